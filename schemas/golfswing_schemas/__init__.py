@@ -1,0 +1,1 @@
+"""What the data means: skeleton, cameras, tables, manifest and recipe."""

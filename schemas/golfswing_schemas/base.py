@@ -1,0 +1,98 @@
+"""What the pydantic schemas share: frozen values, common field types, and errors in a user's words."""
+
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
+
+from golfswing_schemas.errors import Problems, suggest
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and cls.model_config["extra"] == "forbid":
+            unknown = [str(key) for key in data if key not in cls.model_fields]
+            if unknown:
+                raise ValueError(
+                    " ".join(f"unknown key '{key}'. {suggest(key, cls.model_fields)}" for key in unknown)
+                )
+        return data
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+
+
+def _shaped(pattern: str, rule: str) -> AfterValidator:
+    compiled = re.compile(pattern)
+
+    def check(text: str) -> str:
+        if not compiled.fullmatch(text):
+            raise ValueError(f"{text!r} is not allowed here: {rule}")
+        return text
+
+    return AfterValidator(check)
+
+
+Vector2 = tuple[float, float]
+Vector3 = tuple[float, float, float]
+Axis = Annotated[Literal["x", "y", "z", "-x", "-y", "-z"], AnyCase]
+Origin = Annotated[Literal["recorded", "simulated"], AnyCase]
+Label = Annotated[
+    str,
+    _shaped(
+        r"[^\x00-\x20\x7f]([^\x00-\x1f\x7f]{0,98}[^\x00-\x20\x7f])?",
+        "use 1 to 100 characters on one line, with no space at either end",
+    ),
+]
+# These three become folder or file names.
+ReleaseName = Annotated[
+    str, _shaped(r"\w([\w.-]{0,78}\w)?", "use up to 80 letters and digits, with '_', '-' or '.' between them")
+]
+Version = Annotated[
+    str, _shaped(r"(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}", 'write three numbers, such as "1.0.0"')
+]
+SplitName = Annotated[
+    str,
+    AnyCase,
+    _shaped(
+        r"(?!all\Z)[a-z][a-z0-9_]{0,39}", "use a-z, digits and '_', such as train or test (but not 'all')"
+    ),
+]
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], data: object, source: object) -> Model:
+    """`data` as a `model`, or a `GolfSwingError` that names `source` and every wrong item."""
+    problems = Problems()
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        for item in error.errors():
+            # Entries of lists are counted from 1, as a person reading the file would.
+            path = "".join(
+                f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in item["loc"] if p != "[key]"
+            )
+            message = item["msg"].removeprefix("Value error, ")
+            if item["type"] == "missing":
+                message = "required, but not given"
+            elif item["type"] != "value_error" and isinstance(item["input"], str | int | float):
+                message += f", not {item['input']!r}"
+            problems.add(f"{path.lstrip('.')}: {message}" if path else message)
+        problems.raise_if_any(source)
+        raise

@@ -1,0 +1,93 @@
+"""A release's `manifest.json`: what it is, what it was made from, and the hash of every file."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeInt
+
+from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, SplitName, Version
+from golfswing_schemas.errors import GolfSwingError
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+
+
+def _stays_inside(path: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", path, re.ASCII):
+        raise ValueError(f"{path!r} is not a plain path inside the release")
+    return path
+
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+InnerPath = Annotated[str, AfterValidator(_stays_inside)]
+
+
+class About(Frozen):
+    """What the maker of a release says of it."""
+
+    name: ReleaseName
+    version: Version
+    origin: Origin = "recorded"
+    description: str = ""
+    authors: tuple[str, ...] = ()
+    license: str = ""
+    citation: str = ""
+    redistributable: bool = False
+
+
+class StoredFile(Frozen):
+    sha256: Sha256
+    bytes: NonNegativeInt
+
+
+class ClipEntry(Frozen):
+    """One trial seen by one camera. Clips are listed in the order of their rows."""
+
+    subject: Label
+    trial: Label
+    camera: Label
+    session: Label
+    split: SplitName
+    rows: NonNegativeInt
+    images: NonNegativeInt
+    shard: InnerPath | None = Field(description="The Parquet file with its images, if it has any")
+    offset_s: float | None = Field(None, description="The mocap time of the video's first frame")
+    sync: Literal["hardware", "given", "measured"] | None = None
+    check: Literal["passed", "unchecked", "accepted"] | None = None
+
+
+class Source(Frozen):
+    """Where a release came from. Equal sources make equal releases."""
+
+    recipe: dict[str, Any] = Field(description="The recipe, with hashes in place of paths")
+    inputs: dict[str, Sha256] = Field(description="The SHA-256 of each input, by its role")
+
+
+class Manifest(About):
+    format: Literal["golfswing"] = "golfswing"
+    format_version: Literal[1] = 1
+    draft: bool = False
+    fingerprint: Sha256 = Field(description="Of the labels, their splits and the cameras")
+    built_with: str
+    source: Source
+    notes: tuple[str, ...] = ()
+    subjects: dict[Label, dict[str, Any]]
+    up: dict[Label, Axis] = Field(description="The world's up axis in each session")
+    splits: dict[SplitName, tuple[Label, ...]] = Field(description="The subjects of each split")
+    clips: tuple[ClipEntry, ...]
+    files: dict[InnerPath, StoredFile]
+
+    @property
+    def identity(self) -> str:
+        """The line by which cards, scores and messages name this release."""
+        draft = ", draft" if self.draft else ""
+        return f"{self.name}@{self.version} ({self.origin} data{draft}, labels {self.fingerprint[:12]})"
+
+
+def check_format_version(data: dict[str, Any], source: object) -> None:
+    version = data.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise GolfSwingError(
+            f"{source}: this release has format version {version}, and this golfswing reads up to "
+            f"{FORMAT_VERSION}. Upgrade golfswing."
+        )
