@@ -1,0 +1,1 @@
+"""The subcommands of `golfswing-build`. Each imports its work when it runs, which keeps `--help` quick."""

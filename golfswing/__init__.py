@@ -1,0 +1,1 @@
+"""Golfer-and-club pose datasets: find, open, verify and load."""

@@ -1,0 +1,74 @@
+"""Keypoints over time, and their values between samples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
+
+from golfswing.arrays import Bytes, Floats, Mask
+from golfswing_schemas.skeleton import Provenance
+
+# A time this near a sample is that sample's: clocks are rounded, and 1 µs moves a club head 0.05 mm.
+SAME_TIME_S = 1e-6
+
+
+def runs(mask: Mask) -> list[tuple[int, int]]:
+    """The (start, stop) of each stretch of True in a 1-D mask."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Evenly sampled points in the world: `positions_m` (F, K, 3), NaN where missing, `provenance` (F, K)."""
+
+    positions_m: Floats
+    provenance: Bytes
+    rate_hz: float
+    start_s: float
+
+    @property
+    def times_s(self) -> Floats:
+        return self.start_s + np.arange(len(self.positions_m)) / self.rate_hz
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + (len(self.positions_m) - 1) / self.rate_hz
+
+    def at(self, times_s: ArrayLike) -> tuple[Floats, Bytes]:
+        """Positions (T, K, 3) and provenance (T, K) at times (T,), or at a time for each point (T, K).
+
+        A cubic spline runs through each unbroken stretch of samples, and none crosses a gap. A point
+        between two samples has the worse provenance of the two.
+        """
+        frames, points = self.provenance.shape
+        times = np.asarray(times_s, dtype=np.float64)
+        place = ((times[:, None] if times.ndim == 1 else times) - self.start_s) * self.rate_hz
+        place = np.where(np.abs(place - place.round()) <= SAME_TIME_S * self.rate_hz, place.round(), place)
+        inside = (place >= 0) & (place <= frames - 1)
+        place = np.where(inside, place, 0)
+        before, after, point = np.floor(place).astype(int), np.ceil(place).astype(int), np.arange(points)
+
+        fraction = (place - before)[..., None]
+        cubic, square, linear = self._coefficients[:, before, point]
+        start = self.positions_m[before, point]
+        positions = ((cubic * fraction + square) * fraction + linear) * fraction + start
+        known = inside & np.isfinite(start + self.positions_m[after, point]).all(axis=-1)
+        provenance = np.maximum(self.provenance[before, point], self.provenance[after, point])
+        return (
+            np.where(known[..., None], positions, np.nan),
+            np.where(known, provenance, Provenance.MISSING).astype(np.uint8),
+        )
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        """(3, F, K, 3): the cubic, square and linear terms of the piece that starts at each sample."""
+        coefficients = np.zeros((3, *self.positions_m.shape))
+        for point, path in enumerate(self.positions_m.swapaxes(0, 1)):
+            for start, stop in runs(np.isfinite(path).all(axis=-1)):
+                if stop - start > 1:
+                    spline = CubicSpline(np.arange(start, stop), path[start:stop])
+                    coefficients[:, start : stop - 1, point] = spline.c[:3]
+        return coefficients
