@@ -27,7 +27,7 @@ def project_camera_points(lens: Lens, points_m: ArrayLike) -> tuple[Floats, Mask
     rays = points[..., :2] / np.where(points[..., 2:] > 1e-9, points[..., 2:], np.nan)
     valid = np.hypot(rays[..., 0], rays[..., 1]) <= valid_radius(lens)
     pixels = _to_pixels(lens, np.where(valid[..., None], rays, np.nan))
-    return pixels, np.isfinite(pixels).all(axis=-1)
+    return pixels, np.asarray(np.isfinite(pixels).all(axis=-1))
 
 
 def unproject(lens: Lens, pixels: ArrayLike) -> Floats:

@@ -33,7 +33,7 @@ class Offset(Frozen):
 def _kind(value: Any) -> str:
     if isinstance(value, dict):
         return "weighted" if "weights" in value else "offset"
-    return {Weighted: "weighted", Offset: "offset"}.get(type(value), "mean")
+    return type(value).__name__.lower() if isinstance(value, Weighted | Offset) else "mean"
 
 
 def _one_or_many(value: Any) -> Any:

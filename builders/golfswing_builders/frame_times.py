@@ -1,0 +1,69 @@
+"""When each frame of a video was taken, from its timestamps or its pictures' numbers."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints
+from golfswing_schemas.errors import GolfSwingError
+
+
+def times_from_stamps(
+    path: Path, stamps: list[int | None], tick_s: float, stated_fps: float, capture_fps: float | None
+) -> Floats:
+    """Seconds from the first frame, given the stamps of the decoded frames in ticks of the container."""
+    if len(stamps) == 1:
+        return np.zeros(1)
+    if None in stamps or len(set(stamps)) < len(stamps):
+        if capture_fps is None:
+            raise GolfSwingError(
+                f"{path}: its timestamps are absent or repeated. Give the camera's capture_fps."
+            )
+        return np.arange(len(stamps)) / capture_fps
+
+    # Decoders give frames in display order, but in AVI the stamps of B-frames stay in stored order.
+    ticks = np.sort(np.array(stamps, dtype=np.int64))
+    ticks -= ticks[0]
+    slots = _slots(ticks)
+    if capture_fps is not None:
+        if (np.diff(slots) < 1).any():
+            raise GolfSwingError(
+                f"{path}: its frame rate changes along the file, so one capture_fps cannot time it. "
+                "Use the camera's original file, not an edited copy."
+            )
+        return slots / capture_fps
+
+    # Matroska rounds stamps to 1 ms, in which a club head moves 45 mm. Undo what is only rounding.
+    if np.ptp(np.diff(ticks)) > 0 and (np.diff(slots) >= 1).all():
+        for step in (1 / (stated_fps * tick_s), np.polyfit(slots, ticks, 1)[0]):
+            if step >= 2 and np.ptp(ticks - step * slots) <= 1.05:
+                return np.asarray(slots * step * tick_s, dtype=np.float64)
+    return ticks * tick_s
+
+
+def _slots(ticks: Ints) -> Ints:
+    """Each frame's number on the camera's even beat, which skips where frames were dropped."""
+    steps = np.diff(ticks)
+    median = np.quantile(steps, 0.5, method="lower")
+    beat = steps[np.abs(steps - median) <= median / 2].mean()
+    return np.concatenate([[0], np.cumsum(np.rint(steps / beat))]).astype(np.int64)
+
+
+def times_from_numbers(folder: Path, pictures: list[Path], capture_fps: float | None) -> Floats:
+    """Seconds from the first picture. A skipped number is a dropped frame."""
+    if capture_fps is None:
+        raise GolfSwingError(f"{folder}: a folder of pictures has no rate. Give the camera's capture_fps.")
+    counted = [re.findall(r"[0-9]{1,18}", picture.stem) for picture in pictures]
+    if len({len(numbers) for numbers in counted}) > 1 or not counted[0]:
+        raise GolfSwingError(f"{folder}: its pictures must all be numbered alike, as in frame_0001.jpg.")
+    numbers = np.array([[int(number) for number in row] for row in counted], dtype=np.int64)
+    counters = np.flatnonzero(np.ptp(numbers, axis=0))
+    if len(pictures) == 1:
+        return np.zeros(1)
+    if len(counters) != 1 or np.diff(numbers[:, counters[0]]).min() != 1:
+        raise GolfSwingError(
+            f"{folder}: one number in its pictures' names must count frames in steps of 1, with none twice. "
+            f"They start {pictures[0].name}, {pictures[1].name}."
+        )
+    return np.asarray((numbers[:, counters[0]] - numbers[0, counters[0]]) / capture_fps)

@@ -1,0 +1,152 @@
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from golfswing_builders.pictures import encode_jpeg, list_pictures, read_picture
+from golfswing_builders.video import open_video
+from golfswing_schemas.errors import GolfSwingError
+from tests.builders.videos import number_of, numbered, write_video
+
+COUNTING = [numbered(index) for index in range(60)]
+B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "size"),
+    [("tree.avi", 68, (320, 240)), ("no_duration.webm", 74, (1280, 720)), ("golf.mp4", 264, (354, 492))],
+)
+def test_real_videos_are_counted_by_decoding(samples, name, frames, size):
+    video = open_video(samples / "video" / name)
+    assert (len(video.times_s), video.size_px) == (frames, size)
+    assert next(video.frames([frames - 1])).shape == (size[1], size[0], 3)
+
+
+def test_uneven_frames_of_a_real_video_keep_their_times(samples):
+    times = open_video(samples / "video/tree.avi").times_s
+    assert times[:4] == pytest.approx(np.array([0, 11, 17, 24]) * 0.066667)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "ts", "mov"])
+def test_b_frames_come_in_display_order_at_even_times(tmp_path, suffix):
+    video = open_video(write_video(tmp_path / f"a.{suffix}", COUNTING, 150, options=B_FRAMES))
+    # Matroska stores whole milliseconds, which are up to 0.33 ms off here.
+    assert video.times_s == pytest.approx(np.arange(60) / 150, abs=2e-5)
+    assert [number_of(frame) for frame in video.frames(range(60))] == list(range(60))
+    assert [number_of(gray) for gray in video.grays([3, 41], (32, 24))] == [3, 41]
+
+
+def test_a_variable_rate_is_kept(tmp_path):
+    stamps = [0, 10, 17, 30, 33, 60, 71, 80]
+    video = open_video(write_video(tmp_path / "a.mp4", COUNTING[:8], 1000, stamps))
+    assert video.times_s == pytest.approx(np.array(stamps) / 1000)
+
+
+def test_slow_motion_keeps_the_place_of_a_dropped_frame(tmp_path):
+    stamps = [0, 1, 2, 4, 5, 6]
+    path = write_video(tmp_path / "a.mp4", COUNTING[:6], 30, stamps)
+    assert open_video(path, capture_fps=240).times_s == pytest.approx(np.array(stamps) / 240)
+
+
+def test_a_bare_stream_needs_a_rate(tmp_path):
+    path = write_video(tmp_path / "a.h264", COUNTING)
+    with pytest.raises(GolfSwingError, match="capture_fps"):
+        open_video(path)
+    assert open_video(path, 100).times_s[-1] == pytest.approx(0.59)
+
+
+@pytest.mark.parametrize("quarters", [0, 1, 2, 3])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_display_tags_are_applied(tmp_path, quarters, mirrored):
+    picture = np.zeros((48, 64, 3), np.uint8)
+    picture[:16, :32] = 255
+
+    def tag(stream):
+        stream.set_display_rotation(90 * quarters, hflip=mirrored)
+
+    video = open_video(write_video(tmp_path / "a.mp4", [picture] * 2, prepare=tag))
+    expected = np.rot90(picture, quarters)[:, :: -1 if mirrored else 1]
+    assert video.size_px == expected.shape[1::-1]
+    assert np.abs(next(video.frames([0])).astype(int) - expected).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("full_range", "matrix", "yuv"),
+    # R, G, B = 200, 60, 40 by the formulas of BT.601 and BT.709.
+    [
+        (False, 6, (102, 98, 191)),
+        (True, 6, (100, 94, 200)),
+        (False, 1, (92, 105, 190)),
+        (True, 1, (88, 102, 199)),
+    ],
+)
+def test_colour_range_and_matrix(tmp_path, full_range, matrix, yuv):
+    with av.open(str(tmp_path / "a.mkv"), "w") as output:
+        stream = output.add_stream("ffv1", rate=30, width=64, height=48, pix_fmt="yuv420p")
+        frame = av.VideoFrame(64, 48, "yuv420p")
+        for target in (frame, stream.codec_context):
+            target.color_range, target.colorspace = 1 + full_range, matrix
+        for plane, value in zip(frame.planes, yuv, strict=True):
+            plane.update(bytes([value]) * plane.buffer_size)
+        frame.pts, frame.time_base = 0, Fraction(1, 30)
+        output.mux([*stream.encode(frame), *stream.encode()])
+    assert next(open_video(tmp_path / "a.mkv").frames([0]))[9, 9] == pytest.approx([40, 60, 200], abs=3)
+
+
+@pytest.mark.parametrize("keep", [0.0, 0.5, 0.7, 0.85])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("a.mp4", {}), ("a.mp4", {"movflags": "faststart"}), ("a.mkv", {}), ("a.avi", {"codec": "mjpeg"})],
+)
+def test_a_cut_video_is_refused(tmp_path, name, settings, keep):
+    noise = list(np.random.default_rng(0).integers(0, 255, (40, 48, 64, 3), dtype=np.uint8))
+    path = write_video(tmp_path / name, noise, **settings)
+    path.write_bytes(path.read_bytes()[: int(keep * path.stat().st_size)])
+    with pytest.raises(GolfSwingError, match="cut or damaged"):
+        open_video(path)
+
+
+def test_a_playlist_is_not_followed(tmp_path):
+    write_video(tmp_path / "other.mp4", COUNTING)
+    (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(GolfSwingError, match="not a video"):
+        open_video(tmp_path / "a.mp4")
+
+
+def save_pictures(folder, names):
+    for index, name in enumerate(names):
+        cv2.imwrite(str(folder / name), numbered(index))
+
+
+def test_a_folder_is_read_in_counting_order_with_dropped_frames(tmp_path):
+    save_pictures(tmp_path, ["f8_cam2.png", "f9_cam2.png", "f10_cam2.PNG", "f12_cam2.png"])
+    (tmp_path / "._f8_cam2.png").write_text("left by macOS")
+    video = open_video(tmp_path, capture_fps=100)
+    assert video.times_s == pytest.approx([0, 0.01, 0.02, 0.04])
+    assert [number_of(frame) for frame in video.frames(range(4))] == [0, 1, 2, 3]
+    assert len(list_pictures(tmp_path, "*.png")) == 4
+
+
+@pytest.mark.parametrize(
+    ("names", "rate", "message"),
+    [
+        (["1.png", "2.png"], None, "capture_fps"),
+        (["1.png", "cover.png"], 30, "numbered alike"),
+        (["1.png", "1.jpg", "2.png"], 30, "none twice"),
+        (["10.png", "20.png", "30.png"], 30, "steps of 1"),
+        (["c1_1.png", "c1_2.png", "c2_3.png"], 30, "one number"),
+    ],
+)
+def test_an_ambiguous_folder_is_refused(tmp_path, names, rate, message):
+    save_pictures(tmp_path, names)
+    with pytest.raises(GolfSwingError, match=message):
+        open_video(tmp_path, rate)
+
+
+def test_a_cut_picture_is_refused(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 255, (96, 128, 3), dtype=np.uint8)
+    (tmp_path / "a.jpg").write_bytes(encode_jpeg(noise, 95)[:6000])
+    with pytest.raises(GolfSwingError, match="damaged"):
+        read_picture(tmp_path / "a.jpg")
