@@ -1,0 +1,47 @@
+"""Where each file lies within a release."""
+
+from typing import Literal
+
+from golfswing_schemas.manifest import Manifest
+from golfswing_schemas.skeleton import Part
+from golfswing_schemas.tables import Config
+
+CARD = "README.md"
+CAMERAS = "cameras.json"
+REPORT = "report.html"
+
+#: A part's keypoints and box, or the boxes of golfer and club as two classes.
+CocoKind = Part | Literal["detection"]
+
+
+def table_path(config: Config, split: str) -> str:
+    return f"{config}/{split}.parquet"
+
+
+def shard_path(split: str, number: int) -> str:
+    return f"frames/{split}/{number:05d}.parquet"
+
+
+def coco_path(kind: CocoKind, split: str) -> str:
+    return f"coco/{kind}_{split}.json"
+
+
+def npz_path(split: str) -> str:
+    return f"npz/{split}.npz"
+
+
+def image_name(frame_id: int) -> str:
+    """A frame's `file_name` in COCO, and its name once exported."""
+    return f"{frame_id}.jpg"
+
+
+def config_files(manifest: Manifest, config: Config) -> dict[str, list[str]]:
+    """The Parquet files of each split that has rows in a config."""
+    if config == "frames":
+        found = {
+            split: [clip.shard for clip in manifest.clips if clip.split == split and clip.shard]
+            for split in manifest.splits
+        }
+        return {split: shards for split, shards in found.items() if shards}
+    paths = {split: table_path(config, split) for split in manifest.splits}
+    return {split: [path] for split, path in paths.items() if path in manifest.files}
