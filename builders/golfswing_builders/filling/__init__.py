@@ -1,0 +1,1 @@
+"""Mending markers: spikes, swapped labels and gaps."""

@@ -1,0 +1,102 @@
+"""Finding markers by name, and turning them into the calibration's world."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from golfswing_builders.mocap.markers import Markers
+from golfswing_schemas.base import Axis
+from golfswing_schemas.errors import GolfSwingError, Problems, suggest
+from golfswing_schemas.recipe import axis_vector
+
+# Gears numbers its club markers "Marker_2:2:1", which names no subject.
+_PREFIXED = re.compile(r"([^:]+):(?!\d+:\d+$)(.+)")
+
+
+def split_label(label: str, prefixes: Sequence[str] = ()) -> tuple[str, str]:
+    """A label's subject ("" if it has none) and the marker's own name.
+
+    A colon always ends a subject's name; an underscore does only after one of `prefixes`.
+    """
+    if match := _PREFIXED.fullmatch(label):
+        return match[1].strip(), match[2].strip()
+    for prefix in sorted(map(_fold_subject, prefixes), key=len, reverse=True):
+        if prefix and label.casefold().startswith(prefix + "_"):
+            return label[: len(prefix)], label[len(prefix) + 1 :]
+    return "", label
+
+
+def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str] = ()) -> list[int]:
+    """The index of each named marker, in any letter case and with or without its subject's prefix.
+
+    `prefixes` chooses among subjects that have markers of the same names. A subject that shares no name
+    with the chosen ones, such as the club, need not be listed.
+    """
+    parts = [split_label(label, prefixes) for label in markers.labels]
+    allowed = _allowed(parts, prefixes)
+    by_name: dict[str, list[int]] = {}
+    for index in allowed:
+        for key in {markers.labels[index].casefold(), parts[index][1].casefold()}:
+            by_name.setdefault(key, []).append(index)
+
+    problems = Problems()
+    found: list[int] = []
+    shared: dict[tuple[str, ...], list[str]] = {}
+    unlike: list[str] = []
+    known = [parts[index][1] for index in allowed if parts[index][1]]
+    for name in names:
+        matches = by_name.get(name.strip().casefold(), [])
+        subjects = tuple(sorted({parts[index][0] for index in matches}))
+        matches = [index for index in matches if parts[index][1] == name] or matches
+        if not matches and (hint := suggest(name, known)).startswith("Did you mean"):
+            problems.add(f"there is no marker '{name}'. {hint}")
+        elif not matches:
+            unlike.append(name)
+        elif len(subjects) > 1:
+            shared.setdefault(subjects, []).append(name)
+        elif len(matches) > 1:
+            problems.add(
+                f"{len(matches)} markers are labelled '{name}'. Rename all but one; or, if they are of "
+                "different subjects, export with subject prefixes and set the trial's `prefix`."
+            )
+        else:
+            found.append(matches[0])
+    if unlike:
+        problems.add(f"there is no marker {_quoted(unlike)}. {suggest(unlike[0], known)}")
+    for subjects, repeated in shared.items():
+        problems.add(
+            f"the subjects {_quoted(subjects)} each have {_quoted(repeated)}. Set the trial's `prefix` to "
+            f'one of them, as in prefix = "{subjects[-1]}".'
+        )
+    problems.raise_if_any("markers")
+    return found
+
+
+def _allowed(parts: Sequence[tuple[str, str]], prefixes: Sequence[str]) -> list[int]:
+    """The markers of the chosen subjects, and of those that cannot be mistaken for them."""
+    subjects = [_fold_subject(subject) for subject, _ in parts]
+    for prefix in prefixes:
+        if _fold_subject(prefix) not in subjects:
+            hint = suggest(prefix, [subject for subject, _ in parts if subject])
+            raise GolfSwingError(f"the trial's `prefix` is '{prefix}', but no subject has that name. {hint}")
+    chosen = set(map(_fold_subject, prefixes))
+    names = [name.casefold() for _, name in parts]
+    taken = {name for subject, name in zip(subjects, names, strict=True) if subject in chosen}
+    rivals = {subject for subject, name in zip(subjects, names, strict=True) if name in taken} - chosen
+    return [index for index, subject in enumerate(subjects) if subject not in rivals]
+
+
+def _fold_subject(subject: str) -> str:
+    return subject.strip().rstrip(":_").casefold()
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join(f"'{name}'" for name in dict.fromkeys(names))
+
+
+def reorient(markers: Markers, axes: tuple[Axis, Axis, Axis]) -> Markers:
+    """The markers in a world whose x, y and z are the file's `axes`."""
+    world_from_file = np.array([axis_vector(axis) for axis in axes])
+    return replace(markers, positions_m=markers.positions_m @ world_from_file.T)
