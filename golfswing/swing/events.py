@@ -1,0 +1,114 @@
+"""Finding a trial's swings, with GolfDB's eight events in each."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.signal import find_peaks
+
+from golfswing.arrays import Floats
+from golfswing.swing.arc import Arc, first_rise, trace_arc
+from golfswing.swing.head import HEAD, bridge, club_head, head_path, mean_known, step_speeds_mps
+from golfswing.track import Track
+from golfswing_schemas.skeleton import INDEX, PARTS
+
+#: A swing is at least this fast. Waggles, putts and the lowering of the club are slower.
+MIN_SPEED_MPS = 6.0
+# How far before and after its fastest moment a swing may reach.
+_BEFORE_S, _AFTER_S = 6.0, 3.0
+
+
+@dataclass(frozen=True)
+class Swing:
+    """`events_s` has each of `tables.EVENTS` on the track's clock, or None where it cannot be told.
+
+    The speeds are the club head's. `tempo` is the backswing's duration over the downswing's.
+    """
+
+    handedness: str
+    events_s: dict[str, float | None]
+    peak_speed_mps: float | None
+    impact_speed_mps: float | None
+    tempo: float | None
+
+
+def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] | None = None) -> list[Swing]:
+    """The swings of a 22-point track in order of time. `up` (3,) points up in the track's world."""
+    path = head_path(track)
+    if path is None:
+        return []
+    up = np.asarray(up, dtype=np.float64) / np.linalg.norm(up)
+    floor_m = float(np.nanpercentile(np.fmin.reduce(track.positions_m @ up, axis=1), 2))
+    speed, rate = path.speed_mps, track.rate_hz
+    peaks, _ = find_peaks(speed, height=MIN_SPEED_MPS, distance=max(0.25 * rate, 1))
+
+    found: dict[int, Swing] = {}
+    # Fastest first: bringing the club back from the finish retraces a swing, and must yield to it.
+    for peak in peaks[np.argsort(-speed[peaks])].tolist():
+        first = max(peak - round(_BEFORE_S * rate), 0)
+        window = slice(first, peak + round(_AFTER_S * rate))
+        arc = trace_arc(path.cut(window), peak - first, up, floor_m)
+        if arc is None or (arc.top is None and arc.impact is None):
+            continue
+        reach = arc.start if arc.start else arc.turn
+        if not any(reach <= bottom - first <= arc.bottom for bottom in found):
+            part = Track(
+                track.positions_m[window], track.provenance[window], rate, track.start_s + first / rate
+            )
+            found[first + arc.bottom] = _describe(part, arc, up, handedness or _handedness(part, arc, up))
+    return [found[bottom] for bottom in sorted(found)]
+
+
+def _handedness(track: Track, arc: Arc, up: Floats) -> str:
+    """A right-hander who faces the ball has the target on the left."""
+    poses = track.positions_m[arc.turn : arc.bottom + 1]
+    golfer = mean_known(poses[:, PARTS["golfer"]].reshape(-1, 3), axis=0)
+    facing = club_head(track.positions_m[arc.bottom]) - golfer
+    if not np.isfinite(facing).all():
+        facing = arc.outward
+    return "right" if np.cross(up, facing) @ arc.forward > 0 else "left"
+
+
+def _describe(track: Track, arc: Arc, up: Floats, handedness: str) -> Swing:
+    def level(upper: Floats, lower: Floats, start: int, stop: int) -> float | None:
+        """When the first point rises past the second."""
+        between, seen = bridge(upper - lower, track.rate_hz)
+        return first_rise(between @ up, seen, start, stop)
+
+    lead = "left" if handedness == "right" else "right"
+    shoulder, wrist = (track.positions_m[:, INDEX[f"{lead}_{joint}"]] for joint in ("shoulder", "wrist"))
+    hands = _first_defined(track, [INDEX["shaft"]], [INDEX["left_wrist"], INDEX["right_wrist"]])
+    tip = _first_defined(track, [INDEX["hosel"]], HEAD)
+    events = {
+        "address": arc.address,
+        "toe_up": level(tip, hands, arc.start, arc.turn),
+        "mid_backswing": level(wrist, shoulder, arc.start, arc.turn),
+        "top": arc.top,
+        "mid_downswing": level(shoulder, wrist, arc.turn, arc.bottom),
+        "impact": arc.impact,
+        "mid_follow_through": level(tip, hands, arc.bottom, arc.stop),
+        "finish": arc.finish,
+    }
+    tempo = None
+    if arc.address is not None and arc.top is not None and arc.impact is not None:
+        tempo = (arc.top - arc.address) / (arc.impact - arc.top)
+    times = {name: None if at is None else track.start_s + at / track.rate_hz for name, at in events.items()}
+    return Swing(handedness, times, *_speeds(track, arc), tempo)
+
+
+def _first_defined(track: Track, *choices: list[int]) -> Floats:
+    """(F, 3): the mean of the first choice of keypoints that the track has at all."""
+    paths = [mean_known(track.positions_m[:, points], axis=1) for points in choices]
+    return next((path for path in paths if np.isfinite(path).any()), paths[0])
+
+
+def _speeds(track: Track, arc: Arc) -> tuple[float | None, float | None]:
+    """The peak speed, and that of the last whole step before impact, which the ball has not yet slowed."""
+    if arc.impact is None:
+        return None, None
+    steps = step_speeds_mps(track)
+    last = max(math.floor(arc.impact) - 1, 0)
+    if np.isnan(steps[last]):
+        return None, None
+    return float(np.nanmax(steps[min(arc.turn, last) : arc.stop + 1])), float(steps[last])
