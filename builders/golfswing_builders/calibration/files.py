@@ -1,0 +1,74 @@
+"""Calibration files of any supported kind."""
+
+from pathlib import Path
+from typing import Any
+
+from golfswing.textfiles import require_file
+from golfswing_builders.calibration.lens import lens_warnings
+from golfswing_builders.calibration.matrix_files import read_camera_toml, read_camera_yaml
+from golfswing_builders.calibration.results import StoredCamera, Unusable
+from golfswing_builders.calibration.saved import read_saved
+from golfswing_builders.calibration.xcp import read_xcp
+from golfswing_schemas.errors import GolfSwingError, suggest
+
+_READERS = {
+    ".xcp": read_xcp,
+    ".toml": read_camera_toml,
+    ".yml": read_camera_yaml,
+    ".yaml": read_camera_yaml,
+    ".json": read_saved,
+}
+SUFFIXES = frozenset(_READERS)
+
+
+def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
+    """A file's cameras by the `id` that a recipe gives."""
+    require_file(path)
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise GolfSwingError(f"{path}: a calibration file must end in one of {', '.join(_READERS)}.")
+    cameras = reader(path)
+    if not cameras:
+        raise GolfSwingError(f"{path}: it holds no camera. Is it a calibration file?")
+    return cameras
+
+
+def stored_camera(path: Path, camera_id: str | None) -> StoredCamera:
+    """One camera of a file. A file with only one needs no id."""
+    cameras = read_calibration(path)
+    if camera_id is None:
+        if len(cameras) > 1:
+            videos = [key for key, one in cameras.items() if isinstance(one, StoredCamera) and one.is_video]
+            raise GolfSwingError(
+                f"{path}: it holds {len(cameras)} cameras. Give `id`: {', '.join(videos or cameras)}."
+            )
+        (camera_id,) = cameras
+    if camera_id not in cameras:
+        raise GolfSwingError(f"{path}: it has no camera with id '{camera_id}'. {suggest(camera_id, cameras)}")
+    camera = cameras[camera_id]
+    if isinstance(camera, Unusable):
+        raise GolfSwingError(f"{path}: camera {camera_id}: {camera.reason}")
+    return camera
+
+
+def describe_calibration(path: Path) -> dict[str, Any]:
+    """{"cameras": {id: facts}}, ready for JSON. `problem` says why a camera or its pose is of no use."""
+    return {"cameras": {key: _describe(camera) for key, camera in read_calibration(path).items()}}
+
+
+def _describe(camera: StoredCamera | Unusable) -> dict[str, Any]:
+    if isinstance(camera, Unusable):
+        return {"problem": camera.reason}
+    intrinsics, pose = camera.intrinsics, camera.camera_from_world
+    warnings = (*intrinsics.quality.warnings, *lens_warnings(intrinsics), *camera.pose_warnings)
+    facts = {
+        "description": camera.description,
+        "video": camera.is_video,
+        "size_px": list(intrinsics.size_px),
+        "lens": intrinsics.lens.model_dump(mode="json"),
+        "rms_px": intrinsics.quality.rms_px,
+        "warnings": list(dict.fromkeys(warnings)),
+    }
+    if isinstance(pose, Unusable):
+        return facts | {"problem": pose.reason}
+    return facts | {"position_m": pose.inverse().translation_m.tolist()}

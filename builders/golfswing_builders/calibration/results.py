@@ -1,0 +1,73 @@
+"""The values that calibration yields."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing.transform import Transform
+from golfswing_schemas.camera import Camera, Lens
+
+
+@dataclass(frozen=True, eq=False)
+class CalibrationQuality:
+    """How well a camera is known. A figure is None where the calibration file does not say."""
+
+    #: The reprojection error of the lens fit.
+    rms_px: float | None = None
+    #: The reprojection error of the anchor picture's corners.
+    anchor_rms_px: float | None = None
+    #: The largest distance between an anchor marker and its place in `markers_mm`.
+    anchor_fit_mm: float | None = None
+    #: The share of the image, 0 to 1, that the board covered in at least one view.
+    coverage: float | None = None
+    #: (N, 2): the corners of all used views.
+    corners_px: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    views_used: int = 0
+    #: Each unused view and why. These name files, so they are for the terminal only.
+    left_out: tuple[str, ...] = ()
+    #: These name no file, and may go into a release.
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A camera, or one for each turn of the anchor board that is still possible.
+
+    `rejected` holds the turns that only "mocap up is up in the image" speaks against. A rolled camera is
+    one of those.
+    """
+
+    candidates: tuple[Camera, ...]
+    quality: CalibrationQuality
+    rejected: tuple[Camera, ...] = ()
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self.candidates[0].size_px
+
+
+@dataclass(frozen=True, eq=False)
+class Intrinsics:
+    size_px: tuple[int, int]
+    lens: Lens
+    quality: CalibrationQuality = field(default_factory=CalibrationQuality)
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """Stands for a part of a calibration file that cannot be used, which matters only if it is asked for."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class StoredCamera:
+    """One camera of a calibration file. `pose_warnings` are void where an anchor replaces the pose."""
+
+    intrinsics: Intrinsics
+    camera_from_world: Transform | Unusable
+    pose_warnings: tuple[str, ...] = ()
+    description: str = ""
+    #: False for a mocap system's marker cameras.
+    is_video: bool = True

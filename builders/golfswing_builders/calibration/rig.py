@@ -1,0 +1,103 @@
+"""From a recipe's camera settings to a calibrated camera."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from golfswing.textfiles import require_file
+from golfswing.transform import place_camera
+from golfswing_builders.calibration.anchor import anchor_camera
+from golfswing_builders.calibration.files import stored_camera
+from golfswing_builders.calibration.lens import fit_lens, lens_warnings
+from golfswing_builders.calibration.results import Calibration, Intrinsics, Unusable
+from golfswing_builders.calibration.views import gather_views
+from golfswing_builders.pictures import list_pictures
+from golfswing_schemas.camera import Camera, ViconLens
+from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.recipe import Board, CameraSettings, MocapSettings
+
+
+def calibrate_camera(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> Calibration:
+    """The camera at its calibrated size, in the mocap frame after `axes`. Paths are relative to `folder`."""
+    calibration_inputs(settings, folder)
+    if settings.board and settings.anchor:
+        if settings.calibration:
+            intrinsics = _with_warnings(stored_camera(folder / settings.calibration, settings.id).intrinsics)
+        else:
+            intrinsics = calibrate_lens(settings.board, folder)
+        return anchor_camera(intrinsics, settings.board, settings.anchor, mocap, folder)
+
+    path = folder / str(settings.calibration)
+    stored = stored_camera(path, settings.id)
+    if isinstance(stored.camera_from_world, Unusable):
+        raise GolfSwingError(f"{path}: {stored.camera_from_world.reason}")
+    intrinsics = _with_warnings(stored.intrinsics, stored.pose_warnings)
+    camera = place_camera(intrinsics.size_px, intrinsics.lens, stored.camera_from_world)
+    return Calibration((camera,), intrinsics.quality)
+
+
+def calibrate_lens(board: Board, folder: Path) -> Intrinsics:
+    """The lens alone, from the board's `images` or `video`."""
+    views = gather_views(board, folder)
+    try:
+        return _with_warnings(fit_lens(views, board))
+    except GolfSwingError as error:
+        raise GolfSwingError(f"{folder / (board.video or board.images or '')}: {error}") from None
+
+
+def calibration_inputs(settings: CameraSettings, folder: Path) -> dict[str, Path]:
+    """The files that `calibrate_camera` reads, by a role that holds no file name. None is opened."""
+    if contradiction := _contradiction(settings):
+        raise GolfSwingError(contradiction)
+    board, anchor = settings.board, settings.anchor
+    named = {
+        "calibration": settings.calibration,
+        "board/video": board.video if board else None,
+        "anchor/image": anchor.image if anchor else None,
+        "anchor/mocap": anchor.mocap if anchor else None,
+    }
+    inputs = {role: folder / name for role, name in named.items() if name}
+    problems = Problems()
+    for path in inputs.values():
+        with problems.catching():
+            require_file(path)
+    if board and board.images:
+        with problems.catching():
+            inputs |= {f"board/{n:02d}": path for n, path in enumerate(list_pictures(folder, board.images))}
+    problems.raise_if_any("calibration")
+    return inputs
+
+
+def windowed(camera: Camera, window_px: tuple[int, int], size_px: tuple[int, int]) -> Camera:
+    """The camera of an image of `size_px` whose first pixel lies at `window_px` on the calibrated sensor."""
+    centres = ["centre_px", "distortion_centre_px"] if isinstance(camera.lens, ViconLens) else ["centre_px"]
+    shifted = {
+        key: tuple(place - start for place, start in zip(getattr(camera.lens, key), window_px, strict=True))
+        for key in centres
+    }
+    return camera.model_copy(update={"size_px": size_px, "lens": camera.lens.model_copy(update=shifted)})
+
+
+def _with_warnings(intrinsics: Intrinsics, more: tuple[str, ...] = ()) -> Intrinsics:
+    warnings = dict.fromkeys((*intrinsics.quality.warnings, *lens_warnings(intrinsics), *more))
+    return replace(intrinsics, quality=replace(intrinsics.quality, warnings=tuple(warnings)))
+
+
+def _contradiction(settings: CameraSettings) -> str | None:
+    board = settings.board
+    pictures = board and (board.images or board.video)
+    if board and board.images and board.video:
+        return "the board has both `images` and `video`. Keep one."
+    if settings.calibration and pictures:
+        return "both `calibration` and the board's pictures would give the lens. Remove one of them."
+    if not settings.calibration and not pictures:
+        return "nothing gives the lens. Name a `calibration` file, or a `board` with `images` or a `video`."
+    if settings.id is not None and not settings.calibration:
+        return "`id` picks a camera of a `calibration` file, and there is none. Remove `id`."
+    if settings.anchor and not board:
+        return "the `anchor` needs a `board` with `corners` and `square_mm`."
+    if board and not settings.anchor:
+        return (
+            "a `board` does not say where the camera stands. Add an `anchor`: one picture of the board, "
+            "with the mocap of three markers on it."
+        )
+    return None
