@@ -16,6 +16,7 @@ from golfswing_schemas.base import validate
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import MANIFEST_FILE, ClipEntry, Manifest, check_format_version
+from golfswing_schemas.quality import Quality
 from golfswing_schemas.tables import POSES, SCHEMAS, Config
 
 
@@ -52,6 +53,12 @@ class Release:
         """By session, then camera."""
         path = self.file(layout.CAMERAS)
         return validate(Cameras, read_json(path), path).root
+
+    @cached_property
+    def quality(self) -> Quality:
+        """What the build measured of its calibration, sync and gap filling."""
+        path = self.file(layout.QUALITY)
+        return validate(Quality, read_json(path), path)
 
     def arrays(self, split: str | None = None, columns: Sequence[str] | None = None) -> Labels:
         """The labels of a split, or of all splits in turn, as in the `poses` config. Reads no image."""

@@ -20,7 +20,7 @@ _PAPER_HELP = (
 
 
 def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None = None) -> Release:
-    """Open `NAME`, `NAME@VERSION`, a release folder, or `org/name` on the Hub. No version means the highest."""
+    """Open `NAME[@VERSION]`, a release folder, or `org/name` on the Hub. No version means the highest."""
     if not isinstance(name, str):
         return open_folder(Path(name), version)
     name, version = split_version(name, version)

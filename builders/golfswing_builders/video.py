@@ -33,6 +33,8 @@ class Video:
     size_px: tuple[int, int]
     times_s: Floats
     pictures: tuple[Path, ...] = ()
+    #: The way (x, y) in the displayed image in which the sensor's rows follow one another.
+    sensor_down: tuple[float, float] = (0.0, 1.0)
 
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
         """(height, width, 3) full-range BGR of the frames at rising `indices`."""
@@ -74,7 +76,7 @@ def open_video(path: Path, capture_fps: float | None = None) -> Video:
         return Video(path, (width, height), times_from_numbers(path, pictures, capture_fps), tuple(pictures))
 
     stamps: list[int | None] = []
-    sizes = set()
+    shapes = set()
     packets, end_s = 0, 0.0
     with _opened(path) as (container, stream):
         for packet in container.demux():
@@ -87,15 +89,18 @@ def open_video(path: Path, capture_fps: float | None = None) -> Video:
                 if frame.is_corrupt or packet.is_corrupt:
                     raise _damaged(path, f"near frame {len(stamps)}")
                 stamps.append(None if container.format.name in _BARE_STREAMS else frame.pts)
-                turned = _orientation(frame)[0, 0] == 0
-                sizes.add((frame.height, frame.width) if turned else (frame.width, frame.height))
+                down_x, down_y = _orientation(frame)[1].tolist()
+                size_px = (frame.height, frame.width) if down_x else (frame.width, frame.height)
+                shapes.add((size_px, (down_x, down_y)))
         if not stamps:
             raise _damaged(path, "it holds no frame")
         _refuse_if_cut(path, container, stream, packets, end_s)
         tick_s, stated_fps = float(stream.time_base or 0), float(stream.guessed_rate or 1)
-    if len(sizes) > 1:
+    if len(shapes) > 1:
         raise GolfSwingError(f"{path}: its frames change size, so no one calibration fits. Split the video.")
-    return Video(path, sizes.pop(), times_from_stamps(path, stamps, tick_s, stated_fps, capture_fps))
+    size_px, down = shapes.pop()
+    times_s = times_from_stamps(path, stamps, tick_s, stated_fps, capture_fps)
+    return Video(path, size_px, times_s, sensor_down=down)
 
 
 @contextmanager

@@ -44,7 +44,10 @@ POSES = pa.schema(
     ]
 )
 
-FRAMES = POSES.append(pa.field("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())])))
+FRAMES = POSES.append(
+    pa.field("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
+    # This is how `datasets` learns that the column holds pictures.
+).with_metadata({"huggingface": '{"info": {"features": {"image": {"_type": "Image"}}}}'})
 
 CLIP_COLUMNS = ("subject", "trial", "camera", "session", "width", "height")
 SEQUENCE_COLUMNS = (

@@ -1,0 +1,1 @@
+"""`report.html`: how good the labels of a release are."""

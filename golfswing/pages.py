@@ -1,0 +1,46 @@
+"""Self-contained HTML pages: everything is escaped, and pictures are embedded."""
+
+import base64
+import io
+import math
+
+import cv2
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from golfswing.arrays import Bytes
+
+
+def render_page(package: str, template: str, **values: object) -> str:
+    """Fill `package`'s `templates/<template>`, which extends `page.html` with blocks `title` and `body`.
+
+    The filter `number(digits)` writes None and NaN as "n/a".
+    """
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("golfswing")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = _number
+    return environment.get_template(template).render(values)
+
+
+def figure_uri(figure: Figure) -> str:
+    """For an `<img src>`. Make the figure with `Figure()`, not pyplot, which would keep it alive."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+    return _uri("image/png", buffer.getvalue())
+
+
+def picture_uri(bgr: Bytes) -> str:
+    return _uri("image/jpeg", cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
+
+
+def _uri(kind: str, data: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def _number(value: float | None, digits: int = 1) -> str:
+    return "n/a" if value is None or math.isnan(value) else f"{value:.{digits}f}"

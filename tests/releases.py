@@ -1,0 +1,68 @@
+"""Small releases, written by the real writer from labels that a test may choose."""
+
+import numpy as np
+
+from golfswing.track import Track
+from golfswing.transform import look_at, place_camera
+from golfswing_builders.labelling import label_frames
+from golfswing_builders.pictures import encode_jpeg
+from golfswing_builders.writing.content import Clip, Content
+from golfswing_builders.writing.release import write_release
+from golfswing_schemas.camera import OpenCVLens
+from golfswing_schemas.manifest import About, Source
+from tests.builders.videos import numbered
+
+LENS = OpenCVLens(focal_px=(300, 302), centre_px=(158, 121), distortion=(-0.1, 0.02, 0.001, -0.001, 0))
+CAMERAS = {
+    "front": place_camera((320, 240), LENS, look_at((4, 0, 1), (0, 0, 1), (0, 0, 1))),
+    "side": place_camera((320, 240), LENS, look_at((0, -4, 1.3), (0, 0, 1), (0, 0, 1))),
+}
+
+
+def wandering_points(frames=10, seed=0):
+    """(frames, 22, 3) metres: points that drift about, in view of both cameras."""
+    rng = np.random.default_rng(seed)
+    start, swing = rng.uniform(-0.6, 0.6, (22, 3)), rng.uniform(-0.2, 0.2, (22, 3))
+    return start + swing * np.sin(np.arange(frames) / 10)[:, None, None] + (0, 0, 1)
+
+
+def make_clip(subject="S1", trial="t1", camera="front", world=None, images=True, **columns):
+    """A clip at 100 Hz whose images spell their frame numbers. `columns` replace those of its labels."""
+    world = wandering_points() if world is None else world
+    track = Track(world, np.isfinite(world).all(axis=-1).astype(np.uint8), 100.0, 0.0)
+    key, frames = (subject, trial, camera), np.arange(len(world))
+    labels = label_frames(key, "default", track, CAMERAS[camera], frames, track.times_s, has_image=images)
+    labels |= columns
+    shown = labels["frame"][labels["has_image"]]
+    return Clip(labels, lambda: (encode_jpeg(numbered(frame, (320, 240)), 90) for frame in shown))
+
+
+def two_subjects(seed=0):
+    """S1 with two cameras, a gap and a trial without video; S2 with one camera and no club at first."""
+    first, second = wandering_points(10, seed), wandering_points(12, seed + 1)
+    first[3:5, 12] = np.nan
+    second[:2, 17:] = np.nan
+    return [
+        make_clip("S1", "t1", "front", first),
+        make_clip("S1", "t1", "side", first),
+        make_clip("S1", "t2", "front", wandering_points(5, seed + 2), images=False),
+        make_clip("S2", "t1", "front", second),
+    ]
+
+
+def make_release(folder, clips=None, splits=None, swings=(), draft=False, **about):
+    """Write into `folder`, or into the data home if that is None. By default S1 trains and the rest test."""
+    clips = clips or two_subjects()
+    subjects = sorted({clip.key[0] for clip in clips})
+    content = Content(
+        about=About(**{"name": "tiny", "version": "1.0.0", "origin": "simulated", **about}),
+        source=Source(
+            recipe={"sum": float(sum(np.nansum(c.labels["keypoints_2d"]) for c in clips))}, inputs={}
+        ),
+        splits=splits or {"train": subjects[:1], "test": subjects[1:]},
+        cameras={"default": CAMERAS},
+        up={"default": "z"},
+        clips=clips,
+        swings=swings,
+    )
+    return write_release(content, folder, draft=draft)
