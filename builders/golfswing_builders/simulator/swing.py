@@ -1,0 +1,189 @@
+"""One swing: the key positions, varied by golfer and by swing, timed, and steered onto the ball."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline, PchipInterpolator
+from scipy.ndimage import gaussian_filter1d
+
+from golfswing.arrays import Floats
+from golfswing_builders.simulator.body import Pose, turn
+from golfswing_builders.simulator.club import BALL_RADIUS_M, CLUBS, Club
+from golfswing_builders.simulator.golfer import Golfer, Seed
+from golfswing_builders.simulator.stance import Channels, Setup, pose_from
+
+# Where the paper's two cameras look, and the direction from there to the first of them.
+SPOT_M = (0.8, 0.1, 0.0)
+_FACING_DEG = 195.0
+
+# The swing is laid out at this pace, and then played faster or slower to reach the golfer's club speed.
+_DOWNSWING_S, _FOLLOW_THROUGH_S = 0.26, 0.75
+_STEP_S, _SMOOTHING_S = 0.005, 0.014
+_REST_S = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Swing:
+    """A swing in the world (metres, z up, the floor at 0), with its events on the mocap clock.
+
+    The recording runs from 0 to `duration_s`. Before the takeaway and after the finish the golfer holds still.
+    """
+
+    golfer: Golfer
+    setup: Setup
+    curves: CubicSpline
+    heading_deg: float
+    position_m: Floats
+    takeaway_s: float
+    top_s: float
+    impact_s: float
+    finish_s: float
+    duration_s: float
+
+    @property
+    def club(self) -> Club:
+        return replace(self.setup.club, face=1.0 if self.golfer.handedness == "right" else -1.0)
+
+    def channels(self, times_s: ArrayLike) -> Channels:
+        """The joint angles and shifts of `positions.csv` at times (T,), as for a right-hander."""
+        return _named(self.curves(np.clip(times_s, self.curves.x[0], self.curves.x[-1])))
+
+    def pose(self, times_s: ArrayLike) -> Pose:
+        """The segments in the world at any times (T,)."""
+        pose = pose_from(self.setup, self.channels(times_s))
+        pose = pose if self.golfer.handedness == "right" else pose.mirrored()
+        return pose.moved(self.heading_deg, self.position_m)
+
+
+def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
+    """The swing of a seed, with one of `CLUBS` unless a `club` is given."""
+    rng, habit = np.random.default_rng(seed), np.random.default_rng(golfer.habit_seed)
+
+    def vary(*shape: int) -> Floats:
+        """Between −1 and 1: mostly the golfer's habit, and a little the day's."""
+        return np.asarray(0.8 * habit.uniform(-1, 1, shape) + 0.2 * rng.uniform(-1, 1, shape))
+
+    drawn = CLUBS[rng.choice(len(CLUBS), p=(0.3, 0.15, 0.4, 0.15))]
+    club = club or drawn
+    stance, lead_toe, trail_toe, plane, path, bend, attack = vary(7)
+    setup = Setup(
+        body=golfer.body,
+        club=replace(club, length_m=club.length_m * golfer.body.scale**0.35),
+        half_stance_m=club.half_stance_m * golfer.body.scale * (1 + 0.1 * stance),
+        toes_out_deg=(20 + 8 * lead_toe, 7 + 6 * trail_toe),
+        arm_plane_deg=club.bend_deg + 23 + 3 * plane,
+        path_deg=4 * path,
+    )
+    keys = _varied_keys(golfer, setup, vary(4, len(_table()[0])))
+    _named(keys)["bend"][:] += (club.bend_deg + 4 * bend) * np.interp(_table()[1], (2, 3), (1, 0.9))
+    setup = _address(setup, keys)
+
+    backswing_s = _DOWNSWING_S * (golfer.tempo + rng.uniform(-0.1, 0.1))
+    events_s = np.array([-backswing_s - _DOWNSWING_S, -_DOWNSWING_S, 0, _FOLLOW_THROUGH_S])
+    times, values = _smooth_curves(np.interp(_table()[1], range(4), events_s), keys)
+    values = _meet_ball(setup, times, values, club.attack_deg + attack)
+
+    slowest, fastest = club.speed_m_s
+    speed = slowest + (fastest - slowest) * (0.85 * golfer.power + 0.15 * rng.random())
+    near = np.abs(times) < 0.06
+    head = pose_from(setup, _named(values[near])).place("club", setup.club.ball_at_impact_m)
+    stretch = float(np.linalg.norm(np.diff(head, axis=0), axis=-1).max()) / _STEP_S / speed
+    impact_s = rng.uniform(0.22, 0.32) - stretch * events_s[0]
+    takeaway_s, top_s, _, finish_s = (impact_s + stretch * events_s).tolist()
+    return Swing(
+        golfer=golfer,
+        setup=setup,
+        curves=CubicSpline(impact_s + stretch * times, values, bc_type="clamped"),
+        heading_deg=_FACING_DEG + rng.uniform(-6, 6),
+        position_m=SPOT_M + rng.uniform(-0.12, 0.12, 3) * (1, 1, 0),
+        takeaway_s=takeaway_s,
+        top_s=top_s,
+        impact_s=float(impact_s),
+        finish_s=finish_s,
+        duration_s=round(finish_s + 0.05, 2),
+    )
+
+
+def ball_path_m(swing: Swing, times_s: Floats) -> Floats:
+    """The ball's centre (T, 3) in the world: at rest, then in flight, and NaN once it is in the net."""
+    before, at = swing.pose([swing.impact_s - 0.001, swing.impact_s]).place(
+        "club", swing.club.ball_at_impact_m
+    )
+    climb = np.radians(0.6 * swing.club.loft_deg + 5)
+    target = turn("z", swing.heading_deg) @ (0, swing.club.face * np.cos(climb), np.sin(climb))
+    flown = np.maximum(times_s - swing.impact_s, 0)[:, None] * 1.35 * np.linalg.norm(at - before) / 0.001
+    return np.where(flown < 3, at + flown * target, np.nan)
+
+
+@cache
+def _table() -> tuple[tuple[str, ...], Floats, Floats, Floats]:
+    """Channel names (C,), phases (K,), key values (K, C), and the spread at each event (4, C)."""
+    lines = files(__package__).joinpath("positions.csv").read_text(encoding="utf-8").splitlines()
+    rows = np.array([line.split(",") for line in lines if not line.startswith("#")])
+    numbers = rows[:, 1:].astype(np.float64).T
+    return tuple(rows[1:, 0].tolist()), numbers[:-4, 0], numbers[:-4, 1:], numbers[-4:, 1:]
+
+
+def _named(values: Floats) -> Channels:
+    """Views of the columns of (T, C)."""
+    return dict(zip(_table()[0], values.T, strict=True))
+
+
+def _varied_keys(golfer: Golfer, setup: Setup, amounts: Floats) -> Floats:
+    _, phases, typical, spread = _table()
+    # Eased, so that a golfer's habits set in gradually, and the takeaway still starts from rest.
+    keys = typical + PchipInterpolator(range(4), spread * amounts)(phases)
+    channels = _named(keys)
+    length = 0.86 + 0.1 * golfer.suppleness + 0.3 * (setup.club.length_m - 0.9)
+    for name in ("arm", "shaft", "chest_turn", "hip_turn"):
+        channels[name] *= np.interp(phases, (0, 1, 1.9, 2), (length, length, 1, 1))
+    channels["hip_sway"] *= setup.half_stance_m / (0.25 * setup.body.scale)
+    return np.asarray(keys)
+
+
+def _address(setup: Setup, keys: Floats) -> Setup:
+    """Rest the club's sole behind the ball: this gives its lie, and changes the first `keys` in place."""
+    club, shaft = setup.club, _named(keys)["shaft"]
+    fading = np.interp(_table()[1], (0, 0.75), (1, 0))
+    for _ in range(5):
+        _, ahead, height = pose_from(setup, _named(keys[:1])).place("club", setup.club.on_head((0, 0, 0)))[0]
+        steeper = np.degrees((height - club.tee_m - 0.003) / club.length_m) / np.cos(np.radians(club.lie_deg))
+        shaft += fading * np.degrees((club.ball_m - 0.04 - ahead) / club.length_m)
+        club = replace(club, lie_deg=float(club.lie_deg + steeper))
+        setup = replace(setup, club=club)
+    return setup
+
+
+def _smooth_curves(key_times_s: Floats, keys: Floats) -> tuple[Floats, Floats]:
+    """Times (N,) with impact at 0, and channel values (N, C) that neither overshoot a key nor jerk at one."""
+    first, last = np.round((key_times_s[[0, -1]] + (-_REST_S, _REST_S)) / _STEP_S)
+    times = np.arange(first, last + 1) * _STEP_S
+    # A repeated key at either end makes the curves start and stop at rest.
+    padded = np.concatenate([[times[0]], key_times_s, [times[-1]]])
+    values = PchipInterpolator(padded, np.pad(keys, ((1, 1), (0, 0)), mode="edge"))(times)
+    return times, gaussian_filter1d(values, _SMOOTHING_S / _STEP_S, axis=0, mode="nearest")
+
+
+def _meet_ball(setup: Setup, times_s: Floats, values: Floats, attack_deg: float) -> Floats:
+    """Bend four channels around impact until the face meets the ball, climbing at `attack_deg`."""
+    face = setup.club.ball_at_impact_m
+    ball = pose_from(setup, _named(values[:1])).place("club", face)[0] + (0, 0.012, 0)
+    ball[2] = BALL_RADIUS_M + setup.club.tee_m
+    steered = np.array(
+        [[name == one for name in _table()[0]] for one in ("bend", "arm", "shaft", "shaft_lift")]
+    )
+    bump = np.exp(-0.5 * (times_s / 0.11) ** 2)[:, None]
+    around = np.abs(times_s) < 1.5 * _STEP_S
+    amounts, nudge = np.zeros(4), 0.01
+    for _ in range(4):  # Newton's method, with the four nudged swings posed in the same call
+        trials = (amounts + nudge * np.eye(5, 4, k=-1)) @ steered
+        tried = values[around] + bump[around] * trials[:, None]
+        path = pose_from(setup, _named(tried.reshape(15, -1))).place("club", face).reshape(5, 3, 3)
+        travel = path[:, 2] - path[:, 0]
+        climb = travel[:, 2] / np.linalg.norm(travel, axis=-1) - np.sin(np.radians(attack_deg))
+        miss = np.column_stack([path[:, 1] - ball, climb])
+        amounts -= np.linalg.solve((miss[1:] - miss[0]).T / nudge, miss[0])
+    return np.asarray(values + bump * (amounts @ steered))
