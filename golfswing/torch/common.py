@@ -1,0 +1,30 @@
+"""What the torch datasets share."""
+
+import os
+
+import numpy as np
+import torch
+
+from golfswing.release import Release
+from golfswing.resolve import open_release
+
+#: An open release, or anything that `open_release` takes.
+ReleaseLike = Release | str | os.PathLike[str]
+Sample = dict[str, torch.Tensor]
+
+
+def as_release(release: ReleaseLike) -> Release:
+    return release if isinstance(release, Release) else open_release(release)
+
+
+def sample_rng() -> np.random.Generator:
+    """Drawn from torch's generator, which `manual_seed` sets and which differs in each worker and epoch."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
+
+
+def as_sample(**values: object) -> Sample:
+    """Tensors that share no memory with the dataset, with floats as float32."""
+    tensors = {name: torch.from_numpy(np.array(value, order="C")) for name, value in values.items()}
+    return {
+        name: tensor.float() if tensor.is_floating_point() else tensor for name, tensor in tensors.items()
+    }

@@ -1,0 +1,143 @@
+import cv2
+import numpy as np
+import pytest
+import torch
+from torch.utils.data import DataLoader
+
+from golfswing import GolfSwingError, project
+from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
+from golfswing.transform import camera_from_world
+from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
+from golfswing_builders.writing.content import Clip
+from golfswing_schemas.skeleton import INDEX
+from tests.builders.videos import number_of
+from tests.releases import CAMERAS, make_clip, make_release, wandering_points
+
+UP = np.array([0.0, 0, 1])
+LEFT, RIGHT = INDEX["left_wrist"], INDEX["right_wrist"]
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return make_release(tmp_path_factory.mktemp("torch") / "release")
+
+
+@pytest.fixture(scope="module")
+def spotted(tmp_path_factory):
+    """One frame, black but for a red spot on the left wrist."""
+    labels = make_clip(world=wandering_points(1)).labels
+    x, y = labels["keypoints_2d"][0, LEFT]
+    rows, columns = np.mgrid[:240, :320]
+    picture = np.zeros((240, 320, 3), np.uint8)
+    picture[..., 2] = 255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 18)
+    full_colour = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 100, *full_colour])[1].tobytes()
+    return make_release(tmp_path_factory.mktemp("spot") / "release", [Clip(labels, lambda: iter([jpeg]))])
+
+
+def red_spot(image):
+    weight = np.maximum(image[0].numpy() - 10.0, 0)
+    return (np.indices(weight.shape)[::-1] * weight).sum(axis=(1, 2)) / weight.sum()
+
+
+@pytest.mark.parametrize("flip", [0, 1])
+def test_keypoints_stay_on_their_pixels_and_a_mirror_swaps_sides(spotted, flip):
+    wrist = RIGHT if flip else LEFT
+    torch.manual_seed(0)
+    crops = CropDataset(spotted, flip=flip, scale=0.2, shift=0.05, rotation_deg=30)
+    for sample in [DetectionDataset(spotted, flip=flip)[0], *(crops[0] for _ in range(5))]:
+        assert sample["keypoints"][wrist].numpy() == pytest.approx(red_spot(sample["image"]), abs=0.1)
+    back = sample["image_from_crop"].numpy() @ [*sample["keypoints"][wrist], 1]
+    assert back == pytest.approx(spotted.arrays()["keypoints_2d"][0, LEFT], abs=1e-3)
+
+
+def test_boxes_are_corners_and_an_absent_club_has_none(release):
+    x, y, width, height = release.arrays("test")["box_golfer"][0]
+    plain, mirrored = DetectionDataset(release, "test"), DetectionDataset(release, "test", flip=1)
+    assert plain[0]["boxes"].numpy() == pytest.approx(np.array([[x, y, x + width, y + height]]))
+    assert mirrored[0]["boxes"][0].tolist() == pytest.approx([320 - x - width, y, 320 - x, y + height])
+    assert (plain[0]["labels"].tolist(), plain[5]["labels"].tolist()) == ([1], [1, 2])
+    assert (len(plain), len(CropDataset(release, "test", "club"))) == (12, 10)
+    assert CropDataset(release, "test", "club", flip=1)[0]["keypoints"].shape == (5, 2)
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_workers_serve_each_image_with_its_own_labels(release, start):
+    dataset = DetectionDataset(release)
+    dataset[0]  # The parent has read from the files before it forks.
+    labels = release.arrays("train")
+    frames = dict(zip(labels["id"][labels["has_image"]].tolist(), labels["frame"], strict=False))
+    loader = DataLoader(
+        dataset, 3, True, num_workers=2, collate_fn=collate_lists, multiprocessing_context=start
+    )
+    seen = {
+        int(frame_id): number_of(image[0].numpy())
+        for batch in loader
+        for frame_id, image in zip(batch["id"], batch["image"], strict=True)
+    }
+    assert seen == frames
+
+
+def test_workers_and_epochs_draw_different_augmentations(release):
+    dataset = torch.utils.data.Subset(CropDataset(release, rotation_deg=30), [0, 0])
+    loader = DataLoader(dataset, num_workers=2, multiprocessing_context="fork")
+
+    def two_epochs():
+        torch.manual_seed(1)
+        return [float(batch["image_from_crop"][0, 0, 1]) for _ in range(2) for batch in loader]
+
+    assert len(set(two_epochs())) == 4
+    assert two_epochs() == two_epochs()
+
+
+def test_windows_cover_each_frame_once_and_mask_padding_and_gaps(release):
+    labels, windows = release.arrays("train"), WindowDataset(release, length=4)
+    samples = [windows[index] for index in range(len(windows))]
+    assert torch.cat([s["id"][s["real"]] for s in samples]).tolist() == labels["id"].tolist()
+    assert samples[2]["real"].tolist() == [True, True, False, False]
+    assert not samples[2]["known_3d"][2:].any()
+    assert samples[0]["known_2d"][:, 12].tolist() == [True, True, True, False]
+    assert all(
+        torch.isfinite(s["keypoints_2d"]).all() and torch.isfinite(s["keypoints_3d"]).all() for s in samples
+    )
+
+    x, y = labels["keypoints_2d"][1, 5]
+    assert samples[0]["keypoints_2d"][1, 5].tolist() == pytest.approx([x / 160 - 1, y / 160 - 0.75], abs=1e-6)
+    from_root = labels["keypoints_3d"][1, LEFT] - labels["keypoints_3d"][1, 0]
+    mirrored = WindowDataset(release, length=4, points=17, flip=1)[0]["keypoints_3d"]
+    assert mirrored.shape == (4, 17, 3)
+    assert mirrored[1, RIGHT].numpy() == pytest.approx(from_root * (-1, 1, 1), abs=1e-6)
+
+
+def test_a_virtual_view_is_the_view_of_a_real_camera_there(release):
+    windows = WindowDataset(release, length=10, viewpoints=lambda *_: CAMERAS["side"])
+    front_as_side, side = windows[0], WindowDataset(release, length=10)[1]
+    for name in ("keypoints_2d", "keypoints_3d", "known_3d"):
+        assert torch.allclose(front_as_side[name], side[name])
+
+
+@pytest.mark.parametrize("viewpoints", [quarter_turns, RandomViewpoints()])
+def test_random_views_differ_and_keep_distances(release, viewpoints):
+    torch.manual_seed(0)
+    plain = WindowDataset(release, length=3)[0]["keypoints_3d"]
+    views = [WindowDataset(release, length=3, viewpoints=viewpoints)[0]["keypoints_3d"] for _ in range(8)]
+    assert all(torch.allclose(view.norm(dim=-1), plain.norm(dim=-1), atol=1e-5) for view in views)
+    assert len({round(float(view[0, 5, 0]), 3) for view in views}) >= 3
+
+
+def test_virtual_cameras_stand_where_they_are_told():
+    centre = np.array([0.0, 0, 1])
+    assert camera_from_world(
+        orbit(CAMERAS["front"], centre, UP, 90)
+    ).inverse().translation_m == pytest.approx([0, 4, 1])
+    camera = virtual_camera(CAMERAS["front"], centre, UP, 180, 30, 2)
+    assert camera_from_world(camera).inverse().translation_m == pytest.approx([-np.sqrt(3), 0, 2])
+    (middle, above), _ = project(camera, [centre, centre + 0.1 * UP])
+    assert middle == pytest.approx([159.5, 119.5])
+    assert above[0] == pytest.approx(159.5)
+    assert above[1] < middle[1]
+
+
+def test_a_split_without_images_is_refused(tmp_path):
+    with pytest.raises(GolfSwingError, match="no images"):
+        CropDataset(make_release(tmp_path / "r", [make_clip(images=False)]))
