@@ -1,10 +1,21 @@
 """What the commands share: how they are set up, and how a user's mistake ends."""
 
+import io
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from golfswing_schemas.errors import GolfSwingError
+
+if TYPE_CHECKING:
+    from golfswing.release import Release
+
+ReleaseName = Annotated[
+    str, typer.Argument(help="NAME, NAME@VERSION, a release folder, or org/name on the Hub.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def new_app(summary: str) -> typer.Typer:
@@ -19,6 +30,8 @@ def new_app(summary: str) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     """Run a command. Bad input and failures of the file system end in one message and exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every script.
     try:
         app()
     except (GolfSwingError, OSError) as error:
@@ -29,3 +42,18 @@ def run(app: typer.Typer) -> None:
 def tell(message: str) -> None:
     """Say something beside the result, on stderr."""
     print(message, file=sys.stderr)
+
+
+def announce(release: "Release") -> None:
+    """The closing words of a command that has made a release."""
+    from golfswing.layout import REPORT
+
+    print(f"{release.manifest.identity}\nFolder: {release.folder}\nReport: {release.folder / REPORT}")
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Plain columns, which no terminal width cuts short."""
+    lines = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())

@@ -44,9 +44,10 @@ def load_dataset(
     asked = [] if split is None else [str(item) for item in (split if isinstance(split, list) else [split])]
     names = asked if streaming else re.sub(r"\[.*?\]|\+", " ", " ".join(asked)).split()
     if names and (streaming or "all" not in names):
-        for unknown in (name for name in names if name not in files):
+        if unknown := next((name for name in names if name not in files), None):
+            hint = suggest(unknown, files)
             raise GolfSwingError(
-                f"{release.manifest.identity} has no split '{unknown}' in '{config}'. {suggest(unknown, files)}"
+                f"{release.manifest.identity} has no split '{unknown}' in '{config}'. {hint}"
             )
         files = {name: paths for name, paths in files.items() if name in names}
 

@@ -36,6 +36,14 @@ def trial_cameras(recipe: Recipe, trial: Trial) -> list[str]:
     return sorted(set(trial.videos or recipe.session(trial.session).cameras) - set(trial.exclude))
 
 
+def used_cameras(recipe: Recipe) -> dict[str, list[str]]:
+    """By session, the cameras that label some trial."""
+    used: dict[str, set[str]] = {}
+    for trial in recipe.trials:
+        used.setdefault(trial.session, set()).update(trial_cameras(recipe, trial))
+    return {session: sorted(cameras) for session, cameras in sorted(used.items())}
+
+
 def describe_trial(trial: Trial) -> str:
     return f"trial {trial.subject}/{trial.name}"
 

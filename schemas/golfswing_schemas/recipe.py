@@ -4,7 +4,15 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    RootModel,
+    field_validator,
+    model_validator,
+)
 
 from golfswing_schemas.base import AnyCase, Axis, Frozen, Label, SplitName, Vector2, Vector3
 from golfswing_schemas.keypoint_rules import Names, Rules
@@ -137,6 +145,10 @@ class Trial(Frozen):
         if self.range_s and self.range_s[0] >= self.range_s[1]:
             raise ValueError("range_s must be [start, end], with the start first")
         return self
+
+
+class Splits(RootModel[dict[SplitName, Names]]):
+    """Subjects by split."""
 
 
 class Recipe(About):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from golfswing.labels import Labels
+from golfswing.swing import Swing
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.manifest import About, Source
@@ -81,3 +82,21 @@ class Content:
                     else:  # NaN has many bit patterns.
                         digest.update(np.where(np.isnan(column), np.inf, column).astype("<f8").tobytes())
         return digest.hexdigest()
+
+
+def swing_rows(subject: str, trial: str, session: str, swings: Sequence[Swing]) -> list[dict[str, Any]]:
+    """Rows of the `swings` table, numbered from 1."""
+    return [
+        {
+            "subject": subject,
+            "trial": trial,
+            "session": session,
+            "swing": number,
+            "handedness": swing.handedness,
+            **{f"{event}_s": time_s for event, time_s in swing.events_s.items()},
+            "peak_speed_mps": swing.peak_speed_mps,
+            "impact_speed_mps": swing.impact_speed_mps,
+            "tempo": swing.tempo,
+        }
+        for number, swing in enumerate(swings, start=1)
+    ]

@@ -1,0 +1,122 @@
+"""The build, from a recipe to a release."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from golfswing import home
+from golfswing.arrays import Ints
+from golfswing.console import tell
+from golfswing.release import Release
+from golfswing.swing import Swing, find_swings, phases
+from golfswing_builders.checking import Checked, check_clips, frames_within, labelled_span
+from golfswing_builders.findings import gather_notes, gather_quality
+from golfswing_builders.inputs import describe_source
+from golfswing_builders.labelling import label_frames
+from golfswing_builders.pictures import encode_jpeg
+from golfswing_builders.recipe_file import read_recipe, recipe_splits, trial_cameras, used_cameras
+from golfswing_builders.recordings import Recordings, open_recordings
+from golfswing_builders.video import Video
+from golfswing_builders.writing.content import Clip, Content, swing_rows
+from golfswing_builders.writing.destination import already_written, destination
+from golfswing_builders.writing.release import write_release
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.recipe import Recipe, Subject, Trial, axis_vector
+
+
+def build_release(
+    recipe_path: Path, out: Path | None = None, *, draft: bool = False, workers: int | None = None
+) -> Release:
+    """Build into `out`, or else the data home. Everything is checked before anything is written."""
+    recipe = read_recipe(recipe_path)
+    name = recipe.name.casefold()
+    if name == home.PAPER or (name == home.SIMULATED and recipe.origin != "simulated"):
+        raise GolfSwingError(f"{recipe_path}: the name {recipe.name} is kept for other data. Choose another.")
+    folder = destination(recipe, out)
+    source = describe_source(recipe, recipe_path, workers)
+    if done := already_written(folder, source, draft):
+        tell("This version is built already, from the same inputs.")
+        return done
+
+    recordings = open_recordings(recipe, recipe_path, workers)
+    checked = check_clips(recipe, recipe_path, recordings, workers)
+    views = used_cameras(recipe)
+    up = {session: recipe.session(session).mocap.up for session in views}
+    clips: list[Clip] = []
+    rows: list[dict[str, Any]] = []
+    for trial in recipe.trials:
+        track = recordings.motions[trial.subject, trial.name].track
+        handedness = recipe.subjects.get(trial.subject, Subject()).handedness
+        swings = find_swings(track, axis_vector(up[trial.session]), handedness)
+        clips += [_clip(recipe, trial, c, swings, recordings, checked) for c in trial_cameras(recipe, trial)]
+        rows += swing_rows(trial.subject, trial.name, trial.session, _within(swings, trial))
+
+    notes = gather_notes(recipe, recordings, checked)
+    for note in notes:
+        tell(f"Note: {note}")
+    content = Content(
+        about=recipe,
+        source=source,
+        splits=recipe_splits(recipe),
+        cameras={
+            session: {c: checked.cameras[session, c] for c in names} for session, names in views.items()
+        },
+        up=up,
+        clips=clips,
+        subjects=source.recipe.get("subjects", {}),
+        swings=rows,
+        quality=gather_quality(recordings, checked),
+        notes=notes,
+    )
+    return write_release(content, folder, draft=draft, workers=workers)
+
+
+def _clip(
+    recipe: Recipe, trial: Trial, camera: str, swings: list[Swing], recordings: Recordings, checked: Checked
+) -> Clip:
+    key = (trial.subject, trial.name, camera)
+    track = recordings.motions[key[:2]].track
+    question, alignment = checked.questions.get(key), checked.alignments.get(key)
+    times = question.video.times_s + (alignment.offset_s or 0.0) if question and alignment else track.times_s
+    frames = frames_within(times, labelled_span(trial, track))
+    if not len(frames):
+        raise GolfSwingError(f"trial {key[0]}/{key[1]}: range_s holds no frame. Widen it.")
+    labels = label_frames(
+        key,
+        trial.session,
+        track,
+        checked.cameras[trial.session, camera],
+        frames,
+        times[frames],
+        readout_s=question.readout_s if question else (0.0, 0.0),
+        has_image=question is not None,
+    )
+    labels["phase"] = phases(track, swings, times[frames])
+    if not (question and alignment):
+        return Clip(labels)
+    return Clip(
+        labels,
+        partial(_jpegs, question.video, frames, recipe.jpeg_quality),
+        alignment.offset_s,
+        question.sync,
+        "accepted" if alignment.verdict == "failed" else alignment.verdict,
+    )
+
+
+def _jpegs(video: Video, frames: Ints, quality: int) -> Iterator[bytes]:
+    return (encode_jpeg(picture, quality) for picture in video.frames(frames.tolist()))
+
+
+def _within(swings: list[Swing], trial: Trial) -> list[Swing]:
+    """The swings of which the trial's range holds some part."""
+    if trial.range_s is None:
+        return swings
+    start, end = trial.range_s
+    return [
+        swing
+        for swing in swings
+        if (times := [time for time in swing.events_s.values() if time is not None])
+        and min(times) <= end
+        and max(times) >= start
+    ]

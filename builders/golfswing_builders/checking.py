@@ -1,0 +1,108 @@
+"""Checking every clip against its pixels before anything is written, and what follows from the verdicts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints
+from golfswing.track import SAME_TIME_S, Track
+from golfswing_builders.alignment.align import align
+from golfswing_builders.alignment.result import Alignment, Question
+from golfswing_builders.recipe_file import describe_trial
+from golfswing_builders.recordings import ClipKey, Recordings, ViewKey, describe_view
+from golfswing_builders.workers import each
+from golfswing_schemas.camera import Camera
+from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.recipe import Recipe, Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    questions: dict[ClipKey, Question]
+    alignments: dict[ClipKey, Alignment]
+    cameras: dict[ViewKey, Camera]
+
+
+def check_clips(recipe: Recipe, recipe_path: Path, recordings: Recordings, workers: int | None) -> Checked:
+    """Afterwards each clip has an offset and frames to label, and each camera one pose."""
+    trials = {(trial.subject, trial.name): trial for trial in recipe.trials}
+    questions = {key: _question(recipe, trials[key[:2]], key[2], recordings) for key in recordings.videos}
+    answers = each("Checking labels", align, list(questions.values()), workers)
+    alignments = dict(zip(questions, answers, strict=True))
+
+    problems = Problems()
+    for key, alignment in alignments.items():
+        with problems.catching(f"{describe_trial(trials[key[:2]])}, camera {key[2]}"):
+            _judge(questions[key], alignment, accepted=key[2] in trials[key[:2]].accept)
+
+    cameras = {}
+    for view, calibration in recordings.calibrations.items():
+        votes = {
+            alignment.camera
+            for key, alignment in alignments.items()
+            if (trials[key[:2]].session, key[2]) == view and alignment.verdict == "passed"
+        }
+        turns = {vote for vote in votes if vote is not None}
+        if len(turns) > 1:
+            problems.add(
+                f"{describe_view(recipe, view)}: its videos disagree on which way round the board lay. "
+                "If the camera was moved between trials, give those a session of their own."
+            )
+        elif not turns and len(calibration.candidates) > 1:
+            problems.add(
+                f"{describe_view(recipe, view)}: the board looks the same when turned, and no video settles "
+                "which way round it lay. Give the anchor's origin_px."
+            )
+        else:
+            cameras[view] = (*calibration.candidates, *calibration.rejected)[min(turns, default=0)]
+    problems.raise_if_any(recipe_path)
+    return Checked(questions, alignments, cameras)
+
+
+def labelled_span(trial: Trial, track: Track) -> tuple[float, float]:
+    start, end = trial.range_s or (-np.inf, np.inf)
+    return max(start, track.start_s), min(end, track.end_s)
+
+
+def frames_within(times_s: Floats, span_s: tuple[float, float]) -> Ints:
+    return np.flatnonzero((times_s >= span_s[0] - SAME_TIME_S) & (times_s <= span_s[1] + SAME_TIME_S))
+
+
+def _question(recipe: Recipe, trial: Trial, camera: str, recordings: Recordings) -> Question:
+    settings = recipe.session(trial.session).cameras[camera]
+    calibration = recordings.calibrations[trial.session, camera]
+    video = recordings.videos[trial.subject, trial.name, camera]
+    track = recordings.motions[trial.subject, trial.name].track
+    hardware = settings.sync == "hardware" and camera not in trial.near_s
+    down_x, down_y = video.sensor_down
+    return Question(
+        video=video,
+        track=track,
+        span_s=labelled_span(trial, track),
+        cameras=calibration.candidates,
+        rejected=calibration.rejected,
+        others={
+            name: other.candidates[0]
+            for (session, name), other in recordings.calibrations.items()
+            if session == trial.session and name != camera
+        },
+        sync="given" if camera in trial.offset_s else "hardware" if hardware else "measured",
+        offset_s=trial.offset_s.get(camera, 0.0 if hardware else None),
+        near_s=trial.near_s.get(camera),
+        readout_s=(down_x * settings.readout_ms / 1000, down_y * settings.readout_ms / 1000),
+    )
+
+
+def _judge(question: Question, alignment: Alignment, accepted: bool) -> None:
+    if alignment.offset_s is None:
+        raise GolfSwingError(alignment.reason)
+    times = question.video.times_s + alignment.offset_s
+    if not len(frames_within(times, question.span_s)):
+        raise GolfSwingError(
+            f"the video runs from {times[0]:g} to {times[-1]:g} s on the mocap clock, and has no frame within "
+            f"the trial's {question.span_s[0]:g} to {question.span_s[1]:g} s. If it was cropped with the "
+            f"trial, give offset_s = {question.track.start_s:g} for it."
+        )
+    if alignment.verdict == "failed" and not accepted:
+        raise GolfSwingError(f"{alignment.reason} To go on regardless, `exclude` or `accept` the camera.")

@@ -1,0 +1,1 @@
+"""The subcommands of `golfswing`. Each imports its work when it runs, which keeps `--help` quick."""
