@@ -5,7 +5,13 @@ from pathlib import Path
 
 from golfswing.transform import Transform, place_camera
 from golfswing_builders.calibration.board_markers import check_places, locate_board
-from golfswing_builders.calibration.board_pose import board_turns, solve_pose, turn_at, upright_turn
+from golfswing_builders.calibration.board_pose import (
+    board_turns,
+    origin_pixel,
+    solve_pose,
+    turn_at,
+    upright_turn,
+)
 from golfswing_builders.calibration.detect import find_board, why_not_found
 from golfswing_builders.calibration.results import Calibration, Intrinsics
 from golfswing_builders.calibration.views import read_gray, size_text
@@ -36,10 +42,13 @@ def anchor_camera(
     poses = [camera_from_board @ board_from_mocap for camera_from_board in turns]
     cameras = [place_camera(intrinsics.size_px, intrinsics.lens, pose) for pose in poses]
     upright = upright_turn(poses, axis_vector(mocap.up)) if len(poses) > 1 else None
-    if upright is None:
-        return Calibration(tuple(cameras), quality)
-    chosen = cameras.pop(upright)
-    return Calibration((chosen,), quality, rejected=tuple(cameras))
+    possible = [index for index in range(len(turns)) if upright in (None, index)]
+    return Calibration(
+        candidates=tuple(cameras[index] for index in possible),
+        quality=quality,
+        rejected=tuple(camera for index, camera in enumerate(cameras) if index not in possible),
+        origins_px=tuple(origin_pixel(turns[index], intrinsics.lens) for index in possible),
+    )
 
 
 def _possible_turns(

@@ -1,89 +1,45 @@
-"""Zhang's method: a lens from views of a board, in the simplest model that they support."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+"""A lens from views of a board, in the simplest model that they support."""
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from golfswing.arrays import Floats
-from golfswing.projection import project_camera_points, unproject
+from golfswing.projection import unproject
 from golfswing_builders.calibration.detect import View
+from golfswing_builders.calibration.lens_models import Fit, closest, fit_models, measure_board
 from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics
 from golfswing_builders.calibration.views import Views
-from golfswing_schemas.camera import FisheyeLens, Lens, OpenCVLens
+from golfswing_schemas.camera import Lens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Board
 
 MIN_VIEWS = 5
 MIN_TILT_DEG = 15.0
 MAX_FOCAL_DOUBT = 0.01
+#: Below this share of the image, a board's flaws of 0.2 mm can move the focal length by over 1%.
+POOR_COVERAGE = 0.15
 LOW_COVERAGE = 0.4
-
-_RADIAL = cv2.CALIB_ZERO_TANGENT_DIST | cv2.CALIB_FIX_K3
-# In order of preference: whether it is the fisheye model, its free coefficients, OpenCV's flags.
-_MODELS = (
-    (False, 1, _RADIAL | cv2.CALIB_FIX_K2),
-    (False, 2, _RADIAL),
-    (False, 4, cv2.CALIB_FIX_K3),
-    (False, 5, 0),
-    (True, 2, cv2.CALIB_FIX_K3 | cv2.CALIB_FIX_K4),
-    (True, 4, 0),
-)
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-10)
-
-
-@dataclass(frozen=True, eq=False)
-class _Fit:
-    lens: Lens
-    coefficients: int
-    rms_px: float
-    view_rms_px: Floats
-    normals: Floats
-    #: The standard error of the focal length as a share of it, for each pixel of `rms_px`.
-    focal_doubt: float
+# The time to measure a board grows with the cube of this.
+_MAX_MEASURED_CORNERS = 60
 
 
 def fit_lens(views: Views, board: Board) -> Intrinsics:
-    kept, left_out = dict(views.by_name), list(views.left_out)
-    while True:
-        if len(kept) < MIN_VIEWS:
-            raise GolfSwingError(
-                f"only {len(kept)} distinct, sound views of the board, and a lens needs {MIN_VIEWS}. Take 15 "
-                "or more, tilted and spread over the image." + "".join(f"\n  {why}" for why in left_out[:20])
-            )
-        fits = _fit_models(list(kept.values()), board, views.size_px)
-        errors = min(fits, key=lambda fit: fit.rms_px).view_rms_px
-        # The worst go first, as one very bad view spoils the errors of the rest.
-        limit = max(3 * np.median(errors), errors.max() / 2, max_rms_px(views.size_px) / 5)
-        if errors.max() <= limit:
-            break
-        for name, error in zip(list(kept), errors, strict=True):
-            if error > limit:
-                del kept[name]
-                left_out.append(f"{name}: its corners are {error:.2f} px off (blurred, bent or part hidden)")
-
-    used = list(kept.values())
-    corners = np.concatenate([view.pixels for view in used])
-    _require_variety(fits)
-    fit = _choose(fits, corners.size, views.size_px)
-    warnings = []
-    coverage = _coverage(used, views.size_px)
-    if coverage < LOW_COVERAGE:
-        warnings.append(
-            f"The board covered only {coverage:.0%} of the image. Elsewhere the lens is less sure."
-        )
+    size_px = views.size_px
+    used, fits, left_out = _without_bad_views(views, board)
+    _require_a_sound_fit(fits, size_px)
+    coverage = _coverage(used, size_px)
+    if coverage < POOR_COVERAGE:
+        fits = _with_measured_board(fits, used, board, size_px)
+    fit = _simplest(fits, used, size_px)
+    warning = f"The board covered only {coverage:.0%} of the image. Labels elsewhere in it are less sure."
     quality = CalibrationQuality(
         rms_px=fit.rms_px,
         coverage=coverage,
-        corners_px=corners,
+        corners_px=np.concatenate([view.pixels for view in used]),
         views_used=len(used),
-        left_out=tuple(left_out),
-        warnings=tuple(warnings),
+        left_out=left_out,
+        warnings=(warning,) if coverage < LOW_COVERAGE else (),
     )
-    return Intrinsics(views.size_px, fit.lens, quality)
+    return Intrinsics(size_px, fit.lens, quality)
 
 
 def max_rms_px(size_px: tuple[int, int]) -> float:
@@ -91,114 +47,90 @@ def max_rms_px(size_px: tuple[int, int]) -> float:
     return max(1.0, float(np.hypot(*size_px)) / 1000)
 
 
-def share_beyond_lens(lens: Lens, size_px: tuple[int, int]) -> float:
-    """The share of the image that no ray reaches, since the distortion polynomial turns back before it."""
-    pixels = np.stack(np.meshgrid(*(np.linspace(0, side - 1, 33) for side in size_px)), axis=-1)
-    return float(np.isnan(unproject(lens, pixels)[..., 0]).mean())
-
-
 def lens_warnings(intrinsics: Intrinsics) -> tuple[str, ...]:
-    share = share_beyond_lens(intrinsics.lens, intrinsics.size_px)
+    share = _share_beyond(intrinsics.lens, intrinsics.size_px)
     if not share:
         return ()
     return (
         f"The lens model turns back inside the image. The outer {max(share, 0.01):.0%} of it gets no labels, "
-        "and labels near there are doubtful. Calibrate again with the board in the image's corners.",
+        "and labels near there are doubtful. Calibrate again, with views that reach the image's corners.",
     )
 
 
-def _require_variety(fits: list[_Fit]) -> None:
-    best = min(fits, key=lambda fit: fit.rms_px)
+def _without_bad_views(views: Views, board: Board) -> tuple[list[View], list[Fit], tuple[str, ...]]:
+    kept, left_out = dict(views.by_name), list(views.left_out)
+    while len(kept) >= MIN_VIEWS:
+        used = list(kept.values())
+        fits = fit_models([view.points_m(board) for view in used], used, views.size_px)
+        errors = closest(fits).view_rms_px
+        # The worst go first, as one very bad view spoils the errors of the rest.
+        limit = max(3 * np.median(errors), errors.max() / 2, max_rms_px(views.size_px) / 5)
+        if errors.max() <= limit:
+            return used, fits, tuple(left_out)
+        for name, error in zip(list(kept), errors, strict=True):
+            if error > limit:
+                del kept[name]
+                left_out.append(f"{name}: its corners are {error:.2f} px off (blurred, bent or part hidden)")
+    raise GolfSwingError(
+        f"too few distinct, sound views of the board: {len(kept)}, where a lens needs {MIN_VIEWS}. Take 15 "
+        "or more, tilted and spread over the image." + "".join(f"\n  {why}" for why in left_out[:20])
+    )
+
+
+def _require_a_sound_fit(fits: list[Fit], size_px: tuple[int, int]) -> None:
+    best = closest(fits)
+    if best.rms_px > max_rms_px(size_px):
+        raise GolfSwingError(
+            f"no lens fits the views: the corners stay {best.rms_px:.1f} px off. Use a flat board and sharp "
+            "pictures from one camera, with its zoom and focus fixed and its stabilisation off."
+        )
     tilt_deg = np.degrees(np.arccos(np.abs(best.normals @ best.normals.T).min().clip(max=1)))
     doubt = min(fit.focal_doubt for fit in fits) * best.rms_px
     remedy = "Add views with the board near the camera and tilted by about 30° to each side, up and down."
     if tilt_deg < MIN_TILT_DEG:
         raise GolfSwingError(f"the views are too alike: the board tilts by only {tilt_deg:.0f}°. {remedy}")
-    if doubt > MAX_FOCAL_DOUBT and best.rms_px < 1:
+    if doubt > MAX_FOCAL_DOUBT:
         raise GolfSwingError(f"the views are too alike to fix the focal length (± {doubt:.1%}). {remedy}")
 
 
-def _choose(fits: list[_Fit], measurements: int, size_px: tuple[int, int]) -> _Fit:
-    best_px = min(fit.rms_px for fit in fits)
-    if best_px > max_rms_px(size_px):
-        raise GolfSwingError(
-            f"no lens fits the views: the corners stay {best_px:.1f} px off. Use a flat board and sharp "
-            "pictures from one camera, with its zoom and focus fixed and its stabilisation off."
-        )
-    whole = [fit for fit in fits if not share_beyond_lens(fit.lens, size_px)]
-    if not whole or min(fit.rms_px for fit in whole) > 1.5 * best_px + 0.05:
-        # As with a fisheye that sees more than 180°. `lens_warnings` tells of it.
-        whole = fits
-    # Schwarz's criterion on the scale of log(rms), so that an earlier model wins unless it is 1% worse.
-    scores = [
-        np.log(fit.rms_px + 1e-3) + fit.coefficients * np.log(measurements) / (2 * measurements)
-        for fit in whole
-    ]
-    return next(fit for fit, score in zip(whole, scores, strict=True) if score <= min(scores) + 0.01)
-
-
-def _fit_models(views: list[View], board: Board, size_px: tuple[int, int]) -> list[_Fit]:
-    fits: list[_Fit] = []
-    with _one_thread():
-        for fisheye, coefficients, flags in _MODELS:
-            try:
-                if not fisheye or fits:
-                    start = fits[-1].lens if fisheye else None
-                    fits.append(_fit(views, board, size_px, coefficients, flags, start))
-            except (cv2.error, ValueError):
-                continue  # Views that suit one model can make another diverge.
-    if not fits:
-        raise GolfSwingError("no lens fits the views. Add views with the board tilted by about 30°.")
-    return fits
-
-
-def _fit(
-    views: list[View],
-    board: Board,
-    size_px: tuple[int, int],
-    coefficients: int,
-    flags: int,
-    fisheye_start: Lens | None,
-) -> _Fit:
-    points = [view.points_m(board)[None].astype(np.float32) for view in views]
-    pixels = [view.pixels[None].astype(np.float32) for view in views]
-    if fisheye_start:
-        (fx, fy), (cx, cy) = fisheye_start.focal_px, fisheye_start.centre_px
-        start = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-        flags |= cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_RECOMPUTE_EXTRINSIC | cv2.CALIB_FIX_SKEW
-        _, matrix, distortion, turns, shifts = cv2.fisheye.calibrate(
-            points, pixels, size_px, start, np.zeros(4), flags=flags, criteria=_STOP
-        )
-        doubt = np.inf
-    else:
-        rms_px, matrix, distortion, turns, shifts, deviations, _, _ = cv2.calibrateCameraExtended(
-            points, pixels, size_px, np.eye(3), np.zeros(5), flags=flags, criteria=_STOP
-        )
-        doubt = float(np.nan_to_num(deviations.ravel()[0] / matrix[0, 0] / max(rms_px, 1e-9), nan=np.inf))
-    lens = (FisheyeLens if fisheye_start else OpenCVLens)(
-        focal_px=matrix.diagonal()[:2].tolist(),
-        centre_px=matrix[:2, 2].tolist(),
-        distortion=distortion.ravel().tolist(),
+def _with_measured_board(
+    fits: list[Fit], views: list[View], board: Board, size_px: tuple[int, int]
+) -> list[Fit]:
+    """The fits to the board's real shape if the views clearly show that it is flawed, or else `fits`."""
+    count, best = board.corners[0] * board.corners[1], closest(fits)
+    whole = [view for view in views if len(view.grid) == count]
+    square_pixels = abs(best.lens.focal_px[0] / best.lens.focal_px[1] - 1) < 0.05
+    if len(whole) < 2 * MIN_VIEWS or count > _MAX_MEASURED_CORNERS or not square_pixels:
+        return fits
+    measured = measure_board(whole, board, size_px)
+    points_m = [measured[(view.grid @ (1, board.corners[0])).astype(int)] for view in views]
+    refits = fit_models(points_m, views, size_px, start=best)
+    # Seven of the board's numbers are its place, turn and size, which stay as they were.
+    return (
+        refits if _score(closest(refits), views, more_unknowns=3 * count - 7) < _score(best, views) else fits
     )
-    rotations = Rotation.from_rotvec(np.reshape(turns, (-1, 3))).as_matrix()
-    squares = []
-    for view, rotation, shift in zip(views, rotations, shifts, strict=True):
-        projected, _ = project_camera_points(lens, view.points_m(board) @ rotation.T + shift.ravel())
-        squares.append(np.nan_to_num(((projected - view.pixels) ** 2).sum(axis=1), nan=max(size_px) ** 2))
-    view_rms_px = np.sqrt([square.mean() for square in squares])
-    rms_px = float(np.sqrt(np.concatenate(squares).mean()))
-    return _Fit(lens, coefficients, rms_px, view_rms_px, rotations[:, :, 2], doubt)
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """OpenCV's threads add up their sums in the order they finish, which changes the last digits."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(threads)
+def _simplest(fits: list[Fit], views: list[View], size_px: tuple[int, int]) -> Fit:
+    """The first model that does not turn back inside the image, unless a later one is over 1% better."""
+    whole = [fit for fit in fits if not _share_beyond(fit.lens, size_px)]
+    if not whole or closest(whole).rms_px > 1.5 * closest(fits).rms_px + 0.05:
+        whole = fits  # As with a fisheye that sees more than 180°. `lens_warnings` tells of it.
+    best = min(_score(fit, views) for fit in whole)
+    return next(fit for fit in whole if _score(fit, views) <= best + 0.01)
+
+
+def _score(fit: Fit, views: list[View], more_unknowns: int = 0) -> float:
+    """Schwarz's information criterion, on the scale of log(RMS error). Lower is better."""
+    numbers = sum(view.pixels.size for view in views)
+    unknowns = fit.coefficients + more_unknowns
+    return float(np.log(fit.rms_px + 1e-3) + unknowns * np.log(numbers) / (2 * numbers))
+
+
+def _share_beyond(lens: Lens, size_px: tuple[int, int]) -> float:
+    """The share of the image that no ray reaches, since the distortion polynomial turns back before it."""
+    pixels = np.stack(np.meshgrid(*(np.linspace(0, side - 1, 33) for side in size_px)), axis=-1)
+    return float(np.isnan(unproject(lens, pixels)[..., 0]).mean())
 
 
 def _coverage(views: list[View], size_px: tuple[int, int]) -> float:

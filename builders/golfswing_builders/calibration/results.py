@@ -35,12 +35,13 @@ class Calibration:
     """A camera, or one for each turn of the anchor board that is still possible.
 
     `rejected` holds the turns that only "mocap up is up in the image" speaks against. A rolled camera is
-    one of those.
+    one of those. With an anchor, `origins_px` is where each candidate has the board's origin in its picture.
     """
 
     candidates: tuple[Camera, ...]
     quality: CalibrationQuality
     rejected: tuple[Camera, ...] = ()
+    origins_px: tuple[Floats, ...] = ()
 
     @property
     def size_px(self) -> tuple[int, int]:
