@@ -62,8 +62,8 @@ def draw_body(rng: np.random.Generator) -> Body:
         chest_m=0.12 * trunk,
         neck_m=0.125 * trunk,
         collar_m=0.102 * shoulders,
-        arm_m=0.172 * arms,
-        forearm_m=0.152 * arms,
+        arm_m=0.17 * arms,
+        forearm_m=0.147 * arms,
         toe_m=0.118 * height,
     )
 

@@ -10,7 +10,7 @@ _SPEED_M_S, _STRIDES_PER_S = 0.9, 0.8
 
 
 def walk(body: Body, times_s: Floats, golfer_m: Floats, camera_m: Floats, phase: float) -> Pose:
-    """Round a small circle, beyond the golfer as the camera sees it. `phase`, 0 to 1, picks side and start."""
+    """Round a small circle beyond the golfer, as the camera sees it. `phase` (0 to 1) picks the place."""
     away = (golfer_m - camera_m) * (1, 1, 0)
     bearing_deg = np.degrees(np.arctan2(away[1], away[0]))
     centre = golfer_m + turn("z", bearing_deg) @ (_BEHIND_M, _ASIDE_M if phase < 0.5 else -_ASIDE_M, 0)

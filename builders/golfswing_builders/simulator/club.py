@@ -16,7 +16,6 @@ class Club:
     """`head_m` is the head's size: heel to toe, face to back, and sole to top.
 
     `ball_m` is how far ahead of the stance's middle the ball is played, and `tee_m` how far above the floor.
-    `attack_deg` is the climb of the head as it meets the ball.
     """
 
     name: str
@@ -28,7 +27,6 @@ class Club:
     bend_deg: float
     ball_m: float
     tee_m: float
-    attack_deg: float
     lie_deg: float = 60.0
     #: The sign of y on the side of the face: −1 for a left-hander's club.
     face: float = 1.0
@@ -45,8 +43,8 @@ class Club:
 
 
 CLUBS = (
-    Club("driver", 1.14, (0.115, 0.105, 0.06), 11, (39, 49), 0.27, 32, 0.12, 0.025, 1),
-    Club("hybrid", 1.02, (0.095, 0.06, 0.04), 21, (35, 43), 0.24, 35, 0.06, 0.0, -1),
-    Club("7-iron", 0.94, (0.085, 0.018, 0.052), 33, (33, 40), 0.21, 37, 0.02, 0.0, -3),
-    Club("wedge", 0.9, (0.082, 0.02, 0.058), 48, (32, 36), 0.19, 39, 0.0, 0.0, -4),
+    Club("driver", 1.14, (0.115, 0.105, 0.06), 11, (39, 50), 0.25, 28, 0.13, 0.025),
+    Club("hybrid", 1.02, (0.095, 0.06, 0.04), 21, (35, 43), 0.23, 31, 0.05, 0.0),
+    Club("7-iron", 0.94, (0.085, 0.018, 0.052), 33, (33, 40), 0.21, 33, 0.01, 0.0),
+    Club("wedge", 0.9, (0.082, 0.02, 0.058), 48, (32.5, 36), 0.19, 35, -0.01, 0.0),
 )

@@ -1,6 +1,6 @@
 """What a person and a club look like.
 
-A face, a cap's peak, buttons, a buckle and the toes of the shoes tell front from back, and so left from right.
+A face, a cap's peak, a placket, a buckle and the shoes tell front from back, and so left from right.
 """
 
 import colorsys
@@ -35,7 +35,7 @@ def draw_colour(
     rng: np.random.Generator, saturation: tuple[float, float], value: tuple[float, float]
 ) -> Floats:
     """BGR (3,) from 0 to 255, of any hue."""
-    return 255 * np.array(colorsys.hsv_to_rgb(rng.random(), rng.uniform(*saturation), rng.uniform(*value)))
+    return np.array(colorsys.hsv_to_rgb(rng.random(), rng.uniform(*saturation), 255 * rng.uniform(*value)))
 
 
 def person_mesh(golfer: Golfer) -> Mesh:
@@ -141,7 +141,9 @@ def _trunk(body: Body, outfit: _Outfit) -> Mesh:
 
 def _head(body: Body, outfit: _Outfit) -> list[Mesh]:
     def scaled(*stations: tuple[float, float, float, float]) -> list[Ring]:
-        return [("head", *(body.scale * np.array(station)).tolist()) for station in stations]
+        return [
+            ("head", z, depth, width, shift) for z, depth, width, shift in body.scale * np.array(stations)
+        ]
 
     skull = scaled(
         (-0.115, 0, 0, 0.045), (-0.105, 0.04, 0.035, 0.04), (-0.075, 0.072, 0.058, 0.018),

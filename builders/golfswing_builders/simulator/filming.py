@@ -32,6 +32,11 @@ _DISC_COLOURS = np.array([(200.0, 200, 200)] * len(MARKERS) + [(245, 245, 245)])
 _DISC_AHEAD_M = 0.025
 
 
+def frame_times(swing: Swing, fps: float, offset_s: float = 0.0) -> Floats:
+    """The mocap times of frames from `offset_s` to the end of the recording."""
+    return offset_s + np.arange(int((swing.duration_s - offset_s) * fps + 1e-6) + 1) / fps
+
+
 def render_frames(
     swing: Swing,
     camera: Camera,
@@ -88,8 +93,7 @@ def write_video(
 
     With no count of `frames`, the video ends with the mocap. The rest is as for `render_frames`.
     """
-    count = int((swing.duration_s - offset_s) * fps + 1e-6) + 1 if frames is None else frames
-    times = offset_s + np.arange(count) / fps
+    times = frame_times(swing, fps, offset_s) if frames is None else offset_s + np.arange(frames) / fps
     pictures = render_frames(
         swing, camera, times, exposure_ms=exposure_ms, readout_ms=readout_ms, bystander=bystander, seed=seed
     )

@@ -37,7 +37,7 @@ def draw_golfer(seed: Seed, handedness: Handedness | None = None) -> Golfer:
     return Golfer(
         body=draw_body(rng),
         handedness=handedness or drawn,
-        tempo=rng.uniform(2.9, 3.7),
+        tempo=rng.uniform(2.85, 3.55),
         power=rng.random(),
         suppleness=rng.random(),
         habit_seed=int(rng.integers(2**62)),

@@ -12,7 +12,7 @@ from golfswing_builders.simulator.swing import Swing
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS
 
 MOCAP_RATE_HZ = 100.0
-_NOISE_M = 0.0003
+MOCAP_NOISE_M = 0.0003
 _MISPLACED_M = 0.008
 _SKIN_M = 0.003
 
@@ -44,7 +44,7 @@ _KEYPOINT_WEIGHTS = np.array(
 
 
 def true_markers(swing: Swing, times_s: ArrayLike) -> Floats:
-    """The `MARKERS` (T, 33, 3) in the world at any times (T,), with skin motion but no error of measurement."""
+    """The `MARKERS` (T, 33, 3) in the world at any times (T,), with skin motion but no noise."""
     rng = np.random.default_rng(swing.golfer.marker_seed)
     pose, channels = swing.pose(times_s), swing.channels(times_s)
     # Skin slides as the trunk twists and as the arms rise.
@@ -63,7 +63,7 @@ def true_markers(swing: Swing, times_s: ArrayLike) -> Floats:
 
 def true_keypoints(swing: Swing, times_s: ArrayLike) -> Floats:
     """The 22 keypoints (T, 22, 3) in the world at any times (T,): the means of the true markers."""
-    return _KEYPOINT_WEIGHTS @ true_markers(swing, times_s)
+    return np.asarray(_KEYPOINT_WEIGHTS @ true_markers(swing, times_s))
 
 
 def record_markers(swing: Swing, seed: Seed, *, gaps: bool = True) -> Markers:
@@ -71,7 +71,7 @@ def record_markers(swing: Swing, seed: Seed, *, gaps: bool = True) -> Markers:
     rng = np.random.default_rng(seed)
     frames = round(swing.duration_s * MOCAP_RATE_HZ) + 1
     positions = true_markers(swing, np.arange(frames) / MOCAP_RATE_HZ)
-    positions += rng.normal(0, _NOISE_M, positions.shape)
+    positions += rng.normal(0, MOCAP_NOISE_M, positions.shape)
     if gaps:
         # The arms hide the front of the trunk, and cameras lose the club head where it is fastest.
         for name in rng.choice(MARKERS[: -len(_CLUB_MARKERS)], rng.integers(2, 6), replace=False):

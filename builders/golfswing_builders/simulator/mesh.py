@@ -14,9 +14,9 @@ Ring = tuple[str, float, float, float, float]
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """`vertices_m` (V, 3) in the frames of their `segments` (V,), and `quads` (Q, 4) with BGR `colours` (Q, 3).
+    """`vertices_m` (V, 3), each in the frame of one of the `segments` (V,).
 
-    A quad's corners run anticlockwise when it is seen from outside.
+    The corners of the `quads` (Q, 4) run anticlockwise as seen from outside. `colours` (Q, 3) are BGR.
     """
 
     vertices_m: Floats

@@ -34,7 +34,7 @@ _DISTORTION = {"front": (-0.17, 0.08, -0.001, 0.0015, 0.0), "side": (-0.11, 0.06
 
 
 def studio_cameras(width_px: int = 640) -> dict[str, Camera]:
-    """`front` (16:9) faces the golfer. `side` (16:10) is 57° further round, on a right-hander's trail side."""
+    """`front` (16:9) faces the golfer. `side` (16:10) is 57° round, on a right-hander's trail side."""
     cameras = {}
     for name, paper in _PAPER.items():
         scale = width_px / paper.size_px[0]

@@ -21,7 +21,7 @@ _WALL_PX, _FLOOR_PX = (3072, 408), 1024
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """`wall` and `floor` are BGR textures. `light` (3,) points at the lamp, and `tint` (3,) is its BGR gain."""
+    """`wall` and `floor` are BGR textures. `light` (3,) points at the lamp, whose BGR gain is `tint`."""
 
     wall: Bytes
     floor: Bytes
@@ -52,7 +52,7 @@ def draw_room(seed: Seed) -> Room:
 def backdrop(room: Room, camera: Camera, stands_at_m: Floats) -> Bytes:
     """The empty room (height, width, 3) in BGR, with the soft shadow of someone who stands at (3,)."""
     world_from_camera = camera_from_world(camera).inverse()
-    rays = _rays(camera.lens, camera.size_px) @ world_from_camera.rotation.T.astype(np.float32)
+    rays = pixel_rays(camera.lens, camera.size_px) @ world_from_camera.rotation.T.astype(np.float32)
     dx, dy, dz = np.moveaxis(rays, -1, 0)
     x, y, z = (world_from_camera.translation_m - SPOT_M).tolist()
     radius = max(_RADIUS_M, float(np.hypot(x, y)) + 1)
@@ -63,8 +63,8 @@ def backdrop(room: Room, camera: Camera, stands_at_m: Floats) -> Bytes:
     hit_x, hit_y = x + reach * dx, y + reach * dy
 
     def look_up(texture: Bytes, across: Floats, down: Floats) -> Bytes:
-        maps = np.float32(across * texture.shape[1]), np.float32(down * texture.shape[0])
-        return np.asarray(cv2.remap(texture, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
+        column, row = across * texture.shape[1], down * texture.shape[0]
+        return np.asarray(cv2.remap(texture, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
 
     wall = look_up(room.wall, np.arctan2(hit_y, hit_x) / (2 * np.pi) + 0.5, 1 - wall_z / _HEIGHT_M)
     floor = look_up(room.floor, hit_x / (2 * _RADIUS_M) + 0.5, hit_y / (2 * _RADIUS_M) + 0.5)
@@ -75,8 +75,8 @@ def backdrop(room: Room, camera: Camera, stands_at_m: Floats) -> Bytes:
 
 
 @lru_cache(maxsize=4)
-def _rays(lens: Lens, size_px: tuple[int, int]) -> Floats:
-    """(height, width, 3) in the camera's frame. A pixel that the lens model cannot reach looks straight ahead."""
+def pixel_rays(lens: Lens, size_px: tuple[int, int]) -> Floats:
+    """(height, width, 3) in the camera's frame, with z = 1; straight ahead where the lens model ends."""
     step = 4  # Lenses are smooth, and inverting one is slow.
     columns, rows = (np.arange(-1, size // step + 2) * step + (step - 1) / 2 for size in size_px)
     coarse = np.nan_to_num(unproject(lens, np.stack(np.meshgrid(columns, rows), axis=-1)))
@@ -107,7 +107,8 @@ def _wall(rng: np.random.Generator) -> Bytes:
     for left in rng.uniform(0, around_m, 12):  # curtains and doors
         panel(left, 0, rng.uniform(0.9, 3), rng.uniform(2, 3.5), draw_colour(rng, (0, 0.5), (0.2, 0.8)))
     for left in rng.uniform(0, around_m, 36):  # posters, windows and cupboards
-        panel(left, rng.uniform(0, 2.4), *rng.uniform(0.25, 1.1, 2), draw_colour(rng, (0, 0.6), (0.2, 0.95)))
+        across, up = rng.uniform(0.25, 1.1, 2)
+        panel(left, rng.uniform(0, 2.4), across, up, draw_colour(rng, (0, 0.6), (0.2, 0.95)))
     for left in rng.uniform(0, around_m, 18):  # poles and stands, which a detector might take for a shaft
         panel(left, 0, 0.035, rng.uniform(1, 3), draw_colour(rng, (0, 0.1), (0.1, 0.8)))
     panel(0, 0, around_m, 0.1, draw_colour(rng, (0, 0.2), (0.15, 0.5)))

@@ -29,7 +29,7 @@ Channels = dict[str, Floats]
 _ROLE = {"left": "lead", "right": "trail"}
 # In the club's frame: the middle of each hand on the grip, and its wrist.
 _PALM_M = {"left": np.array([0.0, 0.0, -0.06]), "right": np.array([0.0, 0.0, -0.135])}
-_WRIST_M = {"left": np.array([0.045, 0.024, 0.0]), "right": np.array([0.04, -0.036, -0.07])}
+_WRIST_M = {"left": np.array([0.045, 0.024, 0.0]), "right": np.array([0.04, -0.036, -0.062])}
 _BETWEEN_WRISTS_M = (_WRIST_M["left"] + _WRIST_M["right"]) / 2
 
 
@@ -113,7 +113,8 @@ def _legs(body: Body, frames: dict[str, Frame]) -> dict[str, Frame]:
 def _arms_and_club(setup: Setup, channels: Channels, chest_frame: Frame) -> dict[str, Frame]:
     body, (chest, ribs) = setup.body, chest_frame
     collar = ribs + body.chest_m * chest[..., 2]
-    club = _in_plane(setup.path_deg, setup.club.lie_deg, channels["shaft"], channels["shaft_lift"])
+    plane_deg = setup.club.lie_deg + channels["steepen"]
+    club = _in_plane(setup.path_deg, plane_deg, channels["shaft"], channels["shaft_lift"])
     club = club @ turn("z", channels["face"])
     outward = -_in_plane(setup.path_deg, setup.arm_plane_deg, channels["arm"], channels["arm_lift"])[..., 2]
 
@@ -146,7 +147,7 @@ def _tilted(bend_deg: Floats, lean_deg: Floats, turn_deg: Floats) -> Floats:
     return turn("y", bend_deg) @ turn("x", lean_deg) @ turn("z", turn_deg)
 
 
-def _in_plane(path_deg: float, steep_deg: float, around_deg: Floats, lift_deg: Floats) -> Floats:
+def _in_plane(path_deg: float, steep_deg: float | Floats, around_deg: Floats, lift_deg: Floats) -> Floats:
     """Axes whose −z has swung `around_deg` from the low point of an inclined plane, and lifted off it."""
     return turn("z", path_deg) @ turn("y", steep_deg - 90) @ turn("x", around_deg) @ turn("y", -lift_deg)
 

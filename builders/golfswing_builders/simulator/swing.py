@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline, PchipInterpolator
+from scipy.interpolate import CubicHermiteSpline, CubicSpline, PchipInterpolator
 from scipy.ndimage import gaussian_filter1d
 
 from golfswing.arrays import Floats
@@ -20,7 +20,7 @@ SPOT_M = (0.8, 0.1, 0.0)
 _FACING_DEG = 195.0
 
 # The swing is laid out at this pace, and then played faster or slower to reach the golfer's club speed.
-_DOWNSWING_S, _FOLLOW_THROUGH_S = 0.26, 0.75
+_DOWNSWING_S, _FOLLOW_THROUGH_S = 0.24, 0.68
 _STEP_S, _SMOOTHING_S = 0.005, 0.014
 _REST_S = 0.1
 
@@ -29,7 +29,7 @@ _REST_S = 0.1
 class Swing:
     """A swing in the world (metres, z up, the floor at 0), with its events on the mocap clock.
 
-    The recording runs from 0 to `duration_s`. Before the takeaway and after the finish the golfer holds still.
+    The recording runs from 0 to `duration_s`. Before the takeaway and after the finish, nothing moves.
     """
 
     golfer: Golfer
@@ -68,23 +68,23 @@ def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
 
     drawn = CLUBS[rng.choice(len(CLUBS), p=(0.3, 0.15, 0.4, 0.15))]
     club = club or drawn
-    stance, lead_toe, trail_toe, plane, path, bend, attack = vary(7)
+    stance, lead_toe, trail_toe, plane, path, bend = vary(6)
     setup = Setup(
         body=golfer.body,
-        club=replace(club, length_m=club.length_m * golfer.body.scale**0.35),
+        club=replace(club, length_m=club.length_m * golfer.body.scale**0.45),
         half_stance_m=club.half_stance_m * golfer.body.scale * (1 + 0.1 * stance),
         toes_out_deg=(20 + 8 * lead_toe, 7 + 6 * trail_toe),
-        arm_plane_deg=club.bend_deg + 23 + 3 * plane,
+        arm_plane_deg=club.bend_deg + 28 + 3 * plane,
         path_deg=4 * path,
     )
     keys = _varied_keys(golfer, setup, vary(4, len(_table()[0])))
-    _named(keys)["bend"][:] += (club.bend_deg + 4 * bend) * np.interp(_table()[1], (2, 3), (1, 0.9))
+    _named(keys)["bend"][:] += (club.bend_deg + 5 * bend) * np.interp(_table()[1], (2, 3), (1, 0.9))
     setup = _address(setup, keys)
 
     backswing_s = _DOWNSWING_S * (golfer.tempo + rng.uniform(-0.1, 0.1))
     events_s = np.array([-backswing_s - _DOWNSWING_S, -_DOWNSWING_S, 0, _FOLLOW_THROUGH_S])
     times, values = _smooth_curves(np.interp(_table()[1], range(4), events_s), keys)
-    values = _meet_ball(setup, times, values, club.attack_deg + attack)
+    values = _meet_ball(setup, times, values)
 
     slowest, fastest = club.speed_m_s
     speed = slowest + (fastest - slowest) * (0.85 * golfer.power + 0.15 * rng.random())
@@ -134,12 +134,12 @@ def _named(values: Floats) -> Channels:
 
 def _varied_keys(golfer: Golfer, setup: Setup, amounts: Floats) -> Floats:
     _, phases, typical, spread = _table()
-    # Eased, so that a golfer's habits set in gradually, and the takeaway still starts from rest.
-    keys = typical + PchipInterpolator(range(4), spread * amounts)(phases)
+    # Level at each event, so that a habit does not move the moment at which the club turns round.
+    keys = typical + CubicHermiteSpline(range(4), spread * amounts, 0 * spread)(phases)
     channels = _named(keys)
     length = 0.86 + 0.1 * golfer.suppleness + 0.3 * (setup.club.length_m - 0.9)
     for name in ("arm", "shaft", "chest_turn", "hip_turn"):
-        channels[name] *= np.interp(phases, (0, 1, 1.9, 2), (length, length, 1, 1))
+        channels[name] *= np.interp(phases, (1.3, 1.9), (length, 1))
     channels["hip_sway"] *= setup.half_stance_m / (0.25 * setup.body.scale)
     return np.asarray(keys)
 
@@ -167,23 +167,16 @@ def _smooth_curves(key_times_s: Floats, keys: Floats) -> tuple[Floats, Floats]:
     return times, gaussian_filter1d(values, _SMOOTHING_S / _STEP_S, axis=0, mode="nearest")
 
 
-def _meet_ball(setup: Setup, times_s: Floats, values: Floats, attack_deg: float) -> Floats:
-    """Bend four channels around impact until the face meets the ball, climbing at `attack_deg`."""
+def _meet_ball(setup: Setup, times_s: Floats, values: Floats) -> Floats:
+    """Bend three channels around impact until the face meets the ball, which it was resting behind."""
     face = setup.club.ball_at_impact_m
     ball = pose_from(setup, _named(values[:1])).place("club", face)[0] + (0, 0.012, 0)
     ball[2] = BALL_RADIUS_M + setup.club.tee_m
-    steered = np.array(
-        [[name == one for name in _table()[0]] for one in ("bend", "arm", "shaft", "shaft_lift")]
-    )
-    bump = np.exp(-0.5 * (times_s / 0.11) ** 2)[:, None]
-    around = np.abs(times_s) < 1.5 * _STEP_S
-    amounts, nudge = np.zeros(4), 0.01
-    for _ in range(4):  # Newton's method, with the four nudged swings posed in the same call
-        trials = (amounts + nudge * np.eye(5, 4, k=-1)) @ steered
-        tried = values[around] + bump[around] * trials[:, None]
-        path = pose_from(setup, _named(tried.reshape(15, -1))).place("club", face).reshape(5, 3, 3)
-        travel = path[:, 2] - path[:, 0]
-        climb = travel[:, 2] / np.linalg.norm(travel, axis=-1) - np.sin(np.radians(attack_deg))
-        miss = np.column_stack([path[:, 1] - ball, climb])
+    steered = np.array([[name == one for name in _table()[0]] for one in ("bend", "shaft", "shaft_lift")])
+    at_impact, amounts, nudge = values[np.abs(times_s).argmin()], np.zeros(3), 0.01
+    for _ in range(4):  # Newton's method, with the three nudged poses made in the same call
+        tried = at_impact + (amounts + nudge * np.eye(4, 3, k=-1)) @ steered
+        miss = pose_from(setup, _named(tried)).place("club", face) - ball
         amounts -= np.linalg.solve((miss[1:] - miss[0]).T / nudge, miss[0])
-    return np.asarray(values + bump * (amounts @ steered))
+    since_top = np.cos(np.pi / 2 * np.clip(times_s / _DOWNSWING_S, -1, 1)) ** 2
+    return np.asarray(values + since_top[:, None] * (amounts @ steered))
