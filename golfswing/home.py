@@ -1,12 +1,14 @@
 """The data home: `NAME/VERSION` folders, and the choice that the alias `golfswing` stands for."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from golfswing.textfiles import read_text, write_text
-from golfswing_schemas.manifest import MANIFEST_FILE
+from golfswing_schemas import MANIFEST_FILE
 
 ALIAS = "golfswing"
 SIMULATED = "golfswing-sim"
@@ -26,20 +28,19 @@ def is_release(folder: Path) -> bool:
     return (folder / MANIFEST_FILE).is_file()
 
 
-def version_key(version: str) -> tuple[int, ...] | None:
-    """What a version sorts by; None if the text is not one."""
-    parts = version.split(".")
-    return tuple(map(int, parts)) if len(parts) == 3 and all(map(str.isdecimal, parts)) else None
+def versions_among(names: Iterable[str]) -> list[str]:
+    """The names that are versions, lowest first."""
+    versions = [name for name in names if re.fullmatch(r"\d+\.\d+\.\d+", name)]
+    return sorted(versions, key=lambda version: [int(part) for part in version.split(".")])
 
 
 def installed() -> dict[str, list[str]]:
     """The versions of each release in the data home, lowest first."""
-    found = sorted(
-        (path.parent.parent.name, key, path.parent.name)
-        for path in data_home().glob(f"*/*/{MANIFEST_FILE}")
-        if (key := version_key(path.parent.name))
-    )
-    return {name: [version for other, _, version in found if other == name] for name, _, _ in found}
+    found = {
+        folder.name: versions_among(path.parent.name for path in folder.glob(f"*/{MANIFEST_FILE}"))
+        for folder in sorted(data_home().glob("*/"))
+    }
+    return {name: versions for name, versions in found.items() if versions}
 
 
 def alias_target() -> str:

@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 from golfswing import layout
 from golfswing.labels import Labels, from_table
 from golfswing.textfiles import read_json
+from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.base import validate
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.errors import GolfSwingError, suggest
-from golfswing_schemas.manifest import MANIFEST_FILE, ClipEntry, Manifest, check_format_version
+from golfswing_schemas.manifest import ClipEntry, Manifest, check_format_version
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.tables import POSES, SCHEMAS, Config
 

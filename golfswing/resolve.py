@@ -52,6 +52,11 @@ def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None 
 
     if name == home.PAPER:
         raise GolfSwingError(_PAPER_HELP)
+    # A mistyped path under a folder that exists is not sent to the Hub.
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) and not folder.parent.exists():
+        from golfswing.hub import open_from_hub
+
+        return open_from_hub(name, version)
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*", name):
         return open_folder(folder, version)
     known = [home.ALIAS, *built_in.names, *home.installed()]
@@ -71,7 +76,7 @@ def open_folder(folder: Path, version: str | None = None) -> Release:
 def split_version(name: str, version: str | None = None) -> tuple[str, str | None]:
     """Take `@VERSION` off a name. An `@` may also be part of a folder's own name."""
     head, at, tail = name.rpartition("@")
-    if not at or not home.version_key(tail) or home.is_release(Path(name)):
+    if not at or not home.versions_among([tail]) or home.is_release(Path(name)):
         return name, version
     if version not in (None, tail):
         raise GolfSwingError(f"Two versions were asked for: {name} and {version}.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from golfswing.release import Release, file_sha256
-from golfswing_schemas.manifest import MANIFEST_FILE
+from golfswing_schemas import MANIFEST_FILE
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ def _judge(question: Question, alignment: Alignment, accepted: bool) -> None:
     times = question.video.times_s + alignment.offset_s
     if not len(frames_within(times, question.span_s)):
         raise GolfSwingError(
-            f"the video runs from {times[0]:g} to {times[-1]:g} s on the mocap clock, and has no frame within "
+            f"the video runs from {times[0]:g} to {times[-1]:g} s on the mocap clock, and has no frame in "
             f"the trial's {question.span_s[0]:g} to {question.span_s[1]:g} s. If it was cropped with the "
             f"trial, give offset_s = {question.track.start_s:g} for it."
         )

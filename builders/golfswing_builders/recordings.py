@@ -158,7 +158,7 @@ def _fitted(calibration: Calibration, window_px: tuple[int, int] | None, videos:
             remedy = (
                 "One of them is turned by a quarter: calibrate with the camera held as in the video."
                 if video.size_px == full[::-1]
-                else "If the video is cut from that image, give its first pixel's place as window_px = [x, y]. "
+                else "If the video is cut from that image, give its corner's place as window_px = [x, y]. "
                 "If it is scaled, calibrate at the video's size."
             )
             raise GolfSwingError(f"{sizes}. {remedy}")

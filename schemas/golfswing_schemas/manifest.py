@@ -9,7 +9,6 @@ from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, Spl
 from golfswing_schemas.errors import GolfSwingError
 
 FORMAT_VERSION = 1
-MANIFEST_FILE = "manifest.json"
 
 
 def _stays_inside(path: str) -> str:

@@ -19,8 +19,9 @@ from golfswing_builders.writing.card import render_card
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_builders.writing.destination import already_written, destination
 from golfswing_builders.writing.tables import write_labels, write_shard
+from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.manifest import MANIFEST_FILE, About, ClipEntry, Manifest, StoredFile
+from golfswing_schemas.manifest import About, ClipEntry, Manifest, StoredFile
 
 # A row stands in Parquet three times, in npz, and in four COCO files.
 _LABEL_BYTES_PER_ROW = 9000
