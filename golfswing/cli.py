@@ -1,7 +1,10 @@
 """The `golfswing` command."""
 
 from golfswing import console
+from golfswing.commands.export import export
+from golfswing.commands.publish import publish
 from golfswing.commands.releases import diff, info, list_releases, use, verify
+from golfswing.commands.show import show
 
 app = console.new_app("Find, check, view and share golfswing releases.")
 app.command("list")(list_releases)
@@ -9,6 +12,9 @@ app.command()(info)
 app.command()(verify)
 app.command()(diff)
 app.command()(use)
+app.command()(show)
+app.command()(publish)
+app.command()(export)
 
 
 def main() -> None:

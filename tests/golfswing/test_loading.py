@@ -1,0 +1,132 @@
+import json
+import os
+import shutil
+
+import datasets
+import numpy as np
+import pytest
+
+from golfswing import GolfSwingError, load_dataset, open_release
+from tests.builders.videos import number_of
+from tests.releases import make_clip, make_release, two_subjects
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return make_release(tmp_path_factory.mktemp("loading") / "高爾夫 [2026] @ lab")
+
+
+def test_configs_splits_and_slices(release):
+    frames = load_dataset(release.folder)
+    assert frames.num_rows == {"train": 20, "test": 12}
+    assert frames["test"].info.description == release.manifest.identity
+    assert load_dataset(str(release.folder), "poses").num_rows == {"train": 25, "test": 12}
+    assert load_dataset(release.folder, "sequences", split="train")["camera"][:] == ["front", "side", "front"]
+    assert load_dataset(release.folder, "poses", split="test[2:4]+train[:1]")["frame"][:] == [2, 3, 0]
+    assert [len(part) for part in load_dataset(release.folder, split=["test", "train"])] == [12, 20]
+
+
+def test_a_stream_gives_the_same_rows(release):
+    whole, stream = (
+        load_dataset(release.folder)["train"],
+        load_dataset(release.folder, streaming=True)["train"],
+    )
+    assert isinstance(stream, datasets.IterableDataset)
+    assert (stream.num_shards, stream.features) == (2, whole.features)
+    for a, b in zip(whole, stream, strict=True):
+        assert number_of(np.asarray(a.pop("image"))) == number_of(np.asarray(b.pop("image"))) == a["frame"]
+        np.testing.assert_equal(a, b)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"config": "pose"}, "Did you mean 'poses'"),
+        ({"config": "swings"}, "no rows in 'swings'"),
+        ({"split": "tets"}, "Did you mean 'test'"),
+        ({"split": "test[:2]", "streaming": True}, "no split"),
+        ({"version": "2.0.0"}, "holds version 1.0.0"),
+    ],
+)
+def test_a_wrong_request_is_explained(release, arguments, message):
+    with pytest.raises(GolfSwingError, match=message):
+        load_dataset(release.folder, **arguments)
+
+
+@pytest.mark.parametrize("load", [load_dataset, datasets.load_dataset])
+@pytest.mark.parametrize("config", ["frames", "poses"])
+def test_releases_in_folders_of_one_name_never_share_rows(tmp_path, load, config):
+    def check(folder, seed):
+        release = make_release(folder, two_subjects(seed))
+        for path in folder.rglob("*"):
+            os.utime(path, (0, 0))
+        loaded = load(str(folder), config, split="test")[5]["keypoints_2d"]
+        assert loaded == release.arrays("test")["keypoints_2d"][5].tolist()
+
+    check(tmp_path / "a/1.0.0", 0)
+    check(tmp_path / "b/1.0.0", 10)
+    shutil.rmtree(tmp_path / "a")
+    check(tmp_path / "a/1.0.0", 20)
+
+
+def test_a_release_without_images_loads_its_poses(tmp_path):
+    folder = make_release(tmp_path / "r", [make_clip(images=False)]).folder
+    assert load_dataset(folder).num_rows == datasets.load_dataset(str(folder)).num_rows == {"train": 10}
+
+
+def test_names_and_versions_in_the_data_home(tmp_path, monkeypatch):
+    for version in ("1.9.0", "1.10.0"):
+        make_release(None, [make_clip()], version=version)
+    assert open_release("tiny").manifest.version == "1.10.0"
+    assert (
+        open_release("tiny@1.9.0").manifest.version
+        == open_release("tiny", "1.9.0").manifest.version
+        == "1.9.0"
+    )
+    for name, message in [
+        ("tiny@1.0.0", r"1\.9\.0, 1\.10\.0"),
+        ("tinny", "'tiny'"),
+        ("golfswing-paper", "Ask them"),
+    ]:
+        with pytest.raises(GolfSwingError, match=message):
+            open_release(name)
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tiny").mkdir()
+    assert open_release("tiny").manifest.version == "1.10.0"
+    make_release(tmp_path / "tiny", [make_clip()])
+    with pytest.raises(GolfSwingError, match="both"):
+        open_release("tiny")
+    assert open_release("./tiny").manifest.version == "1.0.0"
+
+
+def test_a_damaged_shard_is_never_served(tmp_path):
+    release = make_release(tmp_path / "r")
+    load_dataset(release.folder, split="test")
+    shard = release.folder / "frames/test/00000.parquet"
+    data = bytearray(shard.read_bytes())
+    data[len(data) // 2] ^= 1
+    shard.write_bytes(data)
+    for read in (
+        lambda: load_dataset(release.folder, split="test"),
+        lambda: list(load_dataset(release.folder, split="test", streaming=True)),
+        lambda: release.image(int(release.arrays("test")["id"][0])),
+    ):
+        with pytest.raises(GolfSwingError, match=r"00000\.parquet is not the file"):
+            read()
+    assert len(load_dataset(release.folder, "poses", split="test")) == 12
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2, "novel": True}, "format version 2"),
+        ({"format": "npm"}, "another program's"),
+        ({"files": {"../outside": {"sha256": "0" * 64, "bytes": 1}}}, "inside the release"),
+    ],
+)
+def test_a_manifest_that_is_not_ours_to_read(release, tmp_path, change, message):
+    manifest = json.loads((release.folder / "manifest.json").read_text())
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | change))
+    with pytest.raises(GolfSwingError, match=message):
+        open_release(tmp_path)
