@@ -1,0 +1,103 @@
+"""COCO's greedy matching of predictions to true objects, for all frames and thresholds at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints, Mask
+from golfswing_eval.objects import Objects
+
+THRESHOLDS = np.linspace(0.5, 0.95, 10)
+# Pairs are compared in blocks that stay in the processor's cache.
+_BLOCK = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """D predictions. `frame` and `category` index as those of `Objects` do; −1 in either leaves one out."""
+
+    frame: Ints
+    category: Ints
+    score: Floats
+    #: (D, 4) boxes or (D, K, 2) keypoints, in pixels.
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    #: (M,) The detections that count, by frame and class, the most confident first.
+    kept: Ints
+    #: (thresholds, M) The object that each of those took, or −1.
+    taken: Ints
+    #: Every kept detection with every object of its frame and class, and their similarity.
+    pair_detection: Ints
+    pair_object: Ints
+    similarity: Floats
+
+    def nearest(self, count: int) -> tuple[Ints, Floats]:
+        """For each of `count` objects, the detection most like it and their similarity; else −1 and 0."""
+        detection, similarity = np.full(count, -1), np.zeros(count)
+        order = np.lexsort((-self.similarity, self.pair_object))
+        best = order[_firsts(self.pair_object[order])]
+        detection[self.pair_object[best]] = self.pair_detection[best]
+        similarity[self.pair_object[best]] = self.similarity[best]
+        return detection, similarity
+
+
+def match(
+    detections: Detections, objects: Objects, compare: Callable[[Floats, Ints], Floats], limit: int
+) -> Matches:
+    """Match the `limit` most confident detections of each frame and class.
+
+    `compare` takes P detections' values and P indices of objects, and gives P similarities.
+    """
+    classes = 1 + max(detections.category.max(initial=0), objects.category.max(initial=0))
+    cell = detections.frame * classes + detections.category
+    kept = np.flatnonzero((detections.frame >= 0) & (detections.category >= 0))
+    kept = kept[np.argsort(cell[kept], kind="stable")]
+    if not _firsts(cell[kept]).all():
+        kept = kept[np.lexsort((-detections.score[kept], cell[kept]))]
+    rank = np.arange(len(kept)) - np.searchsorted(cell[kept], cell[kept])
+    kept, rank = kept[rank < limit], rank[rank < limit]
+
+    slot, target = _pairs(cell[kept], objects.frame * classes + objects.category)
+    similarity = np.empty(len(slot))
+    for start in range(0, len(slot), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        similarity[block] = compare(detections.values[kept[slot[block]]], target[block])
+
+    # A detection prefers an object that counts, then the most similar, then the last in the file.
+    close = np.flatnonzero(similarity >= THRESHOLDS[0])
+    if not _firsts(slot[close]).all():
+        wishes = (-target[close], -similarity[close], objects.ignored[target[close]], slot[close])
+        close = close[np.lexsort(wishes)]
+    taken = np.full((len(THRESHOLDS), len(kept)), -1)
+    free = np.ones((len(THRESHOLDS), len(objects.frame)), bool)
+    # Detections of one rank are all in different cells, so they cannot compete.
+    for turn in range(rank.max(initial=-1) + 1):
+        pairs = close[rank[slot[close]] == turn]
+        slots, targets, similarities = slot[pairs], target[pairs], similarity[pairs]
+        for level, threshold in enumerate(THRESHOLDS):
+            possible = np.flatnonzero((similarities >= threshold) & free[level][targets])
+            best = possible[_firsts(slots[possible])]
+            won = targets[best]
+            taken[level][slots[best]] = won
+            free[level][won] = objects.crowd[won]
+    return Matches(kept, taken, kept[slot], target, similarity)
+
+
+def _pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Every (i, j) with left[i] == right[j], in the order of i and then j."""
+    order = np.argsort(right, kind="stable")
+    start = np.searchsorted(right[order], left, side="left")
+    count = np.searchsorted(right[order], left, side="right") - start
+    i = np.repeat(np.arange(len(left)), count)
+    return i, order[np.arange(len(i)) + (start - (np.cumsum(count) - count))[i]]
+
+
+def _firsts(values: Ints) -> Mask:
+    """Where each run of equal values begins."""
+    first = np.ones(len(values), bool)
+    first[1:] = values[1:] != values[:-1]
+    return first

@@ -1,0 +1,105 @@
+"""The true objects of a 2D score, from a release or from a COCO annotation file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints, Mask
+from golfswing.labels import Labels
+from golfswing_eval import coco_json
+from golfswing_eval.frames import FileFrames, find
+from golfswing_schemas.errors import Problems
+from golfswing_schemas.skeleton import Part
+from golfswing_schemas.submission import some
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """G objects with K points each. Boxes have K = 0."""
+
+    #: (G,) Indices into the scored frames, and into the classes.
+    frame: Ints
+    category: Ints
+    #: (G, 4) x, y, width, height in pixels, and (G,) the area that scales OKS.
+    box: Floats
+    area: Floats
+    #: (G,) A crowd may match any number of predictions.
+    crowd: Mask
+    #: (G,) Neither missed nor found; a prediction that matches one is neither right nor wrong.
+    ignored: Mask
+    #: (G, K, 2) pixels, and (G, K) which of them count.
+    points: Floats
+    labelled: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    frames: FileFrames
+    objects: Objects
+    #: Names by category id, in the order of `objects.category`.
+    classes: dict[int, str]
+    point_names: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def release_objects(labels: Labels, chosen: Mask, parts: Sequence[Part]) -> Objects:
+    """One class for each part, with no points. A part that has no box in a frame is no object there."""
+    boxes = np.stack([labels[f"box_{part}"][chosen] for part in parts])
+    category, frame = np.nonzero(~np.isnan(boxes[..., 0]))
+    area = np.stack([labels[f"area_{part}"][chosen] for part in parts])[category, frame]
+    no = np.zeros(len(frame), bool)
+    points, labelled = np.empty((len(frame), 0, 2)), np.empty((len(frame), 0), bool)
+    return Objects(frame, category, boxes[category, frame], area, no, no, points, labelled)
+
+
+def read_annotations(path: Path, task: str) -> Annotations:
+    file = coco_json.read_annotations(path, task)
+    problems = Problems()
+    records = file.annotations
+    if task == "keypoints":
+        records, triples = coco_json.pack_keypoints(records, problems)
+    else:
+        triples = np.empty((len(records), 0, 3))
+    ids = np.array([record.image_id for record in records], np.int64)
+    box = coco_json.boxes_of(records)
+    crowd = np.array([record.iscrowd for record in records], bool)
+    points, labelled = triples[..., :2], triples[..., 2] > 0
+    if task == "keypoints":
+        area = np.array([record.area for record in records], np.float64)
+        ignored = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
+        ignored |= ~labelled.any(axis=1)
+    else:
+        area, ignored = box[:, 2] * box[:, 3], crowd
+
+    wrong = ~(np.isfinite(box).all(axis=1) & np.isfinite(area) & (area >= 0))
+    if not np.isfinite(triples).all():
+        wrong |= (labelled & ~np.isfinite(points).all(axis=2)).any(axis=1)
+    if wrong.any():
+        problems.add(
+            f"a box, area or labelled point is not finite, or an area is negative, in image "
+            f"{some(ids[wrong])}. Mend it, or give the point visibility 0."
+        )
+    classes = {entry.id: entry.name or str(entry.id) for entry in file.categories}
+    if len(set(classes.values())) < len(classes):
+        classes = {number: f"{name} ({number})" for number, name in classes.items()}
+    numbers = np.array([record.category_id for record in records], np.int64)
+    category = find(numbers, np.array(list(classes), np.int64))
+    if (category < 0).any():
+        problems.add(f"category {some(np.unique(numbers[category < 0]))} is not in `categories`. Add it.")
+    if not file.images or not classes:
+        problems.add("it lists no images or no categories, so there is nothing to score against.")
+    problems.raise_if_any(path)
+
+    frames = FileFrames(path, np.unique(np.array([image.id for image in file.images], np.int64)), file.info)
+    frame = find(ids, frames.ids)
+    # People make a subset by cutting `images` alone, and pycocotools allows that.
+    kept = slice(None) if (listed := frame >= 0).all() else listed
+    notes = (
+        () if listed.all() else (f"Annotations left out, as their images are not listed: {sum(~listed):,}.",)
+    )
+    columns: tuple[Any, ...] = (frame, category, box, area, crowd, ignored, points, labelled)
+    names = next((entry.keypoints for entry in file.categories if entry.keypoints), [])
+    return Annotations(frames, Objects(*(column[kept] for column in columns)), classes, tuple(names), notes)

@@ -1,0 +1,55 @@
+"""Result files. They are made again and again, so each may replace an earlier result, and nothing else."""
+
+import json
+import re
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from golfswing.textfiles import write_text
+from golfswing_eval.comparison import Comparison
+from golfswing_eval.scores import FORMAT, Scores
+from golfswing_schemas.errors import GolfSwingError
+
+# How each kind of result begins.
+_SIGNATURES = {
+    "--json": re.compile(rb'\s*\{\s*"format":\s*"%s"' % FORMAT.encode()),
+    "--html": re.compile(rb'<!DOCTYPE html>.*<main id="%s">' % FORMAT.encode(), re.DOTALL),
+}
+
+
+def check_targets(targets: dict[str, Path | None]) -> None:
+    """Before any work is done. `targets` holds the file of each option."""
+    given = {option: path for option, path in targets.items() if path is not None}
+    if len({path.resolve() for path in given.values()}) < len(given):
+        raise GolfSwingError("--json and --html name the same file. Give each its own.")
+    for option, path in given.items():
+        if path.exists() and not _is_replaceable(path, option):
+            raise GolfSwingError(
+                f"{path} exists, and is no earlier result of {option}, so it stays. Choose another name."
+            )
+
+
+def _is_replaceable(path: Path, option: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(8192)
+    # An empty file is what a script makes to reserve a temporary name.
+    return not start or bool(_SIGNATURES[option].match(start))
+
+
+def write_result(option: str, path: Path, text: str) -> None:
+    check_targets({option: path})
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        write_text(staged := Path(scratch, path.name), text)
+        staged.replace(path)
+
+
+def to_json(scores: Scores, comparison: Comparison | None) -> str:
+    content = scores.to_dict()
+    if comparison:
+        content["comparison"] = {name: asdict(difference) for name, difference in comparison.items()}
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"

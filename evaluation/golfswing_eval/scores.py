@@ -1,0 +1,111 @@
+"""The result of an evaluation."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing_eval.choices import Task
+from golfswing_eval.frames import Frames
+from golfswing_eval.intervals import Interval, Measure, intervals
+
+#: The first key of the JSON, by which an earlier result is known from any other file.
+FORMAT = "golfswing-scores"
+SIMULATED = "Simulated data. These are not scores on recordings, nor on the GolfPose authors' data."
+
+#: None stands for a figure that is undefined.
+Figures = dict[str, float | None]
+
+
+def figures(values: Mapping[str, float]) -> Figures:
+    return {name: None if math.isnan(value) else float(value) for name, value in values.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """What a task knows of single joints and frames."""
+
+    #: Mean distance from the truth: pixels in 2D, millimetres in 3D. Empty for boxes.
+    per_joint: Figures
+    #: (frames,) MPJPE in millimetres, or the lowest OKS or IoU of the frame's objects; NaN without truth.
+    per_frame: Floats
+    #: A frame's true and predicted objects: (n, 4) boxes, (n, K, 2) pixels or (1, K, 3) metres from the root.
+    shapes: Callable[[int], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """`metrics` is ready. Groups, joints and intervals are worked out when first asked for."""
+
+    task: Task
+    #: Everything that must agree before two scores can be compared.
+    settings: dict[str, Any]
+    counts: dict[str, int]
+    metrics: Figures
+    per_class: dict[str, Figures]
+    remarks: tuple[str, ...]
+    frames: Frames
+    measure: Measure
+    find_detail: Callable[[], Detail]
+
+    @property
+    def dataset(self) -> dict[str, Any]:
+        """Name, version, fingerprint, origin and split, and `identity`, which says them in a line."""
+        return self.frames.about
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (SIMULATED, *self.remarks) if self.dataset["origin"] == "simulated" else self.remarks
+
+    @cached_property
+    def detail(self) -> Detail:
+        return self.find_detail()
+
+    @property
+    def per_joint(self) -> Figures:
+        return self.detail.per_joint
+
+    @cached_property
+    def groups(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """`groups["phase"]["downswing"]` holds the metrics of those frames, and their number as `frames`."""
+        return {
+            key: {
+                name: {"frames": int(rows.sum())} | figures(self.measure(rows.astype(np.float64)))
+                for name, rows in members.items()
+            }
+            for key, members in self.frames.groups.items()
+        }
+
+    @property
+    def swings(self) -> int | None:
+        return None if self.frames.swings is None else int(self.frames.swings.max()) + 1
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval | None]:
+        """The 95% interval of each metric. None with fewer than two swings."""
+        highest = math.inf if self.task == "pose3d" else 1.0
+        found = intervals(self.measure, self.frames.swings, len(self.frames.ids))
+        return {name: span and (max(span[0], 0.0), min(span[1], highest)) for name, span in found.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as `--json` writes it."""
+        return {
+            "format": FORMAT,
+            "task": self.task,
+            "dataset": self.dataset,
+            "settings": self.settings,
+            "notes": self.notes,
+            "counts": self.counts | {"swings": self.swings},
+            "metrics": self.metrics,
+            "intervals": self.intervals,
+            "per_class": self.per_class,
+            "per_joint": self.per_joint,
+            "groups": self.groups,
+        }
+
+    def __repr__(self) -> str:
+        return f"Scores({self.task}, {self.dataset['identity']}, {self.settings}, {self.metrics})"

@@ -1,0 +1,104 @@
+"""Scores as lines and tables of text, which the terminal and the HTML report both show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from golfswing_eval.comparison import Comparison
+from golfswing_eval.intervals import Interval
+from golfswing_eval.scores import Scores
+
+# The name and unit of each 3D metric. A 2D metric is shown by its key.
+_NAMES = {
+    "mpjpe_mm": ("MPJPE", "mm"),
+    "mpjpe_golfer_mm": ("Golfer", "mm"),
+    "mpjpe_club_mm": ("Club", "mm"),
+    "p_mpjpe_mm": ("P-MPJPE", "mm"),
+    "n_mpjpe_mm": ("N-MPJPE", "mm"),
+    "mpjve_mm": ("MPJVE", "mm/frame"),
+    "impact_speed_error_mps": ("Impact speed", "m/s"),
+    "shaft_error_deg": ("Shaft", "deg"),
+    "face_error_deg": ("Face", "deg"),
+}
+# As many as fit a terminal of 80 columns. The JSON has all.
+_IN_GROUPS = (
+    "mpjpe_mm",
+    "mpjpe_golfer_mm",
+    "mpjpe_club_mm",
+    "p_mpjpe_mm",
+    "shaft_error_deg",
+    "face_error_deg",
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "n/a" if value is None else f"{value:z.{digits}f}"
+
+
+def label(metric: str) -> str:
+    return "{} ({})".format(*_NAMES[metric]) if metric in _NAMES else metric
+
+
+def facts(scores: Scores) -> dict[str, str]:
+    """What was scored, and how."""
+    counts = scores.counts | {"swings": scores.swings}
+    stated = {"dataset": scores.dataset["identity"], "split": scores.dataset["split"], "task": scores.task}
+    stated |= {key: value for key, value in scores.settings.items() if value is not False}
+    stated["scored"] = ", ".join(
+        f"{key} {value:,}" for key, value in counts.items() if value is not None and "_" not in key
+    )
+    return {
+        key.replace("_", " "): "n/a" if value is None else "yes" if value is True else str(value)
+        for key, value in stated.items()
+    }
+
+
+def summary(scores: Scores, comparison: Comparison | None) -> list[Table]:
+    title = "Errors" if scores.task == "pose3d" else "Scores"
+    rows = [
+        [label(key), number(value), _span(scores.intervals[key])] for key, value in scores.metrics.items()
+    ]
+    tables = [Table(title, ["Metric", "Value", "95% interval"], rows)]
+    if comparison:
+        rows = [
+            [label(key), number(one.first), number(one.second), number(one.difference), _span(one.interval)]
+            for key, one in comparison.items()
+        ]
+        header = ["Metric", "This", "Other", "Difference", "95% interval"]
+        tables.append(Table("Against the other submission, paired by swing", header, rows))
+    return tables
+
+
+def breakdowns(scores: Scores) -> list[Table]:
+    shown = _IN_GROUPS if scores.task == "pose3d" else tuple(scores.metrics)
+    digits = 1 if scores.task == "pose3d" else 3
+
+    def table(key: str, members: Mapping[str, Mapping[str, Any]], counted: bool) -> Table:
+        header = [key.capitalize(), *["Frames"] * counted, *(_NAMES.get(m, (m,))[0] for m in shown)]
+        rows = [
+            [name, *([f"{row['frames']:,}"] if counted else []), *(number(row[m], digits) for m in shown)]
+            for name, row in members.items()
+        ]
+        return Table(
+            f"By {key}" + " (mm; shaft and face in degrees)" * (scores.task == "pose3d"), header, rows
+        )
+
+    tables = [table("class", scores.per_class, False)] * (len(scores.per_class) > 1)
+    return tables + [table(key, members, True) for key, members in scores.groups.items()]
+
+
+def joints(scores: Scores) -> list[Table]:
+    unit = "mm" if scores.task == "pose3d" else "px"
+    rows = [[name, number(value, 1)] for name, value in scores.per_joint.items()]
+    return [Table("By joint", ["Joint", f"Mean error ({unit})"], rows)] * bool(rows)
+
+
+def _span(interval: Interval | None) -> str:
+    return "n/a" if interval is None else f"{number(interval[0])} to {number(interval[1])}"

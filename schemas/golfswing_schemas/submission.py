@@ -1,0 +1,126 @@
+"""A submission: a model's predictions for one task, as arrays with one row for each prediction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from golfswing_schemas.errors import Problems
+
+#: The column that holds each task's predictions, and its shape in words.
+VALUES = {
+    "boxes": ("box", "(rows, 4): x, y, width and height in pixels"),
+    "keypoints": ("keypoints_2d", "(rows, points, 2): x and y in pixels"),
+    "pose3d": ("keypoints_3d", "(rows, points, 3): metres in the camera's frame"),
+}
+# Far beyond any pixel or distance, and far below what overflows when squared.
+MAX_COORDINATE = 1e15
+
+
+@dataclass(frozen=True, eq=False)
+class Submission:
+    #: (N,) The frame or COCO image of each prediction.
+    id: NDArray[np.int64]
+    #: (N, 4) boxes, (N, K, 2) keypoints or (N, K, 3) poses.
+    values: NDArray[np.float64]
+    #: (N,) Confidence, which ranks 2D predictions. Ones for 3D.
+    score: NDArray[np.float64]
+    #: (N,) Class numbers or names, if given.
+    category: NDArray[Any] | None
+
+
+def some(items: Sequence[object] | NDArray[Any], shown: int = 5) -> str:
+    """The first few of a list, and how many more there are."""
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(str(item) for item in items[:shown]) + more
+
+
+def task_columns(task: str) -> tuple[str, ...]:
+    """The columns that a task reads. All are required but `category`."""
+    return ("id", VALUES[task][0]) if task == "pose3d" else ("id", VALUES[task][0], "score", "category")
+
+
+def make_submission(task: str, columns: Mapping[str, Any], problems: Problems) -> Submission | None:
+    """Check the columns, adding to `problems`. None if they are too malformed for any further check.
+
+    Nothing is raised here, so that the evaluator can add what only the labels show, and tell all at once.
+    """
+    name = VALUES[task][0]
+    needed = [key for key in task_columns(task) if key != "category"]
+    if missing := [key for key in needed if key not in columns]:
+        fits = [other for other, (key, _) in VALUES.items() if key in columns and other != task]
+        problems.add(
+            f"no column {' or '.join(missing)}. `{task}` needs {', '.join(needed)}; "
+            f"found {some(list(columns), 12) or 'none'}."
+            + (f" Did you mean `{fits[0]}`?" if fits and name in missing else "")
+        )
+    found = {key: _array(key, columns[key], problems) for key in task_columns(task) if key in columns}
+    arrays = {key: array for key, array in found.items() if array is not None}
+    usable = len(arrays) == len(found) and name not in missing and "id" not in missing
+    if len({len(array) for array in arrays.values()}) > 1:
+        lengths = ", ".join(f"{key} has {len(array):,}" for key, array in arrays.items())
+        problems.add(f"the columns differ in length ({lengths}). Give one row for each prediction.")
+        usable = False
+    ids = _whole_numbers(arrays["id"], problems) if "id" in arrays else None
+    values = _shaped(task, arrays[name], problems) if name in arrays else None
+    if ids is None or values is None or not usable:
+        return None
+
+    score = arrays.get("score", np.ones(len(ids))).astype(np.float64, copy=False)
+    _check_numbers(name, values, ids, problems)
+    _check_numbers("score", score, ids, problems)
+    if task == "boxes" and (inverted := (values[:, 2:] < 0).any(axis=1)).any():
+        problems.add(f"a box has a negative width or height, at id {some(ids[inverted])}. Write x, y, w, h.")
+    return Submission(ids, values, score, arrays.get("category"))
+
+
+def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:
+    try:
+        array = np.asarray(column)
+        if array.dtype == object:  # A column of a data frame.
+            array = np.array(array.tolist())
+    except (ValueError, TypeError):
+        problems.add(f"the rows of {key} differ in shape. Every row needs the same number of values.")
+        return None
+    if array.dtype.kind not in ("iufU" if key == "category" else "iuf"):
+        problems.add(f"{key} holds text, empty cells or other things that are not numbers. Write numbers.")
+    elif array.ndim == 0 or (array.ndim > 1 and key in ("id", "score", "category")):
+        problems.add(f"{key} has the shape {array.shape}. It needs one entry for each prediction.")
+    else:
+        return array
+    return None
+
+
+def _whole_numbers(ids: NDArray[Any], problems: Problems) -> NDArray[np.int64] | None:
+    if ids.dtype.kind == "f":
+        exact = (ids == np.round(ids)) & (np.abs(ids) <= 2.0 ** (np.finfo(ids.dtype).nmant + 1))
+        if not exact.all():
+            problems.add(
+                f"id {some(ids[~exact])} is no whole number, or lost digits as {ids.dtype}. Use int64."
+            )
+            return None
+    return ids.astype(np.int64, copy=False)
+
+
+def _shaped(task: str, values: NDArray[Any], problems: Problems) -> NDArray[np.float64] | None:
+    if not len(values):
+        return np.empty({"boxes": (0, 4), "keypoints": (0, 0, 2), "pose3d": (0, 0, 3)}[task])
+    if task == "keypoints" and values.ndim == 3 and values.shape[2] == 3:
+        values = values[..., :2]  # Each point's confidence plays no part in OKS.
+    expected = {"boxes": (2, 4), "keypoints": (3, 2), "pose3d": (3, 3)}[task]
+    if (values.ndim, values.shape[-1]) != expected or not values.size:
+        problems.add(f"{VALUES[task][0]} has the shape {values.shape}. It needs {VALUES[task][1]}.")
+        return None
+    return values.astype(np.float64, copy=False)
+
+
+def _check_numbers(key: str, values: NDArray[np.float64], ids: NDArray[np.int64], problems: Problems) -> None:
+    # Both comparisons are false if there is a NaN.
+    if values.size and not (values.min() > -MAX_COORDINATE and values.max() < MAX_COORDINATE):
+        wrong = ~(np.abs(values) < MAX_COORDINATE).reshape(len(values), -1).all(axis=1)
+        problems.add(
+            f"{key} is NaN, empty, infinite or overflowing at id {some(ids[wrong])}. "
+            "Give a finite best guess for every value."
+        )
