@@ -117,7 +117,7 @@ def _golfer(capture: Capture, marker_set: Recognised | None) -> str:
 
 
 def _sessions(captures: list[Capture]) -> dict[Capture, str]:
-    """A session for each distinct calibration. Each trial's .xcp differs in other things, such as its time."""
+    """A session for each distinct calibration. The files' bytes do not tell: each holds its trial's time."""
     names: dict[object, str] = {}
     sessions = {}
     for capture in captures:
@@ -142,8 +142,8 @@ def _marker_blocks(
 ) -> list[str]:
     if marker_set is None:
         notes.append(
-            f"The markers are of no built-in set ({', '.join(BUILT_IN)}). Fill in [keypoints] from these, and "
-            f"check the up axis: {', '.join(labels)}."
+            f"The markers are of no built-in set ({', '.join(BUILT_IN)}). Check the up axis, and fill in "
+            f"[keypoints] from these: {', '.join(labels)}."
         )
         return ['[mocap]\nup = "z"\n', "[keypoints]\n" + "".join(f"# {name} = []\n" for name in KEYPOINTS)]
     if missing := [keypoint for keypoint in KEYPOINTS if not marker_set.rules.get(keypoint)]:

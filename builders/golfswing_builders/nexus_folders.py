@@ -54,7 +54,8 @@ def find_captures(folder: Path) -> tuple[list[Capture], list[str]]:
     for path in files:
         by_folder.setdefault(path.parent, []).append(path)
 
-    captures, notes = [], []
+    captures = []
+    notes: list[str] = []
     for siblings in by_folder.values():
         c3ds = [path for path in siblings if path.suffix.lower() == ".c3d"]
         videos = _videos_by_trial(siblings, c3ds, notes)

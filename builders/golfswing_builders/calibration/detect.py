@@ -53,7 +53,7 @@ def why_not_found(grays: list[Bytes], board: Board) -> str:
     """Advice for a board that was not found in these pictures, with the counts that would find it."""
     x, y = board.corners
     if board.charuco:
-        guesses = [(y, x), (x - 1, y - 1), (y - 1, x - 1)]
+        guesses = [(x - 1, y - 1), (y, x), (y - 1, x - 1)]
     else:
         counts = filter(None, map(_count_corners, grays))
         guesses = [

@@ -15,8 +15,7 @@ from golfswing_schemas.recipe import Board
 MIN_VIEWS = 5
 MIN_TILT_DEG = 15.0
 MAX_FOCAL_DOUBT = 0.01
-#: Below this share of the image, a board's flaws of 0.2 mm can move the focal length by over 1%.
-POOR_COVERAGE = 0.15
+#: Below this share of the image, a board's slight bend can move the focal length by over 1%.
 LOW_COVERAGE = 0.4
 # The time to measure a board grows with the cube of this.
 _MAX_MEASURED_CORNERS = 60
@@ -27,7 +26,7 @@ def fit_lens(views: Views, board: Board) -> Intrinsics:
     used, fits, left_out = _without_bad_views(views, board)
     _require_a_sound_fit(fits, size_px)
     coverage = _coverage(used, size_px)
-    if coverage < POOR_COVERAGE:
+    if coverage < LOW_COVERAGE:
         fits = _with_measured_board(fits, used, board, size_px)
     fit = _simplest(fits, used, size_px)
     warning = f"The board covered only {coverage:.0%} of the image. Labels elsewhere in it are less sure."

@@ -1,0 +1,179 @@
+import shutil
+from dataclasses import replace
+from functools import cache
+
+import ezc3d
+import numpy as np
+import pytest
+
+from golfswing.projection import project
+from golfswing.transform import look_at, place_camera
+from golfswing_builders.build import build_release
+from golfswing_builders.commands.init import init
+from golfswing_builders.mocap.write import write_c3d
+from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.simulator.filming import write_video
+from golfswing_builders.simulator.golfer import draw_golfer
+from golfswing_builders.simulator.markers import record_markers, true_keypoints
+from golfswing_builders.simulator.swing import draw_swing
+from golfswing_schemas.camera import OpenCVLens
+from golfswing_schemas.errors import GolfSwingError
+from tests.builders.calibration.xcp_files import write_xcp, xcp_camera
+
+MONDAY = look_at([4, 0.3, 1.2], [0, 0, 1.1], up=[0, 0, 1])
+TUESDAY = look_at([4, 0.31, 1.2], [0, 0, 1.1], up=[0, 0, 1])
+CAMERA = place_camera((320, 240), OpenCVLens(focal_px=(280, 280), centre_px=(160, 120)), MONDAY)
+
+
+@cache
+def swing():
+    return draw_swing(draw_golfer(1, "right"), 1)
+
+
+@cache
+def swung():
+    return record_markers(swing(), 0, gaps=False)
+
+
+def capture(stem, markers=None, pose=MONDAY, videos=(".2111270.20240101120000.avi",)):
+    """A trial as Nexus saves it, but with empty videos."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    write_c3d(stem.with_name(f"{stem.name}.c3d"), markers or swung())
+    if pose:
+        cameras = xcp_camera(2111270, pose, (320, 240), 280), xcp_camera(77, pose, system="MX")
+        write_xcp(stem.with_name(f"{stem.name}.xcp"), *cameras)
+    for video in videos:
+        stem.with_name(stem.name + video).touch()
+
+
+def draft(folder, out=None):
+    init(folder, out)
+    path = out or folder / "recipe.toml"
+    return read_recipe(path), path.read_text("utf-8")
+
+
+def prefixed(subject):
+    labels = swung().labels
+    return replace(
+        swung(), labels=tuple(f"{subject if n < 28 else 'Iron'}:{x}" for n, x in enumerate(labels))
+    )
+
+
+def test_a_drafted_recipe_builds_true_labels_and_no_name_reaches_the_release(tmp_path):
+    stem = tmp_path / "Privatename" / "Day [1]" / "Privatename 01"
+    capture(stem, prefixed("Privatename"), videos=())
+    times = write_video(stem.with_suffix(".2111270.20240101120000.mp4"), swing(), CAMERA, fps=50)
+    draft(tmp_path / "Privatename", tmp_path / "recipes" / "lab.toml")
+    release = build_release(tmp_path / "recipes" / "lab.toml", tmp_path / "release")
+
+    found = np.load(next(release.folder.rglob("train.npz")))["keypoints_2d"]
+    expected, _ = project(CAMERA, true_keypoints(swing(), times))
+    assert np.abs(found - expected[: len(found)]).max() < 0.2
+    assert len(found) >= len(times) - 1
+    for path in release.folder.rglob("*.*"):
+        assert b"privatename" not in (path.name.encode() + path.read_bytes()).lower()
+
+
+def test_sessions_follow_calibrations_and_subjects_follow_patient_folders(tmp_path):
+    for stem, pose in [("A/1/s 2", MONDAY), ("A/1/s 10", TUESDAY), ("A/2/s", TUESDAY), ("B/1/s", MONDAY)]:
+        capture(tmp_path / stem, pose=pose)
+        (tmp_path / stem[0] / f"{stem[0]}.Patient.enf").touch()
+    recipe, _ = draft(tmp_path)
+    assert [(t.mocap, t.subject, t.name, t.session) for t in recipe.trials] == [
+        ("A/1/s 2.c3d", "S01", "swing01", "session1"),
+        ("A/1/s 10.c3d", "S01", "swing02", "session2"),
+        ("A/2/s.c3d", "S01", "swing03", "session2"),
+        ("B/1/s.c3d", "S02", "swing01", "session1"),
+    ]
+    ((name, camera),) = recipe.session("session2").cameras.items()
+    assert (name, camera.calibration, camera.id, camera.sync) == (
+        "cam2111270",
+        "A/1/s 10.xcp",
+        "2111270",
+        "hardware",
+    )
+    assert (recipe.mocap.marker_set, recipe.mocap.up, recipe.keypoints) == ("golfpose", "z", {})
+
+
+def test_people_who_share_a_folder_are_told_apart_by_their_nexus_subject(tmp_path):
+    for stem, subject in [("1/a", "One"), ("1/b", "Two"), ("2/a", "one")]:
+        capture(tmp_path / stem, prefixed(subject))
+    capture(tmp_path / "2/b")
+    unprefixed = ezc3d.c3d(str(tmp_path / "2/b.c3d"))
+    unprefixed.add_parameter("SUBJECTS", "NAMES", ["Two"])
+    unprefixed.write(str(tmp_path / "2/b.c3d"))
+    assert [trial.subject for trial in draft(tmp_path)[0].trials] == ["S01", "S02", "S01", "S02"]
+
+
+def test_what_cannot_be_placed_is_told_in_the_output_and_in_the_file(tmp_path, capsys):
+    whole = swung()
+    videos = (".2111270.1.avi", ".2111270.2.AVI", ".999.1.avi", ".2111270.1.overlay.avi", ".2111270.1.vvid")
+    capture(tmp_path / "Cal swings", videos=videos)
+    capture(tmp_path / "stand", replace(whole, positions_m=whole.positions_m[[0] * 30]))
+    capture(tmp_path / "Cal 01", replace(whole, rate_hz=5.0))
+    capture(tmp_path / "no calibration", pose=None)
+    capture(tmp_path / "no toe", replace(whole, labels=(*whole.labels[:-1], "other")))
+    capture(tmp_path / "unfilmed", videos=())
+    (tmp_path / "cut.c3d").write_bytes((tmp_path / "stand.c3d").read_bytes()[:700])
+    recipe, text = draft(tmp_path)
+    assert {trial.mocap: trial.videos for trial in recipe.trials} == {
+        "Cal swings.c3d": {"cam2111270": "Cal swings.2111270.2.AVI"},
+        "unfilmed.c3d": {},
+    }
+    output = capsys.readouterr().out
+    for note in (
+        "stand.c3d: nothing moves",
+        "Cal 01.c3d: by its name",
+        "cut.c3d: the file is cut",
+        "it has no .xcp",
+        "no marker 'toe_up'",
+        "Camera 999",
+        "2111270.1.avi: not used",
+        "overlay.avi: not used",
+        ".vvid",
+        "unfilmed.c3d: it has no video",
+    ):
+        assert note in output
+        assert note in text
+    assert '# mocap = "no toe.c3d"' in text
+
+
+def test_keypoints_whose_markers_the_lab_lacks_are_left_missing(tmp_path):
+    capture(
+        tmp_path / "a", replace(swung(), labels=swung().labels[:-1], positions_m=swung().positions_m[:, :-1])
+    )
+    recipe, text = draft(tmp_path)
+    assert recipe.keypoints == {"toe_up": ()}
+    assert "No markers were found for toe_up" in text
+
+
+def test_unknown_markers_are_listed_for_the_user_to_assign(tmp_path):
+    capture(tmp_path / "a", replace(swung(), labels=tuple(f"M{n}" for n in range(33))))
+    recipe, text = draft(tmp_path)
+    assert recipe.mocap.marker_set is None
+    assert "M0, M1, M2" in text
+
+
+@pytest.mark.parametrize(
+    ("file", "marker_set", "up"),
+    [("gears/iron.c3d", "gears", "y"), ("c3d/PiG_Motion-FlatFoot-Hole.c3d", "plug-in-gait", "z")],
+)
+def test_real_files_are_recognised(file, marker_set, up, samples, tmp_path):
+    shutil.copy(samples / file, tmp_path / "a.c3d")
+    shutil.copy(samples / "xcp/vue.xcp", tmp_path / "a.xcp")
+    shutil.copy(samples / "nexus_csv/Sample_Static.c3d", tmp_path / "b.c3d")
+    recipe, text = draft(tmp_path)
+    assert (recipe.mocap.marker_set, recipe.mocap.up, len(recipe.trials)) == (marker_set, up, 1)
+    assert "cam2111270" in recipe.session("session1").cameras
+    assert "b.c3d: nothing moves" in text
+
+
+def test_nothing_is_overwritten_or_left_behind(tmp_path):
+    with pytest.raises(GolfSwingError, match="no C3D"):
+        init(tmp_path)
+    assert not list(tmp_path.iterdir())
+    capture(tmp_path / "a")
+    (tmp_path / "recipe.toml").write_text("mine")
+    with pytest.raises(GolfSwingError, match="exists already"):
+        init(tmp_path)
+    assert (tmp_path / "recipe.toml").read_text() == "mine"
