@@ -1,0 +1,6 @@
+"""A release in the layouts that other people's code reads. See docs/export.md."""
+
+from golfswing.exporting.coco import export_coco
+from golfswing.exporting.golfpose import export_golfpose
+
+__all__ = ["export_coco", "export_golfpose"]

@@ -1,0 +1,123 @@
+"""A release in the GolfPose authors' layout."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from golfswing.atomic import new_folder
+from golfswing.coco import to_coco
+from golfswing.console import tell
+from golfswing.exporting import golfpose_layout as theirs
+from golfswing.exporting.images import write_images
+from golfswing.exporting.notice import write_notice
+from golfswing.exporting.npz import write_pickled_npz
+from golfswing.labels import Labels, clip_slices, take
+from golfswing.layout import config_files
+from golfswing.projection import project
+from golfswing.release import Release, file_sha256
+from golfswing.textfiles import write_text
+from golfswing_schemas.skeleton import FLIP_PAIRS, KEYPOINTS
+
+_LAYOUT = f"""
+The layout is that of the GolfPose authors' release (https://github.com/MingHanLee/GolfPose). Their 3D code
+has their own cameras and subjects written into it; those of this data are in {theirs.SIDE_FILE}. Keep the
+three golfswing-* files with the rest: `golfswing-build import-golfpose` makes the release again from them.
+"""
+
+
+def export_golfpose(release: Release, out: Path) -> None:
+    """Write into `out`, which must be new or empty, what the authors keep in their folder `golfswing`."""
+    with new_folder(out) as folder:
+        labels = release.arrays()
+        names = theirs.image_names(labels)
+        sessions = _write_sequences(folder, release, labels)
+        for split in config_files(release.manifest, "frames"):
+            _write_annotations(folder, release, split, names)
+        pq.write_table(release.table("poses"), folder / theirs.SIDE_POSES)
+        pq.write_table(release.table("swings"), folder / theirs.SIDE_SWINGS)
+        files = {p.relative_to(folder).as_posix(): file_sha256(p) for p in folder.rglob("*") if p.is_file()}
+
+        write_images(release, lambda frame_id: folder / theirs.IMAGES / names[frame_id])
+        hashes = "".join(file_sha256(folder / theirs.IMAGES / name) for name in names.values())
+        side = theirs.SideFile(
+            manifest=release.manifest,
+            cameras=release.cameras,
+            sessions=sessions,
+            quality=release.quality,
+            files=dict(sorted(files.items())),
+            images_sha256=hashlib.sha256(hashes.encode()).hexdigest(),
+        )
+        write_text(folder / theirs.SIDE_FILE, side.model_dump_json(indent=1) + "\n")
+        write_notice(folder, release.manifest, _LAYOUT)
+
+
+def _write_sequences(folder: Path, release: Release, labels: Labels) -> dict[str, dict[str, str]]:
+    """Write both npz files, and return the session of each swing in them."""
+    world: dict[str, dict[str, Any]] = {}
+    pixels: dict[str, dict[str, Any]] = {}
+    sessions: dict[str, dict[str, str]] = {}
+    gaps = 0
+    for subject, name, clips in _swings(labels):
+        session, points = str(clips[0]["session"][0]), clips[0]["keypoints_world"]
+        own = {str(clip["camera"][0]): clip["keypoints_2d"] for clip in clips}
+        while name in world.setdefault(subject, {}):
+            name += "_"
+        world[subject][name] = points
+        pixels.setdefault(subject, {})[name] = [
+            own[camera] if camera in own else project(calibration, points)[0]
+            for camera, calibration in sorted(release.cameras[session].items())
+        ]
+        sessions.setdefault(subject, {})[name] = session
+        gaps += bool(np.isnan(pixels[subject][name]).any())
+    metadata = {
+        "num_joints": len(KEYPOINTS),
+        "keypoints_symmetry": [list(side) for side in zip(*FLIP_PAIRS, strict=True)],
+        theirs.RELEASE_KEY: release.manifest.name,
+    }
+    write_pickled_npz(folder / theirs.NPZ_3D, positions_3d=world)
+    write_pickled_npz(folder / theirs.NPZ_2D, positions_2d=pixels, metadata=metadata)
+    if gaps:
+        tell(f"Swings with missing points: {gaps}. These are NaN in the npz; the authors' code expects none.")
+    return sessions
+
+
+def _swings(labels: Labels) -> Iterator[tuple[str, str, list[Labels]]]:
+    """The subject, name and clips of each swing. The layout has one 3D array for all cameras of a swing, so
+    cameras that took their frames at other moments make swings of their own."""
+    trials: dict[tuple[str, str], list[list[Labels]]] = {}
+    for rows in clip_slices(labels):
+        clip = take(labels, rows)
+        if np.isnan(clip["keypoints_world"]).all():
+            continue
+        groups = trials.setdefault((str(clip["subject"][0]), str(clip["trial"][0])), [])
+        for group in groups:
+            if np.array_equal(group[0]["keypoints_world"], clip["keypoints_world"], equal_nan=True):
+                group.append(clip)
+                break
+        else:
+            groups.append([clip])
+    for (subject, trial), groups in trials.items():
+        for group in groups:
+            yield subject, trial if len(groups) == 1 else f"{trial}.{group[0]['camera'][0]}", group
+
+
+def _write_annotations(folder: Path, release: Release, split: str, names: dict[int, str]) -> None:
+    labels = release.arrays(split)
+    labels = take(labels, labels["has_image"])
+    file_names = [names[frame_id] for frame_id in labels["id"].tolist()]
+    # An imported release gets the ids back that its prediction files use.
+    source_ids = labels["source_id"]
+    if source_ids.min() >= 0 and len(np.unique(source_ids)) == len(source_ids):
+        labels["id"] = source_ids
+    for kind in theirs.FILE_WORDS:
+        coco = to_coco(labels, kind, release.manifest, release.manifest.fingerprint)
+        for image, file_name in zip(coco["images"], file_names, strict=True):
+            image["file_name"] = file_name
+        for category in coco["categories"]:
+            category["name"] = category["supercategory"] = theirs.CATEGORY_NAMES[category["name"]]
+        write_text(folder / theirs.coco_file(kind, split), json.dumps(coco, separators=(",", ":")))

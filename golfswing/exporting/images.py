@@ -1,0 +1,22 @@
+"""A release's JPEGs as files, byte for byte."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
+
+from golfswing.release import Release
+
+
+def write_images(release: Release, path_of: Callable[[int], Path]) -> None:
+    """`path_of` gives the file for a frame's id."""
+    clips = release.clips()
+    total = sum(clip.images for clip in clips)
+    images = (image for clip in clips for image in release.images(clip))
+    for frame_id, jpeg in track(
+        images, "Writing images", total, console=Console(stderr=True), disable=not total
+    ):
+        path = path_of(frame_id)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(jpeg)
