@@ -17,6 +17,5 @@ def publish(
 
     opened = open_release(release)
     done = "is now" if hub.publish(opened, repo, public=public) else "was already"
-    print(
-        f"{opened.manifest.identity} {done} at {repo}@{opened.manifest.version}, {'public' if public else 'private'}."
-    )
+    where = f"{repo}@{opened.manifest.version}, {'public' if public else 'private'}"
+    print(f"{opened.manifest.identity} {done} at {where}.")

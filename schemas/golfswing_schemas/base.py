@@ -84,6 +84,8 @@ def validate(model: type[Model], data: object, source: object) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         for item in error.errors():
+            if item["type"] == "too_short" and len(item["input"]) >= item["ctx"]["min_length"]:
+                continue  # It is short only because of wrong entries, which have their own errors.
             # Entries of lists are counted from 1, as a person reading the file would.
             path = "".join(
                 f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in item["loc"] if p != "[key]"

@@ -115,8 +115,14 @@ def test_a_rerun_recording_holds_cameras_images_and_the_pose(release, tmp_path):
 
 @pytest.mark.parametrize("package", ["golfswing", "golfswing_builders", "golfswing_eval"])
 def test_help_imports_nothing_heavy(package):
-    code = f"import sys, {package}.cli; sys.argv = ['x', '--help']\ntry: {package}.cli.main()\n"
-    code += "except SystemExit: print(sorted({'numpy', 'pyarrow', 'pydantic', 'cv2', 'torch'} & set(sys.modules)))"
+    code = f"""
+import sys, {package}.cli
+sys.argv = ["x", "--help"]
+try:
+    {package}.cli.main()
+except SystemExit:
+    print([name for name in ("numpy", "pyarrow", "pydantic", "cv2", "torch") if name in sys.modules])
+"""
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.startswith("Usage:")
     assert printed.endswith("[]\n")

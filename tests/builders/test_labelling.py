@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from golfswing.labels import MAX_FRAMES, frame_ids
+from golfswing.track import Track
+from golfswing.transform import look_at, place_camera
+from golfswing_builders.labelling import boxes, observe
+from golfswing_schemas.camera import OpenCVLens
+from golfswing_schemas.errors import GolfSwingError
+
+
+def test_boxes_are_clipped_but_areas_are_not():
+    pixels = np.full((2, 22, 2), np.nan)
+    pixels[:, 0], pixels[:, 10] = (100, 200), (140, -30)
+    pixels[0, 17], pixels[0, 21] = (300, 100), (350, 120)
+    pixels[1, 21] = (-5, 120)
+    found = boxes(pixels, (320, 240))
+    assert found["box_golfer"][0].tolist() == [50, 0, 150, 240]
+    assert found["area_golfer"][0] == 150 * 340
+    assert found["box_club"][0].tolist() == [285, 85, 35, 53]
+    assert found["area_club"][0] == 83 * 53
+    assert found["box_golfer_with_club"][0].tolist() == [50, 0, 270, 240]
+    assert found["area_golfer_with_club"][0] == 318 * 340
+    # A club with no point in the image has no box, although its margin would reach in.
+    assert np.isnan([*found["box_club"][1], found["area_club"][1]]).all()
+    assert found["box_golfer_with_club"][1].tolist() == found["box_golfer"][1].tolist()
+
+
+@pytest.mark.parametrize("readout_s", [0.02, -0.02])
+def test_a_rolling_shutter_meets_a_falling_point_where_the_two_lines_cross(readout_s):
+    lens = OpenCVLens(focal_px=(400, 400), centre_px=(159.5, 119.5))
+    camera = place_camera((320, 240), lens, look_at((0, -4, 0), (0, 0, 0), (0, 0, 1)))
+    times = np.arange(-5, 6) / 100
+    falling = np.stack([0 * times, 0 * times, -0.3 - 30 * times], axis=-1)[:, None]
+    _, pixels, _ = observe(
+        Track(falling, np.ones((11, 1), np.uint8), 100, -0.05), camera, np.zeros(1), (0, readout_s)
+    )
+    # Below the middle row, the point is at 30 + 3000 t and the shutter at 240 t / readout.
+    assert pixels[0, 0, 1] - 119.5 == pytest.approx(30 / (1 - 3000 * readout_s / 240), abs=0.005)
+
+
+@given(st.text(), st.text(), st.integers(0, MAX_FRAMES - 1))
+def test_ids_are_positive_and_exact_as_floats(subject, trial, frame):
+    (found,) = frame_ids(subject, trial, "front", np.array([frame]))
+    assert 0 < found < 2**53
+    assert found != frame_ids(subject, trial, "side", np.array([frame]))[0]
+
+
+def test_a_frame_past_the_limit_is_refused():
+    with pytest.raises(GolfSwingError, match="limit"):
+        frame_ids("a", "b", "c", np.array([MAX_FRAMES]))
