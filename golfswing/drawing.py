@@ -27,7 +27,7 @@ def decode_image(jpeg: bytes) -> Bytes:
 def draw_pose(bgr: Bytes, keypoints_2d: Floats, colour: Colour | None = None) -> Bytes:
     """A copy of the picture with keypoints (22, 2) and their links; NaN points are left out."""
     picture = bgr.copy()
-    width = max(1, round(min(picture.shape[:2]) / 400))
+    width = max(1, round(min(picture.shape[:2]) / 320))
     points = {
         index: (round(x * 2**_SHIFT), round(y * 2**_SHIFT))
         for index, (x, y) in enumerate(keypoints_2d.tolist())

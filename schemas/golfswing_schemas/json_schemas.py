@@ -1,4 +1,4 @@
-"""JSON Schemas for editors and other languages. `python -m golfswing_schemas.json_schemas DIR` writes them."""
+"""JSON Schemas for editors and other languages. `make schemas` writes them."""
 
 import json
 import sys
