@@ -71,4 +71,4 @@ def _activity(positions_m: Floats, rate_hz: float) -> Floats:
     if not len(known):
         return np.zeros(len(positions_m))
     speeds = np.nansum(moves[known], axis=1) / counts[known] * rate_hz / stride
-    return np.interp(np.arange(len(positions_m)), known + stride / 2, speeds)
+    return np.asarray(np.interp(np.arange(len(positions_m)), known + stride / 2, speeds))

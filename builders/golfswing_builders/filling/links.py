@@ -13,7 +13,7 @@ _LINKS_PER_MARKER = 6
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """`ends` (L, 2) are markers, `length_m` (L,) their usual distance, `slack_m` (L,) how far it may change."""
+    """`ends` (L, 2) are markers, `length_m` (L,) their usual distance and `slack_m` (L,) its leeway."""
 
     ends: Ints
     length_m: Floats
@@ -32,6 +32,15 @@ class Links:
 
     def only(self, chosen: Mask) -> "Links":
         return Links(self.ends[chosen], self.length_m[chosen], self.slack_m[chosen])
+
+
+@dataclass(frozen=True)
+class Fault:
+    """From frame `start` up to `stop`: two `markers` had each other's labels, or one was out of place."""
+
+    start: int
+    stop: int
+    markers: tuple[int, ...]
 
 
 def find_links(capture: Capture) -> Links:

@@ -8,9 +8,10 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_builders.filling.accuracy import trial_errors_mm
 from golfswing_builders.filling.capture import study
-from golfswing_builders.filling.faults import Fault, remove_spikes, undo_swaps
 from golfswing_builders.filling.gaps import fill_marker
-from golfswing_builders.filling.links import find_links
+from golfswing_builders.filling.links import Fault, find_links
+from golfswing_builders.filling.spikes import remove_spikes
+from golfswing_builders.filling.swaps import undo_swaps
 from golfswing_builders.mocap.markers import Markers
 
 _MOST_SENTENCES = 50

@@ -103,7 +103,7 @@ def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -
 
 
 def _triangles(capture: Capture, marker: int, wanted: Ints) -> Ints:
-    """(T, 3) from the stiffest neighbours: the corner nearest to the marker, then the one furthest from it."""
+    """(T, 3) from the stiffest neighbours: the corner nearest the marker, then the furthest from it."""
     spread, length = capture.spread_m[marker], capture.length_m
     share = is_seen(capture.positions_m[wanted]).mean(axis=0)
     # Of equally stiff markers, those seen throughout and those close by are worth more.

@@ -4,6 +4,7 @@ ezc3d reads the parameters. The samples are unpacked here, because ezc3d 1.7.2 s
 of a cut file, and loses step in a file whose ANALOG group is wrong.
 """
 
+import math
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,34 @@ def _header(content: bytes) -> _Header:
     header = _Header(points, analog_words, first, last, (data_block - 1) * BLOCK, processor == _DEC)
     if len(content) <= header.data_offset:
         raise GolfSwingError(f"the file is cut short, before its first frame. {_AGAIN}")
+    _check_records(content[parameters_offset + 4 : header.data_offset])
     return header
+
+
+def _check_records(section: bytes) -> None:
+    """Refuse parameters whose sizes do not add up, on which ezc3d crashes or hangs."""
+    at = 0
+    try:
+        while name_size := abs(struct.unpack_from("b", section, at)[0]):
+            is_group = section[at + 1] > 127
+            link = at + 2 + name_size
+            (step,) = struct.unpack_from("<H", section, link)
+            end = link + 2
+            if not is_group:
+                item_size, rank = struct.unpack_from("bB", section, end)
+                end += 2 + rank + abs(item_size) * math.prod(section[end + 2 : end + 2 + rank])
+            end += 1 + section[end]
+            if not step:
+                return
+            if end != link + step:
+                break
+            at = end
+        else:
+            return
+    except (IndexError, struct.error):
+        if at == len(section):
+            return
+    raise GolfSwingError(f"its parameters are damaged. {_AGAIN}")
 
 
 def _parameters(path: Path) -> tuple[Group, Group, Group]:

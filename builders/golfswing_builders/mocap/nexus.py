@@ -43,12 +43,14 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
         if unit_row.cell(0):
             raise GolfSwingError(f"line {unit_row.line} should be the row of units. Export the file again.")
         # Speeds and accelerations have units such as mm/s.
-        columns = [column for column in columns if "/" not in unit_row.cell(column)]
+        columns = [column for column in columns if "/s" not in unit_row.cell(column)]
         stated = {unit_row.cell(column).lower() for column in columns}
     if not columns:
         raise GolfSwingError(
             f"line {headings.line} heads no X, Y, Z columns. Export the markers' components."
         )
+    if not all(map(names.cell, columns)):
+        raise GolfSwingError(f"line {names.line} should name each marker above its X. Export the file again.")
     if len(stated) > 1:
         raise GolfSwingError(f"its markers are in different units {sorted(stated)}. Export it again.")
 

@@ -1,53 +1,13 @@
-"""Finding swapped labels and spikes."""
-
-from dataclasses import dataclass
-from itertools import combinations
+"""Finding samples that are out of place."""
 
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.track import runs
 from golfswing_builders.filling.capture import is_seen, lengths
-from golfswing_builders.filling.links import Links, snapped
+from golfswing_builders.filling.links import Fault, Links, snapped
 
 _SMALLEST_LONE_SPIKE_M = 0.015
-
-
-@dataclass(frozen=True)
-class Fault:
-    """From frame `start` up to `stop`: two `markers` had each other's labels, or one was out of place."""
-
-    start: int
-    stop: int
-    markers: tuple[int, ...]
-
-
-def undo_swaps(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
-    """Exchange two markers wherever that makes the snapped links of both whole."""
-    positions, faults = positions_m.copy(), []
-    broken = snapped(links.strain(positions))
-    suspect = {
-        marker: broken[:, links.of(marker)].any(axis=1)
-        for marker in np.unique(links.ends[broken.any(axis=0)]).tolist()
-    }
-    for a, b in combinations(suspect, 2):
-        if not (suspect[a] & suspect[b]).any():
-            continue
-        own = links.only(links.of(a) ^ links.of(b))
-        ends = np.where(own.ends == a, b, np.where(own.ends == b, a, own.ends))
-        as_is = np.abs(own.strain(positions))
-        exchanged = np.abs(Links(ends, own.length_m, own.slack_m).strain(positions))
-        mended = ((as_is > 1) & (exchanged < 0.5)).sum(axis=1)
-        proof = suspect[a] & suspect[b] & (mended >= 2) & ~(exchanged > 1).any(axis=1)
-        better = np.nansum(np.minimum(as_is, 2) ** 2 - np.minimum(exchanged, 2) ** 2, axis=1) > 0
-        # Frames that hide one of the two say nothing, and go with the frames around them.
-        frames = np.flatnonzero(np.isfinite(as_is + exchanged).any(axis=1))
-        for first, last in runs(better[frames]):
-            if proof[frames[first:last]].any():
-                start, stop = int(frames[first]), int(frames[last - 1]) + 1
-                positions[start:stop, [a, b]] = positions[start:stop, [b, a]]
-                faults.append(Fault(start, stop, (a, b)))
-    return positions, faults
 
 
 def remove_spikes(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
