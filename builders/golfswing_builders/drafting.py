@@ -72,9 +72,8 @@ def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
     notes.append("Every subject is in train. Add [splits], and for the card `authors` and `license`.")
     notes = ["".join(c if c.isprintable() else " " for c in note) for note in notes]
     comments = "".join(f"# - {note}\n" for note in notes)
-    summary = (
-        f"{len(sound)} trial(s) of {len(counts)} subject(s), {len(set(sessions.values()))} calibration(s)"
-    )
+    people, rigs = {subjects[capture] for capture in sound}, set(sessions.values())
+    summary = f"{len(sound)} trial(s) of {len(people)} subject(s), {len(rigs)} calibration(s)"
     return Draft("\n".join([f"# A draft. To check or finish:\n{comments}", *blocks]), summary, tuple(notes))
 
 

@@ -1,7 +1,6 @@
 """OpenCV's solvers for Zhang's method, run for each lens model in turn."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -40,17 +39,16 @@ def fit_models(
 ) -> list[Fit]:
     """Each model that converges, the preferred first. Board points (N, 3) out of plane need a `start`."""
     fits = []
-    with _one_thread():
-        # Views that suit one model can make another diverge.
-        for coefficients in _PINHOLE:
-            with suppress(cv2.error, ValueError):
-                fits.append(_fit(points_m, views, size_px, coefficients, start, fisheye=False))
-        if not fits:
-            raise GolfSwingError("no lens fits the views. Add views with the board tilted by about 30°.")
-        start = closest(fits)
-        for coefficients in _FISHEYE:
-            with suppress(cv2.error, ValueError):
-                fits.append(_fit(points_m, views, size_px, coefficients, start, fisheye=True))
+    # Views that suit one model can make another diverge.
+    for coefficients in _PINHOLE:
+        with suppress(cv2.error, ValueError):
+            fits.append(_fit(points_m, views, size_px, coefficients, start, fisheye=False))
+    if not fits:
+        raise GolfSwingError("no lens fits the views. Add views with the board tilted by about 30°.")
+    start = closest(fits)
+    for coefficients in _FISHEYE:
+        with suppress(cv2.error, ValueError):
+            fits.append(_fit(points_m, views, size_px, coefficients, start, fisheye=True))
     return fits
 
 
@@ -66,10 +64,9 @@ def measure_board(whole_views: list[View], board: Board, size_px: tuple[int, int
     points = [view.points_m(board).astype(np.float32) for view in whole_views]
     pixels = [view.pixels.astype(np.float32) for view in whole_views]
     flags = _RADIAL | cv2.CALIB_FIX_ASPECT_RATIO
-    with _one_thread():
-        *_, measured = cv2.calibrateCameraRO(
-            points, pixels, size_px, board.corners[0] - 1, np.eye(3), np.zeros(5), flags=flags, criteria=_STOP
-        )
+    *_, measured = cv2.calibrateCameraRO(
+        points, pixels, size_px, board.corners[0] - 1, np.eye(3), np.zeros(5), flags=flags, criteria=_STOP
+    )
     return np.asarray(measured, np.float64).reshape(-1, 3)
 
 
@@ -111,14 +108,3 @@ def _fit(
     view_rms_px = np.sqrt([square.mean() for square in squares])
     rms_px = float(np.sqrt(np.concatenate(squares).mean()))
     return Fit(lens, coefficients, rms_px, view_rms_px, rotations[:, :, 2], doubt)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """OpenCV's threads add up their sums in the order they finish, which changes the last digits."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(threads)

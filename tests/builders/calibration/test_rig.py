@@ -37,7 +37,10 @@ def changed(settings, part, **values):
 def test_photographs_and_an_anchor_give_the_true_camera_to_the_byte_each_time(tmp_path):
     board = scene.write_photographs(tmp_path, CHESSBOARD)
     settings = CameraSettings(board=board, anchor=write_anchor(tmp_path).anchor)
-    first, second = (pickle.dumps(calibrate(settings, tmp_path)) for _ in range(2))
+    first, threads = pickle.dumps(calibrate(settings, tmp_path)), cv2.getNumThreads()
+    cv2.setNumThreads(threads + 3)
+    second = pickle.dumps(calibrate(settings, tmp_path))
+    cv2.setNumThreads(threads)
     assert first == second
     (camera,) = pickle.loads(first).candidates
     assert worst_error_px(camera, LEVEL) < 0.1
