@@ -99,12 +99,12 @@ def write_video(
     )
     with av.open(str(path), "w") as container:
         # One thread, because x264's output depends on their number.
-        options = {"preset": "superfast", "crf": "20", "threads": "1"}
+        options = {"preset": "ultrafast", "crf": "20", "threads": "1"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         stream.width, stream.height = camera.size_px
         stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"
         for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
+            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(picture, format="bgr24")))
         container.mux(stream.encode())
     return times
 
@@ -114,7 +114,7 @@ def _layer(mesh: Mesh, points_m: Floats, camera: Camera, room: Room) -> Layer:
     to_camera = camera_from_world(camera)
     in_camera = to_camera.apply(points_m)
     now = in_camera[len(in_camera) // 2]
-    a, b, c, d = now[mesh.quads.T]
+    a, b, c, d = now.take(mesh.quads.T, axis=0)
     normals, centres = np.cross(c - a, d - b), (a + b + c + d) / 4
     facing = np.einsum("qi,qi->q", normals, centres) < 0
     disc_depths = now[len(mesh.vertices_m) :, 2]

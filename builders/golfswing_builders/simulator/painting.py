@@ -52,10 +52,10 @@ def paint(picture: Bytes, layer: Layer, shutter: Shutter) -> None:
     """Paint onto a BGR picture, in place."""
     height, width, _ = picture.shape
     pixels = np.where(np.abs(layer.pixels) < _FAR_PX, layer.pixels, np.nan)
-    if np.isnan(pixels).all():
+    x, y = pixels[..., 0], pixels[..., 1]
+    if np.isnan(x + y).all():
         return
     margin = np.nanmax(layer.radii_px, initial=0) + 2
-    x, y = pixels[..., 0], pixels[..., 1]
     left, right = np.clip([np.nanmin(x) - margin, np.nanmax(x) + margin], 0, width).astype(int)
     top, bottom = np.clip([np.nanmin(y) - margin, np.nanmax(y) + margin], 0, height).astype(int)
     window = picture[top:bottom, left:right]
@@ -90,13 +90,16 @@ def _seen_at(pixels: Floats, shutter: Shutter, delay_s: float, height: int) -> F
 
 
 def _fill(canvas: np.ndarray, layer: Layer, points: Floats) -> None:
-    quads = points[layer.quads]
+    quads = points.take(layer.quads, axis=0)
     # OpenCV's outlines make a shape half a pixel fatter all round.
     radii = np.maximum(layer.radii_px * _FINE - 0.5, 0.1)
     discs = points[len(points) - len(radii) :, None] + radii[:, None, None] * _OCTAGON
-    shown = np.flatnonzero(np.isfinite(np.concatenate([quads.sum(axis=(1, 2)), discs.sum(axis=(1, 2))])))
-    order = shown[np.argsort(-layer.depths_m[shown], kind="stable")]
-    fixed = [np.rint(np.nan_to_num(shapes) * 2**_FRACTION_BITS).astype(np.int32) for shapes in (quads, discs)]
-    outlines = [*fixed[0], *fixed[1]]
-    for index, colour in zip(order.tolist(), layer.colours[order].tolist(), strict=True):
-        cv2.fillConvexPoly(canvas, outlines[index], colour, cv2.LINE_8, _FRACTION_BITS)
+    outlines: list[np.ndarray] = []
+    whole = []
+    for shapes in (quads, discs):
+        whole.append(np.isfinite(np.einsum("nij->n", shapes)))
+        outlines.extend(np.rint(shapes[whole[-1]] * 2**_FRACTION_BITS).astype(np.int32))
+    shown = np.concatenate(whole)
+    colours = layer.colours[shown].tolist()
+    for index in np.argsort(-layer.depths_m[shown], kind="stable").tolist():
+        cv2.fillConvexPoly(canvas, outlines[index], colours[index], cv2.LINE_8, _FRACTION_BITS)

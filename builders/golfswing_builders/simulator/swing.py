@@ -16,7 +16,7 @@ from golfswing_builders.simulator.golfer import Golfer, Seed
 from golfswing_builders.simulator.stance import Channels, Setup, pose_from
 
 # Where the paper's two cameras look, and the direction from there to the first of them.
-SPOT_M = (0.8, 0.1, 0.0)
+SPOT_M = (0.9, 0.1, 0.0)
 _FACING_DEG = 195.0
 
 # The swing is laid out at this pace, and then played faster or slower to reach the golfer's club speed.
@@ -140,7 +140,8 @@ def _varied_keys(golfer: Golfer, setup: Setup, amounts: Floats) -> Floats:
     length = 0.86 + 0.1 * golfer.suppleness + 0.3 * (setup.club.length_m - 0.9)
     for name in ("arm", "shaft", "chest_turn", "hip_turn"):
         channels[name] *= np.interp(phases, (1.3, 1.9), (length, 1))
-    channels["hip_sway"] *= setup.half_stance_m / (0.25 * setup.body.scale)
+    # From a narrow stance there is less far to go; from a wide one, the trail leg reaches no farther.
+    channels["hip_sway"] *= min(setup.half_stance_m / (0.25 * setup.body.scale), 0.96)
     return np.asarray(keys)
 
 
