@@ -30,7 +30,7 @@ def frame_ids(subject: str, trial: str, camera: str, frames: Ints) -> Ints:
         )
     digest = hashlib.sha256("\0".join((subject, trial, camera)).encode()).digest()
     clip = 1 + int.from_bytes(digest[:8]) % (2 ** (53 - _FRAME_BITS) - 1)
-    return (clip << _FRAME_BITS) + frames.astype(np.int64)
+    return np.asarray(frames.astype(np.int64) + (clip << _FRAME_BITS), dtype=np.int64)
 
 
 def take(labels: Labels, rows: slice | NDArray[Any]) -> Labels:

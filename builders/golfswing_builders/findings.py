@@ -42,9 +42,9 @@ def gather_notes(recipe: Recipe, recordings: Recordings, checked: Checked) -> li
         for warning in calibration.quality.warnings
     ]
     unseen: dict[tuple[str, ...], list[str]] = {}
-    for key, motion in sorted(recordings.motions.items()):
+    for trial_key, motion in sorted(recordings.motions.items()):
         names = tuple(np.array(KEYPOINTS)[~motion.track.provenance.any(axis=0)].tolist())
-        unseen.setdefault(names, []).append("/".join(key))
+        unseen.setdefault(names, []).append("/".join(trial_key))
     notes += [
         f"No labels for {', '.join(names)} in "
         f"{'any trial' if len(trials) == len(recipe.trials) else ', '.join(trials)}."

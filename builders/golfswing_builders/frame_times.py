@@ -39,7 +39,7 @@ def times_from_stamps(
         for step in (1 / (stated_fps * tick_s), np.polyfit(slots, ticks, 1)[0]):
             if step >= 2 and np.ptp(ticks - step * slots) <= 1.05:
                 return np.asarray(slots * step * tick_s, dtype=np.float64)
-    return ticks * tick_s
+    return ticks.astype(np.float64) * tick_s
 
 
 def _slots(ticks: Ints) -> Ints:

@@ -5,22 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from golfswing_builders.calibration.files import describe_calibration
+from golfswing_builders.calibration import files
 from golfswing_builders.mocap.describe import describe_mocap
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.video import Video, open_video
 from golfswing_schemas.recipe import Units
 
 _MOCAP = {".c3d", ".csv", ".trc", ".txt", ".tsv"}
-_CALIBRATION = {".xcp", ".toml", ".yml", ".yaml", ".xml", ".json"}
 
 
 def describe_file(path: Path, units: Units | None, capture_fps: float | None) -> dict[str, Any]:
     """Plain values, ready for JSON."""
     if path.suffix.lower() in _MOCAP:
         return describe_mocap(read_mocap(path, units))
-    if path.suffix.lower() in _CALIBRATION:
-        return describe_calibration(path)
+    if path.suffix.lower() in files.SUFFIXES:
+        return files.describe_calibration(path)
     return _describe_video(open_video(path, capture_fps))
 
 

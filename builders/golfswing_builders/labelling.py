@@ -78,7 +78,9 @@ def boxes(pixels: Floats, size_px: tuple[int, int]) -> Labels:
     visible = in_image(size_px, pixels)
     extents: dict[Part, tuple[Floats, Floats]] = {}
     for part, shift in BOX_SHIFT_PX.items():
-        points = np.where(visible[:, PARTS[part]].any(axis=1)[:, None, None], pixels[:, PARTS[part]], np.nan)
+        points = np.where(
+            visible[:, PARTS[part], None].any(axis=1, keepdims=True), pixels[:, PARTS[part]], np.nan
+        )
         extents[part] = np.fmin.reduce(points, axis=1) - shift, np.fmax.reduce(points, axis=1) + 1.2 * shift
     lows, highs = zip(*extents.values(), strict=True)
     extents["golfer_with_club"] = np.fmin(*lows), np.fmax(*highs)

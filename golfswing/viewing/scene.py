@@ -38,7 +38,7 @@ def show_scene(views: Sequence[View], path: Path | None) -> None:
 
 def _log_camera(recording: rr.RecordingStream, view: View) -> None:
     camera = view.release.cameras[view.clip.session][view.clip.camera]
-    entity = ["world", "cameras", view.clip.camera]
+    entity: list[object] = ["world", "cameras", view.clip.camera]
     placed = camera_from_world(camera).inverse()
     recording.log(
         entity,
@@ -64,7 +64,7 @@ def _log_camera(recording: rr.RecordingStream, view: View) -> None:
         _log_pose(recording, [*entity, "labels"], pixels + 0.5)
 
 
-def _log_pose(recording: rr.RecordingStream, entity: list[str], points: Floats) -> None:
+def _log_pose(recording: rr.RecordingStream, entity: list[object], points: Floats) -> None:
     known = np.isfinite(points[:, 0])
     links = _LINKS[known[_LINKS].all(axis=1)]
     dots, lines = (rr.Points2D, rr.LineStrips2D) if points.shape[1] == 2 else (rr.Points3D, rr.LineStrips3D)
