@@ -104,11 +104,13 @@ def _first_defined(track: Track, *choices: list[int]) -> Floats:
 
 
 def _speeds(track: Track, arc: Arc) -> tuple[float | None, float | None]:
-    """The peak speed, and that of the last whole step before impact, which the ball has not yet slowed."""
+    """The peak speed, and that at impact: of the step before it, or of its own if no ball slowed that."""
     if arc.impact is None:
         return None, None
     steps = step_speeds_mps(track)
     last = max(math.floor(arc.impact) - 1, 0)
     if np.isnan(steps[last]):
         return None, None
-    return float(np.nanmax(steps[min(arc.turn, last) : arc.stop + 1])), float(steps[last])
+    return float(np.nanmax(steps[min(arc.turn, last) : arc.stop + 1])), float(
+        np.nanmax(steps[last : last + 2])
+    )

@@ -9,8 +9,9 @@ from golfswing_builders.filling.capture import Capture, is_seen, lengths
 from golfswing_builders.filling.curves import DRIFT, FLIGHT, predict
 from golfswing_builders.filling.references import Reference, local_places, triangle_frames
 
-# Samples used on each side of the gap.
-_DRIFT_SAMPLES, _FLIGHT_SAMPLES = 30, 14
+# How much is used on each side of a gap. More would reach to impact, which makes every curve look noisy.
+_DRIFT_S, _FLIGHT_S = 0.085, 0.04
+_FEWEST_SAMPLES, _MOST_SAMPLES = 8, 40
 _STRIKING_MPS, _JOLT_M = 10.0, 0.004
 
 
@@ -25,7 +26,7 @@ class Opinion:
 
 def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: Reference) -> Opinion:
     """The marker moves with the triangle, and its drift within the triangle's frame is interpolated."""
-    near = _around(seen, wanted, _DRIFT_SAMPLES)
+    near = _around(seen, wanted, _DRIFT_S * capture.rate_hz)
     sample = capture.positions_m[near]
     drift = (
         local_places(sample[:, reference.markers], sample[:, marker]) - reference.centre_m
@@ -43,7 +44,7 @@ def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: 
 def flown(path_m: Floats, rate_hz: float, seen: Ints, wanted: Ints, covers: Mask) -> Opinion:
     """The marker goes on smoothly through the room."""
     frames = wanted[covers]
-    near = _around(seen, frames, _FLIGHT_SAMPLES)
+    near = _around(seen, frames, _FLIGHT_S * rate_hz)
     centre = path_m[near].mean(axis=0)
     # One variance for all axes, as the motion in a gap need not keep to the directions seen around it.
     variance = np.full(3, path_m[near].var(axis=0).mean() + 1e-8)
@@ -56,8 +57,9 @@ def hides_jolt(path_m: Floats, rate_hz: float, start: int, stop: int) -> bool:
     ends = np.array([start - 1, stop])
     if lengths(path_m[stop] - path_m[start - 1]) * rate_hz / (stop - start + 1) < _STRIKING_MPS:
         return False
-    others = np.setdiff1d(np.flatnonzero(is_seen(path_m)), ends, assume_unique=True)
-    if len(others) < _FLIGHT_SAMPLES:
+    near = np.arange(max(start - _MOST_SAMPLES, 0), min(stop + _MOST_SAMPLES, len(path_m)))
+    others = np.setdiff1d(near[is_seen(path_m[near])], ends)
+    if len(others) < _FEWEST_SAMPLES:
         return True
     curve = flown(path_m, rate_hz, others, ends, np.ones(2, dtype=bool)).mean_m.reshape(2, 3)
     return bool(lengths(curve - path_m[ends]).max() > _JOLT_M)
@@ -93,7 +95,8 @@ def _discord(opinion: Opinion, trusted: Opinion) -> float:
     return max(float(difference @ np.linalg.solve(both, difference)) / len(difference), 1.0) ** 2
 
 
-def _around(seen: Ints, frames: Ints, count: int) -> Ints:
+def _around(seen: Ints, frames: Ints, samples: float) -> Ints:
+    count = min(max(round(samples), _FEWEST_SAMPLES), _MOST_SAMPLES)
     start, stop = np.searchsorted(seen, frames[[0, -1]])
     return seen[max(start - count, 0) : stop + count]
 

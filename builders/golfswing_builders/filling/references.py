@@ -13,7 +13,7 @@ EVIDENCE_S = 2.0
 _EVIDENCE_FRAMES = 100
 _FEWEST_FRAMES = 8
 _NEIGHBOURS = 7
-_LOOSEST_M = 0.03
+_LOOSEST_M = 0.05
 _THINNEST_M = 0.003
 
 
@@ -87,7 +87,8 @@ def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -
     # What held at rest or in a waggle may not hold in a swing: the drift grows with the motion.
     proven = np.where(is_seen(places), capture.activity_mps[evidence, None], 0).max(axis=0)
     doubt = np.maximum(capture.activity_mps[wanted].max() / np.maximum(proven, 0.01), 1) ** 2
-    rigid = strain.max(axis=-1) <= RIGID_SPREAD_M
+    # Two corners must be rigid with the marker. The third only tells the roll about the line through them.
+    rigid = strain[:, [1, 3, 4]].max(axis=-1) <= RIGID_SPREAD_M
 
     overall, jitter = (np.trace(matrix, axis1=1, axis2=2) for matrix in (scatter, noise))
     references = []
@@ -103,15 +104,16 @@ def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -
 
 
 def _triangles(capture: Capture, marker: int, wanted: Ints) -> Ints:
-    """(T, 3) from the stiffest neighbours: the corner nearest the marker, then the furthest from it."""
+    """(T, 3) from the stiffest neighbours: the nearest, then the furthest from that, but a loose one last."""
     spread, length = capture.spread_m[marker], capture.length_m
     share = is_seen(capture.positions_m[wanted]).mean(axis=0)
     # Of equally stiff markers, those seen throughout and those close by are worth more.
     order = np.argsort((spread + 0.002 * length[marker]) / np.maximum(share, 1e-6), kind="stable")
     neighbours = order[((share > 0) & (spread < _LOOSEST_M))[order]][:_NEIGHBOURS]
     triangles = []
-    for first, *others in combinations(sorted(neighbours, key=lambda other: length[marker, other]), 3):
-        triangles.append([first, *sorted(others, key=lambda other: -length[first, other])])
+    loose = spread > RIGID_SPREAD_M
+    for first, *others in combinations(sorted(neighbours, key=lambda m: (loose[m], length[marker, m])), 3):
+        triangles.append([first, *sorted(others, key=lambda m: (loose[m], -length[first, m]))])
     return np.array(triangles, dtype=np.int64)
 
 

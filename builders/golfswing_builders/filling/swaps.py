@@ -29,7 +29,7 @@ def undo_swaps(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
         ends = np.where(own.ends == a, b, np.where(own.ends == b, a, own.ends))
         as_is = np.abs(own.strain(positions))
         exchanged = np.abs(Links(ends, own.length_m, own.slack_m).strain(positions))
-        swapped = np.zeros(len(positions), dtype=bool)
+        swapped: Mask = np.zeros(len(positions), dtype=bool)
         # Labels change either in plain sight, which is a reversal, or while one of the two is lost.
         together = is_seen(positions[:, a] + positions[:, b])
         for part in (slice(*run) for run in runs(together)):
@@ -37,7 +37,7 @@ def undo_swaps(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
                 swapped[part] = _wrong_side(reversals[part], as_is[part], exchanged[part])
             elif both_suspect[part].any():
                 swapped[part] = _wrong_throughout(as_is[part], exchanged[part])
-        if swapped[together][: len(positions) // 4 + 1].all():
+        if swapped[np.flatnonzero(together)[: len(positions) // 4 + 1]].all():
             # A swap that lasts through most of the motion passes for the norm. Trials start rightly labelled.
             swapped = together & ~swapped
         positions[swapped, a], positions[swapped, b] = positions[swapped, b], positions[swapped, a]
@@ -70,7 +70,7 @@ def _wrong_side(reversals: Mask, as_is: Floats, exchanged: Floats) -> Mask:
     """
     kept, changed = (np.nansum(np.minimum(strain, 2) ** 2, axis=1) for strain in (as_is, exchanged))
     odd = np.cumsum(reversals) % 2 == 1
-    swapped = min(odd, ~odd, key=lambda side: float((changed - kept + 0.05)[side].sum()))
+    swapped: Mask = min(odd, ~odd, key=lambda side: float((changed - kept + 0.05)[side].sum()))
     no_worse = changed[swapped].mean() <= kept[swapped].mean() + 0.5
     return swapped if no_worse else np.zeros_like(swapped)
 

@@ -117,7 +117,7 @@ def _parameters(path: Path) -> tuple[Group, Group, Group]:
     try:
         groups = ezc3d.c3d(str(path))["parameters"]
     except (OSError, RuntimeError, ValueError, IndexError, MemoryError) as error:
-        raise GolfSwingError(f"its parameters cannot be read ({error}). {_AGAIN}") from None
+        raise GolfSwingError(f"the file is cut short or damaged ({error}). {_AGAIN}") from None
     return groups["POINT"], groups.get("ANALOG", {}), groups.get("TRIAL", {})
 
 
