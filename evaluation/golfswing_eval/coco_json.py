@@ -43,7 +43,7 @@ class BoxAnnotation(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id
     bbox: Box
-    iscrowd: bool = False
+    iscrowd: int | bool = 0
 
 
 class KeypointAnnotation(msgspec.Struct, Generic[Points], gc=False):
@@ -52,7 +52,7 @@ class KeypointAnnotation(msgspec.Struct, Generic[Points], gc=False):
     bbox: Box
     area: float
     keypoints: Points
-    iscrowd: bool = False
+    iscrowd: int | bool = 0
     num_keypoints: int = -1
 
 
@@ -73,7 +73,7 @@ class AnnotationFile(msgspec.Struct, Generic[Record]):
     info: Any = None
 
 
-_NUMBERS = msgspec.json.Decoder(list[float])
+_NUMBERS = msgspec.json.Decoder(list[float], strict=False)
 
 
 def read_results(source: Path | Sequence[Any], task: str, problems: Problems) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from golfswing_eval.scores import Scores
 from golfswing_eval.tables import label
 from golfswing_schemas.skeleton import KEYPOINTS, LINKS, PARTS
 
-TRUE, PREDICTED = "#2ecc40", "#ff3cff"
+TRUE, PREDICTED = "#00e6ff", "#ff3cff"
 _BLUE, _ORANGE = "#3b75af", "#e08a2e"
 
 

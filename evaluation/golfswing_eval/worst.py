@@ -13,11 +13,11 @@ from golfswing_eval.plots import pose_views
 from golfswing_eval.scores import Scores
 from golfswing_schemas.skeleton import INDEX, KEYPOINTS
 
-_COUNT = 8
+_COUNT = 6
 # Neighbouring frames fail alike, and would fill the page with one moment.
 _APART = 10
-_SIDE_PX = 260
-_TRUE_BGR, _PREDICTED_BGR = (64, 204, 46), (255, 60, 255)
+_SIDE_PX = 350
+_TRUE_BGR, _PREDICTED_BGR = (255, 230, 0), (255, 60, 255)
 
 
 def worst_frames(scores: Scores) -> list[int]:
@@ -61,6 +61,7 @@ def _overlay(image: Bytes | None, true: Floats, predicted: Floats, names: Sequen
     shift = _SIDE_PX / 2 - scale * (low + high) / 2
     view = np.full((_SIDE_PX, _SIDE_PX, 3), 40, np.uint8)
     if image is not None:
+        image = cv2.convertScaleAbs(image, alpha=0.65).astype(np.uint8)  # Dimmed, for the lines to stand out.
         smooth = cv2.GaussianBlur(image, (0, 0), 0.4 / scale) if scale < 0.7 else image
         warp = np.column_stack([scale * np.eye(2), shift])
         view = np.asarray(cv2.warpAffine(smooth, warp, (_SIDE_PX, _SIDE_PX), borderValue=(40,) * 3), np.uint8)

@@ -32,9 +32,10 @@ class Submission:
 
 
 def some(items: Sequence[object] | NDArray[Any], shown: int = 5) -> str:
-    """The first few of a list, and how many more there are."""
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(str(item) for item in items[:shown]) + more
+    """The first few distinct items of a list, and how many more there are."""
+    distinct = list(dict.fromkeys(map(str, items)))
+    more = f" and {len(distinct) - shown:,} more" if len(distinct) > shown else ""
+    return ", ".join(distinct[:shown]) + more
 
 
 def task_columns(task: str) -> tuple[str, ...]:
@@ -79,8 +80,9 @@ def make_submission(task: str, columns: Mapping[str, Any], problems: Problems) -
 def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:
     try:
         array = np.asarray(column)
-        if array.dtype == object:  # A column of a data frame.
-            array = np.array(array.tolist())
+        depth = -1
+        while array.dtype == object and array.ndim > depth:  # A data frame's cells hold arrays of arrays.
+            array, depth = np.array(array.tolist()), array.ndim
     except (ValueError, TypeError):
         problems.add(f"the rows of {key} differ in shape. Every row needs the same number of values.")
         return None

@@ -28,6 +28,7 @@ def test_every_form_gives_the_same_score(release, tmp_path):
         write_json(tmp_path / "text_ids.json", [r | {"image_id": str(r["image_id"])} for r in results]),
         [r | {"image_id": np.int64(r["image_id"]), "keypoints": np.array(r["keypoints"])} for r in results],
         table_of(columns),
+        table_of(columns).to_pandas(),
         columns | {"keypoints_2d": np.pad(columns["keypoints_2d"], ((0, 0), (0, 0), (0, 1)))},
         columns | {"id": columns["id"].astype(np.float64)},
     ]
