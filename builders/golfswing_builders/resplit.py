@@ -8,7 +8,7 @@ from pathlib import Path
 from golfswing import home
 from golfswing.labels import clip_slices, take
 from golfswing.release import Release
-from golfswing_builders.splits import check_splits
+from golfswing_builders.splits import check_splits, check_unidentified
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.base import validate
@@ -38,6 +38,7 @@ def resplit(
         new[split] = sorted({*new.get(split, []), *subjects})
     problems = Problems()
     check_splits(new, old.subjects, problems)
+    check_unidentified(old.splits, new, problems)
     problems.raise_if_any(old.identity)
 
     labels = release.arrays()

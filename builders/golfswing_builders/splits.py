@@ -4,6 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 from golfswing_schemas.errors import Problems, suggest
 
+#: Starts the name of an imported subject who could be any of the others in the same split.
+UNIDENTIFIED = "unknown-"
+
 
 def check_splits(splits: Mapping[str, Sequence[str]], subjects: Collection[str], problems: Problems) -> None:
     for split, members in splits.items():
@@ -18,3 +21,19 @@ def check_splits(splits: Mapping[str, Sequence[str]], subjects: Collection[str],
             problems.add(f"subject {subject} is in no split. Add them to one.")
         elif len(homes) > 1:
             problems.add(f"subject {subject} is in the splits {' and '.join(homes)}. Keep them in one.")
+
+
+def check_unidentified(
+    old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]], problems: Problems
+) -> None:
+    """An unidentified subject stays with all whom they could be, or is set aside with no known subject."""
+    for members in new.values():
+        if all(subject.startswith(UNIDENTIFIED) for subject in members):
+            continue
+        for subject in (subject for subject in members if subject.startswith(UNIDENTIFIED)):
+            parted = [s for peers in old.values() if subject in peers for s in peers if s not in members]
+            if parted:
+                problems.add(
+                    f"{subject} may be {' or '.join(parted)}, who would then be in two splits. "
+                    f"Set those images aside with unused={subject}."
+                )

@@ -9,6 +9,7 @@ from golfswing_builders.importing.files import Files, some
 from golfswing_builders.importing.pairing import Pairing, video_and_number
 from golfswing_builders.importing.sequences import View
 from golfswing_builders.importing.setting import Setting
+from golfswing_builders.splits import UNIDENTIFIED
 from golfswing_schemas.errors import Problems
 
 
@@ -74,7 +75,7 @@ def leftovers(
     taken = {name for view in views for name in (view.subject, view.swing)}
     found: list[Leftover] = []
     trials = (name for number in range(1, MAX_FRAMES) if (name := f"unpaired-{number:02d}") not in taken)
-    unknown = (name for number in range(1, MAX_FRAMES) if (name := f"unknown-{number}") not in taken)
+    unknown = (name for number in range(1, MAX_FRAMES) if (name := f"{UNIDENTIFIED}{number}") not in taken)
     for (prefix, size_px, folder), members in sorted(
         videos.items(), key=lambda item: (item[1][0].split, min(p.source_id for p in item[1]))
     ):

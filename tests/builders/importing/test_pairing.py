@@ -10,6 +10,7 @@ from golfswing_builders.importing.annotations import Picture
 from golfswing_builders.importing.pairing import pair
 from golfswing_builders.importing.paper import paper_cameras
 from golfswing_builders.importing.sequences import View
+from golfswing_builders.resplit import resplit
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.reading import pairs
 from tests.builders.importing.stand_in import CLASSES, STILL_FRAMES, write_stand_in
@@ -105,6 +106,12 @@ def test_unpaired_images_keep_their_2d_and_their_golfer_where_that_is_known(stan
     notes = " ".join(release.manifest.notes)
     assert "57 of 72 images are paired" in notes
     assert "Nothing shows who is in the images of unknown-1" in notes
+
+    with pytest.raises(GolfSwingError, match="unknown-1 may be G5"):
+        resplit(release, {"train": ["G5"]}, "1.1.0")
+    assert (
+        "G5" in resplit(release, {"train": ["G5"], "unused": ["unknown-1"]}, "1.1.0").manifest.splits["train"]
+    )
 
 
 def test_a_test_golfer_among_the_training_images_is_refused(stand_in):
