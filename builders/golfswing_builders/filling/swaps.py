@@ -18,7 +18,7 @@ def undo_swaps(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
     positions, faults = positions_m.copy(), []
     broken = snapped(links.strain(positions))
     markers = range(positions.shape[1])
-    suspect = [broken[:, links.of(marker)].any(axis=1) for marker in markers]
+    suspect = np.array([broken[:, links.of(marker)].any(axis=1) for marker in markers])
     linked = {(a, b) for a, b in links.ends.tolist()}
     for a, b in combinations(markers, 2):
         reversals = _reversals(positions[:, a], positions[:, b], (a, b) in linked)
