@@ -26,10 +26,8 @@ def check_splits(splits: Mapping[str, Sequence[str]], subjects: Collection[str],
 def check_unidentified(
     old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]], problems: Problems
 ) -> None:
-    """An unidentified subject stays with all whom they could be, or is set aside with no known subject."""
-    for members in new.values():
-        if all(subject.startswith(UNIDENTIFIED) for subject in members):
-            continue
+    """An unidentified subject stays with all whom they could be, or is set aside in the split `unused`."""
+    for members in (members for split, members in new.items() if split != "unused"):
         for subject in (subject for subject in members if subject.startswith(UNIDENTIFIED)):
             parted = [s for peers in old.values() if subject in peers for s in peers if s not in members]
             if parted:
