@@ -1,0 +1,19 @@
+"""The `golfswing-baseline` command."""
+
+from golfswing import console
+from golfswing_baselines.commands.checkpoints import convert, list_models, reproduce
+from golfswing_baselines.commands.predict import predict
+from golfswing_baselines.commands.run import run
+from golfswing_baselines.commands.train import train
+
+app = console.new_app("Train and run GolfPose's detectors, 2D pose models and 3D lifter.")
+app.command("list")(list_models)
+app.command()(train)
+app.command()(predict)
+app.command()(run)
+app.command()(convert)
+app.command()(reproduce)
+
+
+def main() -> None:
+    console.run(app)

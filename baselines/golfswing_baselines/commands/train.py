@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from golfswing_baselines.commands.shared import Dataset, Device, PartName, require_extra
+
+
+def train(
+    model: Annotated[str, typer.Argument(help="A name from `list`.")],
+    preset: Annotated[
+        str, typer.Option(help="small, paper, or a TOML file like a run's config.toml.")
+    ] = "small",
+    part: PartName = None,
+    dataset: Dataset = "golfswing",
+    out: Annotated[Path | None, typer.Option(help="The run's folder. Default: runs/MODEL.")] = None,
+    init: Annotated[
+        str | None, typer.Option(help="Fine-tune a checkpoint, or a backbone on the Hub as hf:ORG/NAME.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Default: the preset's.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", help="Change the preset, as in training.batch_size=4. Repeatable."),
+    ] = None,
+    hold_out: Annotated[
+        list[str] | None, typer.Option(help="Subjects of the split train to validate on, such as S3,S4.")
+    ] = None,
+    keep_last: Annotated[
+        bool, typer.Option("--keep-last", help="Do not validate: keep the last epoch.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    device: Device = "auto",
+    precision: Annotated[
+        Literal["auto", "fp32", "bf16", "fp16"],
+        typer.Option(case_sensitive=False, help="auto: mixed precision where the hardware has it."),
+    ] = "auto",
+    workers: Annotated[
+        int | None, typer.Option(min=0, help="Processes that load data. Default: 4 with a GPU, else 0.")
+    ] = None,
+) -> None:
+    """Train a model on the split train. The same command resumes a run that was stopped."""
+    require_extra()
+    from golfswing import open_release
+    from golfswing_baselines.config import load_preset
+    from golfswing_baselines.training import loop
+    from golfswing_baselines.weights.checkpoint import MODEL_FILE, RUNS
+
+    changes = [*(changes or ()), *([f"training.epochs={epochs}"] if epochs else ())]
+    config = load_preset(model, preset, part, changes, from_scratch=init is None)
+    out = out or RUNS / config.model
+    history = loop.train(
+        config,
+        open_release(dataset),
+        out,
+        init=init,
+        seed=seed,
+        hold_out=[name.strip() for names in hold_out or () for name in names.split(",") if name.strip()],
+        keep_last=keep_last,
+        device=device,
+        precision=precision,
+        workers=workers,
+    )
+    if history:
+        kept = max(epoch.number for epoch in history if epoch.kept)
+        print(f"Model: {out / MODEL_FILE} (epoch {kept})\nCurves: {out / 'curves.png'}")

@@ -1,0 +1,1 @@
+"""Each network with its input, its losses and its decoding."""

@@ -1,0 +1,87 @@
+"""Where a top-down model looks: a box as a crop, and the random changes to it in training."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from golfswing.arrays import Floats
+from golfswing.torch.common import Sample, as_sample
+from golfswing_baselines.config import Chance, Side
+from golfswing_baselines.frames import Frames
+from golfswing_baselines.parts import box_classes, flip_order, point_indices
+from golfswing_baselines.pictures import Recolouring, move, placing, recolour, warp
+from golfswing_schemas.base import AnyCase, Frozen
+from golfswing_schemas.skeleton import INDEX
+
+#: Pixels of the input for each cell of a heatmap.
+STRIDE = 4
+_LOWER_BODY = (*range(INDEX["spine"]), *range(INDEX["hosel"], INDEX["toe_up"] + 1))
+
+
+class CropCoding(Frozen):
+    input_px: tuple[Side, Side]
+    #: The box is grown by this factor, and then to the input's shape.
+    padding: PositiveFloat
+    coding: Annotated[Literal["msra", "udp"], AnyCase]
+    #: Of a heatmap's bump, in cells.
+    sigma: PositiveFloat
+    flip_test: bool
+    #: Weigh each point's loss as the companion paper lists. The authors' configurations leave that off.
+    point_weights: bool = False
+
+    def grid(self, stride: int) -> Floats:
+        """What a crop spans, in pixels or cells. UDP measures from the first one's centre to the last's."""
+        return np.array(self.input_px) / stride - (self.coding == "udp")
+
+    def extent(self, size: Floats) -> Floats:
+        """The width and height in the frame of the crop that just holds `size`."""
+        return np.asarray(max((size / self.input_px).max(), 1e-3) * np.array(self.input_px))
+
+    def placement(self, centre: Floats, extent: Floats, degrees: float = 0, mirror: bool = False) -> Floats:
+        """The map from the frame to the crop."""
+        return placing(centre, self.grid(1) / 2, self.grid(1) / extent, degrees, mirror)
+
+
+class CropChanges(Frozen):
+    flip: Chance
+    half_body: Chance
+    #: Bounds of bell-shaped changes. A shift is made in 3 samples of 10, and a turn in 6.
+    shift: Chance
+    scale: Annotated[float, Field(ge=0, lt=1)]
+    rotation_deg: NonNegativeFloat
+    colour: Recolouring = "none"
+
+
+def crop_example(
+    coding: CropCoding, changes: CropChanges, part: str, frames: Frames, row: int, rng: np.random.Generator
+) -> Sample:
+    """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
+    indices = point_indices(part)
+    points, (box,) = frames.points(row)[indices], frames.boxes(row, box_classes(part))
+    centre, size = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) * coding.padding
+    seen = ~np.isnan(points[:, 0])
+    if seen.sum() >= 9 and rng.random() < changes.half_body:
+        half = points[seen & (np.isin(indices, _LOWER_BODY) == (rng.random() < 0.3))]
+        if len(half) >= 3:
+            centre, size = half.mean(axis=0), 1.5 * np.ptp(half, axis=0)
+    shift_x, shift_y, scale, turn = (_bell(rng) for _ in range(4))
+    centre = centre + (rng.random() < 0.3) * changes.shift * size * (shift_x, shift_y)
+    extent = coding.extent(size * (1 + changes.scale * scale))
+    mirror = rng.random() < changes.flip
+    matrix = coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
+
+    cells = (
+        move(matrix, points[flip_order(part)] if mirror else points) * coding.grid(STRIDE) / coding.grid(1)
+    )
+    reach = 3 * coding.sigma
+    known = ((cells > -reach) & (cells < coding.grid(STRIDE) + reach)).all(axis=1)
+    picture = recolour(warp(frames.picture(row), matrix, coding.input_px), changes.colour, rng)
+    return as_sample(picture=picture, points=np.nan_to_num(cells), known=known)
+
+
+def _bell(rng: np.random.Generator) -> float:
+    """A standard normal number within ±1."""
+    while abs(value := rng.standard_normal()) > 1:
+        pass
+    return value

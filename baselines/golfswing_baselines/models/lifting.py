@@ -1,0 +1,148 @@
+"""What any lifter shares: its training windows, the paper's losses, and lifting a stream of frames."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Annotated, Literal, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveInt
+from torch import Tensor
+
+from golfswing.arrays import Floats
+from golfswing.torch import WindowDataset
+from golfswing.torch.common import Sample, as_sample
+from golfswing.viewpoints import RandomViewpoints, quarter_turns
+from golfswing_baselines.config import Chance, Config
+from golfswing_baselines.frames import Examples, Frames
+from golfswing_baselines.models.base import Batch, Losses, Model, to_numpy
+from golfswing_baselines.parts import flip_order, point_count
+from golfswing_schemas.base import AnyCase, Frozen
+from golfswing_schemas.skeleton import INDEX, LINKS
+
+_WEIGHTS = (1, 1, 2.5, 2.5, 1, 2.5, 2.5, 1, 1, 1, 1.5, 1.5, 4, 4, 1.5, 4, 4, 4, 4, 4, 4, 4)
+_BONES = [(INDEX["heel"] if end == INDEX["toe_up"] else start, end) for start, end in LINKS]
+
+
+class LifterNetwork(Frozen):
+    #: The length of a window.
+    frames: Annotated[int, Field(ge=2)]
+    flip_test: bool
+
+
+class WindowChanges(Frozen):
+    #: Frames from the start of one training window to the next.
+    stride: PositiveInt
+    flip: Chance
+    #: `turns`: the paper's, by multiples of 90°. `random`: half the time, from anywhere around the golfer.
+    views: Annotated[Literal["real", "turns", "random"], AnyCase]
+    #: The most noise that is added to the 2D points, as a share of the picture's width.
+    noise: NonNegativeFloat = 0
+
+
+class LifterConfig(Config):
+    network: LifterNetwork
+    augmentation: WindowChanges
+
+
+L = TypeVar("L", bound=LifterConfig)
+
+
+class Lifter(Model[L]):
+    """Its network takes (batch, frames, K, 2), as `on_screen` gives them, to metres from the root."""
+
+    def examples(self, frames: Frames, epoch: int) -> Examples:
+        changes, length = self.config.augmentation, self.config.network.frames
+        windows = partial(
+            WindowDataset,
+            *(frames.release, frames.split, length, changes.stride),
+            points=point_count(self.config.part),
+            flip=changes.flip,
+        )
+        views = {"real": [None], "turns": [quarter_turns], "random": [None, RandomViewpoints()]}[
+            changes.views
+        ]
+        sources = [windows(viewpoints=view) for view in views]
+        labels = sources[0].labels
+        usable = np.isin(labels["id"], frames.labels["id"]) & np.isfinite(labels["keypoints_3d"][:, 0, 0])
+        rows = np.flatnonzero([usable[start:stop][:length].any() for start, stop in sources[0].windows])
+        return Examples(rows, partial(_example, sources, changes.noise))
+
+    def forward(self, batch: Batch) -> Losses:
+        return lifting_losses(self.network(batch["points"]), batch["poses"], batch["known"])
+
+    @torch.no_grad()
+    def lift_window(self, points: Floats) -> Floats:
+        """From (frames, K, 2), NaN where unknown, to (frames, K, 3) with the root at 0."""
+        window = self.tensor(bridged(points)).float()[None]
+        poses = self.network(window)
+        if self.config.network.flip_test:
+            order = flip_order(self.config.part)
+            mirror = window.new_tensor([-1, 1, 1])
+            poses = (poses + self.network(window[:, :, order] * mirror[:2])[:, :, order] * mirror) / 2
+        # As in the authors' code, the root is set to 0 and not subtracted.
+        poses[:, :, 0] = 0
+        return to_numpy(poses[0])
+
+    def lift(self, stream: Iterable[Floats]) -> Iterator[Floats]:
+        """A pose (K, 3) for each frame's points (K, 2), holding no more than one window.
+
+        As in the authors' code, windows follow one another, the last is moved back to end on the last frame,
+        and a stream shorter than a window is padded with its last frame.
+        """
+        length = self.config.network.frames
+        window: deque[Floats] = deque(maxlen=length)
+        waiting = 0
+        for points in stream:
+            window.append(points)
+            waiting += 1
+            if waiting == length:
+                yield from self.lift_window(np.array(window))
+                waiting = 0
+        if waiting:
+            padded = np.array([*window, *[window[-1]] * (length - len(window))])
+            yield from self.lift_window(padded)[len(window) - waiting : len(window)]
+
+
+def on_screen(pixels: Floats, width: int, height: int) -> Floats:
+    """Pixels (..., 2) as a lifter takes them: x from −1 to 1, and y on the same scale."""
+    return (2 * pixels - (width, height)) / width
+
+
+def bridged(points: Floats) -> Floats:
+    """(frames, K, 2) with NaN filled by straight lines in time, held at the ends; 0 if never known."""
+    filled = np.nan_to_num(points)
+    known, frames = ~np.isnan(points).any(axis=-1), np.arange(len(points))
+    for point in np.flatnonzero(known.any(axis=0) & ~known.all(axis=0)):
+        seen = known[:, point]
+        for axis in (0, 1):
+            filled[:, point, axis] = np.interp(frames, frames[seen], points[seen, point, axis])
+    return filled
+
+
+def lifting_losses(found: Tensor, truth: Tensor, known: Tensor) -> Losses:
+    """The authors' terms, on poses (batch, frames, K, 3), over what is `known` (batch, frames, K)."""
+    weights = found.new_tensor(_WEIGHTS[: found.shape[2]])
+    steps, known_steps = found.diff(dim=1), known[:, 1:] & known[:, :-1]
+    starts, ends = map(list, zip(*(bone for bone in _BONES if bone[1] < found.shape[2]), strict=True))
+    bone_changes = (steps[:, :, ends] - steps[:, :, starts]).norm(dim=-1)
+
+    def mean(values: Tensor, counted: Tensor) -> Tensor:
+        return (values * counted).sum() / counted.sum().clamp(min=1)
+
+    return {
+        "position": mean(weights * (found - truth).norm(dim=-1), known),
+        "velocity": 2.0 * mean((steps - truth.diff(dim=1)).norm(dim=-1), known_steps),
+        "consistency": 0.5 * mean(weights * (steps**2).mean(dim=-1), known_steps),
+        "bones": 0.01 * len(ends) * mean(bone_changes, known_steps[:, :, ends] & known_steps[:, :, starts]),
+    }
+
+
+def _example(sources: list[WindowDataset], noise: float, row: int, rng: np.random.Generator) -> Sample:
+    window = sources[rng.integers(len(sources))][row]
+    points = bridged(np.where(window["known_2d"].numpy()[..., None], window["keypoints_2d"].numpy(), np.nan))
+    # A 2D model's errors are part jitter, and part a bias that lasts.
+    errors = rng.normal(size=points.shape) + rng.normal(size=points.shape[1:])
+    points = points + 2 * noise * rng.random() * errors / np.sqrt(2)
+    return as_sample(points=points, poses=window["keypoints_3d"].numpy(), known=window["known_3d"].numpy())

@@ -1,0 +1,128 @@
+"""HRNet and ViTPose: one heatmap for each point, within a box."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.config import Config
+from golfswing_baselines.frames import Examples, Frames
+from golfswing_baselines.models.base import Batch, Losses, Poses, TopDown, to_numpy
+from golfswing_baselines.models.crops import STRIDE, CropChanges, CropCoding, crop_example
+from golfswing_baselines.models.heatmaps import decode_msra, decode_udp, gaussians, unmirrored
+from golfswing_baselines.networks.hrnet import HRNet, HRNetSize
+from golfswing_baselines.networks.layers import TransformerSize, named, start_small
+from golfswing_baselines.networks.vitpose import VisionTransformer, deconvolution_head
+from golfswing_baselines.parts import box_classes, flip_order, point_count, point_indices
+from golfswing_baselines.pictures import imagenet_input, warp_like_opencv4
+from golfswing_schemas.skeleton import LOSS_WEIGHTS
+
+
+class HeatmapConfig(Config):
+    network: CropCoding
+    augmentation: CropChanges
+
+
+H = TypeVar("H", bound=HeatmapConfig)
+
+
+class HeatmapModel(TopDown[H]):
+    def examples(self, frames: Frames, epoch: int) -> Examples:
+        frames, config = frames.with_images(), self.config
+        make = partial(crop_example, config.network, config.augmentation, config.part, frames)
+        return Examples(frames.showing(box_classes(config.part)[0]), make)
+
+    def forward(self, batch: Batch) -> Losses:
+        coding = self.config.network
+        maps = self.network(imagenet_input(batch["picture"])).float()
+        wanted = gaussians(batch["points"], maps.shape[2:], coding.sigma, exact=coding.coding == "udp")
+        weights = batch["known"].float()
+        if coding.point_weights:
+            weights = weights * weights.new_tensor(LOSS_WEIGHTS)[point_indices(self.config.part)]
+        return {"heatmap": (((maps - wanted) ** 2).mean(dim=(2, 3)) * weights).mean()}
+
+    def prepare(self, pictures: Sequence[Bytes], boxes: Floats) -> tuple[Tensor, Floats, Floats]:
+        """The network's input (N, 3, H, W), and each crop's centre and extent (N, 2) in its picture."""
+        coding = self.config.network
+        centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+        extents = np.array([coding.extent(size * coding.padding) for size in boxes[:, 2:] - boxes[:, :2]])
+        crops = [
+            warp_like_opencv4(picture, coding.placement(centre, extent), coding.input_px)
+            for picture, centre, extent in zip(pictures, centres, extents, strict=True)
+        ]
+        return imagenet_input(self.tensor(np.stack(crops))), centres, extents
+
+    @torch.no_grad()
+    def estimate(self, pictures: Sequence[Bytes], boxes: Floats) -> Poses:
+        coding = self.config.network
+        images, centres, extents = self.prepare(pictures, boxes)
+        output = self.network(images)
+        if coding.flip_test:
+            mirrored = self.network(images.flip(-1))
+            output += unmirrored(mirrored, flip_order(self.config.part), shift=coding.coding == "msra")
+            output /= 2
+        maps = to_numpy(output)
+        cells = np.stack([(decode_udp if coding.coding == "udp" else decode_msra)(one) for one in maps])
+        points = (cells / coding.grid(STRIDE) - 0.5) * extents[:, None] + centres[:, None]
+        confidence = maps.max(axis=(2, 3))
+        sure = confidence > 0.2  # As MMPose ranks poses.
+        return Poses(points, confidence, (confidence * sure).sum(axis=1) / np.maximum(sure.sum(axis=1), 1))
+
+
+class HRNetNetwork(CropCoding):
+    backbone: HRNetSize
+
+
+class HRNetConfig(HeatmapConfig):
+    network: HRNetNetwork
+
+
+class _OnFinest(nn.Module):
+    def __init__(self, width: int, points: int) -> None:
+        super().__init__()
+        self.final_layer = nn.Conv2d(width, points, 1)
+        start_small(self.final_layer, 0.001)
+
+    def forward(self, branches: list[Tensor]) -> Tensor:
+        return self.final_layer.forward(branches[0])
+
+
+class HRNetPose(HeatmapModel[HRNetConfig]):
+    config_type = HRNetConfig
+
+    def __init__(self, config: HRNetConfig) -> None:
+        super().__init__(config)
+        size = config.network.backbone
+        self.network = named(backbone=HRNet(size, 1), head=_OnFinest(size.width, point_count(config.part)))
+
+
+class ViTNetwork(CropCoding):
+    backbone: TransformerSize
+    head_width: PositiveInt
+
+
+class ViTPoseConfig(HeatmapConfig):
+    network: ViTNetwork
+
+
+class ViTPose(HeatmapModel[ViTPoseConfig]):
+    config_type = ViTPoseConfig
+
+    def __init__(self, config: ViTPoseConfig) -> None:
+        super().__init__(config)
+        size = config.network
+        self.network = named(
+            backbone=VisionTransformer(size.input_px, size.backbone),
+            head=deconvolution_head(size.backbone.width, size.head_width, point_count(config.part)),
+        )
+
+    def depth_below_top(self, parameter: str) -> int:
+        depth = self.config.network.backbone.depth
+        if parameter.startswith("backbone.layers."):
+            return depth - int(parameter.split(".")[2])
+        return depth + 1 if parameter.startswith(("backbone.pos_embed", "backbone.patch_embed")) else 0

@@ -1,0 +1,1 @@
+"""The architectures. Their tensors have the names and shapes of the authors' checkpoints."""

@@ -1,0 +1,96 @@
+"""One model's predictions as the next one's input."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints
+from golfswing.labels import Labels, take
+from golfswing_baselines.frames import Frames
+from golfswing_baselines.parts import CLUB, GOLFER, box_classes, point_count
+from golfswing_baselines.prediction import lifted_spans
+from golfswing_eval import evaluate
+from golfswing_eval.choices import Task
+from golfswing_eval.frames import find
+from golfswing_eval.submissions import read_submission
+from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.skeleton import KEYPOINTS
+from golfswing_schemas.submission import Submission, some
+
+_LEAST_BOX_SCORE, _BOXES_PER_FRAME = 0.05, 5
+
+
+def read_boxes(path: Path, frames: Frames, part: str) -> Labels:
+    """The best few boxes of each frame that a top-down model of `part` can use."""
+    (whole,) = box_classes(part)
+    given = _read(path, "boxes")
+    # The evaluator refuses ids of another split, and boxes of another part or in another format.
+    evaluate("boxes", path, frames.release, frames.split, part=whole)
+    usable = given.score >= _LEAST_BOX_SCORE
+    if given.category is not None and given.category.dtype.kind == "U":
+        names = np.char.lower(np.char.strip(given.category))
+        usable &= np.where(names == "person", "golfer", names) == whole
+    elif given.category is not None and (given.category == 2).any():
+        usable &= given.category == (2 if whole == "club" else 1)
+    columns = take({"id": given.id, "box": given.values, "score": given.score}, usable)
+    return take(columns, _best_rows(columns["id"], columns["score"], _BOXES_PER_FRAME))
+
+
+def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
+    """(frames, 22, 2): each frame's best pose; NaN without one. The golfer and the club may come apart."""
+    points = np.full((len(frames), len(KEYPOINTS), 2), np.nan)
+    covered = np.zeros(len(KEYPOINTS), bool)
+    for path in paths:
+        given = _read(path, "keypoints")
+        count = given.values.shape[1]
+        # The evaluator refuses ids of another split, other numbers of points, and COCO's order.
+        try:
+            evaluate(
+                "keypoints", path, frames.release, frames.split, layout="golfer" if count == 17 else None
+            )
+        except GolfSwingError as error:
+            if "--layout coco" not in str(error):
+                raise
+            raise GolfSwingError(
+                f"{path} has COCO's 17 points. A lifter needs ours, with root and spine."
+            ) from None
+        members = CLUB if count == len(KEYPOINTS[CLUB]) else slice(count)
+        if covered[members].any():
+            raise GolfSwingError(
+                f"{path} repeats points of an earlier --keypoints. Give one file for each part."
+            )
+        covered[members] = True
+        best = _best_rows(given.id, given.score, 1)
+        points[find(given.id[best], frames.labels["id"]), members] = given.values[best]
+
+    needed = point_count(part)
+    if lacking := [name for name, has in zip(KEYPOINTS[:needed], covered, strict=False) if not has]:
+        raise GolfSwingError(
+            f"The lifter takes {needed} points, and {some(paths)} has no {some(lacking)}. "
+            "Give --keypoints twice, for the golfer and for the club."
+        )
+    labels = frames.labels
+    blind = [rows.start for rows in lifted_spans(labels) if np.isnan(points[rows, GOLFER]).all()]
+    if blind:
+        clips = ["/".join(labels[key][row] for key in ("subject", "trial", "camera")) for row in blind]
+        raise GolfSwingError(
+            f"{some(paths)} has no pose in any frame of {some(clips)}, so there is nothing to lift there. "
+            "Each clip with 3D labels needs images for that. Leave out --keypoints to lift the true 2D."
+        )
+    return points
+
+
+def _read(path: Path, task: Task) -> Submission:
+    problems = Problems()
+    given = read_submission(path, task, problems)
+    if not len(given.id):
+        problems.add("it holds no predictions.")
+    problems.raise_if_any(path)
+    return given
+
+
+def _best_rows(ids: Ints, scores: Floats, count: int) -> Ints:
+    """The rows of each id's `count` highest scores."""
+    order = np.lexsort((-scores, ids))
+    return order[np.arange(len(ids)) - np.searchsorted(ids[order], ids[order]) < count]

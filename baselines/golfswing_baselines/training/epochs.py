@@ -1,0 +1,54 @@
+"""One epoch. Its random numbers depend only on the seed and its number, so a resumed run repeats them."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+from golfswing_baselines.config import Training
+from golfswing_baselines.frames import Frames
+from golfswing_baselines.models.base import Batch
+from golfswing_baselines.prediction import with_progress
+from golfswing_baselines.training.learner import Learner
+from golfswing_baselines.training.team import Team
+from golfswing_schemas.errors import GolfSwingError
+
+
+def epoch_batches(count: int, training: Training, seed: int, epoch: int) -> list[list[int]]:
+    """Indices below `count`, as whole batches cut from one shuffled pass after another."""
+    size = math.ceil((training.epoch_samples or count) / training.batch_size) * training.batch_size
+    first, skipped = divmod(epoch * size, count)
+    passes = range(first, first + math.ceil((skipped + size) / count))
+    order = np.concatenate([np.random.default_rng([seed, number]).permutation(count) for number in passes])
+    batches: list[list[int]] = order[skipped : skipped + size].reshape(-1, training.batch_size).tolist()
+    return batches
+
+
+def run_epoch(
+    learner: Learner, team: Team, frames: Frames, seed: int, epoch: int, workers: int
+) -> dict[str, float]:
+    """The mean of each term of the loss. `epoch` counts from 0."""
+    model, training = learner.model, learner.training
+    torch.manual_seed(np.random.default_rng([seed, epoch, team.rank]).integers(2**62))
+    examples = model.examples(frames, epoch)
+    shares = [batch[team.rank :: team.size] for batch in epoch_batches(len(examples), training, seed, epoch)]
+    batches: Iterable[Batch] = DataLoader(
+        examples, batch_sampler=shares, num_workers=workers, collate_fn=model.collate
+    )
+    if team.leads:
+        batches = with_progress(batches, f"Epoch {epoch + 1}/{training.epochs}")
+
+    learner.shared.train()
+    total = torch.zeros((), device=team.device)
+    for index, batch in enumerate(batches):
+        losses = learner.step(batch, epoch * len(shares) + index, len(shares))
+        total = total + torch.stack(list(losses.values()))
+    means = team.mean(total / len(shares))
+    if not means.isfinite().all():
+        raise GolfSwingError(
+            f"Training diverged in epoch {epoch + 1}: the loss is not finite. Start a new run with a lower "
+            "rate (--set training.learning_rate=…) or with --precision fp32."
+        )
+    return dict(zip(losses, means.tolist(), strict=True))

@@ -1,0 +1,99 @@
+"""A model with its optimiser and its averaged weights: all that a step changes and a resume restores."""
+
+import copy
+import math
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import SGD, Adam, AdamW, Optimizer
+
+from golfswing_baselines.config import Training
+from golfswing_baselines.models.base import Batch, Losses, Model
+from golfswing_baselines.training.team import Team
+from golfswing_baselines.weights.checkpoint import Tensors
+
+
+def learning_rate(training: Training, step: int, steps_per_epoch: int) -> float:
+    """At a step, counted from 0 over the whole run."""
+    epoch, total = step // steps_per_epoch, training.epochs * steps_per_epoch
+    warmup = min(1.0, (step + 1) / max(training.warmup_steps, 1))
+    cosine = training.cosine_to + (1 - training.cosine_to) * (1 + math.cos(math.pi * step / total)) / 2
+    drops = 0.1 ** sum(epoch >= after for after in training.drops_after)
+    return training.learning_rate * warmup * cosine * drops * training.epoch_decay**epoch
+
+
+def make_optimizer(model: Model[Any]) -> Optimizer:
+    """Each group's `pace` is its share of the learning rate."""
+    training: Training = model.config.training
+    groups: dict[tuple[float, bool], list[nn.Parameter]] = defaultdict(list)
+    for name, parameter in model.network.named_parameters():
+        if parameter.requires_grad:
+            decays = training.decay_all or (parameter.ndim > 1 and "pos_embed" not in name)
+            groups[training.layer_decay ** model.depth_below_top(name), decays].append(parameter)
+    settings = [
+        {"params": parameters, "pace": pace, "weight_decay": training.weight_decay * decays}
+        for (pace, decays), parameters in groups.items()
+    ]
+    if training.optimizer in ("sgd", "nesterov"):
+        return SGD(settings, momentum=0.9, nesterov=training.optimizer == "nesterov")
+    return (Adam if training.optimizer == "adam" else AdamW)(settings, foreach=True)
+
+
+class Learner:
+    def __init__(self, model: Model[Any], team: Team, precision: torch.dtype) -> None:
+        self.model, self.device, self.precision = model.placed_on(team.device), team.device, precision
+        self.training: Training = model.config.training
+        self.shared = team.sharing_gradients(model)
+        #: The model that is validated and saved.
+        self.result = copy.deepcopy(model) if self.training.average_momentum else model
+        self.optimizer = make_optimizer(model)
+        self.scaler = torch.GradScaler(team.device.type, enabled=precision == torch.float16)
+
+    def step(self, batch: Batch, step: int, steps_per_epoch: int) -> Losses:
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["pace"] * learning_rate(self.training, step, steps_per_epoch)
+        with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):
+            losses: Losses = self.shared({name: self._moved(value) for name, value in batch.items()})
+        self.optimizer.zero_grad()
+        torch.autograd.backward(self.scaler.scale(torch.stack(list(losses.values())).sum()))
+        if self.training.clip_norm:
+            self.scaler.unscale_(self.optimizer)
+            nn.utils.clip_grad_norm_(self.model.parameters(), self.training.clip_norm)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        if momentum := self.training.average_momentum:
+            # The average follows closely at first, as in MMDetection's YOLOX.
+            self._average(momentum + (1 - momentum) * math.exp(-(step + 1) / 2000))
+        return {name: loss.detach() for name, loss in losses.items()}
+
+    def state(self) -> Tensors:
+        tables = {"model": self.model.state_dict()} | self.optimizer.state_dict()["state"]
+        if self.result is not self.model:
+            tables["average"] = self.result.state_dict()
+        return {
+            f"{key}/{name}": value.cpu() for key, table in tables.items() for name, value in table.items()
+        }
+
+    def restore(self, state: Tensors) -> None:
+        tables: dict[str, Tensors] = defaultdict(dict)
+        for key, tensor in state.items():
+            table, _, name = key.partition("/")
+            tables[table][name] = tensor
+        self.model.load_state_dict(tables.pop("model"))
+        if self.result is not self.model:
+            self.result.load_state_dict(tables.pop("average"))
+        moments = {int(index): table for index, table in tables.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+    def _moved(self, value: Tensor | list[Tensor]) -> Tensor | list[Tensor]:
+        return [item.to(self.device) for item in value] if isinstance(value, list) else value.to(self.device)
+
+    @torch.no_grad()
+    def _average(self, share: float) -> None:
+        for mean, now in zip(
+            self.result.state_dict().values(), self.model.state_dict().values(), strict=True
+        ):
+            if mean.is_floating_point():
+                mean.lerp_(now, share)

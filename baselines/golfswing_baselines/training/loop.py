@@ -1,0 +1,132 @@
+"""Training any model, from the first epoch or from where a run was stopped."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from golfswing.console import tell
+from golfswing.release import Release
+from golfswing_baselines.config import Config
+from golfswing_baselines.devices import choose_precision
+from golfswing_baselines.frames import Frames
+from golfswing_baselines.models.base import Model
+from golfswing_baselines.parts import COCO
+from golfswing_baselines.prediction import predict
+from golfswing_baselines.registry import build
+from golfswing_baselines.scoring import METRICS, is_better, score_on
+from golfswing_baselines.training.epochs import run_epoch
+from golfswing_baselines.training.folder import claim_folder
+from golfswing_baselines.training.history import Epoch
+from golfswing_baselines.training.learner import Learner
+from golfswing_baselines.training.subjects import divide
+from golfswing_baselines.training.team import join_team
+from golfswing_baselines.weights.checkpoint import Origin
+from golfswing_baselines.weights.start import start_from
+from golfswing_schemas.errors import GolfSwingError
+
+
+def train(
+    config: Config,
+    release: Release,
+    out: Path,
+    *,
+    init: str | None = None,
+    seed: int = 0,
+    hold_out: Sequence[str] = (),
+    keep_last: bool = False,
+    device: str = "auto",
+    precision: str = "auto",
+    workers: int | None = None,
+) -> list[Epoch] | None:
+    """Train into the folder `out`. The history of all its epochs; None in a process that does not lead.
+
+    The arguments are the options of `golfswing-baseline train`.
+    """
+    training, metric = config.training, METRICS[config.task]
+    frames, validation = divide(release, hold_out, keep_last)
+    if validation is not None and config.task != "pose3d":
+        validation = validation.with_images(training.validation_images)
+    with ExitStack() as stack:
+        team = stack.enter_context(join_team(device))
+        say = tell if team.leads else lambda message: None
+        torch.manual_seed(seed)
+        model = build(config)
+        _check_trainable(model, frames, team.size)
+        start = start_from(model.network, init) if init and team.leads else None
+        origin = Origin(
+            dataset=release.manifest.identity,
+            subjects=tuple(frames.subjects),
+            seed=seed,
+            source=start.source if start else None,
+        )
+        judges = None if validation is None else validation.subjects
+        settings = origin.model_dump(exclude={"choice"}) | {"validation": judges} | config.model_dump()
+        folder = stack.enter_context(claim_folder(out, settings, config)) if team.leads else None
+        state, history = team.from_leader(folder.progress() if folder else ({}, []))
+
+        learner = Learner(model, team, choose_precision(precision, team.device))
+        title = f"{config.model} ({config.part}) on {origin.dataset}"
+        say(f"Training {title}: {team.size} × {team.device.type}, {learner.precision}.")
+        say(
+            f"The best epoch on {', '.join(judges)} is kept."
+            if judges
+            else "With no validation, the last epoch is kept."
+        )
+        if history:
+            say(f"{out} holds {len(history)} of {training.epochs} epochs already.")
+        elif start:
+            say(str(start))
+        if state:
+            learner.restore(state)
+        workers = (4 if team.device.type == "cuda" else 0) if workers is None else workers
+
+        for number in range(len(history) + 1, training.epochs + 1):
+            began = time.monotonic()
+            losses = run_epoch(learner, team, frames, seed, number - 1, workers)
+            if folder is None:
+                continue
+            score = None if validation is None else _validate(learner.result, validation)
+            kept = is_better(metric, score, [epoch.score for epoch in history])
+            history.append(
+                Epoch(number=number, seconds=time.monotonic() - began, losses=losses, score=score, kept=kept)
+            )
+            if kept:
+                why = (
+                    "not validated" if score is None else f"{metric} {score:.4g} on {', '.join(judges or ())}"
+                )
+                choice = {"choice": f"epoch {number} of {training.epochs}, {why}"}
+                folder.save_model(
+                    learner.result.network.state_dict(), config, origin.model_copy(update=choice)
+                )
+            folder.save_progress(learner.state() if number < training.epochs else {}, history, metric, title)
+            say(history[-1].line(training.epochs, metric))
+        return history if team.leads else None
+
+
+def _check_trainable(model: Model[Any], frames: Frames, processes: int) -> None:
+    config = model.config
+    if config.part == COCO:
+        raise GolfSwingError("A release has no labels for the part coco. Convert a stock model to get one.")
+    if config.training.batch_size % processes:
+        raise GolfSwingError(
+            f"{processes} processes cannot share a batch of {config.training.batch_size} evenly. "
+            "Change it with --set training.batch_size=…."
+        )
+    if not len(model.examples(frames, 0)):
+        raise GolfSwingError(
+            f"{frames.release.manifest.identity} has no labels of {config.part} for "
+            f"{', '.join(frames.subjects)} to train on. Choose another --part or --dataset."
+        )
+
+
+def _validate(model: Model[Any], frames: Frames) -> float | None:
+    columns = predict(model.eval(), frames)
+    try:
+        return score_on(model.config, columns, frames)
+    except GolfSwingError as error:  # The evaluator takes a raw model's nonsense for a mistake in the file.
+        tell(f"This epoch has no validation score: {error}")
+        return None

@@ -1,0 +1,96 @@
+"""Fine-tuning's first step: take what fits from other weights, and start the rest anew."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download
+from torch import nn
+
+from golfswing_baselines.weights.checkpoint import MODEL_FILE, SUFFIX, Tensors, find_checkpoint, read_tensors
+from golfswing_baselines.weights.foreign import read_foreign
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.submission import some
+
+HUB = "hf:"
+# timm's vision transformer, in MMPose's words. Its ResNet and HRNet need only the prefix.
+_FROM_TIMM = {
+    r"^blocks\.": "layers.",
+    r"\.norm([12])\.": r".ln\1.",
+    r"\.mlp\.fc1\.": ".ffn.layers.0.0.",
+    r"\.mlp\.fc2\.": ".ffn.layers.1.",
+    r"^patch_embed\.proj\.": "patch_embed.projection.",
+    r"^norm\.": "ln1.",
+}
+
+
+@dataclass(frozen=True)
+class Start:
+    source: str
+    taken: int
+    #: Layers that start anew, because their size changes or because the source has no such layer.
+    resized: tuple[str, ...]
+    absent: tuple[str, ...]
+
+    def __str__(self) -> str:
+        lines = [f"Took {self.taken:,} tensors from {self.source}."]
+        for why, layers in (("its size changes", self.resized), ("the source lacks it", self.absent)):
+            lines += [f"  Starts anew, as {why}: {layer}" for layer in layers]
+        return "\n".join(lines)
+
+
+def start_from(network: nn.Module, init: str) -> Start:
+    """`init` is a checkpoint of ours or another program's, or `hf:org/name` for a backbone on the Hub."""
+    path = _from_hub(init.removeprefix(HUB)) if init.startswith(HUB) else find_checkpoint(init)
+    foreign, own = read_foreign(path), network.state_dict()
+    given = max(foreign.tensors, _as_backbone(foreign.tensors), key=lambda names: len(own.keys() & names))
+    resized = {_layer(name) for name in own if name in given and given[name].shape != own[name].shape}
+    taken = {name: given[name] for name in own if name in given and _layer(name) not in resized}
+
+    parameters = dict(network.named_parameters())
+    trunk = [name for name in parameters if name.startswith("backbone.")] or list(parameters)
+    lacking = [name for name in trunk if name not in taken]
+    if sum(parameters[name].numel() for name in lacking) > 0.25 * sum(parameters[n].numel() for n in trunk):
+        raise GolfSwingError(
+            f"{init} is of another architecture or size: it has nothing that fits {some(lacking, 3)}. "
+            "Check the model and --preset."
+        )
+    network.load_state_dict(taken, strict=False)
+    absent = {_layer(name) for name in parameters if name not in given}
+    source = init if init.startswith(HUB) else foreign.source + _its_origin(path)
+    return Start(source, len(taken), tuple(sorted(resized)), tuple(sorted(absent)))
+
+
+def _layer(name: str) -> str:
+    return re.sub(r"\.(weight|bias|running_mean|running_var|num_batches_tracked)$", "", name)
+
+
+def _as_backbone(tensors: Tensors) -> Tensors:
+    renamed = {}
+    for name, tensor in tensors.items():
+        for pattern, replacement in _FROM_TIMM.items():
+            name = re.sub(pattern, replacement, name)
+        # A classifier's first position is its class token's.
+        renamed[f"backbone.{name}"] = (
+            tensor[:, 1:] if name == "pos_embed" and "cls_token" in tensors else tensor
+        )
+    return renamed
+
+
+def _its_origin(path: Path) -> str:
+    """So that weights which began on simulated data still say so."""
+    header: Any = read_tensors(path)[1] if path.suffix.lower() == SUFFIX else None
+    dataset = header.get("origin", {}).get("dataset") if isinstance(header, dict) else None
+    return f", which was trained on {dataset}" if dataset else ""
+
+
+def _from_hub(repository: str) -> Path:
+    try:
+        return Path(hf_hub_download(repository, MODEL_FILE))
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise GolfSwingError(
+            f"{HUB}{repository}: cannot get its {MODEL_FILE} from the Hub ({reason}). Check the name and the "
+            "connection, or download the file and give its path."
+        ) from None
