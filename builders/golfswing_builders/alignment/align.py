@@ -7,7 +7,6 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing_builders.alignment import reasons
 from golfswing_builders.alignment.examine import NEAR_S, Search, examine, search
-from golfswing_builders.alignment.flow import frame_period
 from golfswing_builders.alignment.judge import LEAST_MATCH, Finding
 from golfswing_builders.alignment.result import Alignment, Question
 from golfswing_builders.alignment.scan import Scan
@@ -80,7 +79,7 @@ def _other_cause(question: Question, own: Search, finding: Finding) -> Finding |
         if there.verdict == "passed" and there.measured_s is not None:
             if question.offset_s is None:
                 return Finding("failed", reasons.wrong_near(guess_s, there.measured_s), recognised=True)
-            reason = reasons.wrong_offset(question, guess_s, there.measured_s, frame_period(question.video))
+            reason = reasons.wrong_offset(question, guess_s, there.measured_s)
             return Finding("failed", reason, recognised=True)
     return None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats
 from golfswing.projection import project
 from golfswing_builders.alignment.shaft import Footage, Sightings, shaft_ends, sight_shaft
 from golfswing_builders.alignment.view import View
@@ -16,8 +16,6 @@ _TIME, _SHIFT, _READOUT, _MOUNTS = 0, slice(1, 3), slice(3, 5), slice(5, 9)
 _MOUNT_M = 0.012
 # A sighting's expected error, in three parts: the shaft's bend and the like, the pixel grid, and blur.
 _ERROR_M, _ERROR_PX, _ERROR_S = 0.003, 0.3, 0.00025
-#: A sighting agrees with the labels within this many times its expected error.
-_AGREEING = 5.0
 # Neighbouring frames err alike, so all of them together count as no more than this many.
 _INDEPENDENT = 25
 _LEAST_SIGHTINGS = 8
@@ -29,23 +27,24 @@ class Shutter:
     """A second fit that may add `readout_s` (2,), which moves the club head's time by up to `effect_s`."""
 
     readout_s: Floats
-    error_s: Floats
     effect_s: Floats
-    agrees: Mask
+    misfits: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class ClubFit:
-    """The corrections, each with its standard error, and how far each sighting stays from the labels."""
+    """The corrections with their errors, and how far each sighting stays from the corrected labels.
+
+    That is given in pixels, and as `misfits`: multiples of the sighting's expected error.
+    """
 
     offset_s: float
     offset_error_s: float
     shift_px: Floats
     shift_covariance: Floats
     shutter: Shutter
-    times_s: Floats
     misses_px: Floats
-    agrees: Mask
+    misfits: Floats
     tried: int
 
 
@@ -65,7 +64,7 @@ def fit_club(footage: Footage, view: View, offset_s: float) -> ClubFit | None:
 
     rolling = unknowns
     for leniency in (8, 4, 2, 2):
-        rolling, rolling_covariance = _step(view, seen, rolling, leniency, free_readout=True)
+        rolling, _ = _step(view, seen, rolling, leniency, free_readout=True)
     rolling_misses, _, _ = _linearise(view, seen, rolling)
     heads = shaft_ends(view.pixels(seen.times_s + unknowns[_TIME]))[:, 1] / view.camera.size_px
     reach = (np.nanmax(heads, axis=0) - np.nanmin(heads, axis=0)) / 2
@@ -76,19 +75,13 @@ def fit_club(footage: Footage, view: View, offset_s: float) -> ClubFit | None:
         shift_covariance=covariance[_SHIFT, _SHIFT],
         shutter=Shutter(
             readout_s=rolling[_READOUT],
-            error_s=np.sqrt(np.diag(rolling_covariance)[_READOUT]),
             effect_s=np.abs(rolling[_READOUT]) * reach,
-            agrees=_agree(rolling_misses, errors),
+            misfits=np.abs(rolling_misses / errors).max(axis=1),
         ),
-        times_s=seen.times_s,
         misses_px=np.abs(misses).max(axis=1),
-        agrees=_agree(misses, errors),
+        misfits=np.abs(misses / errors).max(axis=1),
         tried=seen.tried,
     )
-
-
-def _agree(misses: Floats, errors: Floats) -> Mask:
-    return np.asarray((np.abs(misses) < _AGREEING * errors).all(axis=1))
 
 
 def _step(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from golfswing.track import runs
 from golfswing_builders.alignment import reasons
 from golfswing_builders.alignment.body_fit import BodyFit
 from golfswing_builders.alignment.club_fit import ClubFit
@@ -13,15 +14,19 @@ from golfswing_builders.alignment.view import View
 
 #: The least agreement of the body's motion that counts as a match.
 LEAST_MATCH = 0.4
+_GOOD_MATCH = 0.5
 #: Keypoints may be joint centres or markers on the skin, so the body cannot be placed much better than this.
 BODY_SHIFT_M = 0.09
+_BODY_OFFSET_S = 0.012
 # A shutter that opens at the trigger sees the club half an exposure later, and that is still sound.
 _CLUB_OFFSET_S = 0.002
 _CLUB_SHIFT_M = 0.02
 _SHUTTER_EFFECT_S = 0.0015
-_LEAST_AGREEING = 0.8
+# Three sightings in four must lie within this many expected errors: to pass, and not to fail.
+_TIGHT, _LOOSE = 2.0, 3.0
+_LONG_RUN = 6
 _LEAST_SIGHTINGS = 12
-_MOST_RETIMING = 0.08
+_MOST_RETIMING = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,38 +41,36 @@ class Finding:
 
 
 def judge_club(question: Question, view: View, fit: ClubFit) -> Finding | None:
-    """None if the sightings are too few, or too alike, to say."""
-    seen, agreeing = len(fit.agrees), int(fit.agrees.sum())
-    shutter = fit.shutter
-    axis = int(shutter.effect_s.argmax())
-    if seen < _LEAST_SIGHTINGS:
+    """None if the sightings are too few to say."""
+    if len(fit.misfits) < _LEAST_SIGHTINGS:
         return None
-    if (
-        shutter.agrees.mean() >= _LEAST_AGREEING
-        and shutter.effect_s[axis] > _SHUTTER_EFFECT_S
-        and abs(shutter.readout_s[axis]) > 4 * shutter.error_s[axis]
-    ):
-        reason = reasons.rolling_shutter(shutter.readout_s + question.readout_s, axis)
+    period_s = frame_period(question.video)
+    if reason := _shutter_fault(question, fit, period_s):
         return Finding("failed", reason, fit.offset_s, recognised=True)
-    if agreeing < _LEAST_AGREEING * seen:
+    misfit, off = np.quantile(fit.misfits, 0.75), fit.misfits > _LOOSE
+    if misfit > _LOOSE:
         # Where the shaft is invisible, other lines are taken for it now and then.
-        if seen - agreeing < 0.15 * fit.tried:
+        if off.sum() < 0.15 * fit.tried:
             return None
-        miss_px = float(np.median(fit.misses_px[~fit.agrees]))
-        return Finding("failed", reasons.other_swing(seen - agreeing, seen, miss_px))
+        return Finding("failed", reasons.other_swing(off, fit.misses_px))
 
-    faults = []
     limit_px = _club_limit_px(view)
     squared_errors = fit.shift_px @ np.linalg.solve(fit.shift_covariance, fit.shift_px)
-    if np.linalg.norm(fit.shift_px) > limit_px and squared_errors > 4**2:
-        faults.append(reasons.moved(fit.shift_px, view.px_per_m))
-    limit_s = max(min(_CLUB_OFFSET_S, 1.25 * frame_period(question.video)), 4 * fit.offset_error_s)
-    faults += _offset_faults(question, fit.offset_s, limit_s)
-    if faults:
-        return Finding("failed", " Also, ".join(faults), fit.offset_s, recognised=True)
-    if np.linalg.eigvalsh(fit.shift_covariance).max() > (limit_px / 2) ** 2:
-        return None
-    return Finding("passed", "", fit.offset_s, 0.5 + 0.5 * agreeing / fit.tried, recognised=True)
+    moved = bool(np.linalg.norm(fit.shift_px) > limit_px and squared_errors > 4**2)
+    limit_s = max(min(_CLUB_OFFSET_S, 1.25 * period_s), 4 * fit.offset_error_s)
+    loose = misfit > _TIGHT or any(
+        stop - start >= _LONG_RUN for start, stop in runs(fit.misfits > 2 * _LOOSE)
+    )
+    if reason := _faults(question, view, fit, moved, limit_s):
+        return Finding("failed", reason + reasons.OR_OTHER_SWING * bool(loose), fit.offset_s, recognised=True)
+    if loose:
+        reason = reasons.loose_club(fit.misfits > _TIGHT, fit.misses_px)
+        return Finding("unchecked", reason, fit.offset_s, recognised=True)
+    error_px = float(np.sqrt(np.linalg.eigvalsh(fit.shift_covariance).max()))
+    if error_px > limit_px / 2 or fit.offset_error_s > _CLUB_OFFSET_S / 2:
+        reason = reasons.scarce_club(2 * error_px, 2 * fit.offset_error_s)
+        return Finding("unchecked", reason, fit.offset_s, recognised=True)
+    return Finding("passed", "", fit.offset_s, 0.5 + 0.5 * int((~off).sum()) / fit.tried, recognised=True)
 
 
 def judge_body(question: Question, view: View, fit: BodyFit) -> Finding:
@@ -75,14 +78,28 @@ def judge_body(question: Question, view: View, fit: BodyFit) -> Finding:
         return Finding("failed", reasons.no_match(question, fit.match, LEAST_MATCH))
     if fit.retimed - fit.match > _MOST_RETIMING * fit.retimed:
         return Finding("failed", reasons.other_tempo(fit.match, fit.retimed), fit.offset_s)
-    faults = []
-    if np.linalg.norm(fit.shift_px) > BODY_SHIFT_M * view.px_per_m:
-        faults.append(reasons.moved(fit.shift_px, view.px_per_m))
-    limit_s = max(0.008, 0.5 * frame_period(question.video), 3 * fit.offset_error_s)
-    faults += _offset_faults(question, fit.offset_s, limit_s)
-    if faults:
-        return Finding("failed", " Also, ".join(faults), fit.offset_s, recognised=True)
+    moved = bool(np.linalg.norm(fit.shift_px) > BODY_SHIFT_M * view.px_per_m)
+    limit_s = max(_BODY_OFFSET_S, 0.75 * frame_period(question.video))
+    if reason := _faults(question, view, fit, moved, max(limit_s, 2 * fit.offset_error_s)):
+        return Finding("failed", reason, fit.offset_s, recognised=True)
+    late_s = 0.0 if question.offset_s is None else abs(fit.offset_s - question.offset_s)
+    if max(late_s, fit.offset_error_s) > limit_s or fit.match < _GOOD_MATCH:
+        reason = reasons.vague_body(fit.match, max(late_s, 2 * fit.offset_error_s))
+        return Finding("unchecked", reason, fit.offset_s, recognised=True)
     return Finding("passed", "", fit.offset_s, 0.5 * fit.match, recognised=True)
+
+
+def _shutter_fault(question: Question, fit: ClubFit, period_s: float) -> str:
+    """Another swing also gains from two more unknowns, but it stays loose, or needs an impossible shutter."""
+    shutter, axis = fit.shutter, int(fit.shutter.effect_s.argmax())
+    readout_s = shutter.readout_s + question.readout_s
+    explains = (
+        np.quantile(shutter.misfits, 0.75) < 0.75 * _TIGHT
+        and np.quantile(shutter.misfits, 0.85) < 0.5 * np.quantile(fit.misfits, 0.85)
+        and abs(readout_s[axis]) < 1.25 * period_s
+    )
+    matters = shutter.effect_s[axis] > _SHUTTER_EFFECT_S
+    return reasons.rolling_shutter(readout_s, axis) if explains and matters else ""
 
 
 def _club_limit_px(view: View) -> float:
@@ -90,7 +107,8 @@ def _club_limit_px(view: View) -> float:
     return float(np.clip(_CLUB_SHIFT_M * view.px_per_m, 3, 10 * max(1, max(view.camera.size_px) / 3000)))
 
 
-def _offset_faults(question: Question, measured_s: float, limit_s: float) -> list[str]:
-    if question.offset_s is None or abs(measured_s - question.offset_s) <= limit_s:
-        return []
-    return [reasons.wrong_offset(question, question.offset_s, measured_s, frame_period(question.video))]
+def _faults(question: Question, view: View, fit: ClubFit | BodyFit, moved: bool, limit_s: float) -> str:
+    faults = [reasons.moved(fit.shift_px, view.px_per_m)] if moved else []
+    if question.offset_s is not None and abs(fit.offset_s - question.offset_s) > limit_s:
+        faults.append(reasons.wrong_offset(question, question.offset_s, fit.offset_s))
+    return " Also, ".join(faults)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
+from golfswing_builders.alignment.flow import frame_period
 from golfswing_builders.alignment.result import Question
 
 OUT_OF_VIEW = (
@@ -14,6 +15,7 @@ OUT_OF_VIEW = (
 NO_BODY = "the mocap has no keypoint on the body, so there is no motion to compare with the pictures."
 STILL = "the subject moves too little in this view to compare the labels with the pictures."
 GIVE_OFFSET = "So the offset cannot be measured, even from a `near_s`: give the trial's `offset_s`."
+OR_OTHER_SWING = " Even so the labels would fit only loosely, so the video may be of another swing."
 UNDECIDED_TURN = (
     "the pictures fit both half turns of the calibration board about equally. Give the anchor's `origin_px`."
 )
@@ -53,8 +55,8 @@ def ambiguous(offsets_s: Sequence[float]) -> str:
     )
 
 
-def wrong_offset(question: Question, stated_s: float, measured_s: float, period_s: float) -> str:
-    late_s = measured_s - stated_s
+def wrong_offset(question: Question, stated_s: float, measured_s: float) -> str:
+    late_s, period_s = measured_s - stated_s, frame_period(question.video)
     size = f"{abs(late_s) * 1000:.1f} ms ({abs(late_s) / period_s:.1f} frames) {'late' if late_s > 0 else 'early'}"
     if question.sync == "hardware":
         return (
@@ -88,11 +90,31 @@ def rolling_shutter(readout_s: Floats, axis: int) -> str:
     )
 
 
-def other_swing(missed: int, seen: int, miss_px: float) -> str:
+def other_swing(off: Mask, misses_px: Floats) -> str:
     return (
-        f"at the best offset, the club's shaft is off its labels in {missed} of the {seen} frames that show it, "
-        f"typically by {miss_px:.0f} px. The video is probably of another swing: check the trial's `videos`. "
-        "Else the camera was moved, or the video's frame times are wrong."
+        f"{_shaft_off(off, misses_px)} The video is probably of another swing: check the trial's `videos`. "
+        "Else the camera was moved, or the video's frame times or `readout_ms` are wrong."
+    )
+
+
+def loose_club(off: Mask, misses_px: Floats) -> str:
+    return (
+        f"{_shaft_off(off, misses_px)} That may be a rough calibration or a bending shaft, but also a very "
+        "like swing or a dropped frame. Look at the overlays in the report."
+    )
+
+
+def scarce_club(error_px: float, error_s: float) -> str:
+    return (
+        f"the labels fit the club's shaft where it is seen, but that fixes them only to {error_px:.0f} px and "
+        f"{error_s * 1000:.1f} ms. Look at the overlays in the report."
+    )
+
+
+def vague_body(match: float, error_s: float) -> str:
+    return (
+        f"the body's motion is too weak a match ({match:.2f}) to vouch for the labels, which may be "
+        f"{error_s * 1000:.0f} ms off. Look at the overlays in the report."
     )
 
 
@@ -115,4 +137,11 @@ def club_unseen(body_limit_px: float) -> str:
     return (
         "the body's motion matches the labels, but too little of the club's shaft can be made out to check "
         f"them closely: they may be up to {body_limit_px:.0f} px or a frame off. Look at the overlays in the report."
+    )
+
+
+def _shaft_off(off: Mask, misses_px: Floats) -> str:
+    return (
+        f"at the best offset, the club's shaft is off its labels in {off.sum()} of the {len(off)} frames that "
+        f"show it, typically by {np.median(misses_px[off]):.0f} px."
     )

@@ -1,0 +1,133 @@
+"""Varied simulated clips with known cameras and offsets, for `alignment.py`. Videos are cached in a folder."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from golfswing.track import Track
+from golfswing.transform import Transform, look_at, place_camera
+from golfswing_builders.keypoints import load_marker_set
+from golfswing_builders.motion import build_motion
+from golfswing_builders.simulator import (
+    SPOT_M,
+    Swing,
+    draw_golfer,
+    draw_swing,
+    record_markers,
+    render_frames,
+    true_keypoints,
+)
+from golfswing_builders.video import Video, open_video
+from golfswing_schemas.camera import Camera, OpenCVLens
+
+_SIZES_PX = [(640, 360)] * 5 + [(480, 640), (960, 540), (960, 540), (720, 1280), (1280, 720)]
+_RATES = (30, 50, 60, 60, 100, 100, 120, 150, 240)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """`camera` is a little off the true one, as a calibration is. `neighbour` stands 20° to 180° round from it.
+
+    `repeat` is the same golfer's next swing with the same club, and `stranger` another golfer's.
+    """
+
+    video: Video
+    track: Track
+    repeat: Track
+    stranger: Track
+    camera: Camera
+    neighbour: Camera
+    fps: int
+    offset_s: float
+    readout_s: float
+    about: str
+
+
+def make_clip(seed: int, cache: Path) -> Clip:
+    rng, golfer = np.random.default_rng([seed, 1]), draw_golfer((seed, 2))
+    swing = draw_swing(golfer, (seed, 3))
+    size_px, bearing = _SIZES_PX[rng.integers(len(_SIZES_PX))], rng.uniform(0, 360)
+    camera = _camera(rng, size_px, bearing)
+    fps = int(rng.choice(_RATES))
+    offset_s = rng.uniform(-1.5, -0.5) if rng.random() < 0.2 else rng.uniform(-0.3, swing.top_s - 0.5)
+    times_s = np.arange(offset_s, swing.duration_s + rng.uniform(-0.3, 0.3), 1 / fps)
+    exposure_ms = min(np.exp(rng.uniform(np.log(0.3), np.log(6))), 900 / fps)
+    readout_ms = rng.uniform(0.3, 0.9) * min(1000 / fps, 20) * (rng.random() < 0.25)
+    bystander, flicker = rng.random() < 0.4, rng.uniform(0.02, 0.08) * (rng.random() < 0.3)
+    noise, crf = rng.uniform(0, 5), int(rng.integers(18, 30))
+
+    # A change to the simulator's swings must not meet videos of the old ones.
+    path = cache / f"{seed}-{zlib.crc32(true_keypoints(swing, times_s).round(5).tobytes()):08x}.mp4"
+    if not path.exists():
+        pictures = render_frames(
+            swing,
+            camera,
+            times_s,
+            exposure_ms=exposure_ms,
+            readout_ms=readout_ms,
+            bystander=bystander,
+            seed=seed,
+        )
+        grain = (
+            np.random.default_rng(seed).normal(0, noise, (2 * size_px[1], size_px[0], 1)).astype(np.float32)
+        )
+        rows = np.random.default_rng(seed).integers(size_px[1], size=len(times_s))
+        with av.open(str(path.with_suffix(".part")), "w", format="mp4") as container:
+            stream = container.add_stream(
+                "libx264", fps, {"preset": "veryfast", "crf": str(crf), "threads": "1"}
+            )
+            stream.width, stream.height = size_px
+            for picture, time_s, row in zip(pictures, times_s, rows, strict=True):
+                gain = np.float32(1 + flicker * np.sin(2 * np.pi * 100.3 * time_s))
+                spoilt = np.clip(picture * gain + grain[row : row + size_px[1]], 0, 255).astype(np.uint8)
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(spoilt, format="bgr24")))
+            container.mux(stream.encode())
+        path.with_suffix(".part").rename(path)
+
+    return Clip(
+        video=open_video(path),
+        track=_recorded(swing, seed),
+        repeat=_recorded(draw_swing(golfer, (seed, 4), swing.club), seed),
+        stranger=_recorded(
+            draw_swing(draw_golfer((seed, 5), golfer.handedness), (seed, 6), swing.club), seed
+        ),
+        camera=bumped(camera, rng.normal(0, 0.0007 * camera.lens.focal_px[0], 2)),
+        neighbour=_camera(rng, size_px, bearing + rng.uniform(20, 180)),
+        fps=fps,
+        offset_s=offset_s,
+        readout_s=readout_ms / 1000,
+        about=f"{size_px[0]}x{size_px[1]}, {fps} Hz, {bearing:.0f}°, {exposure_ms:.1f} ms, crf {crf}",
+    )
+
+
+def bumped(camera: Camera, shift_px: np.ndarray) -> Camera:
+    """Turned about its centre, so that the middle of its picture moves by `shift_px`."""
+    turn = Rotation.from_rotvec(
+        np.array([-shift_px[1], shift_px[0], 0]) / camera.lens.focal_px[0]
+    ).as_matrix()
+    pose = Transform(turn @ np.array(camera.rotation), turn @ np.array(camera.translation_m))
+    return place_camera(camera.size_px, camera.lens, pose)
+
+
+def _camera(rng: np.random.Generator, size_px: tuple[int, int], bearing: float) -> Camera:
+    distance_m, angle = rng.uniform(2.8, 4.5), np.radians(bearing)
+    spot = np.array([*SPOT_M[:2], 0])
+    position = spot + np.array(
+        [distance_m * np.cos(angle), distance_m * np.sin(angle), rng.uniform(0.6, 2.2)]
+    )
+    target = spot + np.array([0, 0, 1.15]) + rng.normal(0, 0.12, 3)
+    focal_px = size_px[1] * distance_m / rng.uniform(2.4, 3.8)
+    lens = OpenCVLens(
+        focal_px=(focal_px, focal_px),
+        centre_px=(size_px[0] / 2, size_px[1] / 2),
+        distortion=(rng.uniform(-0.15, 0), 0.05, 0, 0),
+    )
+    return place_camera(size_px, lens, look_at(position, target, (0, 0, 1)))
+
+
+def _recorded(swing: Swing, seed: int) -> Track:
+    return build_motion(record_markers(swing, seed), load_marker_set("golfpose", Path())).track
