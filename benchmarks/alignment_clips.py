@@ -1,4 +1,4 @@
-"""Varied simulated clips with known cameras and offsets, for `alignment.py`. Videos are cached in a folder."""
+"""Varied simulated clips with known truth, for `alignment.py`. Videos are cached in a folder."""
 
 import zlib
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _RATES = (30, 50, 60, 60, 100, 100, 120, 150, 240)
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """`camera` is a little off the true one, as a calibration is. `neighbour` stands 20° to 180° round from it.
+    """`camera` is a little off the true one, as a calibration is. `neighbour` is 20° to 180° round.
 
     `repeat` is the same golfer's next swing with the same club, and `stranger` another golfer's.
     """

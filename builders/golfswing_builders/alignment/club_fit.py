@@ -1,4 +1,4 @@
-"""What best brings the labelled shaft onto the one seen: another offset, a shifted picture, a rolling shutter."""
+"""What brings the labelled shaft onto the one seen: an offset, a shifted picture, a rolling shutter."""
 
 from dataclasses import dataclass
 

@@ -39,6 +39,11 @@ class Finding:
     confidence: float = 0.0
     recognised: bool = False
 
+    @property
+    def by_club(self) -> bool:
+        """Whether the shaft confirmed the labels. The body alone never earns over half."""
+        return self.confidence > 0.5
+
 
 def judge_club(question: Question, view: View, fit: ClubFit) -> Finding | None:
     """None if the sightings are too few to say."""
@@ -103,7 +108,7 @@ def _shutter_fault(question: Question, fit: ClubFit, period_s: float) -> str:
 
 
 def _club_limit_px(view: View) -> float:
-    """Markers and calibration err in millimetres, but a small picture cannot show that, and a large one can."""
+    """A distance at the subject, but neither too few pixels to measure nor so many that a viewer sees it."""
     return float(np.clip(_CLUB_SHIFT_M * view.px_per_m, 3, 10 * max(1, max(view.camera.size_px) / 3000)))
 
 

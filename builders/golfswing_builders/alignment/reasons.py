@@ -41,8 +41,8 @@ def no_match(question: Question, match: float, needed: float) -> str:
         where = f"near the `near_s` of {question.near_s:.3f} s"
     return (
         f"the motion in the pictures does not match the labels {where} (match {max(match, 0):.2f}, where "
-        f"{needed:.2f} is needed). The video is probably of another trial or camera: check the trial's `videos`. "
-        "Else check the calibration, the mocap's `axes` and, for slow motion, `capture_fps`."
+        f"{needed:.2f} is needed). The video is probably of another trial or camera: check the trial's "
+        "`videos`. Else check the calibration, the mocap's `axes` and, for slow motion, `capture_fps`."
     )
 
 
@@ -57,20 +57,21 @@ def ambiguous(offsets_s: Sequence[float]) -> str:
 
 def wrong_offset(question: Question, stated_s: float, measured_s: float) -> str:
     late_s, period_s = measured_s - stated_s, frame_period(question.video)
-    size = f"{abs(late_s) * 1000:.1f} ms ({abs(late_s) / period_s:.1f} frames) {'late' if late_s > 0 else 'early'}"
+    way = "late" if late_s > 0 else "early"
+    size = f"{abs(late_s) * 1000:.1f} ms ({abs(late_s) / period_s:.1f} frames) {way}"
     if question.sync == "hardware":
         return (
-            f'the camera has sync = "hardware", but its video starts {size}, at {measured_s:.4f} s on the mocap '
-            'clock. Set sync = "auto", or give the trial that `offset_s`.'
+            f'the camera has sync = "hardware", but its video starts {size}, at {measured_s:.4f} s on the '
+            'mocap clock. Set sync = "auto", or give the trial that `offset_s`.'
         )
     return (
-        f"`offset_s` is {stated_s:.4f}, but by the pictures the video starts {size}, at {measured_s:.4f} s on "
-        'the mocap clock. Correct `offset_s`, or remove it and use sync = "auto".'
+        f"`offset_s` is {stated_s:.4f}, but by the pictures the video starts {size}, at {measured_s:.4f} s "
+        'on the mocap clock. Correct `offset_s`, or remove it and use sync = "auto".'
     )
 
 
 def wrong_near(near_s: float, measured_s: float) -> str:
-    return f"`near_s` is {near_s:.3f}, but the pictures match the labels at {measured_s:.3f} s. Correct `near_s`."
+    return f"`near_s` is {near_s:.3f}, but the pictures match at {measured_s:.3f} s. Correct `near_s`."
 
 
 def moved(shift_px: Floats, px_per_m: float) -> str:
@@ -106,8 +107,8 @@ def loose_club(off: Mask, misses_px: Floats) -> str:
 
 def scarce_club(error_px: float, error_s: float) -> str:
     return (
-        f"the labels fit the club's shaft where it is seen, but that fixes them only to {error_px:.0f} px and "
-        f"{error_s * 1000:.1f} ms. Look at the overlays in the report."
+        f"the labels fit the club's shaft where it is seen, but that fixes them only to {error_px:.0f} px "
+        f"and {error_s * 1000:.1f} ms. Look at the overlays in the report."
     )
 
 
@@ -129,19 +130,21 @@ def other_tempo(match: float, retimed: float) -> str:
 def swapped(name: str, theirs: float, own: float) -> str:
     return (
         f"the video fits the calibration of camera '{name}' (match {theirs:.2f}) better than its own "
-        f"({max(own, 0):.2f}). The cameras are probably swapped: check the trial's `videos` and each camera's `id`."
+        f"({max(own, 0):.2f}). The cameras are probably swapped: check the trial's `videos` and each "
+        "camera's `id`."
     )
 
 
 def club_unseen(body_limit_px: float) -> str:
     return (
         "the body's motion matches the labels, but too little of the club's shaft can be made out to check "
-        f"them closely: they may be up to {body_limit_px:.0f} px or a frame off. Look at the overlays in the report."
+        f"them closely: they may be up to {body_limit_px:.0f} px or a frame off. Look at the overlays in the "
+        "report."
     )
 
 
 def _shaft_off(off: Mask, misses_px: Floats) -> str:
     return (
-        f"at the best offset, the club's shaft is off its labels in {off.sum()} of the {len(off)} frames that "
-        f"show it, typically by {np.median(misses_px[off]):.0f} px."
+        f"at the best offset, the club's shaft is off its labels in {off.sum()} of the {len(off)} frames "
+        f"that show it, typically by {np.median(misses_px[off]):.0f} px."
     )

@@ -34,6 +34,10 @@ class Question:
     #: A rolling shutter's time across the displayed width and height.
     readout_s: tuple[float, float]
 
+    @property
+    def guess_s(self) -> float | None:
+        return self.near_s if self.offset_s is None else self.offset_s
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:

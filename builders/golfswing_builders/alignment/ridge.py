@@ -81,7 +81,7 @@ def _strongest_line(votes: np.ndarray) -> Ints:
 
 
 def _centres(heights: np.ndarray, columns: Ints, widths: Ints) -> Floats:
-    """The middle of each row's bump near its column. That of a smear is where the line was at mid-exposure."""
+    """The middle of each row's bump near its column. A smear's is the line's place at mid-exposure."""
     across, centres = np.arange(heights.shape[1]), columns.astype(np.float64)
     for _ in range(2):
         near = np.abs(across - centres[:, None]) <= widths[:, None] + 1.5

@@ -13,8 +13,9 @@ from golfswing_builders.video import Video
 
 STEP_S = 0.01
 _PX_PER_M = 50
-# Of a longer trial, only this many of the liveliest steps are searched for.
-_MOST_STEPS = 1000
+# Where both recordings are long, only the trial's liveliest steps are searched for, to bound the work.
+_MOST_COMPARISONS = 4_000_000
+_STEPS = (1000, 30_000)
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,8 @@ def scan(video: Video, view: View, range_s: tuple[float, float]) -> Scan:
     """Try the offsets in `range_s`, in one pass over the frames that they can reach."""
     window = body_window(view, _PX_PER_M)
     pairs, gap_s = frame_pairs(video)
-    ticks = _liveliest_ticks(view, gap_s)
-    predicted = predict(view, window, ticks * STEP_S, gap_s)
+    ticks = _liveliest_ticks(view, gap_s, int(np.clip(_MOST_COMPARISONS / (len(pairs) + 1), *_STEPS)))
+    predicted = predict(view, window, _seconds(ticks), gap_s)
     count = max(1, int(np.isfinite(predicted.places[..., 0]).any(axis=0).sum()))
     first, last = int(np.floor(range_s[0] / STEP_S)), int(np.ceil(range_s[1] / STEP_S))
 
@@ -83,14 +84,18 @@ def scan(video: Video, view: View, range_s: tuple[float, float]) -> Scan:
         sums[:, bins] += (1 - fraction) * terms
         sums[:, bins + 1] += fraction * terms
     motion = float(np.square(predicted.motion, dtype=np.float64).sum()) * STEP_S / count
-    return Scan(np.arange(first, last + 1) * STEP_S, sums[:, 2:-2], motion)
+    return Scan(_seconds(np.arange(first, last + 1)), sums[:, 2:-2], motion)
 
 
-def _liveliest_ticks(view: View, gap_s: float) -> Ints:
+def _seconds(ticks: Ints) -> Floats:
+    return ticks.astype(np.float64) * STEP_S
+
+
+def _liveliest_ticks(view: View, gap_s: float, most: int) -> Ints:
     """Rising mocap times, in steps: the whole span, or the seconds of it with the most motion."""
     ticks = np.arange(int(np.floor(view.span_s[0] / STEP_S)), int(np.ceil(view.span_s[1] / STEP_S)) + 1)
-    if len(ticks) <= _MOST_STEPS:
+    if len(ticks) <= most:
         return ticks
-    motion = predict(view, body_window(view, _PX_PER_M), ticks * STEP_S, gap_s).motion
+    motion = predict(view, body_window(view, _PX_PER_M), _seconds(ticks), gap_s).motion
     activity = uniform_filter1d(np.square(motion).sum(axis=(1, 2)), round(1 / STEP_S), mode="constant")
-    return ticks[np.sort(np.argsort(-activity, kind="stable")[:_MOST_STEPS])]
+    return ticks[np.sort(np.argsort(-activity, kind="stable")[:most])]

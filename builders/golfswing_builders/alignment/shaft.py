@@ -42,9 +42,9 @@ class Footage:
 
 @dataclass(frozen=True, eq=False)
 class Sightings:
-    """The shaft in N frames, at the video's `times_s`, out of `tried` frames where it should be in plain view.
+    """The shaft in N frames, at the video's `times_s`, of the `tried` ones where it should be in plain view.
 
-    `ends_px` (N, 2, 2) are the ends of the piece seen, and `along` (N, 2) their places from grip, 0, to head, 1.
+    `ends_px` (N, 2, 2) are the ends of the piece seen, and `along` (N, 2) their places: grip 0, head 1.
     """
 
     times_s: Floats

@@ -82,4 +82,4 @@ def window_around(view: View, pixels: Floats, margin_m: float, px_per_m: float) 
 def sample(picture: np.ndarray, places: Floats) -> np.ndarray:
     """A float32 picture's values at `places` (A, B, 2), bilinear; NaN outside it and where a place is NaN."""
     grid = np.nan_to_num(places.astype(np.float32, copy=False), nan=-9)
-    return cv2.remap(picture, grid, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)  # type: ignore[call-overload, no-any-return]
+    return cv2.remap(picture, grid, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)
