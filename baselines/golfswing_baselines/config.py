@@ -111,7 +111,10 @@ def load_preset(
     known = (*TASK_PARTS[MODELS[model].task], _FROM_SCRATCH)
     for case in cases.keys() - known:
         raise GolfSwingError(f"{path}: when: unknown key '{case}'. {suggest(case, known)}")
-    layers = [cases.get(data["part"], {}), cases.get(_FROM_SCRATCH, {}) if from_scratch else {}]
+    layers: list[dict[str, Any]] = [
+        cases.get(data["part"], {}),
+        cases.get(_FROM_SCRATCH, {}) if from_scratch else {},
+    ]
     for layer in (*layers, *map(_parse_change, changes)):
         data = _merged(data, layer)
     return parse_config(data, f"{path} with {', '.join(changes)}" if changes else path)

@@ -95,7 +95,8 @@ def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
 
 def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats) -> Labels:
     count, labels = point_count(model.config.part), frames.labels
-    ids, poses = [], []
+    ids: list[int] = []
+    poses: list[Floats] = []
     for rows in with_progress(lifted_spans(labels), "Lifting"):
         size = labels["width"][rows.start], labels["height"][rows.start]
         ids += labels["id"][rows].tolist()

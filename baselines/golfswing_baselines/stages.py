@@ -13,6 +13,7 @@ from golfswing_baselines.prediction import lifted_spans
 from golfswing_eval import evaluate
 from golfswing_eval.choices import Task
 from golfswing_eval.frames import find
+from golfswing_eval.layouts import columns_of
 from golfswing_eval.submissions import read_submission
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import KEYPOINTS
@@ -44,17 +45,13 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
     for path in paths:
         given = _read(path, "keypoints")
         count = given.values.shape[1]
-        # The evaluator refuses ids of another split, other numbers of points, and COCO's order.
-        try:
-            evaluate(
-                "keypoints", path, frames.release, frames.split, layout="golfer" if count == 17 else None
-            )
-        except GolfSwingError as error:
-            if "--layout coco" not in str(error):
-                raise
-            raise GolfSwingError(
-                f"{path} has COCO's 17 points. A lifter needs ours, with root and spine."
-            ) from None
+        rows = find(given.id, frames.labels["id"])
+        if count == 17 and _in_coco_order(
+            given.values[rows >= 0], frames.labels["keypoints_2d"][rows[rows >= 0]]
+        ):
+            raise GolfSwingError(f"{path} has COCO's 17 points. A lifter needs ours, with root and spine.")
+        # The evaluator refuses ids of another split, and other numbers of points.
+        evaluate("keypoints", path, frames.release, frames.split, layout="golfer" if count == 17 else None)
         members = CLUB if count == len(KEYPOINTS[CLUB]) else slice(count)
         if covered[members].any():
             raise GolfSwingError(
@@ -62,7 +59,7 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
             )
         covered[members] = True
         best = _best_rows(given.id, given.score, 1)
-        points[find(given.id[best], frames.labels["id"]), members] = given.values[best]
+        points[rows[best], members] = given.values[best]
 
     needed = point_count(part)
     if lacking := [name for name, has in zip(KEYPOINTS[:needed], covered, strict=False) if not has]:
@@ -71,7 +68,7 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
             "Give --keypoints twice, for the golfer and for the club."
         )
     labels = frames.labels
-    blind = [rows.start for rows in lifted_spans(labels) if np.isnan(points[rows, GOLFER]).all()]
+    blind = [span.start for span in lifted_spans(labels) if np.isnan(points[span, GOLFER]).all()]
     if blind:
         clips = ["/".join(labels[key][row] for key in ("subject", "trial", "camera")) for row in blind]
         raise GolfSwingError(
@@ -79,6 +76,16 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
             "Each clip with 3D labels needs images for that. Leave out --keypoints to lift the true 2D."
         )
     return points
+
+
+def _in_coco_order(poses: Floats, truth: Floats) -> bool:
+    """Whether the limbs of poses (N, 17, 2) lie plainly nearer the truth when read in that order."""
+    limbs = columns_of("limbs", "golfer", "")
+    as_ours, as_coco = (
+        np.nansum(np.linalg.norm(poses[:, columns] - truth[:, limbs], axis=-1))
+        for columns in (limbs, columns_of("limbs", "coco", ""))
+    )
+    return bool(as_coco < 0.7 * as_ours)
 
 
 def _read(path: Path, task: Task) -> Submission:

@@ -32,7 +32,7 @@ class CropCoding(Frozen):
 
     def grid(self, stride: int) -> Floats:
         """What a crop spans, in pixels or cells. UDP measures from the first one's centre to the last's."""
-        return np.array(self.input_px) / stride - (self.coding == "udp")
+        return np.array(self.input_px, np.float64) / stride - float(self.coding == "udp")
 
     def extent(self, size: Floats) -> Floats:
         """The width and height in the frame of the crop that just holds `size`."""

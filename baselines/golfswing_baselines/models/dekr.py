@@ -104,7 +104,7 @@ class DekrPose(BottomUp[DekrConfig]):
         if window < side:
             places = zip(features, origins.tolist(), strict=True)
             features = torch.stack([one[:, y : y + window, x : x + window] for one, (x, y) in places])
-        offsets = self.network.offsets(features).unflatten(1, (-1, 2)).permute(0, 3, 4, 1, 2)
+        offsets = torch.unflatten(self.network.offsets(features), 1, (-1, 2)).permute(0, 3, 4, 1, 2)
         cells = cell_grid(window, window, features.device) + origins[:, None, None]
         low, high = ((batch["centre"] + sign * size.centre_sigma).floor()[:, None, None] for sign in (-1, 1))
         near = ((cells >= low) & (cells < high)).all(dim=-1) & batch["has_centre"][:, None, None]
@@ -140,7 +140,7 @@ class DekrPose(BottomUp[DekrConfig]):
         cells, point_scores, centre_scores = _decode(maps[0], offsets[0])
         kept = distinct_poses(cells, point_scores.mean(axis=1))
         confidence = (point_scores * centre_scores[:, None])[kept]
-        points = move(np.linalg.inv(matrix), STRIDE * cells[kept])
+        points = (STRIDE * cells[kept] - matrix[:2, 2]) / matrix[0, 0]
         # MMPose ranks by this product. Its root is on the scale of a single heatmap, like other models'.
         return Poses(points, np.sqrt(confidence.clip(0)), confidence.mean(axis=1))
 
@@ -177,7 +177,7 @@ def _example(config: DekrConfig, frames: Frames, row: int, rng: np.random.Genera
     picture, points = frames.picture(row), frames.points(row)[point_indices(config.part)]
     size = np.array(picture.shape[1::-1])
     source = size * (0.5 + rng.uniform(-changes.shift, changes.shift, 2))
-    zoom = side / size.min() / rng.uniform(*sorted(changes.scale))
+    zoom = side / size.min() / rng.uniform(min(changes.scale), max(changes.scale))
     mirror = rng.random() < changes.flip
     matrix = placing(source, np.full(2, side / 2), zoom, changes.rotation_deg * rng.uniform(-1, 1), mirror)
     cells = move(matrix, points[flip_order(config.part)] if mirror else points) / STRIDE

@@ -13,7 +13,7 @@ from torch import Tensor
 from golfswing.arrays import Floats
 from golfswing.torch import WindowDataset
 from golfswing.torch.common import Sample, as_sample
-from golfswing.viewpoints import RandomViewpoints, quarter_turns
+from golfswing.viewpoints import RandomViewpoints, Viewpoints, quarter_turns
 from golfswing_baselines.config import Chance, Config
 from golfswing_baselines.frames import Examples, Frames
 from golfswing_baselines.models.base import Batch, Losses, Model, to_numpy
@@ -23,6 +23,11 @@ from golfswing_schemas.skeleton import INDEX, LINKS
 
 _WEIGHTS = (1, 1, 2.5, 2.5, 1, 2.5, 2.5, 1, 1, 1, 1.5, 1.5, 4, 4, 1.5, 4, 4, 4, 4, 4, 4, 4)
 _BONES = [(INDEX["heel"] if end == INDEX["toe_up"] else start, end) for start, end in LINKS]
+_VIEWS: dict[str, list[Viewpoints | None]] = {
+    "real": [None],
+    "turns": [quarter_turns],
+    "random": [None, RandomViewpoints()],
+}
 
 
 class LifterNetwork(Frozen):
@@ -60,10 +65,7 @@ class Lifter(Model[L]):
             points=point_count(self.config.part),
             flip=changes.flip,
         )
-        views = {"real": [None], "turns": [quarter_turns], "random": [None, RandomViewpoints()]}[
-            changes.views
-        ]
-        sources = [windows(viewpoints=view) for view in views]
+        sources = [windows(viewpoints=view) for view in _VIEWS[changes.views]]
         labels = sources[0].labels
         usable = np.isin(labels["id"], frames.labels["id"]) & np.isfinite(labels["keypoints_3d"][:, 0, 0])
         rows = np.flatnonzero([usable[start:stop][:length].any() for start, stop in sources[0].windows])
@@ -113,7 +115,7 @@ def on_screen(pixels: Floats, width: int, height: int) -> Floats:
 def bridged(points: Floats) -> Floats:
     """(frames, K, 2) with NaN filled by straight lines in time, held at the ends; 0 if never known."""
     filled = np.nan_to_num(points)
-    known, frames = ~np.isnan(points).any(axis=-1), np.arange(len(points))
+    known, frames = ~np.isnan(points.sum(axis=-1)), np.arange(len(points))
     for point in np.flatnonzero(known.any(axis=0) & ~known.all(axis=0)):
         seen = known[:, point]
         for axis in (0, 1):

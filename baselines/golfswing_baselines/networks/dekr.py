@@ -35,7 +35,7 @@ class _AdaptiveBlock(nn.Module):
             read = F.grid_sample(
                 x.float().reshape(batch * points, -1, height, width), grid, align_corners=False
             )
-            kernels = self.adapt_conv.weight.flatten(1).unflatten(0, (points, -1))
+            kernels = self.adapt_conv.weight.reshape(points, x.shape[1] // points, -1)
             mixed = kernels @ read.reshape(batch, points, -1, height * width)
         return F.relu(x + self.norm(mixed.reshape(x.shape)))
 

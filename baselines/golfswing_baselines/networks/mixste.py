@@ -17,7 +17,8 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens + self.drop(self.attn(self.norm1(tokens)))
-        return tokens + self.drop.forward(self.mlp(self.norm2(tokens)))
+        change: Tensor = self.drop(self.mlp(self.norm2(tokens)))
+        return tokens + change
 
 
 class MixSTE(nn.Module):

@@ -20,7 +20,8 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens + self.drop(self.attn(self.ln1(tokens)))
-        return tokens + self.drop.forward(self.ffn(self.ln2(tokens)))
+        change: Tensor = self.drop(self.ffn(self.ln2(tokens)))
+        return tokens + change
 
 
 class VisionTransformer(nn.Module):
@@ -37,7 +38,7 @@ class VisionTransformer(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         patches = self.patch_embed(images)
         tokens: Tensor = self.ln1(self.layers(patches.flatten(2).transpose(1, 2) + self.pos_embed))
-        return tokens.transpose(1, 2).unflatten(2, patches.shape[2:])
+        return tokens.transpose(1, 2).reshape(patches.shape)
 
 
 def deconvolution_head(inputs: int, width: int, points: int) -> nn.Sequential:

@@ -58,7 +58,10 @@ def parquet_writer(path: Path, models: Sequence[str]) -> Iterator[Sink]:
 
 @contextmanager
 def c3d_writer(path: Path, video: Video) -> Iterator[Sink]:
-    """With z up, as viewers expect: x is the camera's x, y its z, and z its −y. Lost points are gaps."""
+    """With z up, as viewers expect: x is the camera's x, y its z, and z its −y. Lost points are gaps.
+
+    The root stands 1 m above the origin, as many readers take a marker at the origin for a gap.
+    """
     step_s = _even_step(video)
     slots = np.rint(video.times_s / step_s).astype(int)
     if slots[-1] + 1 >= LAST_HEADER_FRAME:
@@ -66,7 +69,7 @@ def c3d_writer(path: Path, video: Video) -> Iterator[Sink]:
     positions = np.full((slots[-1] + 1, len(KEYPOINTS), 3), np.nan)
 
     def add(pose: FramePose) -> None:
-        positions[slots[pose.frame]] = pose.keypoints_3d[:, [0, 2, 1]] * (1, 1, -1)
+        positions[slots[pose.frame]] = pose.keypoints_3d[:, [0, 2, 1]] * (1, 1, -1) + (0, 0, 1)
 
     yield add
     write_c3d(path, Markers(KEYPOINTS, positions, 1 / step_s, 0.0))

@@ -14,8 +14,10 @@ from golfswing_schemas.skeleton import KEYPOINTS
 Likeness = Callable[[Person, Person], float]
 
 _LEAST_LIKENESS = 0.3
-#: A track waits this long for its person to be seen again.
-_PATIENCE_S = 1.0
+#: A track waits this long for its person to be seen again. The likeliest golfers' few wait for ever.
+_PATIENCE_S, _AWAITED = 1.0, 3
+#: Added to a likeness, so that someone who walks over a lost golfer's place keeps their own track.
+_JUST_SEEN = 0.3
 _RECORD = np.dtype([("frame", np.int64), ("track", np.int64), ("values", np.float64, (len(KEYPOINTS), 3))])
 
 
@@ -63,8 +65,9 @@ def follow_golfer(
     live: list[_Track] = []
     with tempfile.TemporaryFile() as spool:
         for frame, people in enumerate(crowds):
-            live = [t for t in live if t.last == frame - 1 or times_s[frame] - times_s[t.last] <= _PATIENCE_S]
-            for person, track in _paired(people, live, likeness):
+            live.sort(key=lambda track: -track.evidence)
+            live[_AWAITED:] = [t for t in live[_AWAITED:] if times_s[frame] - times_s[t.last] <= _PATIENCE_S]
+            for person, track in _paired(people, live, frame, likeness):
                 if track is None:
                     track = _Track(len(tracks), frame, frame, person)
                     tracks.append(track)
@@ -85,7 +88,7 @@ def follow_golfer(
 
 
 def _paired(
-    people: Sequence[Person], tracks: Sequence[_Track], likeness: Likeness
+    people: Sequence[Person], tracks: Sequence[_Track], frame: int, likeness: Likeness
 ) -> list[tuple[Person, _Track | None]]:
     """The most alike first. Someone found twice over keeps only the surer pose."""
     distinct: list[Person] = []
@@ -94,7 +97,8 @@ def _paired(
             distinct.append(person)
     pairs = [(likeness(track.latest, person), person, track) for person in distinct for track in tracks]
     owners: dict[Person, _Track] = {}
-    for alike, person, track in sorted(pairs, key=lambda pair: -pair[0]):
+    pairs.sort(key=lambda pair: -pair[0] - _JUST_SEEN * (pair[2].last == frame - 1))
+    for alike, person, track in pairs:
         if alike >= _LEAST_LIKENESS and person not in owners and track not in owners.values():
             owners[person] = track
     return [(person, owners.get(person)) for person in distinct]

@@ -11,7 +11,6 @@ from typing import IO, Any
 
 import torch
 from torch import Tensor
-from torch._utils import _rebuild_tensor_v2
 
 from golfswing.release import file_sha256
 from golfswing.textfiles import require_file
@@ -53,10 +52,14 @@ class _Unpickler(pickle.Unpickler):
         # A pickle can set attributes on what it is given, so it gets nothing that outlives it.
         makers = {
             "collections.OrderedDict": lambda *items: OrderedDict(*items),
-            "torch._utils._rebuild_tensor_v2": lambda *layout: _rebuild_tensor_v2(*layout[:4], False, {}),
+            "torch._utils._rebuild_tensor_v2": lambda *layout: _tensor(*layout[:4]),
             "torch._utils._rebuild_parameter": lambda tensor, *_: tensor,
         }
         return makers.get(f"{module}.{name}") or type("Inert", (_Inert,), {})
+
+
+def _tensor(storage: Any, offset: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Tensor:
+    return torch.empty(0, dtype=storage.dtype).set_(storage).as_strided(shape, strides, offset)
 
 
 def _load(file: IO[bytes], **options: Any) -> Any:

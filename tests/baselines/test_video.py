@@ -1,0 +1,156 @@
+"""Tracking, and the video pipeline. Scripted models stand in where the answer must be known."""
+
+import json
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from golfswing.labels import from_table
+from golfswing_baselines.models.base import Boxes, Poses
+from golfswing_baselines.video import pipeline
+from golfswing_baselines.video.people import Person, find_people
+from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
+from golfswing_builders.mocap.read import read_mocap
+from golfswing_builders.video import open_video
+from tests.baselines.figures import STANDING
+from tests.baselines.tiny import baseline, checkpoint, refusal, untrained
+from tests.builders.videos import number_of, numbered, write_video
+
+
+def person(x, scale=100, club=True):
+    points, confidence = STANDING * (scale, -scale) + (x, 220), np.full(22, 0.8)
+    if not club:
+        points[17:], confidence[17:] = np.nan, 0
+    return Person(points, confidence)
+
+
+def followed(crowds, by="iou"):
+    """The x of the golfer's root in each frame, at 10 frames a second."""
+    golfers = follow_golfer(iter(crowds), np.arange(len(crowds)) / 10, LIKENESS[by])
+    return [golfer and golfer.points[0, 0] for golfer in golfers]
+
+
+@pytest.mark.parametrize("by", LIKENESS)
+def test_the_golfer_is_kept_when_someone_larger_comes_first_and_walks_across(by):
+    crowds = [[person(10 * frame, 130, club=False)] for frame in range(40)]
+    for frame in [*range(5, 18), *range(23, 40)]:  # Hidden while the other passes.
+        crowds[frame].insert(frame % 2, person(200, club=frame < 30))
+    assert followed(crowds, by) == [None] * 5 + [200] * 13 + [None] * 5 + [200] * 17
+
+
+def test_of_two_golfers_the_larger_is_followed_even_while_lost():
+    crowds = [[person(500, 80), *([person(200)] if not 20 <= frame < 35 else [])] for frame in range(100)]
+    assert followed(crowds) == [200] * 20 + [None] * 15 + [200] * 65
+
+
+def test_the_golfer_is_found_again_elsewhere_but_a_passer_by_is_not_taken_for_them():
+    crowds = [[person(200)]] * 10 + [[person(400, club=False)]] * 15 + [[person(600)]] * 5 + [[]] * 2
+    assert followed(crowds) == [200] * 10 + [None] * 15 + [600] * 5 + [None] * 2
+
+
+def test_tracking_a_long_video_holds_no_more_than_a_short_one():
+    def peak(count):
+        times = np.arange(count) / 100
+        tracemalloc.start()
+        found = sum(
+            one is not None for one in follow_golfer(([person(200)] for _ in times), times, LIKENESS["iou"])
+        )
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert found == count
+        return used
+
+    assert peak(1000) < peak(50) + 50_000
+
+
+def test_golfer_and_club_apart_are_merged_by_whose_hands_the_club_is_in(monkeypatch):
+    detector, body, club = (
+        untrained("yolox", "separate"),
+        untrained("hrnet", "golfer"),
+        untrained("hrnet", "club"),
+    )
+    corners = np.array([[x, 0, x + 1, 1] for x in (100, 400, 900, 400, 100)], float)
+    boxes = Boxes(corners, np.array([0.9, 0.9, 0.9, 0.8, 0.1]), np.array([0, 0, 1, 1, 1]))
+    monkeypatch.setattr(detector, "detect", lambda picture: boxes)
+    for model, part in ((body, np.s_[:17]), (club, np.s_[17:])):
+
+        def estimate(pictures, given, part=part):
+            points = np.array([person(x).points[part] for x in given[:, 0]])
+            return Poses(points, np.full(points.shape[:2], 0.8), np.ones(len(points)))
+
+        monkeypatch.setattr(model, "estimate", estimate)
+    without, holding = find_people(numbered(0), detector, [club, body])
+    assert not without.has_club
+    assert holding.points == pytest.approx(person(400).points)
+
+
+@pytest.fixture
+def run():
+    """Arguments for a video of 8 numbered frames, of which the camera dropped one."""
+    write_video("swing.mp4", [numbered(n, (320, 240)) for n in range(8)], stamps=[0, 1, 2, 3, 4, 5, 7, 8])
+    return ["run", "swing.mp4", "--pose", checkpoint("hrnet"), "--lifter", checkpoint("mixste")]
+
+
+@pytest.fixture
+def scripted(run, monkeypatch):
+    """The golfer is lost in frame 2, and the club in frame 5."""
+
+    def people(picture, *_):
+        number = number_of(picture)
+        return [person(100 + number, club=number != 5)] * (number != 2)
+
+    monkeypatch.setattr(pipeline, "find_people", people)
+    return [*run, "--detector", checkpoint("yolox")]
+
+
+def test_run_marks_what_was_lost_and_makes_up_no_points_there(scripted):
+    done = baseline(*scripted)
+    assert "Golfer lost in 1, club in 2" in done.out and "trained on simulated data" in done.err
+    table = pq.read_table("swing-pose.parquet")
+    assert "simulated" in json.loads(table.schema.metadata[b"golfswing"])["models"][0]
+    result = from_table(table)
+    assert np.flatnonzero(result["golfer_lost"]).tolist() == [2]
+    assert np.flatnonzero(result["club_lost"]).tolist() == [2, 5]
+    assert result["keypoints_2d"][7] == pytest.approx(person(107).points)
+    lost = np.zeros((8, 22), bool)
+    lost[2], lost[5, 17:] = True, True
+    assert (np.isnan(result["keypoints_3d"][..., 0]) == lost).all()
+    window = (2 * np.array([person(100 + n).points for n in (0, 1, 1)]) - (320, 240)) / 320
+    assert result["keypoints_3d"][:2] == pytest.approx(untrained("mixste").lift_window(window)[:2], abs=1e-5)
+
+    film = open_video(Path("swing-pose.mp4"))
+    assert film.times_s == pytest.approx(result["time_s"], abs=1e-4)
+    first, _, third = (picture[60:330, 480:].std() for picture in film.frames(range(3)))
+    assert first > 1.2 * third
+    assert "exists already" in refusal(*scripted)
+
+
+def test_c3d_has_z_up_and_a_gap_for_a_dropped_frame(scripted):
+    for name in ("a.parquet", "a.c3d"):
+        baseline(*scripted, "--out", name, "--no-render")
+    x, y, z = np.moveaxis(from_table(pq.read_table("a.parquet"))["keypoints_3d"], -1, 0)
+    markers = read_mocap(Path("a.c3d"))
+    expected = np.insert(np.stack([x, z, 1 - y], -1), 6, np.nan, axis=0)
+    assert markers.rate_hz == pytest.approx(50) and not Path("a.mp4").exists()
+    assert markers.positions_m == pytest.approx(expected, abs=1e-5, nan_ok=True)
+
+
+def test_untrained_models_get_through_and_find_nobody(run):
+    assert "Golfer lost in 8" in baseline(*run, "--detector", checkpoint("faster-rcnn"), "--no-render").out
+    dekr = ["--pose", checkpoint("dekr"), *run[4:], "--out", "b.c3d", "--track", "oks"]
+    assert "Golfer lost in 8" in baseline(*run[:2], *dekr).out
+
+
+def test_models_that_do_not_fit_together_are_refused_and_nothing_is_written(run):
+    assert "detector finds golfer and club" in refusal(*run, "--detector", checkpoint("yolox", "separate"))
+    assert "--detector needs a model for boxes" in refusal(*run, "--detector", checkpoint("dekr"))
+    others = [*run[:2], *run[4:], "--detector", checkpoint("yolox", "separate"), "--pose"]
+    assert "once more, for the club" in refusal(*others, checkpoint("hrnet", "golfer"))
+    assert "stock COCO" in refusal(*others, checkpoint("hrnet", "coco"))
+    assert "swing.mp4 exists already" in refusal(
+        *run, "--detector", checkpoint("yolox"), "--out", "swing.c3d"
+    )
+    assert not list(Path().glob("*.c3d")) + list(Path().glob(".partial*"))
