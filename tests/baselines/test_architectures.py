@@ -69,7 +69,9 @@ def test_image_models_give_what_openmmlab_gave(name):
     model, picture = seeded.seeded_model(name, seeded.NARROW[name]), seeded.frame()
     images = seeded.prepared(model, picture)
     assert seeded.thinned(images.numpy()) == pytest.approx(given, abs=1e-5)
-    assert seeded.thinned(seeded.raw_outputs(model, images)) == pytest.approx(raw, abs=1e-3 * raw.std())
+    assert seeded.thinned(seeded.raw_outputs(model, images)) == pytest.approx(
+        raw, abs=1e-3 * float(raw.std())
+    )
     ours = seeded.decoded(model, picture)
     assert len(ours[0]) == len(theirs[0]) >= 2
     assert seeded.distances_px(ours, theirs).max() < 0.1
