@@ -20,6 +20,9 @@ from golfswing_builders.workers import each
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.recipe import DEFAULT_SESSION
 
+# Processes would need users' scripts to guard their main code. Much of a picture is made under the GIL, so
+# more threads than this only get in each other's way.
+_THREADS = 2
 _DESCRIPTION = (
     "Simulated golfers, drawn by golfswing's simulator and labelled by its builder. No person was recorded. "
     "This is not the GolfPose paper's data, and a score on it says nothing of a score on theirs."
@@ -52,7 +55,7 @@ def write_studio(folder: Path, plan: Plan) -> Path:
             "Simulating swings",
             lambda turn: _record(staged, draw_take(plan, *turn), cameras, plan.video),
             [(golfer, swing) for golfer in range(plan.golfers) for swing in range(plan.swings)],
-            None if plan.video else 1,  # Only pictures are made outside the GIL.
+            _THREADS,
         )
         write_text(staged / "recipe.toml", tomli_w.dumps(_recipe(plan, settings, recorded)))
     return folder / "recipe.toml"

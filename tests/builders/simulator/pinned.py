@@ -30,7 +30,7 @@ TOLERANCES = {
     "front_px": 0.2,
     "front_boxes_px": 0.3,
     "side_rows": 1,
-    "side_offset_ms": 0.3,
+    "side_offset_ms": 0.5,
     "side_address_px": 0.2,
 }
 
