@@ -12,32 +12,42 @@ from golfswing_builders.simulator.plan import draw_take
 from golfswing_builders.simulator.rig import FPS
 from tests.builders.simulator import pinned
 from tests.builders.simulator.reference import opencv_pixels
+from tests.contract import Contract
 
 
-# One test, so that the release is built once however the tests are shared among processes.
-def test_first_use_builds_true_and_unchanged_labels(data_home, subtests):
-    assert not any(data_home.iterdir())
-    dataset = golfswing.load_dataset("golfswing")
-    release = golfswing.open_release("golfswing")
+@pytest.fixture(scope="module")
+def first_use(tmp_path_factory):
+    home = tmp_path_factory.mktemp("empty-home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GOLFSWING_HOME", str(home))
+        return home, golfswing.load_dataset("golfswing"), golfswing.open_release("golfswing")
 
-    with subtests.test("three splits of simulated pictures"):
+
+class TestBuiltIn(Contract):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def release(cls, first_use):
+        return first_use[2]
+
+    def test_first_use_gives_three_splits_of_simulated_pictures(self, first_use):
+        home, dataset, release = first_use
         assert set(dataset) == {"train", "validation", "test"}
         assert (release.manifest.name, release.manifest.origin) == ("golfswing-sim", "simulated")
-        assert release.folder.is_relative_to(data_home.resolve())
+        assert release.folder.is_relative_to(home.resolve())
         assert len(release.manifest.subjects) == 8 and len(release.clips()) == 8 * 2 * 2
         for split, rows in dataset.items():
             assert len(rows) == sum(clip.images for clip in release.clips(split)) > 0
             assert {rows[0]["image"].size, rows[-1]["image"].size} == {(640, 360), (640, 400)}
 
-    with subtests.test("the builder measured the free camera's clock, and every clip passed its check"):
+    def test_the_free_cameras_clock_was_measured_and_every_clip_passed(self, release):
         kinds = {(clip.camera, clip.sync, clip.check) for clip in release.clips()}
         assert kinds == {("front", "hardware", "passed"), ("side", "measured", "passed")}
 
-    with subtests.test("every clip is within 0.5 px of the truth"):
+    def test_every_clip_is_within_half_a_pixel_of_the_truth(self, release):
         errors = np.array([error.mean() for error in errors_px(release)])
         assert len(errors) == 32 and errors.max() < 0.5
 
-    with subtests.test("the labels are those of this version"):
+    def test_the_labels_are_those_of_this_version(self, release):
         if changed := pinned.differences(json.loads(pinned.FILE.read_text()), pinned.summarise(release)):
             pytest.fail(f"golfswing-sim has changed in: {', '.join(changed)}.\n\n{pinned.__doc__}")
 
