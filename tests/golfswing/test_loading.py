@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import datasets
 import numpy as np
@@ -130,3 +132,19 @@ def test_a_manifest_that_is_not_ours_to_read(release, tmp_path, change, message)
     (tmp_path / "manifest.json").write_text(json.dumps(manifest | change))
     with pytest.raises(GolfSwingError, match=message):
         open_release(tmp_path)
+
+
+def test_a_built_in_release_is_built_once_however_many_ask(monkeypatch):
+    builds, together = [], threading.Barrier(3)
+
+    def build():
+        builds.append(make_release(None, [make_clip()], name="golfswing-sim"))
+
+    def ask(_):
+        together.wait()
+        return open_release("golfswing").folder
+
+    monkeypatch.setattr("golfswing_builders.simulator.builtin.build", build)
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(ask, range(3))) == {builds[0].folder}
+    assert len(builds) == 1
