@@ -1,6 +1,6 @@
 """False alarms, sync error and missed faults of the alignment, over varied simulated clips.
 
-    python benchmarks/alignment.py CACHE_FOLDER [--first 1000] [--clips 100]
+    python benchmarks/alignment.py CACHE_FOLDER [--first 2000] [--clips 100]
 
 Every clip is checked twice as it is, and twice more with faults that are dealt in turn.
 """
@@ -97,7 +97,7 @@ def summarise(outcomes: list[Outcome]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a scratch folder for the rendered clips")
-    parser.add_argument("--first", type=int, default=1000, help="the first seed")
+    parser.add_argument("--first", type=int, default=2000, help="the first seed")
     parser.add_argument("--clips", type=int, default=100)
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.projection import project
 from golfswing_builders.alignment.shaft import Footage, Sightings, shaft_ends, sight_shaft
 from golfswing_builders.alignment.view import View
@@ -45,6 +45,8 @@ class ClubFit:
     shutter: Shutter
     misses_px: Floats
     misfits: Floats
+    #: Whether a neighbouring sighting misses the labels in the same way. Chance lines seldom do.
+    echoed: Mask
     tried: int
 
 
@@ -80,8 +82,16 @@ def fit_club(footage: Footage, view: View, offset_s: float) -> ClubFit | None:
         ),
         misses_px=np.abs(misses).max(axis=1),
         misfits=np.abs(misses / errors).max(axis=1),
+        echoed=_echoed(misses, errors),
         tried=seen.tried,
     )
+
+
+def _echoed(misses: Floats, errors: Floats) -> Mask:
+    size = np.abs(misses).max(axis=1, keepdims=True)
+    allowed = 0.3 * np.minimum(size[1:], size[:-1]) + errors[1:]
+    alike = (np.abs(np.diff(misses, axis=0)) < allowed).all(axis=1)
+    return np.asarray(np.append(alike, False) | np.append(False, alike))
 
 
 def _step(

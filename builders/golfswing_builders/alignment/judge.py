@@ -54,10 +54,11 @@ def judge_club(question: Question, view: View, fit: ClubFit) -> Finding | None:
         return Finding("failed", reason, fit.offset_s, recognised=True)
     misfit, off = np.quantile(fit.misfits, 0.75), fit.misfits > _LOOSE
     if misfit > _LOOSE:
-        # Where the shaft is invisible, other lines are taken for it now and then.
-        if off.sum() < 0.15 * fit.tried:
+        # Where the shaft is faint, other lines are taken for it now and then, each time another.
+        if off.sum() >= 0.15 * fit.tried and fit.echoed[off].mean() >= 0.5:
+            return Finding("failed", reasons.other_swing(off, fit.misses_px))
+        if fit.echoed[off].mean() >= 0.5 or np.median(fit.misfits) > 1:
             return None
-        return Finding("failed", reasons.other_swing(off, fit.misses_px))
 
     limit_px = _club_limit_px(view)
     squared_errors = fit.shift_px @ np.linalg.solve(fit.shift_covariance, fit.shift_px)

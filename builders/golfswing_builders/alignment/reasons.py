@@ -100,8 +100,8 @@ def other_swing(off: Mask, misses_px: Floats) -> str:
 
 def loose_club(off: Mask, misses_px: Floats) -> str:
     return (
-        f"{_shaft_off(off, misses_px)} That may be a rough calibration or a bending shaft, but also a very "
-        "like swing or a dropped frame. Look at the overlays in the report."
+        f"{_shaft_off(off, misses_px)} That may be a faint or bending shaft or a rough calibration, "
+        "but also a very like swing or a dropped frame. Look at the overlays in the report."
     )
 
 
@@ -114,7 +114,7 @@ def scarce_club(error_px: float, error_s: float) -> str:
 
 def vague_body(match: float, error_s: float) -> str:
     return (
-        f"the body's motion is too weak a match ({match:.2f}) to vouch for the labels, which may be "
+        f"the body's motion (match {match:.2f}) is too little to vouch for the labels, which may be "
         f"{error_s * 1000:.0f} ms off. Look at the overlays in the report."
     )
 
