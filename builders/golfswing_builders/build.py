@@ -15,7 +15,13 @@ from golfswing_builders.findings import gather_notes, gather_quality
 from golfswing_builders.inputs import describe_source
 from golfswing_builders.labelling import label_frames
 from golfswing_builders.pictures import encode_jpeg
-from golfswing_builders.recipe_file import read_recipe, recipe_splits, trial_cameras, used_cameras
+from golfswing_builders.recipe_file import (
+    describe_trial,
+    read_recipe,
+    recipe_splits,
+    trial_cameras,
+    used_cameras,
+)
 from golfswing_builders.recordings import Recordings, open_recordings
 from golfswing_builders.video import Video
 from golfswing_builders.writing.content import Clip, Content, swing_rows
@@ -43,16 +49,19 @@ def build_release(
     checked = check_clips(recipe, recipe_path, recordings, workers)
     views = used_cameras(recipe)
     up = {session: recipe.session(session).mocap.up for session in views}
+    notes = gather_notes(recipe, recordings, checked)
     clips: list[Clip] = []
     rows: list[dict[str, Any]] = []
     for trial in recipe.trials:
         track = recordings.motions[trial.subject, trial.name].track
-        handedness = recipe.subjects.get(trial.subject, Subject()).handedness
-        swings = find_swings(track, axis_vector(up[trial.session]), handedness)
+        swings = find_swings(track, axis_vector(up[trial.session]))
+        stated = recipe.subjects.get(trial.subject, Subject()).handedness
+        if stated and any(swing.handedness != stated for swing in swings):
+            notes.append(f"{describe_trial(trial)} is labelled {stated}-handed, but its motion is not.")
+            swings = find_swings(track, axis_vector(up[trial.session]), stated)
         clips += [_clip(recipe, trial, c, swings, recordings, checked) for c in trial_cameras(recipe, trial)]
         rows += swing_rows(trial.subject, trial.name, trial.session, _within(swings, trial))
 
-    notes = gather_notes(recipe, recordings, checked)
     for note in notes:
         tell(f"Note: {note}")
     content = Content(

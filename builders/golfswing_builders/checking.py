@@ -38,12 +38,13 @@ def check_clips(recipe: Recipe, recipe_path: Path, recordings: Recordings, worke
 
     cameras = {}
     for view, calibration in recordings.calibrations.items():
-        votes = {
-            alignment.camera
+        votes = [
+            (alignment.camera, alignment.verdict)
             for key, alignment in alignments.items()
-            if (trials[key[:2]].session, key[2]) == view and alignment.verdict == "passed"
-        }
-        turns = {vote for vote in votes if vote is not None}
+            if (trials[key[:2]].session, key[2]) == view and alignment.camera is not None
+        ]
+        # A clip that did not pass may still have recognised its trial from one side of the board.
+        turns = {turn for turn, verdict in votes if verdict == "passed"} or {turn for turn, _ in votes}
         if len(turns) > 1:
             problems.add(
                 f"{describe_view(recipe, view)}: its videos disagree on which way round the board lay. "

@@ -51,6 +51,12 @@ def gather_notes(recipe: Recipe, recordings: Recordings, checked: Checked) -> li
         for names, trials in unseen.items()
         if names
     ]
+    passed = [alignment for alignment in checked.alignments.values() if alignment.verdict == "passed"]
+    if by_body := sum(alignment.confidence <= 0.5 for alignment in passed):
+        notes.append(
+            f"{by_body} of {len(checked.alignments)} clips passed the check on the body's motion alone, with no "
+            "club to go by. That can miss an error of about 12 ms or 9 cm, or the video of a very like trial."
+        )
     accepted = {(trial.subject, trial.name): trial.accept for trial in recipe.trials}
     for key, alignment in sorted(checked.alignments.items()):
         clip = f"{key[0]}/{key[1]}, camera {key[2]}"
