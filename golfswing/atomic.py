@@ -1,5 +1,6 @@
 """Output that appears whole or not at all, and never over something of the user's."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -33,6 +34,11 @@ def new_file(path: Path) -> Iterator[Path]:
 def require_vacant(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GolfSwingError(f"{folder} holds something else. Choose a new or empty folder.")
+    if folder.resolve() == Path.cwd() or os.path.ismount(folder):
+        raise GolfSwingError(
+            f"{folder} is the current folder or a mount point, so a finished folder cannot take its place. "
+            "Name a new folder inside it."
+        )
 
 
 @contextmanager
@@ -44,8 +50,6 @@ def new_folder(folder: Path, *, replace: bool = False) -> Iterator[Path]:
     folder = folder.resolve()
     if not replace:
         require_vacant(folder)
-    if folder == Path.cwd():
-        raise GolfSwingError(f"{folder} is the current folder, which cannot be swapped. Name one inside it.")
     with _staged(folder) as staged:
         staged.mkdir()
         yield staged

@@ -54,8 +54,9 @@ def gather_notes(recipe: Recipe, recordings: Recordings, checked: Checked) -> li
     passed = [alignment for alignment in checked.alignments.values() if alignment.verdict == "passed"]
     if by_body := sum(alignment.confidence <= 0.5 for alignment in passed):
         notes.append(
-            f"{by_body} of {len(checked.alignments)} clips passed the check on the body's motion alone, with no "
-            "club to go by. That can miss an error of about 12 ms or 9 cm, or the video of a very like trial."
+            f"{by_body} of {len(checked.alignments)} clips passed the check on the body's motion alone, "
+            "with no club to go by. That can miss an error of about 12 ms or 9 cm, or the video of a very "
+            "like trial."
         )
     accepted = {(trial.subject, trial.name): trial.accept for trial in recipe.trials}
     for key, alignment in sorted(checked.alignments.items()):

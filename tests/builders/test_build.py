@@ -165,6 +165,14 @@ def test_a_folder_that_holds_something_else_is_left_alone(lab, recipe):
     assert snapshot(lab) == before
 
 
+def test_the_current_folder_is_refused_before_any_work(lab, recipe, tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    assert command("golfswing-build", "run", save_recipe(lab, recipe), "--out", ".").err.startswith(
+        "error: . is the current"
+    )
+
+
 def test_a_version_never_changes_unless_it_is_a_draft(lab, recipe, data_home):
     def run(*options):
         return command("golfswing-build", "run", save_recipe(lab, recipe), *options)

@@ -24,7 +24,7 @@ def recipe(tmp_path):
 
 @pytest.fixture
 def build(recipe, tmp_path, monkeypatch):
-    """Builds with one (verdict, camera) for each subject. The board's other turn puts the camera 1 m aside."""
+    """Builds with a (verdict, camera) for each subject. The other turn puts the camera 1 m aside."""
 
     def run(first, second, *, upright=True):
         def calibrate(*arguments, real=recordings.calibrate_camera):
