@@ -1,6 +1,5 @@
 """Marker sets, and the 22 keypoints that their rules make from markers."""
 
-import tomllib
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
+from golfswing.textfiles import read_toml
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 from golfswing_schemas.keypoint_rules import MarkerSet, Offset, Rule, Rules, Weighted
@@ -32,11 +32,7 @@ def marker_set_file(name_or_path: str, folder: Path) -> Path:
 
 def load_marker_set(name_or_path: str, folder: Path) -> Rules:
     path = marker_set_file(name_or_path, folder)
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise GolfSwingError(f"{path}: cannot be read as UTF-8 TOML: {error}") from None
-    rules = validate(MarkerSet, document, path).keypoints
+    rules = validate(MarkerSet, read_toml(path), path).keypoints
     _in_order(rules, path)
     return rules
 
