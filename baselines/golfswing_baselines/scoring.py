@@ -1,6 +1,7 @@
 """Our predictions, scored by the evaluator."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +32,12 @@ def measure(config: Config, columns: Labels, frames: Frames, **more: str) -> dic
         others = np.setdiff1d(frames.release.arrays(frames.split, ["id"])["id"], columns["id"])
         poses = np.pad(columns["keypoints_3d"], ((0, len(others)), (0, 0), (0, 0)))
         columns = {"id": np.concatenate([columns["id"], others]), "keypoints_3d": poses}
-    options = evaluator_options(config) | more
-    scores = evaluate(config.task, columns, frames.release, frames.split, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = evaluator_options(config) | more
+    if (
+        config.task == "boxes"
+    ):  # Or the evaluator would doubt the class names of a detector that is still bad.
+        options["categories"] = dict(enumerate(box_classes(config.part), 1))
+    scores = evaluate(config.task, columns, frames.release, frames.split, **options)
     return dict(scores.measure(np.isin(scores.frames.ids, frames.labels["id"]).astype(np.float64)))
 
 

@@ -69,7 +69,7 @@ class Model(nn.Module, ABC, Generic[C]):
         """With channels last in memory, where convolutions are quicker."""
         for parameter in self.parameters():
             if parameter.ndim == 4:
-                parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+                parameter.data = parameter.data.to(memory_format=torch.channels_last)
         return self.to(device)
 
     def tensor(self, array: NDArray[Any]) -> Tensor:

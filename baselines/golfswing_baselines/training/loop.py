@@ -63,7 +63,7 @@ def train(
             seed=seed,
             source=start.source if start else None,
         )
-        judges = None if validation is None else validation.subjects
+        judges = None if validation is None else ", ".join(validation.subjects)
         settings = origin.model_dump(exclude={"choice"}) | {"validation": judges} | config.model_dump()
         folder = stack.enter_context(claim_folder(out, settings, config)) if team.leads else None
         state, history = team.from_leader(folder.progress() if folder else ({}, []))
@@ -71,11 +71,7 @@ def train(
         learner = Learner(model, team, choose_precision(precision, team.device))
         title = f"{config.model} ({config.part}) on {origin.dataset}"
         say(f"Training {title}: {team.size} × {team.device.type}, {learner.precision}.")
-        say(
-            f"The best epoch on {', '.join(judges)} is kept."
-            if judges
-            else "With no validation, the last epoch is kept."
-        )
+        say(f"The best epoch on {judges} is kept." if judges else "No validation: the last epoch is kept.")
         if history:
             say(f"{out} holds {len(history)} of {training.epochs} epochs already.")
         elif start:
@@ -91,17 +87,12 @@ def train(
                 continue
             score = None if validation is None else _validate(learner.result, validation)
             kept = is_better(metric, score, [epoch.score for epoch in history])
-            history.append(
-                Epoch(number=number, seconds=time.monotonic() - began, losses=losses, score=score, kept=kept)
-            )
+            seconds = time.monotonic() - began
+            history.append(Epoch(number=number, seconds=seconds, losses=losses, score=score, kept=kept))
             if kept:
-                why = (
-                    "not validated" if score is None else f"{metric} {score:.4g} on {', '.join(judges or ())}"
-                )
-                choice = {"choice": f"epoch {number} of {training.epochs}, {why}"}
-                folder.save_model(
-                    learner.result.network.state_dict(), config, origin.model_copy(update=choice)
-                )
+                why = "not validated" if score is None else f"{metric} {score:.4g} on {judges}"
+                chosen = origin.model_copy(update={"choice": f"epoch {number} of {training.epochs}, {why}"})
+                folder.save_model(learner.result.network.state_dict(), config, chosen)
             folder.save_progress(learner.state() if number < training.epochs else {}, history, metric, title)
             say(history[-1].line(training.epochs, metric))
         return history if team.leads else None
