@@ -102,6 +102,14 @@ def test_lifting_a_stream_uses_the_authors_windows(count):
     assert np.array(list(model.lift(iter(points)))) == pytest.approx(expected)
 
 
+def test_a_point_that_is_lost_for_a_whole_window_stays_where_it_was_last_seen():
+    model, held = untrained("mixste"), np.random.default_rng(0).normal(size=(9, 22, 2))
+    held[2:, 20] = held[1, 20]
+    lost = held.copy()
+    lost[2:, 20] = np.nan
+    assert np.array(list(model.lift(lost))) == pytest.approx(np.array(list(model.lift(held))))
+
+
 def test_with_the_flip_test_a_mirrored_golfer_gives_a_mirrored_pose():
     model, points = untrained("mixste", "golfer"), np.random.default_rng(0).normal(size=(3, 17, 2))
     torch.nn.init.normal_(model.network.Spatial_pos_embed)

@@ -11,7 +11,7 @@ import pytest
 from golfswing.labels import from_table
 from golfswing_baselines.models.base import Boxes, Poses
 from golfswing_baselines.video import pipeline
-from golfswing_baselines.video.people import Person, find_people
+from golfswing_baselines.video.people import Person, find_people, with_club
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.video import open_video
@@ -83,8 +83,15 @@ def test_golfer_and_club_apart_are_merged_by_whose_hands_the_club_is_in(monkeypa
 
         monkeypatch.setattr(model, "estimate", estimate)
     without, holding = find_people(numbered(0), detector, [club, body])
-    assert not without.has_club
+    assert np.isnan(without.points[17:]).all()
     assert holding.points == pytest.approx(person(400).points)
+
+
+def test_a_club_whose_head_is_unsure_keeps_only_its_grip_and_counts_as_lost():
+    points = person(100).points
+    found = with_club(points[:17], np.ones(17), [(points[17:], np.array([0.9, 0.2, 0.1, 0.1, 0.1]))])
+    assert np.isnan(found.points[:, 0]).tolist() == [False] * 18 + [True] * 4
+    assert not found.has_whole_club
 
 
 @pytest.fixture

@@ -95,16 +95,22 @@ class Lifter(Model[L]):
         """
         length = self.config.network.frames
         window: deque[Floats] = deque(maxlen=length)
-        waiting = 0
+        waiting, latest = 0, np.full((point_count(self.config.part), 2), np.nan)
+
+        def lifted(frames: list[Floats]) -> Floats:
+            # A point that the whole window lacks stays where it was last seen.
+            return self.lift_window(np.where(np.isnan(frames).all(axis=0), latest, frames))
+
         for points in stream:
             window.append(points)
+            np.copyto(latest, points, where=~np.isnan(points))
             waiting += 1
             if waiting == length:
-                yield from self.lift_window(np.array(window))
+                yield from lifted([*window])
                 waiting = 0
         if waiting:
-            padded = np.array([*window, *[window[-1]] * (length - len(window))])
-            yield from self.lift_window(padded)[len(window) - waiting : len(window)]
+            padded = [*window, *[window[-1]] * (length - len(window))]
+            yield from lifted(padded)[len(window) - waiting : len(window)]
 
 
 def on_screen(pixels: Floats, width: int, height: int) -> Floats:

@@ -23,7 +23,7 @@ _WRISTS = [INDEX["left_wrist"], INDEX["right_wrist"]]
 
 @dataclass(frozen=True, eq=False)
 class Person:
-    """`points` (22, 2) in pixels and their `confidence` (22,). With no club, its points are NaN."""
+    """`points` (22, 2) in pixels and their `confidence` (22,). Club points that were not found are NaN."""
 
     points: Floats
     confidence: Floats
@@ -38,7 +38,7 @@ class Person:
         return float(np.linalg.norm(self.box[2:] - self.box[:2]))
 
     @property
-    def has_club(self) -> bool:
+    def has_whole_club(self) -> bool:
         return bool(np.isfinite(self.points[CLUB]).all())
 
 
@@ -76,6 +76,8 @@ def with_club(body: Floats, confidence: Floats, clubs: Sequence[tuple[Floats, Fl
     club, sure = max(
         held, key=lambda club: club[1].mean(), default=(np.full((count, 2), np.nan), np.zeros(count))
     )
+    # A head that is blurred or out of view is put just anywhere, however clear the grip is.
+    club = np.where(sure[:, None] >= LEAST_CONFIDENCE, club, np.nan)
     return Person(np.vstack([body, club]), np.concatenate([confidence, sure]))
 
 

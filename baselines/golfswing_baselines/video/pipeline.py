@@ -10,9 +10,9 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing_baselines.models.base import BottomUp, Detector, TopDown
 from golfswing_baselines.models.lifting import Lifter, on_screen
-from golfswing_baselines.parts import CLUB, COCO, GOLFER, JOINT, box_classes, point_count
+from golfswing_baselines.parts import COCO, GOLFER, JOINT, box_classes, point_count
 from golfswing_baselines.prediction import with_progress
-from golfswing_baselines.video.people import LEAST_CONFIDENCE, Person, PoseModel, find_people
+from golfswing_baselines.video.people import Person, PoseModel, find_people
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
 from golfswing_baselines.weights.checkpoint import Trained
 from golfswing_builders.video import Video
@@ -87,17 +87,10 @@ def run_video(video: Video, pipeline: Pipeline, track_by: str = "iou") -> Iterat
         person or _NOBODY for person in follow_golfer(crowds, video.times_s, LIKENESS[track_by])
     )
     points = point_count(pipeline.lifter.config.part)
-    lifted = pipeline.lifter.lift(on_screen(_trusted(person), *video.size_px)[:points] for person in ahead)
+    lifted = pipeline.lifter.lift(on_screen(person.points, *video.size_px)[:points] for person in ahead)
     for frame, (person, pose) in enumerate(zip(golfers, lifted, strict=True)):
         solid = np.full((len(KEYPOINTS), 3), np.nan)
         solid[:points] = pose
         solid[np.isnan(person.points[:, 0])] = np.nan
-        lost = bool(np.isnan(person.points[GOLFER]).all()), not person.has_club
+        lost = bool(np.isnan(person.points[GOLFER]).all()), not person.has_whole_club
         yield FramePose(frame, float(video.times_s[frame]), *lost, person.points, person.confidence, solid)
-
-
-def _trusted(person: Person) -> Floats:
-    """Without the club's unsure points: a blurred head is often put far off. They are bridged in time."""
-    points = person.points.copy()
-    points[CLUB][person.confidence[CLUB] < LEAST_CONFIDENCE] = np.nan
-    return points
