@@ -8,6 +8,7 @@ from typing import TypeVar
 from golfswing.console import tell
 from golfswing_builders.calibration.results import Calibration
 from golfswing_builders.calibration.rig import calibrate_camera, windowed
+from golfswing_builders.calibration.views import size_text
 from golfswing_builders.keypoints import load_marker_set, needed_markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
@@ -153,7 +154,7 @@ def _fitted(calibration: Calibration, window_px: tuple[int, int] | None, videos:
         return calibration
     full, size = calibration.size_px, videos[0].size_px
     for video in videos:
-        sizes = f"{video.path} is {_size(video.size_px)}, but the calibration is for {_size(full)}"
+        sizes = f"{video.path} is {size_text(video.size_px)}, but the calibration is for {size_text(full)}"
         if window_px is None and video.size_px != full:
             remedy = (
                 "One of them is turned by a quarter: calibrate with the camera held as in the video."
@@ -168,7 +169,7 @@ def _fitted(calibration: Calibration, window_px: tuple[int, int] | None, videos:
             raise GolfSwingError(f"{sizes}, so it does not fit at window_px = {list(window_px)}.")
         if video.size_px != size:
             raise GolfSwingError(
-                f"{video.path} is {_size(video.size_px)}, but {videos[0].path} is {_size(size)}. "
+                f"{video.path} is {size_text(video.size_px)}, but {videos[0].path} is {size_text(size)}. "
                 "Give each window its own session."
             )
     if window_px is None:
@@ -179,7 +180,3 @@ def _fitted(calibration: Calibration, window_px: tuple[int, int] | None, videos:
         rejected=tuple(windowed(camera, window_px, size) for camera in calibration.rejected),
         quality=replace(calibration.quality, corners_px=calibration.quality.corners_px - window_px),
     )
-
-
-def _size(size_px: tuple[int, int]) -> str:
-    return f"{size_px[0]} × {size_px[1]}"
