@@ -15,9 +15,9 @@ from golfswing_eval.choices import Task
 from golfswing_eval.frames import find
 from golfswing_eval.layouts import columns_of
 from golfswing_eval.submissions import read_submission
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import KEYPOINTS
-from golfswing_schemas.submission import Submission, some
+from golfswing_schemas.submission import Submission
 
 _LEAST_BOX_SCORE, _BOXES_PER_FRAME = 0.05, 5
 

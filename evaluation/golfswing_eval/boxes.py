@@ -18,9 +18,9 @@ from golfswing_eval.objects import Annotations, Objects, release_objects
 from golfswing_eval.request import Request
 from golfswing_eval.scores import Scores
 from golfswing_eval.similarity import box_iou
-from golfswing_schemas.errors import Problems
+from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.skeleton import PARTS, Part
-from golfswing_schemas.submission import Submission, some
+from golfswing_schemas.submission import Submission
 
 _TWO_CLASSES = CLASSES["detection"]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Ints
-from golfswing_schemas.errors import Problems, suggest
-from golfswing_schemas.submission import Submission, some
+from golfswing_schemas.errors import Problems, some, suggest
+from golfswing_schemas.submission import Submission
 
 #: A category as it stands in a submission, and the name of its class.
 Meanings = dict[Any, str]

@@ -16,8 +16,7 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.textfiles import read_json, require_file
-from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.submission import some
+from golfswing_schemas.errors import GolfSwingError, Problems, some
 
 Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Box = tuple[float, float, float, float]

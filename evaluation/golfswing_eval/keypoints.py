@@ -17,9 +17,9 @@ from golfswing_eval.objects import Annotations, Objects, release_objects
 from golfswing_eval.request import Request
 from golfswing_eval.scores import Scores
 from golfswing_eval.similarity import oks
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import Part, Provenance
-from golfswing_schemas.submission import Submission, some
+from golfswing_schemas.submission import Submission
 
 _PROTOCOL = "COCO OKS with k = 2 x sigma, 20 predictions an image"
 

@@ -11,9 +11,8 @@ from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels
 from golfswing_eval import coco_json
 from golfswing_eval.frames import FileFrames, find
-from golfswing_schemas.errors import Problems
+from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.skeleton import Part
-from golfswing_schemas.submission import some
 
 
 @dataclass(frozen=True, eq=False)

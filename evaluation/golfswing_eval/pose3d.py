@@ -11,9 +11,9 @@ from golfswing_eval.frames import ReleaseFrames
 from golfswing_eval.protocols import Counting, averaging, each_once, paper_windows
 from golfswing_eval.request import Request
 from golfswing_eval.scores import Detail, Scores, figures
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import INDEX, KEYPOINTS, PARTS, Provenance
-from golfswing_schemas.submission import Submission, some
+from golfswing_schemas.submission import Submission
 
 _GOLFER = PARTS["golfer"]
 

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 
 from golfswing.textfiles import require_file
 from golfswing_eval.coco_json import read_results
-from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.submission import Submission, make_submission, some, task_columns
+from golfswing_schemas.errors import GolfSwingError, Problems, some
+from golfswing_schemas.submission import Submission, make_submission, task_columns
 
 #: A file; arrays by column name; an Arrow table; or COCO results as a list.
 Predictions: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | pa.Table | Sequence[Mapping[str, Any]]

@@ -43,3 +43,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(by_folded.values())
     more = f" and {len(names) - 40} more" if len(names) > 40 else ""
     return f"Known: {', '.join(names[:40])}{more}." if names else "There are none."
+
+
+def some(items: Iterable[object], shown: int = 5) -> str:
+    """The first few distinct items, and how many more there are: one mistake may recur thousands of times."""
+    distinct = list(dict.fromkeys(map(str, items)))
+    more = f" and {len(distinct) - shown:,} more" if len(distinct) > shown else ""
+    return ", ".join(distinct[:shown]) + more

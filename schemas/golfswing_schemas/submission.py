@@ -1,13 +1,13 @@
 """A submission: a model's predictions for one task, as arrays with one row for each prediction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from golfswing_schemas.errors import Problems
+from golfswing_schemas.errors import Problems, some
 
 #: The column that holds each task's predictions, and its shape in words.
 VALUES = {
@@ -29,13 +29,6 @@ class Submission:
     score: NDArray[np.float64]
     #: (N,) Class numbers or names, if given.
     category: NDArray[Any] | None
-
-
-def some(items: Sequence[object] | NDArray[Any], shown: int = 5) -> str:
-    """The first few distinct items of a list, and how many more there are."""
-    distinct = list(dict.fromkeys(map(str, items)))
-    more = f" and {len(distinct) - shown:,} more" if len(distinct) > shown else ""
-    return ", ".join(distinct[:shown]) + more
 
 
 def task_columns(task: str) -> tuple[str, ...]:

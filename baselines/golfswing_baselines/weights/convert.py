@@ -10,8 +10,7 @@ from golfswing_baselines.parts import COCO, JOINT, TASK_PARTS, describe
 from golfswing_baselines.registry import MODELS, known_name
 from golfswing_baselines.weights.checkpoint import Origin, Tensors, expected_shapes, shapes_of
 from golfswing_baselines.weights.foreign import Foreign, read_foreign
-from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.submission import some
+from golfswing_schemas.errors import GolfSwingError, some
 
 # Not used in prediction: an old MMDetection's spare copy of the weights, and MMPose's preprocessing.
 _SPARE = re.compile(r"ema_|data_preprocessor\.|head\.rescore_net\.")

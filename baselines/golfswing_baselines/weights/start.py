@@ -10,8 +10,7 @@ from torch import nn
 
 from golfswing_baselines.weights.checkpoint import MODEL_FILE, SUFFIX, Tensors, find_checkpoint, read_tensors
 from golfswing_baselines.weights.foreign import read_foreign
-from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.submission import some
+from golfswing_schemas.errors import GolfSwingError, some
 
 HUB = "hf:"
 # timm's vision transformer, in MMPose's words. Its ResNet and HRNet need only the prefix.

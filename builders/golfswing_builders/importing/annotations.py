@@ -12,10 +12,10 @@ from PIL import Image
 from golfswing.arrays import Bytes, Floats
 from golfswing.exporting.golfpose_layout import FILE_WORDS, IMAGES, coco_file
 from golfswing_builders.importing.coco_file import Annotation, CocoFile, read_coco_file
-from golfswing_builders.importing.files import MAX_IMAGE_BYTES, Files, some
+from golfswing_builders.importing.files import MAX_IMAGE_BYTES, Files
 from golfswing_builders.importing.setting import Setting
 from golfswing_builders.workers import each
-from golfswing_schemas.errors import Problems
+from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part
 
 _SAME_PX = 1e-6

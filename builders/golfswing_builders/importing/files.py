@@ -15,7 +15,7 @@ from typing import IO, Any
 from rich.filesize import decimal
 
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 
 MAX_LABEL_BYTES = 10**9
 MAX_IMAGE_BYTES = 50 * 10**6
@@ -110,9 +110,3 @@ def _list_folder(root: Path) -> Iterator[tuple[str, int]]:
             for path in target.rglob("*"):
                 if path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(target)):
                     yield str(PurePosixPath(entry.name, *path.relative_to(target).parts)), path.stat().st_size
-
-
-def some(items: Sequence[object], shown: int = 3) -> str:
-    """The first few items for a message: one mistake may be repeated in thousands of images."""
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(str(item) for item in items[:shown]) + more

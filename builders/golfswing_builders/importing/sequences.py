@@ -10,12 +10,12 @@ from pydantic import TypeAdapter, ValidationError
 from golfswing.arrays import Floats
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D, RELEASE_KEY, SIDE_FILE
 from golfswing.projection import in_image, project
-from golfswing_builders.importing.files import Files, some
+from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.setting import Setting
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz
 from golfswing_schemas.base import Label
 from golfswing_schemas.camera import Camera
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import KEYPOINTS
 
 #: A swing whose median residual is larger was seen by other cameras. In the authors' rig this is about 3 cm.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from golfswing.labels import MAX_FRAMES
 from golfswing_builders.importing.annotations import Picture
-from golfswing_builders.importing.files import Files, some
+from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.pairing import Pairing, video_and_number
 from golfswing_builders.importing.sequences import View
 from golfswing_builders.importing.setting import Setting
 from golfswing_builders.splits import UNIDENTIFIED
-from golfswing_schemas.errors import Problems
+from golfswing_schemas.errors import Problems, some
 
 
 @dataclass(frozen=True)
