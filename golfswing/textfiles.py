@@ -5,17 +5,20 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
 
-def require_file(path: Path) -> None:
+def require_file(path: Path, limit: limits.Limit | None = None) -> None:
     if not path.is_file():
         raise GolfSwingError(f"{path}: {'a folder, not a file' if path.is_dir() else 'no such file'}.")
+    if limit:
+        limit.check(path.stat().st_size, path)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: limits.Limit = limits.SETTINGS_BYTES) -> str:
     """UTF-8, with or without a byte order mark, and with any line ending."""
-    require_file(path)
+    require_file(path, limit)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -25,7 +28,7 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise GolfSwingError(
             f"{path}: not valid TOML: {error}. Text needs straight quotes, numbers a decimal point, lists "
             "commas, and paths / between folders."
@@ -34,7 +37,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
+        return json.loads(read_text(path, limits.JSON_BYTES))
     except (ValueError, RecursionError) as error:
         raise GolfSwingError(f"{path}: not valid JSON: {error}.") from None
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import ezc3d
 import numpy as np
 
 from golfswing_builders.calibration.files import read_calibration
 from golfswing_builders.calibration.results import StoredCamera, Unusable
+from golfswing_builders.mocap.c3d import subject_names
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_schemas.errors import GolfSwingError
@@ -97,14 +97,12 @@ def _capture(c3d: Path, siblings: list[Path], videos: dict[str, Path], notes: li
     seen = np.isfinite(markers.positions_m).all(axis=-1)
     posture = np.full((1, len(markers.labels), 3), np.nan)
     posture[0, seen.any(axis=0)] = np.nanmedian(markers.positions_m[:, seen.any(axis=0)], axis=0)
-    # Safe only now that the file is known to be whole: ezc3d hangs on some cut ones.
-    subjects = ezc3d.c3d(str(c3d))["parameters"].get("SUBJECTS", {})
     above = c3d.resolve().parents[1:2]
     return Capture(
         c3d=c3d,
         posture=replace(markers, positions_m=posture),
         setup=_why_no_swing(c3d, markers, posture),
-        subject_names=tuple(str(name).strip() for name in subjects.get("NAMES", {}).get("value", ())),
+        subject_names=tuple(subject_names(c3d)),
         patient_folder=next((path for path in above if any(path.glob("*.[Pp]atient*.enf"))), None),
         xcp=xcp,
         cameras=_video_cameras(xcp, videos, notes) if xcp else {},

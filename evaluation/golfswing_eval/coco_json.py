@@ -16,6 +16,7 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.textfiles import read_json, require_file
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 
 Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
@@ -170,9 +171,12 @@ def _packer(count: int) -> Any:
 
 def _decode(path: Path, kind: Any) -> Any:
     """None for a file that needs a closer look: msgspec stops at the first fault, and at Python's NaN."""
-    require_file(path)
+    require_file(path, limits.JSON_BYTES)
+    content = path.read_bytes()
+    if len(content) > limits.PREDICTIONS.most:
+        limits.PREDICTIONS.check(content.count(b"{"), path)
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind, strict=False)
+        return msgspec.json.decode(content, type=kind, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
 

@@ -1,8 +1,6 @@
 """From a predictions file, or its contents in memory, to a checked submission."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -10,10 +8,11 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from golfswing.textfiles import require_file
 from golfswing_eval.coco_json import read_results
+from golfswing_eval.table_files import read_npz, read_parquet, refuse_repeats
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.submission import Submission, make_submission, task_columns
 
@@ -43,6 +42,7 @@ def read_submission(predictions: Predictions, task: str, problems: Problems) -> 
 
 def _columns(predictions: Predictions, task: str, problems: Problems) -> Mapping[str, Any] | None:
     if isinstance(predictions, pa.Table):
+        refuse_repeats(predictions.column_names, task_columns(task))
         return _from_arrow(predictions, predictions.column_names, task, problems)
     if isinstance(predictions, list | tuple):
         return read_results(predictions, task, problems)
@@ -58,18 +58,9 @@ def _columns(predictions: Predictions, task: str, problems: Problems) -> Mapping
         raise GolfSwingError("predictions must be COCO results (.json) or a table (.parquet or .npz).")
     if suffix == ".json":
         return read_results(path, task, problems)
-    try:
-        if suffix == ".npz":
-            with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
-                return {key: archive[key] if key in task_columns(task) else None for key in archive.files}
-        with pq.ParquetFile(path) as file:
-            names = file.schema_arrow.names
-            table = file.read([name for name in names if name in task_columns(task)])
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException) as error:
-        raise GolfSwingError(
-            f"cannot be read as {suffix[1:]} ({error}). Write it again, from plain arrays of numbers."
-        ) from None
-    return _from_arrow(table, names, task, problems)
+    if suffix == ".npz":
+        return read_npz(path, task_columns(task))
+    return _from_arrow(*read_parquet(path, task_columns(task)), task, problems)
 
 
 def _from_arrow(table: pa.Table, names: list[str], task: str, problems: Problems) -> dict[str, Any] | None:
@@ -106,4 +97,8 @@ def _to_numpy(name: str, column: pa.ChunkedArray, problems: Problems) -> Any:
                 return None
             shape.append(int(lengths.max(initial=0)))
         array = array.flatten()
+    if isinstance(array, pa.DictionaryArray):
+        # numpy gives every row the room of the longest name, at four bytes a letter.
+        longest = max((len(str(value)) for value in array.dictionary.to_pylist()), default=0)
+        limits.TABLE_BYTES.check(4 * longest * len(array))
     return array.to_numpy(zero_copy_only=False).reshape(shape)

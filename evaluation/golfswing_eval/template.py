@@ -48,7 +48,8 @@ def write_submission(path: Path, columns: Labels) -> None:
             with staged.open("wb") as file:
                 np.savez_compressed(file, allow_pickle=False, **columns)
         else:
-            pq.write_table(pa.table({name: _nested(values) for name, values in columns.items()}), staged)
+            table = pa.table({name: _nested(values) for name, values in columns.items()})
+            pq.write_table(table, staged, write_page_checksum=True)
 
 
 def _nested(values: Any) -> pa.Array:

@@ -34,6 +34,7 @@ JSON_BYTES = Limit(_GB, "bytes", "Check that this is the right file, or divide i
 
 #: Reading takes some 15 times a file's size in memory.
 MOCAP_BYTES = Limit(250 * _MB, "bytes", _CROP)
+MOCAP_LINES = Limit(5_000_000, "lines", _CROP)
 MARKERS = Limit(10_000, "markers", "Export the trial without unlabelled markers.")
 MOCAP_FRAMES = Limit(2**20, "frames", "Crop the trial.")
 MOCAP_POSITIONS = Limit(25_000_000, "positions (frames × markers)", _CROP)
@@ -43,7 +44,8 @@ VIDEO_FRAMES = Limit(2**20, "frames", "Split the recording.")
 PICTURE_PIXELS = Limit(100_000_000, "pixels", "Record or export at a lower resolution.")
 PICTURE_BYTES = Limit(500 * _MB, "bytes", _RIGHT_FILE)
 
-SUBMISSION_BYTES = Limit(2 * _GB, "bytes, unpacked,", _FEWER)
+TABLE_BYTES = Limit(2 * _GB, "bytes, unpacked,", _FEWER)
+TABLE_NUMBERS = Limit(250_000_000, "numbers", _FEWER)
 PREDICTIONS = Limit(20_000_000, "predictions", _FEWER)
 
 #: The authors' layout.

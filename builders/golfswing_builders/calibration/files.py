@@ -9,6 +9,7 @@ from golfswing_builders.calibration.matrix_files import read_camera_toml, read_c
 from golfswing_builders.calibration.results import StoredCamera, Unusable
 from golfswing_builders.calibration.saved import read_saved
 from golfswing_builders.calibration.xcp import read_xcp
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, suggest
 
 _READERS = {
@@ -23,7 +24,7 @@ SUFFIXES = frozenset(_READERS)
 
 def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
     """A file's cameras by the `id` that a recipe gives."""
-    require_file(path)
+    require_file(path, limits.SETTINGS_BYTES)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise GolfSwingError(f"{path}: a calibration file must end in one of {', '.join(_READERS)}.")

@@ -23,6 +23,13 @@ _SURELY_METRES, _SURELY_MM = 40, 1500
 _IS_FISHEYE = {"plumb_bob": False, "rational_polynomial": False, "equidistant": True, "fisheye": True}
 
 
+class _WithoutAliases(yaml.BaseLoader):
+    """BaseLoader passes over OpenCV's tags, and builds only text and lists."""
+
+    def fetch_alias(self) -> None:
+        raise yaml.YAMLError("aliases (*name) could expand without bound. Write the values out.")
+
+
 def read_camera_toml(path: Path) -> dict[str, StoredCamera | Unusable]:
     """Cameras by `name`, or by their table's name where those are missing or repeated."""
     document = read_toml(path)
@@ -61,8 +68,8 @@ def read_camera_toml(path: Path) -> dict[str, StoredCamera | Unusable]:
 def read_camera_yaml(path: Path) -> dict[str, StoredCamera | Unusable]:
     """One lens, named "camera". Any poses in the file are those of the board."""
     try:
-        # OpenCV's "%YAML:1.0" is not YAML. BaseLoader passes over its tags, and builds only text and lists.
-        document = yaml.load(re.sub(r"(?m)^%YAML.*", "", read_text(path)), yaml.BaseLoader)
+        # OpenCV's "%YAML:1.0" is not YAML.
+        document = yaml.load(re.sub(r"(?m)^%YAML.*", "", read_text(path)), _WithoutAliases)
     except (yaml.YAMLError, RecursionError) as error:
         raise GolfSwingError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict):
@@ -144,7 +151,7 @@ def _numbers(table: dict[str, Any], *spellings: str, count: int | None = None) -
         raise GolfSwingError(f"`{spellings[0]}` is missing. Add it.")
     try:
         numbers = np.array(value.get("data") if isinstance(value, dict) else value, dtype=np.float64).ravel()
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         numbers = np.array([np.nan])
     if not np.isfinite(numbers).all() or count not in (None, len(numbers)):
         raise GolfSwingError(

@@ -14,10 +14,16 @@ from golfswing_schemas.errors import GolfSwingError
 _AGAIN = "Calibrate the camera in Nexus, or give it a `board` and an `anchor`."
 
 
+class _WithoutEntities(ElementTree.TreeBuilder):
+    def doctype(self, *_declaration: object) -> None:
+        raise ValueError("it has a DOCTYPE, whose entities could expand without bound")
+
+
 def read_xcp(path: Path) -> dict[str, StoredCamera | Unusable]:
     """Cameras by DEVICEID."""
     try:
-        elements = ElementTree.parse(path).getroot().findall("Camera")
+        parser = ElementTree.XMLParser(target=_WithoutEntities())
+        elements = ElementTree.parse(path, parser).getroot().findall("Camera")
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise GolfSwingError(f"{path}: not an .xcp file, or a cut one ({error}). Copy it again.") from None
     cameras: dict[str, StoredCamera | Unusable] = {}

@@ -12,9 +12,10 @@ from PIL import Image
 from golfswing.arrays import Bytes, Floats
 from golfswing.exporting.golfpose_layout import FILE_WORDS, IMAGES, coco_file
 from golfswing_builders.importing.coco_file import Annotation, CocoFile, read_coco_file
-from golfswing_builders.importing.files import MAX_IMAGE_BYTES, Files
+from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.setting import Setting
 from golfswing_builders.workers import each
+from golfswing_schemas import limits
 from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part
 
@@ -36,7 +37,7 @@ class Picture:
 
 
 def read_jpeg(files: Files, name: str) -> bytes:
-    return files.read(f"{IMAGES}/{name}", MAX_IMAGE_BYTES)
+    return files.read(f"{IMAGES}/{name}", limits.PICTURE_BYTES)
 
 
 def read_pictures(files: Files, setting: Setting, notes: list[str]) -> list[Picture]:

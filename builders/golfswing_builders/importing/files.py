@@ -12,14 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from rich.filesize import decimal
-
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 
-MAX_LABEL_BYTES = 10**9
-MAX_IMAGE_BYTES = 50 * 10**6
-MAX_ZIP_BYTES = 200 * 10**9
 #: What zipfile raises on a damaged, encrypted or oddly compressed archive.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError, ValueError)
 
@@ -36,11 +32,10 @@ class Files:
     def __contains__(self, name: str) -> bool:
         return name in self.sizes
 
-    def read(self, name: str, limit: int = MAX_LABEL_BYTES) -> bytes:
+    def read(self, name: str, limit: limits.Limit = limits.IMPORT_FILE_BYTES) -> bytes:
         if name not in self:
             raise GolfSwingError(f"{self.where / name} is missing. Copy the data again from its source.")
-        if self.sizes[name] > limit:
-            raise GolfSwingError(f"{self.where / name} is larger than the limit of {decimal(limit)}.")
+        limit.check(self.sizes[name], self.where / name)
         try:
             with self.opener(name) as file:
                 return file.read(self.sizes[name] + 1)
@@ -77,8 +72,7 @@ def open_files(source: Path) -> Iterator[Files]:
         ) from None
     with archive:
         entries = {info.filename.replace("\\", "/"): info for info in archive.infolist() if not info.is_dir()}
-        if sum(info.file_size for info in entries.values()) > MAX_ZIP_BYTES:
-            raise GolfSwingError(f"{source} unpacks to more than the limit of {decimal(MAX_ZIP_BYTES)}.")
+        limits.IMPORT_ZIP_BYTES.check(sum(info.file_size for info in entries.values()), source)
         prefix = _root(source, list(entries))
         inside = {
             name.removeprefix(prefix): info for name, info in entries.items() if name.startswith(prefix)

@@ -13,6 +13,7 @@ from golfswing.projection import in_image, project
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.setting import Setting
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz
+from golfswing_schemas import limits
 from golfswing_schemas.base import Label
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems, some
@@ -20,8 +21,6 @@ from golfswing_schemas.skeleton import KEYPOINTS
 
 #: A swing whose median residual is larger was seen by other cameras. In the authors' rig this is about 3 cm.
 GROSS_RESIDUAL_PX = 10.0
-MAX_FRAMES = 2_000_000
-MAX_SWINGS = 20_000
 
 _LABEL: TypeAdapter[str] = TypeAdapter(Label)
 
@@ -76,8 +75,7 @@ def read_views(files: Files, setting: Setting, notes: list[str]) -> list[View]:
                     raise GolfSwingError(f"{camera} has {len(own)} frames in 2D, but {len(points)} in 3D.")
                 frames, longer = frames + len(own), longer + (len(own) > len(points))
                 views.append(View(subject, swing, session, camera, calibration, points, own[: len(points)]))
-        if frames > MAX_FRAMES:
-            raise GolfSwingError(f"{files.where / NPZ_2D} is past the limit of {MAX_FRAMES:,} frames.")
+        limits.IMPORT_FRAMES.check(frames, files.where / NPZ_2D)
     problems.raise_if_any(files.where)
     if longer:
         notes.append(
@@ -90,8 +88,9 @@ def _by_swing(members: dict[str, Any], member: str, where: object) -> dict[tuple
     subjects = members.get(member)
     if not isinstance(subjects, dict) or not all(isinstance(swings, dict) for swings in subjects.values()):
         raise GolfSwingError(f"{where}: '{member}' must be a dict of subjects, each a dict of swings.")
-    if not 0 < sum(map(len, subjects.values())) <= MAX_SWINGS:
-        raise GolfSwingError(f"{where}: '{member}' must hold from 1 to {MAX_SWINGS:,} swings.")
+    if not (count := sum(map(len, subjects.values()))):
+        raise GolfSwingError(f"{where}: '{member}' holds no swing. Copy the file again from its source.")
+    limits.IMPORT_SWINGS.check(count, where)
     try:
         return {
             (_LABEL.validate_python(subject, strict=True), _LABEL.validate_python(swing, strict=True)): plain(

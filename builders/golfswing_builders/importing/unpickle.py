@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.filesize import decimal
 
-from golfswing_builders.importing.files import MAX_LABEL_BYTES, ZIP_ERRORS, Files
+from golfswing_builders.importing.files import ZIP_ERRORS, Files
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
 _MAX_STEPS = 2_000_000
@@ -89,8 +89,7 @@ def read_pickled_npz(files: Files, name: str) -> dict[str, Any]:
     where, data = files.where / name, files.read(name)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(info.file_size for info in archive.infolist()) > MAX_LABEL_BYTES:
-                raise GolfSwingError(f"{where} unpacks to more than the limit of {decimal(MAX_LABEL_BYTES)}.")
+            limits.IMPORT_FILE_BYTES.check(sum(info.file_size for info in archive.infolist()), where)
             members = {
                 info.filename: archive.open(info).read(info.file_size + 1) for info in archive.infolist()
             }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from golfswing.arrays import Floats
+from golfswing_schemas import limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,3 +17,14 @@ class Markers:
     positions_m: Floats
     rate_hz: float
     start_s: float
+
+
+def check_size(frames: int, markers: int) -> None:
+    limits.MARKERS.check(markers)
+    limits.MOCAP_FRAMES.check(frames)
+    limits.MOCAP_POSITIONS.check(frames * markers)
+
+
+def is_frame_rate(rate_hz: float) -> bool:
+    """Whether any mocap system could have this rate."""
+    return 1 <= rate_hz <= 100_000

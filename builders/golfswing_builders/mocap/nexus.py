@@ -1,5 +1,6 @@
 """Vicon Nexus CSV exports: the Trajectories section, in the current layout or the older one."""
 
+import math
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -29,6 +30,16 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
     _, rate, names, headings, *rows = found[0]
     rate_hz = frame_rate(rate.cell(0), rate.line)
 
+    if any(math.isfinite(number(cell)) for cell in headings.filled()):
+        raise GolfSwingError(f"line {headings.line} should hold only headings. Export the file again.")
+    width = max(column for column in range(len(headings.cells)) if headings.cell(column)) + 1
+    for row in rows:
+        if any(map(str.strip, row.cells[width:])):
+            raise GolfSwingError(
+                f"line {row.line} has more values than headings. With decimal commas, separate the columns "
+                "by ';' or tabs."
+            )
+
     columns = [
         column
         for column in range(len(headings.cells))
@@ -55,12 +66,6 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
         raise GolfSwingError(f"its markers are in different units {sorted(stated)}. Export it again.")
 
     frames = frame_numbers(rows)
-    for row in rows:
-        if any(map(str.strip, row.cells[max(len(names.cells), len(headings.cells)) :])):
-            raise GolfSwingError(
-                f"line {row.line} has more values than headings. With decimal commas, separate the columns "
-                "by ';' or tabs."
-            )
     positions = read_positions(rows, frames, columns)
     if found[0] is sections[-1]:
         _refuse_early_end(sections[:-1], int(frames[-1]))

@@ -6,12 +6,11 @@ from golfswing_builders.mocap.c3d import read_c3d
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.nexus import read_nexus
 from golfswing_builders.mocap.trc import read_trc
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Units
 
 READERS = {".c3d": read_c3d, ".csv": read_nexus, ".txt": read_nexus, ".trc": read_trc}
-#: Reading takes some 15 times a file's size in memory.
-MAX_BYTES = 256 * 2**20
 
 
 def read_mocap(path: Path, units: Units | None = None) -> Markers:
@@ -27,10 +26,7 @@ def read_mocap(path: Path, units: Units | None = None) -> Markers:
             raise GolfSwingError("this is no mocap file. Give a C3D (.c3d), Nexus CSV (.csv) or TRC (.trc).")
         if not (size := path.stat().st_size):
             raise GolfSwingError("the file is empty. Copy or export it again.")
-        if size > MAX_BYTES:
-            raise GolfSwingError(
-                f"it is larger than {MAX_BYTES >> 20} MiB. Crop the trial, or export it without device data."
-            )
+        limits.MOCAP_BYTES.check(size)
         return reader(path, units)
     except OSError as error:
         raise GolfSwingError(f"{path}: cannot be read: {error.strerror}.") from None

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
+from golfswing_builders.mocap.markers import check_size, is_frame_rate
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems
 
 # The row that heads the frame numbers shows which separator the file uses.
@@ -45,12 +47,19 @@ def read_rows(path: Path) -> list[Row]:
             "a Nexus CSV nor a TRC file. Export it again, or export a C3D file."
         )
     unended_line = text.count("\n") + 1
+    limits.MOCAP_LINES.check(unended_line)
     reader = csv.reader(io.StringIO(text), delimiter=separator[1])
+    rows: list[Row] = []
     try:
-        rows = [Row(reader.line_num, cells, reader.line_num != unended_line) for cells in reader]
+        for line, cells in enumerate(reader, 1):
+            # An open quote takes in the lines after it, and their frames would be lost in silence.
+            if reader.line_num > line or (cells and "\n" in cells[-1]):
+                raise GolfSwingError(f'line {line} opens a quote (") and does not close it. Remove it.')
+            if any(map(str.strip, cells)):
+                rows.append(Row(line, cells, line != unended_line))
     except csv.Error as error:
         raise GolfSwingError(f"line {reader.line_num} cannot be read ({error}). Export it again.") from None
-    return [row for row in rows if any(map(str.strip, row.cells))]
+    return rows
 
 
 def number(text: str) -> float:
@@ -59,11 +68,11 @@ def number(text: str) -> float:
         value = float(text.replace(",", "."))
     except ValueError:
         return math.nan
-    return value if math.isfinite(value) else math.nan
+    return value if math.isfinite(value) and "_" not in text else math.nan
 
 
 def frame_rate(text: str, line: int) -> float:
-    if not (rate_hz := number(text)) > 0:
+    if not is_frame_rate(rate_hz := number(text)):
         raise GolfSwingError(f"line {line}: {text!r} is not a frame rate. Export the file again.")
     return rate_hz
 
@@ -94,6 +103,7 @@ def frame_numbers(rows: Sequence[Row]) -> Ints:
 
 def read_positions(rows: Sequence[Row], frames: Ints, columns: Sequence[int]) -> Floats:
     """(F, M, 3) from the X, Y, Z that start at each of `columns`. A frame that has no row is a gap."""
+    check_size(int(frames[-1] - frames[0]) + 1, len(columns))
     wanted = [column + axis for column in columns for axis in range(3)]
     _refuse_cut_row(rows, wanted[-1])
     values = np.empty((len(rows), len(columns), 3))

@@ -32,6 +32,12 @@ def read_trc(path: Path, units: Units | None) -> Markers:
             "Export the file again."
         )
     frames = frame_numbers(rows)
+    for row in rows:
+        if sum(bool(cell.strip()) for cell in row.cells[columns[-1] + 3 :]) % 3:
+            raise GolfSwingError(
+                f"line {row.line} has more values than its markers' X, Y and Z, so its columns are shifted. "
+                "Export the file again."
+            )
     positions = read_positions(rows, frames, columns)
     if len(positions) < number(claimed := facts.get("numframes", "")):
         raise GolfSwingError(

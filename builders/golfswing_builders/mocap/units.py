@@ -7,6 +7,8 @@ from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Units
 
 PER_METRE = {"mm": 1000.0, "cm": 100.0, "m": 1.0}
+# In any unit. Bytes that are read out of step give such numbers.
+_ABSURD = 1e9
 _SPELT_OUT = {
     f"{prefix}{metre}": unit
     for prefix, unit in (("milli", "mm"), ("centi", "cm"), ("", "m"))
@@ -31,4 +33,10 @@ def to_metres(positions: Floats, stated: str, given: Units | None) -> Floats:
         )
     # Some writers mark a gap with three exact zeros.
     gap = ~np.isfinite(positions).all(axis=-1) | (positions == 0).all(axis=-1)
+    if (absurd := ~gap & (np.abs(positions) > _ABSURD).any(axis=-1)).any():
+        frame, marker = np.argwhere(absurd)[0]
+        raise GolfSwingError(
+            f"its samples are damaged: marker {marker + 1} has a coordinate of "
+            f"{np.abs(positions[frame, marker]).max():.3g} in sample {frame + 1}. Copy or export it again."
+        )
     return np.where(gap[..., None], np.nan, positions / PER_METRE[given or stated])

@@ -8,6 +8,7 @@ import pytest
 from golfswing import open_release
 from golfswing_builders.importing import files, import_release
 from golfswing_builders.importing.timing import phases_and_swings
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.stand_in import write_stand_in
 from tests.commands import command
@@ -106,8 +107,8 @@ def test_a_zip_gives_the_same_release_and_nothing_is_unpacked(imported, tmp_path
 
 def test_a_zip_past_the_limit_is_refused(npz_only, tmp_path, monkeypatch):
     shutil.make_archive(tmp_path / "data", "zip", npz_only.folder)
-    monkeypatch.setattr(files, "MAX_ZIP_BYTES", 1000)
-    with pytest.raises(GolfSwingError, match=r"limit of 1\.0 kB"):
+    monkeypatch.setattr(limits, "IMPORT_ZIP_BYTES", limits.Limit(1000, "bytes", ""))
+    with pytest.raises(GolfSwingError, match=r"limit of 1,000"):
         import_release(tmp_path / "data.zip")
 
 

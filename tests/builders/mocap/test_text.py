@@ -3,38 +3,8 @@ import pytest
 
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_schemas.errors import GolfSwingError
+from tests.builders.mocap.texts import NEXUS, TRC
 
-NEXUS = """\
-Devices
-1000
-,,Plate - Force
-Frame,Sub Frame,Fx
-,,N
-101,0,3.5
-104,9,3.5
-
-Trajectories
-100
-,,Sub:A,,,Sub:B,,
-Frame,Sub Frame,X,Y,Z,X,Y,Z
-,,mm,mm,mm,mm,mm,mm
-101,0,1.5,2.5,3.5,10.25,20.25,1030.25
-102,0,,,,11.25,21.25,1031.25
-103,0,2.5,3.5,4.5,12.25,22.25,1032.25
-104,0,3.5,4.5,5.5,13.25,23.25,1033.25
-"""
-TRC = """\
-PathFileType,4,(X/Y/Z),trial
-DataRate,CameraRate,NumFrames,NumMarkers,Units
-100,100,4,2,mm
-Frame#,Time,Sub:A,,,Sub:B,,
-,,X1,Y1,Z1,X2,Y2,Z2
-
-1,1.00,1.5,2.5,3.5,10.25,20.25,1030.25
-2,1.01,,,,11.25,21.25,1031.25
-3,1.02,2.5,3.5,4.5,12.25,22.25,1032.25
-4,1.03,3.5,4.5,5.5,13.25,23.25,1033.25
-""".replace(",", "\t")
 EXPECTED_M = 0.001 * np.array(
     [
         [[1.5, 2.5, 3.5], [10.25, 20.25, 1030.25]],
