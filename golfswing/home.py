@@ -13,6 +13,8 @@ from golfswing_schemas import MANIFEST_FILE
 ALIAS = "golfswing"
 SIMULATED = "golfswing-sim"
 PAPER = "golfswing-paper"
+#: The version of each built-in release that this golfswing makes.
+BUILT_IN = {SIMULATED: "1.0.0"}
 
 
 def data_home() -> Path:
@@ -30,7 +32,7 @@ def is_release(folder: Path) -> bool:
 
 def versions_among(names: Iterable[str]) -> list[str]:
     """The names that are versions, lowest first."""
-    versions = [name for name in names if re.fullmatch(r"\d+\.\d+\.\d+", name)]
+    versions = [name for name in names if re.fullmatch(r"\d+\.\d+\.\d+", name, re.ASCII)]
     return sorted(versions, key=lambda version: [int(part) for part in version.split(".")])
 
 

@@ -1,7 +1,7 @@
 """Releases on the Hugging Face Hub: one dataset repository, with a tag for each version."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from huggingface_hub.errors import (
     HFValidationError,
     LocalEntryNotFoundError,
     OfflineModeIsEnabled,
+    RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
@@ -122,7 +123,7 @@ def _download(repo_id: str, revision: str, name: str) -> Path:
 
 
 def _fetch(repo_id: str, commit: str, name: str) -> None:
-    with _explained(repo_id):
+    with _explained(repo_id), suppress(RemoteEntryNotFoundError):  # The release then finds it missing.
         _download(repo_id, commit, name)
 
 

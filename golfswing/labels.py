@@ -4,15 +4,16 @@ A null of the table is NaN in a float array, "" in `phase` and −1 in `source_i
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from golfswing.arrays import Ints
+from golfswing.arrays import Ints, Mask
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.tables import POSES
 
@@ -56,6 +57,21 @@ def from_table(table: pa.Table) -> Labels:
     return {name: _from_arrow(name, table[name].combine_chunks()) for name in table.column_names}
 
 
+def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
+    """Of tables with `rows` in all, which need never be in memory together."""
+    labels: Labels = {}
+    start = 0
+    for table in tables:
+        for name, part in from_table(table).items():
+            if name not in labels:
+                labels[name] = np.zeros((rows, *part.shape[1:]), part.dtype)
+            elif part.itemsize > labels[name].itemsize:  # Longer strings than any so far.
+                labels[name] = labels[name].astype(part.dtype)
+            labels[name][start : start + len(part)] = part
+        start += len(table)
+    return labels
+
+
 def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
     if pa.types.is_fixed_size_list(field.type):
         array = pa.array(values.ravel())
@@ -72,15 +88,30 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
 def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
     if name.startswith("box_"):
         boxes = np.full((len(array), 4), np.nan)
-        boxes[array.is_valid().to_numpy(zero_copy_only=False)] = array.flatten().to_numpy().reshape(-1, 4)
+        boxes[_flags(array.is_valid())] = _numbers(array.flatten()).reshape(-1, 4)
         return boxes
     if pa.types.is_string(array.type):
-        coded = array.fill_null("").dictionary_encode()
-        return np.asarray(np.array(coded.dictionary.to_pylist(), dtype=np.str_)[coded.indices.to_numpy()])
+        coded = pc.dictionary_encode(array, null_encoding="encode")
+        words = np.array([word or "" for word in coded.dictionary.to_pylist()], dtype=np.str_)
+        return np.asarray(words[_numbers(coded.indices)])
+    if pa.types.is_boolean(array.type):
+        return _flags(array)
     shape = [len(array)]
     while pa.types.is_fixed_size_list(array.type):
         shape.append(array.type.list_size)
         array = array.flatten()
-    if name == "source_id":
-        array = array.fill_null(-1)
-    return np.asarray(array.to_numpy(zero_copy_only=False, writable=True).reshape(shape))
+    return _numbers(array).reshape(shape)
+
+
+def _numbers(array: pa.Array) -> NDArray[Any]:
+    """A copy, with NaN or −1 for null. `to_numpy` would import pandas, which takes longer than a read."""
+    kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
+    values = np.frombuffer(array.buffers()[1] or b"", f"{kind}{array.type.byte_width}")
+    values = values[array.offset : array.offset + len(array)].copy()
+    if array.null_count:
+        values[_flags(array.is_null())] = np.array(np.nan if kind == "f" else -1).astype(values.dtype)
+    return values
+
+
+def _flags(array: pa.Array) -> Mask:
+    return _numbers(array.cast(pa.uint8())).view(np.bool_)

@@ -5,18 +5,22 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import datasets
-import pyarrow.parquet as pq
 from datasets.packaged_modules.parquet.parquet import Parquet
+from filelock import FileLock
 
 from golfswing import home
+from golfswing.console import tell
 from golfswing.layout import config_files
-from golfswing.release import Release
+from golfswing.release import Release, file_sha256
 from golfswing.resolve import open_release
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.tables import SCHEMAS, Config
+
+_DIGESTS = "golfswing.sha256"
 
 
 def load_dataset(
@@ -66,6 +70,10 @@ def load_dataset(
 
 
 def _prepared(release: Release, config: Config, files: dict[str, list[str]], info: Any) -> Any:
+    if "::" in str(release.folder):
+        raise GolfSwingError(
+            f"`datasets` takes the '::' in {release.folder} for part of a URL. Rename the folder, or stream."
+        )
     # The builder is used directly: datasets.load_dataset("parquet") would report each load to a server.
     # Its own cache key trusts file times, so the content's hash names the cache folder instead.
     content = hashlib.sha256(f"{release.manifest.model_dump_json()}{files}".encode()).hexdigest()
@@ -79,9 +87,30 @@ def _prepared(release: Release, config: Config, files: dict[str, list[str]], inf
         features=info.features,
         version=release.manifest.version,
     )
-    builder.download_and_prepare()
+    _copy_whole(builder, release)
     builder.info.update(info)
     return builder
+
+
+def _copy_whole(builder: Any, release: Release) -> None:
+    """`datasets` serves its copy unchecked, so we note the copy's hashes when it is made, and check them."""
+    folder = Path(builder.cache_dir)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f"{folder.name}.golfswing.lock")):
+        noted = (folder / _DIGESTS).read_bytes() if (folder / _DIGESTS).is_file() else None
+        if noted == _digests(folder):
+            builder.download_and_prepare()
+            return
+        if noted is not None:
+            tell(f"The copy of {release.manifest.identity} in {folder} is damaged, and is made again.")
+        builder.download_and_prepare(download_mode=datasets.DownloadMode.REUSE_CACHE_IF_EXISTS)
+        (folder / _DIGESTS).write_bytes(_digests(folder))
+
+
+def _digests(folder: Path) -> bytes:
+    """The results of a user's `map` lie in the same folder, under other names."""
+    paths = sorted(folder.glob("golfswing-*.arrow"))
+    return "".join(f"{file_sha256(path)}  {path.name}\n" for path in paths).encode()
 
 
 def _stream(release: Release, split: str, paths: list[str], info: Any) -> Any:
@@ -95,6 +124,5 @@ def _stream(release: Release, split: str, paths: list[str], info: Any) -> Any:
 def _rows(release: Release, paths: list[str]) -> Iterator[dict[str, Any]]:
     """Each shard is fetched and checked only when its turn comes."""
     for path in paths:
-        with pq.ParquetFile(release.file(path)) as file:
-            for group in range(file.num_row_groups):
-                yield from file.read_row_group(group, use_threads=False).to_pylist()
+        for rows in release.row_groups(path):
+            yield from rows.to_pylist()

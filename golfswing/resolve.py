@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -21,6 +22,8 @@ _PAPER_HELP = (
 
 def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None = None) -> Release:
     """Open `NAME[@VERSION]`, a release folder, or `org/name` on the Hub. No version means the highest."""
+    if version is not None and not home.versions_among([str(version)]):
+        raise GolfSwingError(f'{version!r} is not a version. Write three numbers, such as "1.0.0".')
     if not isinstance(name, str):
         return open_folder(Path(name), version)
     name, version = split_version(name, version)
@@ -28,7 +31,6 @@ def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None 
         name, version = split_version(home.alias_target(), version)
 
     folder = Path(name).expanduser()
-    built_in = entry_points(group="golfswing.datasets")
     versions = home.installed().get(name, [])
     if home.is_release(folder):
         if versions:
@@ -37,14 +39,8 @@ def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None 
                 f"the folder, or {home.release_folder(name, versions[-1])} for the other."
             )
         return open_folder(folder, version)
-    if name in built_in.names and not versions:
-        home.data_home().mkdir(parents=True, exist_ok=True)
-        with FileLock(home.data_home() / f".{name}.lock"):
-            if name not in home.installed():  # Another process may have built it while this one waited.
-                tell(f"Building {name} in {home.data_home()}. This happens once, and takes a few minutes.")
-                built_in[name].load()()
-                tell(f"Built {open_release(name).manifest.identity}.")
-        versions = home.installed()[name]
+    if name in home.BUILT_IN:
+        return _open_built_in(name, version, versions)
     if versions:
         if version is not None and version not in versions:
             raise GolfSwingError(f"{name} has no version {version}. It has {', '.join(versions)}.")
@@ -59,8 +55,40 @@ def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None 
         return open_from_hub(name, version)
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*", name):
         return open_folder(folder, version)
-    known = [home.ALIAS, *built_in.names, *home.installed()]
+    known = [home.ALIAS, *home.BUILT_IN, *home.installed()]
     raise GolfSwingError(f"There is no release '{name}' in {home.data_home()}. {suggest(name, known)}")
+
+
+def _open_built_in(name: str, version: str | None, versions: list[str]) -> Release:
+    """A newer version is built only when it is named, so that an upgrade changes no labels under a user."""
+    current = home.BUILT_IN[name]
+    if version is None and versions and home.versions_among([current, *versions])[-1] != versions[-1]:
+        _tell_of_newer(name, versions[-1], current)
+    version = version or (versions[-1] if versions else current)
+    if version not in (current, *versions):
+        here = f" The data home has {', '.join(versions)}." if versions else ""
+        raise GolfSwingError(
+            f"{name} has no version {version} here, and this golfswing builds only {current}.{here} "
+            "Build it with the golfswing of its time, or copy its folder from someone who has it."
+        )
+    folder = home.release_folder(name, version)
+    if not home.is_release(folder):
+        home.data_home().mkdir(parents=True, exist_ok=True)
+        with FileLock(home.data_home() / f".{name}.lock"):
+            if not home.is_release(folder):  # Another process may have built it while this one waited.
+                tell(f"Building {name} in {home.data_home()}. This happens once, and takes a few minutes.")
+                entry_points(group="golfswing.datasets")[name].load()()
+                tell(f"Built {open_folder(folder).manifest.identity}.")
+    return open_folder(folder, version)
+
+
+@cache
+def _tell_of_newer(name: str, old: str, new: str) -> None:
+    tell(
+        f"Using {name}@{old}, which you built earlier. This golfswing makes {new}, with other labels. "
+        f"To move to it, run `golfswing info {name}@{new}` once. "
+        f"To stay and be told no more, name {name}@{old}."
+    )
 
 
 def open_folder(folder: Path, version: str | None = None) -> Release:

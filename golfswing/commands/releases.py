@@ -24,8 +24,9 @@ def list_releases() -> None:
             rows.append(
                 [name, version, origin, sum(c.rows for c in manifest.clips), manifest.fingerprint[:12]]
             )
-    if home.SIMULATED not in installed:
-        rows.append([home.SIMULATED, "", "simulated", "", "built on first use"])
+    for name, version in home.BUILT_IN.items():
+        if version not in installed.get(name, ()):
+            rows.append([name, version, "simulated", "", "built on first use"])
     print_table(["name", "version", "origin", "frames", "labels"], rows)
     print(f"Data home: {home.data_home()}\n'{home.ALIAS}' stands for {home.alias_target()}.")
 
@@ -74,12 +75,8 @@ def verify(release: ReleaseName = home.ALIAS) -> None:
     for name in findings.unlisted:
         tell(f"No part of the release: {name}")
     if not findings.whole:
-        lines = [f"missing: {name}" for name in findings.missing] + [
-            f"changed: {n}" for n in findings.changed
-        ]
-        raise GolfSwingError(
-            "\n  ".join([f"{opened.folder} is damaged. Restore these files, or build it again.", *lines])
-        )
+        lines = sorted(f"{fault}: {name}" for name, fault in findings.faults.items())
+        raise GolfSwingError("\n  ".join([f"{opened.folder} is damaged. {opened.remedy}", *lines]))
     print(f"{opened.manifest.identity}: all {len(opened.manifest.files)} files are whole.")
 
 

@@ -44,7 +44,7 @@ def test_verify_tells_missing_from_changed(tmp_path):
     (folder / "cameras.json").write_text("{}")
     outcome = command("golfswing", "verify", folder)
     assert outcome.status == 1
-    assert outcome.err.splitlines()[-2:] == ["  missing: npz/test.npz", "  changed: cameras.json"]
+    assert outcome.err.splitlines()[-2:] == ["  changed: cameras.json", "  missing: npz/test.npz"]
 
 
 def test_diff_names_what_changed(tmp_path):

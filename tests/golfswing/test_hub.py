@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 from huggingface_hub import constants
@@ -9,24 +7,7 @@ from golfswing import GolfSwingError, load_dataset, open_release
 from golfswing.hub import publish
 from golfswing.verification import verify
 from tests.builders.videos import number_of
-from tests.golfswing.stand_in_hub import Hub
 from tests.releases import make_clip, make_release
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    with Hub() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.url + "/{repo_id}/resolve/{revision}/{filename}"
-        )
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setenv("HF_TOKEN", "stand-in")
-        monkeypatch.chdir(tmp_path)
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,9 +10,11 @@ import datasets
 import numpy as np
 import pytest
 
-from golfswing import GolfSwingError, load_dataset, open_release
+from golfswing import GolfSwingError, home, load_dataset, open_release
+from golfswing_builders.simulator.plan import VERSION
 from tests.builders.videos import number_of
-from tests.releases import make_clip, make_release, two_subjects
+from tests.commands import command
+from tests.releases import make_clip, make_release, two_subjects, wandering_points
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +142,7 @@ def test_a_built_in_release_is_built_once_however_many_ask(monkeypatch):
     builds, together = [], threading.Barrier(3)
 
     def build():
-        builds.append(make_release(None, [make_clip()], name="golfswing-sim"))
+        builds.append(make_release(None, [make_clip()], name="golfswing-sim", version=VERSION))
 
     def ask(_):
         together.wait()
@@ -148,3 +152,47 @@ def test_a_built_in_release_is_built_once_however_many_ask(monkeypatch):
     with ThreadPoolExecutor(3) as pool:
         assert set(pool.map(ask, range(3))) == {builds[0].folder}
     assert len(builds) == 1
+
+
+def test_the_loader_knows_which_version_the_simulator_makes():
+    assert home.BUILT_IN[home.SIMULATED] == VERSION
+
+
+def test_an_older_built_in_release_is_kept_with_a_note_until_the_newer_is_named(monkeypatch, capsys):
+    def build(version="1.10.0"):
+        make_release(None, [make_clip()], name="golfswing-sim", version=version)
+
+    monkeypatch.setattr("golfswing_builders.simulator.builtin.build", build)
+    monkeypatch.setitem(home.BUILT_IN, "golfswing-sim", "1.10.0")
+    with pytest.raises(GolfSwingError, match=r"builds only 1\.10\.0"):
+        open_release("golfswing@1.9.0")
+    assert not home.installed()
+
+    build("1.9.0")
+    open_release("golfswing@1.9.0")
+    assert "1.10.0" not in capsys.readouterr().err
+    assert open_release().manifest.version == open_release("golfswing-sim").manifest.version == "1.9.0"
+    assert capsys.readouterr().err.count("`golfswing info golfswing-sim@1.10.0`") == 1
+    assert "built on first use" in command("golfswing", "list").out
+
+    assert command("golfswing", "info", "golfswing-sim@1.10.0").status == 0
+    assert (open_release().manifest.version, capsys.readouterr().err) == ("1.10.0", "")
+    assert open_release("golfswing@1.9.0").manifest.version == "1.9.0"
+    assert "built on first use" not in command("golfswing", "list").out
+
+
+def test_labels_come_whole_across_row_groups_and_without_pandas(tmp_path):
+    world = wandering_points(4100)
+    world[4090:4098, 17:] = np.nan
+    phases = np.array(["", "idle"] * 2049 + ["follow_through"] * 2)
+    clips = [
+        make_clip("S1", "t", world=world, images=False, phase=phases, source_id=np.arange(4100) % 3 - 1),
+        make_clip("S2", "a longer name", time_s=np.full(10, np.nan)),
+    ]
+    release = make_release(tmp_path / "r", clips)
+    for name, column in release.arrays().items():
+        np.testing.assert_array_equal(column, np.concatenate([clip.labels[name] for clip in clips]))
+    code = (
+        "import golfswing, sys; golfswing.open_release(sys.argv[1]).arrays(); print('pandas' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, release.folder], text=True) == "False\n"

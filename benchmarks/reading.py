@@ -1,0 +1,123 @@
+"""Reading a release of the paper's size and one ten times as large, and the commands' --help.
+
+Run: python benchmarks/reading.py FOLDER [labels] [help] [streams] (needs the dev extra, and Linux). The first
+run writes 2 GB of inputs into FOLDER. Each figure is from a process of its own, so nothing is cached in it.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from releases import kept_release, labelled_clip
+
+from golfswing_builders.pictures import encode_jpeg
+from golfswing_builders.simulator import SPOT_M, studio_cameras
+
+#: The paper's frames and trials.
+SPLITS = {"train": (13_782, 15), "test": (3_956, 5)}
+CAMERA = studio_cameras(64)["front"]
+COMMANDS = ("golfswing", "golfswing-build", "golfswing-eval", "golfswing-baseline")
+
+#: Each case is what it imports, and what is timed, which must leave the count of `rows` that it read.
+LABELS = {
+    "pycocotools (2D labels only)": (
+        "import numpy as np; from pycocotools.coco import COCO",
+        "files = [COCO(f'{folder}/coco/golfer_with_club_{split}.json') for split in ('train', 'test')]\n"
+        "rows = len(np.array([a['keypoints'] for file in files for a in file.anns.values()]))",
+    ),
+    "Release.arrays (all labels, hashed)": (
+        "from golfswing import open_release",
+        "rows = len(open_release(folder).arrays()['id'])",
+    ),
+}
+_LOAD, _TORCH = "from golfswing import load_dataset", "from golfswing.torch import *"
+_STREAM = "rows = sum(1 for _ in load_dataset(folder, '{}', split='train', streaming=True))"
+_SAMPLES = "data = {}(folder); rows = len([data[i]['id'] for i in range(0, len(data), {})])"
+STREAMS = {
+    "stream of poses": (_LOAD, _STREAM.format("poses")),
+    "stream of frames": (_LOAD, _STREAM.format("frames")),
+    "CropDataset, every 50th": (_TORCH, _SAMPLES.format("CropDataset", 50)),
+    "DetectionDataset, every 50th": (_TORCH, _SAMPLES.format("DetectionDataset", 50)),
+    "WindowDataset": (_TORCH, _SAMPLES.format("WindowDataset", 1)),
+}
+_SCRIPT = """
+import re, sys, time
+folder, first = sys.argv[1], time.perf_counter()
+{}
+start = time.perf_counter()
+{}
+end = time.perf_counter()
+peak_kb = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print([end - start, start - first, peak_kb * 1024, rows])
+"""
+
+
+def wandering_clips(times):
+    rng = np.random.default_rng(0)
+    jpeg = encode_jpeg(np.full((*CAMERA.size_px[::-1], 3), 128, np.uint8), 95)
+    for split, (frames, trials) in SPLITS.items():
+        for number, rows in enumerate(np.array_split(np.arange(frames * times), trials * times)):
+            world = rng.uniform(-0.6, 0.6, (22, 3)) + rng.normal(0, 0.003, (len(rows), 22, 3)).cumsum(axis=0)
+            world += (*SPOT_M[:2], 1)
+            yield labelled_clip(
+                (split, f"t{number:03d}", "front"), CAMERA, world, ([jpeg] * len(rows)).__iter__
+            )
+
+
+def inputs(folder):
+    splits = {split: [split] for split in SPLITS}
+    return {
+        times: kept_release(
+            folder / f"labels-{times}x", splits, {"front": CAMERA}, wandering_clips(times)
+        ).folder
+        for times in (1, 10)
+    }
+
+
+def measure(case, folder):
+    script = _SCRIPT.format(*case)
+    done = subprocess.run([sys.executable, "-c", script, folder], stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def compare(cases, folders, rounds):
+    for name, case in cases.items():
+        for times, folder in folders.items():
+            runs = [measure(case, folder) for _ in range(rounds[times])]
+            taken, imports, peak, rows = np.median(runs, axis=0)
+            print(
+                f"{name:38}{times:3}x {rows:8,.0f} rows {taken:7.3f} s after {imports:.2f} s of imports, "
+                f"peak {peak / 1e6:5,.0f} MB",
+                flush=True,
+            )
+
+
+def time_help():
+    bare = [sys.executable, "-c", "import typer"]
+    for words in (bare, *([Path(sys.executable).with_name(name), "--help"] for name in COMMANDS)):
+        taken = []
+        for _ in range(9):
+            start = time.perf_counter()
+            subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
+            taken.append(time.perf_counter() - start)
+        print(
+            f"{' '.join([Path(words[0]).name, *words[1:]]):38}{statistics.median(taken):7.3f} s", flush=True
+        )
+
+
+def main():
+    folders, parts = inputs(Path(sys.argv[1]).resolve()), sys.argv[2:] or ["labels", "help", "streams"]
+    if "labels" in parts:
+        compare(LABELS, folders, {1: 7, 10: 3})
+    if "help" in parts:
+        time_help()
+    if "streams" in parts:
+        compare(STREAMS, folders, {1: 1, 10: 1})
+
+
+if __name__ == "__main__":
+    main()
