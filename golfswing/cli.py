@@ -1,6 +1,7 @@
 """The `golfswing` command."""
 
 from golfswing import console
+from golfswing.commands.cache import cache
 from golfswing.commands.export import export
 from golfswing.commands.publish import publish
 from golfswing.commands.releases import diff, info, list_releases, use, verify
@@ -15,6 +16,7 @@ app.command()(use)
 app.command()(show)
 app.command()(publish)
 app.command()(export)
+app.command()(cache)
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """Datasets of images: whole frames with boxes, and crops with keypoints."""
 
+import hashlib
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -7,12 +9,14 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
+from golfswing import cache as disk
 from golfswing.arrays import Bytes, Floats
-from golfswing.drawing import decode_image
 from golfswing.home import ALIAS
 from golfswing.labels import Labels, take
 from golfswing.release import Release
 from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, sample_rng
+from golfswing.torch.framing import Framing, cut, inverse
+from golfswing.torch.regions import METHOD, cut_from_region, decode_rgb, make_region
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.skeleton import FLIP_ORDER, PARTS, Part
 
@@ -38,7 +42,7 @@ class DetectionDataset(Dataset[Sample]):
         return len(self.labels["id"])
 
     def __getitem__(self, index: int) -> Sample:
-        image = _rgb(self.release, self.labels["id"][index])
+        image = decode_rgb(self.release.image(self.labels["id"][index]))
         boxes = np.array([self.labels[f"box_{part}"][index] for part in self.classes])
         boxes[:, 2:] += boxes[:, :2]
         points, visible = self.labels["keypoints_2d"][index], self.labels["visibility"][index] > 0
@@ -64,6 +68,9 @@ class CropDataset(Dataset[Sample]):
     A sample holds `id`, `image` (3, H, W) uint8 RGB, `keypoints` (K, 2) in the crop's pixels, `visible` (K,),
     `flipped`, and `image_from_crop` (2, 3), which takes the crop's pixels back to the frame's. `flip` is the
     chance of a mirror; `scale`, `shift` (shares of the crop) and `rotation_deg` bound even random changes.
+
+    With `cache`, crops are cut from a small copy of the frame's region, which is kept on disk. They are the
+    same whether or not that copy was there already, and close to those from the frame itself.
     """
 
     def __init__(
@@ -78,9 +85,15 @@ class CropDataset(Dataset[Sample]):
         scale: float = 0.0,
         shift: float = 0.0,
         rotation_deg: float = 0.0,
+        cache: bool = True,
     ) -> None:
-        self.release, self.part, self.size_px, self.padding = as_release(release), part, size_px, padding
-        self.flip, self.jitter = flip, np.array([scale, shift, shift, np.radians(rotation_deg)])
+        if len(size_px) != 2 or min(size_px) < 1 or not padding > 0 or not abs(scale) < 1:
+            raise GolfSwingError("A crop needs a positive width, height and padding, and a scale below 1.")
+        self.release, self.part, self.flip = as_release(release), part, flip
+        jitter = (float(scale), float(shift), float(shift), math.radians(rotation_deg))
+        self.framing = Framing((int(size_px[0]), int(size_px[1])), float(padding), jitter)
+        self._cache = disk.folder() if cache else None
+        self._settings = repr((METHOD, part, self.framing))
         labels = _image_rows(self.release, split, [part])
         self.labels = take(labels, ~np.isnan(labels[f"box_{part}"][:, 0]))
 
@@ -90,35 +103,40 @@ class CropDataset(Dataset[Sample]):
     def __getitem__(self, index: int) -> Sample:
         rng = sample_rng()
         flipped = rng.random() < self.flip
-        image_from_crop = self._placement(self.labels[f"box_{self.part}"][index], flipped, rng)
-        crop = cv2.warpAffine(
-            _rgb(self.release, self.labels["id"][index]),
-            image_from_crop,
-            self.size_px,
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        )
+        frame_id, box = int(self.labels["id"][index]), self.labels[f"box_{self.part}"][index]
+        image_from_crop = self.framing.placement(box, rng.uniform(-1, 1, 4), flipped)
         order = list((FLIP_ORDER if flipped else range(len(FLIP_ORDER)))[PARTS[self.part]])
-        points = self.labels["keypoints_2d"][index, order] - image_from_crop[:, 2]
-        points = points @ np.linalg.inv(image_from_crop[:, :2]).T
-        inside = ((points >= -0.5) & (points < np.subtract(self.size_px, 0.5))).all(axis=-1)
+        crop_from_image = inverse(image_from_crop)
+        points = self.labels["keypoints_2d"][index, order] @ crop_from_image[:, :2].T + crop_from_image[:, 2]
+        inside = ((points >= -0.5) & (points + 0.5 < self.framing.size_px)).all(axis=-1)
         visible = (self.labels["visibility"][index, order] > 0) & inside
-        return as_sample(
-            id=self.labels["id"][index],
-            image=crop.transpose(2, 0, 1),
+        # Splitting is several times as fast as copying a transposed array.
+        image = torch.from_numpy(np.stack(cv2.split(self._crop(frame_id, box, image_from_crop))))
+        return {"image": image} | as_sample(
+            id=frame_id,
             keypoints=np.where(visible[:, None], points, 0),
             visible=visible,
             flipped=flipped,
             image_from_crop=image_from_crop,
         )
 
-    def _placement(self, box: Floats, flipped: bool, rng: np.random.Generator) -> Floats:
-        scale, shift_x, shift_y, angle = rng.uniform(-self.jitter, self.jitter)
-        size = np.array(self.size_px)
-        zoom = (box[2:] / size).max() * self.padding * (1 + scale)
-        centre = box[:2] + box[2:] / 2 + zoom * size * (shift_x, shift_y)
-        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        linear = zoom * turn * (-1 if flipped else 1, 1)
-        return np.column_stack([linear, centre - linear @ (size - 1) / 2])
+    def _crop(self, frame_id: int, box: Floats, placement: Floats) -> Bytes:
+        frame = None
+        if self._cache:
+            shard, _ = self.release.image_place(frame_id)
+            self.release.file(shard)  # A warm cache must not hide that the release is damaged.
+            content = hashlib.sha256(f"{self.release.manifest.files[shard].sha256}{self._settings}".encode())
+            path = self._cache / f"{content.hexdigest()[:24]}/{frame_id}"
+            key = content.digest() + frame_id.to_bytes(8) + box.tobytes()
+            if (region := disk.read(path, key)) is None:
+                frame = decode_rgb(jpeg := self.release.image(frame_id))
+                region = make_region(frame, len(jpeg), box, self.framing)
+                disk.write(path, key, region)
+            if region:
+                return cut_from_region(region, placement, self.framing.size_px)
+        if frame is None:
+            frame = decode_rgb(self.release.image(frame_id))
+        return cut(frame, placement, self.framing.size_px)
 
 
 def collate_lists(samples: Sequence[Sample]) -> dict[str, list[torch.Tensor]]:
@@ -135,11 +153,10 @@ def _image_rows(release: Release, split: str, parts: Sequence[Part]) -> Labels:
     )
     if not labels["has_image"].any():
         raise GolfSwingError(f"{release.manifest.identity} has no images in its split '{split}'.")
+    labels = take(labels, labels["has_image"])
+    # Shards are checked and images indexed once here, and not again by each worker in each epoch.
+    release.image_place(labels["id"][0])
     for clip in release.clips(split):
         if clip.shard:
-            release.file(clip.shard)  # Checked once here, and not again by each worker in each epoch.
-    return take(labels, labels["has_image"])
-
-
-def _rgb(release: Release, frame_id: np.int64) -> Bytes:
-    return np.asarray(cv2.cvtColor(decode_image(release.image(int(frame_id))), cv2.COLOR_BGR2RGB), np.uint8)
+            release.file(clip.shard)
+    return labels

@@ -6,6 +6,12 @@ from huggingface_hub import constants
 from tests.golfswing.stand_in_hub import Hub
 
 
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch):
+    """Crops are then cached in the test's data home."""
+    monkeypatch.delenv("GOLFSWING_CACHE", raising=False)
+
+
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     with Hub() as server:
