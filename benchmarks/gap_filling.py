@@ -39,6 +39,15 @@ def measure_errors(club: str, markers: Markers) -> None:
         f"{club}, the same at 90 Hz", [gears.errors_mm(slow, gears.HEAD, s, WINDOW // 4) for s in slow_starts]
     )
 
+    for rate, step, sampled in ((360, 1, markers), (90, 4, slow)):
+        impact, size = gears.DOWNSWING[club][1] // step, WINDOW // step
+        across = [gears.errors_mm(sampled, gears.HEAD, s, size) for s in range(impact - size + 2, impact + 1)]
+        filled = [window[np.isfinite(window)].mean() for window in across if np.isfinite(window).any()]
+        print(
+            f"{club}, whole head hidden across impact at {rate} Hz: {len(filled)} of {len(across)} windows "
+            f"filled, off by {np.round(filled).tolist()} mm"
+        )
+
     choices = [list(hidden) for count in (1, 2) for hidden in combinations(range(28, 33), count)]
     for bending in (False, True):
         paper = gears.with_paper_club(markers, bending=bending)

@@ -61,3 +61,13 @@ def test_a_real_swap_is_found(samples):
     mended, _ = mend(replace(markers, positions_m=markers.positions_m[1800:2100]), [2])
     assert np.array_equal(mended[2][0][152], markers.positions_m[1952, 4])
     assert np.linalg.norm(np.diff(mended[2][0][150:155], axis=0), axis=-1).max() < 0.02
+
+
+@pytest.mark.parametrize("club", gears.DOWNSWING)
+@pytest.mark.parametrize("step", [1, 4])
+def test_a_head_hidden_across_impact_stays_missing_unless_part_of_it_is_seen(samples, club, step):
+    markers = gears.read_swing(samples, club)
+    markers = replace(markers, positions_m=markers.positions_m[::step], rate_hz=markers.rate_hz / step)
+    start, size = (gears.DOWNSWING[club][1] - 18) // step, 36 // step
+    assert np.isinf(gears.errors_mm(markers, gears.HEAD, start, size)).all()
+    assert gears.errors_mm(markers, gears.HEAD[:1], start, size).mean() < 10
