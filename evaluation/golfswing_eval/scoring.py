@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from golfswing.home import ALIAS
 from golfswing.release import Release
 from golfswing.resolve import open_release
@@ -15,6 +17,9 @@ from golfswing_eval.scores import Scores
 from golfswing_eval.submissions import Predictions, name_of, read_submission
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import Part
+from golfswing_schemas.submission import Submission
+
+_BETTER_FIT = 0.05
 
 
 def evaluate(
@@ -68,9 +73,37 @@ def evaluate(
             "Leave out --measured-only."
         )
     # Source ids are small numbers that every file of the source may use, so a wrong one is not unknown.
-    if ids == "source" and scores.counts["predictions"] and scores.metrics["AR50"] == 0:
-        raise GolfSwingError(
-            f"{name}: no prediction matches any object of the split '{split}', so the ids are probably those "
-            "of another file. Check --split and --part."
-        )
+    if ids == "source" and scores.counts["predictions"]:
+        if scores.metrics["AR50"] == 0:
+            raise GolfSwingError(
+                f"{name}: no prediction matches any object of the split '{split}', so the ids are probably "
+                "those of another file. Check --split and --part."
+            )
+        _refuse_other_split(request, submission, release, split, scores)
     return scores
+
+
+def _refuse_other_split(
+    request: Request, submission: Submission, release: Release, split: str, scores: Scores
+) -> None:
+    """Golfers all stand in one place, so predictions for one split match some objects of another."""
+    on_release = boxes.on_release if request.task == "boxes" else keypoints.on_release
+    for other in release.splits:
+        if other == split:
+            continue
+        try:
+            rival = _fit(on_release(request, submission, Problems(), release, other), submission)
+        except GolfSwingError:
+            continue  # Its ids or its boxes rule it out.
+        if rival > (own := _fit(scores, submission)) + _BETTER_FIT:
+            raise GolfSwingError(
+                f"{request.name}: the predictions fit the split '{other}' better than '{split}' (mean "
+                f"{'IoU' if request.task == 'boxes' else 'OKS'} {rival:.2f} against {own:.2f}), so the ids "
+                f"are probably those of another file. Give --split {other}."
+            )
+
+
+def _fit(scores: Scores, submission: Submission) -> float:
+    """The mean IoU or OKS in the frames that have predictions."""
+    fits = scores.detail.per_frame[np.isin(scores.frames.ids, submission.id)]
+    return float(np.nansum(fits) / max(np.isfinite(fits).sum(), 1))

@@ -148,3 +148,19 @@ def test_what_would_score_0_by_mistake_is_refused(release, tmp_path):
     assert "own 17 points only" in refusal("keypoints", columns, release, sigmas="coco")
     blind = scored_release(tmp_path / "r", [make_clip(images=False)])
     assert "has no images" in refusal("keypoints", columns, blind)
+
+
+def test_source_ids_of_another_split_are_refused_though_they_partly_match(tmp_path):
+    # The two golfers stand 3 cm apart, and both splits number their images from 0.
+    clips = [
+        make_clip("S1", world=wandering_points(14) + 0.03, source_id=np.arange(14)),
+        make_clip("S2", source_id=np.arange(10)),
+    ]
+    imported = make_release(tmp_path / "r", clips)
+    columns = noisy_keypoints(imported, 1.0, id_column="source_id")
+    assert "fit the split 'test' better" in refusal("keypoints", columns, imported, "train", ids="source")
+    assert evaluate("keypoints", columns, imported, ids="source").metrics["AR50"] == 1
+    # A part of the right split's frames is no sign of the wrong split.
+    labels = imported.arrays("train")
+    part = {"id": labels["source_id"][:5], "score": np.ones(5), "keypoints_2d": labels["keypoints_2d"][:5]}
+    assert evaluate("keypoints", part, imported, "train", ids="source").metrics["AR"] == pytest.approx(5 / 14)
