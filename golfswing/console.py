@@ -1,9 +1,11 @@
 """What the commands share: how they are set up, and how a user's mistake ends."""
 
 import io
+import re
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 
@@ -28,20 +30,37 @@ def new_app(summary: str) -> typer.Typer:
     )
 
 
+def printable(text: str) -> str:
+    """Without the control characters by which a name could move a terminal's cursor. JSON stays JSON."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+class _PrintableStream:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def run(app: typer.Typer) -> None:
     """Run a command. Bad input and failures of the file system end in one message and exit status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every script.
     try:
-        app()
+        with redirect_stdout(cast(TextIO, _PrintableStream(sys.stdout))):
+            app()
     except (GolfSwingError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        tell(f"error: {error}")
         raise SystemExit(1) from None
 
 
 def tell(message: str) -> None:
     """Say something beside the result, on stderr."""
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def announce(release: "Release") -> None:

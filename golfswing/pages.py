@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import warnings
 
 import cv2
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -30,7 +31,10 @@ def render_page(package: str, template: str, **values: object) -> str:
 def figure_uri(figure: Figure) -> str:
     """For an `<img src>`. Make the figure with `Figure()`, not pyplot, which would keep it alive."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+    with warnings.catch_warnings():
+        # matplotlib's font lacks many scripts. Such a name shows as boxes here, and in full in the page.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
     return _uri("image/png", buffer.getvalue())
 
 

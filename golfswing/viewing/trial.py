@@ -35,20 +35,28 @@ class View:
 def trial_views(release: Release, trial: str | None, camera: str | None) -> list[View]:
     """`trial` is SUBJECT/TRIAL, or a name that only one trial has. The default is the first with images."""
     clips = release.clips()
-    names = [f"{clip.subject}/{clip.trial}" for clip in clips]
+    names = {(clip.subject, clip.trial): f"{clip.subject}/{clip.trial}" for clip in clips}
     if trial is None:
-        trial = next((name for name, clip in zip(names, clips, strict=True) if clip.images), names[0])
-    found = {name for name, clip in zip(names, clips, strict=True) if trial in (name, clip.trial)}
-    if len(found) != 1:
-        hint = f"Write one of {', '.join(sorted(found))}." if found else suggest(trial, names)
-        raise GolfSwingError(f"{release.manifest.identity} has {len(found) or 'no'} trials '{trial}'. {hint}")
+        first = next((clip for clip in clips if clip.images), clips[0])
+        found = [(first.subject, first.trial)]
+    else:
+        # Names may hold a / themselves, so two trials can have one full name.
+        found = [key for key, name in names.items() if trial in (name, key[1])]
+        if len(found) != 1:
+            choices = sorted(key[1] if names[key] == trial else names[key] for key in found)
+            hint = f"Write one of {', '.join(choices)}." if found else suggest(trial, names.values())
+            raise GolfSwingError(
+                f"{release.manifest.identity} has {len(found) or 'no'} trials '{trial}'. {hint}"
+            )
 
     labels = release.arrays()
     views = {
         clip.camera: View(release, clip, take(labels, rows))
-        for name, clip, rows in zip(names, clips, clip_slices(labels), strict=True)
-        if name in found
+        for clip, rows in zip(clips, clip_slices(labels), strict=True)
+        if (clip.subject, clip.trial) in found
     }
     if camera is not None and camera not in views:
-        raise GolfSwingError(f"The trial {trial} has no camera '{camera}'. {suggest(camera, views)}")
+        raise GolfSwingError(
+            f"The trial {names[found[0]]} has no camera '{camera}'. {suggest(camera, views)}"
+        )
     return list(views.values()) if camera is None else [views[camera]]

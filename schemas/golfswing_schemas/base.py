@@ -37,6 +37,18 @@ def _lower(value: Any) -> Any:
 AnyCase = BeforeValidator(_lower)
 
 
+def _distinct(table: Any) -> Any:
+    first: dict[object, object] = {}
+    for key in table if isinstance(table, dict) else ():
+        if first.setdefault(_lower(key), key) != key:
+            raise ValueError(f"'{first[_lower(key)]}' and '{key}' are the same name. Keep one")
+    return table
+
+
+#: For a dict with `AnyCase` keys, in which one entry would take another's place.
+DistinctKeys = BeforeValidator(_distinct)
+
+
 def _shaped(pattern: str, rule: str) -> AfterValidator:
     compiled = re.compile(pattern)
 
@@ -48,6 +60,12 @@ def _shaped(pattern: str, rule: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _no_device(name: str) -> str:
+    if re.match(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\.|\Z)", name, re.IGNORECASE):
+        raise ValueError(f"{name!r} is not allowed here: Windows reserves it, and no file can have that name")
+    return name
+
+
 Vector2 = tuple[float, float]
 Vector3 = tuple[float, float, float]
 Axis = Annotated[Literal["x", "y", "z", "-x", "-y", "-z"], AnyCase]
@@ -55,13 +73,16 @@ Origin = Annotated[Literal["recorded", "simulated"], AnyCase]
 Label = Annotated[
     str,
     _shaped(
-        r"[^\x00-\x20\x7f]([^\x00-\x1f\x7f]{0,98}[^\x00-\x20\x7f])?",
+        # A pickle or a file name can hold lone surrogates, which cannot be written as UTF-8.
+        r"(?! )[^\x00-\x1f\x7f\ud800-\udfff]{1,100}(?<! )",
         "use 1 to 100 characters on one line, with no space at either end",
     ),
 ]
 # These three become folder or file names.
 ReleaseName = Annotated[
-    str, _shaped(r"\w([\w.-]{0,78}\w)?", "use up to 80 letters and digits, with '_', '-' or '.' between them")
+    str,
+    _shaped(r"\w([\w.-]{0,78}\w)?", "use up to 80 letters and digits, with '_', '-' or '.' between them"),
+    AfterValidator(_no_device),
 ]
 Version = Annotated[
     str, _shaped(r"(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}", 'write three numbers, such as "1.0.0"')
@@ -72,6 +93,7 @@ SplitName = Annotated[
     _shaped(
         r"(?!all\Z)[a-z][a-z0-9_]{0,39}", "use a-z, digits and '_', such as train or test (but not 'all')"
     ),
+    AfterValidator(_no_device),
 ]
 
 Model = TypeVar("Model", bound=BaseModel)

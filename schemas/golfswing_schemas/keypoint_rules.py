@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from golfswing_schemas.base import AnyCase, Frozen, Vector3
+from golfswing_schemas.base import AnyCase, DistinctKeys, Frozen, Vector3
 
 
 class Weighted(Frozen):
@@ -47,7 +47,7 @@ Rule = Annotated[
     Annotated[Names, Tag("mean")] | Annotated[Weighted, Tag("weighted")] | Annotated[Offset, Tag("offset")],
     Discriminator(_kind),
 ]
-Rules = dict[Annotated[str, AnyCase], Rule]
+Rules = Annotated[dict[Annotated[str, AnyCase], Rule], DistinctKeys]
 
 
 class MarkerSet(Frozen):

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from golfswing_schemas.base import AnyCase, Axis, Frozen, Label, SplitName, Vector2, Vector3
+from golfswing_schemas.base import AnyCase, Axis, DistinctKeys, Frozen, Label, SplitName, Vector2, Vector3
 from golfswing_schemas.keypoint_rules import Names, Rules
 from golfswing_schemas.manifest import About
 
@@ -159,7 +159,9 @@ class Recipe(About):
     keypoints: Rules = {}
     cameras: dict[Label, CameraSettings] = {}
     sessions: dict[Label, Session] = {}
-    splits: dict[SplitName, Names] = Field({}, description="Subjects by split; with none, all are in train")
+    splits: Annotated[dict[SplitName, Names], DistinctKeys] = Field(
+        {}, description="Subjects by split; with none, all are in train"
+    )
     trials: tuple[Trial, ...] = Field(min_length=1)
 
     def session(self, name: str) -> Session:

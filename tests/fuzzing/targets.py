@@ -96,18 +96,18 @@ def calibration(path):
 
 def submission(path):
     """As whichever task takes it."""
-    for task in ("keypoints", "boxes"):
-        problems = Problems()
-        try:
-            found = read_submission(path, task, problems)
-            problems.raise_if_any(path)
-        except GolfSwingError:
-            if task == "boxes":
-                raise
-        else:
-            assert len(found.id) == len(found.values) == len(found.score)
-            assert np.isfinite(found.values).all() and np.isfinite(found.score).all()
-            return np.atleast_3d(found.values)
+    try:
+        return _submitted(path, "keypoints")
+    except GolfSwingError:
+        return _submitted(path, "boxes")
+
+
+def _submitted(path, task):
+    found = read_submission(path, task, problems := Problems())
+    problems.raise_if_any(path)
+    assert len(found.id) == len(found.values) == len(found.score)
+    assert np.isfinite(found.values).all() and np.isfinite(found.score).all()
+    return np.atleast_3d(found.values)
 
 
 def zipped_array(path):
@@ -117,7 +117,7 @@ def zipped_array(path):
     with zipfile.ZipFile(archive, "a") as file:
         file.writestr("keypoints_2d.npy", path.read_bytes())
     path.write_bytes(archive.getvalue())
-    return submission(path)
+    return _submitted(path, "keypoints")
 
 
 def texts(*contents):

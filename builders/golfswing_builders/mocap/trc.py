@@ -12,6 +12,9 @@ from golfswing_builders.mocap.units import to_metres
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Units
 
+# Later than any clock, even one that counts from 1970.
+_LATEST_S = 1e10
+
 
 def read_trc(path: Path, units: Units | None) -> Markers:
     rows = read_rows(path)
@@ -55,6 +58,7 @@ def read_trc(path: Path, units: Units | None) -> Markers:
 def _start_s(rows: Sequence[Row], frames: Ints, rate_hz: float) -> float:
     """The first row's time, freed of the Time column's rounding."""
     times = np.array([number(row.cell(1)) for row in rows])
+    times[np.abs(times) >= _LATEST_S] = np.nan
     decimals = next((d for d in range(6) if np.allclose(times.round(d), times, rtol=0, atol=1e-9)), 6)
     digit_s = 10.0**-decimals
     starts = times - (frames - frames[0]) / rate_hz

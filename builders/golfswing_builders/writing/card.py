@@ -7,12 +7,15 @@ from typing import Any
 
 import yaml
 
+from golfswing.console import printable
 from golfswing.layout import config_files
 from golfswing.release import Release
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import KEYPOINTS
 from golfswing_schemas.tables import SCHEMAS
 
+# An underscore between two letters or digits marks nothing up.
+_MARKUP = re.compile(r"[\\`*\[\]<>|#&~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _ORIGINS = {
     "recorded": "The labels are computed from motion capture and camera calibration, not drawn by hand.",
     "simulated": "**This data is simulated.** It shows no real golfer, it is not the GolfPose authors' data, "
@@ -91,4 +94,5 @@ def _configs(manifest: Manifest) -> list[dict[str, Any]]:
 
 def _text(words: str) -> str:
     """A user's words as one line of Markdown that shows just them."""
-    return re.sub(r"([\\`*\[\]<>|#&~$]|\b_|_\b|^[-+=])", r"\\\1", " ".join(words.split()))
+    line = _MARKUP.sub(r"\\\g<0>", printable(" ".join(words.split())))
+    return re.sub(r"^(\d+)([.)](?: |$))", r"\1\\\2", line)  # It would start a numbered list.

@@ -97,7 +97,7 @@ def test_absent_files_and_unlisted_images_are_told(stand_in):
         (lambda coco: coco["annotations"][0].update(image_id=999), "not listed: 999"),
         (lambda coco: coco["annotations"][0].update(category_id=9), "not known: 9"),
         (lambda coco: coco["annotations"][0]["keypoints"].pop(), "not 22 keypoints"),
-        (lambda coco: [a.pop("area") for a in coco["annotations"]], r"annotations\.0\.area.*and 45 more"),
+        (lambda coco: [a.pop("area") for a in coco["annotations"]], r"annotations\.0\.area.*and 43 more"),
         (lambda coco: coco["images"][1].update(id=0), "ids that several images have"),
         (lambda coco: coco["categories"][0].update(keypoints=KEYPOINTS[::-1]), "another order"),
         (lambda coco: coco.clear(), "not COCO annotations"),
