@@ -42,25 +42,13 @@ def require_vacant(folder: Path) -> None:
 
 
 @contextmanager
-def new_folder(folder: Path, *, replace: bool = False) -> Iterator[Path]:
-    """Yield an empty folder to fill, which becomes `folder` if the block succeeds.
-
-    `folder` must be absent or empty, unless the caller has made sure that it may `replace` what is there.
-    """
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder to fill, which becomes `folder`, absent or empty now, if the block succeeds."""
     folder = folder.resolve()
-    if not replace:
-        require_vacant(folder)
+    require_vacant(folder)
     with _staged(folder) as staged:
         staged.mkdir()
         yield staged
-        old = staged.with_name(f"{staged.name}.old")
-        if replace:
-            folder.rename(old)
-        elif folder.exists():
+        if folder.exists():
             folder.rmdir()  # Fails if anything has been put there meanwhile.
-        try:
-            staged.rename(folder)
-        except BaseException:
-            if replace:
-                old.rename(folder)
-            raise
+        staged.rename(folder)

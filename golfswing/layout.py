@@ -9,6 +9,7 @@ from golfswing_schemas.tables import Config
 CARD = "README.md"
 CAMERAS = "cameras.json"
 QUALITY = "quality.json"
+UNITS = "units.json"
 REPORT = "report.html"
 
 #: A part's keypoints and box, or the boxes of golfer and club as two classes.

@@ -1,6 +1,7 @@
 """The build, from a recipe to a release."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from golfswing.arrays import Ints
 from golfswing.console import tell
 from golfswing.release import Release
 from golfswing.swing import Swing, find_swings, phases
+from golfswing.track import Track
 from golfswing_builders.checking import Checked, check_clips, frames_within, labelled_span
 from golfswing_builders.findings import gather_notes, gather_quality
-from golfswing_builders.inputs import describe_source
+from golfswing_builders.inputs import hash_inputs
 from golfswing_builders.labelling import label_frames
 from golfswing_builders.pictures import encode_jpeg
 from golfswing_builders.recipe_file import (
@@ -22,49 +24,73 @@ from golfswing_builders.recipe_file import (
     trial_cameras,
     used_cameras,
 )
-from golfswing_builders.recordings import Recordings, open_recordings
+from golfswing_builders.recordings import open_recordings
+from golfswing_builders.units.files import HashedFile
+from golfswing_builders.units.keys import basis_of
+from golfswing_builders.units.workshop import Options, Workshop
 from golfswing_builders.video import Video
 from golfswing_builders.writing.content import Clip, Content, swing_rows
-from golfswing_builders.writing.destination import already_written, destination
-from golfswing_builders.writing.release import write_release
+from golfswing_builders.writing.destination import destination
+from golfswing_builders.writing.release import make_release
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import Source
 from golfswing_schemas.recipe import Recipe, Subject, Trial, axis_vector
 
 
 def build_release(
-    recipe_path: Path, out: Path | None = None, *, draft: bool = False, workers: int | None = None
+    recipe_path: Path,
+    out: Path | None = None,
+    *,
+    draft: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
 ) -> Release:
-    """Build into `out`, or else the data home. Everything is checked before anything is written."""
+    """Build into `out`, or else the data home. Everything is checked before any image is written.
+
+    `scheduler` is the address of a Dask cluster. With `fresh`, nothing is taken from earlier versions.
+    """
+    if scheduler is not None:
+        recipe_path = recipe_path.absolute()  # Workers run in other folders.
     recipe = read_recipe(recipe_path)
     name = recipe.name.casefold()
     if name == home.PAPER or (name == home.SIMULATED and recipe.origin != "simulated"):
         raise GolfSwingError(f"{recipe_path}: the name {recipe.name} is kept for other data. Choose another.")
     folder = destination(recipe, out)
-    source = describe_source(recipe, recipe_path, workers)
-    if done := already_written(folder, source, draft):
-        tell("This version is built already, from the same inputs.")
-        return done
+    source, inputs = hash_inputs(recipe, recipe_path, workers)
+    content = partial(_content, recipe, recipe_path, source, inputs)
+    return make_release(recipe, source, content, folder, draft, Options(workers, scheduler, fresh))
 
-    recordings = open_recordings(recipe, recipe_path, workers)
-    checked = check_clips(recipe, recipe_path, recordings, workers)
+
+def _content(
+    recipe: Recipe, recipe_path: Path, source: Source, inputs: Mapping[Path, HashedFile], workshop: Workshop
+) -> Content:
+    """Labels are always worked out afresh. Only what takes decoding pictures is ever remembered."""
+    recordings = open_recordings(recipe, recipe_path, inputs, workshop)
+    checked = check_clips(recipe, recipe_path, recordings, inputs, workshop)
+    for file in inputs.values():
+        file.require_unchanged()
     views = used_cameras(recipe)
     up = {session: recipe.session(session).mocap.up for session in views}
     notes = gather_notes(recipe, recordings, checked)
     clips: list[Clip] = []
     rows: list[dict[str, Any]] = []
     for trial in recipe.trials:
-        track = recordings.motions[trial.subject, trial.name].track
+        # A copy, so that its splines are freed once the trial is labelled.
+        track = replace(recordings.motions[trial.subject, trial.name].track)
         swings = find_swings(track, axis_vector(up[trial.session]))
         stated = recipe.subjects.get(trial.subject, Subject()).handedness
         if stated and any(swing.handedness != stated for swing in swings):
             notes.append(f"{describe_trial(trial)} is labelled {stated}-handed, but its motion is not.")
             swings = find_swings(track, axis_vector(up[trial.session]), stated)
-        clips += [_clip(recipe, trial, c, swings, recordings, checked) for c in trial_cameras(recipe, trial)]
+        clips += [
+            _clip(recipe, trial, c, track, swings, checked, inputs) for c in trial_cameras(recipe, trial)
+        ]
         rows += swing_rows(trial.subject, trial.name, trial.session, _within(swings, trial))
 
     for note in notes:
         tell(f"Note: {note}")
-    content = Content(
+    return Content(
         about=recipe,
         source=source,
         splits=recipe_splits(recipe),
@@ -78,14 +104,18 @@ def build_release(
         quality=gather_quality(recordings, checked),
         notes=notes,
     )
-    return write_release(content, folder, draft=draft, workers=workers)
 
 
 def _clip(
-    recipe: Recipe, trial: Trial, camera: str, swings: list[Swing], recordings: Recordings, checked: Checked
+    recipe: Recipe,
+    trial: Trial,
+    camera: str,
+    track: Track,
+    swings: list[Swing],
+    checked: Checked,
+    inputs: Mapping[Path, HashedFile],
 ) -> Clip:
     key = (trial.subject, trial.name, camera)
-    track = recordings.motions[key[:2]].track
     question, alignment = checked.questions.get(key), checked.alignments.get(key)
     times = question.video.times_s + (alignment.offset_s or 0.0) if question and alignment else track.times_s
     frames = frames_within(times, labelled_span(trial, track))
@@ -104,12 +134,14 @@ def _clip(
     labels["phase"] = phases(track, swings, times[frames])
     if not (question and alignment):
         return Clip(labels)
+    images = partial(_jpegs, question.video, frames, recipe.jpeg_quality)
     return Clip(
         labels,
-        partial(_jpegs, question.video, frames, recipe.jpeg_quality),
+        images,
         alignment.offset_s,
         question.sync,
         "accepted" if alignment.verdict == "failed" else alignment.verdict,
+        basis_of([labels, images], inputs),
     )
 
 

@@ -1,6 +1,8 @@
 """Checking every clip against its pixels before anything is written, and what follows from the verdicts."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,9 @@ from golfswing_builders.alignment.align import align
 from golfswing_builders.alignment.result import Alignment, Question
 from golfswing_builders.recipe_file import describe_trial
 from golfswing_builders.recordings import ClipKey, Recordings, ViewKey, describe_view
-from golfswing_builders.workers import each
+from golfswing_builders.units.files import HashedFile
+from golfswing_builders.units.unit import keyed
+from golfswing_builders.units.workshop import Workshop
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.recipe import Recipe, Trial
@@ -24,17 +28,25 @@ class Checked:
     cameras: dict[ViewKey, Camera]
 
 
-def check_clips(recipe: Recipe, recipe_path: Path, recordings: Recordings, workers: int | None) -> Checked:
+def check_clips(
+    recipe: Recipe,
+    recipe_path: Path,
+    recordings: Recordings,
+    inputs: Mapping[Path, HashedFile],
+    workshop: Workshop,
+) -> Checked:
     """Afterwards each clip has an offset and frames to label, and each camera one pose."""
     trials = {(trial.subject, trial.name): trial for trial in recipe.trials}
     questions = {key: _question(recipe, trials[key[:2]], key[2], recordings) for key in recordings.videos}
-    answers = each("Checking labels", align, list(questions.values()), workers)
-    alignments = dict(zip(questions, answers, strict=True))
+    units = [keyed(partial(_check, question), inputs) for question in questions.values()]
 
-    problems = Problems()
-    for key, alignment in alignments.items():
+    problems, alignments = Problems(), {}
+    for key, outcome in zip(questions, workshop.results("Checking labels", units, Alignment), strict=True):
         with problems.catching(f"{describe_trial(trials[key[:2]])}, camera {key[2]}"):
-            _judge(questions[key], alignment, accepted=key[2] in trials[key[:2]].accept)
+            if isinstance(outcome, GolfSwingError):
+                raise outcome
+            alignments[key] = outcome
+            _judge(questions[key], outcome, accepted=key[2] in trials[key[:2]].accept)
 
     cameras = {}
     for view, calibration in recordings.calibrations.items():
@@ -93,6 +105,11 @@ def _question(recipe: Recipe, trial: Trial, camera: str, recordings: Recordings)
         near_s=trial.near_s.get(camera),
         readout_s=(down_x * settings.readout_ms / 1000, down_y * settings.readout_ms / 1000),
     )
+
+
+def _check(question: Question) -> Alignment:
+    # A copy, or every trial's splines would stay in memory, at three times the size of its track.
+    return align(replace(question, track=replace(question.track)))
 
 
 def _judge(question: Question, alignment: Alignment, accepted: bool) -> None:

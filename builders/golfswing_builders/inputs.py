@@ -5,12 +5,12 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from golfswing.release import file_sha256
 from golfswing.textfiles import require_file
 from golfswing_builders.calibration.rig import calibration_inputs
 from golfswing_builders.keypoints import BUILT_IN, marker_set_file
 from golfswing_builders.pictures import list_pictures
 from golfswing_builders.recipe_file import describe_trial, trial_cameras, used_cameras
+from golfswing_builders.units.files import HashedFile, hash_file
 from golfswing_builders.workers import each
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.manifest import Source
@@ -19,12 +19,14 @@ from golfswing_schemas.recipe import Recipe, Trial
 _WITHHELD = "(see inputs)"
 
 
-def describe_source(recipe: Recipe, recipe_path: Path, workers: int | None) -> Source:
-    """Hash every input. All that are missing are told at once."""
+def hash_inputs(
+    recipe: Recipe, recipe_path: Path, workers: int | None
+) -> tuple[Source, dict[Path, HashedFile]]:
+    """All that are missing are told at once."""
     paths = _input_paths(recipe, recipe_path)
     distinct = sorted(set(paths.values()))
-    hashes = dict(zip(distinct, each("Hashing inputs", _sha256, distinct, workers), strict=True))
-    inputs = {role: hashes[path] for role, path in paths.items()}
+    files = dict(zip(distinct, each("Hashing inputs", hash_file, distinct, workers), strict=True))
+    inputs = {role: files[path].sha256 for role, path in paths.items()}
     for trial in recipe.trials:
         if trial.prefix:
             # Often a person's name. Hashed along with the private recording, it cannot be found by guessing.
@@ -33,7 +35,7 @@ def describe_source(recipe: Recipe, recipe_path: Path, workers: int | None) -> S
                 repr(trial.prefix).encode() + recording
             ).hexdigest()
     _refuse_repeats(recipe, recipe_path, inputs)
-    return Source(recipe=_without_paths(recipe), inputs=dict(sorted(inputs.items())))
+    return Source(recipe=_without_paths(recipe), inputs=dict(sorted(inputs.items()))), files
 
 
 def _role(trial: Trial) -> str:
@@ -67,14 +69,6 @@ def _input_paths(recipe: Recipe, recipe_path: Path) -> dict[str, Path]:
     return paths
 
 
-def _sha256(path: Path) -> str:
-    if not path.is_dir():
-        return file_sha256(path)
-    # The names count too, since their numbers give the frames' times.
-    listing = "".join(f"{picture.name}\0{file_sha256(picture)}" for picture in list_pictures(path))
-    return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
-
-
 def _refuse_repeats(recipe: Recipe, recipe_path: Path, inputs: dict[str, str]) -> None:
     """A trial that was copied in the recipe and only renamed would put one swing in both train and test."""
     alike: dict[tuple[str, tuple[str, ...]], list[Trial]] = {}
@@ -99,13 +93,17 @@ def _without_paths(recipe: Recipe) -> dict[str, Any]:
         if level.get("mocap", {}).get("marker_set") not in BUILT_IN:
             _withhold(level.get("mocap", {}), "marker_set")
         for camera in level.get("cameras", {}).values():
-            _withhold(camera, "calibration")
-            _withhold(camera.get("board", {}), "images", "video")
-            _withhold(camera.get("anchor", {}), "image", "mocap")
+            withhold_camera_paths(camera)
     for trial in data["trials"]:
         _withhold(trial, "mocap", "prefix")
         _withhold(trial.get("videos", {}), *trial.get("videos", {}))
     return data
+
+
+def withhold_camera_paths(camera: dict[str, Any]) -> None:
+    _withhold(camera, "calibration")
+    _withhold(camera.get("board", {}), "images", "video")
+    _withhold(camera.get("anchor", {}), "image", "mocap")
 
 
 def _withhold(table: dict[str, Any], *keys: str) -> None:

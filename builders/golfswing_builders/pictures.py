@@ -2,13 +2,16 @@
 
 import glob
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from golfswing.arrays import Bytes
 from golfswing.textfiles import require_file
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
@@ -34,12 +37,25 @@ def list_pictures(folder: Path, pattern: str = ".") -> list[Path]:
 
 def read_picture(path: Path) -> Bytes:
     """(height, width, 3) BGR, turned as its EXIF tag says."""
-    require_file(path)
+    require_file(path, limits.PICTURE_BYTES)
+    _refuse_huge(path)
     data = np.fromfile(path, dtype=np.uint8)  # cv2.imread cannot open names in other scripts on Windows.
     picture = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
     if picture is None:
         raise GolfSwingError(f"{path}: not a picture, or a damaged one. Copy it again from its source.")
     return np.asarray(picture, dtype=np.uint8)
+
+
+def _refuse_huge(path: Path) -> None:
+    """Pillow reads the header alone. Whether the picture is sound is for the decoder to say."""
+    try:
+        with suppress(OSError, ValueError, SyntaxError), Image.open(path) as header:
+            limits.PICTURE_PIXELS.check(header.width * header.height, path)
+    except Image.DecompressionBombError:
+        limit = limits.PICTURE_PIXELS
+        raise GolfSwingError(
+            f"{path}: it is past the limit of {limit.most:,} pixels. {limit.remedy}"
+        ) from None
 
 
 def encode_jpeg(bgr: Bytes, quality: int) -> bytes:

@@ -1,20 +1,27 @@
 """Opening what a recipe names: the motion of each trial, each camera's calibration, and the videos."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from golfswing.console import tell
 from golfswing_builders.calibration.results import Calibration
-from golfswing_builders.calibration.rig import calibrate_camera, windowed
+from golfswing_builders.calibration.rig import calibrate_camera, calibration_inputs, windowed
 from golfswing_builders.calibration.views import size_text
+from golfswing_builders.inputs import withhold_camera_paths
 from golfswing_builders.keypoints import load_marker_set, needed_markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
 from golfswing_builders.motion import Motion, build_motion
+from golfswing_builders.probing import Probe, probe_video
 from golfswing_builders.recipe_file import describe_trial, trial_cameras, used_cameras
-from golfswing_builders.video import Video, open_video
+from golfswing_builders.units.files import HashedFile
+from golfswing_builders.units.keys import basis_of
+from golfswing_builders.units.unit import Unit, in_threads, keyed
+from golfswing_builders.units.workshop import Workshop
+from golfswing_builders.video import Video, probed_video
 from golfswing_builders.workers import each
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.keypoint_rules import Rules
@@ -25,7 +32,6 @@ ClipKey = tuple[str, str, str]  # subject, trial, camera
 ViewKey = tuple[str, str]  # session, camera
 
 Key = TypeVar("Key")
-Job = TypeVar("Job", bound=Hashable)
 Result = TypeVar("Result")
 
 
@@ -37,28 +43,20 @@ class Recordings:
     videos: dict[ClipKey, Video]
 
 
-def open_recordings(recipe: Recipe, recipe_path: Path, workers: int | None) -> Recordings:
+def open_recordings(
+    recipe: Recipe, recipe_path: Path, inputs: Mapping[Path, HashedFile], workshop: Workshop
+) -> Recordings:
     """The quickest steps come first, and each tells all of its problems together."""
     folder, views = recipe_path.parent, used_cameras(recipe)
     sessions = {name: recipe.session(name) for name in views}
     trials = {(trial.subject, trial.name): trial for trial in recipe.trials}
 
-    def attempt(
-        title: str, work: Callable[[Job], Result], jobs: Mapping[Key, Job], name: Callable[[Key], str]
+    def settled(
+        keys: Iterable[Key], outcomes: Iterable[Result | GolfSwingError], name: Callable[[Key], str]
     ) -> dict[Key, Result]:
-        """Do each distinct job once."""
-
-        def guarded(job: Job) -> Result | GolfSwingError:
-            try:
-                return work(job)
-            except GolfSwingError as error:
-                return error
-
-        distinct = list(dict.fromkeys(jobs.values()))
-        outcomes = dict(zip(distinct, each(title, guarded, distinct, workers), strict=True))
         problems, results = Problems(), {}
-        for key, job in jobs.items():
-            if isinstance(outcome := outcomes[job], GolfSwingError):
+        for key, outcome in zip(keys, outcomes, strict=True):
+            if isinstance(outcome, GolfSwingError):
                 problems.add(f"{name(key)}: {outcome}")
             else:
                 results[key] = outcome
@@ -71,38 +69,43 @@ def open_recordings(recipe: Recipe, recipe_path: Path, workers: int | None) -> R
             rules[name] = _rules(session, folder)
     problems.raise_if_any(recipe_path)
 
-    motions = attempt(
-        "Reading mocap",
-        lambda key: _motion(
-            trials[key], sessions[trials[key].session].mocap, rules[trials[key].session], folder
-        ),
-        {key: key for key in trials},
-        lambda key: describe_trial(trials[key]),
-    )
-    calibrations = attempt(
-        "Calibrating",
-        lambda job: _calibration(*job, folder),
-        {
-            (name, camera): (sessions[name].cameras[camera].model_dump_json(), sessions[name].mocap)
-            for name, cameras in views.items()
-            for camera in cameras
-        },
-        lambda view: describe_view(recipe, view),
-    )
-    videos = attempt(
-        "Reading videos",
-        lambda job: open_video(*job),
-        {
-            (*key, camera): (
-                folder / trial.videos[camera],
-                trial.capture_fps.get(camera, sessions[trial.session].cameras[camera].capture_fps),
-            )
-            for key, trial in trials.items()
-            for camera in trial_cameras(recipe, trial)
-            if trial.videos
-        },
+    def motion(trial: Trial) -> Motion | GolfSwingError:
+        try:
+            return _motion(trial, sessions[trial.session].mocap, rules[trial.session], folder)
+        except GolfSwingError as error:
+            return error
+
+    read = each("Reading mocap", motion, recipe.trials, workshop.workers)
+    motions = settled(trials, read, lambda key: describe_trial(trials[key]))
+
+    rigs = {
+        (name, camera): _calibration_unit(
+            sessions[name].cameras[camera], sessions[name].mocap, folder, inputs
+        )
+        for name, cameras in views.items()
+        for camera in cameras
+    }
+    # Never on a cluster, where no one would read which pictures were left out.
+    here = replace(workshop, runner=in_threads(workshop.workers))
+    calibrated = here.results("Calibrating", list(rigs.values()), Calibration)
+    calibrations = settled(rigs, calibrated, partial(describe_view, recipe))
+
+    films = {
+        (*key, camera): (
+            folder / trial.videos[camera],
+            trial.capture_fps.get(camera, sessions[trial.session].cameras[camera].capture_fps),
+        )
+        for key, trial in trials.items()
+        for camera in trial_cameras(recipe, trial)
+        if trial.videos
+    }
+    units = [keyed(partial(probe_video, *film), inputs) for film in films.values()]
+    probes = settled(
+        films,
+        workshop.results("Reading videos", units, Probe),
         lambda key: f"{describe_trial(trials[key[:2]])}, camera {key[2]}",
     )
+    videos = {key: probed_video(films[key][0], probe) for key, probe in probes.items()}
 
     for (name, camera), calibration in calibrations.items():
         own = [video for key, video in videos.items() if (trials[key[:2]].session, key[2]) == (name, camera)]
@@ -141,11 +144,25 @@ def _motion(trial: Trial, settings: MocapSettings, rules: Rules, folder: Path) -
     return motion
 
 
-def _calibration(settings_json: str, mocap: MocapSettings, folder: Path) -> Calibration:
-    calibration = calibrate_camera(CameraSettings.model_validate_json(settings_json), mocap, folder)
-    for view in calibration.quality.left_out:
+def _calibration_unit(
+    settings: CameraSettings, mocap: MocapSettings, folder: Path, inputs: Mapping[Path, HashedFile]
+) -> Unit[Calibration]:
+    call = partial(_calibration, settings, mocap, folder)
+    if not settings.board:  # It is only read from a file.
+        return Unit(call, None)
+    # The settings name their files as text, which would put the names in the key and not the content.
+    unnamed = settings.model_dump(exclude_none=True)
+    withhold_camera_paths(unnamed)
+    axes = mocap.model_dump(exclude={"marker_set"})
+    return Unit(call, basis_of([_calibration, unnamed, axes, calibration_inputs(settings, folder)], inputs))
+
+
+def _calibration(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> Calibration:
+    calibration = calibrate_camera(settings, mocap, folder)
+    for view in (left_out := calibration.quality.left_out):
         tell(f"Left out of a calibration: {view}")
-    return calibration
+    # The result goes into the release, and these name files.
+    return replace(calibration, quality=replace(calibration.quality, left_out=("",) * len(left_out)))
 
 
 def _fitted(calibration: Calibration, window_px: tuple[int, int] | None, videos: list[Video]) -> Calibration:

@@ -53,7 +53,14 @@ def resplit(
         cameras=release.cameras,
         up=old.up,
         clips=[
-            Clip(take(labels, rows), partial(_jpegs, release, entry), entry.offset_s, entry.sync, entry.check)
+            Clip(
+                take(labels, rows),
+                partial(_jpegs, release, entry),
+                entry.offset_s,
+                entry.sync,
+                entry.check,
+                shard=old.files.get(entry.shard or ""),
+            )
             for entry, rows in zip(old.clips, clip_slices(labels), strict=True)
         ],
         subjects=old.subjects,
@@ -64,7 +71,7 @@ def resplit(
             f"Made from {old.identity} with other splits: scores on the two cannot be compared.",
         ],
     )
-    return write_release(content, out, draft=old.draft)
+    return write_release(content, out, draft=old.draft, parent=release)
 
 
 def _jpegs(release: Release, clip: ClipEntry) -> Iterator[bytes]:

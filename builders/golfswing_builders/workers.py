@@ -2,61 +2,73 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from golfswing.progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-#: Reports one step of progress, and raises once the work has been called off.
-Tick = Callable[[], None]
+_this_thread = threading.local()
+
+
+def tick(steps: int = 1) -> None:
+    """Long work calls this now and then. It advances the bar, and raises once the work is called off."""
+    if report := getattr(_this_thread, "report", None):
+        report(steps)
 
 
 def each(
     title: str, work: Callable[[Item], Result], items: Sequence[Item], workers: int | None
 ) -> list[Result]:
     """The results in the order of `items`."""
-
-    def counted(item: Item, tick: Tick) -> Result:
-        result = work(item)
-        tick()
-        return result
-
-    return each_ticking(title, counted, items, len(items), workers)
+    results: dict[int, Result] = {}
+    spread(title, work, items, [1] * len(items), results.__setitem__, workers)
+    return [results[index] for index in range(len(items))]
 
 
-def each_ticking(
-    title: str, work: Callable[[Item, Tick], Result], items: Sequence[Item], steps: int, workers: int | None
-) -> list[Result]:
-    """As `each`, for work that ticks `steps` times in all. A failure or Ctrl-C stops it at the next tick."""
+def spread(
+    title: str,
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    steps: Sequence[int],
+    take: Callable[[int, Result], None],
+    workers: int | None,
+) -> None:
+    """Hand each result to `take` as it comes, with its item's index. `steps` is each item's share of the bar.
+
+    A failure or Ctrl-C stops the other items at their next `tick`.
+    """
     called_off = threading.Event()
-    with _bar(title, steps) as advance, ThreadPoolExecutor(workers or min(os.cpu_count() or 1, 16)) as pool:
+    with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers or _cores()) as pool:
 
-        def tick() -> None:
-            if called_off.is_set():
-                raise CancelledError
-            advance()
+        def run(item: Item, left: int) -> Result:
+            def report(count: int) -> None:
+                nonlocal left
+                if called_off.is_set():
+                    raise CancelledError
+                if count := min(count, left):
+                    left -= count
+                    advance(count)
 
-        futures = [pool.submit(work, item, tick) for item in items]
+            _this_thread.report = report
+            result = work(item)
+            advance(left)
+            return result
+
         try:
+            futures = {pool.submit(run, item, steps[index]): index for index, item in enumerate(items)}
             for future in as_completed(futures):
-                future.result()
+                take(futures[future], future.result())
         except BaseException:
             called_off.set()
             pool.shutdown(cancel_futures=True)
             raise
-    return [future.result() for future in futures]
 
 
-@contextmanager
-def _bar(title: str, steps: int) -> Iterator[Tick]:
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, disable=not steps, redirect_stdout=False) as progress:
-        task = progress.add_task(f"{title:<24}", total=steps)
-        yield lambda: progress.advance(task)
+def _cores() -> int:
+    # A batch system lends a job only some of a node's cores.
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(count or 1, 16)

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
-
+from golfswing.progress import with_bar
 from golfswing.release import Release
 
 
@@ -14,9 +12,7 @@ def write_images(release: Release, path_of: Callable[[int], Path]) -> None:
     clips = release.clips()
     total = sum(clip.images for clip in clips)
     images = (image for clip in clips for image in release.images(clip))
-    for frame_id, jpeg in track(
-        images, "Writing images", total, console=Console(stderr=True), disable=not total
-    ):
+    for frame_id, jpeg in with_bar(images, "Writing images", total):
         path = path_of(frame_id)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(jpeg)

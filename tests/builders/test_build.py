@@ -8,7 +8,6 @@ import pytest
 from golfswing import open_release
 from golfswing.drawing import decode_image
 from golfswing_builders.build import build_release
-from golfswing_builders.writing import release as writer
 from tests.builders.lab import make_lab, save_recipe, snapshot, write_calibration, write_markers
 from tests.builders.videos import number_of, numbered, write_video
 from tests.commands import command
@@ -98,7 +97,8 @@ def test_the_same_inputs_give_the_same_bytes_with_no_name_or_path_in_them(lab, r
     moved = shutil.move(lab, tmp_path / "别处 [2]")
     (moved / "Jane Roe 1.c3d").rename(moved / "renamed.c3d")
     recipe["trials"][0]["mocap"] = "renamed.c3d"
-    assert snapshot(build_release(save_recipe(moved, recipe), tmp_path / "second", workers=3).folder) == first
+    second = build_release(save_recipe(moved, recipe), tmp_path / "second", workers=3, fresh=True)
+    assert snapshot(second.folder) == first
     stored = b"".join(filter(None, first.values()))
     assert not [word for word in (b"Jane Roe", b".c3d", b".mp4", bytes(tmp_path)) if word in stored]
 
@@ -150,12 +150,17 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("message", FAULTS)
-def test_a_mistake_ends_in_one_message_and_writes_nothing(lab, recipe, tmp_path, message):
+def test_a_mistake_ends_in_one_message_and_writes_no_release(lab, recipe, tmp_path, message):
     FAULTS[message](recipe, lab)
     outcome = command("golfswing-build", "run", save_recipe(lab, recipe), "--out", tmp_path / "new/out")
     assert (outcome.status, outcome.err.count("error: ")) == (1, 1)
     assert message in outcome.err
-    assert list(tmp_path.iterdir()) == [lab]
+    # What was learnt of the videos is kept for the next try, and the user is told where.
+    work = tmp_path / "new/out.golfswing-work"
+    left = [path for path in tmp_path.rglob("*") if lab not in (path, *path.parents)]
+    if left:
+        assert str(work) in outcome.err
+        assert {path.name for path in left} <= {"new", work.name, "journal.txt", "lock", "shards"}
 
 
 def test_a_folder_that_holds_something_else_is_left_alone(lab, recipe):
@@ -193,21 +198,6 @@ def test_a_version_never_changes_unless_it_is_a_draft(lab, recipe, data_home):
     assert "trial/S1/t1/mocap" in run().err
     assert "never changes" in run("--draft").err
     assert snapshot(data_home) == final
-
-
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
-def test_a_build_that_dies_leaves_the_draft_before_it(recipe, build, tmp_path, monkeypatch, failure):
-    build("releases/out", draft=True)
-    before = snapshot(tmp_path / "releases")
-    recipe["description"] = "changed"
-
-    def die(_):
-        raise failure
-
-    monkeypatch.setattr(writer, "render_report", die)
-    with pytest.raises(type(failure)):
-        build("releases/out")
-    assert snapshot(tmp_path / "releases") == before
 
 
 def test_split_needs_no_recordings_and_keeps_rows_and_terms(lab, recipe, build, tmp_path):

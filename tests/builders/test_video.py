@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -5,8 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
+from golfswing_builders import probing
 from golfswing_builders.pictures import encode_jpeg, list_pictures, read_picture
-from golfswing_builders.video import open_video
+from golfswing_builders.video import Video, open_video
+from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.videos import number_of, numbered, write_video
 
@@ -150,3 +153,54 @@ def test_a_cut_picture_is_refused(tmp_path):
     (tmp_path / "a.jpg").write_bytes(encode_jpeg(noise, 95)[:6000])
     with pytest.raises(GolfSwingError, match="damaged"):
         read_picture(tmp_path / "a.jpg")
+
+
+def moving(count):
+    """Numbered pictures with a drifting texture, so that each frame leans on its neighbours."""
+    texture = np.random.default_rng(0).integers(0, 40, (48, 64, 3), dtype=np.uint8)
+    return [numbered(index) + np.roll(texture, index, axis=1) for index in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {"x264-params": "keyint=20:bframes=3:b-adapt=0:scenecut=0"}),
+        ("a.mov", "libx264", {"x264-params": "keyint=18:bframes=3:b-adapt=0:scenecut=0:open-gop=1"}),
+        ("a.mkv", "libx264", {"x264-params": "keyint=18:bframes=3:b-adapt=0:scenecut=0:open-gop=1"}),
+        ("a.mp4", "libx265", {"x265-params": "keyint=18:b-adapt=0:scenecut=0:pools=none:log-level=none"}),
+        ("a.mov", "mjpeg", {}),
+    ],
+)
+def test_a_late_start_skips_ahead_and_gives_the_same_pixels(tmp_path, monkeypatch, name, codec, options):
+    video = open_video(write_video(tmp_path / name, moving(100), 150, codec=codec, options=options))
+    whole = list(video.frames(range(100)))
+    monkeypatch.setattr(Video, "_from_start", lambda _: iter(()))
+    for start in range(40, 100):
+        wanted = sorted({start, min(start + 3, 99), 99})
+        np.testing.assert_array_equal(list(video.frames(wanted)), [whole[index] for index in wanted])
+
+
+def test_a_seek_that_lands_on_other_stamps_is_not_trusted(tmp_path):
+    video = open_video(write_video(tmp_path / "a.mp4", COUNTING, options={"g": "10", "sc_threshold": "0"}))
+    stamps = video.shortcuts.stamps + (np.arange(60) >= 45)
+    wrong = replace(video, shortcuts=replace(video.shortcuts, stamps=stamps))
+    assert [number_of(frame) for frame in wrong.frames([41, 44, 47, 59])] == [41, 44, 47, 59]
+    assert [number_of(frame) for frame in wrong.frames([52])] == [52]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize(("limit", "most"), [("VIDEO_FRAMES", 59), ("PICTURE_PIXELS", 64 * 48 - 1)])
+def test_a_video_past_a_limit_is_refused_before_it_is_decoded(tmp_path, monkeypatch, suffix, limit, most):
+    path = write_video(tmp_path / f"a.{suffix}", COUNTING)
+    monkeypatch.setattr(limits, limit, replace(getattr(limits, limit), most=most))
+    monkeypatch.setattr(probing, "orientation", lambda _: pytest.fail("a frame was decoded"))
+    with pytest.raises(GolfSwingError, match=f"past the limit of {most:,}"):
+        open_video(path)
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [10_001, 60_000])
+def test_a_picture_that_claims_a_huge_size_is_refused(tmp_path, side):
+    (tmp_path / "a.pgm").write_bytes(f"P5 {side} {side} 255 ".encode() + bytes(100))
+    with pytest.raises(GolfSwingError, match="past the limit of 100,000,000"):
+        read_picture(tmp_path / "a.pgm")

@@ -9,9 +9,10 @@ import numpy as np
 
 from golfswing.labels import Labels
 from golfswing.swing import Swing
+from golfswing_builders.units.keys import Basis
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera, Cameras
-from golfswing_schemas.manifest import About, Source
+from golfswing_schemas.manifest import About, Source, StoredFile
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.tables import POSES
 
@@ -26,6 +27,10 @@ class Clip:
     offset_s: float | None = None
     sync: Literal["hardware", "given", "measured"] | None = None
     check: Literal["passed", "unchecked", "accepted"] | None = None
+    #: What its labels and images rest on. A shard made before on the same basis is used again.
+    basis: Basis | None = None
+    #: The shard that holds it in another release.
+    shard: StoredFile | None = None
 
     def name(self, column: Literal["subject", "trial", "camera", "session"]) -> str:
         return str(self.labels[column][0])

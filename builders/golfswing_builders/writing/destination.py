@@ -7,11 +7,12 @@ from golfswing.atomic import require_vacant
 from golfswing.release import Release
 from golfswing.resolve import open_folder
 from golfswing.verification import verify
+from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import About, Source
 
 # File browsers leave these in any folder that they show.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def destination(about: About, out: Path | None) -> Path:
@@ -30,12 +31,23 @@ def destination(about: About, out: Path | None) -> Path:
     return folder
 
 
-def already_written(folder: Path, source: Source, draft: bool) -> Release | None:
-    """The release in `folder` if it is whole and from this source; None if one is to be written there."""
+def finished_release(folder: Path, source: Source) -> Release | None:
+    """The release in `folder` if it is final, whole and from this source; None if one may be written there.
+
+    A draft is always made again, since the code may have changed. What has not changed is not redone.
+    """
+    if home.is_release(folder):
+        release = open_folder(folder)
+        if release.manifest.source == source and not release.manifest.draft and verify(release).whole:
+            return release
+    require_replaceable(folder, source)
+    return None
+
+
+def require_replaceable(folder: Path, source: Source) -> None:
     if not home.is_release(folder):
-        return None
-    release = open_folder(folder)
-    there = release.manifest
+        return
+    there = open_folder(folder).manifest
     if there.source != source and not there.draft:
         roles = sorted({role for role, _ in there.source.inputs.items() ^ source.inputs.items()})
         changes = ["the recipe"] * (there.source.recipe != source.recipe) + roles
@@ -44,12 +56,10 @@ def already_written(folder: Path, source: Source, draft: bool) -> Release | None
             f"{', '.join(changes[:5])}{', …' if len(changes) > 5 else ''}). A version never changes: "
             "give this one a new version. While trying things out, build with --draft."
         )
-    findings = verify(release)
-    if there.source == source and findings.whole and (draft or not there.draft):
-        return release
-    if foreign := [name for name in findings.unlisted if Path(name).name not in _LITTER]:
+    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
+    unlisted = sorted(present - {*there.files, MANIFEST_FILE})
+    if foreign := [name for name in unlisted if Path(name).name not in LITTER]:
         raise GolfSwingError(
             f"{folder} would be replaced, but it holds files that are no part of the release, such as "
             f"{foreign[0]}. Move them out first."
         )
-    return None

@@ -1,91 +1,111 @@
 """Writing a release, whole or not at all."""
 
-import shutil
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from rich.filesize import decimal
 
 from golfswing import home, layout
-from golfswing.atomic import new_folder
 from golfswing.console import tell
-from golfswing.release import Release, file_sha256
+from golfswing.release import Release
 from golfswing.resolve import open_folder
 from golfswing.textfiles import write_text
 from golfswing_builders.report.page import render_report
-from golfswing_builders.workers import Tick, each_ticking
+from golfswing_builders.units.folder import WorkFolder, working_beside
+from golfswing_builders.units.shards import stored_file
+from golfswing_builders.units.workshop import Options, Workshop, open_workshop
 from golfswing_builders.writing.card import render_card
-from golfswing_builders.writing.content import Clip, Content
-from golfswing_builders.writing.destination import already_written, destination
-from golfswing_builders.writing.tables import write_labels, write_shard
+from golfswing_builders.writing.content import Content
+from golfswing_builders.writing.destination import LITTER, destination, finished_release, require_replaceable
+from golfswing_builders.writing.images import gather_shards
+from golfswing_builders.writing.tables import write_labels
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.manifest import About, ClipEntry, Manifest, StoredFile
-
-# A row stands in Parquet three times, in npz, and in four COCO files.
-_LABEL_BYTES_PER_ROW = 9000
+from golfswing_schemas.manifest import About, ClipEntry, Manifest, Source
 
 
 def write_release(
-    content: Content, out: Path | None = None, *, draft: bool = False, workers: int | None = None
+    content: Content, out: Path | None = None, *, draft: bool = False, parent: Release | None = None
 ) -> Release:
-    """Write into `out`, or else the data home. If the same release is there already, that is returned."""
-    folder = destination(content.about, out)
-    if done := already_written(folder, content.source, draft):
-        return done
+    """Write into `out`, or else the data home. `parent` is a release that has some of the same shards."""
+    return make_release(content.about, content.source, lambda _: content, out, draft, Options(parent=parent))
+
+
+def make_release(
+    about: About,
+    source: Source,
+    make_content: Callable[[Workshop], Content],
+    out: Path | None,
+    draft: bool,
+    options: Options,
+) -> Release:
+    """If the same final release is there already, it is returned, and `make_content` is not called."""
+    place = destination(about, out)
+    # This much needs no lock, and so works in a folder that is only readable.
+    done = None if WorkFolder(place.resolve()).path.exists() else finished_release(place, source)
+    if not done:
+        with working_beside(place) as folder:
+            # Another build may have ended while this one waited.
+            if not (done := finished_release(destination(about, place), source)):
+                with open_workshop(about.name, folder, options) as workshop:
+                    manifest = _write_data(make_content(workshop), draft, workshop)
+                _write_pages(folder.staged, manifest)
+                require_replaceable(destination(about, place), source)  # Files may have been put there since.
+                folder.deliver()
+                return open_folder(place)
+    tell("This version is built already, from the same inputs.")
+    return done
+
+
+def _write_data(content: Content, draft: bool, workshop: Workshop) -> Manifest:
+    """All files but the pages and the manifest, which is returned."""
     _refuse_shared_ids(content)
-    manifest = _manifest(content, draft)
-    there = open_folder(folder).manifest if home.is_release(folder) else None
-    if there and not there.draft:  # It is damaged, and is being made again.
-        if there.fingerprint != manifest.fingerprint:
-            raise GolfSwingError(
-                f"{folder} is damaged, and this build gives other labels than the one that made it. "
-                "Restore it from a copy, or build a new version."
-            )
-        manifest = manifest.model_copy(update={"draft": False})
+    place, staged = workshop.folder.place, workshop.folder.staged
+    there = open_folder(place).manifest if home.is_release(place) else None
+    repairing = there is not None and not there.draft
+    manifest = _manifest(content, draft and not repairing)
+    if there and repairing and there.fingerprint != manifest.fingerprint:
+        raise GolfSwingError(
+            f"{place} is damaged, and this build gives other labels than the one that made it. "
+            "Restore it from a copy, or build a new version."
+        )
 
-    with new_folder(folder, replace=there is not None) as staged:
-        _announce_size(content, staged)
-        _write_files(content, manifest, staged, workers)
-        if there:
-            already_written(folder, content.source, draft)  # Files may have been put there meanwhile.
-    return open_folder(folder)
-
-
-def _write_files(content: Content, manifest: Manifest, folder: Path, workers: int | None) -> None:
-    by_split = content.clips_by_split()
-    clips = [clip for members in by_split.values() for clip in members]
-    shards = [(entry.shard, clip) for entry, clip in zip(manifest.clips, clips, strict=True) if entry.shard]
-
-    def write(shard: tuple[str, Clip], tick: Tick) -> StoredFile:
-        write_shard(folder / shard[0], shard[1], tick)
-        return _stored(folder / shard[0])
-
-    stored = each_ticking("Writing images", write, shards, sum(c.image_count for c in clips), workers)
-    files = {name: file for (name, _), file in zip(shards, stored, strict=True)}
-
-    def listing() -> Manifest:
-        for path in folder.rglob("*"):
-            if path.is_file() and (name := path.relative_to(folder).as_posix()) not in files:
-                files[name] = _stored(path)
-        return manifest.model_copy(update={"files": dict(sorted(files.items()))})
-
-    for split, members in by_split.items():
+    shards = gather_shards(content, workshop)
+    staged.mkdir()
+    files = {}
+    for split, clips in content.clips_by_split().items():
         swings = [swing for swing in content.swings if swing["subject"] in content.splits[split]]
         swings.sort(key=lambda swing: (swing["subject"], swing["trial"], swing["swing"]))
-        write_labels(folder, split, members, swings, content.about, manifest.fingerprint)
-    write_text(folder / layout.CAMERAS, content.cameras_json())
-    write_text(folder / layout.QUALITY, content.quality.model_dump_json() + "\n")
-    release = Release(folder, listing())
+        write_labels(staged, split, clips, swings, content.about, manifest.fingerprint)
+        for number, clip in enumerate(clips):
+            if clip in shards:
+                name = layout.shard_path(split, number)
+                files[name] = shards[clip]
+                workshop.shards.move(shards[clip], staged / name)
+    write_text(staged / layout.CAMERAS, content.cameras_json())
+    write_text(staged / layout.QUALITY, content.quality.model_dump_json() + "\n")
+    if units := workshop.memory.for_release():
+        write_text(staged / layout.UNITS, units)
+    return _listing(staged, manifest.model_copy(update={"files": files}))
+
+
+def _write_pages(folder: Path, manifest: Manifest) -> None:
+    release = Release(folder, manifest)
     write_text(folder / layout.CARD, render_card(release))
     write_text(folder / layout.REPORT, render_report(release))
     # Last, because a manifest is what makes a folder a release.
-    write_text(folder / MANIFEST_FILE, listing().model_dump_json(indent=1) + "\n")
+    write_text(folder / MANIFEST_FILE, _listing(folder, manifest).model_dump_json(indent=1) + "\n")
 
 
-def _stored(path: Path) -> StoredFile:
-    return StoredFile(sha256=file_sha256(path), bytes=path.stat().st_size)
+def _listing(folder: Path, manifest: Manifest) -> Manifest:
+    """The manifest, with the files of the folder that it did not list yet."""
+    files = dict(manifest.files)
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and name not in files and path.name not in LITTER:
+            files[name] = stored_file(path)
+    return manifest.model_copy(update={"files": dict(sorted(files.items()))})
 
 
 def _manifest(content: Content, draft: bool) -> Manifest:
@@ -128,23 +148,3 @@ def _refuse_shared_ids(content: Content) -> None:
         shared = ids[counts.argmax()]
         names = " and ".join("/".join(clip.key) for clip in content.clips if shared in clip.labels["id"])
         raise GolfSwingError(f"By rare chance, {names} get the same ids. Rename one of the trials.")
-
-
-def _announce_size(content: Content, folder: Path) -> None:
-    """Estimate from one image of each camera, and refuse what cannot fit."""
-    image_bytes: dict[tuple[str, str], int] = {}
-    rows = images = size = 0
-    for clip in content.clips:
-        view = clip.name("session"), clip.name("camera")
-        if clip.images and clip.image_count and view not in image_bytes:
-            image_bytes[view] = len(next(clip.images()))
-        rows += len(clip.labels["id"])
-        images += clip.image_count
-        size += clip.image_count * image_bytes.get(view, 0)
-    size += rows * _LABEL_BYTES_PER_ROW
-    about = content.about
-    tell(f"{about.name}@{about.version}: {rows:,} frames, {images:,} with images, about {decimal(size)}.")
-    if size > (free := shutil.disk_usage(folder).free):
-        raise GolfSwingError(
-            f"The release needs about {decimal(size)}, and its disk has {decimal(free)} free."
-        )

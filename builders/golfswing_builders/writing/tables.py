@@ -1,7 +1,9 @@
-"""A release's Parquet, COCO and npz files."""
+"""A release's Parquet, COCO and npz files. Each is written in pieces, so none is ever whole in memory."""
 
 import json
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +13,23 @@ import pyarrow.parquet as pq
 
 from golfswing import layout
 from golfswing.coco import CLASSES, to_coco
-from golfswing.labels import clip_slices, concatenate, take, to_table
-from golfswing.textfiles import write_text
-from golfswing_builders.workers import Tick
+from golfswing.labels import Labels, clip_slices, concatenate, take, to_table
+from golfswing_builders.workers import tick
 from golfswing_builders.writing.content import Clip
 from golfswing_schemas.manifest import About
 from golfswing_schemas.tables import CLIP_COLUMNS, FRAMES, POSES, SEQUENCE_COLUMNS, SEQUENCES, SWINGS
 
 # A reader that wants one image must read its whole row group.
 _IMAGES_PER_GROUP = 8
+_CLIPS_PER_GROUP = 8
+_ROWS_PER_GROUP = 4096
+
+_json = partial(json.dumps, separators=(",", ":"), allow_nan=False)
 
 
-def write_shard(path: Path, clip: Clip, tick: Tick) -> None:
+def write_shard(clip: Clip, path: Path) -> None:
     """The rows of a clip that have an image, with their images."""
     rows = to_table(take(clip.labels, clip.labels["has_image"]))
-    path.parent.mkdir(parents=True, exist_ok=True)
     # JPEG gains nothing from compression, and statistics would copy images into the footer.
     with pq.ParquetWriter(
         path, FRAMES, compression="none", use_dictionary=False, write_statistics=False
@@ -51,35 +55,74 @@ def write_labels(
     fingerprint: str,
 ) -> None:
     """All of a split but its images. A table with no rows is not written: `datasets` fails on one."""
-    labels = concatenate([clip.labels for clip in clips])
-    poses = to_table(labels)
-    _write_table(folder / layout.table_path("poses", split), poses, 4096)
-
-    starts = [rows.start for rows in clip_slices(labels)]
-    sequences = [
-        *poses.select(CLIP_COLUMNS).take(starts).columns,
-        *[
-            pa.ListArray.from_arrays([*starts, len(poses)], poses[n].combine_chunks())
-            for n in SEQUENCE_COLUMNS
-        ],
-    ]
-    _write_table(folder / layout.table_path("sequences", split), pa.table(sequences, schema=SEQUENCES), 8)
+    parts = [clip.labels for clip in clips]
+    _write_table(folder / layout.table_path("poses", split), POSES, map(to_table, _batches(parts)))
+    groups = (parts[start : start + _CLIPS_PER_GROUP] for start in range(0, len(parts), _CLIPS_PER_GROUP))
+    _write_table(folder / layout.table_path("sequences", split), SEQUENCES, map(_sequences, groups))
     if swings:
-        _write_table(folder / layout.table_path("swings", split), pa.Table.from_pylist(swings, SWINGS), 4096)
-
-    npz = folder / layout.npz_path(split)
-    npz.parent.mkdir(exist_ok=True)
-    np.savez(npz, allow_pickle=False, **{name: labels[name] for name in POSES.names})
-
-    if labels["has_image"].any():
+        _write_table(
+            folder / layout.table_path("swings", split), SWINGS, [pa.Table.from_pylist(swings, SWINGS)]
+        )
+    _write_npz(folder / layout.npz_path(split), parts)
+    if any(clip.image_count for clip in clips):
         for kind in CLASSES:
-            text = json.dumps(
-                to_coco(labels, kind, about, fingerprint), separators=(",", ":"), allow_nan=False
-            )
-            write_text(folder / layout.coco_path(kind, split), text)
+            pieces = (to_coco(batch, kind, about, fingerprint) for batch in _batches(parts))
+            _write_coco(folder / layout.coco_path(kind, split), pieces)
 
 
-def _write_table(path: Path, table: pa.Table, rows_per_group: int) -> None:
+def _batches(parts: Sequence[Labels]) -> Iterator[Labels]:
+    """The same rows, `_ROWS_PER_GROUP` at a time."""
+    held: list[Labels] = []
+    room = _ROWS_PER_GROUP
+    for rest in parts:
+        while (count := len(rest["id"])) >= room:
+            yield concatenate([*held, take(rest, slice(room))])
+            held, rest, room = [], take(rest, slice(room, None)), _ROWS_PER_GROUP
+        held.append(rest)
+        room -= count
+    if room < _ROWS_PER_GROUP:
+        yield concatenate(held)
+
+
+def _sequences(parts: Sequence[Labels]) -> pa.Table:
+    labels = concatenate(parts)
+    poses, starts = to_table(labels), [rows.start for rows in clip_slices(labels)]
+    lists = [
+        pa.ListArray.from_arrays([*starts, len(poses)], poses[n].combine_chunks()) for n in SEQUENCE_COLUMNS
+    ]
+    return pa.table([*poses.select(CLIP_COLUMNS).take(starts).columns, *lists], schema=SEQUENCES)
+
+
+def _write_table(path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> None:
     path.parent.mkdir(exist_ok=True)
-    names = [field.name for field in table.schema if pa.types.is_string(field.type)]
-    pq.write_table(table, path, row_group_size=rows_per_group, use_dictionary=names)
+    names = [field.name for field in schema if pa.types.is_string(field.type)]
+    with pq.ParquetWriter(path, schema, use_dictionary=names) as file:
+        for group in groups:
+            file.write_table(group)
+
+
+def _write_npz(path: Path, parts: Sequence[Labels]) -> None:
+    """As `np.savez` does, but a column at a time."""
+    path.parent.mkdir(exist_ok=True)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in POSES.names:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, np.concatenate([part[name] for part in parts]), allow_pickle=False)
+
+
+def _write_coco(path: Path, pieces: Iterable[dict[str, Any]]) -> None:
+    """Join COCO files that differ in their images and annotations alone."""
+    path.parent.mkdir(exist_ok=True)
+    images, count = [], 0
+    with path.open("w", encoding="ascii") as file:
+        for piece in pieces:
+            own_images, annotations = piece.pop("images"), piece.pop("annotations")
+            if not file.tell():
+                file.write(_json(piece).removesuffix("}") + ',"annotations":[')
+            if annotations:
+                renumbered = [annotation | {"id": annotation["id"] + count} for annotation in annotations]
+                file.write("," * bool(count) + _json(renumbered)[1:-1])
+                count += len(annotations)
+            if own_images:
+                images.append(_json(own_images)[1:-1])
+        file.write(f'],"images":[{",".join(images)}]}}')

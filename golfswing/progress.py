@@ -1,0 +1,39 @@
+"""Progress bars, on stderr."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from operator import length_hint
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+Item = TypeVar("Item")
+
+
+@contextmanager
+def progress_bar(
+    title: str, total: int | None, *, transient: bool = False
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances the bar, from any thread. A `transient` bar leaves no line in a log."""
+    console = Console(stderr=True)
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        transient=transient,
+        disable=total == 0 or (transient and not console.is_terminal),
+        redirect_stdout=False,
+    ) as progress:
+        task = progress.add_task(f"{title:<24}", total=total)
+        yield lambda steps: progress.advance(task, steps)
+
+
+def with_bar(
+    items: Iterable[Item], title: str, total: int | None = None, *, transient: bool = False
+) -> Iterator[Item]:
+    count = length_hint(items) or None if total is None else total
+    with progress_bar(title, count, transient=transient) as advance:
+        for item in items:
+            yield item
+            advance(1)

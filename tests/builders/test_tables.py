@@ -1,0 +1,29 @@
+"""Files that are written in pieces, against the same files made whole."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+
+from golfswing.coco import CLASSES, to_coco
+from golfswing.labels import concatenate
+from golfswing_builders.writing import tables
+from tests.releases import make_release, two_subjects
+
+
+@pytest.mark.parametrize("rows", [1, 5, 7, 37])
+def test_the_size_of_the_pieces_does_not_show(tmp_path, monkeypatch, rows):
+    monkeypatch.setattr(tables, "_ROWS_PER_GROUP", rows)
+    monkeypatch.setattr(tables, "_CLIPS_PER_GROUP", 3)
+    clips = two_subjects()
+    release = make_release(tmp_path / "out", clips, {"train": ["S1", "S2"]})
+    whole = concatenate([clip.labels for clip in clips])
+
+    np.testing.assert_equal(release.arrays(), whole)
+    assert release.table("sequences")["id"].to_pylist() == [clip.labels["id"].tolist() for clip in clips]
+    np.savez(npz := io.BytesIO(), **{name: whole[name] for name in tables.POSES.names})
+    assert (release.folder / "npz/train.npz").read_bytes() == npz.getvalue()
+    for kind in CLASSES:
+        written = json.loads((release.folder / f"coco/{kind}_train.json").read_text())
+        assert written == to_coco(whole, kind, release.manifest, release.manifest.fingerprint)
