@@ -142,3 +142,12 @@ def test_a_changed_value_in_our_parquet_is_refused(tmp_path):
     content = path.read_bytes()
     with pytest.raises(GolfSwingError, match="checksum"):
         read("parquet", patched(content, content.index(struct.pack("<d", 0.123456789)) + 6, b"\0"), tmp_path)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["nexus", "trc", "xcp", "toml", "yaml", "json"])
+def test_extreme_numbers_in_any_place_are_read_or_refused(name, tmp_path):
+    content = seed(name, tmp_path)
+    for number in list(re.finditer(rb"\b\d[\d.e-]*", content))[:50]:
+        for extreme in (b"1e308", b"1e-320", b"999999999", b"9" * 30):
+            TARGETS[name].attempt(content[: number.start()] + extreme + content[number.end() :], tmp_path)

@@ -1,5 +1,6 @@
 """Calibration files of any supported kind."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,9 @@ def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
     cameras = reader(path)
     if not cameras:
         raise GolfSwingError(f"{path}: it holds no camera. Is it a calibration file?")
+    for key, camera in cameras.items():
+        if isinstance(camera, StoredCamera):
+            limits.PICTURE_PIXELS.check(math.prod(camera.intrinsics.size_px), f"{path}: camera {key}")
     return cameras
 
 

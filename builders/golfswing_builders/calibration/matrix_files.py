@@ -11,7 +11,13 @@ from scipy.spatial.transform import Rotation
 from golfswing.arrays import Floats
 from golfswing.textfiles import read_text, read_toml
 from golfswing.transform import Transform
-from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics, StoredCamera, Unusable
+from golfswing_builders.calibration.results import (
+    ABSURD,
+    CalibrationQuality,
+    Intrinsics,
+    StoredCamera,
+    Unusable,
+)
 from golfswing_schemas.base import validate
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError, suggest
@@ -127,6 +133,8 @@ def _intrinsics(size: Floats, matrix: Floats, distortion: Floats, fisheye: bool)
     fx, skew, cx, zero, fy, cy, *last_row = matrix.tolist()
     if [zero, *last_row] != [0, 0, 0, 1] or abs(skew) > 1e-6 * abs(fx):
         raise GolfSwingError("the matrix must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with no skew.")
+    if 0 < min(fx, fy) < 1:
+        raise GolfSwingError(f"the focal length is {min(fx, fy):g}. Give the matrix in pixels.")
     if (size % 1).any() or not (0 < cx < size[0] and 0 < cy < size[1]):
         raise GolfSwingError(
             f"the image's size, {size[0]:g} × {size[1]:g}, must be the width and height in whole pixels, and "
@@ -153,7 +161,7 @@ def _numbers(table: dict[str, Any], *spellings: str, count: int | None = None) -
         numbers = np.array(value.get("data") if isinstance(value, dict) else value, dtype=np.float64).ravel()
     except (ValueError, TypeError, OverflowError):
         numbers = np.array([np.nan])
-    if not np.isfinite(numbers).all() or count not in (None, len(numbers)):
+    if not (np.abs(numbers) < ABSURD).all() or count not in (None, len(numbers)):
         raise GolfSwingError(
             f"`{spellings[0]}` must be {count or 'a list of'} number(s), with decimal points."
         )

@@ -8,6 +8,9 @@ from golfswing.arrays import Floats
 from golfswing.transform import Transform
 from golfswing_schemas.camera import Camera, Lens
 
+#: No number of a calibration comes near this, in any unit.
+ABSURD = 1e9
+
 
 @dataclass(frozen=True, eq=False)
 class CalibrationQuality:

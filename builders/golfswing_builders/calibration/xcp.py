@@ -7,7 +7,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.transform import Transform
-from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics, StoredCamera, Unusable
+from golfswing_builders.calibration.results import (
+    ABSURD,
+    CalibrationQuality,
+    Intrinsics,
+    StoredCamera,
+    Unusable,
+)
 from golfswing_schemas.camera import ViconLens
 from golfswing_schemas.errors import GolfSwingError
 
@@ -82,6 +88,6 @@ def _numbers(fields: dict[str, str], key: str, count: int) -> list[float]:
         numbers = [float(word) for word in text.split()]
     except ValueError:
         numbers = []
-    if len(numbers) != count or not np.isfinite(numbers).all():
+    if len(numbers) != count or not (np.abs(numbers) < ABSURD).all():
         raise GolfSwingError(f"its {key} is '{text}', where {count} number(s) belong. Copy the file again.")
     return numbers

@@ -30,16 +30,6 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
     _, rate, names, headings, *rows = found[0]
     rate_hz = frame_rate(rate.cell(0), rate.line)
 
-    if any(math.isfinite(number(cell)) for cell in headings.filled()):
-        raise GolfSwingError(f"line {headings.line} should hold only headings. Export the file again.")
-    width = max(column for column in range(len(headings.cells)) if headings.cell(column)) + 1
-    for row in rows:
-        if any(map(str.strip, row.cells[width:])):
-            raise GolfSwingError(
-                f"line {row.line} has more values than headings. With decimal commas, separate the columns "
-                "by ';' or tabs."
-            )
-
     columns = [
         column
         for column in range(len(headings.cells))
@@ -60,6 +50,7 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
         raise GolfSwingError(
             f"line {headings.line} heads no X, Y, Z columns. Export the markers' components."
         )
+    _refuse_unheaded(headings, found[0][4:])
     if not all(map(names.cell, columns)):
         raise GolfSwingError(f"line {names.line} should name each marker above its X. Export the file again.")
     if len(stated) > 1:
@@ -90,6 +81,19 @@ def _sections(rows: list[Row]) -> list[list[Row]]:
         )
     ]
     return [rows[start:stop] for start, stop in pairwise([*starts, len(rows)])]
+
+
+def _refuse_unheaded(headings: Row, rows: list[Row]) -> None:
+    """A lost line break or a stray separator puts values where no heading is."""
+    if any(math.isfinite(number(cell)) for cell in headings.filled()):
+        raise GolfSwingError(f"line {headings.line} should hold only headings. Export the file again.")
+    width = max(column for column in range(len(headings.cells)) if headings.cell(column)) + 1
+    for row in rows:
+        if any(map(str.strip, row.cells[width:])):
+            raise GolfSwingError(
+                f"line {row.line} has more values than headings. With decimal commas, separate the columns "
+                "by ';' or tabs."
+            )
 
 
 def _refuse_early_end(others: list[list[Row]], last_frame: int) -> None:
