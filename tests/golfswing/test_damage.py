@@ -86,6 +86,19 @@ def test_each_reader_refuses_damage_and_a_newer_format(original, folder, hub, tm
     refused("format version 2")
 
 
+@pytest.mark.parametrize("kind", ["labels", "images"])
+def test_no_model_is_trained_on_damage(folder, tmp_path, monkeypatch, kind):
+    pytest.importorskip("torchvision")
+    from tests.baselines.tiny import refusal, tiny_preset
+
+    monkeypatch.chdir(tmp_path)
+    for path in folder.glob("poses/train.parquet" if kind == "labels" else "frames/train/*"):
+        overwrite(path, flipped(data := path.read_bytes(), data))
+    preset = tiny_preset("vitpose")
+    assert "damaged" in refusal("train", "vitpose", "--preset", preset, "--dataset", folder, "--keep-last")
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
 def test_verify_names_every_file(original, folder):
     names = list(original.manifest.files)
     for name in names[::2]:
