@@ -154,10 +154,6 @@ def test_a_built_in_release_is_built_once_however_many_ask(monkeypatch):
     assert len(builds) == 1
 
 
-def test_the_loader_knows_which_version_the_simulator_makes():
-    assert home.BUILT_IN[home.SIMULATED] == VERSION
-
-
 def test_an_older_built_in_release_is_kept_with_a_note_until_the_newer_is_named(monkeypatch, capsys):
     def build(version="1.10.0"):
         make_release(None, [make_clip()], name="golfswing-sim", version=version)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from golfswing.home import BUILT_IN, SIMULATED
 from golfswing_builders.simulator.golfer import draw_golfer
 from golfswing_builders.simulator.swing import Swing, draw_swing
 
 #: Of everything simulated. It must change whenever the labels do: see docs/simulator.md.
-VERSION = "1.0.0"
+VERSION = BUILT_IN[SIMULATED]
 
 # Golfers are dealt in rounds of eight. A golfer's split then does not depend on how many there are, so a
 # large studio never trains on the test golfers of a small one.

@@ -1,4 +1,4 @@
-"""The pinned labels of `golfswing-sim`. After raising `VERSION` in the simulator's plan.py, pin them anew:
+"""The pinned labels of `golfswing-sim`. After raising its version in golfswing/home.py, pin them anew:
 
     python -m tests.builders.simulator.pinned
 
