@@ -1,10 +1,14 @@
 """Work spread over threads, with a progress bar. Decoding, encoding and hashing all release the GIL."""
 
+import ctypes
 import os
+import platform
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import TypeVar
+
+import pyarrow as pa
 
 from golfswing.progress import progress_bar
 
@@ -66,6 +70,14 @@ def spread(
             called_off.set()
             pool.shutdown(cancel_futures=True)
             raise
+    return_memory()
+
+
+def return_memory() -> None:
+    """Allocators keep what one stage has freed, and the next may not be able to use it: the peaks add up."""
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _cores() -> int:

@@ -34,7 +34,8 @@ class Memory:
         self._known: dict[str, str] = {}
         self._used: dict[str, str] = {}
         for release in earlier:
-            with suppress(GolfSwingError, OSError):
+            # Other versions of golfswing may lay the file out otherwise.
+            with suppress(GolfSwingError, OSError, KeyError, TypeError):
                 stored = read_json(release.file(layout.UNITS))
                 if stored["software"] == SOFTWARE:
                     self._known |= {key: _text(result) for key, result in stored["results"].items()}

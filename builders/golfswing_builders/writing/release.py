@@ -15,6 +15,7 @@ from golfswing_builders.report.page import render_report
 from golfswing_builders.units.folder import WorkFolder, working_beside
 from golfswing_builders.units.shards import stored_file
 from golfswing_builders.units.workshop import Options, Workshop, open_workshop
+from golfswing_builders.workers import return_memory
 from golfswing_builders.writing.card import render_card
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.destination import LITTER, destination, finished_release, require_replaceable
@@ -91,6 +92,7 @@ def _write_data(content: Content, draft: bool, workshop: Workshop) -> Manifest:
 
 
 def _write_pages(folder: Path, manifest: Manifest) -> None:
+    return_memory()  # The labels are gone by now, and the report reads them again.
     release = Release(folder, manifest)
     write_text(folder / layout.CARD, render_card(release))
     write_text(folder / layout.REPORT, render_report(release))

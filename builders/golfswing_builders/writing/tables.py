@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.lib.format import write_array_header_1_0
 
 from golfswing import layout
 from golfswing.coco import CLASSES, to_coco
@@ -102,12 +103,17 @@ def _write_table(path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> N
 
 
 def _write_npz(path: Path, parts: Sequence[Labels]) -> None:
-    """As `np.savez` does, but a column at a time."""
+    """As `np.savez` does, but a clip at a time."""
     path.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(path, "w") as archive:
         for name in POSES.names:
+            columns = [part[name] for part in parts]
+            kind = np.result_type(*{column.dtype for column in columns})
+            shape = (sum(map(len, columns)), *columns[0].shape[1:])
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                np.save(file, np.concatenate([part[name] for part in parts]), allow_pickle=False)
+                write_array_header_1_0(file, {"descr": kind.str, "fortran_order": False, "shape": shape})
+                for column in columns:
+                    file.write(column.astype(kind, copy=False).tobytes())
 
 
 def _write_coco(path: Path, pieces: Iterable[dict[str, Any]]) -> None:
