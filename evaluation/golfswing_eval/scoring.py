@@ -9,6 +9,7 @@ import numpy as np
 from golfswing.home import ALIAS
 from golfswing.release import Release
 from golfswing.resolve import open_release
+from golfswing.verification import check_if_listed
 from golfswing_eval import boxes, keypoints
 from golfswing_eval.choices import Ids, Layout, Protocol, ScoredPart, Task
 from golfswing_eval.objects import read_annotations
@@ -55,6 +56,7 @@ def evaluate(
     problems = Problems()
     submission = read_submission(predictions, task, problems)
     if annotations is not None:
+        check_if_listed(Path(annotations))
         on_file = boxes.on_file if task == "boxes" else keypoints.on_file
         return on_file(request, submission, problems, read_annotations(Path(annotations), task))
 

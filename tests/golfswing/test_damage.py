@@ -13,6 +13,7 @@ from golfswing import GolfSwingError, load_dataset, open_release
 from golfswing.hub import publish
 from golfswing.torch import CropDataset
 from golfswing.verification import check_if_listed, verify
+from golfswing_eval import evaluate
 from tests.commands import command
 from tests.golfswing.readers import READERS, run
 from tests.releases import make_release
@@ -214,7 +215,7 @@ def test_a_file_named_by_its_path_is_checked_if_a_release_lists_it(folder):
     check_if_listed(path)
     path.write_text(path.read_text().replace('"bbox":[1', '"bbox":[2').replace('"area":', '"area":1'))
     with pytest.raises(GolfSwingError, match="damaged"):
-        check_if_listed(path)
+        evaluate("keypoints", [], annotations=path)
     check_if_listed(shutil.copy(path, path.with_name("mine.json")))
     (folder / "manifest.json").write_text('{"files": ["coco/golfer_test.json"]}')
     check_if_listed(path)
