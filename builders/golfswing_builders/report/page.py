@@ -39,10 +39,9 @@ def render_report(release: Release) -> str:
 
 def _camera(release: Release, labels: Labels, quality: CameraQuality) -> _Row:
     camera = release.cameras[quality.session][quality.camera]
-    depths = labels["keypoints_3d"][
-        (labels["session"] == quality.session) & (labels["camera"] == quality.camera)
-    ]
-    depths = depths[depths[..., 2] > 0][:, 2]
+    own = (labels["session"] == quality.session) & (labels["camera"] == quality.camera)
+    depths = labels["keypoints_3d"][own, :, 2]
+    depths = depths[depths > 0]
     mm_per_px = 1000 * np.median(depths) / np.mean(camera.lens.focal_px) if len(depths) else np.nan
     errors = [error for error in (quality.rms_px, quality.anchor_rms_px) if error is not None]
     return {
