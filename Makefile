@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: test sample schemas
+.PHONY: test sample schemas ray-lifter
 
 test: .venv/installed
 	.venv/bin/ruff check .
@@ -15,6 +15,14 @@ sample: .venv-sample/installed
 
 schemas: .venv/installed
 	.venv/bin/python -m golfswing_schemas.json_schemas schemas
+
+# Remakes the weights that come with the package. See docs/reference/ray-lifter.md.
+ray-lifter: .venv/installed
+	test -d runs/golfers || .venv/bin/golfswing-build simulate runs/golfers --golfers 800 --swings 1 --no-video
+	.venv/bin/golfswing-build run runs/golfers/recipe.toml --out runs/release
+	OMP_NUM_THREADS=1 .venv/bin/golfswing-baseline train ray-lifter --init none --keep-last \
+		--dataset runs/release --out runs/shipped
+	.venv/bin/python -m golfswing_baselines.weights.ship runs/shipped
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from golfswing.textfiles import read_toml
-from golfswing_baselines.parts import JOINT, TASK_PARTS
-from golfswing_baselines.registry import MODELS, known_name, model_class
+from golfswing_baselines.parts import JOINT
+from golfswing_baselines.registry import MODELS, folded_name, known_name, model_class
 from golfswing_eval.choices import Task
 from golfswing_schemas.base import AnyCase, Frozen, validate
 from golfswing_schemas.errors import GolfSwingError, suggest
@@ -64,10 +64,8 @@ class Config(Frozen):
 
     @model_validator(mode="after")
     def _check_part(self) -> Self:
-        if self.part not in TASK_PARTS[self.task]:
-            raise ValueError(
-                f"{self.model} has no part '{self.part}'. Choose from {', '.join(TASK_PARTS[self.task])}."
-            )
+        if self.part not in (parts := MODELS[self.model].parts):
+            raise ValueError(f"{self.model} has no part '{self.part}'. Choose from {', '.join(parts)}.")
         return self
 
 
@@ -78,6 +76,8 @@ def parse_config(data: Mapping[str, Any], source: object) -> Config:
 
 def preset_path(model: str, preset: str) -> Path:
     """`preset` is one of `PRESETS`, or a file like them."""
+    if preset.lower() == "paper" and not MODELS[known_name(model)].in_paper:
+        raise GolfSwingError(f"{model} is not in the paper, and has only the preset small.")
     if preset.lower() in PRESETS:
         return _FOLDER / f"{known_name(model)}.{preset.lower()}.toml"
     if not Path(preset).is_file():
@@ -102,13 +102,13 @@ def load_preset(
     """The preset, then its tables `when.PART` and `when.from_scratch`, then `changes` ("table.key=value")."""
     path, model = preset_path(model, preset), known_name(model)
     data = read_toml(path)
-    if (named := str(data.setdefault("model", model))).lower().replace("_", "-") != model:
+    if folded_name(named := str(data.setdefault("model", model))) != model:
         raise GolfSwingError(f"{path} configures {named}, not {model}.")
     data["part"] = str(part or data.get("part", JOINT)).strip().lower()
     cases = data.pop("when", {})
     if not isinstance(cases, dict) or not all(isinstance(case, dict) for case in cases.values()):
         raise GolfSwingError(f"{path}: `when` must hold tables, such as [when.golfer.training].")
-    known = (*TASK_PARTS[MODELS[model].task], _FROM_SCRATCH)
+    known = (*MODELS[model].parts, _FROM_SCRATCH)
     for case in cases.keys() - known:
         raise GolfSwingError(f"{path}: when: unknown key '{case}'. {suggest(case, known)}")
     layers: list[dict[str, Any]] = [

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from golfswing.arrays import Floats
 from golfswing.labels import Labels, clip_slices, concatenate
+from golfswing.progress import with_bar
 from golfswing_baselines.frames import Frames, corners
-from golfswing_baselines.models.base import BottomUp, Detector, Model, TopDown
-from golfswing_baselines.models.lifting import Lifter, on_screen
+from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
 from golfswing_baselines.parts import box_classes, point_count
+from golfswing_baselines.view import Calibration, calibrated_view, clip_camera, frame_rate
 from golfswing_eval.frames import find
 
 T = TypeVar("T")
@@ -20,14 +19,20 @@ _CROPS_AT_ONCE = 16
 
 
 def predict(
-    model: Model[Any], frames: Frames, *, boxes: Labels | None = None, keypoints: Floats | None = None
+    model: Model[Any],
+    frames: Frames,
+    *,
+    boxes: Labels | None = None,
+    keypoints: Floats | None = None,
+    calibration: Calibration = "full",
 ) -> Labels:
     """A top-down model takes the true boxes, or a detector's as `boxes` (`id`, `box` and `score`).
 
     A lifter takes the true 2D points, or `keypoints` (frames, K, 2) in pixels, NaN where there are none.
     """
     if isinstance(model, Lifter):
-        return _lifted(model, frames, frames.labels["keypoints_2d"] if keypoints is None else keypoints)
+        pixels = frames.labels["keypoints_2d"] if keypoints is None else keypoints
+        return _lifted(model, frames, pixels, calibration)
     frames = frames.with_images()
     if isinstance(model, Detector):
         return concatenate([*_detected(model, frames)])
@@ -45,8 +50,7 @@ def predict(
 
 def with_progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """A bar on a terminal, and nothing in a log."""
-    console = Console(stderr=True)
-    return track(items, what, total, console=console, transient=True) if console.is_terminal else items
+    return with_bar(items, what, total, transient=True)
 
 
 def _detected(model: Detector[Any], frames: Frames) -> Iterator[Labels]:
@@ -93,14 +97,15 @@ def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
         yield {"id": ids, "keypoints_2d": poses.points, "score": poses.scores}
 
 
-def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats) -> Labels:
+def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Calibration) -> Labels:
     count, labels = point_count(model.config.part), frames.labels
     ids: list[int] = []
     poses: list[Floats] = []
     for rows in with_progress(lifted_spans(labels), "Lifting"):
-        size = labels["width"][rows.start], labels["height"][rows.start]
+        camera, up = clip_camera(frames.release, labels, rows.start)
+        view = calibrated_view(camera, up, frame_rate(labels["time_s"][rows]), calibration)
         ids += labels["id"][rows].tolist()
-        poses += model.lift(on_screen(pixels[rows, :count], *size))
+        poses += model.lift(pixels[rows, :count], view)
     return {"id": np.array(ids, np.int64), "keypoints_3d": np.array(poses).reshape(-1, count, 3)}
 
 

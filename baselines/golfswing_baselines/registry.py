@@ -1,9 +1,11 @@
-"""The models by name. A new one needs a class in `models`, an entry here and its two presets."""
+"""The models by name. A new one needs a class in `models`, an entry here and a preset."""
 
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from golfswing_baselines.parts import JOINT, TASK_PARTS
 from golfswing_eval.choices import Task
 from golfswing_schemas.errors import GolfSwingError, suggest
 
@@ -18,6 +20,16 @@ class Entry:
     #: "module:Class" within `golfswing_baselines.models`, so that listing the models needs no torch.
     home: str
     summary: str
+    #: Whether it is one of the paper's, and so has the preset `paper` beside `small`.
+    in_paper: bool = True
+    #: The file of weights that comes with golfswing, if any.
+    weights: Path | None = None
+    #: Whether it predicts only the golfer and the club together.
+    joint_only: bool = False
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return (JOINT,) if self.joint_only else TASK_PARTS[self.task]
 
 
 MODELS = {
@@ -29,11 +41,29 @@ MODELS = {
     "vitpose": Entry("keypoints", "top_down:ViTPose", "ViTPose-H, heatmaps within a box"),
     "dekr": Entry("keypoints", "dekr:DekrPose", "DEKR on HRNet-W48, poses with no detector"),
     "mixste": Entry("pose3d", "mixste:MixSTELifter", "MixSTE, from a sequence of 2D poses to 3D"),
+    "ray-lifter": Entry(
+        "pose3d",
+        "ray_lifter:RayLifter",
+        "Depths along calibrated rays; comes trained",
+        in_paper=False,
+        weights=Path(__file__).parent / "weights" / "ray-lifter.safetensors",
+        joint_only=True,
+    ),
 }
+#: A baseline that `predict` takes in a model's place. It has no weights.
+TRIANGULATION = "triangulation"
+
+
+def folded_name(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
 
 
 def known_name(name: str) -> str:
-    folded = name.strip().lower().replace("_", "-")
+    folded = folded_name(name)
+    if folded == TRIANGULATION:
+        raise GolfSwingError(
+            f"{TRIANGULATION} learns nothing. Run `golfswing-baseline predict {TRIANGULATION}`."
+        )
     if folded not in MODELS:
         raise GolfSwingError(f"There is no model '{name}'. {suggest(name, MODELS)}")
     return folded

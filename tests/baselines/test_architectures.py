@@ -9,7 +9,6 @@ from golfswing_baselines.config import PRESETS, load_preset
 from golfswing_baselines.networks.dekr import _AdaptiveBlock
 from golfswing_baselines.networks.layers import SelfAttention, TransformerSize
 from golfswing_baselines.networks.mixste import MixSTE
-from golfswing_baselines.parts import TASK_PARTS
 from golfswing_baselines.registry import MODELS, build
 from golfswing_baselines.weights.checkpoint import shapes_of
 from tests.baselines import seeded
@@ -46,8 +45,8 @@ def test_paper_presets_have_exactly_the_authors_tensors(reference, model, part, 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_preset_is_valid_for_every_part(model):
-    for preset in PRESETS:
-        for part in TASK_PARTS[MODELS[model].task]:
+    for preset in PRESETS if MODELS[model].in_paper else ["small"]:
+        for part in MODELS[model].parts:
             assert load_preset(model, preset, part, from_scratch=True).part == part
 
 

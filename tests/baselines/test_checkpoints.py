@@ -12,7 +12,7 @@ import torchvision
 from safetensors.torch import save_file
 
 from golfswing_baselines.config import load_preset
-from golfswing_baselines.registry import MODELS, build
+from golfswing_baselines.registry import build
 from golfswing_baselines.weights import convert, start
 from golfswing_baselines.weights.checkpoint import expected_shapes, load_checkpoint
 from golfswing_baselines.weights.foreign import read_foreign
@@ -72,7 +72,7 @@ def test_old_and_new_formats_are_read(options):
 def test_each_model_is_recognised_by_its_tensors_names():
     for model in ("yolox", "hrnet", "dekr"):
         assert convert._recognise(Path("x"), expected_shapes(load_preset(model, "paper"))) == model
-    with pytest.raises(GolfSwingError, match=", ".join(MODELS)):
+    with pytest.raises(GolfSwingError, match=r"none of yolox, .*, mixste:"):
         convert._recognise(Path("x"), {"conv1.weight": None})
 
 

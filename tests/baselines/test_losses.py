@@ -99,7 +99,7 @@ def test_lifting_a_stream_uses_the_authors_windows(count):
     for start in reversed(range(0, count, 3)):
         rows = np.minimum(max(min(start, count - 3), 0) + np.arange(3), count - 1)
         expected[rows[:count]] = model.lift_window(points[rows])[:count]
-    assert np.array(list(model.lift(iter(points)))) == pytest.approx(expected)
+    assert np.array(list(model.lift_stream(iter(points)))) == pytest.approx(expected)
 
 
 def test_a_point_that_is_lost_for_a_whole_window_stays_where_it_was_last_seen():
@@ -107,7 +107,7 @@ def test_a_point_that_is_lost_for_a_whole_window_stays_where_it_was_last_seen():
     held[2:, 20] = held[1, 20]
     lost = held.copy()
     lost[2:, 20] = np.nan
-    assert np.array(list(model.lift(lost))) == pytest.approx(np.array(list(model.lift(held))))
+    assert np.array(list(model.lift_stream(lost))) == pytest.approx(np.array(list(model.lift_stream(held))))
 
 
 def test_with_the_flip_test_a_mirrored_golfer_gives_a_mirrored_pose():

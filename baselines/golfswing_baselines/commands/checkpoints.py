@@ -10,14 +10,13 @@ from golfswing_schemas.errors import GolfSwingError, Problems
 
 def list_models() -> None:
     """List the models, and the parts that each can predict."""
-    from golfswing_baselines.parts import TASK_PARTS
-    from golfswing_baselines.registry import MODELS
+    from golfswing_baselines.parts import JOINT
+    from golfswing_baselines.registry import MODELS, TRIANGULATION
 
-    rows = [
-        (name, entry.task, entry.summary, ", ".join(TASK_PARTS[entry.task])) for name, entry in MODELS.items()
-    ]
+    rows = [(name, entry.task, entry.summary, ", ".join(entry.parts)) for name, entry in MODELS.items()]
+    rows.append((TRIANGULATION, "pose3d", "Two or more cameras; needs no training", JOINT))
     print_table(("model", "task", "what it is", "parts, the default first"), rows)
-    print(f"\nEach has the presets small and paper, in {Path(__file__).parents[1] / 'presets'}")
+    print(f"\nThe presets are in {Path(__file__).parents[1] / 'presets'}")
 
 
 def convert(

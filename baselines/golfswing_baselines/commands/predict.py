@@ -1,15 +1,15 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from golfswing.console import tell
 from golfswing_baselines.commands.shared import CHECKPOINT, Dataset, Device, require_extra
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 
 
 def predict(
-    model: Annotated[str, typer.Argument(help=f"The model: {CHECKPOINT}.")],
+    model: Annotated[str, typer.Argument(help=f"The model: {CHECKPOINT}; or triangulation.")],
     out: Annotated[Path, typer.Option(help="A new .parquet or .npz file, or for 2D a .json.")],
     dataset: Dataset = "golfswing",
     split: str = "test",
@@ -23,6 +23,13 @@ def predict(
             help="For a lifter: a 2D model's predictions, or the golfer's and the club's. Default: true 2D."
         ),
     ] = None,
+    calibration: Annotated[
+        Literal["full", "lens", "none"] | None,
+        typer.Option(
+            case_sensitive=False,
+            help="How much of it ray-lifter uses. Default: full, which is the lens, gravity and the floor.",
+        ),
+    ] = None,
     device: Device = "auto",
 ) -> None:
     """Write a model's predictions on a split, for golfswing-eval."""
@@ -34,40 +41,54 @@ def predict(
     from golfswing_baselines.devices import choose_device
     from golfswing_baselines.frames import Frames
     from golfswing_baselines.models.base import TopDown
-    from golfswing_baselines.parts import box_classes, point_count
+    from golfswing_baselines.models.ray_lifter import RayLifter
+    from golfswing_baselines.parts import JOINT, box_classes, point_count
+    from golfswing_baselines.registry import TRIANGULATION, folded_name
     from golfswing_baselines.scoring import evaluator_options
+    from golfswing_baselines.triangulation import triangulate
     from golfswing_baselines.weights.checkpoint import load_checkpoint
     from golfswing_eval.submissions import FORMATS
     from golfswing_eval.template import write_submission
 
-    trained = load_checkpoint(model, choose_device(device))
-    config = trained.config
-    formats = [suffix for suffix in FORMATS if suffix != ".json" or config.task != "pose3d"]
+    trained = None if folded_name(model) == TRIANGULATION else load_checkpoint(model, choose_device(device))
+    name, task, part = (
+        (trained.config.model, trained.config.task, trained.config.part)
+        if trained
+        else (TRIANGULATION, "pose3d", JOINT)
+    )
+    formats = [suffix for suffix in FORMATS if suffix != ".json" or task != "pose3d"]
     if out.suffix.lower() not in formats or out.exists():
         raise GolfSwingError(f"{out}: give --out a new file whose name ends in {' or '.join(formats)}.")
-    if boxes and not isinstance(trained.model, TopDown):
-        raise GolfSwingError(f"{config.model} takes no boxes. Leave out --boxes.")
-    if keypoints and config.task != "pose3d":
-        raise GolfSwingError(f"Only a lifter takes --keypoints, and {config.model} is none.")
+    if boxes and not (trained and isinstance(trained.model, TopDown)):
+        raise GolfSwingError(f"{name} takes no boxes. Leave out --boxes.")
+    if keypoints and task != "pose3d":
+        raise GolfSwingError(f"Only a lifter takes --keypoints, and {name} is none.")
+    if calibration and not (trained and isinstance(trained.model, RayLifter)):
+        raise GolfSwingError(f"{name} has no choice of calibration. Leave out --calibration.")
 
     frames = Frames.of(open_release(dataset), split)
-    identity = frames.release.manifest.identity
-    tell(f"Model: {trained}\nData: the split '{split}' of {identity}")
-    same_data = (trained.origin.dataset or "").partition("@")[0] == frames.release.manifest.name
-    if same_data and (seen := sorted(set(frames.subjects) & set(trained.origin.subjects))):
-        tell(f"The model was trained on {', '.join(seen)}, so this is no held-out score.")
-    given_boxes = stages.read_boxes(boxes, frames, config.part) if boxes else None
-    points = stages.read_keypoints(keypoints, frames, config.part) if keypoints else None
-    if points is not None and (
-        gaps := np.isnan(points[:, : point_count(config.part)]).any(axis=(1, 2)).sum()
-    ):
+    manifest = frames.release.manifest
+    tell(f"Model: {trained or name}\nData: the split '{split}' of {manifest.identity}")
+    if trained and (seen := trained.origin.saw(manifest.name, frames.subjects)):
+        tell(f"The model was trained on {some(seen)}, so this is no held-out score.")
+    given_boxes = stages.read_boxes(boxes, frames, part) if boxes else None
+    points = stages.read_keypoints(keypoints, frames, part) if keypoints else None
+    if points is not None and (gaps := np.isnan(points[:, : point_count(part)]).any(axis=(1, 2)).sum()):
         tell(f"Frames that lack 2D points, which are bridged in time: {gaps:,} of {len(frames):,}.")
 
-    columns = prediction.predict(trained.model, frames, boxes=given_boxes, keypoints=points)
+    if trained:
+        columns = prediction.predict(
+            trained.model, frames, boxes=given_boxes, keypoints=points, calibration=calibration or "full"
+        )
+    else:
+        columns = triangulate(frames, points)
     if "category" in columns and out.suffix.lower() == ".json":  # COCO's categories are numbers.
-        names = box_classes(config.part)
+        names = box_classes(part)
         columns["category"] = np.array([names.index(name) + 1 for name in columns["category"]], np.int64)
     write_submission(out, columns)
-    options = "".join(f" --{key} {value}" for key, value in evaluator_options(config).items())
+    options = evaluator_options(trained.config) if trained else {}
     print(f"Wrote {len(columns['id']):,} predictions. To score them:")
-    print(f'golfswing-eval {config.task} "{out}" --dataset "{dataset}" --split {split}{options}')
+    print(
+        f'golfswing-eval {task} "{out}" --dataset "{dataset}" --split {split}'
+        + "".join(f" --{key} {value}" for key, value in options.items())
+    )

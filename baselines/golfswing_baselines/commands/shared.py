@@ -14,7 +14,7 @@ Device = Annotated[
 PartName = Annotated[
     str | None, typer.Option("--part", help="What the model predicts; `list` shows the choices for each.")
 ]
-CHECKPOINT = "a checkpoint, a run's folder, or a model's name for runs/NAME"
+CHECKPOINT = "a checkpoint, a run's folder, or a model's name for runs/NAME or else the weights it comes with"
 
 
 def require_extra() -> None:

@@ -15,7 +15,11 @@ def train(
     dataset: Dataset = "golfswing",
     out: Annotated[Path | None, typer.Option(help="The run's folder. Default: runs/MODEL.")] = None,
     init: Annotated[
-        str | None, typer.Option(help="Fine-tune a checkpoint, or a backbone on the Hub as hf:ORG/NAME.")
+        str | None,
+        typer.Option(
+            help="A checkpoint to fine-tune, a backbone on the Hub as hf:ORG/NAME, or none. "
+            "Default: the weights that the model comes with, if any."
+        ),
     ] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Default: the preset's.")] = None,
     changes: Annotated[
@@ -42,9 +46,14 @@ def train(
     require_extra()
     from golfswing import open_release
     from golfswing_baselines.config import load_preset
+    from golfswing_baselines.registry import MODELS, known_name
     from golfswing_baselines.training import loop
     from golfswing_baselines.weights.checkpoint import MODEL_FILE, RUNS
 
+    if init is None and (weights := MODELS[known_name(model)].weights):
+        init = str(weights)
+    elif init and init.lower() == "none":
+        init = None
     changes = [*(changes or ()), *([f"training.epochs={epochs}"] if epochs else ())]
     config = load_preset(model, preset, part, changes, from_scratch=init is None)
     out = out or RUNS / config.model

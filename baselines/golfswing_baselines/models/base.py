@@ -1,7 +1,7 @@
 """What training, prediction and the video pipeline ask of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -15,6 +15,7 @@ from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.torch.common import Sample
 from golfswing_baselines.config import Config
 from golfswing_baselines.frames import Examples, Frames
+from golfswing_baselines.view import View
 
 C = TypeVar("C", bound=Config)
 Batch = dict[str, Any]
@@ -93,6 +94,12 @@ class BottomUp(Model[C]):
     @abstractmethod
     def find(self, picture: Bytes) -> Poses:
         """All poses in a BGR picture."""
+
+
+class Lifter(Model[C]):
+    @abstractmethod
+    def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
+        """A pose (K, 3), in metres from the root, for each of a clip's 2D poses (K, 2), NaN where unknown."""
 
 
 def to_numpy(tensor: Tensor) -> Floats:

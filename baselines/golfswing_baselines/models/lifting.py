@@ -1,4 +1,4 @@
-"""What any lifter shares: its training windows, the paper's losses, and lifting a stream of frames."""
+"""Lifting as the paper does it: its training windows, its losses, and its way through a stream of frames."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -16,8 +16,10 @@ from golfswing.torch.common import Sample, as_sample
 from golfswing.viewpoints import RandomViewpoints, Viewpoints, quarter_turns
 from golfswing_baselines.config import Chance, Config
 from golfswing_baselines.frames import Examples, Frames
-from golfswing_baselines.models.base import Batch, Losses, Model, to_numpy
+from golfswing_baselines.gaps import bridged
+from golfswing_baselines.models.base import Batch, Lifter, Losses, to_numpy
 from golfswing_baselines.parts import flip_order, point_count
+from golfswing_baselines.view import View
 from golfswing_schemas.base import AnyCase, Frozen
 from golfswing_schemas.skeleton import INDEX, LINKS
 
@@ -54,7 +56,7 @@ class LifterConfig(Config):
 L = TypeVar("L", bound=LifterConfig)
 
 
-class Lifter(Model[L]):
+class ScreenLifter(Lifter[L]):
     """Its network takes (batch, frames, K, 2), as `on_screen` gives them, to metres from the root."""
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
@@ -87,7 +89,10 @@ class Lifter(Model[L]):
         poses[:, :, 0] = 0
         return to_numpy(poses[0])
 
-    def lift(self, stream: Iterable[Floats]) -> Iterator[Floats]:
+    def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
+        return self.lift_stream(on_screen(points, *view.size_px) for points in pixels)
+
+    def lift_stream(self, stream: Iterable[Floats]) -> Iterator[Floats]:
         """A pose (K, 3) for each frame's points (K, 2), holding no more than one window.
 
         As in the authors' code, windows follow one another, the last is moved back to end on the last frame,
@@ -116,17 +121,6 @@ class Lifter(Model[L]):
 def on_screen(pixels: Floats, width: int, height: int) -> Floats:
     """Pixels (..., 2) as a lifter takes them: x from −1 to 1, and y on the same scale."""
     return (2 * pixels - (width, height)) / width
-
-
-def bridged(points: Floats) -> Floats:
-    """(frames, K, 2) with NaN filled by straight lines in time, held at the ends; 0 if never known."""
-    filled = np.nan_to_num(points)
-    known, frames = ~np.isnan(points.sum(axis=-1)), np.arange(len(points))
-    for point in np.flatnonzero(known.any(axis=0) & ~known.all(axis=0)):
-        seen = known[:, point]
-        for axis in (0, 1):
-            filled[:, point, axis] = np.interp(frames, frames[seen], points[seen, point, axis])
-    return filled
 
 
 def lifting_losses(found: Tensor, truth: Tensor, known: Tensor) -> Losses:

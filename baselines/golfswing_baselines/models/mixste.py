@@ -1,6 +1,6 @@
 """MixSTE as a lifter."""
 
-from golfswing_baselines.models.lifting import Lifter, LifterConfig, LifterNetwork
+from golfswing_baselines.models.lifting import LifterConfig, LifterNetwork, ScreenLifter
 from golfswing_baselines.networks.layers import TransformerSize
 from golfswing_baselines.networks.mixste import MixSTE
 from golfswing_baselines.parts import point_count
@@ -14,7 +14,7 @@ class MixSTEConfig(LifterConfig):
     network: MixSTENetwork
 
 
-class MixSTELifter(Lifter[MixSTEConfig]):
+class MixSTELifter(ScreenLifter[MixSTEConfig]):
     config_type = MixSTEConfig
 
     def __init__(self, config: MixSTEConfig) -> None:

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.models.resnet import BasicBlock, Bottleneck
+from torchvision.ops import StochasticDepth
 
 from golfswing_schemas.base import Frozen
 
@@ -57,6 +58,22 @@ class SelfAttention(nn.Module):
         else:
             mixed = F.scaled_dot_product_attention(query, key, value)
         return self.proj.forward(mixed.transpose(1, 2).flatten(2))
+
+
+class TransformerBlock(nn.Module):
+    """With MixSTE's names for its layers."""
+
+    def __init__(self, width: int, heads: int, drop_path: float) -> None:
+        super().__init__()
+        self.norm1, self.attn = nn.LayerNorm(width, eps=1e-6), SelfAttention(width, heads)
+        self.norm2 = nn.LayerNorm(width, eps=1e-6)
+        self.mlp = named(fc1=nn.Linear(width, 2 * width), act=nn.GELU(), fc2=nn.Linear(2 * width, width))
+        self.drop = StochasticDepth(drop_path, "row")
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = tokens + self.drop(self.attn(self.norm1(tokens)))
+        change: Tensor = self.drop(self.mlp(self.norm2(tokens)))
+        return tokens + change
 
 
 class TransformerSize(Frozen):

@@ -2,23 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import StochasticDepth
 
-from golfswing_baselines.networks.layers import SelfAttention, TransformerSize, named
-
-
-class _Block(nn.Module):
-    def __init__(self, width: int, heads: int, drop_path: float) -> None:
-        super().__init__()
-        self.norm1, self.attn = nn.LayerNorm(width, eps=1e-6), SelfAttention(width, heads)
-        self.norm2 = nn.LayerNorm(width, eps=1e-6)
-        self.mlp = named(fc1=nn.Linear(width, 2 * width), act=nn.GELU(), fc2=nn.Linear(2 * width, width))
-        self.drop = StochasticDepth(drop_path, "row")
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens + self.drop(self.attn(self.norm1(tokens)))
-        change: Tensor = self.drop(self.mlp(self.norm2(tokens)))
-        return tokens + change
+from golfswing_baselines.networks.layers import TransformerBlock, TransformerSize
 
 
 class MixSTE(nn.Module):
@@ -30,8 +15,8 @@ class MixSTE(nn.Module):
         self.Spatial_patch_to_embedding = nn.Linear(2, width)
         self.Spatial_pos_embed = nn.Parameter(torch.zeros(1, points, width))
         self.Temporal_pos_embed = nn.Parameter(torch.zeros(1, frames, width))
-        self.STEblocks = nn.ModuleList(_Block(width, heads, rate) for rate in rates)
-        self.TTEblocks = nn.ModuleList(_Block(width, heads, rate) for rate in rates)
+        self.STEblocks = nn.ModuleList(TransformerBlock(width, heads, rate) for rate in rates)
+        self.TTEblocks = nn.ModuleList(TransformerBlock(width, heads, rate) for rate in rates)
         self.Spatial_norm, self.Temporal_norm = nn.LayerNorm(width, eps=1e-6), nn.LayerNorm(width, eps=1e-6)
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3))
 

@@ -26,7 +26,7 @@ from golfswing_baselines.training.subjects import divide
 from golfswing_baselines.training.team import join_team
 from golfswing_baselines.weights.checkpoint import Origin
 from golfswing_baselines.weights.start import start_from
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 
 
 def train(
@@ -63,8 +63,9 @@ def train(
             seed=seed,
             source=start.source if start else None,
         )
-        judges = None if validation is None else ", ".join(validation.subjects)
-        settings = origin.model_dump(exclude={"choice"}) | {"validation": judges} | config.model_dump()
+        judging = None if validation is None else ", ".join(validation.subjects)
+        settings = origin.model_dump(exclude={"choice"}) | {"validation": judging} | config.model_dump()
+        judges = None if validation is None else some(validation.subjects)
         folder = stack.enter_context(claim_folder(out, settings, config)) if team.leads else None
         state, history = team.from_leader(folder.progress() if folder else ({}, []))
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_baselines.models.base import BottomUp, Detector, TopDown
-from golfswing_baselines.models.lifting import Lifter, on_screen
+from golfswing_baselines.models.base import BottomUp, Detector, Lifter, TopDown
 from golfswing_baselines.parts import COCO, GOLFER, JOINT, box_classes, point_count
 from golfswing_baselines.prediction import with_progress
 from golfswing_baselines.video.people import Person, PoseModel, find_people
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
+from golfswing_baselines.view import View, frame_rate
 from golfswing_baselines.weights.checkpoint import Trained
 from golfswing_builders.video import Video
 from golfswing_schemas.errors import Problems
@@ -79,7 +79,7 @@ def assemble(detector: Trained | None, poses: Sequence[Trained], lifter: Trained
 
 
 def run_video(video: Video, pipeline: Pipeline, track_by: str = "iou") -> Iterator[FramePose]:
-    """Holds one picture, and one lifter's window of points, at a time."""
+    """Holds one picture at a time, and the points that the lifter has read ahead."""
     count = len(video.times_s)
     pictures = with_progress(video.frames(range(count)), "Finding the golfer", count)
     crowds = (find_people(picture, pipeline.detector, pipeline.poses) for picture in pictures)
@@ -87,7 +87,8 @@ def run_video(video: Video, pipeline: Pipeline, track_by: str = "iou") -> Iterat
         person or _NOBODY for person in follow_golfer(crowds, video.times_s, LIKENESS[track_by])
     )
     points = point_count(pipeline.lifter.config.part)
-    lifted = pipeline.lifter.lift(on_screen(person.points, *video.size_px)[:points] for person in ahead)
+    view = View(video.size_px, frame_rate(video.times_s))
+    lifted = pipeline.lifter.lift((person.points[:points] for person in ahead), view)
     for frame, (person, pose) in enumerate(zip(golfers, lifted, strict=True)):
         solid = np.full((len(KEYPOINTS), 3), np.nan)
         solid[:points] = pose

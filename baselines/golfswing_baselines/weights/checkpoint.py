@@ -1,7 +1,7 @@
 """Our checkpoints: one safetensors file, whose header holds the configuration and the weights' origin."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from torch import Tensor
 from golfswing.textfiles import require_file
 from golfswing_baselines.config import Config, parse_config
 from golfswing_baselines.models.base import Model
-from golfswing_baselines.registry import MODELS, build
+from golfswing_baselines.registry import MODELS, build, folded_name
 from golfswing_schemas.base import Frozen, validate
 from golfswing_schemas.errors import GolfSwingError
 
@@ -38,6 +38,11 @@ class Origin(Frozen):
     choice: str = ""
     #: The weights that were converted or fine-tuned.
     source: str | None = None
+
+    def saw(self, name: str, subjects: Collection[str]) -> list[str]:
+        """Those of a release's subjects that the weights were trained on."""
+        same_data = (self.dataset or "").partition("@")[0] == name
+        return sorted(set(subjects) & set(self.subjects)) if same_data else []
 
     def __str__(self) -> str:
         if self.dataset is None:
@@ -88,19 +93,21 @@ def save_checkpoint(path: Path, tensors: Mapping[str, Tensor], config: Config, o
 
 
 def find_checkpoint(name: str | Path) -> Path:
-    """`name` is a file, a run's folder, or the name of a model that was trained into the default folder."""
+    """`name` is a file, a run's folder, or a model's name: its default run, or else its own weights."""
     path = Path(name)
     if path.is_file():
         return path
     if (path / MODEL_FILE).is_file():
         return path / MODEL_FILE
-    if (model := str(name).lower()) in MODELS:
-        if not (RUNS / model / MODEL_FILE).is_file():
-            raise GolfSwingError(
-                f"There is no trained {model} in {RUNS / model}, and no weights come with golfswing. "
-                f"Run `golfswing-baseline train {model}`, or give the path of a checkpoint."
-            )
-        return RUNS / model / MODEL_FILE
+    if (model := folded_name(str(name))) in MODELS:
+        if (RUNS / model / MODEL_FILE).is_file():
+            return RUNS / model / MODEL_FILE
+        if weights := MODELS[model].weights:
+            return weights
+        raise GolfSwingError(
+            f"There is no trained {model} in {RUNS / model}, and it comes with no weights. "
+            f"Run `golfswing-baseline train {model}`, or give the path of a checkpoint."
+        )
     lack = f"it holds no {MODEL_FILE}" if path.is_dir() else "no such file or folder"
     raise GolfSwingError(f"{path}: {lack}. Give a checkpoint, a run's folder, or one of {', '.join(MODELS)}.")
 

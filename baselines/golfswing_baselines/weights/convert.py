@@ -58,13 +58,13 @@ def convert_checkpoint(
 def _recognise(path: Path, tensors: Tensors) -> str:
     """The model whose tensors' names are most like these."""
     likeness = {}
-    for model in MODELS:
+    for model in (name for name, entry in MODELS.items() if entry.in_paper):
         names = expected_shapes(load_preset(model, "paper")).keys()
         likeness[model] = len(names & tensors.keys()) / len(names | tensors.keys())
     best = max(likeness, key=lambda model: likeness[model])
     if not likeness[best]:
         raise GolfSwingError(
-            f"{path} is none of {', '.join(MODELS)}: its tensors are {some(list(tensors), 3)}. "
+            f"{path} is none of {', '.join(likeness)}: its tensors are {some(list(tensors), 3)}. "
             "A backbone alone goes straight to `train --init`."
         )
     return best

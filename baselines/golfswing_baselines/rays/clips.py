@@ -1,0 +1,82 @@
+"""From a clip's rays to its poses: windows through the network, then what holds over the whole clip."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints
+from golfswing_baselines.gaps import bridged, bridged_within
+from golfswing_baselines.parts import GOLFER
+from golfswing_baselines.rays.lengths import body_size, keep_lengths
+from golfswing_baselines.rays.sightings import ASSUMED_FPS, STEP_S
+from golfswing_baselines.rays.smoothing import jitter, smoothed
+from golfswing_baselines.view import View
+from golfswing_schemas.skeleton import INDEX
+
+#: From windows of rays, gravity's up if known, and the jitter in radians, to metres from the camera.
+Place = Callable[[Floats, Floats | None, float], Floats]
+
+FEET = [INDEX["left_foot"], INDEX["right_foot"]]
+#: Standard deviations: of the logarithm of the size that the network gives, and of a foot's height.
+_SIZE_SPREAD, _FOOT_SPREAD_M = 0.06, 0.02
+_FEWEST_POINTS = 3
+
+
+def lift_clip(rays: Floats, view: View, place: Place, length: int, foot_height_m: float) -> Floats:
+    """From rays (frames, 22, 3), NaN where nothing was seen, to metres from the camera.
+
+    Frames far from any sight of the golfer are bridged in time. With no such sight at all, all is NaN.
+    """
+    stride = max(1, round(STEP_S * (view.fps or ASSUMED_FPS)))
+    noise = jitter(rays)
+    # Across a gap shorter than a window's step, a straight line is better than the network.
+    rays = bridged_within(rays, stride)
+    rows, weights = interleaved_windows(len(rays), length, stride)
+    shown = np.isfinite(rays[rows][:, :, GOLFER, 0]).any(axis=1).sum(axis=1) >= _FEWEST_POINTS
+    if not shown.any():
+        return np.full(rays.shape, np.nan)
+    rows, weights = rows[shown], weights[shown]
+    placed = place(rays[rows], view.up, noise)
+    sizes = body_size(placed)
+    placed *= (np.average(sizes, weights=weights.sum(axis=1)) / sizes)[:, None, None, None]
+
+    sums, total = np.zeros(rays.shape), np.bincount(rows.ravel(), weights.ravel(), len(rays))
+    np.add.at(sums, rows, weights[..., None, None] * placed)
+    poses = bridged(sums / np.where(total > 0, total, np.nan)[:, None, None])
+    seen = ~np.isnan(rays[..., 0])
+    poses = keep_lengths(smoothed(poses, stride, noise), seen, noise)
+    return poses * floor_gain(poses[seen[:, FEET].all(axis=1)], view, foot_height_m)
+
+
+def interleaved_windows(count: int, length: int, stride: int) -> tuple[Ints, Floats]:
+    """Rows (B, length), `stride` apart, and their weights: highest in the middle, 0 beyond the clip.
+
+    Each frame is in a window, so a fast camera's frames are dealt out among `stride` interleaved ones.
+    """
+    windows = []
+    for first in range(min(stride, count)):
+        spare = len(range(first, count, stride)) - length
+        starts = np.linspace(0, spare, 1 + -(-2 * spare // length)).round() if spare > 0 else [spare // 2]
+        windows += [first + stride * (int(start) + np.arange(length)) for start in starts]
+    slots = np.array(windows)
+    rows, taper = np.clip(slots, 0, count - 1), 1 + np.minimum(np.arange(length), np.arange(length)[::-1])
+    return rows, (rows == slots) * taper.astype(np.float64)
+
+
+def floor_gain(poses: Floats, view: View, foot_height_m: float) -> float:
+    """What the poses must be multiplied by for the feet to stand on the floor, as far as that is believed.
+
+    The floor is taken to pass through the world's origin. If that would make a giant or a dwarf of the
+    golfer, it does not, and is ignored. So is the floor of a camera that stands at the height of the feet.
+    """
+    if view.up is None or view.height_m is None or not len(poses):
+        return 1.0
+    found_m = float(np.median((poses[:, FEET] @ -view.up).max(axis=1)))
+    true_m = view.height_m - foot_height_m
+    if found_m * true_m <= 0:
+        return 1.0
+    wanted = np.log(true_m / found_m)
+    variance = _SIZE_SPREAD**2 + (_FOOT_SPREAD_M / true_m) ** 2
+    # Even odds at three standard deviations.
+    belief = 1 / (1 + np.exp(min((wanted**2 / variance - 9) / 2, 50)))
+    return float(np.exp(belief * wanted * _SIZE_SPREAD**2 / variance))

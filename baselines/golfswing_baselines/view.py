@@ -1,0 +1,56 @@
+"""What a lifter is told of the camera that saw a clip."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing.labels import Labels
+from golfswing.projection import unproject
+from golfswing.release import Release
+from golfswing.transform import camera_from_world
+from golfswing_schemas.camera import Camera, Lens, OpenCVLens
+from golfswing_schemas.recipe import axis_vector
+
+#: How much of a release's calibration is used: the lens and the camera's place, the lens alone, or nothing.
+Calibration = Literal["full", "lens", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """All but the size may be unknown."""
+
+    size_px: tuple[int, int]
+    fps: float | None = None
+    lens: Lens | None = None
+    #: The world's up (3,) in the camera's frame, and how far the camera is above the world's origin.
+    up: Floats | None = None
+    height_m: float | None = None
+
+    def rays(self, pixels: Floats) -> Floats:
+        """(..., 3) with z = 1, in the camera's frame. With no lens, the longer side is taken to span 53°."""
+        (width, height), focal = self.size_px, max(self.size_px)
+        lens = self.lens or OpenCVLens(focal_px=(focal, focal), centre_px=((width - 1) / 2, (height - 1) / 2))
+        flat = unproject(lens, pixels)
+        return np.concatenate([flat, 1 + 0 * flat[..., :1]], axis=-1)
+
+
+def calibrated_view(camera: Camera, world_up: Floats, fps: float | None, use: Calibration = "full") -> View:
+    if use != "full":
+        return View(camera.size_px, fps, camera.lens if use == "lens" else None)
+    pose = camera_from_world(camera)
+    height_m = float(pose.inverse().translation_m @ world_up)
+    return View(camera.size_px, fps, camera.lens, pose.rotation @ world_up, height_m)
+
+
+def clip_camera(release: Release, labels: Labels, row: int) -> tuple[Camera, Floats]:
+    """A row's camera, and the up (3,) of the world that it stands in."""
+    session = str(labels["session"][row])
+    return release.cameras[session][labels["camera"][row]], axis_vector(release.manifest.up[session])
+
+
+def frame_rate(times_s: Floats) -> float | None:
+    """None if the times are not known, or there is only one."""
+    steps = np.diff(times_s)
+    return float(1 / np.median(steps)) if len(steps) and (steps > 0).all() else None

@@ -1,0 +1,37 @@
+"""The real Gears swings through virtual cameras, for the tests and for benchmarks/lifters_real.py."""
+
+import numpy as np
+
+from golfswing.projection import project
+from golfswing.transform import camera_from_world, look_at, place_camera
+from golfswing_baselines.view import calibrated_view
+from golfswing_builders.motion import build_motion
+from golfswing_builders.recipe_file import read_recipe
+from golfswing_schemas.camera import OpenCVLens
+from tests.builders.filling.gears import read_swing
+
+UP = np.array([0.0, 1, 0])
+LENS = OpenCVLens(focal_px=(1266, 1266), centre_px=(639.5, 359.5))
+
+
+def studio_track(samples, club):
+    """With the studio recipe's keypoints, which are markers on the skin."""
+    rules = read_recipe(samples / "studio" / "recipe.toml").keypoints
+    return build_motion(read_swing(samples, club), rules).track
+
+
+def ring_of_cameras(track):
+    """Eight, 45° apart, 4 m from the golfer and 1.4 m above the file's origin, as on a tripod."""
+    centre = np.nanmean(track.positions_m[:, 0], axis=0)
+    for angle in np.radians(range(0, 360, 45)):
+        place = (centre[0] + 4 * np.cos(angle), 1.4, centre[2] + 4 * np.sin(angle))
+        yield place_camera((1280, 720), LENS, look_at(place, centre, UP))
+
+
+def errors_mm(model, track, camera, use):
+    """The mean error from the root over all 22 points, and over the club's."""
+    pixels, truth = project(camera, track.positions_m)[0], camera_from_world(camera).apply(track.positions_m)
+    found = np.array([*model.lift(pixels, calibrated_view(camera, UP, track.rate_hz, use))])
+    assert np.isfinite(found).all()
+    errors = 1000 * np.linalg.norm(found - (truth - truth[:, :1]), axis=-1)
+    return np.nanmean(errors), np.nanmean(errors[:, 17:])

@@ -1,0 +1,143 @@
+"""The ray lifter's geometry, with no network."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+from scipy.spatial.transform import Rotation
+
+from golfswing.transform import camera_from_world
+from golfswing_baselines.gaps import bridged, bridged_within
+from golfswing_baselines.rays.bodies import varied
+from golfswing_baselines.rays.clips import floor_gain, interleaved_windows
+from golfswing_baselines.rays.facing import RADIUS_M, face
+from golfswing_baselines.rays.lengths import keep_lengths
+from golfswing_baselines.rays.smoothing import jitter, low_pass
+from golfswing_baselines.view import View, frame_rate
+from tests.baselines.swings import mean_error_mm, swing_points
+from tests.releases import CAMERAS
+
+NAN = np.nan
+
+
+def in_camera():
+    return camera_from_world(CAMERAS["side"]).apply(swing_points())
+
+
+def facing_of(points, up=(0, -1, 0)):
+    rays, up = torch.tensor(points)[None].float(), torch.tensor(np.array([up])).float()
+    return face(rays, up, torch.ones(1), torch.zeros(1))
+
+
+def test_with_no_lens_the_longer_side_spans_53_degrees():
+    rays = View((100, 200)).rays(np.array([[49.5, 99.5], [49.5, 199.5], [NAN, NAN]]))
+    assert rays == pytest.approx(np.array([[0, 0, 1], [0, 0.5, 1], [NAN] * 3]), nan_ok=True)
+
+
+def test_a_rate_needs_two_known_times():
+    assert frame_rate(np.array([0, 0.01, 0.02, 0.04])) == pytest.approx(100)
+    assert frame_rate(np.array([0.5])) is frame_rate(np.full(3, NAN)) is None
+
+
+def test_true_depths_give_the_poses_back():
+    truth = in_camera()[::8]
+    facing = facing_of(truth)
+    depths = (torch.tensor(truth).float() @ facing.rotation[0].T)[None, ..., 2:]
+    third = (depths * facing.radius / RADIUS_M).log() / facing.radius
+    # Whatever the network says of the first two, clean points stay on their rays.
+    found = facing.positions(torch.cat([torch.randn_like(facing.points), third], dim=-1), torch.zeros(1))
+    assert found[0].numpy() == pytest.approx(truth, abs=1e-4)
+
+
+@given(st.tuples(*[st.floats(-3, 3)] * 3))
+def test_the_network_sees_the_same_however_the_camera_is_turned(vector):
+    turn, truth = Rotation.from_rotvec(vector), in_camera()[::20]
+    turned = facing_of(truth @ turn.as_matrix().T, turn.apply((0, -1, 0)))
+    assert torch.allclose(turned.features(), facing_of(truth).features(), atol=1e-3)
+
+
+def test_a_windows_gaps_are_bridged_as_numpy_would():
+    truth = in_camera()[::8]
+    truth[:2, 3] = truth[5:12, 18] = truth[-3:, 20] = truth[:, 21] = NAN
+    facing = facing_of(truth)
+    points = facing.points[0].numpy()
+    assert points == pytest.approx(bridged(np.where(np.isnan(truth[..., :2]), NAN, points)), abs=1e-5)
+    assert facing.gaps[0, 4:13, 18, 0].tolist() == [0, 0.25, 0.5, 0.75, 1, 0.75, 0.5, 0.25, 0]
+    assert (facing.gaps[0, :, 21] == 1).all()
+
+
+def test_only_short_gaps_are_closed():
+    track = np.array([NAN, 0, NAN, 2, NAN, NAN, 5, NAN])[:, None, None]
+    assert bridged_within(track, 2).ravel() == pytest.approx([NAN, 0, 1, 2, NAN, NAN, 5, NAN], nan_ok=True)
+
+
+@given(st.integers(1, 900), st.integers(2, 40), st.integers(1, 25))
+def test_every_frame_is_in_a_window(count, length, stride):
+    rows, weights = interleaved_windows(count, length, stride)
+    assert set(rows[weights > 0]) == set(range(count))
+    assert all((np.diff(at[weight > 0]) == stride).all() for at, weight in zip(rows, weights, strict=True))
+
+
+def test_the_smoother_keeps_a_parabola_and_halves_its_period():
+    frames = np.arange(400.0)
+    assert low_pass((frames - 90) ** 2, 12) == pytest.approx((frames - 90) ** 2, abs=1e-3)
+    wave = np.sin(2 * np.pi * frames / 12)
+    assert low_pass(wave, 12)[100:300] == pytest.approx(wave[100:300] / 2, abs=1e-6)
+
+
+def test_jitter_is_told_from_motion():
+    rays = in_camera() / in_camera()[..., 2:]
+    assert jitter(rays) < 2e-5
+    assert jitter(rays + np.random.default_rng(0).normal(0, 0.003, rays.shape)) == pytest.approx(
+        0.003, rel=0.05
+    )
+
+
+def test_steady_lengths_mend_a_wrong_depth_along_its_ray():
+    truth = in_camera()
+    wrong = truth.copy()
+    wrong[60:90, 18:] *= 1.02
+    mended = keep_lengths(wrong, np.ones(truth.shape[:2], bool), 0)
+    assert mean_error_mm(mended[60:90], truth[60:90]) < 0.5 * mean_error_mm(wrong[60:90], truth[60:90])
+    assert mended / mended[..., 2:] == pytest.approx(truth / truth[..., 2:])
+    assert keep_lengths(wrong, np.zeros(truth.shape[:2], bool), 0) == pytest.approx(wrong)
+
+
+@pytest.mark.parametrize(
+    ("height_m", "gain"),
+    [
+        (1.68, 1.0),
+        (1.76, 1.048),  # 1.68 m down to the feet, and 1.6 m found: 1.05, less a little trust in the network.
+        (0.9, 1.0),  # The world's origin is on a table.
+        (-0.5, 1.0),
+    ],
+)
+def test_the_floor_gives_the_size_unless_it_is_absurd(height_m, gain):
+    poses = np.zeros((3, 22, 3))
+    poses[:, 3, 1], poses[:, 6, 1] = 1.5, 1.6
+    view = View((10, 10), up=np.array([0.0, -1, 0]), height_m=height_m)
+    assert floor_gain(poses, view, 0.08) == pytest.approx(gain, abs=0.002)
+
+
+def other_body(points, strength, seed=0):
+    torch.manual_seed(seed)
+    poses = torch.tensor(points).float()[None]
+    return varied(poses, torch.arange(len(points))[None] / 100, torch.tensor([strength]))[0].numpy()
+
+
+@given(st.integers(0, 999))
+def test_another_body_has_a_rigid_club_and_a_root_between_its_hips(seed):
+    truth = swing_points()[::10]
+    made = other_body(truth, 1.0, seed)
+    assert 0.03 < np.linalg.norm(made - truth, axis=-1).mean() < 0.35
+    assert np.ptp([pdist(club) for club in made[:, 17:]], axis=0).max() < 1e-4
+    assert made[:, 0] == pytest.approx((made[:, 1] + made[:, 4]) / 2, abs=1e-6)
+
+
+def test_a_body_is_unchanged_at_strength_0_and_gains_no_gaps():
+    truth = swing_points().copy()
+    truth[5:9, 11] = truth[20:, 17:] = NAN
+    assert other_body(truth, 0.0) == pytest.approx(truth, abs=1e-6, nan_ok=True)
+    assert (np.isnan(other_body(truth, 1.0)) == np.isnan(truth)).all()
