@@ -1,0 +1,31 @@
+"""The lifters' errors on the two real Gears swings, through 8 virtual cameras around the golfer at 4 m.
+
+From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.lifters_real MODEL…
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from golfswing_baselines.models.ray_lifter import RayLifter
+from golfswing_baselines.weights.checkpoint import load_checkpoint
+from tests.baselines.real_swings import errors_mm, ring_of_cameras, studio_track
+
+
+def main(*models):
+    for club in ("iron", "driver"):
+        track = studio_track(Path(os.environ["GOLFSWING_SAMPLES"]), club)
+        for path in models:
+            model = load_checkpoint(path).model
+            for use in ("full", "lens", "none") if isinstance(model, RayLifter) else ("none",):
+                found = [errors_mm(model, track, camera, use) for camera in ring_of_cameras(track)]
+                whole, of_club = zip(*found, strict=True)
+                print(
+                    f"{club}, {path}, calibration {use}: {sum(whole) / len(whole):.1f} mm, cameras from "
+                    f"{min(whole):.1f} to {max(whole):.1f}; club {sum(of_club) / len(of_club):.1f}",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
