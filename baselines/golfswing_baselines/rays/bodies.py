@@ -92,8 +92,9 @@ def _rotations(vectors: Tensor) -> Tensor:
     """(..., 3, 3) from rotation vectors (..., 3)."""
     angle = vectors.norm(dim=-1)[..., None, None]
     eye = torch.eye(3, device=vectors.device).expand(*vectors.shape, 3)
-    skew: Tensor = cross(normalize(vectors, dim=-1)[..., None, :], eye)
-    return eye + angle.sin() * skew + (1 - angle.cos()) * skew @ skew
+    skew = cross(normalize(vectors, dim=-1)[..., None, :], eye)
+    rotations: Tensor = eye + angle.sin() * skew + (1 - angle.cos()) * skew @ skew
+    return rotations
 
 
 def _segment_axes(poses: Tensor) -> dict[str, Tensor]:
@@ -129,7 +130,6 @@ def _marker_offsets(poses: Tensor) -> Tensor:
         for index, name in enumerate(KEYPOINTS):
             if _kind(name) == kind:
                 side = poses.new_tensor([1, -1 if name.startswith("right_") else 1, 1])
-                offsets[:, :, index] = ((side * place + 0.008 * torch.randn_like(place)) @ axes[segment])[
-                    :, :, 0
-                ]
+                own = side * place + 0.008 * torch.randn_like(place)
+                offsets[:, :, index] = (own @ axes[segment])[:, :, 0]
     return offsets

@@ -56,9 +56,8 @@ class Facing:
         depth = (
             RADIUS_M / self.radius * torch.exp(self.radius * output[..., 2:] + log_size[:, None, None, None])
         )
-        return (torch.cat([flat * self.radius, torch.ones_like(depth)], dim=-1) * depth) @ self.rotation[
-            :, None
-        ]
+        rays = torch.cat([flat * self.radius, torch.ones_like(depth)], dim=-1)
+        return (rays * depth) @ self.rotation[:, None]
 
 
 def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor) -> Facing:

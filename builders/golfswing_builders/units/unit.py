@@ -12,7 +12,7 @@ from golfswing_builders.units.results import to_json
 from golfswing_builders.workers import spread
 from golfswing_schemas.errors import GolfSwingError
 
-Result = TypeVar("Result")
+Result = TypeVar("Result", covariant=True)
 
 #: A result as JSON, or what is wrong with the unit's input.
 Outcome = str | GolfSwingError
