@@ -29,7 +29,9 @@ def on_cluster(address: str, shared: Path) -> Iterator[Runner]:
     try:
         from distributed import Client
     except ImportError:
-        raise GolfSwingError("--scheduler needs Dask. Run: pip install 'golfswing[dask]'") from None
+        raise GolfSwingError(
+            '--scheduler needs Dask. In golfswing\'s folder, run pip install ".[dask]"'
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError):
