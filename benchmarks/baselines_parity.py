@@ -3,7 +3,7 @@
     python -m benchmarks.baselines_parity THEIR_PYTHON             # the paper's sizes; 4 blocks of ViTPose
     python -m benchmarks.baselines_parity THEIR_PYTHON --fixture   # narrow ones, whose answers the tests keep
 
-docs/checkpoints.md says how to make their environment.
+docs/figures.md says how to make their environment.
 """
 
 import argparse

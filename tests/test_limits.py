@@ -52,7 +52,7 @@ def lower(monkeypatch, name, most):
 
 
 def test_the_docs_state_every_limit():
-    page = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/limits.md").read_text("utf-8")
     stated = {
         name: float(number.replace(",", "")) * {"": 1, "million": 1e6, "MB": 1e6, "GB": 1e9}[scale]
         for number, scale, name in re.findall(r"\| ([\d,]+) ?(million|MB|GB|)[^|]*\| `(\w+)` \|", page)

@@ -1,4 +1,4 @@
-"""A release in the layouts that other people's code reads. See docs/export.md."""
+"""A release in the layouts that other people's code reads. See docs/reference/export.md."""
 
 from golfswing.exporting.coco import export_coco
 from golfswing.exporting.golfpose import export_golfpose

@@ -1,4 +1,4 @@
-"""Swings, their events and their phases, computed from 3D keypoints. See docs/gaps-and-swings.md."""
+"""Swings, their events and phases, computed from 3D keypoints. See docs/reference/gaps-and-swings.md."""
 
 from golfswing.swing.events import Swing, find_swings
 from golfswing.swing.head import club_head, head_speed_mps

@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit lies well above real use, and docs/limits.md lists them all."""
+"""How large an input may be. Each limit lies well above real use. See docs/reference/limits.md."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A recipe: the TOML file that tells the builder where a lab's recordings are. See docs/recipes.md."""
+"""A recipe: the TOML file that says where a lab's recordings are. See docs/reference/recipes.md."""
 
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self

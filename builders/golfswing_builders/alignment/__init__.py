@@ -1,1 +1,1 @@
-"""Automatic sync, and the check of labels against pixels. See docs/sync-and-checks.md."""
+"""Automatic sync, and the check of labels against pixels. See docs/reference/sync-and-checks.md."""

@@ -48,7 +48,7 @@ class Alignment:
     offset_s: float | None
     #: The index into `cameras + rejected` that the video supports. None when the video cannot tell.
     camera: int | None
-    #: From 0 to 1: see docs/sync-and-checks.md.
+    #: From 0 to 1: see docs/reference/sync-and-checks.md.
     confidence: float
     #: How well the motion matches at each offset, for the report.
     curve_offsets_s: Floats

@@ -12,7 +12,7 @@ The world is in metres with z up, and the golfer stands near `SPOT_M`, facing ro
 mocap clock: a swing is recorded from 0 to `duration_s`, and has `takeaway_s`, `top_s`, `impact_s` and
 `finish_s`. Any time may be asked for; outside the swing the golfer holds still. `offset_s` is the mocap time
 of a video's first frame, negative if the video starts first. `render_frames` gives pictures with no file.
-Equal seeds give equal results. See docs/simulator.md.
+Equal seeds give equal results. See docs/reference/simulator.md.
 """
 
 from golfswing_builders.simulator.club import CLUBS, Club

@@ -8,7 +8,7 @@ from golfswing.home import BUILT_IN, SIMULATED
 from golfswing_builders.simulator.golfer import draw_golfer
 from golfswing_builders.simulator.swing import Swing, draw_swing
 
-#: Of everything simulated. It must change whenever the labels do: see docs/simulator.md.
+#: Of everything simulated. It must change whenever the labels do: see docs/reference/simulator.md.
 VERSION = BUILT_IN[SIMULATED]
 
 # Golfers are dealt in rounds of eight. A golfer's split then does not depend on how many there are, so a
