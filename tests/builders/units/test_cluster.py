@@ -157,5 +157,5 @@ def test_a_scheduler_with_no_workers_is_waited_for_until_it_goes(recipe, monkeyp
 
 def test_without_dask_the_extra_is_named(recipe, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(GolfSwingError, match=r"golfswing\[dask\]"):
+    with pytest.raises(GolfSwingError, match=r'pip install "\.\[dask\]"'):
         build_release(recipe, scheduler="127.0.0.1:1")
