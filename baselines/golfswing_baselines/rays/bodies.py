@@ -9,9 +9,10 @@ from torch import Tensor
 from torch.linalg import cross
 from torch.nn.functional import normalize
 
+from golfswing_baselines.parts import CLUB, GOLFER
 from golfswing_schemas.skeleton import INDEX, KEYPOINTS
 
-_CLUB = ("shaft", "hosel", "heel", "toe_down", "toe_up")
+_CLUB = KEYPOINTS[CLUB]
 _HANDS = ("wrist", *_CLUB)
 _UPPER_BODY = ("spine", "thorax", "neck_base", "head", "shoulder", "elbow", *_HANDS)
 
@@ -52,7 +53,8 @@ _TURNS = (
     (_shares(*_CLUB), ("left_wrist", "right_wrist"), 0.14),
 )
 _ABOVE_THE_FEET = _shares("root", "hip", *_UPPER_BODY, half=("knee",))
-_LOOSE_M = 0.006 * _shares(*map(_kind, KEYPOINTS[:17])) + 0.016 * _shares("elbow", half=("knee", "shoulder"))
+_BODY = _shares(*map(_kind, KEYPOINTS[GOLFER]))
+_LOOSE_M = 0.006 * _BODY + 0.016 * _shares("elbow", half=("knee", "shoulder"))
 
 
 def varied(poses: Tensor, times_s: Tensor, strength: Tensor) -> Tensor:

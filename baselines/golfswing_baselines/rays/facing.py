@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.linalg import cross
 from torch.nn.functional import normalize
 
-from golfswing_baselines.parts import GOLFER
+from golfswing_baselines.parts import CLUB, GOLFER
 from golfswing_schemas.skeleton import KEYPOINTS, LINKS
 
 #: The root mean square distance of a typical golfer's points from their middle, as a camera sees it.
@@ -15,7 +15,7 @@ RADIUS_M = 0.45
 _STARTS, _ENDS = map(list, zip(*LINKS, strict=True))
 FEATURES = 5 * len(KEYPOINTS) + 3 * len(LINKS) + 4
 # The club head's links are a tenth as long as the others.
-_LINK_GAINS = torch.tensor([[6.0 if start > 17 else 2.0] for start in _STARTS])
+_LINK_GAINS = torch.tensor([[6.0 if start > CLUB.start else 2.0] for start in _STARTS])
 _LONGEST_GAP = 4
 
 

@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
-from golfswing_baselines.parts import CLUB, GOLFER
-from golfswing_schemas.skeleton import INDEX, KEYPOINTS, LINKS
+from golfswing_baselines.parts import CLUB
+from golfswing_schemas.skeleton import INDEX, KEYPOINTS, LINKS, part_links
 
-_BONES = [link for link in LINKS if link[1] < GOLFER.stop]
+_BONES = part_links("golfer")
 _LIMBS = [
     (INDEX[f"{side}_{start}"], INDEX[f"{side}_{end}"])
     for side in ("left", "right")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -84,9 +85,7 @@ def window(clips: list[Clip], length: int, own_camera: float, index: int, rng: n
 def sighted(truth: Tensor, noise_m: float) -> Facing:
     """Points (B, T, 22, 3) in metres from the camera, z up, with a 2D model's errors and losses."""
     count, device = len(truth), truth.device
-
-    def chance(*shape: int) -> Tensor:
-        return torch.rand(count, *shape, device=device)
+    chance = partial(torch.rand, count, device=device)
 
     jitter_m = noise_m * chance() * (chance() < _NOISY)
     wild = 1 + 5 * (torch.rand_like(truth[..., :1]) < 0.03 * chance(1, 1, 1))
@@ -102,9 +101,7 @@ def sighted(truth: Tensor, noise_m: float) -> Facing:
 def _lost(truth: Tensor) -> Tensor:
     """(B, T, 22): single frames, runs of frames, and a club that leaves the picture."""
     (count, length, points, _), device = truth.shape, truth.device
-
-    def chance(*shape: int) -> Tensor:
-        return torch.rand(count, *shape, device=device)
+    chance = partial(torch.rand, count, device=device)
 
     def runs(columns: int, share: float) -> Tensor:
         middle, reach = length * chance(1, columns), 1.2 * length * chance(1, columns) ** 4

@@ -13,6 +13,7 @@ from golfswing.arrays import Bytes
 from golfswing.drawing import draw_pose
 from golfswing_baselines.video.pipeline import FramePose
 from golfswing_baselines.video.results import Sink
+from golfswing_baselines.view import frame_rate
 from golfswing_builders.video import Video
 
 _HEIGHTS_PX = (360, 720)
@@ -26,7 +27,7 @@ def video_writer(path: Path, video: Video, caption: str) -> Iterator[Sink]:
     """Decodes the source again as the poses come. Each frame keeps its time."""
     pictures = video.frames(range(len(video.times_s)))
     with av.open(f"file:{path}", "w", format="mp4") as container:
-        rate = 1 / np.median(np.diff(video.times_s)) if len(video.times_s) > 1 else 25
+        rate = frame_rate(video.times_s) or 25
         stream = container.add_stream(
             "libx264", Fraction(rate).limit_denominator(1001), {"preset": "veryfast"}
         )
