@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 from alignment_clips import Clip, bumped, make_clip
 
-from golfswing.track import Track
-from golfswing_builders.alignment.align import align
-from golfswing_builders.alignment.result import Question
+from golfswing.geometry.track import Track
+from golfswing_builders.sync.align import align
+from golfswing_builders.sync.result import Question
 from golfswing_schemas.skeleton import PARTS
 
 

@@ -8,10 +8,10 @@ import av
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from golfswing.track import Track
-from golfswing.transform import Transform, look_at, place_camera
-from golfswing_builders.keypoints import load_marker_set
-from golfswing_builders.motion import build_motion
+from golfswing.geometry.track import Track
+from golfswing.geometry.transform import Transform, look_at, place_camera
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.simulator import (
     SPOT_M,
     Swing,
@@ -21,7 +21,7 @@ from golfswing_builders.simulator import (
     render_frames,
     true_keypoints,
 )
-from golfswing_builders.video import Video, open_video
+from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 
 _SIZES_PX = [(640, 360)] * 5 + [(480, 640), (960, 540), (960, 540), (720, 1280), (1280, 720)]

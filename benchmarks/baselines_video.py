@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-from golfswing.console import print_table
+from golfswing.cli.console import print_table
+from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import concatenate, from_table
-from golfswing.transform import camera_from_world
 from golfswing_baselines.cli import app
 from golfswing_builders.simulator.rig import studio_cameras
 

@@ -17,10 +17,9 @@ import torch
 from pycocotools.coco import COCO
 from releases import kept_release, labelled_clip
 
-from golfswing import cache
 from golfswing.exporting import export_coco
+from golfswing.store import cache
 from golfswing.torch import CropDataset
-from golfswing_builders.pictures import encode_jpeg
 from golfswing_builders.simulator import (
     draw_golfer,
     draw_swing,
@@ -28,6 +27,7 @@ from golfswing_builders.simulator import (
     studio_cameras,
     true_keypoints,
 )
+from golfswing_builders.video.pictures import encode_jpeg
 
 #: The paper's two cameras, at their sizes. Each is a split here.
 CAMERAS = {"front": studio_cameras(1280)["front"], "side": studio_cameras(1920)["side"]}

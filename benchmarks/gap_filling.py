@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from golfswing_builders.keypoints import load_marker_set
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.motion import build_motion
-from tests.builders.filling import gears
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import build_motion
+from tests.builders.motion import gears
 
 WINDOW = 36  # 100 ms
 

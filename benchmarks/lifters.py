@@ -9,8 +9,8 @@ import sys
 import numpy as np
 
 from golfswing import open_release
-from golfswing.projection import project
-from golfswing.transform import camera_from_world
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import camera_from_world
 from golfswing.viewpoints import RandomViewpoints
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.models.ray_lifter import RayLifter

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from releases import kept_release, labelled_clip
 
-from golfswing_builders.pictures import encode_jpeg
 from golfswing_builders.simulator import SPOT_M, studio_cameras
+from golfswing_builders.video.pictures import encode_jpeg
 
 #: The paper's frames and trials.
 SPLITS = {"train": (13_782, 15), "test": (3_956, 5)}

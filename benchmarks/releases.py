@@ -3,8 +3,8 @@
 import numpy as np
 
 from golfswing import home, open_release
-from golfswing.track import Track
-from golfswing_builders.labelling import label_frames
+from golfswing.geometry.track import Track
+from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.manifest import About, Source

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from golfswing.geometry.track import Track
 from golfswing.swing import club_head, find_swings
-from golfswing.track import Track
-from golfswing_builders.keypoints import load_marker_set
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
-from golfswing_builders.motion import build_motion
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, record_markers
 from golfswing_schemas.skeleton import INDEX
 

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from golfswing.geometry.projection import project
     from golfswing.loading import load_dataset
-    from golfswing.projection import project
-    from golfswing.release import Release
-    from golfswing.resolve import open_release
+    from golfswing.store.release import Release
+    from golfswing.store.resolve import open_release
     from golfswing_schemas.errors import GolfSwingError
 
 __all__ = ["GolfSwingError", "Release", "load_dataset", "open_release", "project"]
@@ -15,10 +15,10 @@ __all__ = ["GolfSwingError", "Release", "load_dataset", "open_release", "project
 # Imported on first use, so that a command's --help does not wait for numpy and pyarrow.
 _HOMES = {
     "GolfSwingError": "golfswing_schemas.errors",
-    "Release": "golfswing.release",
+    "Release": "golfswing.store.release",
     "load_dataset": "golfswing.loading",
-    "open_release": "golfswing.resolve",
-    "project": "golfswing.projection",
+    "open_release": "golfswing.store.resolve",
+    "project": "golfswing.geometry.projection",
 }
 
 

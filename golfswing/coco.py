@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from golfswing.labels import Labels, take
-from golfswing.layout import CocoKind, image_name
+from golfswing.store.layout import CocoKind, image_name
 from golfswing_schemas.manifest import About
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part, part_links
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from golfswing.textfiles import read_text, write_text
+from golfswing.files.textfiles import read_text, write_text
 from golfswing_schemas import MANIFEST_FILE
 
 ALIAS = "golfswing"

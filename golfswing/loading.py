@@ -13,10 +13,10 @@ from datasets.packaged_modules.parquet.parquet import Parquet
 from filelock import FileLock
 
 from golfswing import home
-from golfswing.console import tell
-from golfswing.layout import config_files
-from golfswing.release import Release, file_sha256
-from golfswing.resolve import open_release
+from golfswing.cli.console import tell
+from golfswing.store.layout import config_files
+from golfswing.store.release import Release, file_sha256
+from golfswing.store.resolve import open_release
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.tables import SCHEMAS, Config
 

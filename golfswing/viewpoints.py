@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
-from golfswing.transform import Transform, camera_from_world, look_at, place_camera
+from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
 from golfswing_schemas.camera import Camera, OpenCVLens
 
 #: Picks a camera, given random numbers, the real camera, the golfer's centre (3,) and the up vector (3,).

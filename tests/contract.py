@@ -14,7 +14,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from golfswing import load_dataset, open_release
-from golfswing.verification import verify
+from golfswing.store.verification import verify
 
 PARTS = {"golfer": slice(0, 17), "club": slice(17, 22), "golfer_with_club": slice(0, 22)}
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from golfswing.track import Track
-from golfswing.transform import look_at, place_camera
-from golfswing_builders.labelling import label_frames
-from golfswing_builders.pictures import encode_jpeg
+from golfswing.geometry.track import Track
+from golfswing.geometry.transform import look_at, place_camera
+from golfswing_builders.pipeline.label import label_frames
+from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.camera import OpenCVLens

@@ -25,7 +25,9 @@ def test_links(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in readme] == []
+    figures = (ROOT / "docs" / "figures.md").read_text("utf-8").replace("(figures/", "(docs/figures/")
+    listed = readme + figures
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in listed] == []
 
 
 def test_pages_that_the_code_names():

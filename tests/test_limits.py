@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from golfswing.textfiles import read_json
+from golfswing.files.textfiles import read_json
 from golfswing_builders.calibration.files import read_calibration
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_eval import evaluate
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError

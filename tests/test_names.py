@@ -14,9 +14,9 @@ from markdown_it import MarkdownIt
 
 from golfswing import GolfSwingError, open_release
 from golfswing.exporting.metainfo import metainfo_source
-from golfswing.viewing.trial import trial_views
+from golfswing.view.trial import trial_views
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.writing.card import _text
 from tests.builders.calibration.xcp_files import write_xcp, xcp_camera
 from tests.builders.lab import make_lab, save_recipe, snapshot

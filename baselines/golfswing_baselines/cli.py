@@ -1,6 +1,6 @@
 """The `golfswing-baseline` command."""
 
-from golfswing import console
+from golfswing.cli import console
 from golfswing_baselines.commands.checkpoints import convert, list_models, reproduce
 from golfswing_baselines.commands.predict import predict
 from golfswing_baselines.commands.run import run

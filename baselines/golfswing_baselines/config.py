@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from golfswing.textfiles import read_toml
+from golfswing.files.textfiles import read_toml
 from golfswing_baselines.parts import JOINT
 from golfswing_baselines.registry import MODELS, folded_name, known_name, model_class
 from golfswing_eval.choices import Task

@@ -9,10 +9,10 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from golfswing.arrays import Bytes, Floats, Ints
-from golfswing.drawing import decode_image
 from golfswing.labels import Labels, take
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing.torch.common import Sample, sample_rng
+from golfswing.view.drawing import decode_image
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Part
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.cli.progress import with_bar
 from golfswing.labels import Labels, clip_slices, concatenate
-from golfswing.progress import with_bar
 from golfswing_baselines.frames import Frames, corners
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
 from golfswing_baselines.parts import box_classes, point_count

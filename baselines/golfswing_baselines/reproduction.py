@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from golfswing.textfiles import read_toml
+from golfswing.files.textfiles import read_toml
 from golfswing_baselines.config import load_preset
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.prediction import predict

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats
+from golfswing.geometry.track import runs
+from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing.labels import Labels, concatenate
-from golfswing.track import runs
-from golfswing.transform import Transform, camera_from_world
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.gaps import bridged
 from golfswing_baselines.prediction import lifted_spans, with_progress

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.geometry.projection import unproject
+from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels
-from golfswing.projection import unproject
-from golfswing.release import Release
-from golfswing.transform import camera_from_world
+from golfswing.store.release import Release
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
 from golfswing_schemas.recipe import axis_vector
 

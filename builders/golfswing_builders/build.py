@@ -8,27 +8,27 @@ from typing import Any
 
 from golfswing import home
 from golfswing.arrays import Ints
-from golfswing.console import tell
-from golfswing.release import Release
+from golfswing.cli.console import tell
+from golfswing.geometry.track import Track
+from golfswing.store.release import Release
 from golfswing.swing import Swing, find_swings, phases
-from golfswing.track import Track
-from golfswing_builders.checking import Checked, check_clips, frames_within, labelled_span
-from golfswing_builders.findings import gather_notes, gather_quality
-from golfswing_builders.inputs import hash_inputs
-from golfswing_builders.labelling import label_frames
-from golfswing_builders.pictures import encode_jpeg
-from golfswing_builders.recipe_file import (
+from golfswing_builders.jobs.files import HashedFile
+from golfswing_builders.jobs.keys import basis_of
+from golfswing_builders.jobs.workshop import Options, Workshop
+from golfswing_builders.pipeline.check import Checked, check_clips, frames_within, labelled_span
+from golfswing_builders.pipeline.label import label_frames
+from golfswing_builders.pipeline.read import open_recordings
+from golfswing_builders.recipe.inputs import hash_inputs
+from golfswing_builders.recipe.read import (
     describe_trial,
     read_recipe,
     recipe_splits,
     trial_cameras,
     used_cameras,
 )
-from golfswing_builders.recordings import open_recordings
-from golfswing_builders.units.files import HashedFile
-from golfswing_builders.units.keys import basis_of
-from golfswing_builders.units.workshop import Options, Workshop
-from golfswing_builders.video import Video
+from golfswing_builders.report.quality import gather_notes, gather_quality
+from golfswing_builders.video.pictures import encode_jpeg
+from golfswing_builders.video.reader import Video
 from golfswing_builders.writing.content import Clip, Content, swing_rows
 from golfswing_builders.writing.destination import destination
 from golfswing_builders.writing.release import make_release

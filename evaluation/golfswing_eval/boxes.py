@@ -9,7 +9,7 @@ import numpy as np
 from golfswing.arrays import Ints, Mask
 from golfswing.coco import CLASSES
 from golfswing.labels import Labels
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_eval.categories import Meanings, categories_in, class_indices, file_classes, look_up
 from golfswing_eval.detection import Exam, check_pixels, score_detections
 from golfswing_eval.frames import Frames, frames_with_images

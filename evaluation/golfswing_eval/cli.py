@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from golfswing.console import new_app, run, tell
+from golfswing.cli.console import new_app, run, tell
 from golfswing_eval.choices import Ids, Layout, Protocol, ScoredPart, Task
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Part
@@ -115,7 +115,7 @@ def template(
 ) -> None:
     """Write a submission with the right ids and shapes, to fill in."""
     from golfswing.home import ALIAS
-    from golfswing.resolve import open_release
+    from golfswing.store.resolve import open_release
     from golfswing_eval.template import blank_submission, write_submission
 
     release = open_release(dataset or ALIAS)

@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing.textfiles import read_json, require_file
+from golfswing.files.textfiles import read_json, require_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 

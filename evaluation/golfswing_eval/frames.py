@@ -9,7 +9,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels, take
-from golfswing.release import Release, file_sha256
+from golfswing.store.release import Release, file_sha256
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.tables import PHASES
 

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_eval.categories import categories_in, file_classes
 from golfswing_eval.detection import Exam, check_pixels, score_detections
 from golfswing_eval.frames import Frames, frames_with_images

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from golfswing.textfiles import write_text
+from golfswing.files.textfiles import write_text
 from golfswing_eval.comparison import Comparison
 from golfswing_eval.scores import FORMAT, Scores
 from golfswing_schemas.errors import GolfSwingError

@@ -4,7 +4,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import clip_slices
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_eval import club
 from golfswing_eval.distances import aligned_errors, position_errors, scaled_errors
 from golfswing_eval.frames import ReleaseFrames

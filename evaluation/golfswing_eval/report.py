@@ -1,6 +1,6 @@
 """Scores as one self-contained HTML page."""
 
-from golfswing.pages import figure_uri, render_page
+from golfswing.view.pages import figure_uri, render_page
 from golfswing_eval import plots, tables
 from golfswing_eval.comparison import Comparison
 from golfswing_eval.frames import ReleaseFrames

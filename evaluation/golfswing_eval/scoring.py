@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.home import ALIAS
-from golfswing.release import Release
-from golfswing.resolve import open_release
-from golfswing.verification import check_if_listed
+from golfswing.store.release import Release
+from golfswing.store.resolve import open_release
+from golfswing.store.verification import check_if_listed
 from golfswing_eval import boxes, keypoints
 from golfswing_eval.choices import Ids, Layout, Protocol, ScoredPart, Task
 from golfswing_eval.objects import read_annotations

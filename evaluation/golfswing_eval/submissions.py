@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from golfswing.textfiles import require_file
+from golfswing.files.textfiles import require_file
 from golfswing_eval.coco_json import read_results
 from golfswing_eval.table_files import read_npz, read_parquet, refuse_repeats
 from golfswing_schemas import limits

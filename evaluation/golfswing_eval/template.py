@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from golfswing.atomic import new_file
 from golfswing.coco import CLASSES
+from golfswing.files.atomic import new_file
+from golfswing.files.textfiles import write_text
 from golfswing.labels import Labels
-from golfswing.release import Release
-from golfswing.textfiles import write_text
+from golfswing.store.release import Release
 from golfswing_eval.choices import Task
 from golfswing_eval.frames import frames_with_images
 from golfswing_eval.submissions import FORMATS

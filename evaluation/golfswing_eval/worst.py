@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.drawing import decode_image, draw_pose
-from golfswing.pages import figure_uri, picture_uri
+from golfswing.view.drawing import decode_image, draw_pose
+from golfswing.view.pages import figure_uri, picture_uri
 from golfswing_eval.frames import ReleaseFrames
 from golfswing_eval.plots import pose_views
 from golfswing_eval.scores import Scores

@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from golfswing import layout
-from golfswing.atomic import new_folder
 from golfswing.coco import CLASSES
 from golfswing.exporting.images import write_images
 from golfswing.exporting.metainfo import metainfo_source
 from golfswing.exporting.notice import write_notice
-from golfswing.release import Release
-from golfswing.textfiles import write_text
+from golfswing.files.atomic import new_folder
+from golfswing.files.textfiles import write_text
+from golfswing.store import layout
+from golfswing.store.release import Release
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import PARTS
 

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
-from golfswing.atomic import new_folder
+from golfswing.cli.console import tell
 from golfswing.coco import to_coco
-from golfswing.console import tell
 from golfswing.exporting import golfpose_layout as theirs
 from golfswing.exporting.images import write_images
 from golfswing.exporting.notice import write_notice
 from golfswing.exporting.npz import write_pickled_npz
+from golfswing.files.atomic import new_folder
+from golfswing.files.textfiles import write_text
+from golfswing.geometry.projection import project
 from golfswing.labels import Labels, clip_slices, take
-from golfswing.layout import config_files
-from golfswing.projection import project
-from golfswing.release import Release, file_sha256
-from golfswing.textfiles import write_text
+from golfswing.store.layout import config_files
+from golfswing.store.release import Release, file_sha256
 from golfswing_schemas.skeleton import FLIP_PAIRS, KEYPOINTS
 
 _LAYOUT = f"""

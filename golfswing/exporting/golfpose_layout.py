@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from golfswing.labels import Labels
-from golfswing.layout import CocoKind
+from golfswing.store.layout import CocoKind
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.manifest import InnerPath, Manifest, Sha256

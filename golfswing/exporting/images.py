@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from golfswing.progress import with_bar
-from golfswing.release import Release
+from golfswing.cli.progress import with_bar
+from golfswing.store.release import Release
 
 
 def write_images(release: Release, path_of: Callable[[int], Path]) -> None:

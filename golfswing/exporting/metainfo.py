@@ -1,6 +1,6 @@
 """The file by which MMPose learns a skeleton."""
 
-from golfswing.drawing import keypoint_colour
+from golfswing.view.drawing import keypoint_colour
 from golfswing_schemas.skeleton import (
     FLIP_ORDER,
     INDEX,

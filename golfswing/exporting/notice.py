@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from golfswing.textfiles import write_text
+from golfswing.files.textfiles import write_text
 from golfswing_schemas.manifest import Manifest
 
 

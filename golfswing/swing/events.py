@@ -8,9 +8,9 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from golfswing.arrays import Floats
+from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, first_rise, trace_arc
 from golfswing.swing.head import HEAD, bridge, club_head, head_path, mean_known, step_speeds_mps
-from golfswing.track import Track
 from golfswing_schemas.skeleton import INDEX, PARTS
 
 #: A swing is at least this fast. Waggles, putts and the lowering of the club are slower.

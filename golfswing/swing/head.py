@@ -7,7 +7,7 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import binary_erosion, gaussian_filter1d
 
 from golfswing.arrays import Floats, Mask
-from golfswing.track import Track, runs
+from golfswing.geometry.track import Track, runs
 from golfswing_schemas.skeleton import INDEX
 
 HEAD = [INDEX[name] for name in ("hosel", "heel", "toe_down", "toe_up")]

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golfswing.arrays import Mask
+from golfswing.geometry.track import SAME_TIME_S, Track, runs
 from golfswing.swing.events import Swing
 from golfswing.swing.head import HeadPath, head_path, mean_known
-from golfswing.track import SAME_TIME_S, Track, runs
 from golfswing_schemas.skeleton import INDEX
 
 _SPANS = (

@@ -5,8 +5,8 @@ import os
 import numpy as np
 import torch
 
-from golfswing.release import Release
-from golfswing.resolve import open_release
+from golfswing.store.release import Release
+from golfswing.store.resolve import open_release
 
 #: An open release, or anything that `open_release` takes.
 ReleaseLike = Release | str | os.PathLike[str]

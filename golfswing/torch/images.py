@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from golfswing import cache as disk
 from golfswing.arrays import Bytes, Floats
 from golfswing.home import ALIAS
 from golfswing.labels import Labels, take
-from golfswing.release import Release
+from golfswing.store import cache as disk
+from golfswing.store.release import Release
 from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, sample_rng
 from golfswing.torch.framing import Framing, cut, inverse
 from golfswing.torch.regions import METHOD, cut_from_region, decode_rgb, make_region

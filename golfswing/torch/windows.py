@@ -3,11 +3,11 @@
 import numpy as np
 from torch.utils.data import Dataset
 
+from golfswing.geometry.projection import project_camera_points
+from golfswing.geometry.transform import camera_from_world
 from golfswing.home import ALIAS
 from golfswing.labels import clip_slices
-from golfswing.projection import project_camera_points
 from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, sample_rng
-from golfswing.transform import camera_from_world
 from golfswing.viewpoints import Viewpoints
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import axis_vector

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from golfswing_builders.pictures import encode_jpeg
+from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Clip
 from golfswing_schemas.skeleton import LINKS
 from tests.releases import make_clip

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from golfswing.projection import project
-from golfswing.transform import camera_from_world, look_at, place_camera
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.view import calibrated_view
-from golfswing_builders.motion import build_motion
-from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.motion.trial import build_motion
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.camera import OpenCVLens
-from tests.builders.filling.gears import read_swing
+from tests.builders.motion.gears import read_swing
 
 UP = np.array([0.0, 1, 0])
 LENS = OpenCVLens(focal_px=(1266, 1266), centre_px=(639.5, 359.5))

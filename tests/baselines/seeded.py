@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from golfswing.drawing import decode_image
+from golfswing.view.drawing import decode_image
 from golfswing_baselines.config import load_preset
 from golfswing_baselines.models.base import BottomUp, Detector
 from golfswing_baselines.registry import build

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from golfswing.track import Track
-from golfswing_builders.labelling import label_frames
+from golfswing.geometry.track import Track
+from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints
 from golfswing_builders.writing.content import Clip
 from tests.releases import CAMERAS

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golfswing.projection import project
-from golfswing.transform import camera_from_world, look_at, place_camera
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.prediction import predict
 from golfswing_baselines.registry import MODELS

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
-from golfswing.transform import camera_from_world
+from golfswing.geometry.transform import camera_from_world
 from golfswing_baselines.gaps import bridged, bridged_within
 from golfswing_baselines.rays.bodies import varied
 from golfswing_baselines.rays.clips import floor_gain, interleaved_windows

@@ -14,7 +14,7 @@ from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_baselines.training import loop
 from golfswing_baselines.training.epochs import epoch_batches
 from golfswing_baselines.training.folder import RunFolder

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing.projection import project, unproject
-from golfswing.transform import camera_from_world
+from golfswing.geometry.projection import project, unproject
+from golfswing.geometry.transform import camera_from_world
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.triangulation import meeting_points, triangulate
 from golfswing_eval import evaluate

@@ -14,7 +14,7 @@ from golfswing_baselines.video import pipeline
 from golfswing_baselines.video.people import Person, find_people, with_club
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.video import open_video
+from golfswing_builders.video.reader import open_video
 from tests.baselines.figures import STANDING
 from tests.baselines.tiny import baseline, checkpoint, refusal, untrained
 from tests.builders.videos import number_of, numbered, write_video

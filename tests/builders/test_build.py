@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from golfswing import open_release
-from golfswing.drawing import decode_image
+from golfswing.view.drawing import decode_image
 from golfswing_builders.build import build_release
 from tests.builders.lab import make_lab, save_recipe, snapshot, write_calibration, write_markers
 from tests.builders.videos import number_of, numbered, write_video

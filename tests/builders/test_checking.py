@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
-from golfswing_builders import checking, recordings
-from golfswing_builders.alignment.result import Alignment
 from golfswing_builders.build import build_release
 from golfswing_builders.mocap.write import write_c3d
+from golfswing_builders.pipeline import check as checking
+from golfswing_builders.pipeline import read as recordings
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
+from golfswing_builders.sync.result import Alignment
 from tests.builders.lab import make_lab, save_recipe
 
 

@@ -6,12 +6,12 @@ import ezc3d
 import numpy as np
 import pytest
 
-from golfswing.projection import project
-from golfswing.transform import look_at, place_camera
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.build import build_release
-from golfswing_builders.commands.init import init
+from golfswing_builders.cli.init import init
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator.filming import write_video
 from golfswing_builders.simulator.golfer import draw_golfer
 from golfswing_builders.simulator.markers import record_markers, true_keypoints

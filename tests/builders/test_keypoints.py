@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from golfswing_builders.keypoints import load_marker_set, make_keypoints, needed_markers
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.motion import build_motion
+from golfswing_builders.motion.keypoints import load_marker_set, make_keypoints, needed_markers
+from golfswing_builders.motion.trial import build_motion
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.keypoint_rules import MarkerSet
 from golfswing_schemas.skeleton import INDEX, KEYPOINTS

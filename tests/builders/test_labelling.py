@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from golfswing.geometry.track import Track
+from golfswing.geometry.transform import look_at, place_camera
 from golfswing.labels import MAX_FRAMES, frame_ids
-from golfswing.track import Track
-from golfswing.transform import look_at, place_camera
-from golfswing_builders.labelling import boxes, observe
+from golfswing_builders.pipeline.label import boxes, observe
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from golfswing_builders import probing
-from golfswing_builders.pictures import encode_jpeg, list_pictures, read_picture
-from golfswing_builders.video import Video, open_video
+from golfswing_builders.video import probing
+from golfswing_builders.video.pictures import encode_jpeg, list_pictures, read_picture
+from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.videos import number_of, numbered, write_video

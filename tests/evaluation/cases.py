@@ -10,7 +10,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from golfswing import GolfSwingError, layout
+from golfswing import GolfSwingError
+from golfswing.store import layout
 from golfswing_eval import evaluate
 from tests.releases import make_clip, make_release, wandering_points
 

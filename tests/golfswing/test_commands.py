@@ -8,7 +8,7 @@ import pytest
 from rerun.chunk import RrdReader
 
 from golfswing import open_release
-from golfswing_builders.video import open_video
+from golfswing_builders.video.reader import open_video
 from tests.commands import command
 from tests.releases import make_clip, make_release, two_subjects, wandering_points
 
@@ -113,13 +113,13 @@ def test_a_rerun_recording_holds_cameras_images_and_the_pose(release, tmp_path):
     assert placed["Transform3D:translation"][0] == pytest.approx([4, 0, 1])
 
 
-@pytest.mark.parametrize("package", ["golfswing", "golfswing_builders", "golfswing_eval"])
+@pytest.mark.parametrize("package", ["golfswing.cli.app", "golfswing_builders.cli.app", "golfswing_eval.cli"])
 def test_help_imports_nothing_heavy(package):
     code = f"""
-import sys, {package}.cli
+import sys, {package}
 sys.argv = ["x", "--help"]
 try:
-    {package}.cli.main()
+    {package}.main()
 except SystemExit:
     print([name for name in ("numpy", "pyarrow", "pydantic", "cv2", "torch") if name in sys.modules])
 """

@@ -12,11 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
-from golfswing import GolfSwingError, Release, cache
+from golfswing import GolfSwingError, Release
+from golfswing.store import cache
 from golfswing.torch import CropDataset
 from golfswing.torch.framing import Framing
 from golfswing.torch.regions import cut_from_region, make_region
-from golfswing_builders.pictures import encode_jpeg
+from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Clip
 from tests.commands import command
 from tests.releases import make_clip, make_release, wandering_points

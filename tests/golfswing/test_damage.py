@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.hub import publish
+from golfswing.store.hub import publish
+from golfswing.store.verification import check_if_listed, verify
 from golfswing.torch import CropDataset
-from golfswing.verification import check_if_listed, verify
 from golfswing_eval import evaluate
 from tests.commands import command
 from tests.golfswing.readers import READERS, run

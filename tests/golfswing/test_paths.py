@@ -7,7 +7,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.hub import publish
+from golfswing.store.hub import publish
 from golfswing.torch import CropDataset
 from tests.commands import command
 from tests.releases import make_release

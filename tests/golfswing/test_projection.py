@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from golfswing.projection import in_image, project, project_camera_points, unproject, valid_radius
-from golfswing.transform import Transform, fit_rigid, place_camera
+from golfswing.geometry.projection import in_image, project, project_camera_points, unproject, valid_radius
+from golfswing.geometry.transform import Transform, fit_rigid, place_camera
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, ViconLens
 
 PINHOLE = {"focal_px": (1200, 1210), "centre_px": (630, 370)}

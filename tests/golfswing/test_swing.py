@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy.interpolate import CubicHermiteSpline
 from scipy.spatial.transform import Rotation
 
+from golfswing.geometry.track import Track
 from golfswing.swing import club_head, find_swings, head_speed_mps, phases
-from golfswing.track import Track
-from golfswing_builders.keypoints import load_marker_set
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.motion import build_motion
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import build_motion
 from golfswing_schemas.skeleton import FLIP_ORDER, INDEX
 from golfswing_schemas.tables import EVENTS
 

@@ -5,8 +5,8 @@ import torch
 from torch.utils.data import DataLoader
 
 from golfswing import GolfSwingError, project
+from golfswing.geometry.transform import camera_from_world
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
-from golfswing.transform import camera_from_world
 from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
 from golfswing_builders.writing.content import Clip
 from golfswing_schemas.skeleton import INDEX

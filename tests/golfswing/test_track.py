@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing.track import Track
+from golfswing.geometry.track import Track
 
 
 def cubic(times):

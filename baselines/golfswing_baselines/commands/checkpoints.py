@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from golfswing.console import print_table, tell
+from golfswing.cli.console import print_table, tell
 from golfswing_baselines.commands.shared import Dataset, Device, PartName, require_extra
 from golfswing_schemas.errors import GolfSwingError, Problems
 
@@ -28,7 +28,7 @@ def convert(
 ) -> None:
     """Make one of our checkpoints from the authors' or OpenMMLab's. No pickled code is run."""
     require_extra()
-    from golfswing.atomic import new_file
+    from golfswing.files.atomic import new_file
     from golfswing_baselines.parts import describe
     from golfswing_baselines.weights.checkpoint import SUFFIX, save_checkpoint
     from golfswing_baselines.weights.convert import convert_checkpoint

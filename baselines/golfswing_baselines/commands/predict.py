@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from golfswing.console import tell
+from golfswing.cli.console import tell
 from golfswing_baselines.commands.shared import CHECKPOINT, Dataset, Device, require_extra
 from golfswing_schemas.errors import GolfSwingError, some
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from golfswing.console import tell
+from golfswing.cli.console import tell
 from golfswing_baselines.commands.shared import CHECKPOINT, Device, require_extra
 from golfswing_schemas.errors import GolfSwingError
 
@@ -34,14 +34,14 @@ def run(
 ) -> None:
     """Go from a video of a golfer to 2D and 3D poses."""
     require_extra()
-    from golfswing.atomic import new_file
+    from golfswing.files.atomic import new_file
     from golfswing_baselines.devices import choose_device
     from golfswing_baselines.models.base import TopDown
     from golfswing_baselines.video.pipeline import assemble, run_video
     from golfswing_baselines.video.render import video_writer
     from golfswing_baselines.video.results import c3d_writer, parquet_writer
     from golfswing_baselines.weights.checkpoint import load_checkpoint
-    from golfswing_builders.video import open_video
+    from golfswing_builders.video.reader import open_video
 
     out = out or Path(f"{video.resolve().stem}-pose.parquet")
     if out.suffix.lower() not in (".parquet", ".c3d"):

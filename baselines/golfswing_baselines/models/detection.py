@@ -16,7 +16,7 @@ from golfswing_baselines.config import Chance
 from golfswing_baselines.frames import Frames, corners
 from golfswing_baselines.models.base import Boxes, to_numpy
 from golfswing_baselines.pictures import Recolouring, move, placing, warp
-from golfswing_builders import labelling
+from golfswing_builders.pipeline import label as labelling
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.skeleton import Part
 

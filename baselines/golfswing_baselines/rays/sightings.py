@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from golfswing.arrays import Floats, Ints
+from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import clip_slices
 from golfswing.torch.common import Sample, as_sample
-from golfswing.transform import camera_from_world
 from golfswing.viewpoints import RandomViewpoints
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.parts import CLUB, GOLFER

@@ -10,7 +10,7 @@ from typing import Any
 import tomli_w
 from filelock import FileLock, Timeout
 
-from golfswing.textfiles import read_json, write_text
+from golfswing.files.textfiles import read_json, write_text
 from golfswing_baselines.config import Config
 from golfswing_baselines.training.history import Epoch, draw_curves, write_table
 from golfswing_baselines.weights.checkpoint import (

@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from golfswing.console import tell
-from golfswing.release import Release
+from golfswing.cli.console import tell
+from golfswing.store.release import Release
 from golfswing_baselines.config import Config
 from golfswing_baselines.devices import choose_precision
 from golfswing_baselines.frames import Frames

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_baselines.frames import Frames
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 

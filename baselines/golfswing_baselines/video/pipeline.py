@@ -15,7 +15,7 @@ from golfswing_baselines.video.people import Person, PoseModel, find_people
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
 from golfswing_baselines.view import View, frame_rate
 from golfswing_baselines.weights.checkpoint import Trained
-from golfswing_builders.video import Video
+from golfswing_builders.video.reader import Video
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.skeleton import KEYPOINTS
 

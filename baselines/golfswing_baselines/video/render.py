@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes
-from golfswing.drawing import draw_pose
+from golfswing.view.drawing import draw_pose
 from golfswing_baselines.video.pipeline import FramePose
 from golfswing_baselines.video.results import Sink
 from golfswing_baselines.view import frame_rate
-from golfswing_builders.video import Video
+from golfswing_builders.video.reader import Video
 
 _HEIGHTS_PX = (360, 720)
 _TICK = Fraction(1, 90_000)

@@ -13,7 +13,7 @@ from golfswing_baselines.video.pipeline import FramePose
 from golfswing_builders.mocap.c3d import LAST_HEADER_FRAME
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.video import Video
+from golfswing_builders.video.reader import Video
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import KEYPOINTS
 

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from golfswing.textfiles import require_file
+from golfswing.files.textfiles import require_file
 from golfswing_baselines.config import Config, parse_config
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.registry import MODELS, build, folded_name

@@ -12,8 +12,8 @@ from typing import IO, Any
 import torch
 from torch import Tensor
 
-from golfswing.release import file_sha256
-from golfswing.textfiles import require_file
+from golfswing.files.textfiles import require_file
+from golfswing.store.release import file_sha256
 from golfswing_baselines.weights.checkpoint import SUFFIX, Tensors, read_tensors
 from golfswing_schemas.errors import GolfSwingError
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from golfswing.transform import Transform, place_camera
+from golfswing.geometry.transform import Transform, place_camera
 from golfswing_builders.calibration.board_markers import check_places, locate_board
 from golfswing_builders.calibration.board_pose import (
     board_turns,

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing.transform import Transform, fit_rigid
+from golfswing.geometry.transform import Transform, fit_rigid
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import find_markers, reorient
 from golfswing_schemas.errors import GolfSwingError

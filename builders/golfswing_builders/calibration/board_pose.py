@@ -6,8 +6,8 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
-from golfswing.projection import project_camera_points, unproject
-from golfswing.transform import Transform
+from golfswing.geometry.projection import project_camera_points, unproject
+from golfswing.geometry.transform import Transform
 from golfswing_builders.calibration.detect import View
 from golfswing_builders.calibration.lens import max_rms_px
 from golfswing_builders.calibration.results import Intrinsics

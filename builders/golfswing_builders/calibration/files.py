@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from golfswing.textfiles import require_file
+from golfswing.files.textfiles import require_file
 from golfswing_builders.calibration.lens import lens_warnings
 from golfswing_builders.calibration.matrix_files import read_camera_toml, read_camera_yaml
 from golfswing_builders.calibration.results import StoredCamera, Unusable

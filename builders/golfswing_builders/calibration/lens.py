@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from golfswing.projection import unproject
+from golfswing.geometry.projection import unproject
 from golfswing_builders.calibration.detect import View
 from golfswing_builders.calibration.lens_models import Fit, closest, fit_models, measure_board
 from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
-from golfswing.projection import project_camera_points
+from golfswing.geometry.projection import project_camera_points
 from golfswing_builders.calibration.detect import View
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError

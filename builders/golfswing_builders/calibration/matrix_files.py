@@ -9,8 +9,8 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
-from golfswing.textfiles import read_text, read_toml
-from golfswing.transform import Transform
+from golfswing.files.textfiles import read_text, read_toml
+from golfswing.geometry.transform import Transform
 from golfswing_builders.calibration.results import (
     ABSURD,
     CalibrationQuality,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing.transform import Transform
+from golfswing.geometry.transform import Transform
 from golfswing_schemas.camera import Camera, Lens
 
 #: No number of a calibration comes near this, in any unit.

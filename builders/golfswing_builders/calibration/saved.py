@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
-from golfswing.textfiles import read_json
-from golfswing.transform import camera_from_world
+from golfswing.files.textfiles import read_json
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.matrix_files import LENS_ONLY
 from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics, StoredCamera, Unusable
 from golfswing_schemas.base import Frozen, Vector2, validate

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from golfswing.transform import camera_from_world
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.matrix_files import LENS_ONLY
 from golfswing_builders.calibration.results import Intrinsics, StoredCamera, Unusable
 from golfswing_builders.calibration.rig import calibrate_camera, calibrate_lens
 from golfswing_builders.calibration.views import size_text
-from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 from golfswing_schemas.recipe import DEFAULT_SESSION, Board, CameraSettings, MocapSettings

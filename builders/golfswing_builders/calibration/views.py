@@ -10,8 +10,8 @@ import numpy as np
 
 from golfswing.arrays import Bytes
 from golfswing_builders.calibration.detect import View, find_board, why_not_found
-from golfswing_builders.pictures import SUFFIXES, list_pictures, read_picture
-from golfswing_builders.video import open_video
+from golfswing_builders.video.pictures import SUFFIXES, list_pictures, read_picture
+from golfswing_builders.video.reader import open_video
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Board
 

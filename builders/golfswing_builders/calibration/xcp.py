@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from golfswing.transform import Transform
+from golfswing.geometry.transform import Transform
 from golfswing_builders.calibration.results import (
     ABSURD,
     CalibrationQuality,

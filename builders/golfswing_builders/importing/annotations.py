@@ -14,7 +14,7 @@ from golfswing.exporting.golfpose_layout import FILE_WORDS, IMAGES, coco_file
 from golfswing_builders.importing.coco_file import Annotation, CocoFile, read_coco_file
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.setting import Setting
-from golfswing_builders.workers import each
+from golfswing_builders.jobs.threads import each
 from golfswing_schemas import limits
 from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationE
 
 from golfswing.coco import CLASSES
 from golfswing.exporting.golfpose_layout import IMAGES
-from golfswing.layout import CocoKind
+from golfswing.store.layout import CocoKind
 from golfswing_builders.importing.files import Files
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from golfswing.console import tell
+from golfswing.cli.console import tell
 from golfswing.exporting.golfpose_layout import FILE_WORDS, NPZ_2D, NPZ_3D, SIDE_FILE, coco_file
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_builders.importing.annotations import Picture, read_pictures
 from golfswing_builders.importing.files import Files, open_files
 from golfswing_builders.importing.pairing import Pairing, pair, video_and_number

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing import home
-from golfswing.transform import Transform, place_camera
+from golfswing.geometry.transform import Transform, place_camera
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.manifest import About
 

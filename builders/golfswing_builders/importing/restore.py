@@ -20,7 +20,7 @@ from golfswing.labels import clip_slices, from_table
 from golfswing_builders.importing.annotations import read_jpeg
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.setting import exported_setting
-from golfswing_builders.workers import each
+from golfswing_builders.jobs.threads import each
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_schemas.tables import POSES, SWINGS
 

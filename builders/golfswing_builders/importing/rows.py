@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints
+from golfswing.geometry.projection import in_image, project
+from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels, frame_ids
-from golfswing.projection import in_image, project
-from golfswing.transform import camera_from_world
 from golfswing_builders.importing.annotations import Picture, read_jpeg
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.sequences import View
 from golfswing_builders.importing.unpaired import Leftover
-from golfswing_builders.labelling import boxes
+from golfswing_builders.pipeline.label import boxes
 from golfswing_builders.writing.content import Clip
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Provenance

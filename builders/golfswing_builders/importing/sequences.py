@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from golfswing.arrays import Floats
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D, RELEASE_KEY, SIDE_FILE
-from golfswing.projection import in_image, project
+from golfswing.geometry.projection import in_image, project
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.setting import Setting
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz

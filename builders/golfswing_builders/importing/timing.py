@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats
+from golfswing.geometry.track import Track
 from golfswing.swing import find_swings, phases
-from golfswing.track import Track
 from golfswing_schemas.skeleton import Provenance
 
 _UP = np.array([0.0, 0.0, 1.0])

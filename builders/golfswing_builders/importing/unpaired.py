@@ -9,7 +9,7 @@ from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.pairing import Pairing, video_and_number
 from golfswing_builders.importing.sequences import View
 from golfswing_builders.importing.setting import Setting
-from golfswing_builders.splits import UNIDENTIFIED
+from golfswing_builders.recipe.splits import UNIDENTIFIED
 from golfswing_schemas.errors import Problems, some
 
 

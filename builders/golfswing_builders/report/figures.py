@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from golfswing.pages import figure_uri
+from golfswing.view.pages import figure_uri
 from golfswing_schemas.quality import CameraQuality, Curve, TrialQuality
 from golfswing_schemas.skeleton import KEYPOINTS, Provenance
 from golfswing_schemas.tables import EVENTS

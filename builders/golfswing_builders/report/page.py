@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.drawing import close_up, decode_image
 from golfswing.labels import Labels, clip_slices, take
-from golfswing.pages import picture_uri, render_page
-from golfswing.release import Release
+from golfswing.store.release import Release
+from golfswing.view.drawing import close_up, decode_image
+from golfswing.view.pages import picture_uri, render_page
 from golfswing_builders.report.figures import coverage_plot, motion_plot, sync_plot
 from golfswing_schemas.quality import CameraQuality, Quality
 from golfswing_schemas.skeleton import Provenance

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.projection import in_image, project_camera_points
-from golfswing.transform import Transform, camera_from_world
+from golfswing.geometry.projection import in_image, project_camera_points
+from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.pictures import encode_jpeg
 from golfswing_builders.simulator.body import turn
 from golfswing_builders.simulator.golfer import Seed
 from golfswing_builders.simulator.markers import MOCAP_NOISE_M, MOCAP_RATE_HZ
 from golfswing_builders.simulator.room import backdrop, draw_room, pixel_rays
 from golfswing_builders.simulator.swing import SPOT_M
+from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_schemas.camera import Camera
 
 CORNERS, SQUARE_M = (12, 8), 0.09

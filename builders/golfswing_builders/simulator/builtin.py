@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from golfswing.home import SIMULATED
-from golfswing.release import Release
+from golfswing.store.release import Release
 from golfswing_builders.build import build_release
 from golfswing_builders.simulator.plan import Plan
 from golfswing_builders.simulator.studio import write_studio

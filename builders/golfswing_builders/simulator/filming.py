@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.projection import project_camera_points
-from golfswing.transform import camera_from_world
+from golfswing.geometry.projection import project_camera_points
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.simulator.body import unit
 from golfswing_builders.simulator.bystander import walk
 from golfswing_builders.simulator.club import BALL_RADIUS_M

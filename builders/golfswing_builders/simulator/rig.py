@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from golfswing.transform import Transform, place_camera
+from golfswing.geometry.transform import Transform, place_camera
 from golfswing_schemas.camera import Camera, OpenCVLens
 
 #: Frames a second. `front` is triggered by the mocap, and `side` runs on its own clock.

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.projection import unproject
-from golfswing.transform import camera_from_world
+from golfswing.geometry.projection import unproject
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.simulator.body import unit
 from golfswing_builders.simulator.figure import draw_colour
 from golfswing_builders.simulator.golfer import Seed

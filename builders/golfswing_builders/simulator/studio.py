@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from golfswing.atomic import new_folder
-from golfswing.projection import project
-from golfswing.textfiles import write_text
+from golfswing.files.atomic import new_folder
+from golfswing.files.textfiles import write_text
+from golfswing.geometry.projection import project
+from golfswing_builders.jobs.threads import each
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.simulator.boards import write_boards
 from golfswing_builders.simulator.filming import frame_times, write_video
 from golfswing_builders.simulator.markers import record_markers, true_keypoints
 from golfswing_builders.simulator.plan import VERSION, Plan, Take, draw_take
 from golfswing_builders.simulator.rig import FPS, studio_cameras
-from golfswing_builders.workers import each
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.recipe import DEFAULT_SESSION
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from golfswing.console import printable
-from golfswing.layout import config_files
-from golfswing.release import Release
+from golfswing.cli.console import printable
+from golfswing.store.layout import config_files
+from golfswing.store.release import Release
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import KEYPOINTS
 from golfswing_schemas.tables import SCHEMAS

@@ -9,7 +9,7 @@ import numpy as np
 
 from golfswing.labels import Labels
 from golfswing.swing import Swing
-from golfswing_builders.units.keys import Basis
+from golfswing_builders.jobs.keys import Basis
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.manifest import About, Source, StoredFile

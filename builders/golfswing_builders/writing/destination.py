@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from golfswing import home
-from golfswing.atomic import require_vacant
-from golfswing.release import Release
-from golfswing.resolve import open_folder
-from golfswing.verification import verify
+from golfswing.files.atomic import require_vacant
+from golfswing.store.release import Release
+from golfswing.store.resolve import open_folder
+from golfswing.store.verification import verify
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import About, Source

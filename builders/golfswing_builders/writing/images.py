@@ -6,12 +6,12 @@ from functools import partial
 
 from rich.filesize import decimal
 
-from golfswing.console import tell
-from golfswing_builders.units.results import from_json
-from golfswing_builders.units.shards import add_shard
-from golfswing_builders.units.unit import Unit
-from golfswing_builders.units.workshop import Workshop
-from golfswing_builders.workers import each
+from golfswing.cli.console import tell
+from golfswing_builders.jobs.results import from_json
+from golfswing_builders.jobs.shards import add_shard
+from golfswing_builders.jobs.threads import each
+from golfswing_builders.jobs.unit import Unit
+from golfswing_builders.jobs.workshop import Workshop
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_builders.writing.tables import write_shard
 from golfswing_schemas.errors import GolfSwingError, Problems

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from golfswing import home, layout
-from golfswing.console import tell
-from golfswing.release import Release
-from golfswing.resolve import open_folder
-from golfswing.textfiles import write_text
+from golfswing import home
+from golfswing.cli.console import tell
+from golfswing.files.textfiles import write_text
+from golfswing.store import layout
+from golfswing.store.release import Release
+from golfswing.store.resolve import open_folder
+from golfswing_builders.jobs.folder import WorkFolder, working_beside
+from golfswing_builders.jobs.shards import stored_file
+from golfswing_builders.jobs.threads import return_memory
+from golfswing_builders.jobs.workshop import Options, Workshop, open_workshop
 from golfswing_builders.report.page import render_report
-from golfswing_builders.units.folder import WorkFolder, working_beside
-from golfswing_builders.units.shards import stored_file
-from golfswing_builders.units.workshop import Options, Workshop, open_workshop
-from golfswing_builders.workers import return_memory
 from golfswing_builders.writing.card import render_card
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.destination import LITTER, destination, finished_release, require_replaceable

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.lib.format import write_array_header_1_0
 
-from golfswing import layout
 from golfswing.coco import CLASSES, to_coco
 from golfswing.labels import Labels, clip_slices, concatenate, take, to_table
-from golfswing_builders.workers import tick
+from golfswing.store import layout
+from golfswing_builders.jobs.threads import tick
 from golfswing_builders.writing.content import Clip
 from golfswing_schemas.manifest import About
 from golfswing_schemas.tables import CLIP_COLUMNS, FRAMES, POSES, SEQUENCE_COLUMNS, SEQUENCES, SWINGS

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from golfswing.projection import project
-from golfswing.transform import Transform, look_at
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import Transform, look_at
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_schemas.recipe import Anchor, Board, CameraSettings, Charuco

@@ -4,9 +4,9 @@ import tomli_w
 import typer
 from typer.testing import CliRunner
 
-from golfswing.transform import look_at
+from golfswing.geometry.transform import look_at
 from golfswing_builders.calibration.rig import calibrate_camera
-from golfswing_builders.commands.calibrate import calibrate
+from golfswing_builders.cli.calibrate import calibrate
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from tests.builders.calibration import scene

@@ -6,7 +6,7 @@ import pytest
 import tomli_w
 from scipy.spatial.transform import Rotation
 
-from golfswing.projection import project
+from golfswing.geometry.projection import project
 from golfswing_builders.calibration.files import describe_calibration, read_calibration
 from golfswing_builders.calibration.rig import calibrate_camera
 from golfswing_schemas.errors import GolfSwingError

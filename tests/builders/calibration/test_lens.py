@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from golfswing.projection import project_camera_points
+from golfswing.geometry.projection import project_camera_points
 from golfswing_builders.calibration.detect import View
 from golfswing_builders.calibration.lens import fit_lens, lens_warnings
 from golfswing_builders.calibration.rig import calibrate_lens

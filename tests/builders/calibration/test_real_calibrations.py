@@ -4,12 +4,12 @@ import json
 import numpy as np
 import pytest
 
-from golfswing.projection import in_image, project
-from golfswing.transform import Transform, place_camera
+from golfswing.geometry.projection import in_image, project
+from golfswing.geometry.transform import Transform, place_camera
 from golfswing_builders.calibration.files import read_calibration
 from golfswing_builders.calibration.rig import calibrate_camera, calibrate_lens
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.recipe_file import read_recipe
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.recipe import Board, Charuco
 from tests.builders.calibration.scene import true_pixels
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from golfswing.projection import project
-from golfswing.transform import Transform, look_at, place_camera
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import Transform, look_at, place_camera
 from golfswing_builders.calibration.rig import calibrate_camera, calibration_inputs, windowed
 from golfswing_schemas.camera import OpenCVLens, ViconLens
 from golfswing_schemas.errors import GolfSwingError

@@ -10,7 +10,7 @@ from golfswing_builders.importing.annotations import Picture
 from golfswing_builders.importing.pairing import pair
 from golfswing_builders.importing.paper import paper_cameras
 from golfswing_builders.importing.sequences import View
-from golfswing_builders.resplit import resplit
+from golfswing_builders.writing.resplit import resplit
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.reading import pairs
 from tests.builders.importing.stand_in import CLASSES, STILL_FRAMES, write_stand_in

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from golfswing.projection import project
-from golfswing.transform import camera_from_world
+from golfswing.geometry.projection import project
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.importing import import_release
 from golfswing_builders.importing.paper import paper_cameras
 from golfswing_schemas.errors import GolfSwingError

@@ -3,7 +3,7 @@ import cv2
 import numpy as np
 import pytest
 
-from golfswing.transform import look_at, place_camera
+from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.simulator import (
     CLUBS,
     SPOT_M,

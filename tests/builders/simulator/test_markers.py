@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golfswing_builders.keypoints import load_marker_set
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.motion import build_motion
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.simulator import (
     MARKERS,
     draw_golfer,

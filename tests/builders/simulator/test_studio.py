@@ -7,9 +7,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from golfswing.transform import Transform, camera_from_world
+from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing_builders.build import build_release
-from golfswing_builders.commands.simulate import simulate
+from golfswing_builders.cli.simulate import simulate
 from golfswing_builders.simulator import studio_cameras
 from golfswing_builders.simulator.boards import render_board
 from golfswing_builders.simulator.body import turn

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from golfswing.geometry.track import Track
 from golfswing.swing import find_swings
-from golfswing.track import Track
 from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, true_keypoints
 from golfswing_builders.simulator.body import SEGMENT
 from golfswing_builders.simulator.figure import club_mesh

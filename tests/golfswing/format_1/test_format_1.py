@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from golfswing import load_dataset, open_release, project
-from golfswing.hub import publish
+from golfswing.store.hub import publish
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset
 from golfswing_eval import evaluate
 from tests.golfswing.readers import READERS, run

@@ -1,0 +1,25 @@
+"""The `golfswing-build` command."""
+
+from golfswing.cli import console
+from golfswing_builders.cli.calibrate import calibrate
+from golfswing_builders.cli.import_golfpose import import_golfpose
+from golfswing_builders.cli.init import init
+from golfswing_builders.cli.inspect import inspect
+from golfswing_builders.cli.run import run
+from golfswing_builders.cli.sample import sample
+from golfswing_builders.cli.simulate import simulate
+from golfswing_builders.cli.split import split
+
+app = console.new_app("Turn mocap and video recordings into golfswing releases.")
+app.command()(run)
+app.command()(init)
+app.command()(calibrate)
+app.command()(sample)
+app.command()(simulate)
+app.command()(inspect)
+app.command()(split)
+app.command()(import_golfpose)
+
+
+def main() -> None:
+    console.run(app)

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+import typer
+
+from golfswing.cli.console import ReleaseName, announce
+from golfswing_builders.cli.run import Out
+from golfswing_schemas.errors import GolfSwingError
+
+
+def split(
+    release: ReleaseName,
+    moves: Annotated[list[str], typer.Argument(help="SPLIT=SUBJECT,SUBJECT…, such as validation=S3,S4.")],
+    version: Annotated[str, typer.Option(help="The new version.")],
+    name: Annotated[str | None, typer.Option(help="A new name. Default: the same.")] = None,
+    out: Out = None,
+) -> None:
+    """Make a new version in which some subjects are in other splits."""
+    from golfswing import open_release
+    from golfswing_builders.writing.resplit import resplit
+
+    splits: dict[str, list[str]] = {}
+    for move in moves:
+        target, _, listed = move.partition("=")
+        if not (subjects := [subject.strip() for subject in listed.split(",") if subject.strip()]):
+            raise GolfSwingError(f"'{move}' names no subject. Write SPLIT=SUBJECT,SUBJECT, as in test=S5,S6.")
+        splits.setdefault(target.strip().lower(), []).extend(subjects)
+    announce(resplit(open_release(release), splits, version, name, out))

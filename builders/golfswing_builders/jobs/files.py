@@ -1,0 +1,45 @@
+"""Input files, known by their content."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from golfswing.store.release import file_sha256
+from golfswing_builders.video.pictures import list_pictures
+from golfswing_schemas.errors import GolfSwingError
+
+
+@dataclass(frozen=True)
+class HashedFile:
+    """A file or a folder of pictures. `stamp` stands for its sizes and times of change before hashing."""
+
+    path: Path
+    sha256: str
+    stamp: str
+
+    def require_unchanged(self) -> None:
+        """What is worked out from other content must not be kept under this hash."""
+        if _stamp(self.path) != self.stamp and _sha256(self.path) != self.sha256:
+            raise GolfSwingError(
+                f"{self.path} is not what it was when the build began. If it is being copied or edited, run "
+                "the build again afterwards."
+            )
+
+
+def hash_file(path: Path) -> HashedFile:
+    stamp = _stamp(path)
+    return HashedFile(path, _sha256(path), stamp)
+
+
+def _sha256(path: Path) -> str:
+    if not path.is_dir():
+        return file_sha256(path)
+    # The names count too, since their numbers give the frames' times.
+    listing = "".join(f"{picture.name}\0{file_sha256(picture)}" for picture in list_pictures(path))
+    return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+
+
+def _stamp(path: Path) -> str:
+    files = list_pictures(path) if path.is_dir() else [path]
+    facts = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -1,0 +1,86 @@
+"""Work spread over threads, with a progress bar. Decoding, encoding and hashing all release the GIL."""
+
+import ctypes
+import os
+import platform
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import TypeVar
+
+import pyarrow as pa
+
+from golfswing.cli.progress import progress_bar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+
+
+def tick(steps: int = 1) -> None:
+    """Long work calls this now and then. It advances the bar, and raises once the work is called off."""
+    if report := getattr(_this_thread, "report", None):
+        report(steps)
+
+
+def each(
+    title: str, work: Callable[[Item], Result], items: Sequence[Item], workers: int | None
+) -> list[Result]:
+    """The results in the order of `items`."""
+    results: dict[int, Result] = {}
+    spread(title, work, items, [1] * len(items), results.__setitem__, workers)
+    return [results[index] for index in range(len(items))]
+
+
+def spread(
+    title: str,
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    steps: Sequence[int],
+    take: Callable[[int, Result], None],
+    workers: int | None,
+) -> None:
+    """Hand each result to `take` as it comes, with its item's index. `steps` is each item's share of the bar.
+
+    A failure or Ctrl-C stops the other items at their next `tick`.
+    """
+    called_off = threading.Event()
+    with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers or _cores()) as pool:
+
+        def run(item: Item, left: int) -> Result:
+            def report(count: int) -> None:
+                nonlocal left
+                if called_off.is_set():
+                    raise CancelledError
+                if count := min(count, left):
+                    left -= count
+                    advance(count)
+
+            _this_thread.report = report
+            result = work(item)
+            advance(left)
+            return result
+
+        try:
+            futures = {pool.submit(run, item, steps[index]): index for index, item in enumerate(items)}
+            for future in as_completed(futures):
+                take(futures[future], future.result())
+        except BaseException:
+            called_off.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+    return_memory()
+
+
+def return_memory() -> None:
+    """Allocators keep what one stage has freed, and the next may not be able to use it: the peaks add up."""
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _cores() -> int:
+    # A batch system lends a job only some of a node's cores.
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(count or 1, 16)

@@ -1,0 +1,59 @@
+"""Mending one subject's markers: swaps first, then spikes, then gaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from golfswing.arrays import Bytes, Floats
+from golfswing_builders.mocap.markers import Markers
+from golfswing_builders.motion.filling.accuracy import trial_errors_mm
+from golfswing_builders.motion.filling.capture import study
+from golfswing_builders.motion.filling.gaps import fill_marker
+from golfswing_builders.motion.filling.links import Fault, find_links
+from golfswing_builders.motion.filling.spikes import remove_spikes
+from golfswing_builders.motion.filling.swaps import undo_swaps
+
+_MOST_SENTENCES = 50
+
+
+@dataclass(frozen=True)
+class FillReport:
+    """The errors are of filled samples, estimated by hiding measured ones; None where nothing was filled.
+
+    `repairs` has a sentence for each spike and swap.
+    """
+
+    error_mm: float | None = None
+    error_p95_mm: float | None = None
+    repairs: tuple[str, ...] = ()
+
+
+def mend(markers: Markers, wanted: Sequence[int]) -> tuple[dict[int, tuple[Floats, Bytes]], FillReport]:
+    """The path (F, 3) and provenance (F,) of each `wanted` marker. The other markers only help."""
+    capture = study(markers.positions_m, markers.rate_hz)
+    positions, swaps = undo_swaps(capture.positions_m, find_links(capture))
+    if swaps:
+        capture = study(positions, markers.rate_hz)
+    positions, spikes = remove_spikes(positions, find_links(capture))
+    if spikes:
+        capture = study(positions, markers.rate_hz)
+
+    mended = {marker: fill_marker(capture, marker) for marker in wanted}
+    errors = trial_errors_mm(capture, {marker: provenance for marker, (_, provenance) in mended.items()})
+    faults = [fault for fault in swaps + spikes if not mended.keys().isdisjoint(fault.markers)]
+    repairs = [_sentence(fault, markers) for fault in sorted(faults, key=lambda fault: fault.start)]
+    if len(repairs) > _MOST_SENTENCES:
+        repairs[_MOST_SENTENCES:] = [f"{len(repairs) - _MOST_SENTENCES} more spikes and swaps were mended."]
+    if not len(errors):
+        return mended, FillReport(repairs=tuple(repairs))
+    return mended, FillReport(float(errors.mean()), float(np.percentile(errors, 95)), tuple(repairs))
+
+
+def _sentence(fault: Fault, markers: Markers) -> str:
+    first, last = (markers.start_s + frame / markers.rate_hz for frame in (fault.start, fault.stop - 1))
+    when = f"at {first:.3f} s" if first == last else f"from {first:.3f} to {last:.3f} s"
+    names = " and ".join(markers.labels[marker] for marker in fault.markers)
+    if len(fault.markers) == 2:
+        return f"{names} had each other's labels {when}, and were swapped back."
+    return f"{names} was out of place {when}, which was treated as a gap."

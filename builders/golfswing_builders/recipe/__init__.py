@@ -1,0 +1,1 @@
+"""Reading a recipe and the files that it names."""

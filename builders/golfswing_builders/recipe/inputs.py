@@ -1,0 +1,110 @@
+"""A recipe's input files, named by role and hash. A lab's file names hold people's names, so none is kept."""
+
+import hashlib
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from golfswing.files.textfiles import require_file
+from golfswing_builders.calibration.rig import calibration_inputs
+from golfswing_builders.jobs.files import HashedFile, hash_file
+from golfswing_builders.jobs.threads import each
+from golfswing_builders.motion.keypoints import BUILT_IN, marker_set_file
+from golfswing_builders.recipe.read import describe_trial, trial_cameras, used_cameras
+from golfswing_builders.video.pictures import list_pictures
+from golfswing_schemas.errors import Problems
+from golfswing_schemas.manifest import Source
+from golfswing_schemas.recipe import Recipe, Trial
+
+_WITHHELD = "(see inputs)"
+
+
+def hash_inputs(
+    recipe: Recipe, recipe_path: Path, workers: int | None
+) -> tuple[Source, dict[Path, HashedFile]]:
+    """All that are missing are told at once."""
+    paths = _input_paths(recipe, recipe_path)
+    distinct = sorted(set(paths.values()))
+    files = dict(zip(distinct, each("Hashing inputs", hash_file, distinct, workers), strict=True))
+    inputs = {role: files[path].sha256 for role, path in paths.items()}
+    for trial in recipe.trials:
+        if trial.prefix:
+            # Often a person's name. Hashed along with the private recording, it cannot be found by guessing.
+            recording = paths[f"{_role(trial)}/mocap"].read_bytes()
+            inputs[f"{_role(trial)}/prefix"] = hashlib.sha256(
+                repr(trial.prefix).encode() + recording
+            ).hexdigest()
+    _refuse_repeats(recipe, recipe_path, inputs)
+    return Source(recipe=_without_paths(recipe), inputs=dict(sorted(inputs.items()))), files
+
+
+def _role(trial: Trial) -> str:
+    return f"trial/{trial.subject}/{trial.name}"
+
+
+def _input_paths(recipe: Recipe, recipe_path: Path) -> dict[str, Path]:
+    folder, problems, paths = recipe_path.parent, Problems(), {}
+    for name, cameras in used_cameras(recipe).items():
+        session = recipe.session(name)
+        if session.mocap.marker_set:
+            with problems.catching():
+                paths[f"session/{name}/marker_set"] = marker_set_file(session.mocap.marker_set, folder)
+        for camera in cameras:
+            with problems.catching(f"camera {camera}"):
+                files = calibration_inputs(session.cameras[camera], folder)
+                paths |= {f"session/{name}/camera/{camera}/{role}": path for role, path in files.items()}
+    for trial in recipe.trials:
+        files = {"mocap": folder / trial.mocap}
+        files |= {
+            f"video/{c}": folder / trial.videos[c] for c in trial_cameras(recipe, trial) if trial.videos
+        }
+        for role, path in files.items():
+            with problems.catching(describe_trial(trial)):
+                if role != "mocap" and path.is_dir():
+                    list_pictures(path)
+                else:
+                    require_file(path)
+                paths[f"{_role(trial)}/{role}"] = path
+    problems.raise_if_any(recipe_path)
+    return paths
+
+
+def _refuse_repeats(recipe: Recipe, recipe_path: Path, inputs: dict[str, str]) -> None:
+    """A trial that was copied in the recipe and only renamed would put one swing in both train and test."""
+    alike: dict[tuple[str, tuple[str, ...]], list[Trial]] = {}
+    for trial in recipe.trials:
+        alike.setdefault((inputs[f"{_role(trial)}/mocap"], trial.prefix), []).append(trial)
+    split_of = {subject: split for split, subjects in recipe.splits.items() for subject in subjects}
+    problems = Problems()
+    for trials in alike.values():
+        for a, b in combinations(trials, 2):
+            apart = a.range_s and b.range_s and (a.range_s[1] < b.range_s[0] or b.range_s[1] < a.range_s[0])
+            if split_of.get(a.subject) != split_of.get(b.subject) and not apart:
+                problems.add(
+                    f"{describe_trial(a)} and {describe_trial(b)} are the same mocap recording, in different "
+                    "splits. Correct a path, or give each its own range_s or prefix."
+                )
+    problems.raise_if_any(recipe_path)
+
+
+def _without_paths(recipe: Recipe) -> dict[str, Any]:
+    data = recipe.model_dump(mode="json", exclude_unset=True)
+    for level in (data, *data.get("sessions", {}).values()):
+        if level.get("mocap", {}).get("marker_set") not in BUILT_IN:
+            _withhold(level.get("mocap", {}), "marker_set")
+        for camera in level.get("cameras", {}).values():
+            withhold_camera_paths(camera)
+    for trial in data["trials"]:
+        _withhold(trial, "mocap", "prefix")
+        _withhold(trial.get("videos", {}), *trial.get("videos", {}))
+    return data
+
+
+def withhold_camera_paths(camera: dict[str, Any]) -> None:
+    _withhold(camera, "calibration")
+    _withhold(camera.get("board", {}), "images", "video")
+    _withhold(camera.get("anchor", {}), "image", "mocap")
+
+
+def _withhold(table: dict[str, Any], *keys: str) -> None:
+    table.update({key: _WITHHELD for key in keys if key in table})

@@ -1,0 +1,55 @@
+"""What `align` is asked, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from golfswing.arrays import Floats
+from golfswing.geometry.track import Track
+from golfswing_builders.video.reader import Video
+from golfswing_schemas.camera import Camera
+
+Verdict = Literal["passed", "unchecked", "failed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """One trial seen by one camera. An offset is the mocap time of the video's first frame."""
+
+    video: Video
+    #: The whole trial's 22 keypoints, NaN where missing. There may be no club.
+    track: Track
+    #: The part of the mocap clock that will be labelled.
+    span_s: tuple[float, float]
+    #: Usually one. Several when the board's half turn is undecided: the video picks.
+    cameras: tuple[Camera, ...]
+    #: Turns of the board that "up is up" rejected. The video may overrule that, for a rolled camera.
+    rejected: tuple[Camera, ...]
+    #: The session's other cameras by name, to diagnose a swap. Their sizes may differ.
+    others: Mapping[str, Camera]
+    sync: Literal["hardware", "given", "measured"]
+    #: None when it is to be measured.
+    offset_s: float | None
+    near_s: float | None
+    #: A rolling shutter's time across the displayed width and height.
+    readout_s: tuple[float, float]
+
+    @property
+    def guess_s(self) -> float | None:
+        return self.near_s if self.offset_s is None else self.offset_s
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    verdict: Verdict
+    #: Unless it passed: the likely cause, with numbers, and the remedy. It names no file.
+    reason: str
+    #: The offset to label with, stated or measured. None when it could not be measured or is ambiguous.
+    offset_s: float | None
+    #: The index into `cameras + rejected` that the video supports. None when the video cannot tell.
+    camera: int | None
+    #: From 0 to 1: see docs/reference/sync-and-checks.md.
+    confidence: float
+    #: How well the motion matches at each offset, for the report.
+    curve_offsets_s: Floats
+    curve_scores: Floats

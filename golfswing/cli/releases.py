@@ -1,0 +1,111 @@
+"""The commands that find and check releases."""
+
+from pathlib import Path
+
+from golfswing import home
+from golfswing.cli.console import AsJson, ReleaseName, print_table, tell
+from golfswing_schemas.errors import GolfSwingError
+
+
+def list_releases() -> None:
+    """List the releases in the data home."""
+    from golfswing.store.release import read_manifest
+
+    rows: list[list[object]] = []
+    installed = home.installed()
+    for name, versions in installed.items():
+        for version in versions:
+            try:
+                manifest = read_manifest(home.release_folder(name, version))
+            except GolfSwingError as error:
+                tell(f"Cannot be read: {error}")
+                continue
+            origin = manifest.origin + (", draft" if manifest.draft else "")
+            rows.append(
+                [name, version, origin, sum(c.rows for c in manifest.clips), manifest.fingerprint[:12]]
+            )
+    for name, version in home.BUILT_IN.items():
+        if version not in installed.get(name, ()):
+            rows.append([name, version, "simulated", "", "built on first use"])
+    print_table(["name", "version", "origin", "frames", "labels"], rows)
+    print(f"Data home: {home.data_home()}\n'{home.ALIAS}' stands for {home.alias_target()}.")
+
+
+def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
+    """Describe a release: its splits, cameras and notes. With --json, print its manifest."""
+    from rich.filesize import decimal
+
+    from golfswing import open_release
+
+    opened = open_release(release)
+    manifest = opened.manifest
+    if as_json:
+        print(manifest.model_dump_json(indent=1))
+        return
+    print(manifest.identity)
+    print(f"Folder: {opened.folder} ({decimal(sum(file.bytes for file in manifest.files.values()))})")
+    sharing = "may" if manifest.redistributable else "may not"
+    print(f"Licence: {manifest.license or 'none stated'}; {sharing} be redistributed")
+    print_table(
+        ["split", "subjects", "clips", "frames", "images"],
+        [
+            [split, ", ".join(subjects), len(clips), sum(c.rows for c in clips), sum(c.images for c in clips)]
+            for split, subjects in manifest.splits.items()
+            for clips in [opened.clips(split)]
+        ],
+    )
+    print_table(
+        ["session", "camera", "size", "lens", "focal (px)"],
+        [
+            [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}"]
+            for session, cameras in opened.cameras.items()
+            for name, c in cameras.items()
+        ],
+    )
+    for note in manifest.notes:
+        print(f"Note: {note}")
+
+
+def verify(release: ReleaseName = home.ALIAS) -> None:
+    """Check every file of a release against its manifest."""
+    from golfswing import open_release
+    from golfswing.store import verification
+
+    opened = open_release(release)
+    findings = verification.verify(opened)
+    for name in findings.unlisted:
+        tell(f"No part of the release: {name}")
+    if not findings.whole:
+        lines = sorted(f"{fault}: {name}" for name, fault in findings.faults.items())
+        raise GolfSwingError("\n  ".join([f"{opened.folder} is damaged. {opened.remedy}", *lines]))
+    print(f"{opened.manifest.identity}: all {len(opened.manifest.files)} files are whole.")
+
+
+def diff(old: ReleaseName, new: ReleaseName) -> None:
+    """Tell how two releases differ: subjects, clips, cameras, labels and images."""
+    from golfswing import open_release
+    from golfswing.store.comparison import differences
+
+    a, b = open_release(old), open_release(new)
+    print(f"--- {a.manifest.identity}\n+++ {b.manifest.identity}")
+    print("\n".join(differences(a, b)) or "They hold the same data.")
+
+
+def use(release: ReleaseName) -> None:
+    """Make the name 'golfswing' stand for a release. Without @VERSION, for its highest version."""
+    from golfswing import open_release
+
+    if release.partition("@")[0] == home.ALIAS:
+        raise GolfSwingError(f"'{home.ALIAS}' cannot stand for itself. Its default is {home.SIMULATED}.")
+    if release == home.SIMULATED:  # No need to build it now.
+        described = f"{release} (simulated data)"
+    else:
+        opened = open_release(release)
+        described = opened.manifest.identity
+        name, _, version = release.rpartition("@")
+        if home.is_release(Path(release).expanduser()):
+            release = str(opened.folder)
+        elif name and home.is_release(Path(name).expanduser()):
+            release = f"{opened.folder}@{version}"
+    home.set_alias_target(release)
+    print(f"'{home.ALIAS}' now stands for {described}.")

@@ -1,0 +1,1 @@
+"""Points in space and time: rigid transforms, projection and tracks."""

@@ -1,0 +1,1 @@
+"""Releases on disk and on the Hub: finding, opening, verifying and comparing them."""

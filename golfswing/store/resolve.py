@@ -1,0 +1,111 @@
+"""From a name to an open release."""
+
+import os
+import re
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from filelock import FileLock
+
+from golfswing import home
+from golfswing.cli.console import tell
+from golfswing.store.release import Release, read_manifest
+from golfswing_schemas.errors import GolfSwingError, suggest
+
+_PAPER_HELP = (
+    f"{home.PAPER} is the GolfPose authors' data, which may not be passed on. Ask them for it "
+    "(https://github.com/MingHanLee/GolfPose), then run `golfswing-build import-golfpose FOLDER`. "
+    f"{home.SIMULATED} is open, simulated, and works at once."
+)
+
+
+def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None = None) -> Release:
+    """Open `NAME[@VERSION]`, a release folder, or `org/name` on the Hub. No version means the highest."""
+    if version is not None and not home.versions_among([str(version)]):
+        raise GolfSwingError(f'{version!r} is not a version. Write three numbers, such as "1.0.0".')
+    if not isinstance(name, str):
+        return open_folder(Path(name), version)
+    name, version = split_version(name, version)
+    if name == home.ALIAS:
+        name, version = split_version(home.alias_target(), version)
+
+    folder = Path(name).expanduser()
+    versions = home.installed().get(name, [])
+    if home.is_release(folder):
+        if versions:
+            raise GolfSwingError(
+                f"'{name}' is both a release in the data home and a release folder here. Write ./{name} for "
+                f"the folder, or {home.release_folder(name, versions[-1])} for the other."
+            )
+        return open_folder(folder, version)
+    if name in home.BUILT_IN:
+        return _open_built_in(name, version, versions)
+    if versions:
+        if version is not None and version not in versions:
+            raise GolfSwingError(f"{name} has no version {version}. It has {', '.join(versions)}.")
+        return open_folder(home.release_folder(name, version or versions[-1]), version or versions[-1])
+
+    if name == home.PAPER:
+        raise GolfSwingError(_PAPER_HELP)
+    # A mistyped path under a folder that exists is not sent to the Hub.
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) and not folder.parent.exists():
+        from golfswing.store.hub import open_from_hub
+
+        return open_from_hub(name, version)
+    if folder.exists() or not re.fullmatch(r"\w[\w.-]*", name):
+        return open_folder(folder, version)
+    known = [home.ALIAS, *home.BUILT_IN, *home.installed()]
+    raise GolfSwingError(f"There is no release '{name}' in {home.data_home()}. {suggest(name, known)}")
+
+
+def _open_built_in(name: str, version: str | None, versions: list[str]) -> Release:
+    """A newer version is built only when it is named, so that an upgrade changes no labels under a user."""
+    current = home.BUILT_IN[name]
+    if version is None and versions and home.versions_among([current, *versions])[-1] != versions[-1]:
+        _tell_of_newer(name, versions[-1], current)
+    version = version or (versions[-1] if versions else current)
+    if version not in (current, *versions):
+        here = f" The data home has {', '.join(versions)}." if versions else ""
+        raise GolfSwingError(
+            f"{name} has no version {version} here, and this golfswing builds only {current}.{here} "
+            "Build it with the golfswing of its time, or copy its folder from someone who has it."
+        )
+    folder = home.release_folder(name, version)
+    if not home.is_release(folder):
+        home.data_home().mkdir(parents=True, exist_ok=True)
+        with FileLock(home.data_home() / f".{name}.lock"):
+            if not home.is_release(folder):  # Another process may have built it while this one waited.
+                tell(f"Building {name} in {home.data_home()}. This happens once, and takes a few minutes.")
+                entry_points(group="golfswing.datasets")[name].load()()
+                tell(f"Built {open_folder(folder).manifest.identity}.")
+    return open_folder(folder, version)
+
+
+@cache
+def _tell_of_newer(name: str, old: str, new: str) -> None:
+    tell(
+        f"Using {name}@{old}, which you built earlier. This golfswing makes {new}, with other labels. "
+        f"To move to it, run `golfswing info {name}@{new}` once. "
+        f"To stay and be told no more, name {name}@{old}."
+    )
+
+
+def open_folder(folder: Path, version: str | None = None) -> Release:
+    if not home.is_release(folder):
+        reason = "it holds no manifest.json" if folder.is_dir() else "no such folder"
+        raise GolfSwingError(f"{folder}: not a release ({reason}).")
+    manifest = read_manifest(folder)
+    if version not in (None, manifest.version):
+        raise GolfSwingError(f"{folder} holds version {manifest.version}, not {version}.")
+    return Release(folder.resolve(), manifest)
+
+
+def split_version(name: str, version: str | None = None) -> tuple[str, str | None]:
+    """Take `@VERSION` off a name. An `@` may also be part of a folder's own name."""
+    head, at, tail = name.rpartition("@")
+    if not at or not home.versions_among([tail]) or home.is_release(Path(name)):
+        return name, version
+    if version not in (None, tail):
+        raise GolfSwingError(f"Two versions were asked for: {name} and {version}.")
+    return head, tail

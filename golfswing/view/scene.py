@@ -1,0 +1,74 @@
+"""A trial in Rerun: cameras, images and the 3D skeleton on one timeline."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import rerun as rr
+
+from golfswing.arrays import Floats
+from golfswing.geometry.transform import camera_from_world
+from golfswing.view.drawing import keypoint_colour
+from golfswing.view.trial import View
+from golfswing_schemas.skeleton import KEYPOINTS, LINKS
+
+_RGB = np.array([keypoint_colour(index)[::-1] for index in range(len(KEYPOINTS))], np.uint8)
+_LINKS = np.array(LINKS)
+
+
+def show_scene(views: Sequence[View], path: Path | None) -> None:
+    """Save a recording to `path`, or else open the viewer."""
+    manifest, clip = views[0].release.manifest, views[0].clip
+    with rr.RecordingStream("golfswing") as recording:
+        if path:
+            recording.save(path)
+        else:
+            recording.spawn()
+        recording.send_recording_name(f"{manifest.identity} {clip.subject}/{clip.trial}")
+        up = manifest.up[clip.session]
+        axes = f"RIGHT_HAND_{up[-1].upper()}_{'DOWN' if up[0] == '-' else 'UP'}"
+        recording.log("world", getattr(rr.ViewCoordinates, axes), static=True)
+        for view in views:
+            _log_camera(recording, view)
+        densest = max(views, key=lambda view: len(view.times_s))
+        for time_s, points in zip(densest.times_s, densest.labels["keypoints_world"], strict=True):
+            recording.set_time("mocap", duration=time_s)
+            _log_pose(recording, ["world", "pose"], points)
+
+
+def _log_camera(recording: rr.RecordingStream, view: View) -> None:
+    camera = view.release.cameras[view.clip.session][view.clip.camera]
+    entity: list[object] = ["world", "cameras", view.clip.camera]
+    placed = camera_from_world(camera).inverse()
+    recording.log(
+        entity,
+        rr.Transform3D(translation=placed.translation_m, mat3x3=placed.rotation),
+        # Rerun has no lens distortion, so the labels are logged in 2D as well.
+        rr.Pinhole(
+            focal_length=camera.lens.focal_px,
+            principal_point=np.add(camera.lens.centre_px, 0.5),
+            resolution=camera.size_px,
+            image_plane_distance=0.8,
+        ),
+        static=True,
+    )
+    for time_s, pixels, jpeg in zip(view.times_s, view.labels["keypoints_2d"], view.jpegs(), strict=True):
+        recording.set_time("mocap", duration=time_s)
+        image = (
+            rr.Clear(recursive=False)
+            if jpeg is None
+            else rr.EncodedImage(contents=jpeg, media_type="image/jpeg")
+        )
+        recording.log([*entity, "image"], image)
+        # Rerun's (0, 0) is the first pixel's corner, not its centre.
+        _log_pose(recording, [*entity, "labels"], pixels + 0.5)
+
+
+def _log_pose(recording: rr.RecordingStream, entity: list[object], points: Floats) -> None:
+    known = np.isfinite(points[:, 0])
+    links = _LINKS[known[_LINKS].all(axis=1)]
+    dots, lines = (rr.Points2D, rr.LineStrips2D) if points.shape[1] == 2 else (rr.Points3D, rr.LineStrips3D)
+    recording.log(
+        [*entity, "points"], dots(points[known], colors=_RGB[known], radii=rr.Radius.ui_points(2.5))
+    )
+    recording.log([*entity, "links"], lines(list(points[links]), colors=_RGB[links[:, 1]]))

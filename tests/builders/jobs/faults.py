@@ -1,0 +1,93 @@
+"""A build in a process of its own, which meets a fault at a chosen moment."""
+
+import errno
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from itertools import count
+
+from golfswing import open_release
+from golfswing_builders import build
+from golfswing_builders.jobs.folder import WorkFolder
+from golfswing_builders.simulator import builtin
+from golfswing_builders.writing import release as writer
+from tests.builders.jobs.labs import no_report
+from tests.commands import command
+
+
+def start(target, *arguments):
+    """The processes are forked from one that has imported the builder, which saves seconds each."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        ["golfswing_builders.build", "golfswing_builders.cli.app", "golfswing_builders.simulator.builtin"]
+    )
+    process = context.Process(target=_in_home, args=(os.environ["GOLFSWING_HOME"], target, arguments))
+    process.start()
+    return process
+
+
+def finish(process):
+    process.join(120)
+    process.kill()
+    return process.exitcode
+
+
+def _in_home(home, target, arguments):
+    os.environ["GOLFSWING_HOME"] = home
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
+    writer.render_report = no_report
+    target(*arguments)
+
+
+def run_build(log, *arguments):
+    outcome = command("golfswing-build", "run", *arguments)
+    log.write_text(outcome.err, encoding="utf-8")
+    sys.exit(outcome.status)
+
+
+def build_with_fault(fault, moment, log, recipe, out):
+    """`moment` is the n-th of an audit event on a path with some ending, or of the event "image"."""
+    event, ending, nth = moment
+    seen = count(1)
+
+    def hook(name, details):
+        if name == event and str(details[0]).endswith(ending) and next(seen) == nth:
+            # The main thread may not yet have noted the shard before this one.
+            while event == "image" and b'"sha256"' not in WorkFolder(out).journal.read_bytes():
+                time.sleep(0.01)
+            if fault == "full disk":
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            os.kill(os.getpid(), signal.SIGKILL if fault == "kill" else signal.SIGINT)
+
+    def encode(*details, real=build.encode_jpeg):
+        sys.audit("image", "")
+        return real(*details)
+
+    build.encode_jpeg = encode
+    sys.addaudithook(hook)
+    run_build(log, recipe, "--out", out, "--workers", "1")
+
+
+def build_with_small_files(log, *arguments):
+    """The system refuses to let any file grow past 20 kB."""
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+    run_build(log, *arguments)
+
+
+def first_use(recipe, log):
+    """Open the built-in dataset, with a small recipe in place of its simulation."""
+
+    def note(word):
+        with log.open("a") as file:
+            file.write(f"{word}\n")
+
+    def simulate_and_build(_):
+        note("built")
+        build.build_release(recipe)
+
+    builtin.simulate_and_build = simulate_and_build
+    note(len(open_release().arrays()["id"]))

@@ -1,0 +1,56 @@
+"""A lab whose trials all differ, and a count of the work that a build really does."""
+
+from collections import Counter
+
+from golfswing_builders import build
+from golfswing_builders.pipeline import check as checking
+from golfswing_builders.video import probing
+from tests.builders.lab import make_lab, write_markers
+from tests.builders.videos import numbered, write_video
+
+IMAGES_PER_CLIP = 15
+
+
+def add_trial(folder, recipe, number):
+    write_markers(folder / f"{number}.c3d", lift_m=0.01 * number)
+    write_video(folder / f"{number}.mp4", [numbered(20 * number + frame, (320, 240)) for frame in range(20)])
+    subject = "S1" if number % 2 else "S2"
+    recipe["trials"].append(
+        {
+            "subject": subject,
+            "name": f"t{number}",
+            "mocap": f"{number}.c3d",
+            "videos": {"front": f"{number}.mp4"},
+        }
+    )
+
+
+def lab_of(folder, trials):
+    recipe = make_lab(folder) | {"trials": []}
+    for number in range(1, trials + 1):
+        add_trial(folder, recipe, number)
+    return recipe
+
+
+def no_report(release):
+    """Stands in for the report, whose plots take most of the time of so small a build."""
+    return release.manifest.identity
+
+
+def count_work(monkeypatch):
+    """The videos probed, clips checked and images encoded from now on."""
+    counts = Counter()
+
+    def counting(module, function, name):
+        real = getattr(module, function)
+
+        def counted(*arguments):
+            counts[name] += 1
+            return real(*arguments)
+
+        monkeypatch.setattr(module, function, counted)
+
+    counting(probing, "times_from_stamps", "probed")
+    counting(checking, "align", "checked")
+    counting(build, "encode_jpeg", "images")
+    return counts

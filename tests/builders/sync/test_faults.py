@@ -1,0 +1,100 @@
+"""Each fault is planted in a sound clip, and must be refused with its cause."""
+
+import numpy as np
+import pytest
+
+from golfswing_builders.simulator import draw_golfer, draw_swing
+from golfswing_builders.sync.align import align
+from golfswing_schemas.skeleton import INDEX
+from tests.builders.sync.scenes import ask, half_turned, shifted, track_of, without
+
+
+def refusal(question):
+    answer = align(question)
+    assert (answer.verdict, answer.confidence) == ("failed", 0)
+    assert question.video.path.name not in answer.reason
+    return answer.reason
+
+
+def test_a_sound_clip_keeps_its_stated_offset(clip):
+    answer = align(
+        ask(clip.video, clip.track, clip.camera, clip.offset_s + 0.001, others={"side": clip.other})
+    )
+    assert (answer.verdict, answer.offset_s) == ("passed", clip.offset_s + 0.001)
+
+
+@pytest.mark.parametrize("club", [True, False])
+def test_a_hardware_camera_two_frames_late(clip, club):
+    track = clip.track if club else without(clip.track)
+    reason = refusal(ask(clip.video, track, clip.camera, clip.offset_s - 2 / 60, sync="hardware"))
+    assert "frames) late" in reason
+    assert 'sync = "auto"' in reason
+
+
+@pytest.mark.parametrize("error_s", [0.004, 1.0, 9.0])
+def test_a_wrong_offset_is_told_the_right_one(clip, error_s):
+    reason = refusal(ask(clip.video, clip.track, clip.camera, clip.offset_s + error_s))
+    assert "early" in reason
+    assert float(reason.split(" at ")[1].split()[0]) == pytest.approx(clip.offset_s, abs=0.0005)
+
+
+@pytest.mark.parametrize("shift_px, measured", [((15, 0), False), ((0, -15), True), ((-4, 3), True)])
+def test_a_bumped_camera(clip, shift_px, measured):
+    offset_s = None if measured else clip.offset_s
+    reason = refusal(ask(clip.video, clip.track, shifted(clip.camera, shift_px), offset_s))
+    assert f"is {np.hypot(*shift_px):.0f} px from the labels" in reason
+    assert "bumped" in reason
+
+
+def test_a_bumped_camera_with_no_club(clip):
+    assert "bumped" in refusal(
+        ask(clip.video, without(clip.track), shifted(clip.camera, (0, 15)), clip.offset_s)
+    )
+
+
+def test_swapped_cameras(clip):
+    reason = refusal(ask(clip.video, clip.track, clip.other, clip.offset_s, others={"front": clip.camera}))
+    assert "camera 'front'" in reason
+    assert "swapped" in reason
+
+
+def test_the_video_of_the_golfers_next_swing(clip):
+    track = track_of(draw_swing(clip.swing.golfer, 3, clip.swing.club))
+    assert "another swing" in refusal(ask(clip.video, track, clip.camera))
+
+
+def test_the_video_of_another_golfer(clip):
+    track = track_of(draw_swing(draw_golfer(5, "left"), 3))
+    assert "of another" in refusal(ask(clip.video, track, clip.camera, clip.offset_s))
+
+
+def test_a_swings_video_paired_with_a_static_trial(clip):
+    track = track_of(clip.swing, np.full(300, -1.0))
+    assert "another trial" in refusal(ask(clip.video, track, clip.camera, 0.0))
+
+
+def test_a_camera_that_looks_elsewhere(clip):
+    assert "lands in the picture" in refusal(
+        ask(clip.video, clip.track, shifted(clip.camera, (2000, 0)), 0.0)
+    )
+
+
+def test_a_video_that_misses_the_mocap(clip):
+    assert "misses the" in refusal(ask(clip.video, clip.track, clip.camera, 500.0))
+
+
+def test_a_club_whose_shaft_has_no_labels_is_unchecked(clip):
+    answer = align(ask(clip.video, without(clip.track, INDEX["shaft"]), clip.camera, clip.offset_s))
+    assert (answer.verdict, answer.camera) == ("unchecked", 0)
+
+
+def test_the_video_settles_the_turn_of_a_board_on_the_floor(clip):
+    wrong = half_turned(clip.camera, clip.track.positions_m[0, 0] * (1, 1, 0), np.array([0, 0, 1]))
+    answer = align(ask(clip.video, clip.track, wrong, cameras=(wrong, clip.camera)))
+    assert (answer.verdict, answer.camera) == ("passed", 1)
+
+
+def test_the_video_overrules_up_is_up_for_a_rolled_camera(clip):
+    wrong = half_turned(clip.camera, clip.track.positions_m[0, 0], np.array([1, 0, 0]))
+    answer = align(ask(clip.video, clip.track, wrong, clip.offset_s, rejected=(clip.camera,)))
+    assert (answer.verdict, answer.camera) == ("passed", 1)
