@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Bytes, Floats, Mask
-from golfswing_schemas.skeleton import Provenance
+from golfswing_schemas.skeleton import GOLFPOSE, Provenance, Skeleton
 
 # A time this near a sample is that sample's: clocks are rounded, and 1 µs moves a club head 0.05 mm.
 SAME_TIME_S = 1e-6
@@ -22,12 +22,16 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Evenly sampled points in the world: `positions_m` (F, K, 3), NaN where missing, `provenance` (F, K)."""
+    """The keypoints of `skeleton` in the world, evenly sampled in time.
+
+    `positions_m` is (F, K, 3), NaN where missing, and `provenance` is (F, K).
+    """
 
     positions_m: Floats
     provenance: Bytes
     rate_hz: float
     start_s: float
+    skeleton: Skeleton = GOLFPOSE
 
     @property
     def times_s(self) -> Floats:

@@ -11,7 +11,7 @@ from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, first_rise, trace_arc
 from golfswing.swing.head import HEAD, bridge, club_head, head_path, mean_known, step_speeds_mps
-from golfswing_schemas.skeleton import INDEX, PARTS
+from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A swing is at least this fast. Waggles, putts and the lowering of the club are slower.
 MIN_SPEED_MPS = 6.0
@@ -63,7 +63,7 @@ def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] |
 def _handedness(track: Track, arc: Arc, up: Floats) -> str:
     """A right-hander who faces the ball has the target on the left."""
     poses = track.positions_m[arc.turn : arc.bottom + 1]
-    golfer = mean_known(poses[:, PARTS["golfer"]].reshape(-1, 3), axis=0)
+    golfer = mean_known(poses[:, GOLFPOSE.part_indices("golfer")].reshape(-1, 3), axis=0)
     facing = club_head(track.positions_m[arc.bottom]) - golfer
     if not np.isfinite(facing).all():
         facing = arc.outward
@@ -77,9 +77,13 @@ def _describe(track: Track, arc: Arc, up: Floats, handedness: str) -> Swing:
         return first_rise(between @ up, seen, start, stop)
 
     lead = "left" if handedness == "right" else "right"
-    shoulder, wrist = (track.positions_m[:, INDEX[f"{lead}_{joint}"]] for joint in ("shoulder", "wrist"))
-    hands = _first_defined(track, [INDEX["shaft"]], [INDEX["left_wrist"], INDEX["right_wrist"]])
-    tip = _first_defined(track, [INDEX["hosel"]], HEAD)
+    shoulder, wrist = (
+        track.positions_m[:, GOLFPOSE.index(f"{lead}_{joint}")] for joint in ("shoulder", "wrist")
+    )
+    hands = _first_defined(
+        track, [GOLFPOSE.index("shaft")], [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
+    )
+    tip = _first_defined(track, [GOLFPOSE.index("hosel")], HEAD)
     events = {
         "address": arc.address,
         "toe_up": level(tip, hands, arc.start, arc.turn),

@@ -8,12 +8,26 @@ from scipy.ndimage import binary_erosion, gaussian_filter1d
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import Track, runs
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
-HEAD = [INDEX[name] for name in ("hosel", "heel", "toe_down", "toe_up")]
+HEAD = [GOLFPOSE.index(name) for name in ("hosel", "heel", "toe_down", "toe_up")]
 #: A gap up to this long hides no event.
 SHORT_GAP_S = 0.021
 _SMOOTHING_S = 0.01
+
+
+def has_swings(skeleton: Skeleton) -> bool:
+    """Whether swings can be found in poses of this skeleton: they need the golfer's and the club's points."""
+    return skeleton.keypoints == GOLFPOSE.keypoints
+
+
+def _require_club(skeleton: Skeleton) -> None:
+    if not has_swings(skeleton):
+        raise GolfSwingError(
+            f"swings are found from the 22 keypoints of the skeleton golfpose, and these poses have the "
+            f"{len(skeleton.keypoints)} of {skeleton.name}."
+        )
 
 
 def mean_known(values: Floats, axis: int) -> Floats:
@@ -29,6 +43,7 @@ def club_head(positions: Floats) -> Floats:
 
 def step_speeds_mps(track: Track) -> Floats:
     """(F − 1,): the head's speed from each sample to the next, NaN in a gap."""
+    _require_club(track.skeleton)
     # Steps are averaged, not places, so that a keypoint that comes and goes adds no jump.
     steps = club_head(np.diff(track.positions_m, axis=0))
     return np.asarray(np.linalg.norm(steps, axis=-1) * track.rate_hz)
@@ -59,6 +74,7 @@ class HeadPath:
 
 def head_path(track: Track) -> HeadPath | None:
     """None for a track with next to no club head."""
+    _require_club(track.skeleton)
     head, seen = bridge(club_head(track.positions_m), track.rate_hz)
     if seen.sum() < 4:
         return None

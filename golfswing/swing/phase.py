@@ -9,7 +9,7 @@ from golfswing.arrays import Mask
 from golfswing.geometry.track import SAME_TIME_S, Track, runs
 from golfswing.swing.events import Swing
 from golfswing.swing.head import HeadPath, head_path, mean_known
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 
 _SPANS = (
     ("backswing", "address", "top"),
@@ -61,8 +61,10 @@ def phases(track: Track, swings: Sequence[Swing], times_s: ArrayLike) -> NDArray
 
 def _resting(track: Track, path: HeadPath) -> Mask:
     """(F,): where the head is slow and, unlike at the top, nearer to the feet than to the hips."""
-    feet = mean_known(track.positions_m[:, [INDEX["left_foot"], INDEX["right_foot"]]], axis=1)
-    hips = track.positions_m[:, INDEX["root"]]
+    feet = mean_known(
+        track.positions_m[:, [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]], axis=1
+    )
+    hips = track.positions_m[:, GOLFPOSE.index("root")]
     raised = np.linalg.norm(path.positions_m - feet, axis=-1) > np.linalg.norm(
         path.positions_m - hips, axis=-1
     )

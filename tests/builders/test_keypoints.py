@@ -4,13 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from golfswing.swing import find_swings
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.keypoints import load_marker_set, make_keypoints, needed_markers
 from golfswing_builders.motion.trial import build_motion
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.keypoint_rules import MarkerSet
-from golfswing_schemas.skeleton import INDEX, KEYPOINTS
+from golfswing_schemas.skeleton import COCO_17, GOLFPOSE
 
 PLACES = np.array([[1.0, 1, 0], [1, 3, 0], [0, 2, 0]])
 
@@ -43,7 +44,7 @@ def test_each_kind_of_rule():
         "hosel": (0.8, 1.1, 0.3),
     }
     np.testing.assert_allclose(
-        pose(RULES), [expected.get(name, [np.nan] * 3) for name in KEYPOINTS], atol=1e-12
+        pose(RULES), [expected.get(name, [np.nan] * 3) for name in GOLFPOSE.keypoints], atol=1e-12
     )
 
 
@@ -59,8 +60,8 @@ def test_a_keypoint_has_the_worst_provenance_of_its_markers():
     b = (np.array([[1.0] * 3, [1] * 3, [np.nan] * 3]), np.array([1, 2, 0], np.uint8))
     rules = rules_of(head=["A", "B"], root=["head"], thorax=[], spine=["root", "thorax"])
     _, provenance = make_keypoints(rules, {"A": a, "B": b}, 3)
-    assert provenance[:, INDEX["root"]].tolist() == [1, 3, 0]
-    assert not provenance[:, INDEX["spine"]].any()
+    assert provenance[:, GOLFPOSE.index("root")].tolist() == [1, 3, 0]
+    assert not provenance[:, GOLFPOSE.index("spine")].any()
 
 
 def test_capitals_mean_the_marker_and_not_the_keypoint():
@@ -70,9 +71,24 @@ def test_capitals_mean_the_marker_and_not_the_keypoint():
     ]
 
 
-def test_bad_rules_are_told_together():
-    with pytest.raises(GolfSwingError, match=r"(?s)Did you mean 'hosel'.*made from each other"):
-        needed_markers(rules_of(hossel=["A"], root=["spine"], spine=["root"]))
+def test_bad_rules_are_refused(tmp_path):
+    with pytest.raises(GolfSwingError, match="Did you mean 'hosel'"):
+        load_marker_set(None, tmp_path, overrides=rules_of(hossel=["A"]))
+    with pytest.raises(GolfSwingError, match="made from each other"):
+        needed_markers(rules_of(root=["spine"], spine=["root"]))
+
+
+def test_a_skeleton_takes_its_own_points_and_those_they_are_made_from(tmp_path):
+    own = rules_of(nose=["middle"], middle=["A", "B"])
+    rules = load_marker_set("gears", tmp_path, COCO_17, own)
+    assert "hosel" not in rules
+    assert "Marker_2:2:3" not in needed_markers(rules)
+    markers = Markers(("A", "B", "heel"), PLACES[None], 100.0, 0.0)
+    track = build_motion(markers, own, skeleton=COCO_17).track
+    assert (track.skeleton, track.positions_m.shape) == (COCO_17, (1, 17, 3))
+    assert track.positions_m[0, 0].tolist() == [1, 2, 0]
+    with pytest.raises(GolfSwingError, match=r"22 keypoints of the skeleton golfpose.*17 of coco-17"):
+        find_swings(track, np.array([0, 0, 1]))
 
 
 def test_a_frame_on_one_line_is_refused():
@@ -82,7 +98,7 @@ def test_a_frame_on_one_line_is_refused():
 
 def test_the_papers_set_has_its_33_markers(tmp_path):
     rules = load_marker_set("GolfPose", tmp_path)
-    assert (tuple(rules), len(needed_markers(rules))) == (KEYPOINTS, 28 + 5)
+    assert (tuple(rules), len(needed_markers(rules))) == (GOLFPOSE.keypoints, 28 + 5)
 
 
 @pytest.mark.parametrize(
@@ -96,8 +112,8 @@ def test_built_in_sets_make_a_body_of_real_markers(samples, name, file, up, coun
     assert np.isfinite(points).all(axis=-1).sum() == count
     for side in ("left", "right"):
         chain = [f"{side}_foot", f"{side}_knee", f"{side}_hip", "spine", "thorax", "neck_base", "head"]
-        assert (np.diff([points[INDEX[keypoint], up] for keypoint in chain]) > 0).all()
-        arm = points[[INDEX[f"{side}_{joint}"] for joint in ("shoulder", "elbow", "wrist")]]
+        assert (np.diff([points[GOLFPOSE.index(keypoint), up] for keypoint in chain]) > 0).all()
+        arm = points[[GOLFPOSE.index(f"{side}_{joint}") for joint in ("shoulder", "elbow", "wrist")]]
         assert np.linalg.norm(np.diff(arm, axis=0), axis=-1) == pytest.approx([0.33, 0.27], abs=0.1)
 
 

@@ -1,6 +1,6 @@
-"""Marker sets, and the 22 keypoints that their rules make from markers."""
+"""Marker sets, and the keypoints that their rules make from markers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from golfswing.files.textfiles import read_toml
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 from golfswing_schemas.keypoint_rules import MarkerSet, Offset, Rule, Rules, Weighted
-from golfswing_schemas.skeleton import INDEX, KEYPOINTS, Provenance
+from golfswing_schemas.skeleton import GOLFPOSE, SKELETONS, Provenance, Skeleton
 
 BUILT_IN = ("golfpose", "plug-in-gait", "gears")
 # Nearer to a line than this, a millimetre of marker noise turns an offset's frame by tens of degrees.
@@ -30,15 +30,50 @@ def marker_set_file(name_or_path: str, folder: Path) -> Path:
     return path
 
 
-def load_marker_set(name_or_path: str, folder: Path) -> Rules:
-    path = marker_set_file(name_or_path, folder)
-    rules = validate(MarkerSet, read_toml(path), path).keypoints
-    _in_order(rules, path)
-    return rules
+def load_marker_set(
+    name_or_path: str | None, folder: Path, skeleton: Skeleton = GOLFPOSE, overrides: Rules | None = None
+) -> Rules:
+    """The rules that make the keypoints of `skeleton`: a marker set's, with a recipe's `overrides` on top.
+
+    One marker set serves several skeletons, and each takes the points that it names. A point that is not a
+    keypoint is kept only if a keypoint is made from it.
+    """
+    rules: Rules = {}
+    if name_or_path:
+        path = marker_set_file(name_or_path, folder)
+        rules = validate(MarkerSet, read_toml(path), path).keypoints
+        of_any = [name for each in (skeleton, *SKELETONS.values()) for name in each.keypoints]
+        _check_names(rules, rules, of_any, path)
+    overrides = overrides or {}
+    _check_names(overrides, rules | overrides, skeleton.keypoints, "keypoints")
+    rules |= overrides
+
+    wanted = {name.lower() for name in skeleton.keypoints}
+    for point in reversed(_in_order(rules, "keypoints")):
+        if point in wanted:
+            wanted.update(name for name in _members(rules[point]) if _refers(rules, point, name))
+    if not wanted & rules.keys():
+        raise GolfSwingError(
+            f"no keypoint of the skeleton {skeleton.name} is defined. Set marker_set under [mocap], or add "
+            "[keypoints]."
+        )
+    return {point: rule for point, rule in rules.items() if point in wanted}
+
+
+def _check_names(points: Collection[str], rules: Rules, keypoints: Collection[str], source: object) -> None:
+    """Refuse each of `points` that is neither a keypoint nor used by another rule: it is misspelt."""
+    _in_order(rules, source)
+    known = {name.lower() for name in keypoints}
+    known.update(name for point, rule in rules.items() for name in _members(rule) if name != point)
+    problems = Problems()
+    for point in points:
+        if point not in known:
+            problems.add(f"'{point}' is not a keypoint. {suggest(point, keypoints)}")
+    problems.raise_if_any(source)
 
 
 def needed_markers(rules: Rules) -> list[str]:
-    """The markers that the rules name, each once. Unknown keypoints and circular rules are refused."""
+    """The markers that the rules name, each once. Circular rules are refused."""
     _in_order(rules, "keypoints")
     names = (
         name for keypoint in rules for name in _members(rules[keypoint]) if not _refers(rules, keypoint, name)
@@ -47,27 +82,26 @@ def needed_markers(rules: Rules) -> list[str]:
 
 
 def make_keypoints(
-    rules: Rules, markers: Mapping[str, tuple[Floats, Bytes]], frames: int
+    rules: Rules, markers: Mapping[str, tuple[Floats, Bytes]], frames: int, skeleton: Skeleton = GOLFPOSE
 ) -> tuple[Floats, Bytes]:
-    """Positions (F, 22, 3) and provenance (F, 22), from each needed marker's (F, 3) and (F,).
+    """Positions (F, K, 3) and provenance (F, K), from each needed marker's (F, 3) and (F,).
 
     A keypoint has the worst provenance of its markers, and is missing where any of them is.
     """
-    positions = np.full((frames, len(KEYPOINTS), 3), np.nan)
-    provenance = np.zeros((frames, len(KEYPOINTS)), np.uint8)
-    for keypoint in _in_order(rules, "keypoints"):
+    missing = np.full((frames, 3), np.nan), np.zeros(frames, np.uint8)
+    made: dict[str, tuple[Floats, Bytes]] = {}
+    for point in _in_order(rules, "keypoints"):
         members = [
-            (positions[:, INDEX[name]], provenance[:, INDEX[name]])
-            if _refers(rules, keypoint, name)
-            else markers[name]
-            for name in _members(rules[keypoint])
+            made[name] if _refers(rules, point, name) else markers[name] for name in _members(rules[point])
         ]
+        made[point] = missing
         if members:
             paths, sources = zip(*members, strict=True)
-            positions[:, INDEX[keypoint]] = path = _combine(rules[keypoint], np.array(paths), keypoint)
-            known = np.isfinite(path).all(axis=-1)
-            provenance[:, INDEX[keypoint]] = np.where(known, np.max(sources, axis=0), Provenance.MISSING)
-    return positions, provenance
+            path = _combine(rules[point], np.array(paths), point)
+            worst = np.where(np.isfinite(path).all(axis=-1), np.max(sources, axis=0), Provenance.MISSING)
+            made[point] = path, worst.astype(np.uint8)
+    paths, sources = zip(*(made.get(name.lower(), missing) for name in skeleton.keypoints), strict=True)
+    return np.stack(paths, axis=1), np.stack(sources, axis=1)
 
 
 def _members(rule: Rule) -> tuple[str, ...]:
@@ -85,8 +119,6 @@ def _in_order(rules: Rules, source: object) -> list[str]:
     """The keypoints, each after those it is made from."""
     problems = Problems()
     for keypoint, rule in rules.items():
-        if keypoint not in INDEX:
-            problems.add(f"'{keypoint}' is not a keypoint. {suggest(keypoint, KEYPOINTS)}")
         if isinstance(rule, Offset) and len(set(rule.frame)) < 3:
             problems.add(f"the frame of '{keypoint}' needs three different markers.")
     graph = {

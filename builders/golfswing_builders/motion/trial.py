@@ -2,28 +2,55 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from golfswing.geometry.track import Track
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.mocap.select import find_markers, split_label
+from golfswing_builders.mocap.read import read_mocap
+from golfswing_builders.mocap.select import find_markers, reorient, split_label
 from golfswing_builders.motion.filling.capture import is_seen
 from golfswing_builders.motion.filling.mend import FillReport, mend
 from golfswing_builders.motion.keypoints import make_keypoints, needed_markers
+from golfswing_schemas.base import Axis
+from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.keypoint_rules import Rules
+from golfswing_schemas.recipe import MocapSettings
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
-__all__ = ["FillReport", "Motion", "build_motion"]
+__all__ = ["FillReport", "Motion", "build_motion", "read_motion"]
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
     track: Track
     fill: FillReport
+    up: Axis = "z"
 
 
-def build_motion(markers: Markers, rules: Rules, prefixes: Sequence[str] = (), fill: bool = True) -> Motion:
-    """The 22 keypoints on the mocap clock. With `fill`, spikes, swaps and gaps are mended first."""
+def read_motion(
+    path: Path, settings: MocapSettings, rules: Rules, skeleton: Skeleton, prefixes: Sequence[str] = ()
+) -> Motion:
+    """The keypoints of the mocap file at `path`, in the world's axes. Every error names the file."""
+    markers = reorient(read_mocap(path, settings.units), settings.axes)
+    try:
+        motion = build_motion(markers, rules, prefixes, settings.fill, skeleton)
+    except GolfSwingError as error:
+        raise GolfSwingError(f"{path}: {error}") from None
+    if not motion.track.provenance.any():
+        raise GolfSwingError(f"{path}: no keypoint is ever seen. Label the trial's markers.")
+    return replace(motion, up=settings.up or "z")
+
+
+def build_motion(
+    markers: Markers,
+    rules: Rules,
+    prefixes: Sequence[str] = (),
+    fill: bool = True,
+    skeleton: Skeleton = GOLFPOSE,
+) -> Motion:
+    """The skeleton's keypoints on the mocap clock. With `fill`, spikes, swaps and gaps are mended first."""
     names = needed_markers(rules)
     own, indices = _of_subjects(markers, find_markers(markers, names, prefixes), prefixes)
     if fill and names:
@@ -35,8 +62,8 @@ def build_motion(markers: Markers, rules: Rules, prefixes: Sequence[str] = (), f
             FillReport(),
         )
     by_name = {name: paths[index] for name, index in zip(names, indices, strict=True)}
-    positions, provenance = make_keypoints(rules, by_name, len(markers.positions_m))
-    return Motion(Track(positions, provenance, markers.rate_hz, markers.start_s), report)
+    positions, provenance = make_keypoints(rules, by_name, len(markers.positions_m), skeleton)
+    return Motion(Track(positions, provenance, markers.rate_hz, markers.start_s, skeleton), report)
 
 
 def _of_subjects(markers: Markers, found: list[int], prefixes: Sequence[str]) -> tuple[Markers, list[int]]:
