@@ -9,7 +9,6 @@ import typer
 from golfswing.cli.console import new_app, run, tell
 from golfswing_eval.choices import Ids, Layout, Protocol, ScoredPart, Task
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import Part
 
 app = new_app("Score predictions against a release or a COCO file.")
 
@@ -41,7 +40,7 @@ def boxes(
     dataset: Dataset = None,
     split: Split = None,
     annotations: Annotations = None,
-    part: Annotated[Part | None, _option("Score this one class. Default: golfer and club as two.")] = None,
+    part: Annotated[str | None, _option("Score this one class. Default: golfer and club as two.")] = None,
     ids: IdsOption = "release",
     categories: Categories = None,
     protocol: ProtocolOption = "default",
@@ -68,7 +67,7 @@ def keypoints(
     sigmas: Annotated[
         str | None, _option("Default: 0.02; COCO's for its points.", metavar="coco|NUMBER")
     ] = None,
-    area: Annotated[Part | None, _option("Whose box scales OKS. Default: that of all points given.")] = None,
+    area: Annotated[str | None, _option("Whose box scales OKS. Default: that of all points given.")] = None,
     ids: IdsOption = "release",
     categories: Categories = None,
     protocol: ProtocolOption = "default",
@@ -91,7 +90,7 @@ def pose3d(
     predictions: Annotated[Path, typer.Argument(help="A table (.parquet, .npz) with id and keypoints_3d.")],
     dataset: Dataset = None,
     split: Split = None,
-    part: Annotated[Part | None, _option("The points to score. Default: all that were given.")] = None,
+    part: Annotated[str | None, _option("The points to score. Default: all that were given.")] = None,
     protocol: ProtocolOption = "default",
     measured_only: MeasuredOnly = False,
     against: Against = None,
@@ -111,7 +110,7 @@ def template(
     out: Annotated[Path, _option("A new .parquet, .npz or .json file.", metavar="FILE")],
     dataset: Dataset = None,
     split: Split = None,
-    part: Annotated[Part | None, _option("For a model of this part alone.")] = None,
+    part: Annotated[str | None, _option("For a model of this part alone.")] = None,
 ) -> None:
     """Write a submission with the right ids and shapes, to fill in."""
     from golfswing.home import ALIAS
