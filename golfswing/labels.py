@@ -4,18 +4,18 @@ A null of the table is NaN in a float array, "" in `phase` and −1 in `source_i
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from golfswing.arrays import Ints, Mask
+from golfswing.arrays import Ints
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.tables import POSES
+from golfswing_schemas.skeleton import Skeleton
+from golfswing_schemas.tables import POSES, table_schema
 
 Labels = dict[str, NDArray[Any]]
 
@@ -49,8 +49,44 @@ def clip_slices(labels: Labels) -> Iterator[slice]:
     return (slice(start, stop) for start, stop in pairwise(edges) if stop > start)
 
 
-def to_table(labels: Labels) -> pa.Table:
-    return pa.table([_to_arrow(field, labels[field.name]) for field in POSES], schema=POSES)
+def describe_checks(checks: NDArray[np.str_]) -> str:
+    """How many of these values of the column `check` are not "confirmed", as a sentence."""
+    counts = {name: int(np.sum(checks == name)) for name in ("unchecked", "accepted")}
+    if not any(counts.values()):
+        return f"All {len(checks):,} rows are confirmed against the pictures."
+    kinds = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return (
+        f"{sum(counts.values()):,} of {len(checks):,} rows are not confirmed against the pictures ({kinds})."
+    )
+
+
+def fingerprint(
+    clips: Mapping[str, Iterable[Labels]], cameras_json: str, skeleton: Skeleton, format_version: int = 2
+) -> str:
+    """A SHA-256 of the labels of each split's clips, the text of `cameras.json` and the skeleton.
+
+    It does not depend on how the labels are stored. Format 1 left out the skeleton and the column `check`.
+    """
+    digest, names = hashlib.sha256(cameras_json.encode()), table_schema("poses", skeleton).names
+    if format_version == 1:
+        names.remove("check")
+    else:
+        digest.update(skeleton.model_dump_json(exclude_defaults=True).encode())
+    for split in sorted(clips):
+        for labels in clips[split]:
+            digest.update(f"{split}\0{len(labels['id'])}\0".encode())
+            for column in (labels[name] for name in names):
+                if column.dtype.kind == "U":
+                    digest.update("\0".join([*column.tolist(), ""]).encode())
+                else:  # NaN has many bit patterns.
+                    digest.update(np.where(np.isnan(column), np.inf, column).astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+def to_table(labels: Labels, skeleton: Skeleton | None = None) -> pa.Table:
+    """The labels as a `poses` table."""
+    schema = table_schema("poses", skeleton) if skeleton else POSES
+    return pa.table([_to_arrow(field, labels[field.name]) for field in schema], schema=schema)
 
 
 def from_table(table: pa.Table) -> Labels:
@@ -88,30 +124,15 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
 def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
     if name.startswith("box_"):
         boxes = np.full((len(array), 4), np.nan)
-        boxes[_flags(array.is_valid())] = _numbers(array.flatten()).reshape(-1, 4)
+        boxes[np.asarray(array.is_valid())] = np.asarray(array.flatten()).reshape(-1, 4)
         return boxes
     if pa.types.is_string(array.type):
-        coded = pc.dictionary_encode(array, null_encoding="encode")
-        words = np.array([word or "" for word in coded.dictionary.to_pylist()], dtype=np.str_)
-        return np.asarray(words[_numbers(coded.indices)])
-    if pa.types.is_boolean(array.type):
-        return _flags(array)
+        coded = array.fill_null("").dictionary_encode()
+        return np.array(coded.dictionary.to_pylist(), np.str_)[np.asarray(coded.indices)]
+    if name == "source_id":
+        array = array.fill_null(-1)
     shape = [len(array)]
     while pa.types.is_fixed_size_list(array.type):
         shape.append(array.type.list_size)
         array = array.flatten()
-    return _numbers(array).reshape(shape)
-
-
-def _numbers(array: pa.Array) -> NDArray[Any]:
-    """A copy, with NaN or −1 for null. `to_numpy` would import pandas, which takes longer than a read."""
-    kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
-    values = np.frombuffer(array.buffers()[1] or b"", f"{kind}{array.type.byte_width}")
-    values = values[array.offset : array.offset + len(array)].copy()
-    if array.null_count:
-        values[_flags(array.is_null())] = np.array(np.nan if kind == "f" else -1).astype(values.dtype)
-    return values
-
-
-def _flags(array: pa.Array) -> Mask:
-    return _numbers(array.cast(pa.uint8())).view(np.bool_)
+    return np.array(array).reshape(shape)

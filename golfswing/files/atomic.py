@@ -1,24 +1,42 @@
 """Output that appears whole or not at all, and never over something of the user's."""
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from golfswing_schemas.errors import GolfSwingError
 
 
 @contextmanager
-def _staged(target: Path) -> Iterator[Path]:
-    """A path with the target's name, on its file system, of which nothing remains afterwards."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yield a new hidden folder in `parent`, of which nothing remains afterwards.
+
+    Unlike `tempfile`'s folders it has ordinary permissions: on Windows, a file moved out of one of those
+    stays closed to everyone but its owner.
+    """
+    scratch = parent / f".partial-{secrets.token_hex(6)}"
+    scratch.mkdir(parents=True)
     try:
-        yield scratch / target.name
+        yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write, which takes the place of `path` if the block succeeds.
+
+    The file gets the permissions of any new file there, whatever the library that wrote it chose.
+    """
+    with scratch_folder(path.parent) as scratch:
+        staged = scratch / path.name
+        yield staged
+        with suppress(PermissionError):  # Some shared disks have no modes.
+            staged.chmod(scratch.stat().st_mode & 0o666)
+        staged.replace(path)
 
 
 @contextmanager
@@ -26,9 +44,8 @@ def new_file(path: Path) -> Iterator[Path]:
     """Yield a path to write, which becomes `path` if the block succeeds."""
     if path.exists():
         raise GolfSwingError(f"{path} exists already. Choose another name, or remove it.")
-    with _staged(path) as staged:
+    with replacing(path) as staged:
         yield staged
-        staged.replace(path)
 
 
 def require_vacant(folder: Path) -> None:
@@ -46,7 +63,8 @@ def new_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder to fill, which becomes `folder`, absent or empty now, if the block succeeds."""
     folder = folder.resolve()
     require_vacant(folder)
-    with _staged(folder) as staged:
+    with scratch_folder(folder.parent) as scratch:
+        staged = scratch / folder.name
         staged.mkdir()
         yield staged
         if folder.exists():

@@ -27,7 +27,8 @@ def check_manifest(manifest: Manifest, source: object) -> None:
     for clip in manifest.clips:
         if clip.subject not in manifest.splits.get(clip.split, ()):
             problems.add(f"{clip.subject} has a clip in the split '{clip.split}', and is no member of it.")
-        if (clip.images or clip.shard) and (clip.shard not in manifest.files or uses[clip.shard] > 1):
+        there = clip.shard in manifest.files or (clip.shard and manifest.pictures_on_demand)
+        if (clip.images or clip.shard) and (not there or uses[clip.shard] > 1):
             problems.add(f"the clip {clip.subject}/{clip.trial}/{clip.camera} has no shard of its own.")
     problems.raise_if_any(f"{source} is damaged, and must be restored from a copy")
 

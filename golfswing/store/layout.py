@@ -24,7 +24,7 @@ def shard_path(split: str, number: int) -> str:
     return f"frames/{split}/{number:05d}.parquet"
 
 
-def coco_path(kind: CocoKind, split: str) -> str:
+def coco_path(kind: str, split: str) -> str:
     return f"coco/{kind}_{split}.json"
 
 

@@ -1,21 +1,23 @@
 """An open release: its manifest, cameras, labels and images, read straight from its files."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from golfswing.arrays import Ints
-from golfswing.files.textfiles import read_json
+from golfswing.files.textfiles import read_json, write_text
 from golfswing.labels import Labels, from_tables
 from golfswing.store import layout
 from golfswing.store.consistency import CLIP_COLUMNS, check_clips, check_manifest
+from golfswing.store.format_1 import with_check_column
 from golfswing.store.shards import read_image
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.base import validate
@@ -23,7 +25,8 @@ from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import ClipEntry, Manifest, check_format_version
 from golfswing_schemas.quality import Quality
-from golfswing_schemas.tables import POSES, SCHEMAS, Config
+from golfswing_schemas.skeleton import Skeleton
+from golfswing_schemas.tables import Config, table_schema
 
 Fault = Literal["missing", "changed", "unreadable", "linked from outside"]
 _FAULTS: dict[Fault, str] = {
@@ -47,7 +50,22 @@ def read_manifest(folder: Path) -> Manifest:
     check_format_version(data, path)
     manifest = validate(Manifest, data, path)
     check_manifest(manifest, path)
+    if manifest.format_version > 1 and manifest.seal != _seal(data):
+        raise GolfSwingError(
+            f"{path} was edited or damaged after it was written. Restore it from a copy. "
+            "To change what a release says, build a new version."
+        )
     return manifest
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Seal a manifest and write it. Do this last: it is what makes the folder a release."""
+    data = manifest.model_dump(mode="json")
+    write_text(folder / MANIFEST_FILE, json.dumps(data | {"seal": _seal(data)}, indent=1) + "\n")
+
+
+def _seal(data: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(data | {"seal": None}, separators=(",", ":")).encode()).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +83,11 @@ class Release:
     def splits(self) -> tuple[str, ...]:
         return tuple(self.manifest.splits)
 
+    @property
+    def skeleton(self) -> Skeleton:
+        """The keypoints' names and order, their links and flips, and the parts that have boxes."""
+        return self.manifest.skeleton
+
     @cached_property
     def cameras(self) -> dict[str, dict[str, Camera]]:
         """By session, then camera."""
@@ -79,9 +102,10 @@ class Release:
 
     def arrays(self, split: str | None = None, columns: Sequence[str] | None = None) -> Labels:
         """The labels of a split, or of all splits in turn, as in the `poses` config. Reads no image."""
+        known = table_schema("poses", self.skeleton).names
         for column in columns or ():
-            if column not in POSES.names:
-                raise GolfSwingError(f"There is no column '{column}'. {suggest(column, POSES.names)}")
+            if column not in known:
+                raise GolfSwingError(f"There is no column '{column}'. {suggest(column, known)}")
         for name in self._named(split):
             if name not in self._checked_splits:
                 keys = self.table("poses", name, CLIP_COLUMNS)
@@ -94,14 +118,19 @@ class Release:
     ) -> pa.Table:
         if tables := list(self._parts(config, split, columns)):
             return pa.concat_tables(tables)
-        return SCHEMAS[config].empty_table().select(columns or SCHEMAS[config].names)
+        schema = table_schema(config, self.skeleton)
+        return schema.empty_table().select(columns or schema.names)
 
     def row_groups(self, name: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """One of the release's Parquet files, a piece at a time."""
         with pq.ParquetFile(self.file(name), pre_buffer=False) as file:
             for group in range(file.num_row_groups):
                 self.file(name)  # A slow reader may hold the file open for hours.
-                yield file.read_row_group(group, columns, use_threads=False)
+                if self.manifest.format_version == 1 and "check" in (columns or ["check"]):
+                    rows = with_check_column(file.read_row_group(group, use_threads=False), self.manifest)
+                    yield rows.select(columns or rows.column_names)
+                else:
+                    yield file.read_row_group(group, columns, use_threads=False)
 
     def clips(self, split: str | None = None) -> list[ClipEntry]:
         splits = self._named(split)

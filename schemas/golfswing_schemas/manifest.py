@@ -3,12 +3,13 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, SplitName, Version
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def _stays_inside(path: str) -> str:
@@ -19,6 +20,16 @@ def _stays_inside(path: str) -> str:
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 InnerPath = Annotated[str, AfterValidator(_stays_inside)]
+
+
+class Access(Frozen):
+    """What the Hugging Face Hub shows to those who ask for a gated release."""
+
+    terms: str = Field(min_length=1, description="What they must agree to")
+    questions: dict[Label, Literal["text", "checkbox", "country", "date_picker"]] = Field(
+        {}, description="What they must fill in, each with its kind of field"
+    )
+    approval: Literal["manual", "auto"] = Field("manual", description="Whether you approve each request")
 
 
 class About(Frozen):
@@ -32,6 +43,7 @@ class About(Frozen):
     license: str = ""
     citation: str = ""
     redistributable: bool = False
+    access: Access | None = None
 
 
 class StoredFile(Frozen):
@@ -53,6 +65,7 @@ class ClipEntry(Frozen):
     offset_s: float | None = Field(None, description="The mocap time of the video's first frame")
     sync: Literal["hardware", "given", "measured"] | None = None
     check: Literal["passed", "unchecked", "accepted"] | None = None
+    left_out: NonNegativeInt = Field(0, description="Rows that get no picture because they failed the checks")
 
 
 class Source(Frozen):
@@ -64,12 +77,22 @@ class Source(Frozen):
 
 class Manifest(About):
     format: Literal["golfswing"] = "golfswing"
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
+    seal: Sha256 | None = Field(None, description="Of all else in this file. Format 1 has none.")
     draft: bool = False
     fingerprint: Sha256 = Field(description="Of the labels, their splits and the cameras")
     built_with: str
     source: Source
     notes: tuple[str, ...] = ()
+    skeleton: Skeleton = Field(GOLFPOSE, description="Format 1 states none, and is always golfpose")
+    faces: Literal["keep", "blur"] = Field("keep", description="Whether faces are masked in the pictures")
+    image_every: PositiveInt = Field(1, description="Only every nth frame of a video has a picture")
+    pictures_on_demand: bool = Field(
+        False, description="The shards are not in `files`: the simulator draws each when it is first wanted"
+    )
+    solved_cameras: dict[Label, tuple[Label, ...]] = Field(
+        {}, description="By session, the cameras that were solved from the motion"
+    )
     subjects: dict[Label, dict[str, Any]]
     up: dict[Label, Axis] = Field(description="The world's up axis in each session")
     splits: dict[SplitName, tuple[Label, ...]] = Field(description="The subjects of each split")

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -21,6 +21,11 @@ class SkeletonPart(Frozen):
         0,
         description="The box grows by this to the left and top, 1.2 times as much right and below",
     )
+    outline: tuple[tuple[Label, ...], ...] = Field(
+        (),
+        description="The part has a box only where a keypoint of each of these groups is known. "
+        "By default every keypoint is needed.",
+    )
     union: tuple[PartName, ...] = Field((), description="Other parts, whose boxes this part's box encloses")
 
 
@@ -38,6 +43,16 @@ class Skeleton(Frozen):
     implement: tuple[Label, Label] | None = Field(
         None, description="The ends of a straight shaft, if there is one: first the end nearer the hands"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, data: Any) -> Any:
+        """One sigma may stand for all, and with no parts there is one, `person`."""
+        if not isinstance(data, dict) or not isinstance(data.get("keypoints"), list | tuple):
+            return data
+        if isinstance(data.get("sigmas"), int | float):
+            data = data | {"sigmas": [data["sigmas"]] * len(data["keypoints"])}
+        return {"parts": {"person": {"keypoints": data["keypoints"], "margin_px": 50}}} | data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -60,8 +75,14 @@ class Skeleton(Frozen):
                 raise ValueError(
                     f"parts.{name}: give either keypoints, or a union of parts that have keypoints"
                 )
+            if not all(group and set(group) <= set(part.keypoints) for group in part.outline):
+                raise ValueError(f"parts.{name}.outline: each group must hold keypoints of this part")
+        if "detection" in self.parts:
+            raise ValueError(
+                "parts.detection: this is the name of the COCO file of all boxes. Choose another"
+            )
         if not any(len(self.part_indices(name)) == len(self.keypoints) for name in self.parts):
-            raise ValueError("parts: one part must hold every keypoint")
+            raise ValueError("parts: one part must hold every keypoint. It may be a union of the others")
         return self
 
     def index(self, keypoint: str) -> int:
@@ -72,6 +93,11 @@ class Skeleton(Frozen):
     def whole(self) -> str:
         """The name of the part that holds every keypoint."""
         return next(name for name in self.parts if len(self.part_indices(name)) == len(self.keypoints))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The parts that are no union of others: the classes that a detector finds."""
+        return tuple(name for name, part in self.parts.items() if not part.union)
 
     def part_indices(self, part: str) -> list[int]:
         """The positions of a part's keypoints, in rising order."""
@@ -102,6 +128,10 @@ def _chains(*chains: str) -> tuple[tuple[str, str], ...]:
     return tuple(link for chain in chains for link in pairwise(chain.split()))
 
 
+def _groups(*groups: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(group.split()) for group in groups)
+
+
 def _left_and_right(keypoints: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     return tuple((name, name.replace("left_", "right_")) for name in keypoints if name.startswith("left_"))
 
@@ -130,12 +160,21 @@ GOLFPOSE = Skeleton(
     loss_weights=(1, 1, 1.2, 1.5, 1, 1.2, 1.5, 1, 1, 1, 1, 1, 1.2, 1.5, 1, 1.2, 1.5, 1.6, 1.9, 2, 2, 2),
     root=("root",),
     parts={
-        "golfer": SkeletonPart(keypoints=_GOLFER, margin_px=50),
-        "club": SkeletonPart(keypoints=_CLUB, margin_px=15),
+        "golfer": SkeletonPart(
+            keypoints=_GOLFER,
+            margin_px=50,
+            outline=_groups(
+                "head", "left_foot", "right_foot", "left_wrist right_wrist", "left_elbow right_elbow",
+                "left_shoulder right_shoulder", "root left_hip right_hip",
+            ),
+        ),
+        "club": SkeletonPart(
+            keypoints=_CLUB, margin_px=15, outline=_groups("shaft", "hosel heel", "toe_down toe_up")
+        ),
         "golfer_with_club": SkeletonPart(union=("golfer", "club")),
     },
     implement=("shaft", "hosel"),
-)
+)  # fmt: skip
 
 _COCO = (
     "nose", "left_eye", "right_eye", "left_ear", "right_ear",
@@ -157,6 +196,12 @@ _LIMBS_AND_FACE = _chains(
     "right_ear right_shoulder",
 )
 
+_FACE = "nose left_eye right_eye left_ear right_ear"
+_LIMB_ENDS = _groups(
+    "left_ankle", "right_ankle", "left_wrist", "right_wrist", "left_elbow right_elbow",
+    "left_shoulder right_shoulder", "left_hip right_hip",
+)  # fmt: skip
+
 COCO_17 = Skeleton(
     name="coco-17",
     keypoints=_COCO,
@@ -164,7 +209,7 @@ COCO_17 = Skeleton(
     flip_pairs=_left_and_right(_COCO),
     sigmas=_COCO_SIGMAS,
     root=("left_hip", "right_hip"),
-    parts={"person": SkeletonPart(keypoints=_COCO, margin_px=50)},
+    parts={"person": SkeletonPart(keypoints=_COCO, margin_px=50, outline=_groups(_FACE) + _LIMB_ENDS)},
 )
 
 _HALPE = (
@@ -188,7 +233,9 @@ HALPE_26 = Skeleton(
     flip_pairs=_left_and_right(_HALPE),
     sigmas=(*_COCO_SIGMAS, 0.026, 0.026, 0.066, *(0.079,) * 6),
     root=("hip",),
-    parts={"person": SkeletonPart(keypoints=_HALPE, margin_px=50)},
+    parts={
+        "person": SkeletonPart(keypoints=_HALPE, margin_px=50, outline=_groups(f"head {_FACE}") + _LIMB_ENDS)
+    },
 )
 
 #: The built-in skeletons, by name.

@@ -1,65 +1,28 @@
 """The Arrow schemas of a release's four tables. docs/release-format.md explains each column."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import pyarrow as pa
 
-from golfswing_schemas.skeleton import KEYPOINTS, PARTS
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 Config = Literal["frames", "poses", "sequences", "swings"]
+CONFIGS: tuple[Config, ...] = get_args(Config)
 
 PHASES = ("idle", "backswing", "downswing", "follow_through")
 #: GolfDB's eight events, in order.
 EVENTS = (
     "address", "toe_up", "mid_backswing", "top", "mid_downswing", "impact", "mid_follow_through", "finish",
 )  # fmt: skip
+#: The pictures bear a row's labels out; nothing tells either way; or the recipe keeps it though it failed.
+CHECKS = ("confirmed", "unchecked", "accepted")
 
-
-def _per_keypoint(item: pa.DataType) -> pa.DataType:
-    return pa.list_(item, len(KEYPOINTS))
-
-
-POSES = pa.schema(
-    [
-        ("id", pa.int64()),
-        ("subject", pa.string()),
-        ("trial", pa.string()),
-        ("camera", pa.string()),
-        ("frame", pa.int64()),
-        ("session", pa.string()),
-        ("time_s", pa.float64()),
-        ("width", pa.int32()),
-        ("height", pa.int32()),
-        ("keypoints_2d", _per_keypoint(pa.list_(pa.float64(), 2))),
-        ("keypoints_3d", _per_keypoint(pa.list_(pa.float64(), 3))),
-        ("keypoints_world", _per_keypoint(pa.list_(pa.float64(), 3))),
-        ("visibility", _per_keypoint(pa.uint8())),
-        ("provenance", _per_keypoint(pa.uint8())),
-        # Not of fixed size, because many Parquet readers fail on a null list of fixed size.
-        *[(f"box_{part}", pa.list_(pa.float64())) for part in PARTS],
-        *[(f"area_{part}", pa.float64()) for part in PARTS],
-        ("phase", pa.string()),
-        ("has_image", pa.bool_()),
-        ("source_id", pa.int64()),
-    ]
-)
-
-FRAMES = POSES.append(
-    pa.field("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
-    # This is how `datasets` learns that the column holds pictures.
-).with_metadata({"huggingface": '{"info": {"features": {"image": {"_type": "Image"}}}}'})
-
+#: In `sequences`, these hold one value for the clip, and the next a list with a value for each frame.
 CLIP_COLUMNS = ("subject", "trial", "camera", "session", "width", "height")
-SEQUENCE_COLUMNS = (
+FRAME_COLUMNS = (
     "id", "frame", "time_s", "keypoints_2d", "keypoints_3d", "keypoints_world",
-    "visibility", "provenance", "phase", "has_image",
+    "visibility", "provenance", "phase", "has_image", "check",
 )  # fmt: skip
-SEQUENCES = pa.schema(
-    [
-        *[POSES.field(name) for name in CLIP_COLUMNS],
-        *[pa.field(name, pa.list_(POSES.field(name).type)) for name in SEQUENCE_COLUMNS],
-    ]
-)
 
 SWINGS = pa.schema(
     [
@@ -75,9 +38,57 @@ SWINGS = pa.schema(
     ]
 )
 
+
+def table_schema(config: Config, skeleton: Skeleton) -> pa.Schema:
+    """The columns of one of the four tables, in a release with that skeleton."""
+    if config == "swings":
+        return SWINGS
+    poses = _poses(skeleton)
+    if config == "frames":
+        image = pa.field("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
+        # This is how `datasets` learns that the column holds pictures.
+        features = '{"info": {"features": {"image": {"_type": "Image"}}}}'
+        return poses.append(image).with_metadata({"huggingface": features})
+    if config == "sequences":
+        lists = [pa.field(name, pa.list_(poses.field(name).type)) for name in FRAME_COLUMNS]
+        return pa.schema([*map(poses.field, CLIP_COLUMNS), *lists])
+    return poses
+
+
+def _poses(skeleton: Skeleton) -> pa.Schema:
+    count = len(skeleton.keypoints)
+    return pa.schema(
+        [
+            ("id", pa.int64()),
+            ("subject", pa.string()),
+            ("trial", pa.string()),
+            ("camera", pa.string()),
+            ("frame", pa.int64()),
+            ("session", pa.string()),
+            ("time_s", pa.float64()),
+            ("width", pa.int32()),
+            ("height", pa.int32()),
+            ("keypoints_2d", pa.list_(pa.list_(pa.float64(), 2), count)),
+            ("keypoints_3d", pa.list_(pa.list_(pa.float64(), 3), count)),
+            ("keypoints_world", pa.list_(pa.list_(pa.float64(), 3), count)),
+            ("visibility", pa.list_(pa.uint8(), count)),
+            ("provenance", pa.list_(pa.uint8(), count)),
+            # Not of fixed size, because many Parquet readers fail on a null list of fixed size.
+            *[(f"box_{part}", pa.list_(pa.float64())) for part in skeleton.parts],
+            *[(f"area_{part}", pa.float64()) for part in skeleton.parts],
+            ("phase", pa.string()),
+            ("has_image", pa.bool_()),
+            ("source_id", pa.int64()),
+            ("check", pa.string()),
+        ]
+    )
+
+
+# What follows describes format 1 alone.
+SEQUENCE_COLUMNS = FRAME_COLUMNS[:-1]
 SCHEMAS: dict[Config, pa.Schema] = {
-    "frames": FRAMES,
-    "poses": POSES,
-    "sequences": SEQUENCES,
-    "swings": SWINGS,
+    config: schema.remove(schema.get_field_index("check")) if "check" in schema.names else schema
+    for config in CONFIGS
+    for schema in [table_schema(config, GOLFPOSE)]
 }
+POSES, FRAMES, SEQUENCES = SCHEMAS["poses"], SCHEMAS["frames"], SCHEMAS["sequences"]
