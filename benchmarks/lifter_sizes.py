@@ -10,11 +10,10 @@ from pathlib import Path
 import torch
 
 from golfswing import open_release
-from golfswing_baselines.config import load_preset
+from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.devices import choose_precision
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.prediction import predict
-from golfswing_baselines.registry import build
 from golfswing_baselines.scoring import measure
 from golfswing_baselines.training.learner import Learner
 from golfswing_baselines.training.team import join_team
@@ -38,7 +37,7 @@ def trained(size, frames, seconds, team):
         "mixste", str(PRESET), None, [*changes, "training.epochs=1", "training.warmup_steps=30"]
     )
     torch.manual_seed(0)
-    model = build(config)
+    model = build_model(config)
     examples, learner = model.examples(frames, 0), Learner(model, team, choose_precision("auto", team.device))
     began, windows = time.process_time(), 0
     while (tick := int(TICKS * (time.process_time() - began) / seconds)) < TICKS:

@@ -13,9 +13,9 @@ from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
 from golfswing.viewpoints import RandomViewpoints
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.models.ray_lifter import RayLifter
+from golfswing_baselines.models.lifters.triangulation import triangulate
+from golfswing_baselines.models.rays.lifter import RayLifter
 from golfswing_baselines.prediction import lifted_spans
-from golfswing_baselines.triangulation import triangulate
 from golfswing_baselines.view import calibrated_view, clip_camera, frame_rate
 from golfswing_baselines.weights.checkpoint import load_checkpoint
 from golfswing_eval import evaluate

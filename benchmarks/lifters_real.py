@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from golfswing_baselines.models.ray_lifter import RayLifter
+from golfswing_baselines.models.rays.lifter import RayLifter
 from golfswing_baselines.weights.checkpoint import load_checkpoint
 from tests.baselines.real_swings import errors_mm, ring_of_cameras, studio_track
 

@@ -9,10 +9,9 @@ import time
 import torch
 
 from golfswing import open_release
-from golfswing_baselines.config import load_preset
+from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.prediction import predict
-from golfswing_baselines.registry import build
 from golfswing_baselines.weights.checkpoint import load_checkpoint
 
 
@@ -27,7 +26,7 @@ def best_seconds(work, repeats):
 
 def main(name):
     frames = Frames.of(open_release(name), "test")
-    ours, theirs = load_checkpoint("ray-lifter").model, build(load_preset("mixste", "paper")).eval()
+    ours, theirs = load_checkpoint("ray-lifter").model, build_model(load_preset("mixste", "paper")).eval()
     # Whole windows only, which is MixSTE's best case: on real clips, some frames are lifted twice.
     length = theirs.config.network.frames
     points = frames.labels["keypoints_2d"][:length] / 640

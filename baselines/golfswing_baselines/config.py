@@ -1,77 +1,33 @@
-"""A model's configuration: what every model has of it, and how a preset becomes one."""
+"""From a preset or a checkpoint's header to a configuration, and from that to a model."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from typing import Any
 
 from golfswing.files.textfiles import read_toml
-from golfswing_baselines.parts import JOINT
-from golfswing_baselines.registry import MODELS, folded_name, known_name, model_class
-from golfswing_eval.choices import Task
-from golfswing_schemas.base import AnyCase, Frozen, validate
+from golfswing_baselines.models.base import Model
+from golfswing_baselines.models.settings import Config
+from golfswing_baselines.registry import MODELS, folded_name, known_name
+from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 PRESETS = ("small", "paper")
 _FOLDER = Path(__file__).parent / "presets"
 _FROM_SCRATCH = "from_scratch"
 
-Chance = Annotated[float, Field(ge=0, le=1)]
-#: A side of a network's input, in pixels.
-Side = Annotated[int, Field(gt=0, le=4096, multiple_of=32)]
 
-
-class Training(Frozen):
-    epochs: PositiveInt
-    #: Over all processes together.
-    batch_size: PositiveInt
-    #: Samples in an epoch, drawn in shuffled passes over the data. Default: one pass.
-    epoch_samples: PositiveInt | None = None
-    #: Validate on this many evenly spread images. Default: all.
-    validation_images: PositiveInt | None = None
-    optimizer: Annotated[Literal["sgd", "nesterov", "adam", "adamw"], AnyCase]
-    learning_rate: PositiveFloat
-    weight_decay: NonNegativeFloat = 0
-    #: Whether weight decay also acts on biases, norms and position embeddings.
-    decay_all: bool = False
-    #: A transformer block learns this much slower than the one after it.
-    layer_decay: Annotated[float, Field(gt=0, le=1)] = 1
-    clip_norm: PositiveFloat | None = None
-    warmup_steps: NonNegativeInt = 0
-    #: The rate falls along a cosine to this share of itself.
-    cosine_to: Chance = 1
-    #: The rate is multiplied by this after each epoch, and by 0.1 after each epoch in `drops_after`.
-    epoch_decay: Annotated[float, Field(gt=0, le=1)] = 1
-    drops_after: tuple[PositiveInt, ...] = ()
-    #: If given, a moving average of the weights, with this momentum, is what is validated and saved.
-    average_momentum: Annotated[float, Field(gt=0, lt=1)] | None = None
-
-
-class Config(Frozen):
-    """Each model's subclass says what `network` and `augmentation` hold."""
-
-    model: str
-    part: Annotated[str, AnyCase]
-    network: Frozen
-    augmentation: Frozen
-    training: Training
-
-    @property
-    def task(self) -> Task:
-        return MODELS[self.model].task
-
-    @model_validator(mode="after")
-    def _check_part(self) -> Self:
-        if self.part not in (parts := MODELS[self.model].parts):
-            raise ValueError(f"{self.model} has no part '{self.part}'. Choose from {', '.join(parts)}.")
-        return self
+def build_model(config: Config) -> Model[Any]:
+    """The model that `config` describes, with random weights, on torch's default device."""
+    return _model_class(config.model)(config)
 
 
 def parse_config(data: Mapping[str, Any], source: object) -> Config:
+    """Check `data` as the configuration of the model that it names. Errors name `source`."""
     name = known_name(str(data.get("model")))
-    return validate(model_class(name).config_type, {**data, "model": name}, source)
+    return validate(_model_class(name).config_type, {**data, "model": name}, source)
 
 
 def preset_path(model: str, preset: str) -> Path:
@@ -98,17 +54,23 @@ def load_preset(
     changes: Sequence[str] = (),
     *,
     from_scratch: bool = False,
+    skeleton: Skeleton = GOLFPOSE,
 ) -> Config:
-    """The preset, then its tables `when.PART` and `when.from_scratch`, then `changes` ("table.key=value")."""
+    """A model's configuration from a preset: `small`, `paper` or the path of a TOML file.
+
+    The preset's tables `when.PART` and `when.from_scratch` apply on top of it, and then `changes`, each
+    written as "table.key=value". `skeleton` is that of the release to train on; `part` defaults to all of it.
+    """
     path, model = preset_path(model, preset), known_name(model)
     data = read_toml(path)
     if folded_name(named := str(data.setdefault("model", model))) != model:
         raise GolfSwingError(f"{path} configures {named}, not {model}.")
-    data["part"] = str(part or data.get("part", JOINT)).strip().lower()
+    data["part"] = str(part or data.get("part", skeleton.whole)).strip().lower()
+    data["skeleton"] = skeleton
     cases = data.pop("when", {})
     if not isinstance(cases, dict) or not all(isinstance(case, dict) for case in cases.values()):
         raise GolfSwingError(f"{path}: `when` must hold tables, such as [when.golfer.training].")
-    known = (*MODELS[model].parts, _FROM_SCRATCH)
+    known = (*MODELS[model].parts(skeleton), *MODELS[model].parts(GOLFPOSE), _FROM_SCRATCH)
     for case in cases.keys() - known:
         raise GolfSwingError(f"{path}: when: unknown key '{case}'. {suggest(case, known)}")
     layers: list[dict[str, Any]] = [
@@ -137,3 +99,9 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merged(base[key], value) if both_tables else value
     return merged
+
+
+def _model_class(name: str) -> type[Model[Any]]:
+    module, _, attribute = MODELS[name].home.partition(":")
+    found: type[Model[Any]] = getattr(import_module(f"golfswing_baselines.models.{module}"), attribute)
+    return found

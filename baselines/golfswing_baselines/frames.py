@@ -14,7 +14,6 @@ from golfswing.store.release import Release
 from golfswing.torch.common import Sample, sample_rng
 from golfswing.view.drawing import decode_image
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import Part
 
 _KEPT_BYTES = 2**29
 
@@ -56,7 +55,7 @@ class Frames:
             rows = rows[np.arange(at_most) * len(rows) // at_most]
         return replace(self, labels=take(self.labels, rows))
 
-    def showing(self, part: Part) -> Ints:
+    def showing(self, part: str) -> Ints:
         """The rows in which `part` has a box."""
         return np.flatnonzero(~np.isnan(self.labels[f"box_{part}"][:, 0]))
 
@@ -72,7 +71,7 @@ class Frames:
         """(22, 2) pixels; NaN where a point is not in the image."""
         return np.where(self.labels["visibility"][row, :, None] > 0, self.labels["keypoints_2d"][row], np.nan)
 
-    def boxes(self, row: int, parts: Sequence[Part]) -> Floats:
+    def boxes(self, row: int, parts: Sequence[str]) -> Floats:
         """(parts, 4) as x1, y1, x2, y2; NaN for a part with no box."""
         return corners(np.array([self.labels[f"box_{part}"][row] for part in parts]))
 

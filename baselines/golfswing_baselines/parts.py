@@ -1,55 +1,82 @@
 """What a model predicts. One word, its part, names a detector's classes or a pose model's points."""
 
-from typing import cast
+from dataclasses import dataclass
 
 from golfswing_eval.choices import Task
-from golfswing_schemas.skeleton import FLIP_ORDER, KEYPOINTS, PARTS, Part
+from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Skeleton
 
-JOINT = "golfer_with_club"
 #: A stock model: COCO's 80 classes, of which the first is a person, or its 17 points.
 COCO = "coco"
-#: A detector with one class for the golfer and one for the club.
+#: A detector with one class for each part of the skeleton, such as the golfer and the club.
 SEPARATE = "separate"
-GOLFER, CLUB = PARTS["golfer"], PARTS["club"]
 
-TASK_PARTS: dict[Task, tuple[str, ...]] = {
-    "boxes": (JOINT, SEPARATE, "golfer", "club", COCO),
-    "keypoints": (JOINT, "golfer", "club", COCO),
-    "pose3d": (JOINT, "golfer", "golfer+1", "golfer+2", "golfer+3", "golfer+4"),
-}
-_COCO_FLIP_ORDER = (0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15)
+#: In the skeleton golfpose: the part with all 22 points, and where the golfer's and the club's lie.
+JOINT = GOLFPOSE.whole
+GOLFER, CLUB = slice(0, 17), slice(17, 22)
+#: The paper's lifters that take the golfer's points, and none or the first few of the club's.
+_LIFTED = {"golfer": 17, "golfer+1": 18, "golfer+2": 19, "golfer+3": 20, "golfer+4": 21}
 
 
-def box_classes(part: str) -> tuple[Part, ...]:
-    """The labelled boxes that a model's first classes stand for, or that it crops."""
-    named: dict[str, tuple[Part, ...]] = {SEPARATE: ("golfer", "club"), COCO: ("golfer",)}
-    return named.get(part, (cast(Part, part),))
+def parts_for(task: Task, skeleton: Skeleton) -> tuple[str, ...]:
+    """The parts that a model of this task can predict, with the default first."""
+    others = [name for name in skeleton.parts if name != skeleton.whole]
+    if task == "pose3d":
+        return (skeleton.whole, *(_LIFTED if skeleton == GOLFPOSE else ()))
+    separable = task == "boxes" and len(_plain_parts(skeleton)) > 1
+    return (skeleton.whole, *([SEPARATE] if separable else []), *others, COCO)
 
 
-def class_count(part: str) -> int:
-    return 80 if part == COCO else len(box_classes(part))
+@dataclass(frozen=True)
+class Target:
+    """The boxes and points of a skeleton that a part stands for."""
+
+    skeleton: Skeleton
+    part: str
+
+    @property
+    def box_classes(self) -> tuple[str, ...]:
+        """The labelled boxes that a detector's first classes stand for, or that a pose model crops."""
+        plain = _plain_parts(self.skeleton)
+        return {SEPARATE: plain, COCO: plain[:1]}.get(self.part, (self.part,))
+
+    @property
+    def class_count(self) -> int:
+        return 80 if self.part == COCO else len(self.box_classes)
+
+    @property
+    def point_indices(self) -> list[int]:
+        """Where the points lie among the skeleton's. The part `coco` has no such places."""
+        if self.skeleton == GOLFPOSE and self.part in _LIFTED:
+            return list(range(_LIFTED[self.part]))
+        return self.skeleton.part_indices(self.part)
+
+    @property
+    def flip_order(self) -> list[int]:
+        """Indexing the points by this swaps left and right."""
+        if self.part == COCO:
+            return COCO_17.flip_order()
+        indices, mirror = self.point_indices, self.skeleton.flip_order()
+        return [indices.index(mirror[i] if mirror[i] in indices else i) for i in indices]
+
+    @property
+    def point_count(self) -> int:
+        return len(self.flip_order)
+
+    def describe(self, task: Task) -> str:
+        """As in "17 points (golfer)" or "2 classes (separate)"."""
+        if task != "boxes":
+            return f"{self.point_count} points ({self.part})"
+        return f"{self.class_count} {'class' if self.class_count == 1 else 'classes'} ({self.part})"
 
 
-def point_indices(part: str) -> list[int]:
-    """Where a part's points lie among the 22. Not for COCO's."""
-    if part.startswith("golfer+"):
-        return list(range(GOLFER.stop + int(part.removeprefix("golfer+"))))
-    return list(range(len(KEYPOINTS))[PARTS[cast(Part, part)]])
+def _plain_parts(skeleton: Skeleton) -> tuple[str, ...]:
+    """Those that are no union of others."""
+    return tuple(name for name, part in skeleton.parts.items() if part.keypoints)
 
 
-def flip_order(part: str) -> list[int]:
-    """Indexing a part's points by this swaps left and right."""
-    if part == COCO:
-        return list(_COCO_FLIP_ORDER)
-    indices = point_indices(part)
-    return [indices.index(FLIP_ORDER[index]) for index in indices]
+def box_classes(part: str) -> tuple[str, ...]:
+    return Target(GOLFPOSE, part).box_classes
 
 
 def point_count(part: str) -> int:
-    return len(flip_order(part))
-
-
-def describe(task: Task, part: str) -> str:
-    if task != "boxes":
-        return f"{point_count(part)} points ({part})"
-    return f"{class_count(part)} {'class' if class_count(part) == 1 else 'classes'} ({part})"
+    return Target(GOLFPOSE, part).point_count

@@ -10,7 +10,7 @@ from golfswing.cli.progress import with_bar
 from golfswing.labels import Labels, clip_slices, concatenate
 from golfswing_baselines.frames import Frames, corners
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
-from golfswing_baselines.parts import box_classes, point_count
+from golfswing_baselines.parts import Target
 from golfswing_baselines.view import Calibration, calibrated_view, clip_camera, frame_rate
 from golfswing_eval.frames import find
 
@@ -37,12 +37,14 @@ def predict(
     if isinstance(model, Detector):
         return concatenate([*_detected(model, frames)])
     if isinstance(model, TopDown):
-        found = _estimated(model, frames, _true_boxes(frames, model.config.part) if boxes is None else boxes)
+        found = _estimated(
+            model, frames, _true_boxes(frames, model.config.target) if boxes is None else boxes
+        )
     elif isinstance(model, BottomUp):
         found = _found(model, frames)
     else:
         raise TypeError(f"{type(model).__name__} is no kind of model that can predict")
-    shape = (0, point_count(model.config.part), 2)
+    shape = (0, model.config.target.point_count, 2)
     return concatenate(
         [{"id": np.empty(0, np.int64), "keypoints_2d": np.empty(shape), "score": np.empty(0)}, *found]
     )
@@ -54,7 +56,7 @@ def with_progress(items: Iterable[T], what: str, total: int | None = None) -> It
 
 
 def _detected(model: Detector[Any], frames: Frames) -> Iterator[Labels]:
-    names = np.array(box_classes(model.config.part))
+    names = np.array(model.config.target.box_classes)
     for row in with_progress(range(len(frames)), "Detecting"):
         found = model.detect(frames.picture(row))
         ours = found.classes < len(names)
@@ -67,8 +69,8 @@ def _detected(model: Detector[Any], frames: Frames) -> Iterator[Labels]:
         }
 
 
-def _true_boxes(frames: Frames, part: str) -> Labels:
-    (whole,) = box_classes(part)
+def _true_boxes(frames: Frames, target: Target) -> Labels:
+    (whole,) = target.box_classes
     rows = frames.showing(whole)
     return {
         "id": frames.labels["id"][rows],
@@ -98,7 +100,7 @@ def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
 
 
 def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Calibration) -> Labels:
-    count, labels = point_count(model.config.part), frames.labels
+    count, labels = model.config.target.point_count, frames.labels
     ids: list[int] = []
     poses: list[Floats] = []
     for rows in with_progress(lifted_spans(labels), "Lifting"):

@@ -1,17 +1,12 @@
 """The models by name. A new one needs a class in `models`, an entry here and a preset."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from golfswing_baselines.parts import JOINT, TASK_PARTS
+from golfswing_baselines.parts import JOINT, parts_for
 from golfswing_eval.choices import Task
 from golfswing_schemas.errors import GolfSwingError, suggest
-
-if TYPE_CHECKING:
-    from golfswing_baselines.config import Config
-    from golfswing_baselines.models.base import Model
+from golfswing_schemas.skeleton import Skeleton
 
 
 @dataclass(frozen=True)
@@ -24,30 +19,30 @@ class Entry:
     in_paper: bool = True
     #: The file of weights that comes with golfswing, if any.
     weights: Path | None = None
-    #: Whether it predicts only the golfer and the club together.
-    joint_only: bool = False
+    #: Whether it knows only the skeleton golfpose, with all its 22 points.
+    golf_only: bool = False
 
-    @property
-    def parts(self) -> tuple[str, ...]:
-        return (JOINT,) if self.joint_only else TASK_PARTS[self.task]
+    def parts(self, skeleton: Skeleton) -> tuple[str, ...]:
+        """The parts of `skeleton` that it can predict, with the default first."""
+        return (JOINT,) if self.golf_only else parts_for(self.task, skeleton)
 
 
 MODELS = {
-    "yolox": Entry("boxes", "yolox:YoloxDetector", "YOLOX-s, a one-stage detector"),
+    "yolox": Entry("boxes", "detectors.yolox:YoloxDetector", "YOLOX-s, a one-stage detector"),
     "faster-rcnn": Entry(
-        "boxes", "faster_rcnn:FasterRcnnDetector", "Faster R-CNN R50-FPN, a two-stage detector"
+        "boxes", "detectors.faster_rcnn:FasterRcnnDetector", "Faster R-CNN R50-FPN, a two-stage detector"
     ),
-    "hrnet": Entry("keypoints", "top_down:HRNetPose", "HRNet-W48, heatmaps within a box"),
-    "vitpose": Entry("keypoints", "top_down:ViTPose", "ViTPose-H, heatmaps within a box"),
-    "dekr": Entry("keypoints", "dekr:DekrPose", "DEKR on HRNet-W48, poses with no detector"),
-    "mixste": Entry("pose3d", "mixste:MixSTELifter", "MixSTE, from a sequence of 2D poses to 3D"),
+    "hrnet": Entry("keypoints", "poses.top_down:HRNetPose", "HRNet-W48, heatmaps within a box"),
+    "vitpose": Entry("keypoints", "poses.top_down:ViTPose", "ViTPose-H, heatmaps within a box"),
+    "dekr": Entry("keypoints", "poses.dekr:DekrPose", "DEKR on HRNet-W48, poses with no detector"),
+    "mixste": Entry("pose3d", "lifters.mixste:MixSTELifter", "MixSTE, from a sequence of 2D poses to 3D"),
     "ray-lifter": Entry(
         "pose3d",
-        "ray_lifter:RayLifter",
+        "rays.lifter:RayLifter",
         "Depths along calibrated rays; comes trained",
         in_paper=False,
         weights=Path(__file__).parent / "weights" / "ray-lifter.safetensors",
-        joint_only=True,
+        golf_only=True,
     ),
 }
 #: A baseline that `predict` takes in a model's place. It has no weights.
@@ -55,10 +50,12 @@ TRIANGULATION = "triangulation"
 
 
 def folded_name(name: str) -> str:
+    """A name as typed, in the spelling of `MODELS`."""
     return name.strip().lower().replace("_", "-")
 
 
 def known_name(name: str) -> str:
+    """The key in `MODELS` of a name as typed. Any other name is refused."""
     folded = folded_name(name)
     if folded == TRIANGULATION:
         raise GolfSwingError(
@@ -67,14 +64,3 @@ def known_name(name: str) -> str:
     if folded not in MODELS:
         raise GolfSwingError(f"There is no model '{name}'. {suggest(name, MODELS)}")
     return folded
-
-
-def model_class(name: str) -> "type[Model[Any]]":
-    module, _, attribute = MODELS[known_name(name)].home.partition(":")
-    found: type[Model[Any]] = getattr(import_module(f"golfswing_baselines.models.{module}"), attribute)
-    return found
-
-
-def build(config: "Config") -> "Model[Any]":
-    """With random weights, on torch's default device."""
-    return model_class(config.model)(config)

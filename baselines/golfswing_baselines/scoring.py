@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from golfswing.labels import Labels
-from golfswing_baselines.config import Config
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.parts import COCO, SEPARATE, box_classes
+from golfswing_baselines.models.settings import Config
+from golfswing_baselines.parts import COCO, SEPARATE
 from golfswing_eval import evaluate
 from golfswing_eval.choices import Task
 
@@ -19,7 +19,7 @@ METRICS: dict[Task, str] = {"boxes": "AP", "keypoints": "AP", "pose3d": "mpjpe_m
 def evaluator_options(config: Config) -> dict[str, str]:
     """What the evaluator cannot tell from a model's predictions alone."""
     if config.task == "boxes" and config.part != SEPARATE:
-        return {"part": box_classes(config.part)[0]}
+        return {"part": config.target.box_classes[0]}
     if config.task == "keypoints" and config.part in ("golfer", COCO):
         return {"layout": config.part}
     return {}
@@ -36,7 +36,7 @@ def measure(config: Config, columns: Labels, frames: Frames, **more: str) -> dic
     if (
         config.task == "boxes"
     ):  # Or the evaluator would doubt the class names of a detector that is still bad.
-        options["categories"] = dict(enumerate(box_classes(config.part), 1))
+        options["categories"] = dict(enumerate(config.target.box_classes, 1))
     scores = evaluate(config.task, columns, frames.release, frames.split, **options)
     return dict(scores.measure(np.isin(scores.frames.ids, frames.labels["id"]).astype(np.float64)))
 

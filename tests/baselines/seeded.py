@@ -10,9 +10,8 @@ import numpy as np
 import torch
 
 from golfswing.view.drawing import decode_image
-from golfswing_baselines.config import load_preset
+from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.models.base import BottomUp, Detector
-from golfswing_baselines.registry import build
 
 DATA = Path(__file__).parent / "data"
 #: x1, y1, x2, y2. The second reaches past the frame's edge.
@@ -52,7 +51,7 @@ def prepared(model, picture):
 
 
 def seeded_model(name, changes):
-    model = build(
+    model = build_model(
         load_preset(name, "paper", "separate" if name in ("yolox", "faster-rcnn") else None, changes)
     )
     for key, parameter in model.network.named_parameters():

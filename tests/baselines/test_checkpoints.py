@@ -11,8 +11,7 @@ import torch
 import torchvision
 from safetensors.torch import save_file
 
-from golfswing_baselines.config import load_preset
-from golfswing_baselines.registry import build
+from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.weights import convert, start
 from golfswing_baselines.weights.checkpoint import expected_shapes, load_checkpoint
 from golfswing_baselines.weights.foreign import read_foreign
@@ -150,7 +149,7 @@ def test_a_backbone_from_the_hub_gives_the_features_that_it_gave_there(monkeypat
     save_file(resnet.state_dict(), "hub.safetensors")
     monkeypatch.setattr(start, "hf_hub_download", lambda name, file: {"org/net": "hub.safetensors"}[name])
     config = load_preset("faster-rcnn", "small", None, ["network.stem=64", "network.blocks=[2,2,2,2]"])
-    network, images = build(config).network.eval(), torch.randn(1, 3, 64, 64)
+    network, images = build_model(config).network.eval(), torch.randn(1, 3, 64, 64)
     assert "rpn_head.rpn_cls" in start.start_from(network, "hf:org/net").absent
     expected = torch.nn.Sequential(*list(resnet.children())[:-2])(images)
     assert torch.allclose(network.backbone(images)[-1], expected, atol=1e-5)

@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golfswing_baselines import reproduction
+from golfswing_baselines.chaining import read_boxes
 from golfswing_baselines.commands import shared
 from golfswing_baselines.frames import Frames
+from golfswing_baselines.parts import Target
 from golfswing_baselines.registry import MODELS
-from golfswing_baselines.stages import read_boxes
+from golfswing_baselines.weights import reproduction
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.test_checkpoints import authors_file
 from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_config
 from tests.commands import command
@@ -74,9 +76,9 @@ def test_a_detectors_boxes_stand_in_for_the_true_ones(studio):
     for name in ("named", "numbered"):
         given = predicted(studio, model, f"from-{name}.npz", "--boxes", f"{name}.npz")
         assert given["keypoints_2d"] == pytest.approx(true["keypoints_2d"])
-    assert read_boxes(Path("named.npz"), Frames.of(studio, "test"), "coco")["box"] == pytest.approx(
-        labels["box_golfer"]
-    )
+    assert read_boxes(Path("named.npz"), Frames.of(studio, "test"), Target(GOLFPOSE, "coco"))[
+        "box"
+    ] == pytest.approx(labels["box_golfer"])
     arguments = ["--dataset", studio.folder, "--out", "b.npz", "--boxes", "named.npz"]
     assert "none of golfer_with_club" in refusal("predict", checkpoint("hrnet"), *arguments)
     assert "takes no boxes" in refusal("predict", checkpoint("dekr"), *arguments)
@@ -109,7 +111,7 @@ def test_reproduce_sets_our_score_beside_the_published_one(studio, monkeypatch):
     def tiny(model, preset, part=None):
         return tiny_config(model, part)
 
-    for module in ("reproduction", "weights.convert"):
+    for module in ("weights.reproduction", "weights.convert"):
         monkeypatch.setattr(f"golfswing_baselines.{module}.load_preset", tiny)
     authors_file("mixste", "golfer+1")
     checkpoint("hrnet", "coco")

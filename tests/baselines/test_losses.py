@@ -6,10 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_baselines.config import load_preset
-from golfswing_baselines.models.anchors import BACKGROUND, IGNORED, match
-from golfswing_baselines.models.lifting import lifting_losses
-from golfswing_baselines.registry import build
+from golfswing_baselines.config import build_model, load_preset
+from golfswing_baselines.models.detectors.anchors import BACKGROUND, IGNORED, match
+from golfswing_baselines.models.lifters.mixste import lifting_losses
 from golfswing_baselines.training.learner import learning_rate, make_optimizer
 from golfswing_schemas.skeleton import INDEX
 from tests.baselines.tiny import untrained
@@ -78,7 +77,7 @@ def test_the_papers_schedules():
 
 def test_vitposes_lower_layers_learn_slower_and_its_embeddings_do_not_decay():
     with torch.device("meta"):
-        model = build(load_preset("vitpose", "paper"))
+        model = build_model(load_preset("vitpose", "paper"))
     groups = {id(p): group for group in make_optimizer(model).param_groups for p in group["params"]}
     parameters = dict(model.network.named_parameters())
     for name, pace, decay in [

@@ -9,12 +9,12 @@ from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.transform import camera_from_world
-from golfswing_baselines.gaps import bridged, bridged_within
-from golfswing_baselines.rays.bodies import varied
-from golfswing_baselines.rays.clips import floor_gain, interleaved_windows
-from golfswing_baselines.rays.facing import RADIUS_M, face
-from golfswing_baselines.rays.lengths import keep_lengths
-from golfswing_baselines.rays.smoothing import jitter, low_pass
+from golfswing_baselines.models.lifters.gaps import bridged, bridged_within
+from golfswing_baselines.models.rays.bodies import varied
+from golfswing_baselines.models.rays.clips import floor_gain, interleaved_windows
+from golfswing_baselines.models.rays.facing import RADIUS_M, face
+from golfswing_baselines.models.rays.lengths import keep_lengths
+from golfswing_baselines.models.rays.smoothing import jitter, low_pass
 from golfswing_baselines.view import View, frame_rate
 from tests.baselines.swings import mean_error_mm, swing_points
 from tests.releases import CAMERAS

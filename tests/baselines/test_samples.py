@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.gaps import bridged
-from golfswing_baselines.models.heatmaps import decode_msra, decode_udp, gaussians
-from golfswing_baselines.models.lifting import on_screen
+from golfswing_baselines.models.lifters.gaps import bridged
+from golfswing_baselines.models.lifters.mixste import on_screen
+from golfswing_baselines.models.poses.heatmaps import decode_msra, decode_udp, gaussians
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Clip
 from golfswing_schemas.skeleton import INDEX

@@ -5,8 +5,7 @@ from pathlib import Path
 import tomli_w
 import torch
 
-from golfswing_baselines.config import load_preset
-from golfswing_baselines.registry import build
+from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
 from tests.commands import command
 
@@ -45,7 +44,7 @@ def tiny_preset(model, *changes):
 
 def untrained(model, part=None, *changes):
     torch.manual_seed(0)
-    return build(tiny_config(model, part, *changes)).eval()
+    return build_model(tiny_config(model, part, *changes)).eval()
 
 
 def checkpoint(model, part=None, dataset="toy@1.0.0 (simulated data, labels 0)"):

@@ -6,6 +6,7 @@ import typer
 from golfswing.cli.console import print_table, tell
 from golfswing_baselines.commands.shared import Dataset, Device, PartName, require_extra
 from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.skeleton import GOLFPOSE
 
 
 def list_models() -> None:
@@ -13,7 +14,9 @@ def list_models() -> None:
     from golfswing_baselines.parts import JOINT
     from golfswing_baselines.registry import MODELS, TRIANGULATION
 
-    rows = [(name, entry.task, entry.summary, ", ".join(entry.parts)) for name, entry in MODELS.items()]
+    rows = [
+        (name, entry.task, entry.summary, ", ".join(entry.parts(GOLFPOSE))) for name, entry in MODELS.items()
+    ]
     rows.append((TRIANGULATION, "pose3d", "Two or more cameras; needs no training", JOINT))
     print_table(("model", "task", "what it is", "parts, the default first"), rows)
     print(f"\nThe presets are in {Path(__file__).parents[1] / 'presets'}")
@@ -29,7 +32,6 @@ def convert(
     """Make one of our checkpoints from the authors' or OpenMMLab's. No pickled code is run."""
     require_extra()
     from golfswing.files.atomic import new_file
-    from golfswing_baselines.parts import describe
     from golfswing_baselines.weights.checkpoint import SUFFIX, save_checkpoint
     from golfswing_baselines.weights.convert import convert_checkpoint
 
@@ -39,7 +41,7 @@ def convert(
     with new_file(out) as staged:
         tensors, config, origin = convert_checkpoint(checkpoint, model, part, preset)
         save_checkpoint(staged, tensors, config, origin)
-    print(f"{config.model} with {describe(config.task, config.part)}: {out}")
+    print(f"{config.model} with {config.target.describe(config.task)}: {out}")
 
 
 def reproduce(
@@ -54,7 +56,7 @@ def reproduce(
     from golfswing.home import PAPER
     from golfswing_baselines.devices import choose_device
     from golfswing_baselines.frames import Frames
-    from golfswing_baselines.reproduction import compare, list_checkpoints, open_any
+    from golfswing_baselines.weights.reproduction import compare, list_checkpoints, open_any
 
     paths, place = list_checkpoints(folder), choose_device(device)
     frames = Frames.of(open_release(dataset), split)

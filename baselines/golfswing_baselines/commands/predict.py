@@ -6,6 +6,7 @@ import typer
 from golfswing.cli.console import tell
 from golfswing_baselines.commands.shared import CHECKPOINT, Dataset, Device, require_extra
 from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.skeleton import GOLFPOSE
 
 
 def predict(
@@ -37,15 +38,15 @@ def predict(
     import numpy as np
 
     from golfswing import open_release
-    from golfswing_baselines import prediction, stages
+    from golfswing_baselines import chaining, prediction
     from golfswing_baselines.devices import choose_device
     from golfswing_baselines.frames import Frames
     from golfswing_baselines.models.base import TopDown
-    from golfswing_baselines.models.ray_lifter import RayLifter
-    from golfswing_baselines.parts import JOINT, box_classes, point_count
+    from golfswing_baselines.models.lifters.triangulation import triangulate
+    from golfswing_baselines.models.rays.lifter import RayLifter
+    from golfswing_baselines.parts import JOINT, Target
     from golfswing_baselines.registry import TRIANGULATION, folded_name
     from golfswing_baselines.scoring import evaluator_options
-    from golfswing_baselines.triangulation import triangulate
     from golfswing_baselines.weights.checkpoint import load_checkpoint
     from golfswing_eval.submissions import FORMATS
     from golfswing_eval.template import write_submission
@@ -67,13 +68,14 @@ def predict(
         raise GolfSwingError(f"{name} has no choice of calibration. Leave out --calibration.")
 
     frames = Frames.of(open_release(dataset), split)
+    target = trained.config.target if trained else Target(GOLFPOSE, part)
     manifest = frames.release.manifest
     tell(f"Model: {trained or name}\nData: the split '{split}' of {manifest.identity}")
     if trained and (seen := trained.origin.saw(manifest.name, frames.subjects)):
         tell(f"The model was trained on {some(seen)}, so this is no held-out score.")
-    given_boxes = stages.read_boxes(boxes, frames, part) if boxes else None
-    points = stages.read_keypoints(keypoints, frames, part) if keypoints else None
-    if points is not None and (gaps := np.isnan(points[:, : point_count(part)]).any(axis=(1, 2)).sum()):
+    given_boxes = chaining.read_boxes(boxes, frames, target) if boxes else None
+    points = chaining.read_keypoints(keypoints, frames, target) if keypoints else None
+    if points is not None and (gaps := np.isnan(points[:, : target.point_count]).any(axis=(1, 2)).sum()):
         tell(f"Frames that lack 2D points, which are bridged in time: {gaps:,} of {len(frames):,}.")
 
     if trained:
@@ -83,7 +85,7 @@ def predict(
     else:
         columns = triangulate(frames, points)
     if "category" in columns and out.suffix.lower() == ".json":  # COCO's categories are numbers.
-        names = box_classes(part)
+        names = target.box_classes
         columns["category"] = np.array([names.index(name) + 1 for name in columns["category"]], np.int64)
     write_submission(out, columns)
     options = evaluator_options(trained.config) if trained else {}

@@ -13,8 +13,8 @@ from torch.utils.data import default_collate
 
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.torch.common import Sample
-from golfswing_baselines.config import Config
 from golfswing_baselines.frames import Examples, Frames
+from golfswing_baselines.models.settings import Config
 from golfswing_baselines.view import View
 
 C = TypeVar("C", bound=Config)

@@ -11,7 +11,7 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from golfswing.files.textfiles import read_json, write_text
-from golfswing_baselines.config import Config
+from golfswing_baselines.models.settings import Config
 from golfswing_baselines.training.history import Epoch, draw_curves, write_table
 from golfswing_baselines.weights.checkpoint import (
     MODEL_FILE,

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim import SGD, Adam, AdamW, Optimizer
 
-from golfswing_baselines.config import Training
 from golfswing_baselines.models.base import Batch, Losses, Model
+from golfswing_baselines.models.settings import Training
 from golfswing_baselines.training.team import Team
 from golfswing_baselines.weights.checkpoint import Tensors
 

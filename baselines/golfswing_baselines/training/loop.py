@@ -10,13 +10,13 @@ import torch
 
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
-from golfswing_baselines.config import Config
+from golfswing_baselines.config import build_model
 from golfswing_baselines.devices import choose_precision
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.models.base import Model
+from golfswing_baselines.models.settings import Config
 from golfswing_baselines.parts import COCO
 from golfswing_baselines.prediction import predict
-from golfswing_baselines.registry import build
 from golfswing_baselines.scoring import METRICS, is_better, score_on
 from golfswing_baselines.training.epochs import run_epoch
 from golfswing_baselines.training.folder import claim_folder
@@ -54,7 +54,7 @@ def train(
         team = stack.enter_context(join_team(device))
         say = tell if team.leads else lambda message: None
         torch.manual_seed(seed)
-        model = build(config)
+        model = build_model(config)
         _check_trainable(model, frames, team.size)
         start = start_from(model.network, init) if init and team.leads else None
         origin = Origin(

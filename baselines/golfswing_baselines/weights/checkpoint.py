@@ -12,9 +12,10 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from golfswing.files.textfiles import require_file
-from golfswing_baselines.config import Config, parse_config
+from golfswing_baselines.config import build_model, parse_config
 from golfswing_baselines.models.base import Model
-from golfswing_baselines.registry import MODELS, build, folded_name
+from golfswing_baselines.models.settings import Config
+from golfswing_baselines.registry import MODELS, folded_name
 from golfswing_schemas.base import Frozen, validate
 from golfswing_schemas.errors import GolfSwingError
 
@@ -128,7 +129,7 @@ def load_checkpoint(name: str | Path, device: torch.device | str = "cpu") -> Tra
 
 
 def with_weights(config: Config, tensors: Tensors, device: torch.device | str) -> Model[Any]:
-    model = build(config)
+    model = build_model(config)
     model.network.load_state_dict(tensors)
     return model.placed_on(device).eval()
 
@@ -140,4 +141,4 @@ def shapes_of(tensors: Mapping[str, Tensor]) -> dict[str, tuple[int, ...]]:
 def expected_shapes(config: Config) -> dict[str, tuple[int, ...]]:
     """Costs no memory, however large the model."""
     with torch.device("meta"):
-        return shapes_of(build(config).network.state_dict())
+        return shapes_of(build_model(config).network.state_dict())

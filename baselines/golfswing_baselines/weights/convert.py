@@ -5,8 +5,9 @@ from pathlib import Path
 
 import torch
 
-from golfswing_baselines.config import Config, load_preset, preset_model
-from golfswing_baselines.parts import COCO, JOINT, TASK_PARTS, describe
+from golfswing_baselines.config import load_preset, preset_model
+from golfswing_baselines.models.settings import Config
+from golfswing_baselines.parts import COCO, JOINT, Target
 from golfswing_baselines.registry import MODELS, known_name
 from golfswing_baselines.weights.checkpoint import Origin, Tensors, expected_shapes, shapes_of
 from golfswing_baselines.weights.foreign import Foreign, read_foreign
@@ -25,7 +26,7 @@ def convert_checkpoint(
     tensors = {name: tensor for name, tensor in foreign.tensors.items() if not _SPARE.match(name)}
     model = known_name(model or preset_model(preset) or _recognise(path, tensors))
     offered = load_preset(model, preset, part)
-    configs = {name: load_preset(model, preset, name) for name in TASK_PARTS[offered.task]}
+    configs = {name: load_preset(model, preset, name) for name in MODELS[model].parts(offered.skeleton)}
     shapes = {name: expected_shapes(config) for name, config in configs.items()}
     fitting = [name for name in configs if not _misfits(tensors, shapes[name])]
     if not fitting:
@@ -36,9 +37,9 @@ def convert_checkpoint(
         )
     fitting = _agreeing(fitting, foreign)
     if part is not None and offered.part not in fitting:
-        has = " or ".join(describe(offered.task, name) for name in fitting)
+        has = " or ".join(Target(offered.skeleton, name).describe(offered.task) for name in fitting)
         raise GolfSwingError(
-            f"{path} has {has}, and was offered as {describe(offered.task, offered.part)}. Give --part "
+            f"{path} has {has}, and was offered as {offered.target.describe(offered.task)}. Give --part "
             f"{fitting[0]}. `train --init` grows one into the other."
         )
     # The authors' one-class detectors find the golfer with the club.

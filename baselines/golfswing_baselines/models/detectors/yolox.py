@@ -13,15 +13,14 @@ from torchvision.ops import box_area, box_convert, box_iou
 from golfswing.arrays import Bytes, Floats
 from golfswing.torch import collate_lists
 from golfswing.torch.common import Sample
-from golfswing_baselines.config import Config, Side
 from golfswing_baselines.frames import Examples, Frames
 from golfswing_baselines.models.base import Batch, Boxes, Detector, Losses
-from golfswing_baselines.models.detection import GREY, SceneChanges, best_boxes, fitted, random_scene
-from golfswing_baselines.models.mosaic import mixup, mosaic
+from golfswing_baselines.models.detectors.mosaic import mixup, mosaic
+from golfswing_baselines.models.detectors.scenes import GREY, SceneChanges, best_boxes, fitted, random_scene
+from golfswing_baselines.models.pictures import channels_first, recolour
+from golfswing_baselines.models.settings import Config, Side
 from golfswing_baselines.networks.layers import cell_grid
 from golfswing_baselines.networks.yolox import STRIDES, Yolox
-from golfswing_baselines.parts import box_classes, class_count
-from golfswing_baselines.pictures import channels_first, recolour
 from golfswing_schemas.base import Frozen
 
 _LEAST_SCORE, _OVERLAP = 0.01, 0.65
@@ -48,7 +47,7 @@ class YoloxDetector(Detector[YoloxConfig]):
 
     def __init__(self, config: YoloxConfig) -> None:
         super().__init__(config)
-        self.network = Yolox(config.network.stem, config.network.blocks, class_count(config.part))
+        self.network = Yolox(config.network.stem, config.network.blocks, config.target.class_count)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames, mixed = frames.with_images(), epoch < self.config.augmentation.mosaic_epochs
@@ -100,7 +99,7 @@ class YoloxDetector(Detector[YoloxConfig]):
 def _example(config: YoloxConfig, frames: Frames, mixed: bool, row: int, rng: np.random.Generator) -> Sample:
     size, changes = config.network.input_px, config.augmentation
     rows = [row, *rng.integers(len(frames), size=4 * mixed).tolist()]
-    scene, *more = (random_scene(frames, r, box_classes(config.part), size, changes, rng) for r in rows)
+    scene, *more = (random_scene(frames, r, config.target.box_classes, size, changes, rng) for r in rows)
     if mixed:
         scene = mixup(mosaic(more, size, rng), scene, rng)
     picture = _padded(recolour(scene.picture, changes.colour, rng), size)

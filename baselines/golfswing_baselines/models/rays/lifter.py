@@ -10,15 +10,15 @@ from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
 from golfswing.arrays import Floats
-from golfswing_baselines.config import Chance, Config
 from golfswing_baselines.frames import Examples, Frames
 from golfswing_baselines.models.base import Batch, Lifter, Losses, to_numpy
+from golfswing_baselines.models.rays.bodies import varied
+from golfswing_baselines.models.rays.clips import FEET, lift_clip
+from golfswing_baselines.models.rays.facing import FEATURES, face
+from golfswing_baselines.models.rays.sightings import read_clips, sighted, window
+from golfswing_baselines.models.settings import Chance, Config
 from golfswing_baselines.networks.depths import DepthNetwork
 from golfswing_baselines.networks.layers import TransformerSize
-from golfswing_baselines.rays.bodies import varied
-from golfswing_baselines.rays.clips import FEET, lift_clip
-from golfswing_baselines.rays.facing import FEATURES, face
-from golfswing_baselines.rays.sightings import read_clips, sighted, window
 from golfswing_baselines.view import View
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.skeleton import FLIP_ORDER, KEYPOINTS

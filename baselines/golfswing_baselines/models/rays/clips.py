@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_baselines.gaps import bridged, bridged_within
+from golfswing_baselines.models.lifters.gaps import bridged, bridged_within
+from golfswing_baselines.models.rays.lengths import body_size, keep_lengths
+from golfswing_baselines.models.rays.sightings import ASSUMED_FPS, STEP_S
+from golfswing_baselines.models.rays.smoothing import jitter, smoothed
 from golfswing_baselines.parts import GOLFER
-from golfswing_baselines.rays.lengths import body_size, keep_lengths
-from golfswing_baselines.rays.sightings import ASSUMED_FPS, STEP_S
-from golfswing_baselines.rays.smoothing import jitter, smoothed
 from golfswing_baselines.view import View
 from golfswing_schemas.skeleton import INDEX
 

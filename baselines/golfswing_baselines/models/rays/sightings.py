@@ -15,8 +15,8 @@ from golfswing.labels import clip_slices
 from golfswing.torch.common import Sample, as_sample
 from golfswing.viewpoints import RandomViewpoints
 from golfswing_baselines.frames import Frames
+from golfswing_baselines.models.rays.facing import Facing, face
 from golfswing_baselines.parts import CLUB, GOLFER
-from golfswing_baselines.rays.facing import Facing, face
 from golfswing_baselines.view import clip_camera, frame_rate
 from golfswing_schemas.skeleton import FLIP_ORDER
 

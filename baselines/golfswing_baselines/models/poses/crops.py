@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.torch.common import Sample, as_sample
-from golfswing_baselines.config import Chance, Side
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.parts import box_classes, flip_order, point_indices
-from golfswing_baselines.pictures import Recolouring, move, placing, recolour, warp
+from golfswing_baselines.models.pictures import Recolouring, move, placing, recolour, warp
+from golfswing_baselines.models.settings import Chance, Side
+from golfswing_baselines.parts import Target
 from golfswing_schemas.base import AnyCase, Frozen
-from golfswing_schemas.skeleton import INDEX
 
 #: Pixels of the input for each cell of a heatmap.
 STRIDE = 4
-_LOWER_BODY = (*range(INDEX["spine"]), *range(INDEX["hosel"], INDEX["toe_up"] + 1))
+#: A point whose name holds one of these is in the lower half of the body. So is the head of the club.
+_LOWER_BODY = ("root", "hip", "knee", "foot", "ankle", "heel", "toe", "hosel")
 
 
 class CropCoding(Frozen):
@@ -54,15 +54,19 @@ class CropChanges(Frozen):
 
 
 def crop_example(
-    coding: CropCoding, changes: CropChanges, part: str, frames: Frames, row: int, rng: np.random.Generator
+    coding: CropCoding,
+    changes: CropChanges,
+    target: Target,
+    frames: Frames,
+    row: int,
+    rng: np.random.Generator,
 ) -> Sample:
     """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
-    indices = point_indices(part)
-    points, (box,) = frames.points(row)[indices], frames.boxes(row, box_classes(part))
+    points, (box,) = frames.points(row)[target.point_indices], frames.boxes(row, target.box_classes)
     centre, size = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) * coding.padding
     seen = ~np.isnan(points[:, 0])
     if seen.sum() >= 9 and rng.random() < changes.half_body:
-        half = points[seen & (np.isin(indices, _LOWER_BODY) == (rng.random() < 0.3))]
+        half = points[seen & (_lower_body(target) == (rng.random() < 0.3))]
         if len(half) >= 3:
             centre, size = half.mean(axis=0), 1.5 * np.ptp(half, axis=0)
     shift_x, shift_y, scale, turn = (_bell(rng) for _ in range(4))
@@ -72,12 +76,17 @@ def crop_example(
     matrix = coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
 
     cells = (
-        move(matrix, points[flip_order(part)] if mirror else points) * coding.grid(STRIDE) / coding.grid(1)
+        move(matrix, points[target.flip_order] if mirror else points) * coding.grid(STRIDE) / coding.grid(1)
     )
     reach = 3 * coding.sigma
     known = ((cells > -reach) & (cells < coding.grid(STRIDE) + reach)).all(axis=1)
     picture = recolour(warp(frames.picture(row), matrix, coding.input_px), changes.colour, rng)
     return as_sample(picture=picture, points=np.nan_to_num(cells), known=known)
+
+
+def _lower_body(target: Target) -> Mask:
+    names = [target.skeleton.keypoints[index].lower() for index in target.point_indices]
+    return np.array([any(word in name for word in _LOWER_BODY) for name in names])
 
 
 def _bell(rng: np.random.Generator) -> float:

@@ -12,13 +12,12 @@ from torchvision.ops import batched_nms
 
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.torch.common import Sample, as_sample
-from golfswing_baselines.config import Chance
 from golfswing_baselines.frames import Frames, corners
 from golfswing_baselines.models.base import Boxes, to_numpy
-from golfswing_baselines.pictures import Recolouring, move, placing, warp
+from golfswing_baselines.models.pictures import Recolouring, move, placing, warp
+from golfswing_baselines.models.settings import Chance
 from golfswing_builders.pipeline import label as labelling
 from golfswing_schemas.base import Frozen
-from golfswing_schemas.skeleton import Part
 
 GREY = 114
 
@@ -63,7 +62,7 @@ def fitted(picture: Bytes, limit_px: tuple[int, int]) -> tuple[Bytes, Floats]:
 def random_scene(
     frames: Frames,
     row: int,
-    parts: Sequence[Part],
+    parts: Sequence[str],
     limit_px: tuple[int, int],
     changes: SceneChanges,
     rng: np.random.Generator,

@@ -1,9 +1,9 @@
-"""Lifting as the paper does it: its training windows, its losses, and its way through a stream of frames."""
+"""MixSTE as the paper uses it: its training windows, its losses, and its way through a stream of frames."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -14,11 +14,12 @@ from golfswing.arrays import Floats
 from golfswing.torch import WindowDataset
 from golfswing.torch.common import Sample, as_sample
 from golfswing.viewpoints import RandomViewpoints, Viewpoints, quarter_turns
-from golfswing_baselines.config import Chance, Config
 from golfswing_baselines.frames import Examples, Frames
-from golfswing_baselines.gaps import bridged
 from golfswing_baselines.models.base import Batch, Lifter, Losses, to_numpy
-from golfswing_baselines.parts import flip_order, point_count
+from golfswing_baselines.models.lifters.gaps import bridged
+from golfswing_baselines.models.settings import Chance, Config
+from golfswing_baselines.networks.layers import TransformerSize
+from golfswing_baselines.networks.mixste import MixSTE
 from golfswing_baselines.view import View
 from golfswing_schemas.base import AnyCase, Frozen
 from golfswing_schemas.skeleton import INDEX, LINKS
@@ -32,10 +33,11 @@ _VIEWS: dict[str, list[Viewpoints | None]] = {
 }
 
 
-class LifterNetwork(Frozen):
+class MixSTENetwork(Frozen):
     #: The length of a window.
     frames: Annotated[int, Field(ge=2)]
     flip_test: bool
+    transformer: TransformerSize
 
 
 class WindowChanges(Frozen):
@@ -48,23 +50,26 @@ class WindowChanges(Frozen):
     noise: NonNegativeFloat = 0
 
 
-class LifterConfig(Config):
-    network: LifterNetwork
+class MixSTEConfig(Config):
+    network: MixSTENetwork
     augmentation: WindowChanges
 
 
-L = TypeVar("L", bound=LifterConfig)
-
-
-class ScreenLifter(Lifter[L]):
+class MixSTELifter(Lifter[MixSTEConfig]):
     """Its network takes (batch, frames, K, 2), as `on_screen` gives them, to metres from the root."""
+
+    config_type = MixSTEConfig
+
+    def __init__(self, config: MixSTEConfig) -> None:
+        super().__init__(config)
+        self.network = MixSTE(config.network.frames, config.target.point_count, config.network.transformer)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         changes, length = self.config.augmentation, self.config.network.frames
         windows = partial(
             WindowDataset,
             *(frames.release, frames.split, length, changes.stride),
-            points=point_count(self.config.part),
+            points=self.config.target.point_count,
             flip=changes.flip,
         )
         sources = [windows(viewpoints=view) for view in _VIEWS[changes.views]]
@@ -82,7 +87,7 @@ class ScreenLifter(Lifter[L]):
         window = self.tensor(bridged(points)).float()[None]
         poses = self.network(window)
         if self.config.network.flip_test:
-            order = flip_order(self.config.part)
+            order = self.config.target.flip_order
             mirror = window.new_tensor([-1, 1, 1])
             poses = (poses + self.network(window[:, :, order] * mirror[:2])[:, :, order] * mirror) / 2
         # As in the authors' code, the root is set to 0 and not subtracted.
@@ -100,7 +105,7 @@ class ScreenLifter(Lifter[L]):
         """
         length = self.config.network.frames
         window: deque[Floats] = deque(maxlen=length)
-        waiting, latest = 0, np.full((point_count(self.config.part), 2), np.nan)
+        waiting, latest = 0, np.full((self.config.target.point_count, 2), np.nan)
 
         def lifted(frames: list[Floats]) -> Floats:
             # A point that the whole window lacks stays where it was last seen.

@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.labels import Labels, take
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.parts import CLUB, GOLFER, box_classes, point_count
+from golfswing_baselines.parts import CLUB, GOLFER, Target
 from golfswing_baselines.prediction import lifted_spans
 from golfswing_eval import evaluate
 from golfswing_eval.choices import Task
@@ -22,9 +22,9 @@ from golfswing_schemas.submission import Submission
 _LEAST_BOX_SCORE, _BOXES_PER_FRAME = 0.05, 5
 
 
-def read_boxes(path: Path, frames: Frames, part: str) -> Labels:
-    """The best few boxes of each frame that a top-down model of `part` can use."""
-    (whole,) = box_classes(part)
+def read_boxes(path: Path, frames: Frames, target: Target) -> Labels:
+    """The best few boxes of each frame that a top-down model of `target` can use."""
+    (whole,) = target.box_classes
     given = _read(path, "boxes")
     # The evaluator refuses ids of another split, and boxes of another part or in another format.
     evaluate("boxes", path, frames.release, frames.split, part=whole)
@@ -38,7 +38,7 @@ def read_boxes(path: Path, frames: Frames, part: str) -> Labels:
     return take(columns, _best_rows(columns["id"], columns["score"], _BOXES_PER_FRAME))
 
 
-def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
+def read_keypoints(paths: Sequence[Path], frames: Frames, target: Target) -> Floats:
     """(frames, 22, 2): each frame's best pose; NaN without one. The golfer and the club may come apart."""
     points = np.full((len(frames), len(KEYPOINTS), 2), np.nan)
     covered = np.zeros(len(KEYPOINTS), bool)
@@ -61,7 +61,7 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, part: str) -> Floats:
         best = _best_rows(given.id, given.score, 1)
         points[rows[best], members] = given.values[best]
 
-    needed = point_count(part)
+    needed = target.point_count
     if lacking := [name for name, has in zip(KEYPOINTS[:needed], covered, strict=False) if not has]:
         raise GolfSwingError(
             f"The lifter takes {needed} points, and {some(paths)} has no {some(lacking)}. "

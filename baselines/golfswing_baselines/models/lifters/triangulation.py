@@ -11,7 +11,7 @@ from golfswing.geometry.track import runs
 from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing.labels import Labels, concatenate
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.gaps import bridged
+from golfswing_baselines.models.lifters.gaps import bridged
 from golfswing_baselines.prediction import lifted_spans, with_progress
 from golfswing_baselines.view import calibrated_view, clip_camera
 from golfswing_schemas.errors import GolfSwingError, some

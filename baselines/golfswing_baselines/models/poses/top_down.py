@@ -10,17 +10,15 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_baselines.config import Config
 from golfswing_baselines.frames import Examples, Frames
 from golfswing_baselines.models.base import Batch, Losses, Poses, TopDown, to_numpy
-from golfswing_baselines.models.crops import STRIDE, CropChanges, CropCoding, crop_example
-from golfswing_baselines.models.heatmaps import decode_msra, decode_udp, gaussians, unmirrored
+from golfswing_baselines.models.pictures import imagenet_input, warp_like_opencv4
+from golfswing_baselines.models.poses.crops import STRIDE, CropChanges, CropCoding, crop_example
+from golfswing_baselines.models.poses.heatmaps import decode_msra, decode_udp, gaussians, unmirrored
+from golfswing_baselines.models.settings import Config
 from golfswing_baselines.networks.hrnet import HRNet, HRNetSize
 from golfswing_baselines.networks.layers import TransformerSize, named, start_small
 from golfswing_baselines.networks.vitpose import VisionTransformer, deconvolution_head
-from golfswing_baselines.parts import box_classes, flip_order, point_count, point_indices
-from golfswing_baselines.pictures import imagenet_input, warp_like_opencv4
-from golfswing_schemas.skeleton import LOSS_WEIGHTS
 
 
 class HeatmapConfig(Config):
@@ -34,16 +32,16 @@ H = TypeVar("H", bound=HeatmapConfig)
 class HeatmapModel(TopDown[H]):
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames, config = frames.with_images(), self.config
-        make = partial(crop_example, config.network, config.augmentation, config.part, frames)
-        return Examples(frames.showing(box_classes(config.part)[0]), make)
+        make = partial(crop_example, config.network, config.augmentation, config.target, frames)
+        return Examples(frames.showing(config.target.box_classes[0]), make)
 
     def forward(self, batch: Batch) -> Losses:
         coding = self.config.network
         maps = self.network(imagenet_input(batch["picture"])).float()
         wanted = gaussians(batch["points"], maps.shape[2:], coding.sigma, exact=coding.coding == "udp")
         weights = batch["known"].float()
-        if coding.point_weights:
-            weights = weights * weights.new_tensor(LOSS_WEIGHTS)[point_indices(self.config.part)]
+        if coding.point_weights and (listed := self.config.skeleton.loss_weights):
+            weights = weights * weights.new_tensor(listed)[self.config.target.point_indices]
         return {"heatmap": (((maps - wanted) ** 2).mean(dim=(2, 3)) * weights).mean()}
 
     def prepare(self, pictures: Sequence[Bytes], boxes: Floats) -> tuple[Tensor, Floats, Floats]:
@@ -64,7 +62,7 @@ class HeatmapModel(TopDown[H]):
         output = self.network(images)
         if coding.flip_test:
             mirrored = self.network(images.flip(-1))
-            output += unmirrored(mirrored, flip_order(self.config.part), shift=coding.coding == "msra")
+            output += unmirrored(mirrored, self.config.target.flip_order, shift=coding.coding == "msra")
             output /= 2
         maps = to_numpy(output)
         cells = np.stack([(decode_udp if coding.coding == "udp" else decode_msra)(one) for one in maps])
@@ -98,7 +96,7 @@ class HRNetPose(HeatmapModel[HRNetConfig]):
     def __init__(self, config: HRNetConfig) -> None:
         super().__init__(config)
         size = config.network.backbone
-        self.network = named(backbone=HRNet(size, 1), head=_OnFinest(size.width, point_count(config.part)))
+        self.network = named(backbone=HRNet(size, 1), head=_OnFinest(size.width, config.target.point_count))
 
 
 class ViTNetwork(CropCoding):
@@ -118,7 +116,7 @@ class ViTPose(HeatmapModel[ViTPoseConfig]):
         size = config.network
         self.network = named(
             backbone=VisionTransformer(size.input_px, size.backbone),
-            head=deconvolution_head(size.backbone.width, size.head_width, point_count(config.part)),
+            head=deconvolution_head(size.backbone.width, size.head_width, config.target.point_count),
         )
 
     def depth_below_top(self, parameter: str) -> int:

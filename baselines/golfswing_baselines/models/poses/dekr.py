@@ -11,16 +11,9 @@ from torch.nn import functional as F
 
 from golfswing.arrays import Bytes, Floats
 from golfswing.torch.common import Sample, as_sample
-from golfswing_baselines.config import Chance, Config, Side
 from golfswing_baselines.frames import Examples, Frames
 from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses, to_numpy
-from golfswing_baselines.models.crops import STRIDE
-from golfswing_baselines.models.heatmaps import gaussians, unmirrored
-from golfswing_baselines.networks.dekr import Dekr
-from golfswing_baselines.networks.hrnet import HRNetSize
-from golfswing_baselines.networks.layers import cell_grid
-from golfswing_baselines.parts import box_classes, flip_order, point_count, point_indices
-from golfswing_baselines.pictures import (
+from golfswing_baselines.models.pictures import (
     Recolouring,
     imagenet_input,
     move,
@@ -29,6 +22,12 @@ from golfswing_baselines.pictures import (
     warp,
     warp_like_opencv4,
 )
+from golfswing_baselines.models.poses.crops import STRIDE
+from golfswing_baselines.models.poses.heatmaps import gaussians, unmirrored
+from golfswing_baselines.models.settings import Chance, Config, Side
+from golfswing_baselines.networks.dekr import Dekr
+from golfswing_baselines.networks.hrnet import HRNetSize
+from golfswing_baselines.networks.layers import cell_grid
 from golfswing_schemas.base import Frozen
 
 _LEAST_SCORE, _MOST_POSES = 0.01, 30
@@ -74,12 +73,12 @@ class DekrPose(BottomUp[DekrConfig]):
     def __init__(self, config: DekrConfig) -> None:
         super().__init__(config)
         size = config.network
-        self.network = Dekr(size.backbone, point_count(config.part), size.heatmap_width, size.offset_width)
+        self.network = Dekr(size.backbone, config.target.point_count, size.heatmap_width, size.offset_width)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames = frames.with_images()
         return Examples(
-            frames.showing(box_classes(self.config.part)[0]), partial(_example, self.config, frames)
+            frames.showing(self.config.target.box_classes[0]), partial(_example, self.config, frames)
         )
 
     def forward(self, batch: Batch) -> Losses:
@@ -130,7 +129,7 @@ class DekrPose(BottomUp[DekrConfig]):
         maps, offsets = self.network(image)
         offsets = offsets.unflatten(1, (-1, 2))
         if self.config.network.flip_test:
-            order = flip_order(self.config.part)
+            order = self.config.target.flip_order
             other_maps, other = self.network(image.flip(-1))
             other = other.unflatten(1, (-1, 2)).flip(-1)[:, order]
             # A cell stands for the first of its pixels, which a mirror makes the last.
@@ -174,13 +173,13 @@ def distinct_poses(points: Floats, scores: Floats) -> list[int]:
 
 def _example(config: DekrConfig, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
     changes, side = config.augmentation, config.network.input_px
-    picture, points = frames.picture(row), frames.points(row)[point_indices(config.part)]
+    picture, points = frames.picture(row), frames.points(row)[config.target.point_indices]
     size = np.array(picture.shape[1::-1])
     source = size * (0.5 + rng.uniform(-changes.shift, changes.shift, 2))
     zoom = side / size.min() / rng.uniform(min(changes.scale), max(changes.scale))
     mirror = rng.random() < changes.flip
     matrix = placing(source, np.full(2, side / 2), zoom, changes.rotation_deg * rng.uniform(-1, 1), mirror)
-    cells = move(matrix, points[flip_order(config.part)] if mirror else points) / STRIDE
+    cells = move(matrix, points[config.target.flip_order] if mirror else points) / STRIDE
     known = ((cells >= 0) & (cells < side / STRIDE)).all(axis=1)
     shown = cells[known] if known.any() else np.zeros((1, 2))
     diagonal = np.linalg.norm(np.ptp(shown, axis=0))

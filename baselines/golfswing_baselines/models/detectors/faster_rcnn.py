@@ -15,14 +15,19 @@ from torchvision.ops import batched_nms, clip_boxes_to_image
 from golfswing.arrays import Bytes, Floats
 from golfswing.torch import collate_lists
 from golfswing.torch.common import Sample
-from golfswing_baselines.config import Config
 from golfswing_baselines.frames import Examples, Frames
-from golfswing_baselines.models.anchors import anchors_of, apply_deltas, deltas_between, match, sample
 from golfswing_baselines.models.base import Batch, Boxes, Detector, Losses
-from golfswing_baselines.models.detection import SceneChanges, best_boxes, fitted, random_scene
+from golfswing_baselines.models.detectors.anchors import (
+    anchors_of,
+    apply_deltas,
+    deltas_between,
+    match,
+    sample,
+)
+from golfswing_baselines.models.detectors.scenes import SceneChanges, best_boxes, fitted, random_scene
+from golfswing_baselines.models.pictures import imagenet_input, recolour
+from golfswing_baselines.models.settings import Config
 from golfswing_baselines.networks.faster_rcnn import FasterRcnn, ResNet
-from golfswing_baselines.parts import box_classes, class_count
-from golfswing_baselines.pictures import imagenet_input, recolour
 from golfswing_schemas.base import Frozen
 
 _LEAST_SCORE, _OVERLAP = 0.05, 0.5
@@ -62,7 +67,7 @@ class FasterRcnnDetector(Detector[FasterRcnnConfig]):
         super().__init__(config)
         size = config.network
         backbone = ResNet(size.stem, size.blocks, size.bottleneck, size.frozen)
-        self.network = FasterRcnn(backbone, size.pyramid_width, size.hidden_width, class_count(config.part))
+        self.network = FasterRcnn(backbone, size.pyramid_width, size.hidden_width, config.target.class_count)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames = frames.with_images()
@@ -126,7 +131,7 @@ class FasterRcnnDetector(Detector[FasterRcnnConfig]):
         return proposals
 
     def _box_losses(self, levels: list[Tensor], proposals: list[Tensor], batch: Batch) -> Losses:
-        background = class_count(self.config.part)
+        background = self.config.target.class_count
         chosen, labels, goals = [], [], []
         for proposed, truth, classes in zip(proposals, batch["boxes"], batch["classes"], strict=True):
             boxes = torch.cat([truth, proposed])
@@ -159,7 +164,7 @@ def _proposal_losses(anchors: Tensor, logits: Tensor, deltas: Tensor, truths: li
 
 def _example(config: FasterRcnnConfig, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
     limit = config.network.limit_px(frames.labels["width"][row], frames.labels["height"][row])
-    scene = random_scene(frames, row, box_classes(config.part), limit, config.augmentation, rng)
+    scene = random_scene(frames, row, config.target.box_classes, limit, config.augmentation, rng)
     return replace(scene, picture=recolour(scene.picture, config.augmentation.colour, rng)).sample()
 
 

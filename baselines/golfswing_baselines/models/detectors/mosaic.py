@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes
-from golfswing_baselines.models.detection import GREY, Scene
-from golfswing_baselines.pictures import placing
+from golfswing_baselines.models.detectors.scenes import GREY, Scene
+from golfswing_baselines.models.pictures import placing
 
 
 def mosaic(scenes: Sequence[Scene], size_px: tuple[int, int], rng: np.random.Generator) -> Scene:

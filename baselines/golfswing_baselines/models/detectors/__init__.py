@@ -1,0 +1,1 @@
+"""The paper's detectors: YOLOX and Faster R-CNN."""

@@ -1,0 +1,1 @@
+"""The paper's 2D pose models: HRNet, ViTPose and DEKR."""
