@@ -16,8 +16,8 @@ import numpy as np
 from alignment_clips import Clip, bumped, make_clip
 
 from golfswing.geometry.track import Track
-from golfswing_builders.sync.align import align
-from golfswing_builders.sync.result import Question
+from golfswing_builders.sync.alignment import align
+from golfswing_builders.sync.result import SyncInput
 from golfswing_schemas.skeleton import PARTS
 
 
@@ -32,11 +32,11 @@ class Outcome:
     cpu_s: float
 
 
-def cases(clip: Clip, seed: int) -> dict[str, tuple[Question, str]]:
+def cases(clip: Clip, seed: int) -> dict[str, tuple[SyncInput, str]]:
     """Questions by name, each with the words by which its reason should name the cause."""
     track, angle = clip.track, np.random.default_rng(seed).uniform(0, 2 * np.pi)
     span_s, readout_s = (track.start_s, track.end_s), (0.0, clip.readout_s)
-    free = Question(clip.video, track, span_s, (clip.camera,), (), {}, "measured", None, None, readout_s)
+    free = SyncInput(clip.video, track, span_s, (clip.camera,), (), {}, "measured", None, None, readout_s)
     stated = replace(free, sync="given", offset_s=clip.offset_s)
     knocked = (bumped(clip.camera, 15 * np.array([np.cos(angle), np.sin(angle)])),)
     sign = 1 if seed // 4 % 2 else -1

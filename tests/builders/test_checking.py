@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
@@ -11,8 +10,8 @@ from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.pipeline import check as checking
 from golfswing_builders.pipeline import read as recordings
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
-from golfswing_builders.sync.result import Alignment
 from tests.builders.lab import make_lab, save_recipe
+from tests.builders.sync.scenes import stated_alignment
 
 
 @pytest.fixture
@@ -39,7 +38,7 @@ def build(recipe, tmp_path, monkeypatch):
 
         def align(question):
             verdict, camera = first if "1" in question.video.path.stem else second
-            return Alignment(verdict, f"why it is {verdict}.", 0.0, camera, 0.4, np.empty(0), np.empty(0))
+            return stated_alignment(question, verdict, f"why it is {verdict}.", camera)
 
         monkeypatch.setattr(recordings, "calibrate_camera", calibrate)
         monkeypatch.setattr(checking, "align", align)

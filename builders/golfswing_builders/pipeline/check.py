@@ -14,8 +14,8 @@ from golfswing_builders.jobs.unit import keyed
 from golfswing_builders.jobs.workshop import Workshop
 from golfswing_builders.pipeline.read import ClipKey, Recordings, ViewKey, describe_view
 from golfswing_builders.recipe.read import describe_trial
-from golfswing_builders.sync.align import align
-from golfswing_builders.sync.result import Alignment, Question
+from golfswing_builders.sync.alignment import align
+from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.recipe import Recipe, Trial
@@ -23,7 +23,7 @@ from golfswing_schemas.recipe import Recipe, Trial
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    questions: dict[ClipKey, Question]
+    questions: dict[ClipKey, SyncInput]
     alignments: dict[ClipKey, Alignment]
     cameras: dict[ViewKey, Camera]
 
@@ -82,14 +82,14 @@ def frames_within(times_s: Floats, span_s: tuple[float, float]) -> Ints:
     return np.flatnonzero((times_s >= span_s[0] - SAME_TIME_S) & (times_s <= span_s[1] + SAME_TIME_S))
 
 
-def _question(recipe: Recipe, trial: Trial, camera: str, recordings: Recordings) -> Question:
+def _question(recipe: Recipe, trial: Trial, camera: str, recordings: Recordings) -> SyncInput:
     settings = recipe.session(trial.session).cameras[camera]
     calibration = recordings.calibrations[trial.session, camera]
     video = recordings.videos[trial.subject, trial.name, camera]
     track = recordings.motions[trial.subject, trial.name].track
     hardware = settings.sync == "hardware" and camera not in trial.near_s
     down_x, down_y = video.sensor_down
-    return Question(
+    return SyncInput(
         video=video,
         track=track,
         span_s=labelled_span(trial, track),
@@ -107,12 +107,12 @@ def _question(recipe: Recipe, trial: Trial, camera: str, recordings: Recordings)
     )
 
 
-def _check(question: Question) -> Alignment:
+def _check(question: SyncInput) -> Alignment:
     # A copy, or every trial's splines would stay in memory, at three times the size of its track.
     return align(replace(question, track=replace(question.track)))
 
 
-def _judge(question: Question, alignment: Alignment, accepted: bool) -> None:
+def _judge(question: SyncInput, alignment: Alignment, accepted: bool) -> None:
     if alignment.offset_s is None:
         raise GolfSwingError(alignment.reason)
     times = question.video.times_s + alignment.offset_s

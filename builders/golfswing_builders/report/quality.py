@@ -8,7 +8,8 @@ from golfswing.swing import head_speed_mps
 from golfswing_builders.calibration.results import CalibrationQuality
 from golfswing_builders.motion.trial import Motion
 from golfswing_builders.pipeline.check import Checked
-from golfswing_builders.pipeline.read import Recordings, TrialKey, ViewKey, describe_view
+from golfswing_builders.pipeline.read import Recordings, describe_view
+from golfswing_builders.sync import Alignment
 from golfswing_schemas.quality import CameraQuality, ClipQuality, Curve, Quality, Stretch, TrialQuality
 from golfswing_schemas.recipe import Recipe
 from golfswing_schemas.skeleton import KEYPOINTS, Provenance
@@ -18,19 +19,11 @@ _CURVE_POINTS = 1000
 
 def gather_quality(recordings: Recordings, checked: Checked) -> Quality:
     return Quality(
-        cameras=[_camera(view, found.quality) for view, found in sorted(recordings.calibrations.items())],
-        trials=[_trial(key, motion) for key, motion in sorted(recordings.motions.items())],
-        clips=[
-            ClipQuality(
-                subject=subject,
-                trial=trial,
-                camera=camera,
-                reason=alignment.reason,
-                confidence=alignment.confidence,
-                sync_curve=_curve(alignment.curve_offsets_s, alignment.curve_scores),
-            )
-            for (subject, trial, camera), alignment in sorted(checked.alignments.items())
+        cameras=[
+            camera_quality(*view, found.quality) for view, found in sorted(recordings.calibrations.items())
         ],
+        trials=[trial_quality(*key, motion) for key, motion in sorted(recordings.motions.items())],
+        clips=[clip_quality(*key, alignment) for key, alignment in sorted(checked.alignments.items())],
     )
 
 
@@ -71,10 +64,23 @@ def gather_notes(recipe: Recipe, recordings: Recordings, checked: Checked) -> li
     return notes
 
 
-def _camera(view: ViewKey, quality: CalibrationQuality) -> CameraQuality:
+def clip_quality(subject: str, trial: str, camera: str, alignment: Alignment) -> ClipQuality:
+    """What `align` measured of one clip."""
+    return ClipQuality(
+        subject=subject,
+        trial=trial,
+        camera=camera,
+        reason=alignment.reason,
+        confidence=alignment.confidence,
+        sync_curve=_curve(alignment.curve_offsets_s, alignment.curve_scores),
+    )
+
+
+def camera_quality(session: str, camera: str, quality: CalibrationQuality) -> CameraQuality:
+    """How well one camera's calibration fits its own pictures."""
     return CameraQuality(
-        session=view[0],
-        camera=view[1],
+        session=session,
+        camera=camera,
         rms_px=quality.rms_px,
         anchor_rms_px=quality.anchor_rms_px,
         anchor_fit_mm=quality.anchor_fit_mm,
@@ -86,12 +92,13 @@ def _camera(view: ViewKey, quality: CalibrationQuality) -> CameraQuality:
     )
 
 
-def _trial(key: TrialKey, motion: Motion) -> TrialQuality:
+def trial_quality(subject: str, trial: str, motion: Motion) -> TrialQuality:
+    """What was measured, filled and repaired in one trial's mocap."""
     track = motion.track
     edges = (track.start_s + (np.arange(len(track.provenance) + 1) - 0.5) / track.rate_hz).round(4)
     return TrialQuality(
-        subject=key[0],
-        trial=key[1],
+        subject=subject,
+        trial=trial,
         span_s=(edges[0], edges[-1]),
         fill_error_mm=motion.fill.error_mm,
         fill_error_p95_mm=motion.fill.error_p95_mm,

@@ -16,7 +16,7 @@ from golfswing_builders.sync.flow import (
     predict,
     spread,
 )
-from golfswing_builders.sync.view import View, sample
+from golfswing_builders.sync.scene import Scene, sample
 from golfswing_builders.video.reader import Video
 
 _PX_PER_M = 100
@@ -49,21 +49,21 @@ class BodyFit:
     retimed: float
 
 
-def fit_body(video: Video, view: View, offset_s: float) -> BodyFit | None:
+def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     """Start from an offset good to a tenth of a second. None if too few frames show the body moving."""
-    window = body_window(view, _PX_PER_M)
+    window = body_window(scene, _PX_PER_M)
     pairs, gap_s = frame_pairs(video)
     times = video.times_s[pairs].mean(axis=1) + offset_s
-    inside = (times >= view.span_s[0]) & (times <= view.span_s[1])
+    inside = (times >= scene.span_s[0]) & (times <= scene.span_s[1])
     pairs, times = pairs[inside], times[inside]
-    energy = np.square(predict(view, window, times, gap_s).motion, dtype=np.float64).sum(axis=(1, 2))
+    energy = np.square(predict(scene, window, times, gap_s).motion, dtype=np.float64).sum(axis=(1, 2))
     if np.count_nonzero(energy) < 2 * _BLOCKS:
         return None
     if len(pairs) > _MOST_PAIRS:
         chosen = spread(np.sqrt(energy), _MOST_PAIRS)
         pairs, times, energy = pairs[chosen], times[chosen], energy[chosen]
     gaps_s = np.ptp(video.times_s[pairs], axis=1)
-    fields = list(flows(video, view, window, pairs))
+    fields = list(flows(video, scene, window, pairs))
     total = np.cumsum(np.sqrt(energy))
     block = np.minimum(total / total[-1] * _BLOCKS, _BLOCKS - 1).astype(int)
 
@@ -72,14 +72,14 @@ def fit_body(video: Video, view: View, offset_s: float) -> BodyFit | None:
 
         `pinned` probes stay where the middle delay puts them, so only their velocities are compared.
         """
-        predicted = [predict(view, window, times + delay, gaps_s) for delay in delays_s]
+        predicted = [predict(scene, window, times + delay, gaps_s) for delay in delays_s]
         placed = [predicted[len(predicted) // 2]] * len(predicted) if pinned else predicted
         places = np.stack([each.places for each in placed], axis=1)[:, :, None]
         motion = np.stack([each.motion for each in predicted], axis=1)[:, :, None]
         # Near a gap or an end of the mocap, a delay must not gain or lose by having more probes than another.
         always = np.all([np.isfinite(each.places) for each in predicted], axis=0)[:, None, None]
         places, motion = np.where(always, places, np.float32(np.nan)), motion * always
-        shifts = (shifts_m * view.px_per_m * window.scale).astype(np.float32)[:, None]
+        shifts = (shifts_m * scene.px_per_m * window.scale).astype(np.float32)[:, None]
         sums = np.zeros((3, _BLOCKS, len(delays_s) * len(shifts_m)))
         for index, field in enumerate(fields):
             grid = places[index] + shifts
@@ -102,7 +102,7 @@ def fit_body(video: Video, view: View, offset_s: float) -> BodyFit | None:
     return BodyFit(
         offset_s=offset_s + float(np.median(delays_s)),
         offset_error_s=float(np.std(without_each) * np.sqrt(_BLOCKS - 1)),
-        shift_px=best[1:] * view.px_per_m,
+        shift_px=best[1:] * scene.px_per_m,
         match=float(agreement(whole)[len(_FAR_DELAYS_S) // 2]),
         retimed=float(agreement(own.sum(axis=1))),
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import in_image
-from golfswing_builders.sync.view import View, Window, window_around
+from golfswing_builders.sync.scene import Scene, Window, window_around
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.skeleton import INDEX, LINKS
 
@@ -54,22 +54,22 @@ def frame_period(video: Video) -> float:
     return float(np.median(np.diff(video.times_s))) if len(video.times_s) > 1 else _GAP_S
 
 
-def body_window(view: View, px_per_m: float) -> Window:
-    return window_around(view, probes(view.visible_px), 0.5, px_per_m)
+def body_window(scene: Scene, px_per_m: float) -> Window:
+    return window_around(scene, probes(scene.visible_px), 0.5, px_per_m)
 
 
-def predict(view: View, window: Window, times_s: Floats, gap_s: float | Floats) -> Prediction:
+def predict(scene: Scene, window: Window, times_s: Floats, gap_s: float | Floats) -> Prediction:
     """For pairs of frames `gap_s` apart whose middles are at the mocap's `times_s` (T,)."""
-    before, after = (probes(view.pixels(times_s + side * gap_s / 2)) for side in (-1, 1))
-    seen = (in_image(view.camera.size_px, before) & in_image(view.camera.size_px, after))[..., None]
-    velocity = (after - before) / (np.reshape(gap_s, (-1, 1, 1)) * view.px_per_m)
+    before, after = (probes(scene.pixels(times_s + side * gap_s / 2)) for side in (-1, 1))
+    seen = (in_image(scene.camera.size_px, before) & in_image(scene.camera.size_px, after))[..., None]
+    velocity = (after - before) / (np.reshape(gap_s, (-1, 1, 1)) * scene.px_per_m)
     return Prediction(
         np.where(seen, window.place(before), np.nan).astype(np.float32),
         np.where(seen, _tame(velocity), 0).astype(np.float32),
     )
 
 
-def flows(video: Video, view: View, window: Window, pairs: Ints) -> Iterator[np.ndarray]:
+def flows(video: Video, scene: Scene, window: Window, pairs: Ints) -> Iterator[np.ndarray]:
     """The tamed motion (height, width, 2) of the window, for each of `pairs` (N, 2) of frames.
 
     No pair may start before the one ahead of it ends.
@@ -84,7 +84,7 @@ def flows(video: Video, view: View, window: Window, pairs: Ints) -> Iterator[np.
         if index != first:
             index, picture = next(pictures)
         earlier, (index, picture) = picture, next(pictures)
-        per_m_s = (video.times_s[second] - video.times_s[first]) * view.px_per_m * float(window.scale.mean())
+        per_m_s = (video.times_s[second] - video.times_s[first]) * scene.px_per_m * float(window.scale.mean())
         yield _tame(solver.calc(earlier, picture, None) / np.float32(per_m_s))  # type: ignore[call-overload]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing_builders.sync.flow import frame_period
-from golfswing_builders.sync.result import Question
+from golfswing_builders.sync.result import SyncInput
 
 OUT_OF_VIEW = (
     "no label on the body lands in the picture. Check that this is the camera's own calibration, and the "
@@ -25,20 +25,20 @@ ONLY_VIDEO_MOVES = (
 )
 
 
-def no_overlap(question: Question, offset_s: float) -> str:
+def no_overlap(clip: SyncInput, offset_s: float) -> str:
     return (
-        f"the video runs from {offset_s:.3f} to {offset_s + question.video.times_s[-1]:.3f} s on the mocap "
-        f"clock, and misses the {question.span_s[0]:.3f} to {question.span_s[1]:.3f} s to be labelled. Check "
+        f"the video runs from {offset_s:.3f} to {offset_s + clip.video.times_s[-1]:.3f} s on the mocap "
+        f"clock, and misses the {clip.span_s[0]:.3f} to {clip.span_s[1]:.3f} s to be labelled. Check "
         "the trial's `videos`, `offset_s` and `range_s`."
     )
 
 
-def no_match(question: Question, match: float, needed: float) -> str:
+def no_match(clip: SyncInput, match: float, needed: float) -> str:
     where = "at any offset"
-    if question.offset_s is not None:
-        where = f"at or near the offset of {question.offset_s:.3f} s"
-    elif question.near_s is not None:
-        where = f"near the `near_s` of {question.near_s:.3f} s"
+    if clip.offset_s is not None:
+        where = f"at or near the offset of {clip.offset_s:.3f} s"
+    elif clip.near_s is not None:
+        where = f"near the `near_s` of {clip.near_s:.3f} s"
     return (
         f"the motion in the pictures does not match the labels {where} (match {max(match, 0):.2f}, where "
         f"{needed:.2f} is needed). The video is probably of another trial or camera: check the trial's "
@@ -55,11 +55,11 @@ def ambiguous(offsets_s: Sequence[float]) -> str:
     )
 
 
-def wrong_offset(question: Question, stated_s: float, measured_s: float) -> str:
-    late_s, period_s = measured_s - stated_s, frame_period(question.video)
+def wrong_offset(clip: SyncInput, stated_s: float, measured_s: float) -> str:
+    late_s, period_s = measured_s - stated_s, frame_period(clip.video)
     way = "late" if late_s > 0 else "early"
     size = f"{abs(late_s) * 1000:.1f} ms ({abs(late_s) / period_s:.1f} frames) {way}"
-    if question.sync == "hardware":
+    if clip.sync == "hardware":
         return (
             f'the camera has sync = "hardware", but its video starts {size}, at {measured_s:.4f} s on the '
             'mocap clock. Set sync = "auto", or give the trial that `offset_s`.'

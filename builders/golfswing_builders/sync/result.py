@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import Track
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
@@ -13,7 +13,7 @@ Verdict = Literal["passed", "unchecked", "failed"]
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class SyncInput:
     """One trial seen by one camera. An offset is the mocap time of the video's first frame."""
 
     video: Video
@@ -53,3 +53,7 @@ class Alignment:
     #: How well the motion matches at each offset, for the report.
     curve_offsets_s: Floats
     curve_scores: Floats
+    #: The mocap time of every frame of the video. Empty if there is no offset.
+    times_s: Floats
+    #: For each of `times_s`, whether the frame's picture may ship.
+    keep: Mask

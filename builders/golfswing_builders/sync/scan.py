@@ -8,7 +8,7 @@ from scipy.signal import find_peaks
 
 from golfswing.arrays import Floats, Ints
 from golfswing_builders.sync.flow import agreement, body_window, compare, flows, frame_pairs, predict
-from golfswing_builders.sync.view import View, sample
+from golfswing_builders.sync.scene import Scene, sample
 from golfswing_builders.video.reader import Video
 
 STEP_S = 0.01
@@ -61,12 +61,12 @@ class Scan:
         return sorted(peaks, key=lambda peak: -peak.score)
 
 
-def scan(video: Video, view: View, range_s: tuple[float, float]) -> Scan:
+def scan(video: Video, scene: Scene, range_s: tuple[float, float]) -> Scan:
     """Try the offsets in `range_s`, in one pass over the frames that they can reach."""
-    window = body_window(view, _PX_PER_M)
+    window = body_window(scene, _PX_PER_M)
     pairs, gap_s = frame_pairs(video)
-    ticks = _liveliest_ticks(view, gap_s, int(np.clip(_MOST_COMPARISONS / (len(pairs) + 1), *_STEPS)))
-    predicted = predict(view, window, _seconds(ticks), gap_s)
+    ticks = _liveliest_ticks(scene, gap_s, int(np.clip(_MOST_COMPARISONS / (len(pairs) + 1), *_STEPS)))
+    predicted = predict(scene, window, _seconds(ticks), gap_s)
     count = max(1, int(np.isfinite(predicted.places[..., 0]).any(axis=0).sum()))
     first, last = int(np.floor(range_s[0] / STEP_S)), int(np.ceil(range_s[1] / STEP_S))
 
@@ -75,7 +75,7 @@ def scan(video: Video, view: View, range_s: tuple[float, float]) -> Scan:
     useful = reach[:, 0] < reach[:, 1]
     sums = np.zeros((3, last - first + 5))
     for flow, pair, middle, (low, high) in zip(
-        flows(video, view, window, pairs[useful]), pairs[useful], middles[useful], reach[useful], strict=True
+        flows(video, scene, window, pairs[useful]), pairs[useful], middles[useful], reach[useful], strict=True
     ):
         terms = compare(predicted.motion[low:high], sample(flow, predicted.places[low:high]))
         terms *= min(float(np.ptp(video.times_s[pair])), 2 * gap_s) / count
@@ -91,11 +91,11 @@ def _seconds(ticks: Ints) -> Floats:
     return ticks.astype(np.float64) * STEP_S
 
 
-def _liveliest_ticks(view: View, gap_s: float, most: int) -> Ints:
+def _liveliest_ticks(scene: Scene, gap_s: float, most: int) -> Ints:
     """Rising mocap times, in steps: the whole span, or the seconds of it with the most motion."""
-    ticks = np.arange(int(np.floor(view.span_s[0] / STEP_S)), int(np.ceil(view.span_s[1] / STEP_S)) + 1)
+    ticks = np.arange(int(np.floor(scene.span_s[0] / STEP_S)), int(np.ceil(scene.span_s[1] / STEP_S)) + 1)
     if len(ticks) <= most:
         return ticks
-    motion = predict(view, body_window(view, _PX_PER_M), _seconds(ticks), gap_s).motion
+    motion = predict(scene, body_window(scene, _PX_PER_M), _seconds(ticks), gap_s).motion
     activity = uniform_filter1d(np.square(motion).sum(axis=(1, 2)), round(1 / STEP_S), mode="constant")
     return ticks[np.sort(np.argsort(-activity, kind="stable")[:most])]

@@ -8,7 +8,7 @@ from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync.flow import frame_period, spread
 from golfswing_builders.sync.ridge import LEAST_STATIONS, find_ridge
-from golfswing_builders.sync.view import View, Window, sample, window_around
+from golfswing_builders.sync.scene import Scene, Window, sample, window_around
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.skeleton import INDEX, PARTS, Provenance, part_links
 
@@ -61,36 +61,36 @@ def shaft_ends(points: Floats) -> Floats:
     )
 
 
-def load_footage(video: Video, view: View, offset_s: float) -> Footage | None:
+def load_footage(video: Video, scene: Scene, offset_s: float) -> Footage | None:
     """Frames spread along the club's path; None if there is no club in view, or it hardly moves."""
     times = video.times_s + offset_s
-    frames = np.flatnonzero((times >= view.span_s[0]) & (times <= view.span_s[1]))
-    ends = shaft_ends(view.pixels(times[frames]))
-    usable = in_image(view.camera.size_px, ends.mean(axis=1))
+    frames = np.flatnonzero((times >= scene.span_s[0]) & (times <= scene.span_s[1]))
+    ends = shaft_ends(scene.pixels(times[frames]))
+    usable = in_image(scene.camera.size_px, ends.mean(axis=1))
     frames, ends = frames[usable], ends[usable]
-    if len(frames) < 3 or np.ptp(ends[:, 1], axis=0).max() < 0.1 * view.px_per_m:
+    if len(frames) < 3 or np.ptp(ends[:, 1], axis=0).max() < 0.1 * scene.px_per_m:
         return None
     # Slow frames show best where the club is, and fast ones when. Idle ones would put it in the background.
     period_s = frame_period(video)
-    travel_m = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / view.px_per_m
+    travel_m = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / scene.px_per_m
     speed = travel_m / period_s
     frames = frames[spread(np.minimum(speed, np.sqrt(speed)) + 1e-3, _MOST_FRAMES)]
 
-    window = window_around(view, ends, REACH_M + 0.1, _PX_PER_M)
+    window = window_around(scene, ends, REACH_M + 0.1, _PX_PER_M)
     pictures = np.array([window.cut(gray) for gray in video.grays(frames.tolist(), window.size_px)])
     few = pictures[spread(np.ones(len(pictures)), _BACKGROUND_FRAMES)]
     return Footage(window, video.times_s[frames], period_s, pictures, _median(few).astype(np.float32))
 
 
-def sight_shaft(footage: Footage, view: View, offset_s: float, shift_px: Floats) -> Sightings:
+def sight_shaft(footage: Footage, scene: Scene, offset_s: float, shift_px: Floats) -> Sightings:
     """Look for the shaft around labels that are taken at `offset_s` and moved by `shift_px` (2,)."""
     window, times = footage.window, footage.times_s + offset_s
-    _, pixels, provenance = view.observe(times)
+    _, pixels, provenance = scene.observe(times)
     places = window.place(pixels + shift_px)
-    px_per_m = view.px_per_m * float(window.scale.mean())
+    px_per_m = scene.px_per_m * float(window.scale.mean())
     exposure_s = min(footage.period_s, _LONGEST_EXPOSURE_S)
-    before, after = (shaft_ends(view.pixels(times + side * exposure_s / 2))[:, 1] for side in (-1, 1))
-    smear_m = np.nan_to_num(np.linalg.norm(after - before, axis=-1)) / view.px_per_m
+    before, after = (shaft_ends(scene.pixels(times + side * exposure_s / 2))[:, 1] for side in (-1, 1))
+    smear_m = np.nan_to_num(np.linalg.norm(after - before, axis=-1)) / scene.px_per_m
     # A spline across a gap can be centimetres off, and that is no fault of the camera's.
     guessed = (provenance[:, PARTS["club"]][:, :2] == Provenance.INTERPOLATED).any(axis=1)
     reach = round(REACH_M * px_per_m)

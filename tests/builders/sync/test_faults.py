@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from golfswing_builders.simulator import draw_golfer, draw_swing
-from golfswing_builders.sync.align import align
+from golfswing_builders.sync.alignment import align
 from golfswing_schemas.skeleton import INDEX
 from tests.builders.sync.scenes import ask, half_turned, shifted, track_of, without
 

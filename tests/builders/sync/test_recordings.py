@@ -12,7 +12,7 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe
-from golfswing_builders.sync.align import align
+from golfswing_builders.sync.alignment import align
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import INDEX

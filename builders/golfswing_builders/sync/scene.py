@@ -15,7 +15,7 @@ from golfswing_schemas.camera import Camera
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Scene:
     """`span_s` is the part of the mocap clock that is compared with the pictures."""
 
     track: Track
@@ -29,6 +29,13 @@ class View:
 
     def pixels(self, times_s: Floats) -> Floats:
         return self.observe(times_s)[1]
+
+    def shaft_ends(self, points: Floats) -> Floats:
+        """(T, 2, C): the implement's end at the hands and its far end, from all keypoints (T, K, C)."""
+        skeleton = self.track.skeleton
+        if skeleton.implement is None:
+            return np.full((len(points), 2, points.shape[-1]), np.nan)
+        return points[:, [skeleton.index(name) for name in skeleton.implement]]
 
     @cached_property
     def visible_px(self) -> Floats:
@@ -69,11 +76,11 @@ class Window:
         return (places + self.low + 0.5) / self.scale - 0.5
 
 
-def window_around(view: View, pixels: Floats, margin_m: float, px_per_m: float) -> Window:
+def window_around(scene: Scene, pixels: Floats, margin_m: float, px_per_m: float) -> Window:
     """A window on `pixels` (..., 2) at about `px_per_m`. It enlarges only a picture too small to work on."""
-    full = np.array(view.camera.size_px)
-    size = np.maximum(np.rint(full * min(1.0, px_per_m / view.px_per_m)), 32).astype(int)
-    scale, points, margin = size / full, pixels.reshape(-1, 2), margin_m * view.px_per_m
+    full = np.array(scene.camera.size_px)
+    size = np.maximum(np.rint(full * min(1.0, px_per_m / scene.px_per_m)), 32).astype(int)
+    scale, points, margin = size / full, pixels.reshape(-1, 2), margin_m * scene.px_per_m
     low = np.clip((np.nanmin(points, axis=0) - margin) * scale, 0, size - 32).astype(int)
     high = np.clip((np.nanmax(points, axis=0) + margin) * scale + 1, low + 32, size).astype(int)
     return Window((int(size[0]), int(size[1])), scale, (low[0], low[1]), (high[0], high[1]))
