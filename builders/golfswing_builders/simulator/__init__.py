@@ -15,12 +15,13 @@ of a video's first frame, negative if the video starts first. `render_frames` gi
 Equal seeds give equal results. See docs/reference/simulator.md.
 """
 
-from golfswing_builders.simulator.club import CLUBS, Club
-from golfswing_builders.simulator.filming import render_frames, write_video
-from golfswing_builders.simulator.golfer import Golfer, draw_golfer
-from golfswing_builders.simulator.markers import MARKERS, record_markers, true_keypoints, true_markers
+from golfswing_builders.simulator.body.club import CLUBS, Club
+from golfswing_builders.simulator.body.golfer import Golfer, draw_golfer
+from golfswing_builders.simulator.motion.markers import MARKERS, record_markers, true_keypoints, true_markers
+from golfswing_builders.simulator.motion.swing import SPOT_M, Swing, draw_swing
+from golfswing_builders.simulator.render.filming import render_frames, write_video
 from golfswing_builders.simulator.rig import studio_cameras
-from golfswing_builders.simulator.swing import SPOT_M, Swing, draw_swing
+from golfswing_builders.simulator.training import training_swing
 
 __all__ = [
     "CLUBS",
@@ -34,6 +35,7 @@ __all__ = [
     "record_markers",
     "render_frames",
     "studio_cameras",
+    "training_swing",
     "true_keypoints",
     "true_markers",
     "write_video",

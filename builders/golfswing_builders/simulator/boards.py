@@ -10,11 +10,11 @@ from golfswing.geometry.projection import in_image, project_camera_points
 from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.simulator.body import turn
-from golfswing_builders.simulator.golfer import Seed
-from golfswing_builders.simulator.markers import MOCAP_NOISE_M, MOCAP_RATE_HZ
-from golfswing_builders.simulator.room import backdrop, draw_room, pixel_rays
-from golfswing_builders.simulator.swing import SPOT_M
+from golfswing_builders.simulator.body.golfer import Seed
+from golfswing_builders.simulator.body.segments import turn
+from golfswing_builders.simulator.motion.markers import MOCAP_NOISE_M, MOCAP_RATE_HZ
+from golfswing_builders.simulator.motion.swing import SPOT_M
+from golfswing_builders.simulator.render.room import backdrop, draw_room, pixel_rays
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_schemas.camera import Camera
 

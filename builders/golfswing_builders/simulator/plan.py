@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.home import BUILT_IN, SIMULATED
-from golfswing_builders.simulator.golfer import draw_golfer
-from golfswing_builders.simulator.swing import Swing, draw_swing
+from golfswing_builders.simulator.body.golfer import draw_golfer
+from golfswing_builders.simulator.motion.swing import Swing, draw_swing
 
 #: Of everything simulated. It must change whenever the labels do: see docs/reference/simulator.md.
 VERSION = BUILT_IN[SIMULATED]

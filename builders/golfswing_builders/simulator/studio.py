@@ -13,9 +13,9 @@ from golfswing.geometry.projection import project
 from golfswing_builders.jobs.threads import each
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.simulator.boards import write_boards
-from golfswing_builders.simulator.filming import frame_times, write_video
-from golfswing_builders.simulator.markers import record_markers, true_keypoints
+from golfswing_builders.simulator.motion.markers import record_markers, true_keypoints
 from golfswing_builders.simulator.plan import VERSION, Plan, Take, draw_take
+from golfswing_builders.simulator.render.filming import frame_times, write_video
 from golfswing_builders.simulator.rig import FPS, studio_cameras
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.recipe import DEFAULT_SESSION

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from golfswing_builders.simulator.body import SEGMENT
+from golfswing_builders.simulator.body.segments import SEGMENT
 
 
 def joint(pose, segment):

@@ -14,8 +14,8 @@ from golfswing_builders.simulator import (
     true_keypoints,
     write_video,
 )
-from golfswing_builders.simulator.room import backdrop, draw_room
-from golfswing_builders.simulator.swing import ball_path_m
+from golfswing_builders.simulator.motion.swing import ball_path_m
+from golfswing_builders.simulator.render.room import backdrop, draw_room
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens
 from golfswing_schemas.skeleton import INDEX
 from tests.builders.simulator.reference import opencv_pixels

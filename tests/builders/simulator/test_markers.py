@@ -14,7 +14,7 @@ from golfswing_builders.simulator import (
     true_keypoints,
     true_markers,
 )
-from golfswing_builders.simulator.body import SEGMENT
+from golfswing_builders.simulator.body.segments import SEGMENT
 
 SWING = draw_swing(draw_golfer(7), 7)
 TIMES = np.arange(round(SWING.duration_s * 100) + 1) / 100

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.simulator.painting import Layer, Shutter, paint
+from golfswing_builders.simulator.render.painting import Layer, Shutter, paint
 
 SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 STILL = Shutter(0, 0)

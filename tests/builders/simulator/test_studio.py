@@ -12,7 +12,7 @@ from golfswing_builders.build import build_release
 from golfswing_builders.cli.simulate import simulate
 from golfswing_builders.simulator import studio_cameras
 from golfswing_builders.simulator.boards import render_board
-from golfswing_builders.simulator.body import turn
+from golfswing_builders.simulator.body.segments import turn
 from golfswing_builders.simulator.plan import Plan, draw_take
 from golfswing_builders.simulator.studio import write_studio
 from golfswing_schemas.errors import GolfSwingError

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from golfswing.geometry.track import Track
 from golfswing.swing import find_swings
 from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, true_keypoints
-from golfswing_builders.simulator.body import SEGMENT
-from golfswing_builders.simulator.figure import club_mesh
-from golfswing_builders.simulator.swing import ball_path_m
+from golfswing_builders.simulator.body.segments import SEGMENT
+from golfswing_builders.simulator.motion.swing import ball_path_m
+from golfswing_builders.simulator.render.figure import club_mesh
 from golfswing_schemas.skeleton import INDEX
 from tests.builders.simulator.anatomy import angle_deg, clearances_m, joint, knee_flex_deg
 

@@ -46,13 +46,15 @@ class Body:
         return self.height_m / 1.75
 
 
-def draw_body(rng: np.random.Generator) -> Body:
-    height = rng.uniform(1.56, 1.92)
-    legs, arms, hips, shoulders = height * (1 + rng.uniform(-1, 1, 4) * (0.025, 0.025, 0.08, 0.07))
+def draw_body(rng: np.random.Generator, *, varied: bool = False) -> Body:
+    """A body of middling size and build, or with `varied` one of any that is common among adults."""
+    height = rng.uniform(1.48, 1.98) if varied else rng.uniform(1.56, 1.92)
+    spread = (0.045, 0.04, 0.14, 0.11) if varied else (0.025, 0.025, 0.08, 0.07)
+    legs, arms, hips, shoulders = height * (1 + rng.uniform(-1, 1, 4) * spread)
     trunk = (height - 0.49 * legs) / 0.51
     return Body(
         height_m=height,
-        girth=rng.uniform(0.88, 1.16),
+        girth=rng.triangular(0.8, 1, 1.36) if varied else rng.uniform(0.88, 1.16),
         ankle_m=0.048 * height,
         shank_m=0.243 * legs,
         thigh_m=0.243 * legs,

@@ -10,19 +10,23 @@ from scipy.interpolate import CubicHermiteSpline, CubicSpline, PchipInterpolator
 from scipy.ndimage import gaussian_filter1d
 
 from golfswing.arrays import Floats
-from golfswing_builders.simulator.body import Pose, turn
-from golfswing_builders.simulator.club import BALL_RADIUS_M, CLUBS, Club
-from golfswing_builders.simulator.golfer import Golfer, Seed
-from golfswing_builders.simulator.stance import Channels, Setup, pose_from
+from golfswing_builders.simulator.body.club import BALL_RADIUS_M, CLUBS, Club
+from golfswing_builders.simulator.body.golfer import Golfer, Seed
+from golfswing_builders.simulator.body.segments import Pose, turn
+from golfswing_builders.simulator.motion.stance import Channels, Setup, pose_from
+from golfswing_builders.simulator.motion.technique import Technique, draw_technique
 
 # Where the paper's two cameras look, and the direction from there to the first of them.
 SPOT_M = (0.9, 0.1, 0.0)
 _FACING_DEG = 195.0
 
 # The swing is laid out at this pace, and then played faster or slower to reach the golfer's club speed.
-_DOWNSWING_S, _FOLLOW_THROUGH_S = 0.24, 0.68
+_DOWNSWING_S = 0.24
 _STEP_S, _SMOOTHING_S = 0.005, 0.014
 _REST_S = 0.1
+_SLOWEST_DOWNSWING_S = 0.38
+# The phase at which the hands are down at the hips.
+_RELEASE = 1.73
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +63,9 @@ class Swing:
 
 
 def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
-    """The swing of a seed, with one of `CLUBS` unless a `club` is given."""
+    """Return the golfer's swing of a seed, with one of `CLUBS` unless a `club` is given."""
     rng, habit = np.random.default_rng(seed), np.random.default_rng(golfer.habit_seed)
+    technique = draw_technique(habit, rng) if golfer.varied else Technique()
 
     def vary(*shape: int) -> Floats:
         """Between −1 and 1: mostly the golfer's habit, and a little the day's."""
@@ -72,25 +77,32 @@ def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
     setup = Setup(
         body=golfer.body,
         club=replace(club, length_m=club.length_m * golfer.body.scale**0.45),
-        half_stance_m=club.half_stance_m * golfer.body.scale * (1 + 0.1 * stance),
+        half_stance_m=club.half_stance_m * golfer.body.scale * (1 + 0.1 * stance) * technique.stance,
         toes_out_deg=(20 + 8 * lead_toe, 7 + 6 * trail_toe),
         arm_plane_deg=club.bend_deg + 28 + 3 * plane,
-        path_deg=4 * path,
+        path_deg=4 * path + technique.path_deg,
+        lead_heel_deg=technique.lead_heel_deg,
     )
     keys = _varied_keys(golfer, setup, vary(4, len(_table()[0])))
-    _named(keys)["bend"][:] += (club.bend_deg + 5 * bend) * np.interp(_table()[1], (2, 3), (1, 0.9))
+    technique.apply(_named(keys), _table()[1])
+    bend_deg = club.bend_deg + 5 * bend + technique.bend_deg
+    _named(keys)["bend"][:] += bend_deg * np.interp(_table()[1], (2, 3), (1, 0.9))
     setup = _address(setup, keys)
 
-    backswing_s = _DOWNSWING_S * (golfer.tempo + rng.uniform(-0.1, 0.1))
-    events_s = np.array([-backswing_s - _DOWNSWING_S, -_DOWNSWING_S, 0, _FOLLOW_THROUGH_S])
-    times, values = _smooth_curves(np.interp(_table()[1], range(4), events_s), keys)
-    values = _meet_ball(setup, times, values)
+    downswing_s = _DOWNSWING_S * (1 + (_RELEASE - 1) * (technique.transition - 1))
+    backswing_s = downswing_s * (golfer.tempo + rng.uniform(-0.1, 0.1))
+    events_s = np.array([-backswing_s - downswing_s, -downswing_s, 0, technique.follow_through_s])
+    knots_s = np.insert(events_s, 2, (_RELEASE - 2) * _DOWNSWING_S)
+    times, values = _smooth_curves(np.interp(_table()[1], (0, 1, _RELEASE, 2, 3), knots_s), keys)
+    values = _meet_ball(setup, times, values, downswing_s)
 
     slowest, fastest = club.speed_m_s
     speed = slowest + (fastest - slowest) * (0.85 * golfer.power + 0.15 * rng.random())
+    speed *= min(technique.backswing, 1)
     near = np.abs(times) < 0.06
     head = pose_from(setup, _named(values[near])).place("club", setup.club.ball_at_impact_m)
     stretch = float(np.linalg.norm(np.diff(head, axis=0), axis=-1).max()) / _STEP_S / speed
+    stretch = min(stretch, _SLOWEST_DOWNSWING_S / downswing_s)
     impact_s = rng.uniform(0.22, 0.32) - stretch * events_s[0]
     takeaway_s, top_s, _, finish_s = (impact_s + stretch * events_s).tolist()
     return Swing(
@@ -168,7 +180,7 @@ def _smooth_curves(key_times_s: Floats, keys: Floats) -> tuple[Floats, Floats]:
     return times, gaussian_filter1d(values, _SMOOTHING_S / _STEP_S, axis=0, mode="nearest")
 
 
-def _meet_ball(setup: Setup, times_s: Floats, values: Floats) -> Floats:
+def _meet_ball(setup: Setup, times_s: Floats, values: Floats, downswing_s: float) -> Floats:
     """Bend three channels around impact until the face meets the ball, which it was resting behind."""
     face = setup.club.ball_at_impact_m
     ball = pose_from(setup, _named(values[:1])).place("club", face)[0] + (0, 0.012, 0)
@@ -179,5 +191,5 @@ def _meet_ball(setup: Setup, times_s: Floats, values: Floats) -> Floats:
         tried = at_impact + (amounts + nudge * np.eye(4, 3, k=-1)) @ steered
         miss = pose_from(setup, _named(tried)).place("club", face) - ball
         amounts -= np.linalg.solve((miss[1:] - miss[0]).T / nudge, miss[0])
-    since_top = np.cos(np.pi / 2 * np.clip(times_s / _DOWNSWING_S, -1, 1)) ** 2
+    since_top = np.cos(np.pi / 2 * np.clip(times_s / downswing_s, -1, 1)) ** 2
     return np.asarray(values + since_top[:, None] * (amounts @ steered))

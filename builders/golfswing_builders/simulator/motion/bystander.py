@@ -3,7 +3,7 @@
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.simulator.body import SIDES, Body, Frame, Pose, gather, turn
+from golfswing_builders.simulator.body.segments import SIDES, Body, Frame, Pose, gather, turn
 
 _BEHIND_M, _ASIDE_M, _LOOP_RADIUS_M = 2.0, 1.9, 0.6
 _SPEED_M_S, _STRIDES_PER_S = 0.9, 0.8

@@ -9,10 +9,10 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.simulator.body import unit
-from golfswing_builders.simulator.figure import draw_colour
-from golfswing_builders.simulator.golfer import Seed
-from golfswing_builders.simulator.swing import SPOT_M
+from golfswing_builders.simulator.body.golfer import Seed
+from golfswing_builders.simulator.body.segments import unit
+from golfswing_builders.simulator.motion.swing import SPOT_M
+from golfswing_builders.simulator.render.figure import draw_colour
 from golfswing_schemas.camera import Camera, Lens
 
 _RADIUS_M, _HEIGHT_M = 6.0, 5.0

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.simulator.body import SIDES, Body
-from golfswing_builders.simulator.club import Club
-from golfswing_builders.simulator.golfer import Golfer
-from golfswing_builders.simulator.mesh import Mesh, Ring, join, loft
+from golfswing_builders.simulator.body.club import Club
+from golfswing_builders.simulator.body.golfer import Golfer
+from golfswing_builders.simulator.body.segments import SIDES, Body
+from golfswing_builders.simulator.render.mesh import Mesh, Ring, join, loft
 
 _DARK, _WHITE, _STEEL = np.array([[32.0, 30, 30], [235, 238, 238], [205, 200, 195]])
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats
-from golfswing_builders.simulator.body import turn
+from golfswing_builders.simulator.body.segments import turn
 
 BALL_RADIUS_M = 0.0214
 

@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.simulator.body import Body
-from golfswing_builders.simulator.club import Club
-from golfswing_builders.simulator.golfer import Seed
-from golfswing_builders.simulator.swing import Swing
+from golfswing_builders.simulator.body.club import Club
+from golfswing_builders.simulator.body.golfer import Seed
+from golfswing_builders.simulator.body.segments import Body
+from golfswing_builders.simulator.motion.swing import Swing
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS
 
 MOCAP_RATE_HZ = 100.0

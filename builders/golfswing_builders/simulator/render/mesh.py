@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_builders.simulator.body import SEGMENT, Pose
+from golfswing_builders.simulator.body.segments import SEGMENT, Pose
 
 #: A cross-section: its segment, its height along z, its half depth (x) and half width (y), and a shift in x.
 Ring = tuple[str, float, float, float, float]

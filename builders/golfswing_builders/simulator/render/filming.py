@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,16 +11,16 @@ from numpy.typing import ArrayLike
 from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.projection import project_camera_points
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.simulator.body import unit
-from golfswing_builders.simulator.bystander import walk
-from golfswing_builders.simulator.club import BALL_RADIUS_M
-from golfswing_builders.simulator.figure import club_mesh, person_mesh
-from golfswing_builders.simulator.golfer import Seed, draw_golfer
-from golfswing_builders.simulator.markers import MARKERS, true_markers
-from golfswing_builders.simulator.mesh import Mesh, join
-from golfswing_builders.simulator.painting import Layer, Shutter, paint
-from golfswing_builders.simulator.room import Room, backdrop, draw_room
-from golfswing_builders.simulator.swing import Swing, ball_path_m
+from golfswing_builders.simulator.body.club import BALL_RADIUS_M
+from golfswing_builders.simulator.body.golfer import Seed, draw_golfer
+from golfswing_builders.simulator.body.segments import unit
+from golfswing_builders.simulator.motion.bystander import walk
+from golfswing_builders.simulator.motion.markers import MARKERS, true_markers
+from golfswing_builders.simulator.motion.swing import Swing, ball_path_m
+from golfswing_builders.simulator.render.figure import club_mesh, person_mesh
+from golfswing_builders.simulator.render.mesh import Mesh, join
+from golfswing_builders.simulator.render.painting import Layer, Shutter, paint
+from golfswing_builders.simulator.render.room import Room, backdrop, draw_room
 from golfswing_schemas.camera import Camera
 
 _BATCH = 48
@@ -93,6 +92,8 @@ def write_video(
 
     With no count of `frames`, the video ends with the mocap. The rest is as for `render_frames`.
     """
+    import av  # Here, so that pictures can be drawn on a machine that has no video library.
+
     times = frame_times(swing, fps, offset_s) if frames is None else offset_s + np.arange(frames) / fps
     pictures = render_frames(
         swing, camera, times, exposure_ms=exposure_ms, readout_ms=readout_ms, bystander=bystander, seed=seed

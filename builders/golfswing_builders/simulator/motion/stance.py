@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.simulator.body import (
+from golfswing_builders.simulator.body.club import Club
+from golfswing_builders.simulator.body.segments import (
     SIDES,
     Body,
     Frame,
@@ -21,7 +22,6 @@ from golfswing_builders.simulator.body import (
     span,
     turn,
 )
-from golfswing_builders.simulator.club import Club
 
 #: Each channel's values (T,).
 Channels = dict[str, Floats]
@@ -35,7 +35,10 @@ _BETWEEN_WRISTS_M = (_WRIST_M["left"] + _WRIST_M["right"]) / 2
 
 @dataclass(frozen=True)
 class Setup:
-    """What stays the same through a swing. The hands travel near a plane that is `arm_plane_deg` steep."""
+    """What stays the same through a swing. The hands travel near a plane that is `arm_plane_deg` steep.
+
+    `lead_heel_deg` is how far the lead heel lifts at the top of a full backswing.
+    """
 
     body: Body
     club: Club
@@ -43,6 +46,7 @@ class Setup:
     toes_out_deg: tuple[float, float]
     arm_plane_deg: float
     path_deg: float
+    lead_heel_deg: float = 0.0
 
 
 def pose_from(setup: Setup, channels: Channels) -> Pose:
@@ -54,14 +58,15 @@ def pose_from(setup: Setup, channels: Channels) -> Pose:
 
 
 def _feet(setup: Setup, channels: Channels) -> dict[str, Frame]:
-    """The lead foot stays flat. The trail foot rises and pivots on the tip of its shoe."""
+    """A foot rises on the tip of its shoe: the lead as the hips turn back, the trail toward the finish."""
     frames = {}
     toe = np.array([setup.body.toe_m, 0, -setup.body.ankle_m])
     for (side, sign), toes_out in zip(SIDES, setup.toes_out_deg, strict=True):
-        heel = channels["heel"] * (side == "right")
+        turned_back = np.minimum(channels["hip_turn"] / 44, 0) ** 2
+        heel = channels["heel"] if side == "right" else setup.lead_heel_deg * turned_back
         flat = turn("z", sign * toes_out)
         tip = np.array([0, sign * setup.half_stance_m, setup.body.ankle_m]) + flat @ toe
-        rotation = flat @ turn("z", heel**2 / 70) @ turn("y", heel)
+        rotation = flat @ turn("z", -sign * heel**2 / 70) @ turn("y", heel)
         frames[f"{side}_foot"] = rotation, tip - rotation @ toe
     return frames
 

@@ -1,0 +1,1 @@
+"""How a body moves: swings, other poses, and the markers and keypoints that ride on it."""

@@ -1,0 +1,1 @@
+"""Pictures of posed bodies: meshes, clothes, scenery, light and a camera's shutter."""
