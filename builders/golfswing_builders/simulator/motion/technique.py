@@ -48,8 +48,8 @@ _TRAITS: dict[str, tuple[float, float, dict[str, dict[float, float]]]] = {
         "lean": {1: 0, 2: 6, 3: 8}, "hip_sway": {1.5: 0, 3: -6}, "heel": {2: 0, 3: -28},
         "hip_turn": {1.5: 0, 2: -12, 3: -22}, "chest_turn": {2: 0, 3: -18}}),
     "folded arms at the finish": (0.2, 1.2, {
-        "lead_elbow": {2.26: 0, 3: 50}, "trail_elbow": {2.13: 0, 3: 28}, "lead_flare": {2.4: 0, 3: 25},
-        "shaft": {2.3: 0, 3: 14}, "arm": {2.3: 0, 3: 10}, "arm_lift": {2.4: 0, 3: -6}}),
+        "lead_elbow": {2.26: 0, 3: 50}, "trail_elbow": {2.13: 0, 3: 9}, "lead_flare": {2.4: 0, 3: 25},
+        "shaft": {2.3: 0, 3: 14}, "arm": {2.3: 0, 3: 5}, "arm_lift": {2.4: 0, 3: 7}}),
     "club across the shoulders": (-0.6, 1, {"shaft_lift": {2.26: 0, 3: 26}}),
     "tall finish": (-0.5, 1, {"bend": {2.2: 0, 3: -9}, "lean": {2.2: 0, 3: -7}}),
     "full turn at the finish": (-1, 1, {"chest_turn": {2.2: 0, 3: 16}, "hip_turn": {2: 0, 2.46: 12}}),
@@ -97,7 +97,7 @@ def draw_technique(habit: np.random.Generator, day: np.random.Generator) -> Tech
     """A technique that comes mostly from the golfer's `habit`, and a little from the `day`."""
     least, most = np.array([trait[:2] for trait in _TRAITS.values()]).T
     usual = habit.uniform(least, most) * (habit.random(len(least)) < _TRAIT_SHARE)
-    backswing, follow_through = habit.triangular(0.78, 1, 1.1), habit.triangular(0.8, 1, 1.03)
+    backswing, follow_through = habit.triangular(0.78, 1, 1.1), habit.triangular(0.8, 0.98, 1)
     if day.random() < _PART_SWING_SHARE:
         backswing = day.uniform(0.5, 0.8)
         follow_through = backswing + day.uniform(-0.05, 0.15)
