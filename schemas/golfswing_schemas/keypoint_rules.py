@@ -27,7 +27,16 @@ class Offset(Frozen):
     """
 
     frame: tuple[str, str, str]
-    offset_mm: Vector3
+    offset_mm: Vector3 | None = None
+    offset_share: Vector3 | None = Field(
+        None, description="In shares of the usual distance from A to B, so that it grows with the subject"
+    )
+
+    @model_validator(mode="after")
+    def _has_one_offset(self) -> Self:
+        if (self.offset_mm is None) == (self.offset_share is None):
+            raise ValueError("give either offset_mm or offset_share")
+        return self
 
 
 def _kind(value: Any) -> str:
@@ -52,4 +61,5 @@ Rules = Annotated[dict[Annotated[str, AnyCase], Rule], DistinctKeys]
 
 class MarkerSet(Frozen):
     description: str = ""
+    base: Annotated[str, AnyCase] | None = Field(None, description="A built-in set that these rules amend")
     keypoints: Rules

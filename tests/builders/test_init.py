@@ -156,7 +156,7 @@ def test_unknown_markers_are_listed_for_the_user_to_assign(tmp_path):
 
 @pytest.mark.parametrize(
     ("file", "marker_set", "up"),
-    [("gears/iron.c3d", "gears", "y"), ("c3d/PiG_Motion-FlatFoot-Hole.c3d", "plug-in-gait", "z")],
+    [("gears/iron.c3d", "gears", "y"), ("c3d/PiG_Motion-FlatFoot-Hole.c3d", "plug-in-gait-centres", "z")],
 )
 def test_real_files_are_recognised(file, marker_set, up, samples, tmp_path):
     shutil.copy(samples / file, tmp_path / "a.c3d")

@@ -65,6 +65,11 @@ class Unusable:
     reason: str
 
 
+LENS_ONLY = Unusable(
+    "it holds a lens, but not where the camera stands. Add a `board` and an `anchor`, or set solve = true."
+)
+
+
 @dataclass(frozen=True, eq=False)
 class StoredCamera:
     """One camera of a calibration file. `pose_warnings` are void where an anchor replaces the pose."""
@@ -75,3 +80,8 @@ class StoredCamera:
     description: str = ""
     #: False for a mocap system's marker cameras.
     is_video: bool = True
+
+
+def size_text(size_px: tuple[int, ...]) -> str:
+    """A picture's width and height, for a message."""
+    return f"{size_px[0]} × {size_px[1]}"

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from golfswing.files.textfiles import require_file
 from golfswing.geometry.transform import place_camera
-from golfswing_builders.calibration.anchor import anchor_camera
+from golfswing_builders.calibration.board.anchor import anchor_camera
+from golfswing_builders.calibration.board.lens import fit_lens, lens_warnings
+from golfswing_builders.calibration.board.views import gather_views
 from golfswing_builders.calibration.files import stored_camera
-from golfswing_builders.calibration.lens import fit_lens, lens_warnings
 from golfswing_builders.calibration.results import Calibration, Intrinsics, Unusable
-from golfswing_builders.calibration.views import gather_views
 from golfswing_builders.video.pictures import list_pictures
 from golfswing_schemas.camera import Camera, ViconLens
 from golfswing_schemas.errors import GolfSwingError, Problems

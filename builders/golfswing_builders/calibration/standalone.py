@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.calibration.matrix_files import LENS_ONLY
-from golfswing_builders.calibration.results import Intrinsics, StoredCamera, Unusable
+from golfswing_builders.calibration.results import LENS_ONLY, Intrinsics, StoredCamera, Unusable, size_text
 from golfswing_builders.calibration.rig import calibrate_camera, calibrate_lens
-from golfswing_builders.calibration.views import size_text
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest

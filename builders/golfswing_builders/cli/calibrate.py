@@ -29,7 +29,7 @@ def calibrate(
     from golfswing.files.atomic import new_file
     from golfswing.files.textfiles import write_text
     from golfswing_builders.calibration import standalone
-    from golfswing_builders.calibration.saved import calibration_text
+    from golfswing_builders.calibration.files.saved import calibration_text
 
     charuco = _given(dictionary=dictionary, marker_mm=marker_mm)
     board = _given(images=images, video=video, corners=corners, square_mm=square_mm, charuco=charuco or None)

@@ -16,10 +16,10 @@ _MOCAP = {".c3d", ".csv", ".trc", ".txt", ".tsv"}
 
 def describe_file(path: Path, units: Units | None, capture_fps: float | None) -> dict[str, Any]:
     """Plain values, ready for JSON."""
+    if files.is_calibration(path):
+        return files.describe_calibration(path)
     if path.suffix.lower() in _MOCAP:
         return describe_mocap(read_mocap(path, units))
-    if path.suffix.lower() in files.SUFFIXES:
-        return files.describe_calibration(path)
     return _describe_video(open_video(path, capture_fps))
 
 

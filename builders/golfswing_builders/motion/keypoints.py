@@ -13,7 +13,16 @@ from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 from golfswing_schemas.keypoint_rules import MarkerSet, Offset, Rule, Rules, Weighted
 from golfswing_schemas.skeleton import GOLFPOSE, SKELETONS, Provenance, Skeleton
 
-BUILT_IN = ("golfpose", "plug-in-gait", "gears")
+BUILT_IN = (
+    "golfpose",
+    "gears",
+    "plug-in-gait-centres",
+    "plug-in-gait",
+    "cmu",
+    "qualisys-sports",
+    "pose2sim",
+    "opencap",
+)
 # Nearer to a line than this, a millimetre of marker noise turns an offset's frame by tens of degrees.
 _THINNEST_FRAME_M = 0.002
 
@@ -41,7 +50,7 @@ def load_marker_set(
     rules: Rules = {}
     if name_or_path:
         path = marker_set_file(name_or_path, folder)
-        rules = validate(MarkerSet, read_toml(path), path).keypoints
+        rules = _read_rules(path)
         of_any = [name for each in (skeleton, *SKELETONS.values()) for name in each.keypoints]
         _check_names(rules, rules, of_any, path)
     overrides = overrides or {}
@@ -58,6 +67,17 @@ def load_marker_set(
             "[keypoints]."
         )
     return {point: rule for point, rule in rules.items() if point in wanted}
+
+
+def _read_rules(path: Path) -> Rules:
+    marker_set = validate(MarkerSet, read_toml(path), path)
+    if marker_set.base is None:
+        return marker_set.keypoints
+    if marker_set.base not in BUILT_IN:
+        raise GolfSwingError(
+            f"{path}: base '{marker_set.base}' is not built in. {suggest(marker_set.base, BUILT_IN)}"
+        )
+    return _read_rules(marker_set_file(marker_set.base, path.parent)) | marker_set.keypoints
 
 
 def _check_names(points: Collection[str], rules: Rules, keypoints: Collection[str], source: object) -> None:
@@ -139,12 +159,12 @@ def _in_order(rules: Rules, source: object) -> list[str]:
 def _combine(rule: Rule, paths: Floats, keypoint: str) -> Floats:
     """(F, 3) from the members' paths (N, F, 3)."""
     if isinstance(rule, Offset):
-        return _offset(paths, np.array(rule.offset_mm) / 1000, keypoint)
+        return _offset(paths, rule, keypoint)
     weights = [rule.weights[name] for name in _members(rule)] if isinstance(rule, Weighted) else None
     return np.asarray(np.average(paths, axis=0, weights=weights))
 
 
-def _offset(paths: Floats, offset_m: Floats, keypoint: str) -> Floats:
+def _offset(paths: Floats, rule: Offset, keypoint: str) -> Floats:
     origin, toward_x, toward_y = paths
     with np.errstate(invalid="ignore", divide="ignore"):
         length = np.linalg.norm(toward_x - origin, axis=-1, keepdims=True)
@@ -158,4 +178,8 @@ def _offset(paths: Floats, offset_m: Floats, keypoint: str) -> Floats:
             f"the frame of '{keypoint}' is three points on one line. Choose three that form a triangle, "
             "or use `weights` for a point on that line."
         )
+    if rule.offset_share is None:
+        offset_m = np.array(rule.offset_mm) / 1000
+    else:
+        offset_m = np.array(rule.offset_share) * (np.median(length[sound]) if sound.any() else np.nan)
     return np.where(sound, origin + offset_m[0] * x + offset_m[1] * np.cross(z, x) + offset_m[2] * z, np.nan)

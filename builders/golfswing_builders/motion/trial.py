@@ -13,7 +13,7 @@ from golfswing_builders.mocap.select import find_markers, reorient, split_label
 from golfswing_builders.motion.filling.capture import is_seen
 from golfswing_builders.motion.filling.mend import FillReport, mend
 from golfswing_builders.motion.keypoints import make_keypoints, needed_markers
-from golfswing_schemas.base import Axis
+from golfswing_schemas.base import Axis, Vector3
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.keypoint_rules import Rules
 from golfswing_schemas.recipe import MocapSettings
@@ -30,10 +30,16 @@ class Motion:
 
 
 def read_motion(
-    path: Path, settings: MocapSettings, rules: Rules, skeleton: Skeleton, prefixes: Sequence[str] = ()
+    path: Path,
+    settings: MocapSettings,
+    rules: Rules,
+    skeleton: Skeleton,
+    prefixes: Sequence[str] = (),
+    shift_m: Vector3 = (0, 0, 0),
 ) -> Motion:
     """The keypoints of the mocap file at `path`, in the world's axes. Every error names the file."""
-    markers = reorient(read_mocap(path, settings.units), settings.axes)
+    markers = read_mocap(path, settings.units)
+    markers = reorient(replace(markers, positions_m=markers.positions_m + shift_m), settings.axes)
     try:
         motion = build_motion(markers, rules, prefixes, settings.fill, skeleton)
     except GolfSwingError as error:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from golfswing_builders.calibration.corners import pattern_goes_on
-from golfswing_builders.calibration.detect import find_board, why_not_found
+from golfswing_builders.calibration.board.corners import pattern_goes_on
+from golfswing_builders.calibration.board.detect import find_board, why_not_found
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Charuco
 from tests.builders.calibration.scene import CHARUCO, CHESSBOARD, photograph, placed, true_pixels

@@ -125,7 +125,7 @@ def test_a_missing_or_wrong_id_lists_the_choices(tmp_path):
         load(path, "2111271")
 
 
-@pytest.mark.parametrize("suffix", [".xcp", ".toml", ".yml", ".json", ".txt"])
+@pytest.mark.parametrize("suffix", [".xcp", ".toml", ".yml", ".json", ".txt", ".qca.txt", ".xml", ".pickle"])
 @pytest.mark.parametrize("content", [b"", b"\xff\xd8\x00\x80", b"a = 1", b"[1, 2]", b"a: [", b"<a><Camera"])
 def test_a_file_that_is_no_calibration_is_refused_by_name(suffix, content, tmp_path):
     (path := tmp_path / f"other{suffix}").write_bytes(content)

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from golfswing.geometry.projection import project_camera_points
-from golfswing_builders.calibration.detect import View
-from golfswing_builders.calibration.lens import fit_lens, lens_warnings
+from golfswing_builders.calibration.board.detect import BoardView
+from golfswing_builders.calibration.board.lens import fit_lens, lens_warnings
+from golfswing_builders.calibration.board.views import BoardViews
 from golfswing_builders.calibration.rig import calibrate_lens
-from golfswing_builders.calibration.views import Views
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Board
 from tests.builders.calibration import scene
@@ -18,12 +18,14 @@ from tests.builders.calibration.scene import CHESSBOARD, MATRIX, SIZE, placed, p
 def views_of(to_pixels, views=None, board=CHESSBOARD, noise_px=0.05, flaw=lambda points: points):
     """Corners as a lens would give them, with no pictures."""
     grid = np.mgrid[: board.corners[0], : board.corners[1]].T.reshape(-1, 2).astype(float)
-    points = flaw(View(grid, grid).points_m(board))
+    points = flaw(BoardView(grid, grid).points_m(board))
     noise = np.random.default_rng(0)
     found = [
         to_pixels(pose, points) + noise.normal(0, noise_px, grid.shape) for pose in views or poses(board)
     ]
-    return Views(SIZE, {f"{index}.png": View(grid, pixels) for index, pixels in enumerate(found)}, ())
+    return BoardViews(
+        SIZE, {f"{index}.png": BoardView(grid, pixels) for index, pixels in enumerate(found)}, ()
+    )
 
 
 def through(*distortion):

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import project_camera_points
-from golfswing_builders.calibration.detect import View
+from golfswing_builders.calibration.board.detect import BoardView
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Board
@@ -35,7 +35,7 @@ class Fit:
 
 
 def fit_models(
-    points_m: list[Floats], views: list[View], size_px: tuple[int, int], start: Fit | None = None
+    points_m: list[Floats], views: list[BoardView], size_px: tuple[int, int], start: Fit | None = None
 ) -> list[Fit]:
     """Each model that converges, the preferred first. Board points (N, 3) out of plane need a `start`."""
     fits = []
@@ -56,7 +56,7 @@ def closest(fits: list[Fit]) -> Fit:
     return min(fits, key=lambda fit: fit.rms_px)
 
 
-def measure_board(whole_views: list[View], board: Board, size_px: tuple[int, int]) -> Floats:
+def measure_board(whole_views: list[BoardView], board: Board, size_px: tuple[int, int]) -> Floats:
     """The corners (N, 3) of the board as it really is, bent and misprinted: Strobl and Hirzinger's method.
 
     The lens is held to square pixels and radial distortion, as its other terms can imitate such flaws.
@@ -72,7 +72,7 @@ def measure_board(whole_views: list[View], board: Board, size_px: tuple[int, int
 
 def _fit(
     points_m: list[Floats],
-    views: list[View],
+    views: list[BoardView],
     size_px: tuple[int, int],
     coefficients: int,
     start: Fit | None,

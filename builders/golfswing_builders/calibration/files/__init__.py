@@ -5,30 +5,52 @@ from pathlib import Path
 from typing import Any
 
 from golfswing.files.textfiles import require_file
-from golfswing_builders.calibration.lens import lens_warnings
-from golfswing_builders.calibration.matrix_files import read_camera_toml, read_camera_yaml
+from golfswing_builders.calibration.board.lens import lens_warnings
+from golfswing_builders.calibration.files.camera_toml import read_camera_toml
+from golfswing_builders.calibration.files.opencap import read_opencap
+from golfswing_builders.calibration.files.opencv import read_camera_xml, read_camera_yaml
+from golfswing_builders.calibration.files.qualisys import read_qca
+from golfswing_builders.calibration.files.saved import read_saved
+from golfswing_builders.calibration.files.vicon import read_xcp
 from golfswing_builders.calibration.results import StoredCamera, Unusable
-from golfswing_builders.calibration.saved import read_saved
-from golfswing_builders.calibration.xcp import read_xcp
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, suggest
 
 _READERS = {
     ".xcp": read_xcp,
+    ".qca.txt": read_qca,
     ".toml": read_camera_toml,
+    ".pickle": read_opencap,
     ".yml": read_camera_yaml,
     ".yaml": read_camera_yaml,
+    ".xml": read_camera_xml,
     ".json": read_saved,
 }
-SUFFIXES = frozenset(_READERS)
+KINDS = (
+    "Vicon's .xcp, Qualisys's .qca.txt, the .toml of Pose2Sim, Anipose or Caliscope, OpenCap's .pickle, the "
+    ".yaml of OpenCV, ROS or Kalibr, OpenCV's .xml, and the .json that `golfswing-build calibrate` writes"
+)
+_WAY_ROUND = "Calibrate the video camera from a `board` and an `anchor`, or set solve = true."
+_NOT_READ = {
+    ".mcal": f"this is a calibration from OptiTrack's Motive, which is not read. {_WAY_ROUND}",
+    ".cal": f"this is a calibration from Motive or Cortex, which is not read. {_WAY_ROUND}",
+    ".qca": "this is QTM's own calibration. In QTM, export it as text, which gives a .qca.txt file.",
+}
+
+
+def is_calibration(path: Path) -> bool:
+    """Whether the name is that of a calibration file, of a kind that is read or not."""
+    return path.name.lower().endswith((*_READERS, *_NOT_READ))
 
 
 def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
     """A file's cameras by the `id` that a recipe gives."""
+    if reason := _NOT_READ.get(path.suffix.lower()):
+        raise GolfSwingError(f"{path}: {reason}")
     require_file(path, limits.SETTINGS_BYTES)
-    reader = _READERS.get(path.suffix.lower())
+    reader = next((read for end, read in _READERS.items() if path.name.lower().endswith(end)), None)
     if reader is None:
-        raise GolfSwingError(f"{path}: a calibration file must end in one of {', '.join(_READERS)}.")
+        raise GolfSwingError(f"{path}: not a kind of calibration file that is read. Those are {KINDS}.")
     cameras = reader(path)
     if not cameras:
         raise GolfSwingError(f"{path}: it holds no camera. Is it a calibration file?")

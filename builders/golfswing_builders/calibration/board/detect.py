@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_builders.calibration.corners import pattern_goes_on, refine_corners
+from golfswing_builders.calibration.board.corners import pattern_goes_on, refine_corners
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.recipe import Board, Charuco
 
@@ -18,7 +18,7 @@ _MIN_CHARUCO_CORNERS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class BoardView:
     """Corners in one picture: `grid` (N, 2) in squares from the origin corner, and their `pixels` (N, 2)."""
 
     grid: Floats
@@ -29,7 +29,7 @@ class View:
         return np.pad(self.grid, ((0, 0), (0, 1))) * board.square_mm / 1000
 
 
-def find_board(gray: Bytes, board: Board, *, thorough: bool = True) -> View | None:
+def find_board(gray: Bytes, board: Board, *, thorough: bool = True) -> BoardView | None:
     """The board's corners, numbered so that its z points away from the camera.
 
     A chessboard's origin is whichever possible corner is nearest the picture's top left. Without
@@ -46,7 +46,7 @@ def find_board(gray: Bytes, board: Board, *, thorough: bool = True) -> View | No
     pixels = _in_standard_order(found.reshape(*board.corners[::-1], 2)).reshape(-1, 2)
     if pattern_goes_on(gray, grid, pixels):
         return None
-    return View(grid, refine_corners(gray, grid, pixels))
+    return BoardView(grid, refine_corners(gray, grid, pixels))
 
 
 def why_not_found(grays: list[Bytes], board: Board) -> str:
@@ -101,7 +101,7 @@ def _in_standard_order(rows: Floats) -> Floats:
     return min((turn for turn in turns if turn.shape == rows.shape), key=lambda turn: turn[0, 0].sum())
 
 
-def _find_charuco(gray: Bytes, board: Board, charuco: Charuco) -> View | None:
+def _find_charuco(gray: Bytes, board: Board, charuco: Charuco) -> BoardView | None:
     dictionary = _dictionary(charuco.dictionary)
     squares = (board.corners[0] + 1, board.corners[1] + 1)
     marker_squares = charuco.marker_mm / board.square_mm
@@ -128,7 +128,7 @@ def _find_charuco(gray: Bytes, board: Board, charuco: Charuco) -> View | None:
             grid = np.stack(np.divmod(ids.ravel(), board.corners[0])[::-1], axis=-1).astype(np.float64)
             if _fixes_a_homography(grid):
                 rough = pixels.reshape(-1, 2).astype(np.float64)
-                return View(grid, refine_corners(gray, grid, rough, (1 - marker_squares) / 2))
+                return BoardView(grid, refine_corners(gray, grid, rough, (1 - marker_squares) / 2))
     return None
 
 

@@ -10,8 +10,13 @@ from pydantic import PositiveInt
 
 from golfswing.files.textfiles import read_json
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.calibration.matrix_files import LENS_ONLY
-from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics, StoredCamera, Unusable
+from golfswing_builders.calibration.results import (
+    LENS_ONLY,
+    CalibrationQuality,
+    Intrinsics,
+    StoredCamera,
+    Unusable,
+)
 from golfswing_schemas.base import Frozen, Vector2, validate
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.transform import Transform
+from golfswing_builders.calibration.files.fields import read_xml
 from golfswing_builders.calibration.results import (
     ABSURD,
     CalibrationQuality,
@@ -20,20 +21,10 @@ from golfswing_schemas.errors import GolfSwingError
 _AGAIN = "Calibrate the camera in Nexus, or give it a `board` and an `anchor`."
 
 
-class _WithoutEntities(ElementTree.TreeBuilder):
-    def doctype(self, *_declaration: object) -> None:
-        raise ValueError("it has a DOCTYPE, whose entities could expand without bound")
-
-
 def read_xcp(path: Path) -> dict[str, StoredCamera | Unusable]:
     """Cameras by DEVICEID."""
-    try:
-        parser = ElementTree.XMLParser(target=_WithoutEntities())
-        elements = ElementTree.parse(path, parser).getroot().findall("Camera")
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise GolfSwingError(f"{path}: not an .xcp file, or a cut one ({error}). Copy it again.") from None
     cameras: dict[str, StoredCamera | Unusable] = {}
-    for element in elements:
+    for element in read_xml(path, "an .xcp file").findall("Camera"):
         device = element.get("DEVICEID", "")
         try:
             camera: StoredCamera | Unusable = _camera(element)

@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import project_camera_points, unproject
 from golfswing.geometry.transform import Transform
-from golfswing_builders.calibration.detect import View
-from golfswing_builders.calibration.lens import max_rms_px
+from golfswing_builders.calibration.board.detect import BoardView
+from golfswing_builders.calibration.board.lens import max_rms_px
 from golfswing_builders.calibration.results import Intrinsics
 from golfswing_schemas.camera import Lens
 from golfswing_schemas.errors import GolfSwingError
@@ -21,7 +21,7 @@ _UPRIGHT = np.cos(np.radians(50))
 _NOT_UPRIGHT = np.cos(np.radians(65))
 
 
-def solve_pose(view: View, board: Board, intrinsics: Intrinsics) -> tuple[Transform, float]:
+def solve_pose(view: BoardView, board: Board, intrinsics: Intrinsics) -> tuple[Transform, float]:
     """`camera_from_board`, through any lens model, and the corners' RMS error in pixels."""
     points, rays = view.points_m(board), unproject(intrinsics.lens, view.pixels)
     if np.isnan(rays).any():

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from golfswing.geometry.projection import unproject
-from golfswing_builders.calibration.detect import View
-from golfswing_builders.calibration.lens_models import Fit, closest, fit_models, measure_board
+from golfswing_builders.calibration.board.detect import BoardView
+from golfswing_builders.calibration.board.lens_models import Fit, closest, fit_models, measure_board
+from golfswing_builders.calibration.board.views import BoardViews
 from golfswing_builders.calibration.results import CalibrationQuality, Intrinsics
-from golfswing_builders.calibration.views import Views
 from golfswing_schemas.camera import Lens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Board
@@ -21,7 +21,7 @@ LOW_COVERAGE = 0.4
 _MAX_MEASURED_CORNERS = 60
 
 
-def fit_lens(views: Views, board: Board) -> Intrinsics:
+def fit_lens(views: BoardViews, board: Board) -> Intrinsics:
     size_px = views.size_px
     used, fits, left_out = _without_bad_views(views, board)
     _require_a_sound_fit(fits, size_px)
@@ -56,7 +56,7 @@ def lens_warnings(intrinsics: Intrinsics) -> tuple[str, ...]:
     )
 
 
-def _without_bad_views(views: Views, board: Board) -> tuple[list[View], list[Fit], tuple[str, ...]]:
+def _without_bad_views(views: BoardViews, board: Board) -> tuple[list[BoardView], list[Fit], tuple[str, ...]]:
     kept, left_out = dict(views.by_name), list(views.left_out)
     while len(kept) >= MIN_VIEWS:
         used = list(kept.values())
@@ -93,7 +93,7 @@ def _require_a_sound_fit(fits: list[Fit], size_px: tuple[int, int]) -> None:
 
 
 def _with_measured_board(
-    fits: list[Fit], views: list[View], board: Board, size_px: tuple[int, int]
+    fits: list[Fit], views: list[BoardView], board: Board, size_px: tuple[int, int]
 ) -> list[Fit]:
     """The fits to the board's real shape if the views clearly show that it is flawed, or else `fits`."""
     count, best = board.corners[0] * board.corners[1], closest(fits)
@@ -110,7 +110,7 @@ def _with_measured_board(
     )
 
 
-def _simplest(fits: list[Fit], views: list[View], size_px: tuple[int, int]) -> Fit:
+def _simplest(fits: list[Fit], views: list[BoardView], size_px: tuple[int, int]) -> Fit:
     """The first model that does not turn back inside the image, unless a later one is over 1% better."""
     whole = [fit for fit in fits if not _share_beyond(fit.lens, size_px)]
     if not whole or closest(whole).rms_px > 1.5 * closest(fits).rms_px + 0.05:
@@ -119,7 +119,7 @@ def _simplest(fits: list[Fit], views: list[View], size_px: tuple[int, int]) -> F
     return next(fit for fit in whole if _score(fit, views) <= best + 0.01)
 
 
-def _score(fit: Fit, views: list[View], more_unknowns: int = 0) -> float:
+def _score(fit: Fit, views: list[BoardView], more_unknowns: int = 0) -> float:
     """Schwarz's information criterion, on the scale of log(RMS error). Lower is better."""
     numbers = sum(view.pixels.size for view in views)
     unknowns = fit.coefficients + more_unknowns
@@ -132,7 +132,7 @@ def _share_beyond(lens: Lens, size_px: tuple[int, int]) -> float:
     return float(np.isnan(unproject(lens, pixels)[..., 0]).mean())
 
 
-def _coverage(views: list[View], size_px: tuple[int, int]) -> float:
+def _coverage(views: list[BoardView], size_px: tuple[int, int]) -> float:
     covered = np.zeros((200, 200), np.uint8)
     for view in views:
         cv2.fillConvexPoly(covered, cv2.convexHull((view.pixels / size_px * 200).astype(np.int32)), 1)

@@ -4,17 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from golfswing.geometry.transform import Transform, place_camera
-from golfswing_builders.calibration.board_markers import check_places, locate_board
-from golfswing_builders.calibration.board_pose import (
+from golfswing_builders.calibration.board.detect import find_board, why_not_found
+from golfswing_builders.calibration.board.markers import check_places, locate_board
+from golfswing_builders.calibration.board.pose import (
     board_turns,
     origin_pixel,
     solve_pose,
     turn_at,
     upright_turn,
 )
-from golfswing_builders.calibration.detect import find_board, why_not_found
-from golfswing_builders.calibration.results import Calibration, Intrinsics
-from golfswing_builders.calibration.views import read_gray, size_text
+from golfswing_builders.calibration.board.views import read_gray
+from golfswing_builders.calibration.results import Calibration, Intrinsics, size_text
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.recipe import Anchor, Board, MocapSettings, axis_vector
 
@@ -41,7 +41,7 @@ def anchor_camera(
     quality = replace(intrinsics.quality, anchor_rms_px=rms_px, anchor_fit_mm=fit_mm, warnings=warnings)
     poses = [camera_from_board @ board_from_mocap for camera_from_board in turns]
     cameras = [place_camera(intrinsics.size_px, intrinsics.lens, pose) for pose in poses]
-    upright = upright_turn(poses, axis_vector(mocap.up)) if len(poses) > 1 else None
+    upright = upright_turn(poses, axis_vector(mocap.up or "z")) if len(poses) > 1 else None
     possible = [index for index in range(len(turns)) if upright in (None, index)]
     return Calibration(
         candidates=tuple(cameras[index] for index in possible),
