@@ -100,6 +100,10 @@ class CameraSettings(Frozen):
         0.0, ge=-100, le=100, description="A rolling shutter's time from first row to last"
     )
     capture_fps: PositiveFloat | None = Field(None, description="For slow-motion files and image folders")
+    solve: bool = Field(False, description="Work the camera out from the motion in its videos")
+    hints: RecipePath | None = Field(
+        None, description="For `solve`: rough clicks on keypoints, or a pose file"
+    )
 
 
 class Session(Frozen):
@@ -153,6 +157,9 @@ class Splits(RootModel[dict[SplitName, Names]]):
 
 class Recipe(About):
     authors: Names = ()
+    skeleton: RecipePath = Field("golfpose", description="A built-in name, or a TOML file")
+    faces: Annotated[Literal["keep", "blur"], AnyCase] = "keep"
+    image_every: int = Field(1, ge=1, description="A picture for every nth frame; all frames have labels")
     jpeg_quality: int = Field(95, ge=1, le=100)
     subjects: dict[Label, Subject] = {}
     mocap: MocapSettings = MocapSettings()

@@ -111,6 +111,15 @@ def test_a_cut_video_is_refused(tmp_path, name, settings, keep):
         open_video(path)
 
 
+def test_a_tag_in_another_encoding_does_no_harm(tmp_path):
+    path = write_video(
+        tmp_path / "a.mp4", COUNTING, prepare=lambda s: s.metadata.update(handler_name="Mxller")
+    )
+    assert b"Mxller" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Mxller", "Müller".encode("cp1252")))
+    assert len(open_video(path).times_s) == 60
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     write_video(tmp_path / "other.mp4", COUNTING)
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")

@@ -24,8 +24,8 @@ def write_video(
     """`stamps` are in ticks of 1 / rate; `prepare` may set things on the stream."""
     with av.open(str(path), "w", options=container) as output:
         stream = output.add_stream(codec, rate=rate, options=options or {})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if prepare:
             prepare(stream)
         for index, picture in enumerate(pictures):
