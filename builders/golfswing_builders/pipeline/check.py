@@ -88,7 +88,7 @@ def _question(recipe: Recipe, trial: Trial, camera: str, recordings: Recordings)
     video = recordings.videos[trial.subject, trial.name, camera]
     track = recordings.motions[trial.subject, trial.name].track
     hardware = settings.sync == "hardware" and camera not in trial.near_s
-    down_x, down_y = video.sensor_down
+    down_x, down_y = video.timeline.sensor_down
     return SyncInput(
         video=video,
         track=track,

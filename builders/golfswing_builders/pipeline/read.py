@@ -21,8 +21,8 @@ from golfswing_builders.motion.keypoints import load_marker_set, needed_markers
 from golfswing_builders.motion.trial import Motion, build_motion
 from golfswing_builders.recipe.inputs import withhold_camera_paths
 from golfswing_builders.recipe.read import describe_trial, trial_cameras, used_cameras
-from golfswing_builders.video.probing import Probe, probe_video
-from golfswing_builders.video.reader import Video, probed_video
+from golfswing_builders.video.reader import Video
+from golfswing_builders.video.timeline import Timeline, read_timeline
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.keypoint_rules import Rules
 from golfswing_schemas.recipe import CameraSettings, MocapSettings, Recipe, Session, Trial
@@ -99,13 +99,13 @@ def open_recordings(
         for camera in trial_cameras(recipe, trial)
         if trial.videos
     }
-    units = [keyed(partial(probe_video, *film), inputs) for film in films.values()]
+    units = [keyed(partial(read_timeline, *film), inputs) for film in films.values()]
     probes = settled(
         films,
-        workshop.results("Reading videos", units, Probe),
+        workshop.results("Reading videos", units, Timeline),
         lambda key: f"{describe_trial(trials[key[:2]])}, camera {key[2]}",
     )
-    videos = {key: probed_video(films[key][0], probe) for key, probe in probes.items()}
+    videos = {key: Video(films[key][0], probe) for key, probe in probes.items()}
 
     for (name, camera), calibration in calibrations.items():
         own = [video for key, video in videos.items() if (trials[key[:2]].session, key[2]) == (name, camera)]

@@ -25,9 +25,11 @@ def times_from_stamps(
     # Decoders give frames in display order, but in AVI the stamps of B-frames stay in stored order.
     ticks = np.sort(np.array(stamps, dtype=np.int64))
     ticks -= ticks[0]
-    slots = _slots(ticks)
+    stated_step = 1 / (stated_fps * tick_s)
+    slots = _slots(ticks, stated_step if tick_s <= 1e-3 else 0)
+    even = (np.diff(slots) >= 1).all()
     if capture_fps is not None:
-        if (np.diff(slots) < 1).any():
+        if not even:
             raise GolfSwingError(
                 f"{path}: its frame rate changes along the file, so one capture_fps cannot time it. "
                 "Use the camera's original file, not an edited copy."
@@ -35,15 +37,24 @@ def times_from_stamps(
         return slots / capture_fps
 
     # Matroska rounds stamps to 1 ms, in which a club head moves 45 mm. Undo what is only rounding.
-    if np.ptp(np.diff(ticks)) > 0 and (np.diff(slots) >= 1).all():
-        for step in (1 / (stated_fps * tick_s), np.polyfit(slots, ticks, 1)[0]):
-            if step >= 2 and np.ptp(ticks - step * slots) <= 1.05:
-                return np.asarray(slots * step * tick_s, dtype=np.float64)
+    if even and np.ptp(np.diff(ticks)) > 0:
+        step = np.polyfit(slots, ticks, 1)[0]
+        # A phone's clock runs a little off its stated rate, and then the stamps drift from that rate.
+        if abs(step - stated_step) * slots[-1] < 0.25:
+            step = stated_step
+        if (step >= 2 or step == stated_step) and np.ptp(ticks - step * slots) <= 1.05:
+            return np.asarray(slots * step * tick_s, dtype=np.float64)
     return ticks.astype(np.float64) * tick_s
 
 
-def _slots(ticks: Ints) -> Ints:
+def _slots(ticks: Ints, stated_step: float) -> Ints:
     """Each frame's number on the camera's even beat, which skips where frames were dropped."""
+    if 1.1 < stated_step < 2:
+        # Rounded steps of 1 and 2 ticks look like dropped frames, so only the stated rate can tell.
+        for phase in (0, -0.25, 0.25):
+            slots = np.rint((ticks + phase) / stated_step).astype(np.int64)
+            if np.ptp(ticks - stated_step * slots) <= 1.05:
+                return slots
     steps = np.diff(ticks)
     median = np.quantile(steps, 0.5, method="lower")
     beat = steps[np.abs(steps - median) <= median / 2].mean()

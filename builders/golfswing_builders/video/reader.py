@@ -1,75 +1,104 @@
 """Videos and numbered picture folders, as a player shows them."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
 
 import av
-import cv2
-import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_builders.jobs.threads import tick
-from golfswing_builders.video.containers import opened, orientation
+from golfswing_builders.video.containers import opened
+from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, shrink, small_factor
 from golfswing_builders.video.pictures import list_pictures, read_picture
-from golfswing_builders.video.probing import Probe, Shortcuts, probe_video
+from golfswing_builders.video.timeline import Timeline, Wanted, read_timeline
 from golfswing_schemas.errors import GolfSwingError
 
 
 @dataclass(frozen=True, eq=False)
 class Video:
-    """`times_s` (N,) counts from the first decoded frame; `size_px` is (width, height) as displayed."""
+    """Frames come from the `store` if it has them, and else from the file. The pixels are the same."""
 
     path: Path
-    size_px: tuple[int, int]
-    times_s: Floats
-    #: The names of its pictures, if `path` is a folder.
-    pictures: tuple[str, ...] = ()
-    #: The way (x, y) in the displayed image in which the sensor's rows follow one another.
-    sensor_down: tuple[float, float] = (0.0, 1.0)
-    shortcuts: Shortcuts = field(default_factory=Shortcuts)
+    timeline: Timeline
+    store: FrameStore | None = None
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        """Width and height as displayed."""
+        return self.timeline.size_px
+
+    @property
+    def times_s(self) -> Floats:
+        """Each frame's time, from the first frame."""
+        return self.timeline.times_s
 
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
         """(height, width, 3) full-range BGR of the frames at rising `indices`."""
-        if self.pictures:
-            return (self._picture(index) for index in indices)
-        return _displayed(self._decode(indices), "bgr24", self.size_px)
+        converter = VideoReformatter()  # One for all frames, as each new one works out its filters again.
+        return (frame.bgr(self.size_px, converter) for frame in self._frames(list(indices), planes=3))
 
-    def grays(self, indices: Iterable[int], size_px: tuple[int, int] | None = None) -> Iterator[Bytes]:
-        """As `frames`, but (height, width) brightness, shrunk by area to `size_px`. Much quicker."""
-        size = size_px or self.size_px
-        if self.pictures:
-            grays = (cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY) for bgr in self.frames(indices))
-            return (
-                np.asarray(cv2.resize(gray, size, interpolation=cv2.INTER_AREA), np.uint8) for gray in grays
-            )
-        return _displayed(self._decode(indices), "gray", size)
+    def grays(
+        self,
+        indices: Iterable[int],
+        size_px: tuple[int, int] | None = None,
+        box: tuple[int, int, int, int] | None = None,
+    ) -> Iterator[Bytes]:
+        """As `frames`, but much quicker: (height, width) brightness as stored, which is often 16 to 235.
 
-    def _picture(self, index: int) -> Bytes:
-        tick(0)
-        path = self.path / self.pictures[index]
-        picture = read_picture(path)
-        if picture.shape[1::-1] != self.size_px:
-            raise GolfSwingError(f"{path}: its size differs from the first picture's.")
-        return picture
+        The `box` (left, top, right, bottom) is cut first, and then shrunk by area to `size_px`.
+        """
+        left, top, right, bottom = box = box or (0, 0, *self.size_px)
+        size, wanted = size_px or (right - left, bottom - top), list(indices)
+        factor, store = small_factor(self.size_px), self.store
+        small = [(self.path, index, self.size_px) for index in wanted]
+        coarse = factor * size[0] <= right - left and factor * size[1] <= bottom - top
+        if store and coarse and not any(edge % factor for edge in box) and all(key in store for key in small):
+            left, top, right, bottom = (edge // factor for edge in box)
+            grays = (store.get(key).planes[0] for key in small)
+        else:
+            grays = (frame.gray(self.size_px) for frame in self._frames(wanted, planes=1))
+        return (shrink(gray[top:bottom, left:right], size) for gray in grays)
 
-    def _decode(self, indices: Iterable[int]) -> Iterator[av.VideoFrame]:
-        wanted = deque(indices)
-        if not wanted:
-            return
-        for numbered in (self._after_seeking(wanted[0]), self._from_start()):
+    def _frames(self, indices: list[int], planes: int) -> Iterator[Frame]:
+        store = self.store
+        absent = {index for index in indices if not (store and (self.path, index) in store)}
+        read = self._read_pictures if self.path.is_dir() else self._decode
+        fresh = read([index for index in indices if index in absent])
+        for index in indices:
+            tick(0)
+            if store and index not in absent:
+                yield store.get((self.path, index), planes)
+                continue
+            frame = next(fresh)
+            if store:
+                store.put((self.path, index), frame, "whole")
+            yield frame
+
+    @cached_property
+    def _pictures(self) -> list[Path]:
+        return list_pictures(self.path)
+
+    def _read_pictures(self, indices: list[int]) -> Iterator[Frame]:
+        for index in indices:
+            picture = read_picture(self._pictures[index])
+            if picture.shape[1::-1] != self.size_px:
+                raise GolfSwingError(f"{self._pictures[index]}: its size differs from the first picture's.")
+            yield Frame((picture,), self.size_px, "bgr24")
+
+    def _decode(self, indices: list[int]) -> Iterator[Frame]:
+        wanted, converter = indices[::-1], VideoReformatter()
+        for numbered in (self._after_seeking(indices[0]), self._from_start()):
             for index, frame in numbered:
                 tick(0)
-                if index == wanted[0]:
-                    yield frame
-                    wanted.popleft()
-                    if not wanted:
-                        return
-        raise GolfSwingError(f"{self.path}: frame {wanted[0]} is gone. Did the file change?")
+                if index == wanted[-1]:
+                    wanted.pop()
+                    yield from_decoder(frame, converter)
+        raise GolfSwingError(f"{self.path}: frame {wanted[-1]} is gone. Did the file change?")
 
     def _from_start(self) -> Iterator[tuple[int, av.VideoFrame]]:
         with opened(self.path) as (container, stream):
@@ -77,8 +106,8 @@ class Video:
 
     def _after_seeking(self, first: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Frames from a key frame before `first`, for as long as each bears the stamp that it should."""
-        entries, stamps = self.shortcuts.entries, self.shortcuts.stamps
-        if not (start := int(entries[entries <= first].max(initial=0))):
+        key_frames, stamps = self.timeline.key_frames, self.timeline.stamps
+        if not (start := int(key_frames[key_frames <= first].max(initial=0))):
             return
         with opened(self.path) as (container, stream), suppress(av.FFmpegError):
             # The first frame may carry settings that hold for all.
@@ -91,34 +120,15 @@ class Video:
                 yield index, frame
 
 
-def open_video(path: Path, capture_fps: float | None = None) -> Video:
-    """This decodes the whole video."""
-    return probed_video(path, probe_video(path, capture_fps))
+def open_video(
+    path: Path,
+    capture_fps: float | None = None,
+    store: FrameStore | None = None,
+    wanted: Wanted | None = None,
+) -> Video:
+    """Decode a whole video once, or list a folder of pictures, and return it.
 
-
-def probed_video(path: Path, probe: Probe) -> Video:
-    pictures = tuple(picture.name for picture in list_pictures(path)) if path.is_dir() else ()
-    return Video(path, probe.size_px, probe.times_s, pictures, probe.sensor_down, probe.shortcuts)
-
-
-def _displayed(
-    frames: Iterable[av.VideoFrame], pixel_format: str, size_px: tuple[int, int]
-) -> Iterator[Bytes]:
-    reformatter = VideoReformatter()  # One for all frames, as each new one works out its filters again.
-    for frame in frames:
-        signs = orientation(frame)
-        turned = signs[0, 0] == 0
-        width, height = size_px[::-1] if turned else size_px
-        pixels = reformatter.reformat(
-            frame,
-            width,
-            height,
-            pixel_format,
-            interpolation=Interpolation.AREA,
-            src_color_range=frame.color_range,
-            dst_color_range="JPEG",
-            threads=1,
-        ).to_ndarray()
-        x_step, y_step = signs.sum(axis=0).astype(int)
-        shown = (pixels.swapaxes(0, 1) if turned else pixels)[::y_step, ::x_step]
-        yield np.ascontiguousarray(shown, np.uint8)
+    `capture_fps` is the rate at which it was taken, if the file does not tell. With a `store`, the frames
+    that are `wanted` (by default all) need not be decoded again.
+    """
+    return Video(path, read_timeline(path, capture_fps, store, wanted), store)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from golfswing_builders import build
 from golfswing_builders.pipeline import check as checking
-from golfswing_builders.video import probing
+from golfswing_builders.video import timeline
 from tests.builders.lab import make_lab, write_markers
 from tests.builders.videos import numbered, write_video
 
@@ -50,7 +50,7 @@ def count_work(monkeypatch):
 
         monkeypatch.setattr(module, function, counted)
 
-    counting(probing, "times_from_stamps", "probed")
+    counting(timeline, "times_from_stamps", "probed")
     counting(checking, "align", "checked")
     counting(build, "encode_jpeg", "images")
     return counts

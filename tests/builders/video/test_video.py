@@ -1,12 +1,17 @@
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from golfswing_builders.video import probing
+from golfswing_builders.video import frames, timeline
+from golfswing_builders.video.frame_times import times_from_stamps
+from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.pictures import encode_jpeg, list_pictures, read_picture
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas import limits
@@ -18,13 +23,13 @@ B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
 
 
 @pytest.mark.parametrize(
-    ("name", "frames", "size"),
+    ("name", "count", "size"),
     [("tree.avi", 68, (320, 240)), ("no_duration.webm", 74, (1280, 720)), ("golf.mp4", 264, (354, 492))],
 )
-def test_real_videos_are_counted_by_decoding(samples, name, frames, size):
+def test_real_videos_are_counted_by_decoding(samples, name, count, size):
     video = open_video(samples / "video" / name)
-    assert (len(video.times_s), video.size_px) == (frames, size)
-    assert next(video.frames([frames - 1])).shape == (size[1], size[0], 3)
+    assert (len(video.times_s), video.size_px) == (count, size)
+    assert next(video.frames([count - 1])).shape == (size[1], size[0], 3)
 
 
 def test_uneven_frames_of_a_real_video_keep_their_times(samples):
@@ -39,6 +44,81 @@ def test_b_frames_come_in_display_order_at_even_times(tmp_path, suffix):
     assert video.times_s == pytest.approx(np.arange(60) / 150, abs=2e-5)
     assert [number_of(frame) for frame in video.frames(range(60))] == list(range(60))
     assert [number_of(gray) for gray in video.grays([3, 41], (32, 24))] == [3, 41]
+
+
+@pytest.mark.parametrize(
+    ("name", "capture_fps", "count", "last_s", "within_s"),
+    [
+        ("cover-art-first.mp4", None, 30, 29 / 30, 1e-9),
+        ("android-slow-motion-tag.mp4", None, 60, 59 / 240, 1e-9),
+        ("android-slow-motion-tag.mp4", 120, 60, 59 / 120, 1e-9),
+        ("mkv-over-500-fps.mkv", 720, 240, 239 / 720, 1e-9),
+        ("mkv-over-500-fps.mkv", None, 240, 239 / 720, 1e-9),
+        ("phone-clock-off-nominal.mov", None, 480, 479 / 240.2, 0.83e-3),
+    ],
+)
+def test_what_phones_and_fast_cameras_write(name, capture_fps, count, last_s, within_s):
+    times = open_video(Path(__file__).parent / "files" / name, capture_fps).times_s
+    assert times == pytest.approx(np.linspace(0, last_s, count), abs=within_s)
+
+
+@given(
+    st.sampled_from([30, 59.94, 240, 550, 720, 850]), st.floats(-1e-3, 1e-3), st.integers(30, 900), st.data()
+)
+def test_a_frames_time_is_never_more_than_the_stamps_rounding_off(fps, clock_error, count, data):
+    dropped = data.draw(st.sets(st.integers(1, count - 1), max_size=3))
+    true_s = np.delete(np.arange(count), list(dropped)) / (fps * (1 + clock_error))
+    times = times_from_stamps(Path(), np.rint(true_s * 1000).astype(int).tolist(), 1e-3, fps, None)
+    assert np.abs(times - true_s).max() < 0.8e-3
+
+
+def test_wide_pixels_are_read_as_a_player_shows_them(tmp_path):
+    picture = np.zeros((48, 48, 3), np.uint8)
+    picture[12:36, 15:33] = 255  # A square, to a viewer.
+
+    def widen(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+
+    video = open_video(write_video(tmp_path / "a.mp4", [picture] * 2, prepare=widen))
+    assert (video.size_px, video.timeline.stored_px) == ((64, 48), (48, 48))
+    for shown in (next(video.frames([0]))[..., 1], next(video.grays([0]))):
+        rows, columns = np.nonzero(shown > 128)
+        assert (rows.min(), rows.max(), columns.min(), columns.max()) == (12, 35, 20, 43)
+
+
+def test_a_file_of_another_kind_is_not_called_damaged(tmp_path):
+    (tmp_path / "a.docx").write_text("minutes of the meeting")
+    with pytest.raises(GolfSwingError, match=r"not read as video. Give one of .mp4, .mov"):
+        open_video(tmp_path / "a.docx")
+
+
+@pytest.mark.parametrize("room", [10**9, 10**6, 0])
+@pytest.mark.parametrize(
+    ("codec", "pixels"),
+    [("libx264", "yuv420p"), ("prores", "yuv422p10le"), ("rawvideo", "bgr24"), ("png", "gray")],
+)
+def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels, room):
+    def prepare(stream):
+        stream.codec_context.pix_fmt = pixels
+        stream.set_display_rotation(90)
+
+    pictures = [cv2.resize(picture, (600, 544)) for picture in moving(4)]
+    path = write_video(tmp_path / "a.mov", pictures, codec=codec, prepare=prepare)
+    monkeypatch.setitem(frames.ROOM_BYTES, "whole", room)
+    plain = open_video(path)
+    assert np.abs(next(plain.frames([2])).mean(axis=2) - np.rot90(pictures[2]).mean(axis=2)).mean() < 4
+    with frame_store() as store:
+        kept = open_video(path, None, store, lambda time_s, length_s: time_s > 0.03)
+        for size, box in [
+            (None, None),
+            ((30, 20), None),
+            ((8, 8), (16, 32, 80, 96)),
+            ((9, 9), (1, 2, 90, 91)),
+        ]:
+            np.testing.assert_array_equal(*(list(v.grays(range(4), size, box)) for v in (kept, plain)))
+        np.testing.assert_array_equal(*(list(video.frames([0, 2, 3])) for video in (kept, plain)))
+    cut = next(plain.grays([1], box=(1, 2, 90, 91)))
+    np.testing.assert_array_equal(cut, next(plain.grays([1]))[2:91, 1:90])
 
 
 def test_a_variable_rate_is_kept(tmp_path):
@@ -191,8 +271,8 @@ def test_a_late_start_skips_ahead_and_gives_the_same_pixels(tmp_path, monkeypatc
 
 def test_a_seek_that_lands_on_other_stamps_is_not_trusted(tmp_path):
     video = open_video(write_video(tmp_path / "a.mp4", COUNTING, options={"g": "10", "sc_threshold": "0"}))
-    stamps = video.shortcuts.stamps + (np.arange(60) >= 45)
-    wrong = replace(video, shortcuts=replace(video.shortcuts, stamps=stamps))
+    stamps = video.timeline.stamps + (np.arange(60) >= 45)
+    wrong = replace(video, timeline=replace(video.timeline, stamps=stamps))
     assert [number_of(frame) for frame in wrong.frames([41, 44, 47, 59])] == [41, 44, 47, 59]
     assert [number_of(frame) for frame in wrong.frames([52])] == [52]
 
@@ -202,7 +282,7 @@ def test_a_seek_that_lands_on_other_stamps_is_not_trusted(tmp_path):
 def test_a_video_past_a_limit_is_refused_before_it_is_decoded(tmp_path, monkeypatch, suffix, limit, most):
     path = write_video(tmp_path / f"a.{suffix}", COUNTING)
     monkeypatch.setattr(limits, limit, replace(getattr(limits, limit), most=most))
-    monkeypatch.setattr(probing, "orientation", lambda _: pytest.fail("a frame was decoded"))
+    monkeypatch.setattr(timeline, "from_decoder", lambda *_: pytest.fail("a frame was decoded"))
     with pytest.raises(GolfSwingError, match=f"past the limit of {most:,}"):
         open_video(path)
 

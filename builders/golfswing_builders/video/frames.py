@@ -1,0 +1,153 @@
+"""Decoded frames, and a scratch file that keeps them so that none need be decoded twice."""
+
+import re
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import IO, Literal
+
+import av
+import cv2
+import numpy as np
+from av.sidedata.sidedata import Type as SideData
+from av.video.reformatter import Interpolation, VideoReformatter
+
+from golfswing.arrays import Bytes
+
+Kind = Literal["whole", "small"]
+#: What a store may hold of each kind of frame: 6 GB is 8 s of 1080p at 240 frames a second.
+ROOM_BYTES: dict[Kind, int] = {"whole": 6 * 10**9, "small": 2 * 10**9}
+_SPARE_BYTES = 2 * 10**9
+_SMALL_SIDE_PX = 135
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Frame:
+    """A picture as the decoder gave it: 8-bit Y, U and V planes with padded rows, or one plane of BGR."""
+
+    planes: tuple[Bytes, ...]
+    stored_px: tuple[int, int]
+    format: str
+    colorspace: int = 0
+    color_range: int = 0
+    #: The signs of the display matrix: shown (x, y) = stored (x, y) @ this.
+    turn: tuple[tuple[int, int], tuple[int, int]] = ((1, 0), (0, 1))
+
+    def gray(self, size_px: tuple[int, int]) -> Bytes:
+        """The brightness (height, width) as displayed at `size_px`. It needs the first plane alone."""
+        first = self.planes[0][:, : self.stored_px[0]]
+        return self._shown(cv2.cvtColor(first, cv2.COLOR_BGR2GRAY) if first.ndim == 3 else first, size_px)
+
+    def bgr(self, size_px: tuple[int, int], converter: VideoReformatter) -> Bytes:
+        """Full-range BGR (height, width, 3) as displayed at `size_px`."""
+        if self.format == "bgr24":
+            return self._shown(self.planes[0], size_px)
+        frame = av.VideoFrame(*self.stored_px, self.format)
+        frame.colorspace, frame.color_range = self.colorspace, self.color_range
+        for source, target in zip(self.planes, _planes(frame), strict=True):
+            width = min(source.shape[1], target.shape[1])
+            target[:, :width] = source[:, :width]
+        return self._shown(_to_bgr(frame, converter), size_px)
+
+    def _shown(self, stored: np.ndarray, size_px: tuple[int, int]) -> Bytes:
+        (a, b), (c, d) = self.turn
+        picture = stored if a else cv2.transpose(stored)
+        if (flip := {(-1, 1): 1, (1, -1): 0, (-1, -1): -1}.get((a + c, b + d))) is not None:
+            picture = cv2.flip(picture, flip)
+        if picture.shape[1::-1] != size_px:  # Its pixels are not square.
+            picture = cv2.resize(picture, size_px, interpolation=cv2.INTER_CUBIC)
+        return np.asarray(picture, np.uint8)
+
+
+def from_decoder(frame: av.VideoFrame, converter: VideoReformatter) -> Frame:
+    """PyAV's frame as a `Frame`, with no copy if it is 8-bit YUV. Use one `converter` for a whole video."""
+    signs = np.eye(2)
+    if (tag := frame.side_data.get(SideData.DISPLAYMATRIX)) is not None:
+        signs = np.frombuffer(bytes(tag), np.int32).reshape(3, 3)[:2, :2] / 2**16
+    a, b, c, d = np.rint(signs).clip(-1, 1).astype(int).ravel().tolist()
+    name, size_px, turn = frame.format.name, (frame.width, frame.height), ((a, b), (c, d))
+    if not name.startswith("yuv"):
+        return Frame((_to_bgr(frame, converter),), size_px, "bgr24", turn=turn)
+    if not re.fullmatch(r"yuvj?4\d\dp", name):
+        frame = converter.reformat(frame, format="yuv420p" if "420" in name else "yuv444p", threads=1)
+    return Frame(_planes(frame), size_px, frame.format.name, frame.colorspace, frame.color_range, turn)
+
+
+def _planes(frame: av.VideoFrame) -> tuple[Bytes, ...]:
+    return tuple(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in frame.planes)
+
+
+def _to_bgr(frame: av.VideoFrame, converter: VideoReformatter) -> Bytes:
+    converted = converter.reformat(
+        frame,
+        format="bgr24",
+        interpolation=Interpolation.AREA,
+        src_color_range=frame.color_range,
+        dst_color_range="JPEG",
+        threads=1,
+    )
+    return np.ascontiguousarray(converted.to_ndarray(), np.uint8)
+
+
+def small_factor(size_px: tuple[int, int]) -> int:
+    """The power of two by which the small frames of a video are shrunk."""
+    factor = 1
+    while not any(side % (2 * factor) for side in size_px) and min(size_px) >= 2 * factor * _SMALL_SIDE_PX:
+        factor *= 2
+    return factor
+
+
+def shrink(gray: Bytes, size_px: tuple[int, int]) -> Bytes:
+    """By area. It halves first, which is quick, and makes a small frame give what the whole one gives."""
+    picture: np.ndarray = gray
+    while all(
+        own % 2 == 0 and own >= 2 * side for own, side in zip(picture.shape[::-1], size_px, strict=True)
+    ):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    if picture.shape[::-1] != size_px:
+        picture = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(picture, np.uint8)
+
+
+class FrameStore:
+    """Frames by key, uncompressed: reading one back costs a twentieth of decoding it. For one thread.
+
+    When it is full, or the disk nearly is, it keeps no more.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._used: Counter[Kind] = Counter()
+        self._index: dict[Hashable, tuple[int, list[tuple[int, ...]], Frame]] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._index
+
+    def put(self, key: Hashable, frame: Frame, kind: Kind) -> None:
+        size, start = sum(plane.nbytes for plane in frame.planes), self._used.total()
+        # The scratch folder may be in memory, so never take more than is left to others.
+        free = shutil.disk_usage(tempfile.gettempdir()).free
+        if self._used[kind] + size <= ROOM_BYTES[kind] and free > max(start, _SPARE_BYTES) + size:
+            self._file.seek(start)
+            self._file.writelines(plane.data for plane in frame.planes)
+            self._index[key] = start, [plane.shape for plane in frame.planes], replace(frame, planes=())
+            self._used[kind] += size
+
+    def get(self, key: Hashable, planes: int = 3) -> Frame:
+        """The frame with its first `planes` planes."""
+        start, shapes, frame = self._index[key]
+        arrays = tuple(np.empty(shape, np.uint8) for shape in shapes[:planes])
+        self._file.seek(start)
+        for array in arrays:
+            self._file.readinto(array.data)  # type: ignore[attr-defined]
+        return replace(frame, planes=arrays)
+
+
+@contextmanager
+def frame_store() -> Iterator[FrameStore]:
+    """A store in the system's scratch folder. Its file goes with the block, even if the process is killed."""
+    with tempfile.TemporaryFile() as file:
+        yield FrameStore(file)
