@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from golfswing_builders.calibration.files import describe_calibration
-from golfswing_builders.mocap.describe import describe_mocap
+from golfswing_builders.cli.describe import describe_mocap
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.write import write_c3d

@@ -6,21 +6,50 @@ from typing import Any
 import numpy as np
 
 from golfswing_builders.calibration import files
-from golfswing_builders.mocap.describe import describe_mocap
-from golfswing_builders.mocap.read import read_mocap
+from golfswing_builders.init.folder import VIDEO_SUFFIXES
+from golfswing_builders.mocap import markers
+from golfswing_builders.mocap.read import is_mocap, read_mocap
+from golfswing_builders.video import pictures
 from golfswing_builders.video.reader import Video, open_video
+from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Units
-
-_MOCAP = {".c3d", ".csv", ".trc", ".txt", ".tsv"}
 
 
 def describe_file(path: Path, units: Units | None, capture_fps: float | None) -> dict[str, Any]:
     """Plain values, ready for JSON."""
     if files.is_calibration(path):
         return files.describe_calibration(path)
-    if path.suffix.lower() in _MOCAP:
+    if is_mocap(path):
         return describe_mocap(read_mocap(path, units))
-    return _describe_video(open_video(path, capture_fps))
+    try:
+        return _describe_video(open_video(path, capture_fps))
+    except GolfSwingError:
+        if not path.is_file() or path.suffix.lower() in VIDEO_SUFFIXES | pictures.SUFFIXES:
+            raise
+    raise GolfSwingError(
+        f"{path}: this is no kind of file that is read.\n  Mocap: {markers.KINDS}."
+        f"\n  Calibrations: {files.KINDS}."
+        "\n  Video: MP4, MOV, AVI, MKV and whatever else FFmpeg decodes, or a folder of pictures."
+    )
+
+
+def describe_mocap(trial: markers.Markers) -> dict[str, Any]:
+    """Plain values, ready for JSON. A repeated label gets " (2)" and so on after it."""
+    described: dict[str, Any] = {}
+    for label, path in zip(trial.labels, trial.positions_m.swapaxes(0, 1), strict=True):
+        key, count = label, 1
+        while key in described:
+            count += 1
+            key = f"{label} ({count})"
+        seen = np.isfinite(path).all(axis=-1)
+        first_m = path[seen.argmax()].tolist() if seen.any() else None
+        described[key] = {"missing": int((~seen).sum()), "first_m": first_m}
+    return {
+        "rate_hz": trial.rate_hz,
+        "frames": len(trial.positions_m),
+        "start_s": trial.start_s,
+        "markers": described,
+    }
 
 
 def _describe_video(video: Video) -> dict[str, Any]:

@@ -31,9 +31,17 @@ _NOT_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS
 
 
 def read_c3d(path: Path, units: Units | None) -> Markers:
+    """The file's points, less those that it lists as angles, forces and the like."""
     content = path.read_bytes()
     header = read_header(content)
     parameters = read_parameters(content, header)
+    if not header.points and parameters.number("ROTATION:USED"):
+        raise GolfSwingError(
+            "it holds the poses of body segments, as Theia3D writes them, and those are not read. Export the "
+            "joint centres as points, for example as landmarks from Visual3D."
+        )
+    if not header.points:
+        raise GolfSwingError("it holds no markers. Reconstruct and label the trial, then export it again.")
     rate_hz, scale = _rate_and_scale(header, parameters)
     first, frames = _span(header, parameters)
     check_size(frames, header.points)
@@ -53,7 +61,7 @@ def read_c3d(path: Path, units: Units | None) -> Markers:
 
 
 def subject_names(path: Path) -> list[str]:
-    """Of a file that `read_mocap` has accepted."""
+    """The subjects that a C3D file lists. `read_mocap` must have accepted the file."""
     content = path.read_bytes()
     return read_parameters(content, read_header(content)).texts("SUBJECTS:NAMES")
 

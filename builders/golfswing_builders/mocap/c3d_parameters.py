@@ -84,9 +84,8 @@ def read_header(content: bytes) -> Header:
     points, analog_words, first, last, scale, block, rate = struct.unpack_from("<4H2x4sH2x4s", content, 2)
     if processor not in (_INTEL, _DEC) or block <= content[0]:
         raise GolfSwingError(f"its header is damaged. {AGAIN}")
-    if not points:
-        raise GolfSwingError("it holds no markers. Reconstruct and label the trial, then export it again.")
-    if len(content) <= (data_offset := (block - 1) * BLOCK):
+    data_offset = (block - 1) * BLOCK
+    if points and len(content) <= data_offset:
         raise GolfSwingError(f"the file is cut short, before its first frame. {AGAIN}")
     is_dec = processor == _DEC
     scale, rate = (float(str(value)) for value in _numbers(scale + rate, 4, is_dec))
@@ -125,9 +124,10 @@ def _parse(section: bytes, is_dec: bool) -> Parameters:
                 values[group, name] = [_text(data[i : i + width]) for i in range(0, len(data), width)]
             else:
                 values[group, name] = _numbers(data, kind, is_dec)
-        at += 1 + section[at]
         if not step:
             break
+        if at != link + step:  # Some writers leave out an empty description's one byte.
+            at += 1 + section[at]
         if at != link + step:
             raise ValueError("a record's sizes do not add up")
     return Parameters({f"{groups.get(group)}:{name}": value for (group, name), value in values.items()})

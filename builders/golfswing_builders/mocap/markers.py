@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from golfswing.arrays import Floats
 from golfswing_schemas import limits
 
+KINDS = "C3D, TRC, the CSV of Vicon's Nexus or OptiTrack's Motive, and the TSV of Qualisys's QTM"
+
 
 @dataclass(frozen=True, eq=False)
 class Markers:

@@ -1,6 +1,7 @@
 """Finding markers by name, and turning them into the calibration's world."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -36,18 +37,13 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
     """
     parts = [split_label(label, prefixes) for label in markers.labels]
     allowed = _allowed(parts, prefixes)
-    by_name: dict[str, list[int]] = {}
-    for index in allowed:
-        for key in {markers.labels[index].casefold(), parts[index][1].casefold()}:
-            by_name.setdefault(key, []).append(index)
-
     problems = Problems()
     found: list[int] = []
     shared: dict[tuple[str, ...], list[str]] = {}
     unlike: list[str] = []
     known = [parts[index][1] for index in allowed if parts[index][1]]
     for name in names:
-        matches = by_name.get(name.strip().casefold(), [])
+        matches = _matches(name, markers.labels, parts, allowed)
         subjects = tuple(sorted({parts[index][0] for index in matches}))
         matches = [index for index in matches if parts[index][1] == name] or matches
         if not matches and (hint := suggest(name, known)).startswith("Did you mean"):
@@ -65,6 +61,10 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
             found.append(matches[0])
     if unlike:
         problems.add(f"there is no marker {_quoted(unlike)}. {suggest(unlike[0], known)}")
+    if len(found) < len(names) and any("\ufffd" in label for label in known):
+        problems.add(
+            "some labels are not in the encoding UTF-8 or Windows-1252. Rename them in plain letters."
+        )
     for subjects, repeated in shared.items():
         problems.add(
             f"the subjects {_quoted(subjects)} each have {_quoted(repeated)}. Set the trial's `prefix` to "
@@ -72,6 +72,38 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
         )
     problems.raise_if_any("markers")
     return found
+
+
+def absent_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str] = ()) -> list[str]:
+    """Those of the names that no marker has."""
+    parts = [split_label(label, prefixes) for label in markers.labels]
+    allowed = _allowed(parts, prefixes)
+    return [name for name in names if not _matches(name, markers.labels, parts, allowed)]
+
+
+def underscore_prefixes(labels: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The subjects whose labels are most of `names` with a prefix, as QTM writes them: Q_HeadL."""
+    folded = {name.casefold() for name in names}
+    counts = Counter(
+        label[:place]
+        for label in labels
+        for place, letter in enumerate(label)
+        if letter == "_" and label[place + 1 :].casefold() in folded
+    )
+    return [prefix for prefix, count in counts.items() if count > len(folded) / 2]
+
+
+def _matches(
+    name: str, labels: Sequence[str], parts: Sequence[tuple[str, str]], allowed: Sequence[int]
+) -> list[int]:
+    # The second spelling is how a label that was saved in Windows-1252 reads as UTF-8.
+    spellings = {name.strip(), name.strip().encode("cp1252", "replace").decode(errors="replace")}
+    folded = {spelling.casefold() for spelling in spellings}
+    return [
+        index
+        for index in allowed
+        if not folded.isdisjoint((labels[index].casefold(), parts[index][1].casefold()))
+    ]
 
 
 def _allowed(parts: Sequence[tuple[str, str]], prefixes: Sequence[str]) -> list[int]:

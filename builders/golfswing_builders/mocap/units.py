@@ -10,9 +10,10 @@ PER_METRE = {"mm": 1000.0, "cm": 100.0, "m": 1.0}
 # In any unit. Bytes that are read out of step give such numbers.
 _ABSURD = 1e9
 _SPELT_OUT = {
-    f"{prefix}{metre}": unit
+    f"{prefix}{metre}"[:size]: unit
     for prefix, unit in (("milli", "mm"), ("centi", "cm"), ("", "m"))
     for metre in ("meter", "meters", "metre", "metres")
+    for size in (None, 4)  # Old C3D writers cut units to four letters.
 }
 
 

@@ -1,4 +1,5 @@
 import struct
+from pathlib import Path
 
 import ezc3d
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.mocap.describe import describe_mocap
+from golfswing_builders.cli.describe import describe_mocap
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.write import write_c3d
@@ -88,6 +89,29 @@ def test_round_trip(tmp_path_factory, frames, count, rate_hz, skipped):
 def test_writing_twice_gives_the_same_bytes(trial):
     write_c3d(trial.with_stem("again"), some_markers())
     assert trial.with_stem("again").read_bytes() == trial.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["swing.C3D", "swing", "Müller/Schläger.c3d"])
+def test_any_name_is_written_as_given(name, trial, monkeypatch):
+    real_write = ezc3d.c3d.write
+
+    def write_as_on_windows(self, path):
+        if path.isascii():
+            real_write(self, path)
+
+    monkeypatch.setattr(ezc3d.c3d, "write", write_as_on_windows)
+    write_c3d(path := trial.parent / "out" / name, some_markers())
+    assert [file for file in (trial.parent / "out").rglob("*") if file.is_file()] == [path]
+    assert path.read_bytes() == trial.read_bytes()
+
+
+@pytest.mark.parametrize("size", [None, 2000])
+def test_a_failed_write_is_told_and_spares_the_old_file(size, trial, monkeypatch):
+    before = trial.read_bytes()
+    monkeypatch.setattr(ezc3d.c3d, "write", lambda _, path: size and Path(path).write_bytes(before[:size]))
+    with pytest.raises(GolfSwingError, match="could not be written"):
+        write_c3d(trial, some_markers(seed=1))
+    assert (list(trial.parent.iterdir()), trial.read_bytes()) == ([trial], before)
 
 
 def test_writing_refuses_a_start_between_frames(tmp_path):

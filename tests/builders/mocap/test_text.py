@@ -3,7 +3,7 @@ import pytest
 
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_schemas.errors import GolfSwingError
-from tests.builders.mocap.texts import NEXUS, TRC
+from tests.builders.mocap.texts import MOTIVE, NEXUS, QTM, TRC
 
 EXPECTED_M = 0.001 * np.array(
     [
@@ -22,7 +22,9 @@ SAVED_AS = {
     "no last line break": str.rstrip,
     "NaN for a gap": lambda text: text.replace(",,,,", ",NaN,NaN,NaN,"),
 }
-both_formats = pytest.mark.parametrize("text", [NEXUS, TRC], ids=["nexus", "trc"])
+all_formats = pytest.mark.parametrize(
+    "text", [NEXUS, TRC, MOTIVE, QTM], ids=["nexus", "trc", "motive", "qtm"]
+)
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def without_line(text, part):
     return "".join(line for line in text.splitlines(keepends=True) if part not in line)
 
 
-@both_formats
+@all_formats
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_ways_of_saving(read, text, way):
     markers = read(SAVED_AS[way](text))
@@ -47,14 +49,14 @@ def test_ways_of_saving(read, text, way):
     np.testing.assert_allclose(markers.positions_m, EXPECTED_M)
 
 
-@both_formats
+@all_formats
 def test_a_missing_row_is_a_gap_and_no_shift(read, text):
     positions = read(without_line(text, "1032.25")).positions_m
     assert np.isnan(positions[2]).all()
     np.testing.assert_allclose(positions[3], EXPECTED_M[3])
 
 
-@both_formats
+@all_formats
 def test_a_file_cut_anywhere_is_refused(read, text):
     # Only the loss of the very last digit cannot be told from a shorter number.
     for size in range(1, len(text) - 2):

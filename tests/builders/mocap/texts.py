@@ -46,3 +46,31 @@ ANALOG
 Sample #,Fx
 1001,3.5
 """
+MOTIVE = """\
+Format Version,1.23,Take Name,trial,Export Frame Rate,100.0,Total Exported Frames,4,Length Units,Millimeters
+
+,Type,Rigid Body Marker,Rigid Body Marker,Rigid Body Marker,Marker,Marker,Marker,Marker,Marker,Marker
+,Name,Sub:A,Sub:A,Sub:A,Sub:A,Sub:A,Sub:A,Sub:B,Sub:B,Sub:B
+,ID,7,7,7,1,1,1,2,2,2
+,,Position,Position,Position,Position,Position,Position,Position,Position,Position
+Frame,Time (Seconds),X,Y,Z,X,Y,Z,X,Y,Z
+100,1.00,9,9,9,1.5,2.5,3.5,10.25,20.25,1030.25
+101,1.01,9,9,9,,,,11.25,21.25,1031.25
+102,1.02,9,9,9,2.5,3.5,4.5,12.25,22.25,1032.25
+103,1.03,9,9,9,3.5,4.5,5.5,13.25,23.25,1033.25
+"""
+QTM = """\
+FILE_VERSION,2
+NO_OF_FRAMES,4
+NO_OF_MARKERS,2
+FREQUENCY,100
+DATA_INCLUDED,3D
+EVENT,Impact,103,1.02
+MARKER_NAMES,Sub:A,Sub:B
+TRAJECTORY_TYPES,Measured,Measured
+Frame,Time,Sub:A X,Sub:A Y,Sub:A Z,Sub:B X,Sub:B Y,Sub:B Z,
+101,1.00,1.5,2.5,3.5,10.25,20.25,1030.25
+102,1.01,0.0,0.0,0.0,11.25,21.25,1031.25
+103,1.02,2.5,3.5,4.5,12.25,22.25,1032.25
+104,1.03,3.5,4.5,5.5,13.25,23.25,1033.25
+""".replace(",", "\t")

@@ -3,10 +3,17 @@
 import math
 import re
 from itertools import pairwise
-from pathlib import Path
 
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.mocap.table import Row, frame_numbers, frame_rate, number, read_positions, read_rows
+from golfswing_builders.mocap.text.table import (
+    Row,
+    frame_numbers,
+    frame_rate,
+    number,
+    read_positions,
+    refuse_unheaded,
+    xyz_columns,
+)
 from golfswing_builders.mocap.units import to_metres
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Units
@@ -15,8 +22,9 @@ from golfswing_schemas.recipe import Units
 _MODEL_OUTPUT = re.compile(r"(angles?|force|moment|power|grf)$", re.IGNORECASE)
 
 
-def read_nexus(path: Path, units: Units | None) -> Markers:
-    sections = _sections(read_rows(path))
+def read_nexus(rows: list[Row], units: Units | None) -> Markers:
+    """The markers of the Trajectories section, less any model outputs and speeds."""
+    sections = _sections(rows)
     found = [section for section in sections if section[0].cell(0).lower() == "trajectories"]
     if not found:
         raise GolfSwingError(
@@ -30,11 +38,7 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
     _, rate, names, headings, *rows = found[0]
     rate_hz = frame_rate(rate.cell(0), rate.line)
 
-    columns = [
-        column
-        for column in range(len(headings.cells))
-        if [headings.cell(column + axis).upper() for axis in range(3)] == ["X", "Y", "Z"]
-    ]
+    columns = xyz_columns(headings)
     if headings.cell(0).lower().startswith("field"):
         # This layout has no row of units, and is always in millimetres.
         columns = [column for column in columns if not _MODEL_OUTPUT.search(names.cell(column))]
@@ -50,7 +54,9 @@ def read_nexus(path: Path, units: Units | None) -> Markers:
         raise GolfSwingError(
             f"line {headings.line} heads no X, Y, Z columns. Export the markers' components."
         )
-    _refuse_unheaded(headings, found[0][4:])
+    if any(math.isfinite(number(cell)) for cell in headings.filled()):
+        raise GolfSwingError(f"line {headings.line} should hold only headings. Export the file again.")
+    refuse_unheaded(headings.width, found[0][4:])
     if not all(map(names.cell, columns)):
         raise GolfSwingError(f"line {names.line} should name each marker above its X. Export the file again.")
     if len(stated) > 1:
@@ -81,19 +87,6 @@ def _sections(rows: list[Row]) -> list[list[Row]]:
         )
     ]
     return [rows[start:stop] for start, stop in pairwise([*starts, len(rows)])]
-
-
-def _refuse_unheaded(headings: Row, rows: list[Row]) -> None:
-    """A lost line break or a stray separator puts values where no heading is."""
-    if any(math.isfinite(number(cell)) for cell in headings.filled()):
-        raise GolfSwingError(f"line {headings.line} should hold only headings. Export the file again.")
-    width = max(column for column in range(len(headings.cells)) if headings.cell(column)) + 1
-    for row in rows:
-        if any(map(str.strip, row.cells[width:])):
-            raise GolfSwingError(
-                f"line {row.line} has more values than headings. With decimal commas, separate the columns "
-                "by ';' or tabs."
-            )
 
 
 def _refuse_early_end(others: list[list[Row]], last_frame: int) -> None:

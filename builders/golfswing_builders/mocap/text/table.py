@@ -1,4 +1,4 @@
-"""What Nexus CSV and TRC share: rows of a frame number and then X, Y, Z for each marker."""
+"""What the text formats share: rows of cells, with X, Y and Z for each marker."""
 
 import csv
 import io
@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_builders.mocap.markers import check_size, is_frame_rate
+from golfswing_builders.mocap.markers import KINDS, check_size, is_frame_rate
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems
 
 # The row that heads the frame numbers shows which separator the file uses.
-_SEPARATOR = re.compile(r'^[ "]*(?:frame|field) ?#?[ "]*([,;\t|])', re.IGNORECASE | re.MULTILINE)
+_SEPARATOR = re.compile(r'(?im)^[ "]*(?:frame|field|no_of_frames) ?#?(?:[ "]*([,;\t|])| +time\s)')
 _MOST_PROBLEMS = 10
 
 
@@ -26,9 +26,16 @@ class Row:
     cells: list[str]
     #: False for a last line with no line break after it.
     ended: bool
+    #: Whether spaces part the cells, so that an empty one leaves no trace.
+    spaced: bool = False
 
     def cell(self, column: int) -> str:
         return self.cells[column].strip() if column < len(self.cells) else ""
+
+    @property
+    def width(self) -> int:
+        """The count of cells, without the empty ones at the end."""
+        return max(column for column, cell in enumerate(self.cells) if cell.strip()) + 1
 
     def filled(self) -> list[str]:
         return [text for cell in self.cells if (text := cell.strip())]
@@ -43,20 +50,24 @@ def read_rows(path: Path) -> list[Row]:
     separator = _SEPARATOR.search(text)
     if not separator:
         raise GolfSwingError(
-            "no row of column headings starts with 'Frame' or 'Field #', so it is cut short or is neither "
-            "a Nexus CSV nor a TRC file. Export it again, or export a C3D file."
+            "no row starts with 'Frame', 'Field #' or 'NO_OF_FRAMES'. It is cut short, was exported without "
+            f"its header, or is none of the mocap files that are read: {KINDS}."
         )
     unended_line = text.count("\n") + 1
     limits.MOCAP_LINES.check(unended_line)
-    reader = csv.reader(io.StringIO(text), delimiter=separator[1])
+    reader = csv.reader(io.StringIO(text), delimiter=separator[1] or "\t")
     rows: list[Row] = []
     try:
         for line, cells in enumerate(reader, 1):
             # An open quote takes in the lines after it, and their frames would be lost in silence.
             if reader.line_num > line or (cells and "\n" in cells[-1]):
                 raise GolfSwingError(f'line {line} opens a quote (") and does not close it. Remove it.')
-            if any(map(str.strip, cells)):
-                rows.append(Row(line, cells, line != unended_line))
+            if not any(map(str.strip, cells)):
+                continue
+            spaced = not separator[1] and len(cells) == 1
+            # Older OpenSim parts the first cells of a row by spaces, and the rest by tabs or spaces.
+            parted = cells if separator[1] else [*(cells[0].split() or [""]), *cells[1:]]
+            rows.append(Row(line, parted, line != unended_line, spaced))
     except csv.Error as error:
         raise GolfSwingError(f"line {reader.line_num} cannot be read ({error}). Export it again.") from None
     return rows
@@ -75,6 +86,34 @@ def frame_rate(text: str, line: int) -> float:
     if not is_frame_rate(rate_hz := number(text)):
         raise GolfSwingError(f"line {line}: {text!r} is not a frame rate. Export the file again.")
     return rate_hz
+
+
+def require_frames(held: int, claimed: str, key: str) -> None:
+    """Refuse a file that holds fewer frames than its header's `key` claims."""
+    if held < number(claimed):
+        raise GolfSwingError(
+            f"the file is cut short: it holds {held} of its {claimed} frames. Export it again, "
+            f"or correct {key} if it was cropped on purpose."
+        )
+
+
+def xyz_columns(headings: Row) -> list[int]:
+    """The columns that are headed X and followed by Y and Z."""
+    return [
+        column
+        for column in range(len(headings.cells))
+        if [headings.cell(column + axis).upper() for axis in range(3)] == ["X", "Y", "Z"]
+    ]
+
+
+def refuse_unheaded(width: int, rows: Sequence[Row]) -> None:
+    """Refuse values beyond `width` columns, where a lost line break or a stray separator puts them."""
+    for row in rows:
+        if any(map(str.strip, row.cells[width:])):
+            raise GolfSwingError(
+                f"line {row.line} has more values than headings. With decimal commas, separate the columns "
+                "by ';' or tabs."
+            )
 
 
 def frame_numbers(rows: Sequence[Row]) -> Ints:
@@ -136,7 +175,7 @@ def read_positions(rows: Sequence[Row], frames: Ints, columns: Sequence[int]) ->
 def _fault(cells: list[str], values: Floats) -> str | None:
     blank = np.isnan(values)
     for cell in (cells[index] for index in np.flatnonzero(blank)):
-        if cell.lower() not in ("", "nan", "-nan"):
+        if cell.lower() not in ("", "nan", "-nan", "null"):
             return f"{cell!r} is not a number. Correct it, or leave the marker's three cells empty."
     if (blank.any(axis=1) != blank.all(axis=1)).any():
         return "a marker has only part of its X, Y and Z. The line is cut short or shifted: export again."

@@ -1,0 +1,1 @@
+"""Mocap files that are text: a reader for each format, and what they share."""
