@@ -5,10 +5,6 @@ from functools import cache
 import ezc3d
 import numpy as np
 import pytest
-from golfswing_builders.simulator.filming import write_video
-from golfswing_builders.simulator.golfer import draw_golfer
-from golfswing_builders.simulator.markers import record_markers, true_keypoints
-from golfswing_builders.simulator.swing import draw_swing
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import look_at, place_camera
@@ -16,6 +12,7 @@ from golfswing_builders.build import build_release
 from golfswing_builders.cli.init import init
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.recipe.read import read_recipe
+from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, true_keypoints, write_video
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.calibration.xcp_files import write_xcp, xcp_camera

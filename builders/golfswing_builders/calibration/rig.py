@@ -26,13 +26,30 @@ def calibrate_camera(settings: CameraSettings, mocap: MocapSettings, folder: Pat
             intrinsics = calibrate_lens(settings.board, folder)
         return anchor_camera(intrinsics, settings.board, settings.anchor, mocap, folder)
 
-    path = folder / str(settings.calibration)
+    if not settings.calibration:
+        raise GolfSwingError("it is solved from the trials' videos, which only a build does.")
+    path = folder / settings.calibration
     stored = stored_camera(path, settings.id)
     if isinstance(stored.camera_from_world, Unusable):
         raise GolfSwingError(f"{path}: {stored.camera_from_world.reason}")
     intrinsics = _with_warnings(stored.intrinsics, stored.pose_warnings)
     camera = place_camera(intrinsics.size_px, intrinsics.lens, stored.camera_from_world)
     return Calibration((camera,), intrinsics.quality)
+
+
+def starting_calibration(
+    settings: CameraSettings, mocap: MocapSettings, folder: Path
+) -> Calibration | Intrinsics | None:
+    """As much as the settings give of a camera with `solve = true`: all of it, its lens alone, or nothing."""
+    calibration_inputs(settings, folder)
+    if settings.anchor:
+        return calibrate_camera(settings, mocap, folder)
+    if settings.calibration:
+        stored = stored_camera(folder / settings.calibration, settings.id)
+        if isinstance(stored.camera_from_world, Unusable):
+            return _with_warnings(stored.intrinsics)
+        return calibrate_camera(settings, mocap, folder)
+    return calibrate_lens(settings.board, folder) if settings.board else None
 
 
 def calibrate_lens(board: Board, folder: Path) -> Intrinsics:
@@ -89,15 +106,18 @@ def _contradiction(settings: CameraSettings) -> str | None:
         return "the board has both `images` and `video`. Keep one."
     if settings.calibration and pictures:
         return "both `calibration` and the board's pictures would give the lens. Remove one of them."
-    if not settings.calibration and not pictures:
-        return "nothing gives the lens. Name a `calibration` file, or a `board` with `images` or a `video`."
+    if not settings.calibration and not pictures and (board or not settings.solve):
+        return (
+            "nothing gives the lens. Name a `calibration` file, or a `board` with `images` or a `video`; or, "
+            "with no board, set solve = true and give `hints`."
+        )
     if settings.id is not None and not settings.calibration:
         return "`id` picks a camera of a `calibration` file, and there is none. Remove `id`."
     if settings.anchor and not board:
         return "the `anchor` needs a `board` with `corners` and `square_mm`."
-    if board and not settings.anchor:
+    if board and not settings.anchor and not settings.solve:
         return (
             "a `board` does not say where the camera stands. Add an `anchor`: one picture of the board, "
-            "with the mocap of three markers on it."
+            "with the mocap of three markers on it. Or set solve = true."
         )
     return None

@@ -1,7 +1,7 @@
 """The CSV export of OptiTrack's Motive."""
 
-from golfswing_builders.mocap.text.clock import on_even_clock
 from golfswing_builders.mocap.markers import Markers
+from golfswing_builders.mocap.text.clock import on_even_clock
 from golfswing_builders.mocap.text.table import (
     Row,
     frame_numbers,

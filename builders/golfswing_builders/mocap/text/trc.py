@@ -1,7 +1,7 @@
 """TRC files, as Motion Analysis, OpenSim, OpenCap, Pose2Sim and Caliscope write them."""
 
-from golfswing_builders.mocap.text.clock import on_even_clock
 from golfswing_builders.mocap.markers import Markers
+from golfswing_builders.mocap.text.clock import on_even_clock
 from golfswing_builders.mocap.text.table import Row, frame_numbers, frame_rate, read_positions, require_frames
 from golfswing_builders.mocap.units import to_metres
 from golfswing_schemas.errors import GolfSwingError
