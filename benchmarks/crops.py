@@ -111,7 +111,7 @@ def main():
             print(
                 f"{'{} x {}'.format(*camera.size_px):13}{name:8}{usual:7.2f}{ours[0]:7.2f}{later:7.2f}"
                 f"{usual / later:6.1f}x{np.median(psnr):10.1f}{np.min(psnr):6.1f} dB"
-                f"{cache.size_bytes() / shards:14.0%}",
+                f"{sum(map(cache.size_bytes, cache.copies())) / shards:14.0%}",
                 flush=True,
             )
     cache.clear()

@@ -8,6 +8,7 @@ import numpy as np
 from golfswing.boxes import ignored
 from golfswing.labels import Labels, take
 from golfswing.store.layout import CocoKind, image_name
+from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import About, Manifest
 from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part, Skeleton, part_links
 
@@ -27,17 +28,20 @@ def coco_dataset(labels: Labels, kind: str, manifest: Manifest) -> dict[str, Any
     large as the image, which makes pycocotools ignore whatever is detected there.
     """
     skeleton, labels = manifest.skeleton, take(labels, labels["has_image"])
+    if kind not in (kinds := coco_kinds(skeleton)):
+        raise GolfSwingError(f"{manifest.identity} has no part '{kind}'. {suggest(kind, kinds)}")
     keys = ("id", "width", "height", "subject", "trial", "camera", "frame", "session", "check")
     images = [
         dict(zip(keys, row, strict=True), file_name=image_name(row[0]))
         for row in zip(*(labels[key].tolist() for key in keys), strict=True)
     ]
     categories, annotations = [], []
-    for number, part in enumerate(coco_kinds(skeleton)[kind], start=1):
+    for number, part in enumerate(kinds[kind], start=1):
         category: dict[str, Any] = {"id": number, "name": part, "supercategory": part}
         if kind != "detection":
             category["keypoints"] = skeleton.names(part)
             category["skeleton"] = [[a + 1, b + 1] for a, b in skeleton.link_indices(part)]
+            category["sigmas"] = [skeleton.sigmas[index] for index in skeleton.part_indices(part)]
         categories.append(category)
         annotations += [
             (row, {"category_id": number, **annotation})

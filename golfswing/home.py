@@ -7,6 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_text, write_text
 from golfswing_schemas import MANIFEST_FILE
 
@@ -51,6 +52,5 @@ def alias_target() -> str:
 
 
 def set_alias_target(name: str) -> None:
-    staged = data_home() / f".use-{os.getpid()}"
-    write_text(staged, name + "\n")
-    staged.replace(data_home() / ".use")
+    with replacing(data_home() / ".use") as staged:
+        write_text(staged, name + "\n")

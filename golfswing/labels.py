@@ -35,6 +35,7 @@ def frame_ids(subject: str, trial: str, camera: str, frames: Ints) -> Ints:
 
 
 def take(labels: Labels, rows: slice | NDArray[Any]) -> Labels:
+    """Some rows of every column."""
     return {name: column[rows] for name, column in labels.items()}
 
 
@@ -89,8 +90,28 @@ def to_table(labels: Labels, skeleton: Skeleton | None = None) -> pa.Table:
     return pa.table([_to_arrow(field, labels[field.name]) for field in schema], schema=schema)
 
 
+def flat_columns(labels: Labels, skeleton: Skeleton) -> Labels:
+    """The same labels with one number in each column: `left_wrist_2d_x`, `box_club_width` and so on."""
+    flat: Labels = {}
+    for name, values in labels.items():
+        if values.ndim == 1:
+            flat[name] = values
+        elif name.startswith("box_"):
+            flat |= {f"{name}_{side}": values[:, i] for i, side in enumerate(("x", "y", "width", "height"))}
+        elif values.ndim == 2:
+            flat |= {f"{point}_{name}": values[:, k] for k, point in enumerate(skeleton.keypoints)}
+        else:
+            flat |= {
+                f"{point}_{name.removeprefix('keypoints_')}_{axis}": values[:, k, i]
+                for k, point in enumerate(skeleton.keypoints)
+                for i, axis in enumerate("xyz"[: values.shape[2]])
+            }
+    return flat
+
+
 def from_table(table: pa.Table) -> Labels:
-    return {name: _from_arrow(name, table[name].combine_chunks()) for name in table.column_names}
+    """The columns of a `poses` table as arrays."""
+    return {name: _from_arrow(_filled(table[name].combine_chunks())) for name in table.column_names}
 
 
 def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
@@ -121,16 +142,28 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
     return pa.array(values, field.type, from_pandas=True)
 
 
-def _from_arrow(name: str, array: pa.Array) -> NDArray[Any]:
-    if name.startswith("box_"):
-        boxes = np.full((len(array), 4), np.nan)
-        boxes[np.asarray(array.is_valid())] = np.asarray(array.flatten()).reshape(-1, 4)
-        return boxes
+def fill_nulls(table: pa.Table) -> pa.Table:
+    """Any of the four tables, with NaN, "" and −1 in place of null."""
+    columns = [_filled(column.combine_chunks()) for column in table.columns]
+    return pa.table(columns, schema=table.schema)
+
+
+def _filled(array: pa.Array) -> pa.Array:
+    if pa.types.is_list(array.type):
+        if array.null_count:  # Only boxes.
+            return array.fill_null(pa.scalar([np.nan] * 4, array.type))
+        return pa.ListArray.from_arrays(array.offsets, _filled(array.values), array.type)
+    if not array.null_count:
+        return array
+    return array.fill_null("" if array.type == pa.string() else -1 if array.type == pa.int64() else np.nan)
+
+
+def _from_arrow(array: pa.Array) -> NDArray[Any]:
+    if pa.types.is_list(array.type):
+        return np.array(array.flatten()).reshape(-1, 4)
     if pa.types.is_string(array.type):
-        coded = array.fill_null("").dictionary_encode()
+        coded = array.dictionary_encode()
         return np.array(coded.dictionary.to_pylist(), np.str_)[np.asarray(coded.indices)]
-    if name == "source_id":
-        array = array.fill_null(-1)
     shape = [len(array)]
     while pa.types.is_fixed_size_list(array.type):
         shape.append(array.type.list_size)

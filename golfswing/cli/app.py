@@ -1,22 +1,14 @@
 """The `golfswing` command."""
 
 from golfswing.cli import console
-from golfswing.cli.cache import cache
-from golfswing.cli.export import export
-from golfswing.cli.publish import publish
+from golfswing.cli.cleaning import cache, remove
 from golfswing.cli.releases import diff, info, list_releases, use, verify
-from golfswing.cli.show import show
+from golfswing.cli.sharing import export, publish, show
 
 app = console.new_app("Find, check, view and share golfswing releases.")
 app.command("list")(list_releases)
-app.command()(info)
-app.command()(verify)
-app.command()(diff)
-app.command()(use)
-app.command()(show)
-app.command()(publish)
-app.command()(export)
-app.command()(cache)
+for command in (info, verify, diff, use, show, export, publish, cache, remove):
+    app.command()(command)
 
 
 def main() -> None:

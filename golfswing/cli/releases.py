@@ -4,7 +4,7 @@ from pathlib import Path
 
 from golfswing import home
 from golfswing.cli.console import AsJson, ReleaseName, print_table, tell
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 
 
 def list_releases() -> None:
@@ -36,6 +36,7 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
     from rich.filesize import decimal
 
     from golfswing import open_release
+    from golfswing.labels import describe_checks
 
     opened = open_release(release)
     manifest = opened.manifest
@@ -46,20 +47,34 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
     print(f"Folder: {opened.folder} ({decimal(sum(file.bytes for file in manifest.files.values()))})")
     sharing = "may" if manifest.redistributable else "may not"
     print(f"Licence: {manifest.license or 'none stated'}; {sharing} be redistributed")
+    skeleton = opened.skeleton
+    print(
+        f"Skeleton: {skeleton.name}, {len(skeleton.keypoints)} keypoints; parts {', '.join(skeleton.parts)}"
+    )
+    print(describe_checks(opened.arrays(columns=["check"])["check"]))
+    if left_out := sum(clip.left_out for clip in manifest.clips):
+        print(f"{left_out:,} frames failed the checks, and have no picture.")
+    if manifest.faces == "blur":
+        print("Faces are masked in the pictures.")
+    if manifest.pictures_on_demand:
+        print("Pictures are drawn when they are first wanted.")
     print_table(
         ["split", "subjects", "clips", "frames", "images"],
         [
-            [split, ", ".join(subjects), len(clips), sum(c.rows for c in clips), sum(c.images for c in clips)]
+            [split, some(subjects, 8), len(clips), sum(c.rows for c in clips), sum(c.images for c in clips)]
             for split, subjects in manifest.splits.items()
             for clips in [opened.clips(split)]
         ],
     )
     print_table(
-        ["session", "camera", "size", "lens", "focal (px)"],
+        ["session", "camera", "size", "lens", "focal (px)", "calibration"],
         [
-            [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}"]
+            [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}", how]
             for session, cameras in opened.cameras.items()
             for name, c in cameras.items()
+            for how in [
+                "solved from the motion" if name in manifest.solved_cameras.get(session, ()) else "given"
+            ]
         ],
     )
     for note in manifest.notes:
@@ -67,7 +82,7 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
 
 
 def verify(release: ReleaseName = home.ALIAS) -> None:
-    """Check every file of a release against its manifest."""
+    """Check every file of a release against its manifest, and the manifest against the labels."""
     from golfswing import open_release
     from golfswing.store import verification
 
@@ -94,18 +109,20 @@ def diff(old: ReleaseName, new: ReleaseName) -> None:
 def use(release: ReleaseName) -> None:
     """Make the name 'golfswing' stand for a release. Without @VERSION, for its highest version."""
     from golfswing import open_release
+    from golfswing.store.resolve import split_protocol
 
+    release, protocol = split_protocol(release)
     if release.partition("@")[0] == home.ALIAS:
         raise GolfSwingError(f"'{home.ALIAS}' cannot stand for itself. Its default is {home.SIMULATED}.")
-    if release == home.SIMULATED:  # No need to build it now.
+    if release == home.SIMULATED and not protocol:  # No need to build it now.
         described = f"{release} (simulated data)"
     else:
-        opened = open_release(release)
+        opened = open_release(release, protocol=protocol)
         described = opened.manifest.identity
         name, _, version = release.rpartition("@")
         if home.is_release(Path(release).expanduser()):
             release = str(opened.folder)
         elif name and home.is_release(Path(name).expanduser()):
             release = f"{opened.folder}@{version}"
-    home.set_alias_target(release)
+    home.set_alias_target(f"{release}#{protocol}" if protocol else release)
     print(f"'{home.ALIAS}' now stands for {described}.")

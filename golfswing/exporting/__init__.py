@@ -2,5 +2,6 @@
 
 from golfswing.exporting.coco import export_coco
 from golfswing.exporting.golfpose import export_golfpose
+from golfswing.exporting.yolo import export_yolo
 
-__all__ = ["export_coco", "export_golfpose"]
+__all__ = ["export_coco", "export_golfpose", "export_yolo"]

@@ -1,42 +1,75 @@
-"""A release as COCO JSON with a folder of images."""
+"""A release as COCO JSON with a folder of images, and the files by which MMPose learns its skeleton."""
 
-import shutil
+import json
+import os
+import re
 from pathlib import Path
+from pprint import pformat
 
-from golfswing.coco import CLASSES
-from golfswing.exporting.images import write_images
-from golfswing.exporting.metainfo import metainfo_source
-from golfswing.exporting.notice import write_notice
+from golfswing.coco import coco_dataset, coco_kinds
+from golfswing.exporting.folder import splits_with_images, write_images, write_notice
 from golfswing.files.atomic import new_folder
 from golfswing.files.textfiles import write_text
-from golfswing.store import layout
+from golfswing.store.layout import image_name
 from golfswing.store.release import Release
-from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import PARTS
+from golfswing.view.drawing import keypoint_colours
+from golfswing_schemas.skeleton import Skeleton
 
 _LAYOUT = """
 images/                           the images of all splits
-annotations/PART_SPLIT.json       keypoints and boxes of golfer (17 points), club (5) or golfer_with_club (22)
-annotations/detection_SPLIT.json  the boxes of golfer and club, as two classes
+annotations/PART_SPLIT.json       keypoints and boxes of each part: {parts}
+annotations/detection_SPLIT.json  boxes alone, with the classes {classes}
 metainfo/PART.py                  the skeleton, for MMPose's metainfo=dict(from_file=...)
 """
+# For half-body augmentation, divided as in the paper: the legs and the club head are the lower half.
+_LOWER_HALF = re.compile(r"(?<![a-z])(root|hip|knee|ankle|foot|toe|heel|hosel)(?![a-z])", re.IGNORECASE)
 
 
-def export_coco(release: Release, out: Path) -> None:
-    """Write into `out`, which must be new or empty. Image ids are the release's own."""
-    manifest = release.manifest
-    splits = layout.config_files(manifest, "frames")
-    if not splits:
-        raise GolfSwingError(
-            f"{manifest.identity} has no images, and COCO holds only images. Try --format golfpose."
-        )
-    with new_folder(out) as folder:
-        (folder / "annotations").mkdir()
+def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
+    """Write into the folder `out`, which must be new or empty. Image ids are the release's own."""
+    splits, skeleton = splits_with_images(release, "COCO"), release.skeleton
+    with new_folder(Path(out)) as folder:
         for split in splits:
-            for kind in CLASSES:
-                source = release.file(layout.coco_path(kind, split))
-                shutil.copyfile(source, folder / "annotations" / source.name)
-        for part in PARTS:
-            write_text(folder / "metainfo" / f"{part}.py", metainfo_source(manifest.name, part))
-        write_images(release, lambda frame_id: folder / "images" / layout.image_name(frame_id))
-        write_notice(folder, manifest, _LAYOUT)
+            labels = release.arrays(split)
+            for kind in coco_kinds(skeleton):
+                text = json.dumps(coco_dataset(labels, kind, release.manifest), separators=(",", ":"))
+                write_text(folder / "annotations" / f"{kind}_{split}.json", text)
+        for part in skeleton.parts:
+            write_text(
+                folder / "metainfo" / f"{part}.py", metainfo_source(release.manifest.name, skeleton, part)
+            )
+        rows = release.arrays(columns=["id", "has_image"])
+        write_images(
+            release, {i: folder / "images" / image_name(i) for i in rows["id"][rows["has_image"]].tolist()}
+        )
+        layout = _LAYOUT.format(parts=", ".join(skeleton.parts), classes=", ".join(skeleton.classes))
+        write_notice(folder, release, layout)
+
+
+def metainfo_source(name: str, skeleton: Skeleton, part: str) -> str:
+    """MMPose's description of a part, as Python source in which users' names stay strings."""
+    members, names, mirror = skeleton.part_indices(part), skeleton.names(part), skeleton.flip_order(part)
+    rgb = [list(keypoint_colours(skeleton)[index][::-1]) for index in members]
+    info = {
+        "dataset_name": f"{name}_{part}",
+        "paper_info": {},
+        "keypoint_info": {
+            number: {
+                "name": point,
+                "id": number,
+                "color": rgb[number],
+                "type": "lower" if _LOWER_HALF.search(point) else "upper",
+                "swap": "" if mirror[number] == number else names[mirror[number]],
+            }
+            for number, point in enumerate(names)
+        },
+        "skeleton_info": {
+            number: {"link": (names[a], names[b]), "id": number, "color": rgb[b]}
+            for number, (a, b) in enumerate(skeleton.link_indices(part))
+        },
+        "joint_weights": [skeleton.loss_weights[i] if skeleton.loss_weights else 1.0 for i in members],
+        "sigmas": [skeleton.sigmas[index] for index in members],
+    }
+    # MMEngine replaces "{{ … }}" in a file's text before Python reads it, even inside a string.
+    source = pformat(info, width=120, sort_dicts=False).replace("{{", r"\x7b\x7b")
+    return f"dataset_info = {source.encode('ascii', 'backslashreplace').decode()}\n"

@@ -6,25 +6,24 @@ from typing import Literal
 from pydantic import Field
 
 from golfswing.labels import Labels
-from golfswing.store.layout import CocoKind
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.manifest import InnerPath, Manifest, Sha256
 from golfswing_schemas.quality import Quality
-from golfswing_schemas.skeleton import Part
 
 NPZ_3D = "data_3d_golf_gt.npz"
 NPZ_2D = "data_2d_golf_gt.npz"
 IMAGES = "images"
 #: The authors' word for each of our COCO files, and for each part.
-FILE_WORDS: dict[CocoKind, str] = {
+FILE_WORDS = {
     "golfer_with_club": "kps22",
     "golfer": "person",
     "club": "club",
     "detection": "2cls",
 }
-CATEGORY_NAMES: dict[Part, str] = {"golfer": "person", "club": "club", "golfer_with_club": "golfer"}
+CATEGORY_NAMES = {"golfer": "person", "club": "club", "golfer_with_club": "golfer"}
 
+CAMERAS_SOURCE = "golfswing-cameras.py"
 SIDE_FILE = "golfswing-export.json"
 #: The layout has no place for times, provenance, phases, swings or the boxes of frames without an image.
 SIDE_POSES = "golfswing-poses.parquet"
@@ -38,12 +37,13 @@ class SideFile(Frozen):
     manifest: Manifest
     cameras: dict[str, dict[str, Camera]] = Field(description="A swing's 2D arrays are in order of name")
     sessions: dict[str, dict[str, str]] = Field(description="By subject, then by the swing's name in the npz")
+    subjects: dict[str, str] = Field({}, description="Whom a name in the npz stands for, where it differs")
     quality: Quality
     files: dict[InnerPath, Sha256] = Field(description="The files of labels, as they were exported")
     images_sha256: Sha256 = Field(description="Of the images' own hashes, in the order of their rows")
 
 
-def coco_file(kind: CocoKind, split: str) -> str:
+def coco_file(kind: str, split: str) -> str:
     return f"coco/hscc_golf_{FILE_WORDS[kind]}_2d_{split}.json"
 
 

@@ -26,7 +26,7 @@ def project_camera_points(lens: Lens, points_m: ArrayLike) -> tuple[Floats, Mask
     points = np.asarray(points_m, dtype=np.float64)
     rays = points[..., :2] / np.where(points[..., 2:] > 1e-9, points[..., 2:], np.nan)
     valid = np.hypot(rays[..., 0], rays[..., 1]) <= valid_radius(lens)
-    pixels = _to_pixels(lens, np.where(valid[..., None], rays, np.nan))
+    pixels = rays_to_pixels(lens, np.where(valid[..., None], rays, np.nan))
     return pixels, np.asarray(np.isfinite(pixels).all(axis=-1))
 
 
@@ -87,7 +87,8 @@ def _even_polynomial(coefficients: tuple[float, ...], radius: Floats) -> Floats:
     return np.asarray(np.polyval([*coefficients[::-1], 1.0], radius * radius), dtype=np.float64)
 
 
-def _to_pixels(lens: Lens, rays: Floats) -> Floats:
+def rays_to_pixels(lens: Lens, rays: Floats) -> Floats:
+    """Pixels (..., 2) of rays (..., 2) as (x/z, y/z), with no check that the lens model is valid there."""
     if not isinstance(lens, ViconLens):
         return _distort(lens, rays) * lens.focal_px + lens.centre_px
     offset = rays * lens.focal_px + lens.centre_px - lens.distortion_centre_px

@@ -1,6 +1,10 @@
-"""A cache on disk for what can be made again. Any entry may be absent, and none is served damaged."""
+"""Copies that can be made again: crops, and the tables that `datasets` maps into memory.
+
+Each release's copies lie in a folder NAME@VERSION that holds our tag. Nothing without it is ever deleted.
+"""
 
 import os
+import re
 import shutil
 import warnings
 import zlib
@@ -11,12 +15,77 @@ from golfswing.home import data_home
 
 # The cache must not take the room that a training's checkpoints need.
 _RESERVE_BYTES = 10**9
+# Backup programs skip a folder with this file. See https://bford.info/cachedir/.
+_TAG, _TAG_TEXT = "CACHEDIR.TAG", b"Signature: 8a477f597d28d172789f06886806bc55\n# Made by golfswing.\n"
 
 
-def folder() -> Path:
-    """Always of our own naming, so that clearing it can remove nothing of the user's."""
+def crops_root() -> Path:
     chosen = os.environ.get("GOLFSWING_CACHE")
     return Path(chosen).expanduser().resolve() / "golfswing-cache" if chosen else data_home() / ".cache"
+
+
+def tables_root() -> Path:
+    """In the cache of `datasets`, which users put on a large disk."""
+    from datasets import config
+
+    return Path(config.HF_DATASETS_CACHE).expanduser() / "golfswing"
+
+
+def make_folder(folder: Path) -> None:
+    """Make `folder`, which lies directly within a release's folder NAME@VERSION, and tag that one."""
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        (folder.parent / _TAG).write_bytes(_TAG_TEXT)
+        folder.mkdir(exist_ok=True)
+
+
+def copies(key: str | None = None) -> list[Path]:
+    """The folders of copies of the release NAME@VERSION, or of all releases.
+
+    Those that golfswing 0.1 made do not say whose they are. They are never read again, and always listed.
+    """
+    found = []
+    for folder in (*crops_root().glob("*/"), *tables_root().glob("*/")):
+        with suppress(OSError):
+            if not folder.is_symlink() and (
+                (_is_tagged(folder) and key in (None, folder.name)) or _is_old(folder)
+            ):
+                found.append(folder)
+    return found
+
+
+def _is_tagged(folder: Path) -> bool:
+    return (folder / _TAG).is_file() and (folder / _TAG).read_bytes() == _TAG_TEXT
+
+
+def _is_old(folder: Path) -> bool:
+    if re.fullmatch(r"(frames|poses|sequences|swings)-[0-9a-f]{32}", folder.name):
+        return any(folder.glob("*/golfswing.sha256"))
+    if re.fullmatch(r"[0-9a-f]{24}", folder.name) and (entries := list(folder.iterdir())):
+        # A crop is a checksum, then nothing or a map of 48 bytes and a JPEG, under its frame's id.
+        return all(p.name.isdigit() and p.read_bytes()[52:54] in (b"", b"\xff\xd8") for p in entries)
+    return False
+
+
+def size_bytes(folder: Path) -> int:
+    size = 0
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):
+            size += path.lstat().st_size if path.is_file() else 0
+    return size
+
+
+def clear(key: str | None = None) -> list[Path]:
+    """Delete `copies(key)`. Returns those that could not be deleted, which keep their tag."""
+    for folder in copies(key):
+        for path in folder.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            for path in sorted(folder.iterdir(), key=lambda path: path.name == _TAG):
+                path.unlink()
+            folder.rmdir()
+    return copies(key)
 
 
 def read(path: Path, key: bytes) -> bytes | None:
@@ -31,7 +100,7 @@ def read(path: Path, key: bytes) -> bytes | None:
 def write(path: Path, key: bytes, data: bytes) -> None:
     """Needs no lock and no renaming: a write that is cut short or overlaps another fails its checksum."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         if shutil.disk_usage(path.parent).free < _RESERVE_BYTES:
             raise OSError(0, "less than 1 GB is free")
         path.write_bytes(_checksum(key, data) + data)
@@ -39,23 +108,10 @@ def write(path: Path, key: bytes, data: bytes) -> None:
         with suppress(OSError):
             path.unlink()
         warnings.warn(
-            f"Crops cannot be cached in {folder()} ({error.strerror}), so they are cut anew in each epoch, "
-            "which is slow. Set GOLFSWING_CACHE to another folder, or pass cache=False.",
+            f"Crops cannot be cached in {crops_root()} ({error.strerror}), so they are cut anew in each "
+            "epoch, which is slow. Set GOLFSWING_CACHE to another folder, or pass cache=False.",
             stacklevel=1,
         )
-
-
-def size_bytes() -> int:
-    size = 0
-    for path in folder().glob("*/*"):
-        with suppress(FileNotFoundError):
-            size += path.stat().st_size
-    return size
-
-
-def clear() -> None:
-    """Safe while a training runs, which makes again what it needs."""
-    shutil.rmtree(folder(), ignore_errors=True)
 
 
 def _checksum(key: bytes, data: bytes) -> bytes:

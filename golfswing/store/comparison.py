@@ -14,10 +14,13 @@ _DISTANCES = {"keypoints_2d": (1, "px"), "keypoints_3d": (1000, "mm"), "keypoint
 
 def differences(old: Release, new: Release) -> Iterator[str]:
     """One line for each difference. Names and versions are not counted."""
-    for field in (*About.model_fields, "notes", "up"):
+    for field in (*About.model_fields, "notes", "up", "faces", "image_every"):
         before, after = getattr(old.manifest, field), getattr(new.manifest, field)
         if field not in ("name", "version") and before != after:
             yield f"{field}: {before!r} -> {after!r}"
+
+    if old.skeleton != new.skeleton:
+        yield f"skeleton: {old.skeleton.name} -> {new.skeleton.name}"
 
     splits = [{s: split for split, members in r.manifest.splits.items() for s in members} for r in (old, new)]
     for subject in sorted(splits[0].keys() & splits[1].keys()):
@@ -68,9 +71,9 @@ def _label_changes(old: Labels, new: Labels) -> Iterator[str]:
         if count := len(labels["id"]) - len(common):
             yield f"{count} frames {verb}"
     changed = []
-    for column in old:
+    for column in (column for column in old if column in new):
         before, after = old[column][old_rows], new[column][new_rows]
-        if np.array_equal(before, after, equal_nan=before.dtype.kind == "f"):
+        if before.shape != after.shape or np.array_equal(before, after, equal_nan=before.dtype.kind == "f"):
             continue
         if column in _DISTANCES and (moved := np.nan_to_num(np.linalg.norm(after - before, axis=-1)).max()):
             scale, unit = _DISTANCES[column]
@@ -85,7 +88,8 @@ def _images_differ(old: Release, old_clip: ClipEntry, new: Release, new_clip: Cl
     """Among the frames that have an image in both."""
     if not (old_clip.shard and new_clip.shard):
         return False
-    if old.manifest.files[old_clip.shard] == new.manifest.files[new_clip.shard]:
+    listed = old.manifest.files.get(old_clip.shard), new.manifest.files.get(new_clip.shard)
+    if listed[0] == listed[1] and (listed[0] or old.manifest.fingerprint == new.manifest.fingerprint):
         return False
     before = {frame_id: hash(jpeg) for frame_id, jpeg in old.images(old_clip)}
     return any(before.get(frame_id, hash(jpeg)) != hash(jpeg) for frame_id, jpeg in new.images(new_clip))

@@ -1,4 +1,4 @@
-"""No hash covers a manifest itself, so what it says of the rows is held against itself and the labels."""
+"""What a manifest says of the rows, held against itself and against the labels."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,13 +1,22 @@
 """Releases on the Hugging Face Hub: one dataset repository, with a tag for each version."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, hf_hub_download
+from huggingface_hub import (
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    constants,
+    hf_hub_download,
+    scan_cache_dir,
+)
 from huggingface_hub.errors import (
     EntryNotFoundError,
+    GatedRepoError,
     HfHubHTTPError,
     HFValidationError,
     LocalEntryNotFoundError,
@@ -19,13 +28,17 @@ from huggingface_hub.errors import (
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from golfswing import home
+from golfswing.store.card import card_for_hub, split_card
+from golfswing.store.layout import CARD
 from golfswing.store.release import Release, read_manifest
+from golfswing.store.verification import verify
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Manifest
 
 # The Hub times out on commits of many files.
 _FILES_PER_COMMIT = 100
+_Change = CommitOperationAdd | CommitOperationDelete
 
 
 def open_from_hub(repo_id: str, version: str | None) -> Release:
@@ -55,11 +68,19 @@ def publish(release: Release, repo_id: str, *, public: bool = False) -> bool:
         )
     if manifest.draft:
         raise GolfSwingError(f"{manifest.identity} is a draft. Build it without --draft first.")
+    if manifest.protocol:
+        raise GolfSwingError("A protocol is not published: readers choose one. Leave out the # part.")
+    if manifest.pictures_on_demand:
+        raise GolfSwingError(
+            f"{manifest.identity} comes with golfswing, and draws its pictures on each machine. Others get "
+            "it by its name. To publish the pictures, make a release of them with `golfswing-build split`."
+        )
     if repo_id.count("/") != 1:
         raise GolfSwingError(f"'{repo_id}' is not a repository's name. Write it as org/name.")
     # The manifest goes last, and only what it lists is sent.
-    paths = {name: release.file(name) for name in manifest.files}
-    paths[MANIFEST_FILE] = release.folder / MANIFEST_FILE
+    files: dict[str, Path | bytes] = {name: release.file(name) for name in manifest.files}
+    files[MANIFEST_FILE] = release.folder / MANIFEST_FILE
+    verify(release)  # Its terms may have been edited.
 
     api = HfApi()
     with _explained(repo_id):
@@ -79,38 +100,66 @@ def publish(release: Release, repo_id: str, *, public: bool = False) -> bool:
             return False
 
         present = {file.rfilename for file in repo.siblings or ()} - {".gitattributes"}
-        earlier = _earlier_files(repo_id, str(repo.sha), present, manifest)
-        operations: list[CommitOperationAdd | CommitOperationDelete] = [
-            CommitOperationDelete(name) for name in sorted(earlier - paths.keys())
-        ]
-        operations += [CommitOperationAdd(name, path) for name, path in paths.items()]
-        parent = repo.sha
-        for start in range(0, len(operations), _FILES_PER_COMMIT):
-            parent = api.create_commit(
-                repo_id,
-                operations[start : start + _FILES_PER_COMMIT],
-                commit_message=manifest.identity,
-                repo_type="dataset",
-                parent_commit=parent,
-            ).oid
-        api.create_tag(repo_id, tag=manifest.version, revision=parent, repo_type="dataset")
+        on_hub = _download(repo_id, str(repo.sha), CARD).read_text("utf-8") if CARD in present else ""
+        earlier = _earlier_release(repo_id, str(repo.sha), present, on_hub, manifest)
+        if manifest.access and not repo.gated:  # Before any file is there.
+            api.update_repo_settings(repo_id, gated=manifest.access.approval, repo_type="dataset")
+
+        card = release.file(CARD).read_text("utf-8")
+        files[CARD] = (shown := card_for_hub(card, manifest, on_hub, earlier)).encode()
+        stale = sorted(present & earlier.files.keys() - files.keys()) if earlier else []
+        changes: list[_Change] = [CommitOperationDelete(name) for name in stale]
+        changes += [CommitOperationAdd(name, content) for name, content in files.items()]
+        commit = _commit(repo_id, "main", str(repo.sha), changes, manifest)
+        # The Hub reads the terms from main, which must never be without them. The tag needs the very card
+        # that the manifest lists, so that one is committed aside.
+        branch = f"tagging-{secrets.token_hex(4)}"
+        if shown != card:
+            api.create_branch(repo_id, branch=branch, revision=commit, repo_type="dataset")
+            commit = _commit(repo_id, branch, commit, [CommitOperationAdd(CARD, card.encode())], manifest)
+        api.create_tag(repo_id, tag=manifest.version, revision=commit, repo_type="dataset")
+        if shown != card:
+            api.delete_branch(repo_id, branch=branch, repo_type="dataset")
     return True
 
 
-def _earlier_files(repo_id: str, commit: str, present: set[str], manifest: Manifest) -> set[str]:
-    """The files of the version that the repository holds now. Anything else there is not ours to replace."""
+def remove_download(release: Release) -> None:
+    """Delete what was downloaded of a release. The Hub's own copy stays."""
+    scan_cache_dir(release.folder.parents[2]).delete_revisions(release.folder.name).execute()
+
+
+def _commit(repo_id: str, branch: str, parent: str, changes: list[_Change], manifest: Manifest) -> str:
+    for start in range(0, len(changes), _FILES_PER_COMMIT):
+        commit = HfApi().create_commit(
+            repo_id,
+            changes[start : start + _FILES_PER_COMMIT],
+            commit_message=manifest.identity,
+            repo_type="dataset",
+            revision=branch,
+            parent_commit=parent,
+        )
+        parent = commit.oid
+    return parent
+
+
+def _earlier_release(
+    repo_id: str, commit: str, present: set[str], card: str, manifest: Manifest
+) -> Manifest | None:
+    """The version that the repository holds now. Anything else there is not ours to replace."""
     if MANIFEST_FILE in present:
         there = read_manifest(_download(repo_id, commit, MANIFEST_FILE).parent)
         if there.name != manifest.name:
             raise GolfSwingError(f"{repo_id} holds another dataset, {there.name}. Name another repository.")
-        return present & there.files.keys()
+        return there
+    if not split_card(card)[1].strip():  # A new repository may have a card that is only a header.
+        present = present - {CARD}
     # An upload that was cut short has left the first of our own files, and can be taken up again.
     commits = HfApi().list_repo_commits(repo_id, repo_type="dataset") if present else []
     if commits and commits[0].title != manifest.identity:
         raise GolfSwingError(
             f"{repo_id} holds something else, such as {min(present)}. Name a new repository."
         )
-    return set()
+    return None
 
 
 def _versions(repo_id: str) -> list[str]:
@@ -131,6 +180,11 @@ def _fetch(repo_id: str, commit: str, name: str) -> None:
 def _explained(repo_id: str) -> Iterator[None]:
     try:
         yield
+    except GatedRepoError:
+        raise GolfSwingError(
+            f"{repo_id} is gated. Request access at {constants.ENDPOINT}/datasets/{repo_id}, and try again "
+            "with that account's token once it is granted."
+        ) from None
     except RepositoryNotFoundError:
         raise GolfSwingError(
             f"{repo_id} is neither a folder here nor a dataset on the Hub that you may use. "

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import Part
 from golfswing_schemas.tables import Config
@@ -11,6 +12,7 @@ CAMERAS = "cameras.json"
 QUALITY = "quality.json"
 UNITS = "units.json"
 REPORT = "report.html"
+DRAWING_LOCK = ".drawing.lock"
 
 #: A part's keypoints and box, or the boxes of golfer and club as two classes.
 CocoKind = Part | Literal["detection"]
@@ -37,8 +39,24 @@ def image_name(frame_id: int) -> str:
     return f"{frame_id}.jpg"
 
 
+def note_path(shard: str) -> str:
+    """Where the hash of a shard that was drawn on demand is noted."""
+    return f"{shard}.sha256"
+
+
+def shards_on_demand(manifest: Manifest) -> list[str]:
+    return [clip.shard for clip in manifest.clips if clip.shard and clip.shard not in manifest.files]
+
+
+def own_files(manifest: Manifest) -> list[str]:
+    """Every file that is or may become part of a release, with the manifest last."""
+    drawn = shards_on_demand(manifest)
+    lock = [DRAWING_LOCK] if drawn else []
+    return [*manifest.files, *drawn, *map(note_path, drawn), *lock, MANIFEST_FILE]
+
+
 def config_files(manifest: Manifest, config: Config) -> dict[str, list[str]]:
-    """The Parquet files of each split that has rows in a config."""
+    """The Parquet files of each split that has rows in a config, as the release is stored."""
     if config == "frames":
         found = {
             split: [clip.shard for clip in manifest.clips if clip.split == split and clip.shard]

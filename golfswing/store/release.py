@@ -2,31 +2,39 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from golfswing.arrays import Ints
+from golfswing.coco import coco_dataset
+from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_json, write_text
-from golfswing.labels import Labels, from_tables
+from golfswing.labels import Labels, flat_columns, from_tables
 from golfswing.store import layout
 from golfswing.store.consistency import CLIP_COLUMNS, check_clips, check_manifest
 from golfswing.store.format_1 import with_check_column
-from golfswing.store.shards import read_image
+from golfswing.store.pictures import draw_shards, read_image
+from golfswing.store.protocols import apply_protocol, fold_names, rows_of_clips
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.base import validate
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.errors import GolfSwingError, suggest
-from golfswing_schemas.manifest import ClipEntry, Manifest, check_format_version
+from golfswing_schemas.manifest import NO_CAMERA, ClipEntry, Manifest, check_format_version
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.skeleton import Skeleton
-from golfswing_schemas.tables import Config, table_schema
+from golfswing_schemas.tables import CONFIGS, Config, table_schema
+
+if TYPE_CHECKING:
+    import pandas
+    from pycocotools.coco import COCO
 
 Fault = Literal["missing", "changed", "unreadable", "linked from outside"]
 _FAULTS: dict[Fault, str] = {
@@ -70,18 +78,44 @@ def _seal(data: dict[str, Any]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Release:
-    """No file is used before it is checked against the manifest's hash. Safe to pass to other processes."""
+    """A dataset at one version, from `open_release`. Safe to pass to other processes.
+
+    No file is used before it is checked against the manifest's hash. Where a method takes a `split`, None
+    means all splits in turn.
+    """
 
     folder: Path
     manifest: Manifest = field(repr=False)
     #: For a release on the Hub: brings one of its files into `folder`, if the Hub has it.
     fetch: Callable[[str], object] | None = field(default=None, repr=False)
-    _checked: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False, init=False)
+    _stored: Manifest | None = field(default=None, repr=False)
+    _checked: dict[str, tuple[str, object]] = field(default_factory=dict, repr=False, init=False)
     _checked_splits: set[str] = field(default_factory=set, repr=False, init=False)
 
     @property
     def splits(self) -> tuple[str, ...]:
         return tuple(self.manifest.splits)
+
+    @property
+    def stored_manifest(self) -> Manifest:
+        """The manifest as it is on disk, where `manifest` has the splits and clips of a protocol."""
+        return self._stored or self.manifest
+
+    @property
+    def address(self) -> str:
+        """The folder and the protocol, as a name that `open_release` takes."""
+        return f"{self.folder}#{self.manifest.protocol}" if self.manifest.protocol else str(self.folder)
+
+    def with_protocol(self, protocol: str | None) -> "Release":
+        """The same files under the splits of a protocol, such as "cross-view=side"; None for its own."""
+        stored = self.stored_manifest
+        return Release(
+            self.folder, apply_protocol(stored, protocol) if protocol else stored, self.fetch, stored
+        )
+
+    def folds(self, kind: str) -> list["Release"]:
+        """The release under each protocol of a kind: with "leave-one-out", one for each golfer."""
+        return [self.with_protocol(name) for name in fold_names(self.stored_manifest, kind)]
 
     @property
     def skeleton(self) -> Skeleton:
@@ -94,6 +128,14 @@ class Release:
         path = self.file(layout.CAMERAS)
         return validate(Cameras, read_json(path), path).root
 
+    def camera(self, session: str, name: str) -> Camera:
+        """The calibration that a row's `session` and `camera` name. Refuses a clip that is motion alone."""
+        known = self.cameras.get(session, {})
+        if name not in known:
+            hint = "It was built from motion alone." if name == NO_CAMERA else suggest(name, known)
+            raise GolfSwingError(f"{self.manifest.identity} has no camera '{name}' in {session}. {hint}")
+        return known[name]
+
     @cached_property
     def quality(self) -> Quality:
         """What the build measured of its calibration, sync and gap filling."""
@@ -101,7 +143,7 @@ class Release:
         return validate(Quality, read_json(path), path)
 
     def arrays(self, split: str | None = None, columns: Sequence[str] | None = None) -> Labels:
-        """The labels of a split, or of all splits in turn, as in the `poses` config. Reads no image."""
+        """The labels of a split: the columns of the `poses` config, all or those named. Reads no image."""
         known = table_schema("poses", self.skeleton).names
         for column in columns or ():
             if column not in known:
@@ -113,26 +155,65 @@ class Release:
                 self._checked_splits.add(name)
         return from_tables(self._parts("poses", split, columns), sum(clip.rows for clip in self.clips(split)))
 
+    def dataframe(self, split: str | None = None) -> "pandas.DataFrame":
+        """The labels of a split, with a row for each frame and a column for each number."""
+        import pandas
+
+        return pandas.DataFrame(flat_columns(self.arrays(split), self.skeleton))
+
+    def coco(self, split: str | None = None, part: str | None = None) -> "COCO":
+        """A split's frames that have an image, for pycocotools.
+
+        `part` is one of the skeleton's, by default the whole, or "detection" for the boxes of all classes.
+        """
+        from pycocotools.coco import COCO
+
+        coco = COCO()
+        coco.dataset = coco_dataset(self.arrays(split), part or self.skeleton.whole, self.manifest)
+        with redirect_stdout(None):
+            coco.createIndex()
+        return coco
+
     def table(
         self, config: Config, split: str | None = None, columns: Sequence[str] | None = None
     ) -> pa.Table:
+        """A split's `frames`, `poses`, `sequences` or `swings`, with all columns or those named."""
         if tables := list(self._parts(config, split, columns)):
             return pa.concat_tables(tables)
         schema = table_schema(config, self.skeleton)
         return schema.empty_table().select(columns or schema.names)
 
-    def row_groups(self, name: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-        """One of the release's Parquet files, a piece at a time."""
+    def table_files(self, config: Config, split: str) -> list[str]:
+        """The Parquet files that hold a split's rows of a config. Under a protocol they hold others too."""
+        if config not in CONFIGS:
+            raise GolfSwingError(f"There is no config '{config}'. {suggest(config, CONFIGS)}")
+        if config == "frames":
+            return [clip.shard for clip in self.clips(split) if clip.shard]
+        subjects = {clip.subject for clip in self.clips(split)}
+        homes = [name for name, members in self.stored_manifest.splits.items() if subjects & set(members)]
+        return [path for name in homes if (path := layout.table_path(config, name)) in self.manifest.files]
+
+    def row_groups(
+        self, name: str, columns: Sequence[str] | None = None, split: str | None = None
+    ) -> Iterator[pa.Table]:
+        """One of the release's Parquet files, a piece at a time: all of it, or the rows of a split."""
+        filtered = bool(split and self.manifest.protocol)
+        completed = self.manifest.format_version == 1 and "check" in (columns or ["check"])
         with pq.ParquetFile(self.file(name), pre_buffer=False) as file:
             for group in range(file.num_row_groups):
                 self.file(name)  # A slow reader may hold the file open for hours.
-                if self.manifest.format_version == 1 and "check" in (columns or ["check"]):
-                    rows = with_check_column(file.read_row_group(group, use_threads=False), self.manifest)
-                    yield rows.select(columns or rows.column_names)
-                else:
+                if not (filtered or completed):
                     yield file.read_row_group(group, columns, use_threads=False)
+                    continue
+                rows = file.read_row_group(group, use_threads=False)
+                if completed:
+                    rows = with_check_column(rows, self.manifest)
+                if filtered:
+                    rows = rows_of_clips(rows, self.clips(split))
+                yield rows.select(columns or rows.column_names)
 
     def clips(self, split: str | None = None) -> list[ClipEntry]:
+        """A split's clips, in the order of their rows. A clip is one trial seen by one camera."""
         splits = self._named(split)
         return [clip for clip in self.manifest.clips if clip.split in splits]
 
@@ -144,7 +225,7 @@ class Release:
     def image(self, frame_id: int) -> bytes:
         """The JPEG of one frame."""
         shard, row = self.image_place(frame_id)
-        found, jpeg = read_image(self.file(shard), self.manifest.files[shard].sha256, row)
+        found, jpeg = read_image(self.folder / shard, self.sha256(shard), row)
         if found != frame_id:
             raise GolfSwingError(
                 f"{self.folder / MANIFEST_FILE} is damaged: it gives {shard} to the wrong clip. "
@@ -160,17 +241,32 @@ class Release:
             raise GolfSwingError(f"{self.manifest.identity} has no image with the id {frame_id}.")
         return str(self.manifest.clips[clips[index]].shard), int(rows[index])
 
+    def prepare(self, names: Iterable[str]) -> None:
+        """Get several files ready and check them. Pictures that are drawn on demand are drawn together."""
+        names = list(names)
+        self._draw(names)
+        for name in names:
+            self.file(name)
+
+    def sha256(self, name: str) -> str:
+        """The hash of one of the release's files, once it is known to be whole."""
+        self.file(name)
+        return self._checked[name][0]
+
     def file(self, name: str) -> Path:
         """The path of one of the release's files, once it is known to be whole."""
         if name not in self.manifest.files:
-            raise GolfSwingError(f"{self.manifest.identity} has no file {name}.")
+            if name not in self._on_demand:
+                raise GolfSwingError(f"{self.manifest.identity} has no file {name}.")
+            self._draw([name])
         if fault := self.fault(name):
-            raise GolfSwingError(f"{self.folder / name} {_FAULTS[fault]}. {self.remedy}")
+            remedy = "Delete it, and it is drawn again." if name in self._on_demand else self.remedy
+            raise GolfSwingError(f"{self.folder / name} {_FAULTS[fault]}. {remedy}")
         return self.folder / name
 
     def fault(self, name: str) -> Fault | None:
-        """What is wrong with a file that the manifest lists. It is hashed again only if it was touched."""
-        path, listed = self.folder / name, self.manifest.files[name]
+        """What is wrong with one of the release's files. It is hashed again only if it was touched."""
+        path = self.folder / name
         if self.fetch and not path.exists():
             self.fetch(name)
         try:
@@ -178,12 +274,12 @@ class Release:
                 return "missing"
             status = path.stat()
             stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if self._checked.get(name) != stamp:
+            if name not in self._checked or self._checked[name][1] != stamp:
                 if not _within(path, self.folder):
                     return "linked from outside"
-                if status.st_size != listed.bytes or file_sha256(path) != listed.sha256:
+                if (found := file_sha256(path)) != self._listed_sha256(name, found):
                     return "changed"
-                self._checked[name] = stamp
+                self._checked[name] = found, stamp
         except OSError:
             return "unreadable"
         return None
@@ -206,10 +302,33 @@ class Release:
         return self.splits if split is None else (split,)
 
     def _parts(self, config: Config, split: str | None, columns: Sequence[str] | None) -> Iterator[pa.Table]:
-        files = layout.config_files(self.manifest, config)
         for name in self._named(split):
-            for path in files.get(name, ()):
-                yield from self.row_groups(path, columns)
+            paths = self.table_files(config, name)
+            self._draw(paths)
+            for path in paths:
+                yield from self.row_groups(path, columns, name)
+
+    def _listed_sha256(self, name: str, found: str) -> str:
+        """A shard that is drawn on demand appears whole, and its hash is noted when it is first read."""
+        if name in self.manifest.files:
+            return self.manifest.files[name].sha256
+        if not (note := self.folder / layout.note_path(name)).exists():
+            with suppress(OSError), replacing(note) as staged:  # The folder may be someone else's.
+                staged.write_bytes(found.encode())
+            return found
+        return note.read_bytes().decode("latin-1")
+
+    def _draw(self, names: Iterable[str]) -> None:
+        wanted = [
+            self._on_demand[n] for n in names if n in self._on_demand and not (self.folder / n).exists()
+        ]
+        if wanted:
+            draw_shards(self, wanted)
+
+    @cached_property
+    def _on_demand(self) -> dict[str, ClipEntry]:
+        clips = self.stored_manifest.clips
+        return {clip.shard: clip for clip in clips if clip.shard and clip.shard not in self.manifest.files}
 
     @cached_property
     def _image_places(self) -> tuple[Ints, Ints, Ints]:

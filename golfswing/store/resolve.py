@@ -20,16 +20,28 @@ _PAPER_HELP = (
 )
 
 
-def open_release(name: str | os.PathLike[str] = home.ALIAS, version: str | None = None) -> Release:
-    """Open `NAME[@VERSION]`, a release folder, or `org/name` on the Hub. No version means the highest."""
+def open_release(
+    name: str | os.PathLike[str] = home.ALIAS, version: str | None = None, protocol: str | None = None
+) -> Release:
+    """Open `NAME[@VERSION]`, a release folder, or `org/name` on the Hub. No version means the highest.
+
+    A `protocol` such as "cross-view=side" gives it other splits. It may also follow the name, after a `#`.
+    """
+    if isinstance(name, str):
+        name, protocol = split_protocol(name, protocol)
+        if split_version(name)[0] == home.ALIAS:
+            target, chosen = split_protocol(home.alias_target())
+            name, version, protocol = target, split_version(name, version)[1], protocol or chosen
+    release = _open(name, version)
+    return release.with_protocol(protocol) if protocol else release
+
+
+def _open(name: str | os.PathLike[str], version: str | None) -> Release:
     if version is not None and not home.versions_among([str(version)]):
         raise GolfSwingError(f'{version!r} is not a version. Write three numbers, such as "1.0.0".')
     if not isinstance(name, str):
         return open_folder(Path(name), version)
     name, version = split_version(name, version)
-    if name == home.ALIAS:
-        name, version = split_version(home.alias_target(), version)
-
     folder = Path(name).expanduser()
     versions = home.installed().get(name, [])
     if home.is_release(folder):
@@ -76,7 +88,7 @@ def _open_built_in(name: str, version: str | None, versions: list[str]) -> Relea
         home.data_home().mkdir(parents=True, exist_ok=True)
         with FileLock(home.data_home() / f".{name}.lock"):
             if not home.is_release(folder):  # Another process may have built it while this one waited.
-                tell(f"Building {name} in {home.data_home()}. This happens once, and takes a few minutes.")
+                tell(f"Building {name} in {home.data_home()}. This happens once.")
                 entry_points(group="golfswing.datasets")[name].load()()
                 tell(f"Built {open_folder(folder).manifest.identity}.")
     return open_folder(folder, version)
@@ -99,6 +111,16 @@ def open_folder(folder: Path, version: str | None = None) -> Release:
     if version not in (None, manifest.version):
         raise GolfSwingError(f"{folder} holds version {manifest.version}, not {version}.")
     return Release(folder.resolve(), manifest)
+
+
+def split_protocol(name: str, protocol: str | None = None) -> tuple[str, str | None]:
+    """Take `#PROTOCOL` off a name. A `#` may also be part of a folder's own name."""
+    found = re.fullmatch(r"(.+?)#([A-Za-z_-]+(?:=.*)?)", name)
+    if not found or home.is_release(Path(split_version(name)[0]).expanduser()):
+        return name, protocol
+    if protocol not in (None, found[2]):
+        raise GolfSwingError(f"Two protocols were asked for: {name} and {protocol}.")
+    return found[1], found[2]
 
 
 def split_version(name: str, version: str | None = None) -> tuple[str, str | None]:

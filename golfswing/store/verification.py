@@ -1,11 +1,15 @@
-"""Whether a release's files are the ones that its manifest lists."""
+"""Whether a release is what its manifest says."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from golfswing import home
+from golfswing.labels import Labels, clip_slices, fingerprint, take
+from golfswing.store import format_1, layout
 from golfswing.store.release import Fault, Release, read_manifest
 from golfswing_schemas import MANIFEST_FILE
+from golfswing_schemas.errors import GolfSwingError
 
 
 @dataclass(frozen=True)
@@ -20,14 +24,39 @@ class Findings:
 
 
 def verify(release: Release) -> Findings:
-    """Hashes every file, whatever was checked before. Raises if the manifest itself is at fault."""
-    folder, listed = release.folder, release.manifest.files
-    release = Release(folder, release.manifest, release.fetch)
-    faults = {name: fault for name in listed if (fault := release.fault(name))}
-    if not faults:
-        release.arrays(columns=["id"])  # This holds the manifest's clips against the labels.
+    """Hash every file, whatever was checked before, and compute the labels' fingerprint again.
+
+    Returns the files that are at fault. Raises if the manifest itself was edited.
+    """
+    release = Release(release.folder, release.stored_manifest, release.fetch)
+    folder, manifest = release.folder, release.manifest
+    drawn = [name for name in layout.shards_on_demand(manifest) if (folder / name).exists()]
+    faults = {name: fault for name in (*manifest.files, *drawn) if (fault := release.fault(name))}
+    if not faults and (edited := _edited_fields(release)):
+        raise GolfSwingError(
+            f"{folder / MANIFEST_FILE} was edited: the release's other files contradict its "
+            f"{', '.join(edited)}. Restore it from a copy."
+        )
     present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
-    return Findings(faults, tuple(sorted(present - {*listed, MANIFEST_FILE})))
+    return Findings(faults, tuple(sorted(present - set(layout.own_files(manifest)))))
+
+
+def _edited_fields(release: Release) -> list[str]:
+    manifest = release.manifest
+
+    def clips(split: str) -> Iterator[Labels]:
+        labels = release.arrays(split)
+        yield from (take(labels, rows) for rows in clip_slices(labels))
+
+    def text(name: str) -> str:
+        return release.file(name).read_text(encoding="utf-8")
+
+    by_split = {split: clips(split) for split in release.splits}
+    found = fingerprint(by_split, text(layout.CAMERAS), manifest.skeleton, manifest.format_version)
+    edited = ["fingerprint"] * (found != manifest.fingerprint)
+    if manifest.format_version == 1 and "skeleton" not in manifest.model_fields_set:
+        edited += format_1.edited_fields(manifest, text(layout.CARD), text(layout.REPORT))
+    return edited
 
 
 def check_if_listed(path: Path) -> None:

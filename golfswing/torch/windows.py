@@ -11,7 +11,6 @@ from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, s
 from golfswing.viewpoints import Viewpoints
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import axis_vector
-from golfswing_schemas.skeleton import FLIP_ORDER
 
 
 class WindowDataset(Dataset[Sample]):
@@ -21,7 +20,7 @@ class WindowDataset(Dataset[Sample]):
     (T, K, 3) in metres from the root in the camera's frame, and the masks `known_2d` and `known_3d` (T, K);
     what is not known is 0. `real` (T,) is False where a window runs past its clip: those slots repeat the
     last frame, and are not known. `flip` is the chance of a mirror. With `viewpoints`, each sample is seen
-    through a virtual camera.
+    through a virtual camera. `points` keeps only that many of the first keypoints, such as the golfer's 17.
     """
 
     def __init__(
@@ -31,15 +30,23 @@ class WindowDataset(Dataset[Sample]):
         length: int = 243,
         stride: int | None = None,
         *,
-        points: int = 22,
+        points: int | None = None,
         flip: float = 0.0,
         viewpoints: Viewpoints | None = None,
     ) -> None:
         stride = length if stride is None else stride
-        if not 17 <= points <= 22 or length < 1 or stride < 1:
-            raise GolfSwingError("A window needs 17 to 22 points, and a length and stride of at least 1.")
-        self.release, self.length, self.points = as_release(release), length, points
+        self.release, self.length = as_release(release), length
+        skeleton = self.release.skeleton
+        count = len(skeleton.keypoints)
+        self.points = count if points is None else points
+        if not 1 <= self.points <= count or length < 1 or stride < 1:
+            raise GolfSwingError(
+                f"A window needs 1 to {count} points, and a length and stride of at least 1."
+            )
+        self._root, self._flip_order = [skeleton.index(name) for name in skeleton.root], skeleton.flip_order()
         self.flip, self.viewpoints = flip, viewpoints
+        for clip in self.release.clips(split):
+            self.release.camera(clip.session, clip.camera)  # Motion alone has no 2D to lift.
         self.labels = self.release.arrays(split)
         #: The first row of each window, and the end of its clip.
         self.windows = [
@@ -61,7 +68,8 @@ class WindowDataset(Dataset[Sample]):
         width, height = self.labels["width"][start], self.labels["height"][start]
 
         world = self.labels["keypoints_world"][rows]
-        if self.viewpoints and (roots := world[np.isfinite(world[:, 0, 0]), 0]).size:
+        roots = world[:, self._root].mean(axis=1)
+        if self.viewpoints and (roots := roots[np.isfinite(roots[:, 0])]).size:
             session = str(self.labels["session"][start])
             camera = self.release.cameras[session][self.labels["camera"][start]]
             up = axis_vector(self.release.manifest.up[session])
@@ -69,9 +77,10 @@ class WindowDataset(Dataset[Sample]):
             in_camera = camera_from_world(camera).apply(world)
             pixels, (width, height) = project_camera_points(camera.lens, in_camera)[0], camera.size_px
 
-        flat, solid = (2 * pixels - (width, height)) / width, in_camera - in_camera[:, :1]
+        flat = (2 * pixels - (width, height)) / width
+        solid = in_camera - in_camera[:, self._root].mean(axis=1, keepdims=True)
         if rng.random() < self.flip:
-            flat, solid = flat[:, FLIP_ORDER] * (-1, 1), solid[:, FLIP_ORDER] * (-1, 1, 1)
+            flat, solid = flat[:, self._flip_order] * (-1, 1), solid[:, self._flip_order] * (-1, 1, 1)
         flat, solid = flat[:, : self.points], solid[:, : self.points]
         return as_sample(
             id=self.labels["id"][rows],

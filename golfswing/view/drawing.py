@@ -4,18 +4,23 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_schemas.skeleton import KEYPOINTS, LINKS, PARTS
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 Colour = tuple[int, int, int]
 
 _SHIFT = 4  # OpenCV draws at sixteenths of a pixel.
 
 
-def keypoint_colour(index: int) -> Colour:
-    """BGR: green on the left, orange on the right, blue on the midline and magenta on the club."""
-    if index >= PARTS["club"].start:
-        return (255, 60, 255)
-    return {"left": (60, 220, 60), "right": (0, 140, 255)}.get(KEYPOINTS[index].split("_")[0], (255, 170, 60))
+def keypoint_colours(skeleton: Skeleton) -> list[Colour]:
+    """BGR: green on the left, orange on the right, blue on the midline and magenta on the implement."""
+    colours = dict.fromkeys(skeleton.keypoints, (255, 170, 60))
+    for left, right in skeleton.flip_pairs:
+        colours[left], colours[right] = (60, 220, 60), (0, 140, 255)
+    if skeleton.implement:
+        parts = [part.keypoints for part in skeleton.parts.values() if skeleton.root[0] not in part.keypoints]
+        own = next((names for names in parts if skeleton.implement[1] in names), skeleton.implement)
+        colours |= dict.fromkeys(own, (255, 60, 255))
+    return list(colours.values())
 
 
 def decode_image(jpeg: bytes) -> Bytes:
@@ -24,25 +29,29 @@ def decode_image(jpeg: bytes) -> Bytes:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), flags), dtype=np.uint8)
 
 
-def draw_pose(bgr: Bytes, keypoints_2d: Floats, colour: Colour | None = None) -> Bytes:
-    """A copy of the picture with keypoints (22, 2) and their links; NaN points are left out."""
-    picture = bgr.copy()
+def draw_pose(
+    bgr: Bytes, keypoints_2d: Floats, colour: Colour | None = None, skeleton: Skeleton = GOLFPOSE
+) -> Bytes:
+    """A copy of the picture with keypoints (K, 2) and their links; NaN points are left out."""
+    picture, colours = bgr.copy(), keypoint_colours(skeleton)
     width = max(1, round(min(picture.shape[:2]) / 320))
     points = {
         index: (round(x * 2**_SHIFT), round(y * 2**_SHIFT))
         for index, (x, y) in enumerate(keypoints_2d.tolist())
         if abs(x) < 1e5 and abs(y) < 1e5
     }
-    for a, b in LINKS:
+    for a, b in skeleton.link_indices():
         if a in points and b in points:
-            cv2.line(picture, points[a], points[b], colour or keypoint_colour(b), width, cv2.LINE_AA, _SHIFT)
+            cv2.line(picture, points[a], points[b], colour or colours[b], width, cv2.LINE_AA, _SHIFT)
     for index, point in points.items():
         radius = (width + 1) << _SHIFT
-        cv2.circle(picture, point, radius, colour or keypoint_colour(index), -1, cv2.LINE_AA, _SHIFT)
+        cv2.circle(picture, point, radius, colour or colours[index], -1, cv2.LINE_AA, _SHIFT)
     return picture
 
 
-def close_up(bgr: Bytes, keypoints_2d: Floats, around: Floats, side_px: int) -> Bytes:
+def close_up(
+    bgr: Bytes, keypoints_2d: Floats, around: Floats, side_px: int, skeleton: Skeleton = GOLFPOSE
+) -> Bytes:
     """A square view, `side_px` wide, that holds the in-picture points of `around` (..., 2), with the pose."""
     size = np.array(bgr.shape[1::-1])
     inside = around[((around >= 0) & (around < size)).all(axis=-1)]
@@ -53,4 +62,4 @@ def close_up(bgr: Bytes, keypoints_2d: Floats, around: Floats, side_px: int) -> 
     cut = cv2.warpAffine(bgr, np.column_stack([np.eye(2), -corner]), (side, side), flags=cv2.INTER_NEAREST)
     method = cv2.INTER_AREA if side > side_px else cv2.INTER_LINEAR
     view = np.asarray(cv2.resize(cut, (side_px, side_px), interpolation=method), dtype=np.uint8)
-    return draw_pose(view, (keypoints_2d - corner + 0.5) * side_px / side - 0.5)
+    return draw_pose(view, (keypoints_2d - corner + 0.5) * side_px / side - 0.5, skeleton=skeleton)

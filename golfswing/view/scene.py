@@ -8,37 +8,35 @@ import rerun as rr
 
 from golfswing.arrays import Floats
 from golfswing.geometry.transform import camera_from_world
-from golfswing.view.drawing import keypoint_colour
-from golfswing.view.trial import View
-from golfswing_schemas.skeleton import KEYPOINTS, LINKS
-
-_RGB = np.array([keypoint_colour(index)[::-1] for index in range(len(KEYPOINTS))], np.uint8)
-_LINKS = np.array(LINKS)
+from golfswing.view.drawing import keypoint_colours
+from golfswing.view.trial import LabelledClip
+from golfswing_schemas.skeleton import Skeleton
 
 
-def show_scene(views: Sequence[View], path: Path | None) -> None:
+def show_scene(clips: Sequence[LabelledClip], path: Path | None) -> None:
     """Save a recording to `path`, or else open the viewer."""
-    manifest, clip = views[0].release.manifest, views[0].clip
+    manifest, entry = clips[0].release.manifest, clips[0].entry
     with rr.RecordingStream("golfswing") as recording:
         if path:
             recording.save(path)
         else:
             recording.spawn()
-        recording.send_recording_name(f"{manifest.identity} {clip.subject}/{clip.trial}")
-        up = manifest.up[clip.session]
+        recording.send_recording_name(f"{manifest.identity} {entry.subject}/{entry.trial}")
+        up = manifest.up[entry.session]
         axes = f"RIGHT_HAND_{up[-1].upper()}_{'DOWN' if up[0] == '-' else 'UP'}"
         recording.log("world", getattr(rr.ViewCoordinates, axes), static=True)
-        for view in views:
-            _log_camera(recording, view)
-        densest = max(views, key=lambda view: len(view.times_s))
+        for clip in clips:
+            if clip.labels["width"][0]:  # Motion alone has no camera.
+                _log_camera(recording, clip)
+        densest = max(clips, key=lambda clip: len(clip.times_s))
         for time_s, points in zip(densest.times_s, densest.labels["keypoints_world"], strict=True):
             recording.set_time("mocap", duration=time_s)
-            _log_pose(recording, ["world", "pose"], points)
+            _log_pose(recording, ["world", "pose"], points, manifest.skeleton)
 
 
-def _log_camera(recording: rr.RecordingStream, view: View) -> None:
-    camera = view.release.cameras[view.clip.session][view.clip.camera]
-    entity: list[object] = ["world", "cameras", view.clip.camera]
+def _log_camera(recording: rr.RecordingStream, clip: LabelledClip) -> None:
+    camera = clip.release.cameras[clip.entry.session][clip.entry.camera]
+    entity: list[object] = ["world", "cameras", clip.entry.camera]
     placed = camera_from_world(camera).inverse()
     recording.log(
         entity,
@@ -52,7 +50,7 @@ def _log_camera(recording: rr.RecordingStream, view: View) -> None:
         ),
         static=True,
     )
-    for time_s, pixels, jpeg in zip(view.times_s, view.labels["keypoints_2d"], view.jpegs(), strict=True):
+    for time_s, pixels, jpeg in zip(clip.times_s, clip.labels["keypoints_2d"], clip.jpegs(), strict=True):
         recording.set_time("mocap", duration=time_s)
         image = (
             rr.Clear(recursive=False)
@@ -61,14 +59,17 @@ def _log_camera(recording: rr.RecordingStream, view: View) -> None:
         )
         recording.log([*entity, "image"], image)
         # Rerun's (0, 0) is the first pixel's corner, not its centre.
-        _log_pose(recording, [*entity, "labels"], pixels + 0.5)
+        _log_pose(recording, [*entity, "labels"], pixels + 0.5, clip.release.skeleton)
 
 
-def _log_pose(recording: rr.RecordingStream, entity: list[object], points: Floats) -> None:
+def _log_pose(
+    recording: rr.RecordingStream, entity: list[object], points: Floats, skeleton: Skeleton
+) -> None:
     known = np.isfinite(points[:, 0])
-    links = _LINKS[known[_LINKS].all(axis=1)]
-    dots, lines = (rr.Points2D, rr.LineStrips2D) if points.shape[1] == 2 else (rr.Points3D, rr.LineStrips3D)
-    recording.log(
-        [*entity, "points"], dots(points[known], colors=_RGB[known], radii=rr.Radius.ui_points(2.5))
+    links = np.array([link for link in skeleton.link_indices() if known[list(link)].all()], int).reshape(
+        -1, 2
     )
-    recording.log([*entity, "links"], lines(list(points[links]), colors=_RGB[links[:, 1]]))
+    rgb = np.array(keypoint_colours(skeleton), np.uint8)[:, ::-1]
+    dots, lines = (rr.Points2D, rr.LineStrips2D) if points.shape[1] == 2 else (rr.Points3D, rr.LineStrips3D)
+    recording.log([*entity, "points"], dots(points[known], colors=rgb[known], radii=rr.Radius.ui_points(2.5)))
+    recording.log([*entity, "links"], lines(list(points[links]), colors=rgb[links[:, 1]]))

@@ -13,11 +13,11 @@ from golfswing_schemas.manifest import ClipEntry
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class LabelledClip:
     """A trial as one camera saw it."""
 
     release: Release
-    clip: ClipEntry
+    entry: ClipEntry
     labels: Labels
 
     @property
@@ -28,11 +28,11 @@ class View:
 
     def jpegs(self) -> Iterator[bytes | None]:
         """One for each row; None for a row with no image."""
-        images = self.release.images(self.clip)
+        images = self.release.images(self.entry)
         return (next(images)[1] if has_image else None for has_image in self.labels["has_image"])
 
 
-def trial_views(release: Release, trial: str | None, camera: str | None) -> list[View]:
+def trial_clips(release: Release, trial: str | None, camera: str | None) -> list[LabelledClip]:
     """`trial` is SUBJECT/TRIAL, or a name that only one trial has. The default is the first with images."""
     clips = release.clips()
     names = {(clip.subject, clip.trial): f"{clip.subject}/{clip.trial}" for clip in clips}
@@ -51,7 +51,7 @@ def trial_views(release: Release, trial: str | None, camera: str | None) -> list
 
     labels = release.arrays()
     views = {
-        clip.camera: View(release, clip, take(labels, rows))
+        clip.camera: LabelledClip(release, clip, take(labels, rows))
         for clip, rows in zip(clips, clip_slices(labels), strict=True)
         if (clip.subject, clip.trial) in found
     }

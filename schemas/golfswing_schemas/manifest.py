@@ -4,12 +4,15 @@ import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+from pydantic.json_schema import SkipJsonSchema
 
 from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, SplitName, Version
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 FORMAT_VERSION = 2
+#: The camera of a clip that is motion alone. It has `keypoints_world`, and no calibration, size or pixels.
+NO_CAMERA = "none"
 
 
 def _stays_inside(path: str) -> str:
@@ -99,11 +102,19 @@ class Manifest(About):
     clips: tuple[ClipEntry, ...]
     files: dict[InnerPath, StoredFile]
 
+    #: Set where the splits and clips above are those of a protocol. It is never stored.
+    protocol: SkipJsonSchema[str | None] = Field(None, exclude=True)
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}@{self.version}"
+
     @property
     def identity(self) -> str:
         """The line by which cards, scores and messages name this release."""
         draft = ", draft" if self.draft else ""
-        return f"{self.name}@{self.version} ({self.origin} data{draft}, labels {self.fingerprint[:12]})"
+        protocol = f"#{self.protocol}" if self.protocol else ""
+        return f"{self.key}{protocol} ({self.origin} data{draft}, labels {self.fingerprint[:12]})"
 
 
 def check_format_version(data: dict[str, Any], source: object) -> None:

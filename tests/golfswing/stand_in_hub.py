@@ -14,11 +14,20 @@ class Repo:
     private: bool
     commits: dict = field(default_factory=dict)  # oid -> (title, files)
     tags: dict = field(default_factory=dict)
+    branches: dict = field(default_factory=dict)  # All but main.
     head: str = ""
+    gated: str | bool = False
+    #: Whether the user has yet to be granted access.
+    closed: bool = False
 
-    def commit(self, title, files):
-        self.head = hashlib.sha1(f"{self.head}{title}{files}".encode()).hexdigest()
-        self.commits[self.head] = (title, files)
+    def commit(self, title, files, branch="main"):
+        oid = hashlib.sha1(f"{self.head}{title}{files}".encode()).hexdigest()
+        self.commits[oid] = (title, files)
+        if branch == "main":
+            self.head = oid
+        else:
+            self.branches[branch] = oid
+        return oid
 
     @property
     def files(self):
@@ -66,11 +75,23 @@ class _Handler(BaseHTTPRequestHandler):
         name, action, revision, file = found.groups()
         return getattr(self, f"on_{action or 'info'}")(name, hub.repos[name], revision, file, body)
 
-    do_HEAD = do_POST = do_GET
+    do_HEAD = do_POST = do_PUT = do_DELETE = do_GET
 
     def on_info(self, name, repo, *_):
         siblings = [{"rfilename": file} for file in repo.files]
-        self.answer({"id": name, "private": repo.private, "sha": repo.head, "siblings": siblings})
+        facts = {"private": repo.private, "gated": repo.gated, "sha": repo.head}
+        self.answer({"id": name, **facts, "siblings": siblings})
+
+    def on_settings(self, name, repo, revision, file, body):
+        repo.gated = json.loads(body)["gated"]
+        self.answer({})
+
+    def on_branch(self, name, repo, branch, file, body):
+        if self.command == "DELETE":
+            del repo.branches[branch]
+        else:
+            repo.branches[branch] = json.loads(body)["startingPoint"]
+        self.answer({})
 
     def on_refs(self, name, repo, *_):
         tags = [
@@ -90,23 +111,24 @@ class _Handler(BaseHTTPRequestHandler):
 
     def on_commit(self, name, repo, revision, file, body):
         header, *changes = map(json.loads, body.splitlines())
-        if header["value"]["parentCommit"] != repo.head:
+        if (parent := header["value"]["parentCommit"]) != repo.branches.get(revision, repo.head):
             return self.answer({}, 412)
-        files = dict(repo.files)
+        files = dict(repo.commits[parent][1])
         for change in changes:
             if change["key"] == "file":
                 files[change["value"]["path"]] = base64.b64decode(change["value"]["content"])
             else:
                 del files[change["value"]["path"]]
-        repo.commit(header["value"]["summary"], files)
-        url = f"{self.server.url}/datasets/{name}/commit/{repo.head}"
-        return self.answer({"commitUrl": url, "commitOid": repo.head})
+        oid = repo.commit(header["value"]["summary"], files, revision)
+        return self.answer({"commitUrl": f"{self.server.url}/datasets/{name}/commit/{oid}", "commitOid": oid})
 
     def on_tag(self, name, repo, revision, file, body):
         repo.tags[json.loads(body)["tag"]] = revision
         self.answer({})
 
     def on_resolve(self, name, repo, revision, file, body):
+        if repo.closed:
+            return self.answer({}, 403, X_Error_Code="GatedRepo")
         oid = repo.head if revision == "main" else repo.tags.get(revision, revision)
         if oid not in repo.commits:
             return self.answer({}, 404, X_Error_Code="RevisionNotFound")

@@ -19,7 +19,6 @@ from golfswing.torch.framing import Framing
 from golfswing.torch.regions import cut_from_region, make_region
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Clip
-from tests.commands import command
 from tests.releases import make_clip, make_release, wandering_points
 
 SIZE, FRAMES = (48, 64), 4
@@ -46,12 +45,12 @@ def release(tmp_path_factory):
 
 def epoch(release, **options):
     torch.manual_seed(0)
-    dataset = CropDataset(release, size_px=SIZE, **STRONG | options)
+    dataset = CropDataset(release, size_px=SIZE, **STRONG | {"cache": True} | options)
     return torch.stack([dataset[index]["image"] for index in range(FRAMES)])
 
 
 def entries():
-    return sorted(cache.folder().glob("*/*"))
+    return sorted(cache.crops_root().glob("*/*/*"))
 
 
 def plain_crop(release, sample):
@@ -63,7 +62,7 @@ def plain_crop(release, sample):
 @pytest.mark.parametrize("changes", [{}, {"flip": 1}, {"scale": 0.25, "rotation_deg": 30}, STRONG])
 def test_crops_are_close_to_the_plain_ones_and_the_cache_is_small(release, changes):
     torch.manual_seed(0)
-    dataset = CropDataset(release, size_px=SIZE, **changes)
+    dataset = CropDataset(release, size_px=SIZE, cache=True, **changes)
     for index in list(range(FRAMES)) * 10:
         sample = dataset[index]
         assert cv2.PSNR(sample["image"].permute(1, 2, 0).numpy(), plain_crop(release, sample)) > 35
@@ -121,7 +120,10 @@ def test_entries_that_a_kill_or_the_disk_has_spoilt_are_made_again(release):
 def test_workers_that_race_for_the_same_entries(release):
     def load():
         torch.manual_seed(0)
-        dataset, order = CropDataset(release, size_px=SIZE, **STRONG), np.arange(4 * FRAMES) // 2 % FRAMES
+        dataset, order = (
+            CropDataset(release, size_px=SIZE, cache=True, **STRONG),
+            np.arange(4 * FRAMES) // 2 % FRAMES,
+        )
         loader = DataLoader(dataset, sampler=order, num_workers=2, multiprocessing_context="fork")
         return torch.cat([batch["image"] for batch in loader])
 
@@ -152,15 +154,12 @@ def fail_with(number):
     return fail
 
 
-def test_the_command_clears_the_cache_and_nothing_else(release, tmp_path, monkeypatch):
-    monkeypatch.setenv("GOLFSWING_CACHE", str(tmp_path))
-    (tmp_path / "mine.txt").write_text("mine")
-    epoch(release, cache=False)
-    assert "0 bytes" in command("golfswing", "cache").out
-    epoch(release)
-    assert "kB" in command("golfswing", "cache").out and len(entries()) == FRAMES
-    assert command("golfswing", "cache", "--clear").status == 0
-    assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+def test_by_default_crops_have_the_frames_own_pixels_and_nothing_is_written(release, data_home):
+    torch.manual_seed(0)
+    sample = CropDataset(release, size_px=SIZE, **STRONG)[1]
+    # The reference goes through float32 and an inverse, which moves a few pixels by one step.
+    assert cv2.PSNR(sample["image"].permute(1, 2, 0).numpy(), plain_crop(release, sample)) > 60
+    assert not list(data_home.iterdir())
 
 
 @pytest.mark.parametrize("wrong", [{"size_px": (0, 64)}, {"padding": 0}, {"scale": 1.25}])

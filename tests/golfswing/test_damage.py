@@ -83,8 +83,8 @@ def test_each_reader_refuses_damage_and_a_newer_format(original, folder, hub, tm
         (folder / name).unlink()
         refused("missing")
         shutil.copy(original.folder / name, folder / name)
-    edit_manifest(folder, lambda manifest: manifest.update(format_version=2, clips="of another kind"))
-    refused("format version 2")
+    edit_manifest(folder, lambda manifest: manifest.update(format_version=3, clips="of another kind"))
+    refused("format version 3")
 
 
 @pytest.mark.parametrize("kind", ["labels", "images"])
@@ -189,8 +189,8 @@ def test_damage_on_the_hub(original, hub, tmp_path, way):
         with pytest.raises(GolfSwingError, match=re.escape(Path(name).name)):
             reader.read("lab/swings", None)
         shutil.rmtree(tmp_path / "cache")
-    files["manifest.json"] = json.dumps(json.loads(files["manifest.json"]) | {"format_version": 2}).encode()
-    with pytest.raises(GolfSwingError, match="format version 2"):
+    files["manifest.json"] = json.dumps(json.loads(files["manifest.json"]) | {"format_version": 3}).encode()
+    with pytest.raises(GolfSwingError, match="format version 3"):
         reader.read("lab/swings", None)
 
 

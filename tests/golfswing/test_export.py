@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 from golfswing.exporting import export_coco, export_golfpose
+from golfswing.exporting.coco import metainfo_source
 from golfswing.exporting.golfpose_layout import image_names
-from golfswing.exporting.metainfo import metainfo_source
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.commands import command
 from tests.releases import make_clip, make_release, two_subjects, wandering_points
 
@@ -52,6 +53,9 @@ def test_pycocotools_finds_each_image_with_its_labels(release, tmp_path):
             frame_id
         )
         (annotation,) = coco.imgToAnns[frame_id]
+        assert annotation["iscrowd"] == np.isnan(pixels[17:]).all()
+        if annotation["iscrowd"]:
+            continue
         np.testing.assert_array_equal(
             np.reshape(annotation["keypoints"], (22, 3))[:, :2], np.nan_to_num(pixels)
         )
@@ -60,7 +64,9 @@ def test_pycocotools_finds_each_image_with_its_labels(release, tmp_path):
 
 
 def test_the_metainfo_has_the_papers_skeleton():
-    club, whole = (dataset_info(metainfo_source("a", part)) for part in ("club", "golfer_with_club"))
+    club, whole = (
+        dataset_info(metainfo_source("a", GOLFPOSE, part)) for part in ("club", "golfer_with_club")
+    )
     assert (club["joint_weights"], club["sigmas"]) == ([1.6, 1.9, 2.0, 2.0, 2.0], [0.02] * 5)
     assert [point["type"] for point in club["keypoint_info"].values()] == ["upper"] + ["lower"] * 4
     assert club["skeleton_info"][0]["link"] == ("shaft", "hosel")
@@ -72,7 +78,7 @@ def test_the_metainfo_has_the_papers_skeleton():
 
 @given(st.text() | st.sampled_from(["'; import os #", "{{ $HOME:x }}", "a\\", '"""\n']))
 def test_a_name_stays_text_in_the_metainfo(name):
-    source = metainfo_source(name, "club")
+    source = metainfo_source(name, GOLFPOSE, "club")
     assert dataset_info(source)["dataset_name"] == f"{name}_club"
     assert "{{" not in source
 
@@ -133,7 +139,7 @@ def test_any_names_give_distinct_plain_paths(keys):
         assert set(path.lower()) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-./")
 
 
-@pytest.mark.parametrize("layout", ["coco", "GolfPose"])
+@pytest.mark.parametrize("layout", ["coco", "GolfPose", "yolo"])
 def test_the_command_says_what_the_data_is(release, tmp_path, layout):
     outcome = command("golfswing", "export", release.folder, "--format", layout, "--out", tmp_path / "out")
     assert outcome.status == 0
@@ -141,6 +147,7 @@ def test_the_command_says_what_the_data_is(release, tmp_path, layout):
         assert release.manifest.identity in text
         assert "This data is simulated" in text
         assert "may not be passed on" in text
+        assert "44 of 44 rows are not confirmed" in text
 
 
 @pytest.mark.parametrize("export", [export_coco, export_golfpose])
@@ -163,4 +170,7 @@ def test_a_release_without_images_has_no_coco_export(tmp_path):
     outcome = command(
         "golfswing", "export", release.folder, "--format", "golfpose", "--out", tmp_path / "out"
     )
-    assert (outcome.status, outcome.err) == (0, "")
+    assert (outcome.status, outcome.err) == (
+        0,
+        "10 of 10 rows are not confirmed against the pictures (10 unchecked).\n",
+    )

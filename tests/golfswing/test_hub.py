@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import DatasetCard, constants
 
 import golfswing.store.hub
 from golfswing import GolfSwingError, load_dataset, open_release
@@ -100,3 +100,46 @@ def test_an_unknown_repository_and_a_mistyped_folder(hub, tmp_path):
     (tmp_path / "out").mkdir()
     with pytest.raises(GolfSwingError, match="no such folder"):
         open_release("out/absent")
+
+
+def header_of(repo):
+    return DatasetCard(repo.files["README.md"].decode()).data.to_dict()
+
+
+def test_terms_that_the_owner_added_outlive_a_new_version(hub, shareable, tmp_path):
+    publish(shareable, "lab/swings")
+    repo = hub.repos["lab/swings"]
+    added = b"---\nextra_gated_prompt: No betting.\nextra_gated_fields: {Lab: text}\nviewer: false\n"
+    repo.commit("Update README.md", repo.files | {"README.md": added + repo.files["README.md"][4:]})
+    before = len(repo.commits)
+    newer = make_release(tmp_path / "r", version="2.0.0", redistributable=True, license="CC BY-NC 4.0")
+    publish(newer, "lab/swings")
+
+    wanted = {"extra_gated_prompt": "No betting.", "extra_gated_fields": {"Lab": "text"}, "viewer": False}
+    assert (wanted | {"license": "cc-by-nc-4.0"}).items() <= header_of(repo).items()
+    assert b"# tiny 2.0.0" in repo.files["README.md"] and not repo.branches
+    on_main = [files for oid, (_, files) in list(repo.commits.items())[before:] if oid != repo.tags["2.0.0"]]
+    assert all(b"No betting." in files["README.md"] for files in on_main)
+    assert verify(open_release("lab/swings@2.0.0")).whole
+
+
+def test_a_recipes_terms_gate_the_repository_and_are_never_dropped(hub, tmp_path):
+    hub.create("lab/swings", False, {"README.md": b"---\nlicense: mit\n---\n"})
+    repo = hub.repos["lab/swings"]
+    for number, (terms, shown) in enumerate([("Ask: first", "Ask: first"), ("New", "New"), (None, "New")]):
+        about = {"version": f"1.{number}.0", "license": "Our lab's own", "redistributable": True}
+        release = make_release(
+            tmp_path / str(number), [make_clip()], access=terms and {"terms": terms}, **about
+        )
+        publish(release, "lab/swings", public=True)
+        header = header_of(repo)
+        assert (repo.gated, header["extra_gated_prompt"]) == ("manual", shown)
+        assert (header["license"], header["license_name"]) == ("other", "our-lab-s-own")
+
+
+def test_a_gated_repository_says_to_request_access(hub, shareable):
+    publish(shareable, "lab/swings")
+    hub.repos["lab/swings"].closed = True
+    with pytest.raises(GolfSwingError, match=r"gated\. Request access at .*/datasets/lab/swings") as refusal:
+        open_release("lab/swings")
+    assert "login" not in str(refusal.value)

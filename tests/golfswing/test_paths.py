@@ -96,8 +96,7 @@ def test_an_awkward_data_home(original, tmp_path, monkeypatch, name):
     assert CropDataset("tiny")[0]["image"].any()
 
 
-def test_a_path_that_datasets_cannot_take_is_explained(original, tmp_path):
+def test_a_path_that_datasets_would_take_for_a_url(original, tmp_path):
     folder = shutil.copytree(original.folder, tmp_path / "a::b")
-    with pytest.raises(GolfSwingError, match="Rename the folder"):
-        load_dataset(folder)
+    assert len(load_dataset(folder, split="test")) == 12
     assert len(list(load_dataset(folder, split="test", streaming=True))) == 12

@@ -9,12 +9,12 @@ from golfswing.geometry.transform import camera_from_world
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
 from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
 from golfswing_builders.writing.content import Clip
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.videos import number_of
 from tests.releases import CAMERAS, make_clip, make_release, wandering_points
 
 UP = np.array([0.0, 0, 1])
-LEFT, RIGHT = INDEX["left_wrist"], INDEX["right_wrist"]
+LEFT, RIGHT = GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")
 
 
 @pytest.fixture(scope="module")
@@ -51,13 +51,18 @@ def test_keypoints_stay_on_their_pixels_and_a_mirror_swaps_sides(spotted, flip):
     assert back == pytest.approx(spotted.arrays()["keypoints_2d"][0, LEFT], abs=1e-3)
 
 
-def test_boxes_are_corners_and_an_absent_club_has_none(release):
+def test_boxes_are_corners_and_a_club_that_is_not_known_is_not_background(release):
     x, y, width, height = release.arrays("test")["box_golfer"][0]
-    plain, mirrored = DetectionDataset(release, "test"), DetectionDataset(release, "test", flip=1)
+    plain, mirrored = (DetectionDataset(release, "test", ["golfer"], flip) for flip in (0, 1))
     assert plain[0]["boxes"].numpy() == pytest.approx(np.array([[x, y, x + width, y + height]]))
     assert mirrored[0]["boxes"][0].tolist() == pytest.approx([320 - x - width, y, 320 - x, y + height])
-    assert (plain[0]["labels"].tolist(), plain[5]["labels"].tolist()) == ([1], [1, 2])
-    assert (len(plain), len(CropDataset(release, "test", "club"))) == (12, 10)
+    both = DetectionDataset(release, "test")
+    assert [sample["labels"].tolist() for sample in both] == [[1, 2]] * 10
+    assert (len(plain), len(CropDataset(release, "test", "club")), len(CropDataset(release, "test"))) == (
+        12,
+        10,
+        10,
+    )
     assert CropDataset(release, "test", "club", flip=1)[0]["keypoints"].shape == (5, 2)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,7 @@ import datasets
 import numpy as np
 import pytest
 
-from golfswing import load_dataset, open_release, project
+from golfswing import GolfSwingError, load_dataset, open_release, project
 from golfswing.store.hub import publish
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset
 from golfswing_eval import evaluate
@@ -51,6 +52,7 @@ def test_arrays_cameras_and_images(hub, place):
         publish(release, "lab/old")
         release = open_release("lab/old")
     labels = release.arrays()
+    assert release.skeleton.name == "golfpose"
     assert release.manifest.splits == {"train": ("S1",), "test": ("S2",)}
     for name, wanted in {
         "id": IDS,
@@ -59,6 +61,7 @@ def test_arrays_cameras_and_images(hub, place):
         "phase": ["", "idle", "backswing", "downswing", "downswing"],
         "has_image": [True, False, True, True, True],
         "source_id": [-1] * 5,
+        "check": ["unchecked"] * 5,
         "provenance": np.isfinite(PIXELS[..., 0]).tolist(),
         "visibility": (2 * np.isfinite(PIXELS[..., 0])).tolist(),
     }.items():
@@ -84,7 +87,8 @@ def test_each_config(load, streaming):
 
     poses, frames, sequences, (swing,) = map(rows, ["poses", "frames", "sequences", "swings"])
     close([row["keypoints_2d"] for row in poses], PIXELS)
-    assert (poses[0]["phase"], poses[3]["box_club"]) == (None, None)
+    absent = ("", [np.nan] * 4) if load is load_dataset else (None, None)
+    np.testing.assert_equal((poses[0]["phase"], poses[3]["box_club"]), absent)
     assert [row["id"] for row in frames] == list(COLOURS)
     close([row["image"].getpixel((5, 5)) for row in frames], list(COLOURS.values()), 2)
     assert [row["id"] for row in sequences] == [IDS[:3], IDS[3:]]
@@ -111,3 +115,22 @@ def test_npz_coco_and_scores():
     off[:, 1:, 2] += 0.017
     scores = evaluate("pose3d", {"id": exact["id"], "keypoints_3d": off}, FOLDER)
     assert scores.metrics["mpjpe_club_mm"] == pytest.approx(17)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "field"),
+    [
+        ('"simulated"', '"recorded"', "origin"),
+        ('"redistributable": true', '"redistributable": false', "redistributable"),
+        ('"MIT"', '"CC0-1.0"', "license"),
+        ('"check": null', '"check": "passed"', "verdicts"),
+        ('"39b4', '"49b4', "fingerprint"),
+        ('"1.0.0"', '"1.0.1"', "version"),
+        ('"draft": false', '"draft": true', "draft"),
+    ],
+)
+def test_verify_notices_an_edit_of_the_manifest(tmp_path, old, new, field):
+    manifest = shutil.copytree(FOLDER, tmp_path / "r") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(old, new, 1))
+    with pytest.raises(GolfSwingError, match=f"was edited.*{field}"):
+        run("golfswing", "verify", manifest.parent)

@@ -1,0 +1,58 @@
+"""What every export holds: the images, and a notice, as it travels without the release's card."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from golfswing.cli.progress import with_bar
+from golfswing.files.textfiles import write_text
+from golfswing.labels import describe_checks
+from golfswing.store.release import Release
+from golfswing_schemas.errors import GolfSwingError
+
+
+def splits_with_images(release: Release, layout: str) -> list[str]:
+    """Refuses a release that has none, naming the `layout` that needs them."""
+    if splits := [split for split in release.splits if release.table_files("frames", split)]:
+        return splits
+    raise GolfSwingError(
+        f"{release.manifest.identity} has no images, and {layout} holds only images. Its labels are in npz/."
+    )
+
+
+def write_images(release: Release, paths: Mapping[int, Path]) -> None:
+    """Copy the JPEGs of the frames with these ids, byte for byte."""
+    clips = release.clips()
+    release.prepare(clip.shard for clip in clips if clip.shard)
+    images = (image for clip in clips for image in release.images(clip) if image[0] in paths)
+    for frame_id, jpeg in with_bar(images, "Writing images", len(paths)):
+        paths[frame_id].parent.mkdir(parents=True, exist_ok=True)
+        paths[frame_id].write_bytes(jpeg)
+
+
+def cautions(release: Release) -> list[str]:
+    """What anyone who is given the export must know."""
+    found = []
+    if release.manifest.origin == "simulated":
+        found.append(
+            "This data is simulated. It is not the GolfPose authors' data, and scores on it cannot be "
+            "compared with theirs."
+        )
+    if not release.manifest.redistributable:
+        found.append("This data may not be passed on: its release is not marked as redistributable.")
+    return [*found, describe_checks(release.arrays(columns=["check"])["check"])]
+
+
+def write_notice(folder: Path, release: Release, layout: str) -> None:
+    """Write `README.txt`, with `layout` as its account of the files."""
+    manifest = release.manifest
+    blocks = [
+        f"Exported from {manifest.identity}.",
+        *cautions(release),
+        manifest.description,
+        f"Authors: {', '.join(manifest.authors)}" if manifest.authors else "",
+        f"Licence: {manifest.license or 'none stated'}",
+        f"Terms of access:\n{manifest.access.terms}" if manifest.access else "",
+        layout,
+        f"Citation:\n{manifest.citation}" if manifest.citation else "",
+    ]
+    write_text(folder / "README.txt", "\n\n".join(block.strip() for block in blocks if block) + "\n")

@@ -1,0 +1,92 @@
+"""A release as Ultralytics reads it: a text file beside each image, and `data.yaml`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from golfswing.cli.console import tell
+from golfswing.coco import coco_dataset, coco_kinds
+from golfswing.exporting.folder import splits_with_images, write_images, write_notice
+from golfswing.files.atomic import new_folder
+from golfswing.files.textfiles import write_text
+from golfswing.store.release import Release
+from golfswing_schemas.errors import GolfSwingError
+
+_LAYOUT = """
+data.yaml            give its path to Ultralytics as `data`
+images/SPLIT/ID.jpg  ID is the frame's id in the release
+labels/SPLIT/ID.txt  class, box and keypoints, as shares of the image's width and height
+"""
+
+
+def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None = None) -> None:
+    """Write into the folder `out`, which must be new or empty.
+
+    `part` is one of the skeleton's, by default the whole, or "detection" for the boxes of all classes.
+    """
+    splits, kind = splits_with_images(release, "YOLO"), part or release.skeleton.whole
+    with new_folder(Path(out)) as folder:
+        paths, left_out, written = {}, 0, []
+        for split in splits:
+            files, unknown = _label_files(coco_dataset(release.arrays(split), kind, release.manifest))
+            left_out += unknown
+            written += [split] if files else []
+            for frame_id, text in files.items():
+                write_text(folder / "labels" / split / f"{frame_id}.txt", text)
+                paths[frame_id] = folder / "images" / split / f"{frame_id}.jpg"
+        if not paths:
+            raise GolfSwingError(
+                f"{release.manifest.identity} has no image in which the boxes of {kind} are known. Choose "
+                f"one of its parts: {', '.join(release.skeleton.parts)}."
+            )
+        settings = _settings(release, kind, written)
+        write_text(folder / "data.yaml", yaml.safe_dump(settings, sort_keys=False, default_flow_style=None))
+        write_images(release, paths)
+        notes = []
+        if left_out:
+            notes.append(f"{left_out:,} images are left out: a box is not known, and YOLO cannot ignore one.")
+        if settings["val"] != "images/val":
+            notes.append(f"There is no split 'val', so data.yaml validates on {settings['val']}.")
+        write_notice(folder, release, "\n".join([_LAYOUT, *notes]))
+    for note in notes:
+        tell(note)
+
+
+def _label_files(coco: dict[str, Any]) -> tuple[dict[int, str], int]:
+    """The text for each image by its id, and the number of images that are left out."""
+    sizes = {image["id"]: (image["width"], image["height"]) for image in coco["images"]}
+    files = dict.fromkeys(sizes, "")
+    for annotation in coco["annotations"]:
+        width, height = sizes[annotation["image_id"]]
+        x, y, w, h = annotation["bbox"]
+        numbers = [
+            annotation["category_id"] - 1,
+            (x + w / 2) / width,
+            (y + h / 2) / height,
+            w / width,
+            h / height,
+        ]
+        points = annotation.get("keypoints", [])
+        numbers += [value / (width, height, 1)[place % 3] for place, value in enumerate(points)]
+        files[annotation["image_id"]] += " ".join(f"{n:.7f}".rstrip("0").rstrip(".") for n in numbers) + "\n"
+    unknown = {annotation["image_id"] for annotation in coco["annotations"] if annotation["iscrowd"]}
+    return {frame_id: text for frame_id, text in files.items() if frame_id not in unknown}, len(unknown)
+
+
+def _settings(release: Release, kind: str, splits: list[str]) -> dict[str, Any]:
+    """Ultralytics needs `train` and `val`. It picks the best epoch on `val`, so that is never `test`."""
+    skeleton, train = release.skeleton, "train" if "train" in splits else splits[0]
+    folders = {"train": train, "val": "val" if "val" in splits else train}
+    settings: dict[str, Any] = {key: f"images/{split}" for key, split in folders.items()}
+    if "test" in splits:
+        settings["test"] = "images/test"
+    settings["names"] = dict(enumerate(coco_kinds(skeleton)[kind]))
+    if kind != "detection":
+        members = skeleton.part_indices(kind)
+        settings["kpt_shape"] = [len(members), 3]
+        settings["flip_idx"] = skeleton.flip_order(kind)
+        settings["kpt_names"] = {0: skeleton.names(kind)}
+        settings["kpt_oks_sigmas"] = [skeleton.sigmas[index] for index in members]
+    return settings
