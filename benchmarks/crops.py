@@ -103,18 +103,18 @@ def main():
         plain = PlainCrops(exported, split)
         shards = sum(release.manifest.files[clip.shard].bytes for clip in release.clips(split))
         for name, changes in CHANGES.items():
-            cache.clear()
-            dataset = CropDataset(release, split, size_px=SIZE, **changes)
+            cache.clear(release.manifest.key)
+            dataset = CropDataset(release, split, size_px=SIZE, cache=True, **changes)
             epochs = [epoch(dataset, plain, rng.permutation(len(dataset))) for _ in range(1 + ROUNDS)]
             theirs, ours, psnr = zip(*epochs, strict=True)
             usual, later = statistics.median(theirs[1:]), statistics.median(ours[1:])
             print(
                 f"{'{} x {}'.format(*camera.size_px):13}{name:8}{usual:7.2f}{ours[0]:7.2f}{later:7.2f}"
                 f"{usual / later:6.1f}x{np.median(psnr):10.1f}{np.min(psnr):6.1f} dB"
-                f"{sum(map(cache.size_bytes, cache.copies())) / shards:14.0%}",
+                f"{cache.size_bytes(cache.crops_root()) / shards:14.0%}",
                 flush=True,
             )
-    cache.clear()
+    cache.clear(release.manifest.key)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ has their own cameras and subjects written into it. To run it on this data, make
 their repository, and there:
 
     cat golfswing/{cameras} >> common/golf_dataset.py
-    python golfpose_3d.py -d golf -k gt {subjects} ...
+    python golfpose_3d.py -d golf -k gt -club 5 {subjects} ...
 
 Keep the golfswing-* files with the rest: `golfswing-build import-golfpose` makes the release again from them.
 """

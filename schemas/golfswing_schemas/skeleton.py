@@ -164,8 +164,8 @@ GOLFPOSE = Skeleton(
             keypoints=_GOLFER,
             margin_px=50,
             outline=_groups(
-                "head", "left_foot", "right_foot", "left_wrist right_wrist", "left_elbow right_elbow",
-                "left_shoulder right_shoulder", "root left_hip right_hip",
+                "head", "left_foot", "right_foot", "left_elbow", "right_elbow", "left_shoulder",
+                "right_shoulder", "left_wrist right_wrist", "root left_hip right_hip",
             ),
         ),
         "club": SkeletonPart(
@@ -198,8 +198,8 @@ _LIMBS_AND_FACE = _chains(
 
 _FACE = "nose left_eye right_eye left_ear right_ear"
 _LIMB_ENDS = _groups(
-    "left_ankle", "right_ankle", "left_wrist", "right_wrist", "left_elbow right_elbow",
-    "left_shoulder right_shoulder", "left_hip right_hip",
+    "left_ankle", "right_ankle", "left_wrist", "right_wrist", "left_elbow", "right_elbow",
+    "left_shoulder", "right_shoulder", "left_hip right_hip",
 )  # fmt: skip
 
 COCO_17 = Skeleton(
