@@ -62,6 +62,10 @@ class Model(nn.Module, ABC, Generic[C]):
     def collate(samples: list[Sample]) -> Batch:
         return dict(default_collate(samples))
 
+    def upgraded(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        """A checkpoint's tensors as `network` takes them, also if an earlier golfswing wrote them."""
+        return tensors
+
     def depth_below_top(self, parameter: str) -> int:
         """How many times `layer_decay` slows the network's parameter of this name."""
         return 0

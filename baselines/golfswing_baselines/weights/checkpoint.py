@@ -122,7 +122,10 @@ def load_checkpoint(name: str | Path, device: torch.device | str = "cpu") -> Tra
             f"{path}: not a golfswing checkpoint. Put it through `golfswing-baseline convert` first."
         )
     config = parse_config(header["config"], path)
-    if shapes_of(tensors) != expected_shapes(config):
+    with torch.device("meta"):
+        outline = build_model(config)
+    tensors = outline.upgraded(tensors)
+    if shapes_of(tensors) != shapes_of(outline.network.state_dict()):
         raise GolfSwingError(f"{path}: its tensors do not fit its own configuration. Copy it again.")
     origin = validate(Origin, header.get("origin"), path)
     return Trained(with_weights(config, tensors, device), origin, path)

@@ -7,19 +7,20 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing_baselines.models.lifters.gaps import bridged, bridged_within
 from golfswing_baselines.models.rays.lengths import body_size, keep_lengths
-from golfswing_baselines.models.rays.sightings import ASSUMED_FPS, STEP_S
+from golfswing_baselines.models.rays.pace import WINDOW_S, motion_fps
 from golfswing_baselines.models.rays.smoothing import jitter, smoothed
 from golfswing_baselines.parts import GOLFER
 from golfswing_baselines.view import View
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 
-#: From windows of rays, gravity's up if known, and the jitter in radians, to metres from the camera.
-Place = Callable[[Floats, Floats | None, float], Floats]
+#: From windows of rays and their jitter in radians to metres from the camera, and each window's estimate of
+#: the logarithm of the true focal length over that of the rays.
+Place = Callable[[Floats, float], tuple[Floats, Floats]]
 
-FEET = [INDEX["left_foot"], INDEX["right_foot"]]
+FEET = [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]
 #: Standard deviations: of the logarithm of the size that the network gives, and of a foot's height.
 _SIZE_SPREAD, _FOOT_SPREAD_M = 0.06, 0.02
-_FEWEST_POINTS = 3
+_FEWEST_POINTS, _WINDOWS_FOR_LENS = 3, 16
 
 
 def lift_clip(rays: Floats, view: View, place: Place, length: int, foot_height_m: float) -> Floats:
@@ -27,7 +28,7 @@ def lift_clip(rays: Floats, view: View, place: Place, length: int, foot_height_m
 
     Frames far from any sight of the golfer are bridged in time. With no such sight at all, all is NaN.
     """
-    stride = max(1, round(STEP_S * (view.fps or ASSUMED_FPS)))
+    stride = max(1, round(motion_fps(rays, view.fps) * WINDOW_S / length))
     noise = jitter(rays)
     # Across a gap shorter than a window's step, a straight line is better than the network.
     rays = bridged_within(rays, stride)
@@ -36,7 +37,11 @@ def lift_clip(rays: Floats, view: View, place: Place, length: int, foot_height_m
     if not shown.any():
         return np.full(rays.shape, np.nan)
     rows, weights = rows[shown], weights[shown]
-    placed = place(rays[rows], view.up, noise)
+    if view.lens is None:
+        sampled = rows[:: -(-len(rows) // _WINDOWS_FOR_LENS)]
+        zoom = float(np.exp(np.median(place(rays[sampled], noise)[1])))
+        rays, noise = rays / (zoom, zoom, 1), noise / zoom
+    placed = place(rays[rows], noise)[0]
     sizes = body_size(placed)
     placed *= (np.average(sizes, weights=weights.sum(axis=1)) / sizes)[:, None, None, None]
 
@@ -66,8 +71,8 @@ def interleaved_windows(count: int, length: int, stride: int) -> tuple[Ints, Flo
 def floor_gain(poses: Floats, view: View, foot_height_m: float) -> float:
     """What the poses must be multiplied by for the feet to stand on the floor, as far as that is believed.
 
-    The floor is taken to pass through the world's origin. If that would make a giant or a dwarf of the
-    golfer, it does not, and is ignored. So is the floor of a camera that stands at the height of the feet.
+    The view has a height only if the user vouched for the floor. One that would make a giant or a dwarf of
+    the golfer is still ignored. So is the floor of a camera that stands at the height of the feet.
     """
     if view.up is None or view.height_m is None or not len(poses):
         return 1.0

@@ -7,16 +7,19 @@ from torch import Tensor
 from torch.linalg import cross
 from torch.nn.functional import normalize
 
+from golfswing_baselines.networks.depths import CAMERA_FEATURES
 from golfswing_baselines.parts import CLUB, GOLFER
-from golfswing_schemas.skeleton import KEYPOINTS, LINKS
+from golfswing_schemas.skeleton import GOLFPOSE
 
 #: The root mean square distance of a typical golfer's points from their middle, as a camera sees it.
 RADIUS_M = 0.45
-_STARTS, _ENDS = map(list, zip(*LINKS, strict=True))
-FEATURES = 5 * len(KEYPOINTS) + 3 * len(LINKS) + 4
+_STARTS, _ENDS = map(list, zip(*GOLFPOSE.link_indices(), strict=True))
+FEATURES = 5 * len(GOLFPOSE.keypoints) + 3 * len(_STARTS) + 4 + CAMERA_FEATURES
 # The club head's links are a tenth as long as the others.
 _LINK_GAINS = torch.tensor([[6.0 if start > CLUB.start else 2.0] for start in _STARTS])
 _LONGEST_GAP = 4
+#: Jitter, over the radius, from which on points are taken for a 2D model's and not for exact ones.
+_TELLING_NOISE = 0.004
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,32 +38,45 @@ class Facing:
     noise: Tensor
     #: (B, 2): whether `up` is gravity's, and if so the sine of the angle by which the camera looks down.
     tilt: Tensor
+    #: (B,): whether the rays rest on a guess of the focal length.
+    no_lens: Tensor
 
-    def features(self) -> Tensor:
-        """(B, T, FEATURES), each about as large as 1."""
+    def features(self, zoom: Tensor | None = None) -> Tensor:
+        """(B, T, FEATURES), each about as large as 1.
+
+        With `zoom` (B,), the golfer's size is told as if the focal length were shorter by that logarithm.
+        """
         links = (self.points[:, :, _ENDS] - self.points[:, :, _STARTS]) * _LINK_GAINS.to(self.points)
         steps = torch.gradient(self.points, dim=1)[0]
         each_frame = (self.points, torch.tanh(3 * steps), self.gaps, links, links.norm(dim=-1))
+        radius, noise = self.radius.flatten(), self.noise.flatten()
+        radius = radius if zoom is None else radius * zoom.exp()
         # Held to what training shows the network, for a camera that is very near or far, or very noisy.
-        nearness, noise = (10 * self.radius - 1).clamp(-0.4, 0.5), (30 * self.noise).clamp(max=2.5)
-        whole = torch.cat([nearness[:, 0, 0], noise[:, 0, 0], self.tilt], dim=-1)
+        coarse = [(10 * radius - 1).clamp(-0.4, 0.5), (30 * noise).clamp(max=2.5)]
+        fine = [
+            (10 * radius).log().clamp(-1.5, 1.2),
+            torch.tanh(noise / _TELLING_NOISE),
+            self.no_lens.float(),
+        ]
+        whole = torch.stack([*coarse, *self.tilt.T, *fine], dim=-1)
         columns = [*(part.flatten(2) for part in each_frame), whole[:, None].expand(-1, steps.shape[1], -1)]
         return torch.cat(columns, dim=-1)
 
-    def positions(self, output: Tensor, log_size: Tensor) -> Tensor:
-        """(B, T, 22, 3) metres from the camera, in the frame of the rays, from the network's two results.
+    def positions(self, moves: Tensor, log_size: Tensor) -> Tensor:
+        """(B, T, 22, 3) metres from the camera, in the frame of the rays, from the network's results.
 
-        A point leaves its ray only as far as noise or a gap gives reason to, so exact rays stay exact.
+        `moves` (B, T, 22, 5) are a small step across the view, the depth, and a large step for a point that
+        was put in a wrong place. Steps need noise or a gap as their reason, so exact rays stay exact.
         """
-        flat = self.points + output[..., :2] * (3 * self.noise + self.gaps)
-        depth = (
-            RADIUS_M / self.radius * torch.exp(self.radius * output[..., 2:] + log_size[:, None, None, None])
-        )
+        flat = self.points + moves[..., :2] * (3 * self.noise + self.gaps)
+        flat = flat + moves[..., 3:] * torch.tanh(self.noise / _TELLING_NOISE)
+        log_depth = self.radius * moves[..., 2:3] + log_size[:, None, None, None]
+        depth = RADIUS_M / self.radius * log_depth.exp()
         rays = torch.cat([flat * self.radius, torch.ones_like(depth)], dim=-1)
-        return (rays * depth) @ self.rotation[:, None]
+        return ((rays * depth).flatten(1, 2) @ self.rotation).view_as(rays)
 
 
-def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor) -> Facing:
+def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor, no_lens: Tensor) -> Facing:
     """`rays` (B, T, 22, 3) point from the camera, and are NaN where nothing was seen.
 
     `up` (B, 3) is gravity's where `plumb` (B,) says so, and else the picture's. `noise` (B,) is in radians.
@@ -69,15 +85,14 @@ def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor) -> Facing:
     ahead = normalize(rays[:, :, GOLFER].nanmean(dim=(1, 2)), dim=-1)
     right = normalize(cross(ahead, up), dim=-1)
     rotation = torch.stack([right, cross(ahead, right), ahead], dim=1)
-    turned = rays @ rotation.mT[:, None]
+    turned = (rays.flatten(1, 2) @ rotation.mT).view_as(rays)
     points, gaps = _bridged(turned[..., :2] / turned[..., 2:].clamp(min=0.1))
     body = points[:, :, GOLFER]
     spread = (body - body.nanmean(dim=2, keepdim=True)).square().sum(dim=-1).nanmean(dim=(1, 2))
     radius = spread.sqrt().clamp(min=1e-3)[:, None, None, None]
     tilt = plumb[:, None] * torch.stack([torch.ones_like(noise), -3 * (ahead * up).sum(dim=-1)], dim=-1)
-    return Facing(
-        rotation, points.nan_to_num() / radius, radius, gaps, noise[:, None, None, None] / radius, tilt
-    )
+    noise = noise[:, None, None, None] / radius
+    return Facing(rotation, points.nan_to_num() / radius, radius, gaps, noise, tilt, no_lens)
 
 
 def _bridged(points: Tensor) -> tuple[Tensor, Tensor]:

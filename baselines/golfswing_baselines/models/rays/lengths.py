@@ -6,18 +6,19 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing_baselines.parts import CLUB
-from golfswing_schemas.skeleton import INDEX, KEYPOINTS, LINKS, part_links
+from golfswing_schemas.skeleton import GOLFPOSE
 
-_BONES = part_links("golfer")
+_INDEX = {name: index for index, name in enumerate(GOLFPOSE.keypoints)}
+_BONES = GOLFPOSE.link_indices("golfer")
 _LIMBS = [
-    (INDEX[f"{side}_{start}"], INDEX[f"{side}_{end}"])
+    (_INDEX[f"{side}_{start}"], _INDEX[f"{side}_{end}"])
     for side in ("left", "right")
     for start, end in (("hip", "knee"), ("knee", "foot"), ("shoulder", "elbow"), ("elbow", "wrist"))
 ]
-_GRIP = list(combinations([INDEX["left_wrist"], INDEX["right_wrist"], INDEX["shaft"]], 2))
+_GRIP = list(combinations([_INDEX["left_wrist"], _INDEX["right_wrist"], _INDEX["shaft"]], 2))
 _CLUB = list(combinations(range(CLUB.start, CLUB.stop), 2))
-_STEADY = [*_LIMBS, (INDEX["left_hip"], INDEX["right_hip"]), *_GRIP, *_CLUB]
-_CHAIN = [*LINKS, *_GRIP[1:]]
+_STEADY = [*_LIMBS, (_INDEX["left_hip"], _INDEX["right_hip"]), *_GRIP, *_CLUB]
+_CHAIN = [*GOLFPOSE.link_indices(), *_GRIP[1:]]
 _FRAMES_AT_ONCE = 512
 # Standard deviations in metres, chosen on validation golfers. First, how much each steady length varies.
 _GIVE_M = np.array([0.003 if link in _CLUB else 0.02 for link in _STEADY])
@@ -27,7 +28,7 @@ _LINK_M, _SHAFT_M, _POINT_M = 0.02, 0.04, 0.1
 
 def _differences(links: list[tuple[int, int]]) -> Floats:
     """(links, 22): times a pose, this gives each link's vector."""
-    points = np.eye(len(KEYPOINTS))
+    points = np.eye(len(_INDEX))
     return np.array([points[end] - points[start] for start, end in links])
 
 
@@ -58,7 +59,7 @@ def keep_lengths(poses: Floats, seen: Mask, noise: float) -> Floats:
     # A depth's error is passed down the skeleton: a wrong elbow takes the wrist and the club with it.
     doubt = np.array([[_SHAFT_M if link == _CLUB[0] else _LINK_M] for link in _CHAIN])
     chain = _differences(_CHAIN) / doubt
-    stiffness = chain.T @ chain + np.eye(len(KEYPOINTS)) / _POINT_M**2
+    stiffness = chain.T @ chain + np.eye(len(_INDEX)) / _POINT_M**2
     for start in range(0, len(poses), _FRAMES_AT_ONCE):
         rows = slice(start, start + _FRAMES_AT_ONCE)
         slopes = (directions[rows] @ along[rows].swapaxes(1, 2)) * links.T * weights[rows, None]

@@ -1,116 +1,123 @@
-"""What the ray lifter trains on: windows of a release's swings, seen again as a 2D model would see them."""
+"""Training windows as a 2D model would see them: with its errors and losses, and with little calibration."""
 
-import math
-from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import interpolate, normalize
 
-from golfswing.arrays import Floats, Ints
-from golfswing.geometry.transform import camera_from_world
-from golfswing.labels import clip_slices
-from golfswing.torch.common import Sample, as_sample
-from golfswing.viewpoints import RandomViewpoints
-from golfswing_baselines.frames import Frames
+from golfswing_baselines.models.rays.bodies import shares
 from golfswing_baselines.models.rays.facing import Facing, face
-from golfswing_baselines.parts import CLUB, GOLFER
-from golfswing_baselines.view import clip_camera, frame_rate
-from golfswing_schemas.skeleton import FLIP_ORDER
+from golfswing_baselines.parts import GOLFER
+from golfswing_schemas.skeleton import GOLFPOSE
 
-#: The frames of a window are about this far apart, so that 32 of them hold a whole swing.
-STEP_S = 1 / 16
-#: For a clip with no times. The authors' loader says 50, and their paper 100. Too low does less harm.
-ASSUMED_FPS = 50.0
-_ROLL_RAD = 0.07
-_NOISY, _GAPPY, _PLUMB = 0.55, 0.35, 0.7
-
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """`poses` (frames, 22, 3) and `camera_m` (3,) are in a world with z up."""
-
-    poses: Floats
-    camera_m: Floats
-    fps: float
-    #: The frames in which the root is known.
-    usable: Ints
+#: The shares of windows with errors, with gaps in otherwise exact points, with gravity, and with no lens.
+_NOISY, _GAPPY, _PLUMB, _NO_LENS = 0.6, 0.25, 0.4, 0.45
+_ROLL_RAD = 0.06
+_ARMS, _LEGS = shares("shoulder", "elbow", "wrist"), shares("hip", "knee", "foot")
+_CLUB = shares(*GOLFPOSE.names("club"))
+_CLUB_HEAD = _CLUB - shares("shaft")
+#: What a 2D model may give with left and right swapped, for a few frames.
+_SWAPPED = (_ARMS + _LEGS, _ARMS, _LEGS, shares("knee", "foot"), shares("elbow", "wrist"), shares("wrist"))
 
 
-def read_clips(frames: Frames) -> list[Clip]:
-    """Those with any 3D truth."""
-    clips = []
-    for rows in clip_slices(frames.labels):
-        camera, up = clip_camera(frames.release, frames.labels, rows.start)
-        level = np.roll(up, 1)
-        upright = np.array([level, np.cross(up, level), up])
-        poses = frames.labels["keypoints_world"][rows] @ upright.T
-        place = upright @ camera_from_world(camera).inverse().translation_m
-        fps = frame_rate(frames.labels["time_s"][rows]) or ASSUMED_FPS
-        clips.append(Clip(poses, place, fps, np.flatnonzero(np.isfinite(poses[:, 0, 0]))))
-    return [clip for clip in clips if len(clip.usable)]
+def sighted(truth: Tensor, times_s: Tensor, noise_m: float) -> tuple[Facing, Tensor]:
+    """What the network is given of points (B, T, 22, 3) in metres from the camera, with z up.
 
-
-def window(clips: list[Clip], length: int, own_camera: float, index: int, rng: np.random.Generator) -> Sample:
-    """Frames at a random rate, mirrored half of the time, and a place for the camera.
-
-    Slots beyond the clip repeat its first or last frame, and are not `real`.
+    `noise_m` is the largest spread of the errors. Also returns the logarithm (B,) of the true focal length
+    over the one that the network is told of.
     """
-    clip = clips[index]
-    # Mostly near the step that prediction takes; sometimes as in slow motion whose rate nobody gave.
-    step_s = STEP_S * math.exp(rng.uniform(-0.7, 0.45) if rng.random() < 0.85 else rng.uniform(-2.3, -0.7))
-    slots = np.arange(length) * max(step_s * clip.fps, 1.0)
-    room = len(clip.poses) - 1 - slots[-1]
-    slots += rng.uniform(min(room, 0), max(room, 0)) + rng.uniform(-0.1, 0.1) * slots[-1]
-    rows = np.clip(np.rint(slots).astype(int), 0, len(clip.poses) - 1)
-    real = np.abs(rows - slots) <= 0.5
-    if not np.isfinite(clip.poses[rows[real], 0, 0]).any():
-        rows[:], real[:] = rng.choice(clip.usable), True
-    poses, camera = clip.poses[rows], clip.camera_m
-    if rng.random() >= own_camera:
-        ranges = RandomViewpoints()
-        azimuth, elevation = np.radians(
-            [rng.uniform(*ranges.azimuth_deg), rng.uniform(*ranges.elevation_deg)]
-        )
-        level = np.cos(elevation)
-        toward = np.array([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)])
-        camera = np.nanmean(poses[:, 0], axis=0) + rng.uniform(*ranges.distance_m) * toward
-    if rng.random() < 0.5:
-        poses, camera = poses[:, FLIP_ORDER] * (-1, 1, 1), camera * (-1, 1, 1)
-    return as_sample(poses=poses, camera=camera, times_s=rows / clip.fps, real=real)
-
-
-def sighted(truth: Tensor, noise_m: float) -> Facing:
-    """Points (B, T, 22, 3) in metres from the camera, z up, with a 2D model's errors and losses."""
     count, device = len(truth), truth.device
     chance = partial(torch.rand, count, device=device)
-
-    jitter_m = noise_m * chance() * (chance() < _NOISY)
-    wild = 1 + 5 * (torch.rand_like(truth[..., :1]) < 0.03 * chance(1, 1, 1))
-    errors = torch.randn_like(truth) * wild + torch.randn_like(truth[:, :1]) * chance(1, 1, 1)
-    rays = (truth + jitter_m[:, None, None, None] * errors).masked_fill(_lost(truth)[..., None], torch.nan)
-
-    plumb = chance() < _PLUMB
-    up = truth.new_tensor([0, 0, 1]) + _ROLL_RAD * ~plumb[:, None] * torch.randn(count, 3, device=device)
     distance_m = truth[:, :, 0].norm(dim=-1).nanmean(dim=1)
-    return face(rays, normalize(up, dim=-1), plumb, jitter_m / distance_m * (0.7 + 0.6 * chance()))
+
+    noisy = (chance() < _NOISY) & (noise_m > 0)
+    spread_m = noisy * noise_m * chance() ** 1.3
+    # Many 2D models smooth their points, which leaves little jitter to show how wrong they are.
+    jitter_m = spread_m * (0.05 + 0.75 * chance())
+    seen = _confused(truth, noisy & (chance() < 0.5)) + _errors(truth, spread_m, jitter_m)
+    lost = _lost(truth, noisy & (chance() < 0.7) | (chance() < _GAPPY))
+    # A frame that stands in a window twice is seen the same way both times.
+    slots = torch.arange(truth.shape[1], device=device) * (times_s.diff(dim=1, prepend=times_s[:, :1]) > 0)
+    first = slots.cummax(dim=1).values[..., None, None]
+    seen, lost = (values.take_along_dim(first, 1) for values in (seen, lost[..., None]))
+    shows = (~lost & seen.isfinite())[:, :, GOLFER, 0].sum(dim=2).amax(dim=1) >= 3
+    rays = seen.masked_fill(lost & shows[:, None, None, None], torch.nan)
+
+    kind = chance()
+    plumb, no_lens = kind < _PLUMB, kind > 1 - _NO_LENS
+    up = truth.new_tensor([0, 0, 1]) + _ROLL_RAD * ~plumb[:, None] * torch.randn(count, 3, device=device)
+    # At a low frame rate, a little of the motion itself is measured as jitter.
+    measured_m = jitter_m * (0.7 + 0.7 * chance()) + 0.002 * chance() ** 4
+    zoom = no_lens * _focal_errors(distance_m)
+    return face(rays, normalize(up, dim=-1), plumb, measured_m / distance_m, no_lens), zoom
 
 
-def _lost(truth: Tensor) -> Tensor:
-    """(B, T, 22): single frames, runs of frames, and a club that leaves the picture."""
-    (count, length, points, _), device = truth.shape, truth.device
-    chance = partial(torch.rand, count, device=device)
+def _focal_errors(distance_m: Tensor) -> Tensor:
+    """Most videos come whole from a phone. Others are zoomed or cut until the golfer fills much of them."""
+    phone = 0.2 * torch.randn_like(distance_m) - 0.08
+    seeming_m = 2 * 2.5 ** torch.rand_like(distance_m)
+    cut = (torch.rand_like(distance_m) < 0.25 + 0.08 * (distance_m - 4)) & (distance_m > seeming_m)
+    return torch.where(cut, (distance_m / seeming_m).log(), phone)
 
-    def runs(columns: int, share: float) -> Tensor:
-        middle, reach = length * chance(1, columns), 1.2 * length * chance(1, columns) ** 4
-        inside = (torch.arange(length, device=device)[:, None] - middle).abs() < reach + 0.5
-        return inside & (chance(1, columns) < share)
 
-    lost = (chance(length, points) < 0.2 * chance(1, 1) ** 2) | runs(points, 0.08)
-    lost[..., CLUB.start + 1 :] |= runs(1, 0.3)
-    lost[..., CLUB] |= runs(1, 0.15) | (chance(1, 1) < 0.06)
-    # A window must show something of the golfer.
-    shows = (~lost & ~truth[..., 0].isnan())[..., GOLFER].any(dim=2).any(dim=1)
-    return lost & ((chance() < _GAPPY) & shows)[:, None, None]
+def _runs(like: Tensor, columns: int, share: float, longest: float) -> Tensor:
+    """(B, T, columns, 1): a run of frames in this share of the columns. Most are far below `longest`."""
+    count, length, device = like.shape[0], like.shape[1], like.device
+    middle, reach, chosen = torch.rand(3, count, 1, columns, 1, device=device)
+    apart = (torch.arange(length, device=device)[:, None, None] - length * middle).abs()
+    return (apart < longest * length * reach**4 / 2 + 0.5) & (chosen < share)
+
+
+def _errors(truth: Tensor, spread_m: Tensor, jitter_m: Tensor) -> Tensor:
+    """Jitter, errors that wander or last, blur along a point's path, and jumps to a wrong place."""
+    count, length, points, _ = truth.shape
+    chance = partial(torch.rand, count, 1, 1, 1, device=truth.device)
+    normal = partial(torch.randn, count, device=truth.device)
+    spread_m, jitter_m = spread_m[:, None, None, None], jitter_m[:, None, None, None]
+    club_head = _CLUB_HEAD.to(truth)
+
+    def wandering(knots: int) -> Tensor:
+        curves = interpolate(normal(points * 3, knots), length, mode="linear", align_corners=True)
+        return curves.mT.unflatten(2, (points, 3))
+
+    lasting = chance() * wandering(length // 2) + chance() * wandering(6) + chance() * normal(1, points, 3)
+    errors = (0.7 * spread_m * lasting + jitter_m * torch.randn_like(truth)) * (
+        0.35 * normal(1, points, 1)
+    ).exp()
+    # The points of the club's head err together, and more than the body's.
+    errors = errors + club_head * (1.5 * chance() * errors[:, :, -1:] - 0.5 * chance() * errors)
+    steps = torch.gradient(truth, dim=1)[0].nan_to_num()
+    errors = errors + 8 * spread_m * chance() * normal(length, 1, 1) * steps
+    jumps = _runs(truth, points, 0.1, 0.3) * 6 * normal(1, points, 3)
+    jumps = jumps + _runs(truth, 1, 0.3, 0.2) * club_head * 20 * normal(1, 1, 3)
+    return errors + spread_m * chance() * jumps
+
+
+def _confused(truth: Tensor, chosen: Tensor) -> Tensor:
+    """In the `chosen` (B,) windows: runs with left and right swapped, or a limb drawn on its twin."""
+    twins = truth[:, :, GOLFPOSE.flip_order()]
+    swapped = (_runs(truth, len(_SWAPPED), 0.25, 0.25) * torch.cat(_SWAPPED, 1).T.to(truth)).amax(dim=2)
+    hidden = _runs(truth, truth.shape[2], 0.06, 0.5) * torch.rand_like(truth[:, :1, :, :1])
+    share = chosen[:, None, None, None] * torch.maximum(swapped[..., None], hidden)
+    return truth + share * (twins - truth).nan_to_num()
+
+
+def _lost(truth: Tensor, chosen: Tensor) -> Tensor:
+    """(B, T, 22), in the `chosen` (B,) windows: points that a 2D model loses, or does not have at all."""
+    chance = partial(torch.rand, len(truth), 1, 1, 1, device=truth.device)
+    each = torch.rand_like(truth[..., :1])
+    lost = (each < 0.2 * chance() ** 3) | _runs(truth, truth.shape[2], 0.06, 2) | _runs(truth, 1, 0.1, 0.3)
+    speed_m = torch.gradient(truth[:, :, -1:], dim=1)[0].norm(dim=-1, keepdim=True)
+    blurred = (speed_m * (0.5 + each[:, :, :1]) > 0.2 + chance()) & (chance() < 0.3)
+    other_layout = chance() < 0.2
+    for members, when in (
+        (_CLUB_HEAD, _runs(truth, 3, 0.2, 1).any(dim=2, keepdim=True) | blurred),
+        (_CLUB, _runs(truth, 2, 0.15, 1).any(dim=2, keepdim=True) | other_layout | (chance() < 0.02)),
+        (shares("spine", "thorax", "neck_base"), other_layout & (chance() < 0.4)),
+        (shares("root"), other_layout & (chance() < 0.15)),
+        (shares("head"), other_layout & (chance() < 0.15)),
+        (shares("foot"), chance() < 0.04),
+    ):
+        lost = lost | when & (members > 0).to(lost.device)
+    return lost[..., 0] & chosen[:, None, None]

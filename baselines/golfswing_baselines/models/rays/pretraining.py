@@ -1,0 +1,124 @@
+"""Train the ray lifter from nothing on the simulator's training golfers, as its shipped weights were.
+
+    python -m golfswing_baselines.models.rays.pretraining OUT.safetensors --minutes 8
+
+It is meant for a GPU. Windows are drawn and spoilt there, while other processes simulate more golfers.
+"""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from itertools import takewhile
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import torch
+import typer
+from torch import Tensor
+from torch.optim import AdamW, Muon, Optimizer
+
+from golfswing.arrays import Floats
+from golfswing.files.atomic import new_file
+from golfswing_baselines.config import load_preset
+from golfswing_baselines.devices import choose_device
+from golfswing_baselines.models.rays.lifter import RayConfig, RayLifter, Sighted
+from golfswing_baselines.models.rays.windows import Swings, draw_windows
+from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
+from golfswing_baselines.weights.start import start_from
+from golfswing_builders.simulator import training_swing, true_keypoints
+
+_FPS, _GOLFERS, _GOLFERS_A_JOB = 120, 24_000, 50
+#: Batches that are drawn at once, so that their many small operations are started less often.
+_BATCHES_AT_ONCE = 8
+_WARMUP_STEPS, _REPORT_S = 200, 20
+
+
+def simulated(numbers: range) -> list[Floats]:
+    """The keypoints (frames, 22, 3) of a swing by each of these training golfers."""
+    swings = map(training_swing, numbers)
+    return [true_keypoints(s, np.arange(0, s.duration_s, 1 / _FPS)).astype(np.float32) for s in swings]
+
+
+def growing_swings(pool: ProcessPoolExecutor, device: torch.device) -> Iterator[Swings]:
+    """Without end: the swings that have been simulated so far."""
+    starts = range(0, _GOLFERS, _GOLFERS_A_JOB)
+    jobs = [pool.submit(simulated, range(start, start + _GOLFERS_A_JOB)) for start in starts]
+    clips: list[Floats] = []
+    while True:
+        done = [*takewhile(lambda job: job.done(), jobs)] or jobs[:1]
+        # Each copy to the device takes a while, so one is made only for half as many again.
+        if len(done) * _GOLFERS_A_JOB >= min(1.5 * len(clips), _GOLFERS) and len(clips) < _GOLFERS:
+            clips = [clip for job in done for clip in job.result()]
+            swings = Swings.of(clips, [_FPS] * len(clips), np.zeros((len(clips), 3)), device)
+        yield swings
+
+
+def make_optimizers(model: RayLifter) -> list[Optimizer]:
+    """Muon for the transformer's matrices, which it trains in fewer steps, and AdamW for the rest."""
+    named = dict(model.network.named_parameters())
+    inner = {name for name, values in named.items() if name.startswith("blocks.") and values.ndim == 2}
+    return [
+        Muon([named[name] for name in sorted(inner)], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        AdamW([named[name] for name in named if name not in inner], betas=(0.9, 0.98), weight_decay=0),
+    ]
+
+
+def learn(model: RayLifter, optimizers: list[Optimizer], batch: Sighted, rate: float) -> dict[str, Tensor]:
+    """Take one step, and return its losses."""
+    with torch.autocast(batch.truth.device.type, torch.bfloat16):
+        losses = model.losses(batch)
+    model.zero_grad()
+    torch.autograd.backward(torch.stack([*losses.values()]).sum())
+    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+    for optimizer in optimizers:
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.step()
+    return losses
+
+
+def main(
+    out: Annotated[Path, typer.Argument(help="A new .safetensors file.")],
+    minutes: float = 8,
+    init: Annotated[str | None, typer.Option(help="An earlier result, to train further.")] = None,
+    learning_rate: float = 0.002,
+    batch_size: int = 512,
+    workers: Annotated[int, typer.Option(help="Processes that simulate golfers.")] = 3,
+    seed: int = 0,
+) -> None:
+    """Train for a given time, over which the learning rate falls to 0."""
+    config, device = load_preset("ray-lifter", "small", from_scratch=True), choose_device("auto")
+    torch.manual_seed(seed)
+    model = RayLifter(RayConfig.model_validate(config))
+    source = start_from(model.network, init).source if init else None
+    optimizers = make_optimizers(model.to(device))
+    with new_file(out) as staged, ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        began, steps, reported_s = time.monotonic(), 0, 0.0
+        for swings in growing_swings(pool, device):
+            if (spent_s := time.monotonic() - began) >= 60 * minutes:
+                break
+            share = spent_s / (60 * minutes)
+            rate = learning_rate * min(1 - share, (steps + 1) / _WARMUP_STEPS)
+            clips = torch.randint(len(swings), (_BATCHES_AT_ONCE * batch_size,), device=device)
+            drawn = model.sight(draw_windows(swings, clips, model.config.network.frames, own_camera=0))
+            for batch in drawn.split(batch_size):
+                losses = learn(model, optimizers, batch, rate)
+                steps += 1
+            if spent_s > reported_s + _REPORT_S:
+                reported_s, terms = spent_s, ", ".join(f"{name} {v.item():.4f}" for name, v in losses.items())
+                print(f"{spent_s:.0f} s, {steps:,} steps, {len(swings):,} golfers: {terms}", flush=True)
+        pool.shutdown(cancel_futures=True)
+        origin = Origin(
+            dataset=f"{len(swings):,} training golfers of the simulator (simulated data)",
+            seed=seed,
+            choice=f"{steps:,} steps of {batch_size} windows",
+            source=source,
+        )
+        # Half the size, and the same scores to a tenth of a millimetre.
+        save_checkpoint(staged, {k: v.half() for k, v in model.network.state_dict().items()}, config, origin)
+    print(f"{out}: {origin}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
