@@ -13,8 +13,9 @@ from golfswing.store.release import Release
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
 from golfswing_schemas.recipe import axis_vector
 
-#: How much of a release's calibration is used: the lens and the camera's place, the lens alone, or nothing.
-Calibration = Literal["full", "lens", "none"]
+#: How much of a release's calibration is used: the lens and gravity, the lens alone, or nothing. `floor` is
+#: `full` with the user's word that the golfer stands at the height of the world's origin.
+Calibration = Literal["floor", "full", "lens", "none"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class View:
     size_px: tuple[int, int]
     fps: float | None = None
     lens: Lens | None = None
-    #: The world's up (3,) in the camera's frame, and how far the camera is above the world's origin.
+    #: The world's up (3,) in the camera's frame, and how far the camera is above the golfer's floor.
     up: Floats | None = None
     height_m: float | None = None
 
@@ -37,10 +38,11 @@ class View:
 
 
 def calibrated_view(camera: Camera, world_up: Floats, fps: float | None, use: Calibration = "full") -> View:
-    if use != "full":
+    """The view of a camera in a world whose up is `world_up` (3,), with as much known as `use` allows."""
+    if use in ("lens", "none"):
         return View(camera.size_px, fps, camera.lens if use == "lens" else None)
     pose = camera_from_world(camera)
-    height_m = float(pose.inverse().translation_m @ world_up)
+    height_m = float(pose.inverse().translation_m @ world_up) if use == "floor" else None
     return View(camera.size_px, fps, camera.lens, pose.rotation @ world_up, height_m)
 
 

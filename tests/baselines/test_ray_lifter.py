@@ -79,6 +79,15 @@ def test_any_frame_rate_even_a_wrong_one(model, fps, stated):
     assert error_mm(model, swing_points(2, fps), fps=stated) < 30
 
 
+@pytest.mark.parametrize("height_m", [0.05, 0.15, -1.0])
+def test_the_height_of_the_worlds_origin_makes_no_difference(model, height_m):
+    def seen_from_above(lift):
+        camera = place_camera(SIDE.size_px, SIDE.lens, look_at((1, -4, 1.5 + lift), (0, 0, 1 + lift), UP))
+        return lifted(model, swing_points() + lift * UP, camera)
+
+    assert seen_from_above(height_m) == pytest.approx(seen_from_above(0), abs=1e-4)
+
+
 def test_noise_and_dropped_points(model):
     rng = np.random.default_rng(0)
 
@@ -92,14 +101,14 @@ def test_noise_and_dropped_points(model):
 def test_a_golfer_with_no_club(model):
     world = swing_points().copy()
     world[:, 17:] = np.nan
-    assert error_mm(model, world) < 25
+    assert error_mm(model, world, use="floor") < 25
 
 
 def test_a_long_recording_in_which_the_golfer_is_lost_for_a_while(model):
     swing = swing_points()
     world = np.concatenate([np.repeat(swing[:1], 300, axis=0), swing, np.full((700, 22, 3), np.nan), swing])
     assert np.isfinite(lifted(model, world)).all()
-    assert error_mm(model, world) < 30
+    assert error_mm(model, world, use="floor") < 30
 
 
 @pytest.mark.parametrize("frames", [1, 2, 5])
@@ -117,7 +126,7 @@ def test_train_starts_from_the_shipped_weights_and_learns_where_the_floor_is(tmp
     worlds[0][30:60, 18:] = worlds[0][:4] = np.nan
     clips = [swing_clip(f"S{n}", "side", world, time_s=np.nan) for n, world in enumerate(worlds)]
     folder = make_release(tmp_path / "release", clips, {"train": ["S0", "S1"], "test": ["S2"]}).folder
-    before, _ = scored("ray-lifter", "--dataset", folder, "--out", "before.npz")
+    before, _ = scored("ray-lifter", "--dataset", folder, "--calibration", "floor", "--out", "before.npz")
     brief = ["epoch_samples=120", "batch_size=2", "learning_rate=1e-6"]
     words = [
         "train",
@@ -129,7 +138,7 @@ def test_train_starts_from_the_shipped_weights_and_learns_where_the_floor_is(tmp
         *(f"--set=training.{s}" for s in brief),
     ]
     baseline(*words)
-    after, told = scored("ray-lifter", "--dataset", folder, "--out", "after.npz")
+    after, told = scored("ray-lifter", "--dataset", folder, "--calibration", "floor", "--out", "after.npz")
     assert after < 25 and before > 1.5 * after
     assert "trained on tiny@1.0.0" in told and "which was trained on simulated-" in told
     assert "1 of 1 epochs already" in baseline(*words).err

@@ -14,7 +14,10 @@ from golfswing_baselines.models.rays.bodies import varied
 from golfswing_baselines.models.rays.clips import floor_gain, interleaved_windows
 from golfswing_baselines.models.rays.facing import RADIUS_M, face
 from golfswing_baselines.models.rays.lengths import keep_lengths
+from golfswing_baselines.models.rays.pace import motion_fps
+from golfswing_baselines.models.rays.sightings import sighted
 from golfswing_baselines.models.rays.smoothing import jitter, low_pass
+from golfswing_baselines.models.rays.windows import Swings, draw_windows
 from golfswing_baselines.view import View, frame_rate
 from tests.baselines.swings import mean_error_mm, swing_points
 from tests.releases import CAMERAS
@@ -28,7 +31,7 @@ def in_camera():
 
 def facing_of(points, up=(0, -1, 0)):
     rays, up = torch.tensor(points)[None].float(), torch.tensor(np.array([up])).float()
-    return face(rays, up, torch.ones(1), torch.zeros(1))
+    return face(rays, up, torch.ones(1), torch.zeros(1), torch.zeros(1))
 
 
 def test_with_no_lens_the_longer_side_spans_53_degrees():
@@ -46,8 +49,9 @@ def test_true_depths_give_the_poses_back():
     facing = facing_of(truth)
     depths = (torch.tensor(truth).float() @ facing.rotation[0].T)[None, ..., 2:]
     third = (depths * facing.radius / RADIUS_M).log() / facing.radius
-    # Whatever the network says of the first two, clean points stay on their rays.
-    found = facing.positions(torch.cat([torch.randn_like(facing.points), third], dim=-1), torch.zeros(1))
+    # Whatever the network says of the other four, clean points stay on their rays.
+    steps = torch.randn_like(facing.points)
+    found = facing.positions(torch.cat([steps, third, steps], dim=-1), torch.zeros(1))
     assert found[0].numpy() == pytest.approx(truth, abs=1e-4)
 
 
@@ -78,6 +82,37 @@ def test_every_frame_is_in_a_window(count, length, stride):
     rows, weights = interleaved_windows(count, length, stride)
     assert set(rows[weights > 0]) == set(range(count))
     assert all((np.diff(at[weight > 0]) == stride).all() for at, weight in zip(rows, weights, strict=True))
+
+
+def rays_at(fps):
+    points = camera_from_world(CAMERAS["side"]).apply(swing_points(0, fps))
+    return points / points[..., 2:]
+
+
+@pytest.mark.parametrize(("fps", "stated"), [(240, 30), (960, 25), (120, None)])
+def test_slow_motion_is_recognised_from_the_hands(fps, stated):
+    assert 0.6 * fps < motion_fps(rays_at(fps), stated) < 1.6 * fps
+
+
+def test_a_true_rate_stands_also_with_glitches_or_no_swing():
+    rays = rays_at(30)
+    assert motion_fps(rays, 30) == motion_fps(rays[:5], 30) == motion_fps(NAN * rays, 30) == 30
+    slow = rays_at(240)
+    slow[40, 13, 0] += 0.5
+    assert motion_fps(slow, 30) == pytest.approx(motion_fps(rays_at(240), 30), rel=0.01)
+
+
+@given(st.integers(0, 999))
+def test_a_training_window_shows_its_own_clip_and_gives_finite_features(seed):
+    """The second clip lies 10 m higher, and has a root only at its ends."""
+    other = swing_points()[::4] + np.array([0, 0, 10])
+    other[1:-1] = NAN
+    swings = Swings.of([swing_points(), other], [100, 25], np.array([[4.0, 0, 1], [4, 0, 11]]))
+    torch.manual_seed(seed)
+    drawn = draw_windows(swings, torch.tensor([0, 1, 1, 0]), 16, own_camera=0.5)
+    assert (drawn["poses"][:, :, 0, 2].nanmean(dim=1) > 10).tolist() == [False, True, True, False]
+    facing, zoom = sighted(drawn["poses"] - drawn["camera"][:, None, None], drawn["times_s"], 0.04)
+    assert facing.features(zoom).isfinite().all()
 
 
 def test_the_smoother_keeps_a_parabola_and_halves_its_period():

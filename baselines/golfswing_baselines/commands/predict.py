@@ -25,10 +25,11 @@ def predict(
         ),
     ] = None,
     calibration: Annotated[
-        Literal["full", "lens", "none"] | None,
+        Literal["floor", "full", "lens", "none"] | None,
         typer.Option(
             case_sensitive=False,
-            help="How much of it ray-lifter uses. Default: full, which is the lens, gravity and the floor.",
+            help="How much of it ray-lifter uses. Default: full, which is the lens and gravity. "
+            "floor: also that the golfer stands at the height of the world's origin.",
         ),
     ] = None,
     device: Device = "auto",

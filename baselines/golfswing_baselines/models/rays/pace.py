@@ -15,10 +15,10 @@ WINDOW_S = 2.0
 ASSUMED_FPS = 50.0
 _HANDS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 #: In a typical downswing, the hands take this long to cross this much of the picture.
-_DASH_S, _DASH_M = 0.08, 0.5
+_DASH_S, _DASH_M = 0.13, 0.5
 #: A stated rate stands unless the swing would be this many times slower than a typical one.
-_SLOWEST = 1.8
-_FASTEST_FPS = 4000
+_SLOWEST = 2
+_FASTEST_FPS, _SHORTEST_CLIP_S = 4000, 1.2
 
 
 def motion_fps(rays: Floats, stated_fps: float | None) -> float:
@@ -26,7 +26,9 @@ def motion_fps(rays: Floats, stated_fps: float | None) -> float:
     dash = _quickest_dash(rays[..., :2])
     if dash is None:
         return stated_fps or ASSUMED_FPS
-    return stated_fps if stated_fps and dash / _DASH_S < _SLOWEST * stated_fps else dash / _DASH_S
+    # A chip is as slow as a slowed drive, but its clip is no longer for that.
+    seeming_fps = min(dash / _DASH_S, len(rays) / _SHORTEST_CLIP_S)
+    return stated_fps if stated_fps and seeming_fps < _SLOWEST * stated_fps else seeming_fps
 
 
 def _quickest_dash(points: Floats) -> float | None:

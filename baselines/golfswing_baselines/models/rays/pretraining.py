@@ -86,9 +86,13 @@ def main(
     batch_size: int = 512,
     workers: Annotated[int, typer.Option(help="Processes that simulate golfers.")] = 3,
     seed: int = 0,
+    changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
 ) -> None:
     """Train for a given time, over which the learning rate falls to 0."""
-    config, device = load_preset("ray-lifter", "small", from_scratch=True), choose_device("auto")
+    config, device = (
+        load_preset("ray-lifter", "small", None, changes or (), from_scratch=True),
+        choose_device("auto"),
+    )
     torch.manual_seed(seed)
     model = RayLifter(RayConfig.model_validate(config))
     source = start_from(model.network, init).source if init else None

@@ -114,6 +114,7 @@ def _lost(truth: Tensor, chosen: Tensor) -> Tensor:
     for members, when in (
         (_CLUB_HEAD, _runs(truth, 3, 0.2, 1).any(dim=2, keepdim=True) | blurred),
         (_CLUB, _runs(truth, 2, 0.15, 1).any(dim=2, keepdim=True) | other_layout | (chance() < 0.02)),
+        (shares("heel", "toe_down", "toe_up"), chance() < 0.1),
         (shares("spine", "thorax", "neck_base"), other_layout & (chance() < 0.4)),
         (shares("root"), other_layout & (chance() < 0.15)),
         (shares("head"), other_layout & (chance() < 0.15)),
