@@ -25,7 +25,7 @@ from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Clip, Content
 from golfswing_builders.writing.release import write_release
 from golfswing_eval import evaluate
-from golfswing_eval.template import write_submission
+from golfswing_eval.io.template import write_submission
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.manifest import About, Source
 

@@ -1,4 +1,4 @@
-"""The result of an evaluation."""
+"""The result of an evaluation, and the paired comparison of two."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_eval.choices import Task
-from golfswing_eval.frames import Frames
-from golfswing_eval.intervals import Interval, Measure, intervals
+from golfswing_eval.metrics.intervals import Interval, Measure, intervals
+from golfswing_eval.options import Task
+from golfswing_eval.tasks.frames import Frames
+from golfswing_schemas.errors import Problems
+from golfswing_schemas.skeleton import Skeleton
 
 #: The first key of the JSON, by which an earlier result is known from any other file.
 FORMAT = "golfswing-scores"
@@ -34,7 +36,9 @@ class Detail:
     #: (frames,) MPJPE in millimetres, or the lowest OKS or IoU of the frame's objects; NaN without truth.
     per_frame: Floats
     #: A frame's true and predicted objects: (n, 4) boxes, (n, K, 2) pixels or (1, K, 3) metres from the root.
+    #: K is all the skeleton's points, NaN for those that are not scored.
     shapes: Callable[[int], tuple[Floats, Floats]]
+    skeleton: Skeleton | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,7 @@ class Scores:
 
     @property
     def per_joint(self) -> Figures:
+        """The mean error of each scored point: pixels in 2D, millimetres in 3D."""
         return self.detail.per_joint
 
     @cached_property
@@ -109,3 +114,45 @@ class Scores:
 
     def __repr__(self) -> str:
         return f"Scores({self.task}, {self.dataset['identity']}, {self.settings}, {self.metrics})"
+
+
+@dataclass(frozen=True)
+class Difference:
+    first: float | None
+    second: float | None
+    #: First minus second, and its 95% interval.
+    difference: float | None
+    interval: Interval | None
+
+
+#: By metric.
+Comparison = dict[str, Difference]
+
+
+def compare(first: Scores, second: Scores) -> Comparison:
+    """The difference in each metric. Both are resampled alike, so a swing that is hard for both cancels."""
+    problems = Problems()
+    ours, theirs = (
+        {"task": scores.task, "labels": scores.dataset["fingerprint"], "split": scores.dataset["split"]}
+        | scores.settings
+        for scores in (first, second)
+    )
+    if not np.array_equal(first.frames.keys, second.frames.keys) and ours["labels"] == theirs["labels"]:
+        problems.add("they score different frames. Name the same protocol of the release.")
+    for key, value in ours.items():
+        # How a file names its frames or orders its points does not change what is measured.
+        if key not in ("ids", "layout") and theirs.get(key) != value:
+            remedy = {"part": " Name the same --part.", "area": " Name the same --area."}.get(key, "")
+            problems.add(f"{key} is {value} for one and {theirs.get(key)} for the other.{remedy}")
+    problems.raise_if_any("The two scores cannot be compared")
+
+    def measure(weights: Floats) -> dict[str, float]:
+        other = second.measure(weights)
+        return {name: value - other[name] for name, value in first.measure(weights).items()}
+
+    count = len(first.frames.ids)
+    spans = intervals(measure, first.frames.swings, count)
+    return {
+        name: Difference(first.metrics[name], second.metrics[name], value, spans[name])
+        for name, value in figures(measure(np.ones(count))).items()
+    }

@@ -1,111 +1,98 @@
-"""The Python call."""
+"""`score`, `diagnose`, and `evaluate`, which is both."""
 
 import os
-from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-
-import numpy as np
+from typing import Any, TypeAlias
 
 from golfswing.home import ALIAS
+from golfswing.labels import Labels
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_release
-from golfswing.store.verification import check_if_listed
-from golfswing_eval import boxes, keypoints
-from golfswing_eval.choices import Ids, Layout, Protocol, ScoredPart, Task
-from golfswing_eval.objects import read_annotations
-from golfswing_eval.request import Request, check_request
+from golfswing_eval import diagnosis
+from golfswing_eval.io.submissions import Predictions, read_submission
+from golfswing_eval.options import Options, Task
 from golfswing_eval.scores import Scores
-from golfswing_eval.submissions import Predictions, name_of, read_submission
+from golfswing_eval.tasks import boxes, keypoints, pose3d
+from golfswing_eval.tasks.detection import DetectionCase
+from golfswing_eval.tasks.frames import select_frames
+from golfswing_eval.tasks.objects import read_annotations
 from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.skeleton import Part
-from golfswing_schemas.submission import Submission
 
-_BETTER_FIT = 0.05
+Dataset: TypeAlias = str | os.PathLike[str] | Release | None
+#: Predictions lined up with the truth.
+Case: TypeAlias = DetectionCase | pose3d.PoseCase
 
 
 def evaluate(
-    task: Task,
-    predictions: Predictions,
-    dataset: str | os.PathLike[str] | Release | None = None,
-    split: str | None = None,
-    *,
-    annotations: str | os.PathLike[str] | None = None,
-    part: ScoredPart | None = None,
-    layout: Layout | None = None,
-    sigmas: str | float | None = None,
-    area: Part | None = None,
-    categories: Mapping[int, str] | None = None,
-    ids: Ids = "release",
-    measured_only: bool = False,
-    protocol: Protocol = "default",
+    task: Task, predictions: Predictions, dataset: Dataset = None, split: str | None = None, **options: Any
 ) -> Scores:
     """Score predictions against a release (default: the split "test" of "golfswing") or a COCO file.
 
-    `predictions` is a .json, .parquet or .npz file, a list of COCO results, or arrays by name:
+    `predictions` is a file, a list of COCO results, a table, or arrays or tensors by name:
 
     - boxes: `id` (N,), `box` (N, 4) as x, y, width, height in pixels, `score` (N,) and `category` (N,);
     - keypoints: `id` (N,), `keypoints_2d` (N, K, 2) in pixels and `score` (N,);
-    - pose3d: `id` (N,) and `keypoints_3d` (N, 17 to 22, 3) in metres, in the camera's frame.
+    - pose3d: `id` (N,) and `keypoints_3d` (N, K, 3) in metres, in the camera's frame.
 
-    The other arguments are the command's options; see docs/scoring.md. Raises `GolfSwingError`, with all
-    of a submission's problems.
+    `options` are the command's, and are listed in `Options`. Raises `GolfSwingError` for malformed
+    predictions, and for those that plainly follow another convention, such as millimetres.
     """
-    name = name_of(predictions)
-    request = Request(task, name, part, layout, sigmas, area, categories, ids, measured_only, protocol)
-    check_request(request, annotations is not None, dataset is not None or split is not None)
+    return _diagnosed(task, predictions, dataset, split, Options(**options)).score()
+
+
+def score(
+    task: Task, predictions: Predictions, dataset: Dataset = None, split: str | None = None, **options: Any
+) -> Scores:
+    """Score predictions as they are, however bad, as in training. The arguments are those of `evaluate`.
+
+    Raises `GolfSwingError` only if no score can be computed, as for NaN or an unknown id.
+    """
+    return _line_up(task, predictions, dataset, split, Options(**options)).score()
+
+
+def diagnose(
+    task: Task, predictions: Predictions, dataset: Dataset = None, split: str | None = None, **options: Any
+) -> Labels:
+    """Raise what `evaluate` would raise, and compute no score.
+
+    Returns the predictions as they were understood: `id`; in 2D `score`; and `box` with class names in
+    `category`, or `keypoints_2d` or `keypoints_3d` with all the skeleton's points, NaN for those not given.
+    """
+    return _diagnosed(task, predictions, dataset, split, Options(**options)).columns()
+
+
+def _line_up(
+    task: Task, predictions: Predictions, dataset: Dataset, split: str | None, options: Options
+) -> Case:
+    options.check(task, dataset is not None or split is not None)
     problems = Problems()
-    submission = read_submission(predictions, task, problems)
-    if annotations is not None:
-        check_if_listed(Path(annotations))
-        on_file = boxes.on_file if task == "boxes" else keypoints.on_file
-        return on_file(request, submission, problems, read_annotations(Path(annotations), task))
-
+    if options.annotations:
+        submission = read_submission(predictions, task, problems)
+        file = read_annotations(Path(options.annotations), task)
+        return (boxes.on_file if task == "boxes" else keypoints.on_file)(submission, file, options, problems)
     release = dataset if isinstance(dataset, Release) else open_release(ALIAS if dataset is None else dataset)
-    split = "test" if split is None else split
+    frames = select_frames(release, "test" if split is None else split, options, images=task != "pose3d")
+    submission = read_submission(predictions, task, problems)
     if task == "pose3d":
-        from golfswing_eval import pose3d  # It brings in scipy, which takes longer than a 2D score does.
-
-        scores = pose3d.on_release(request, submission, problems, release, split)
-    else:
-        on_release = boxes.on_release if task == "boxes" else keypoints.on_release
-        scores = on_release(request, submission, problems, release, split)
-    if measured_only and all(value is None for value in scores.metrics.values()):
-        raise GolfSwingError(
-            f"The split '{split}' of {release.manifest.identity} has no point that is known to be measured. "
-            "Leave out --measured-only."
-        )
-    # Source ids are small numbers that every file of the source may use, so a wrong one is not unknown.
-    if ids == "source" and scores.counts["predictions"]:
-        if scores.metrics["AR50"] == 0:
-            raise GolfSwingError(
-                f"{name}: no prediction matches any object of the split '{split}', so the ids are probably "
-                "those of another file. Check --split and --part."
-            )
-        _refuse_other_split(request, submission, release, split, scores)
-    return scores
+        return pose3d.on_release(submission, frames, options, problems)
+    return (boxes.on_release if task == "boxes" else keypoints.on_release)(
+        submission, frames, options, problems
+    )
 
 
-def _refuse_other_split(
-    request: Request, submission: Submission, release: Release, split: str, scores: Scores
-) -> None:
-    """Golfers all stand in one place, so predictions for one split match some objects of another."""
-    on_release = boxes.on_release if request.task == "boxes" else keypoints.on_release
-    for other in release.splits:
-        if other == split:
-            continue
-        try:
-            rival = _fit(on_release(request, submission, Problems(), release, other), submission)
-        except GolfSwingError:
-            continue  # Its ids or its boxes rule it out.
-        if rival > (own := _fit(scores, submission)) + _BETTER_FIT:
-            raise GolfSwingError(
-                f"{request.name}: the predictions fit the split '{other}' better than '{split}' (mean "
-                f"{'IoU' if request.task == 'boxes' else 'OKS'} {rival:.2f} against {own:.2f}), so the ids "
-                f"are probably those of another file. Give --split {other}."
-            )
-
-
-def _fit(scores: Scores, submission: Submission) -> float:
-    """The mean IoU or OKS in the frames that have predictions."""
-    fits = scores.detail.per_frame[np.isin(scores.frames.ids, submission.id)]
-    return float(np.nansum(fits) / max(np.isfinite(fits).sum(), 1))
+def _diagnosed(
+    task: Task, predictions: Predictions, dataset: Dataset, split: str | None, options: Options
+) -> Case:
+    case = _line_up(task, predictions, dataset, split, options)
+    mistake = diagnosis.find_mistake(case, options)
+    if not mistake and options.ids == "source" and isinstance(case, DetectionCase):
+        release = dataset if isinstance(dataset, Release) else open_release(dataset or ALIAS)
+        others = []
+        for other in set(release.splits) - {split or "test"}:
+            with suppress(GolfSwingError):  # Its ids or its boxes rule it out.
+                others.append(_line_up(task, predictions, release, other, options))
+        mistake = diagnosis.other_split(case, [other for other in others if isinstance(other, DetectionCase)])
+    if mistake:
+        raise GolfSwingError(f"{case.submission.name}: {mistake}")
+    return case

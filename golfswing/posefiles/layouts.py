@@ -86,6 +86,10 @@ class PointMapping:
         """For each target point: taken as it is, made as a mean of several, or not to be had."""
         return tuple("derived" if len(s) > 1 else "direct" if s else "absent" for s in self.sources)
 
+    def named(self, *kinds: Kind) -> tuple[str, ...]:
+        """The names of the target points of these kinds."""
+        return tuple(name for name, kind in zip(self.target, self.kinds, strict=True) if kind in kinds)
+
     def points(self, points: Floats) -> Floats:
         """(..., target points, D) from (..., source points, D). NaN where absent, or made from a NaN."""
         if self.sources == tuple((place,) for place in range(points.shape[-2])):

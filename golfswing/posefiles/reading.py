@@ -69,7 +69,8 @@ def join_poses(parts: list[Poses]) -> Poses:
     if len({(part.points.shape[1:], part.names) for part in parts}) > 1:
         raise GolfSwingError("its files hold different sets of points. Keep one model's files in a folder.")
     fields = ("frame", "points", "confidence", "score")
-    return replace(parts[0], **{key: np.concatenate([getattr(p, key) for p in parts]) for key in fields})
+    frame, points, confidence, score = (np.concatenate([getattr(p, key) for p in parts]) for key in fields)
+    return Poses(frame, points, confidence, score, parts[0].names)
 
 
 def _read(path: Path, layout: str | None) -> Poses:

@@ -21,6 +21,8 @@ MAX_COORDINATE = 1e15
 
 @dataclass(frozen=True, eq=False)
 class Submission:
+    #: What messages call it.
+    name: str
     #: (N,) The frame or COCO image of each prediction.
     id: NDArray[np.int64]
     #: (N, 4) boxes, (N, K, 2) keypoints or (N, K, 3) poses.
@@ -36,7 +38,9 @@ def task_columns(task: str) -> tuple[str, ...]:
     return ("id", VALUES[task][0]) if task == "pose3d" else ("id", VALUES[task][0], "score", "category")
 
 
-def make_submission(task: str, columns: Mapping[str, Any], problems: Problems) -> Submission | None:
+def make_submission(
+    title: str, task: str, columns: Mapping[str, Any], problems: Problems
+) -> Submission | None:
     """Check the columns, adding to `problems`. None if they are too malformed for any further check.
 
     Nothing is raised here, so that the evaluator can add what only the labels show, and tell all at once.
@@ -67,7 +71,7 @@ def make_submission(task: str, columns: Mapping[str, Any], problems: Problems) -
     _check_numbers("score", score, ids, problems)
     if task == "boxes" and (inverted := (values[:, 2:] < 0).any(axis=1)).any():
         problems.add(f"a box has a negative width or height, at id {some(ids[inverted])}. Write x, y, w, h.")
-    return Submission(ids, values, score, arrays.get("category"))
+    return Submission(title, ids, values, score, arrays.get("category"))
 
 
 def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:

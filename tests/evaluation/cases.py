@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from golfswing import GolfSwingError
-from golfswing.store import layout
+from golfswing.coco import coco_dataset
 from golfswing_eval import evaluate
 from tests.releases import make_clip, make_release, wandering_points
 
@@ -88,11 +88,11 @@ def as_results(columns):
 
 
 def coco_file(release, kind):
-    return release.file(layout.coco_path(kind, "test"))
+    return write_json(release.folder.parent / f"{kind}.json", coco_of(release, kind))
 
 
 def coco_of(release, kind):
-    return json.loads(coco_file(release, kind).read_text())
+    return coco_dataset(release.arrays("test"), kind, release.manifest)
 
 
 def write_json(path, content):

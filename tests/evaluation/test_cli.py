@@ -7,9 +7,9 @@ import pytest
 
 from golfswing_eval import evaluate
 from golfswing_eval.cli import main
-from golfswing_eval.report import to_html
-from golfswing_eval.template import write_submission
-from golfswing_eval.worst import worst_frames
+from golfswing_eval.io.template import write_submission
+from golfswing_eval.report.html import to_html
+from golfswing_eval.report.pictures import worst_frames
 from tests.evaluation.cases import coco_file, noisy_boxes, noisy_keypoints, scored_release, true_poses
 from tests.releases import make_clip
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from golfswing_eval import evaluate
-from golfswing_eval.distances import aligned_errors
+from golfswing_eval.metrics.distances import aligned_errors
 from tests.evaluation.cases import refusal, scored_release, true_poses
 from tests.releases import make_clip, wandering_points
 
@@ -165,10 +165,9 @@ def test_all_faults_are_told_at_once(plain):
     columns = true_poses(plain)
     ids = columns["id"].copy()
     columns["id"][1:3] = ids[0], 12345
-    columns["keypoints_3d"] *= 1000
     columns["keypoints_3d"][4, 3, 0] = np.inf
     message = refusal("pose3d", columns, plain)
-    assert "5 problems" in message and "millimetres" in message and "id 12345 is not in" in message
+    assert "4 problems" in message and "id 12345 is not in" in message
     assert f"id {ids[0]} is repeated" in message and f"id {ids[1]}, {ids[2]} is missing" in message
     assert f"overflowing at id {ids[4]}" in message
 
@@ -177,7 +176,10 @@ def test_other_shapes_of_pose_are_refused(plain):
     columns = true_poses(plain)
     poses = columns["keypoints_3d"]
     assert "16 points" in refusal("pose3d", columns | {"keypoints_3d": poses[:, :16]}, plain)
-    assert "only 17" in refusal("pose3d", columns | {"keypoints_3d": poses[:, :17]}, plain, part="club")
+    assert "do not cover club" in refusal(
+        "pose3d", columns | {"keypoints_3d": poses[:, :17]}, plain, part="club"
+    )
     assert "is missing" in refusal("pose3d", {"id": [], "keypoints_3d": []}, plain)
+    assert "millimetres" in refusal("pose3d", columns | {"keypoints_3d": poses * 1000}, plain)
     poses[:, 1:] -= poses[:, :1]
     assert "trajectory" in refusal("pose3d", columns, plain)

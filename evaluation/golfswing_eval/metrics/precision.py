@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_eval.matching import THRESHOLDS, Detections, Matches
-from golfswing_eval.objects import Objects
+from golfswing_eval.metrics.matching import THRESHOLDS, Detections, Matches, Objects
 
 _RECALLS = np.linspace(0, 1, 101)
 
@@ -28,6 +27,7 @@ class Ranking:
 
 
 def rank(detections: Detections, objects: Objects, matches: Matches, ids: Ints, category: int) -> Ranking:
+    """The ranking of one class. `ids` holds each frame's id, which breaks ties."""
     slots = np.flatnonzero(detections.category[matches.kept] == category)
     frame, score = detections.frame[matches.kept[slots]], detections.score[matches.kept[slots]]
     order = np.argsort(-score)

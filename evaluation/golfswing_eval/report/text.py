@@ -1,18 +1,15 @@
-"""Scores as lines and tables of text, which the terminal and the HTML report both show."""
+"""Scores as lines and tables of text, for the terminal and the HTML report. Nothing is cut to fit."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from golfswing_eval.comparison import Comparison
-from golfswing_eval.intervals import Interval
-from golfswing_eval.scores import Scores
+from golfswing_eval.metrics.intervals import Interval
+from golfswing_eval.scores import Comparison, Scores
 
 # The name and unit of each 3D metric. A 2D metric is shown by its key.
 _NAMES = {
     "mpjpe_mm": ("MPJPE", "mm"),
-    "mpjpe_golfer_mm": ("Golfer", "mm"),
-    "mpjpe_club_mm": ("Club", "mm"),
     "p_mpjpe_mm": ("P-MPJPE", "mm"),
     "n_mpjpe_mm": ("N-MPJPE", "mm"),
     "mpjve_mm": ("MPJVE", "mm/frame"),
@@ -21,14 +18,7 @@ _NAMES = {
     "face_error_deg": ("Face", "deg"),
 }
 # As many as fit a terminal of 80 columns. The JSON has all.
-_IN_GROUPS = (
-    "mpjpe_mm",
-    "mpjpe_golfer_mm",
-    "mpjpe_club_mm",
-    "p_mpjpe_mm",
-    "shaft_error_deg",
-    "face_error_deg",
-)
+_IN_GROUPS = ("mpjpe_", "p_mpjpe_", "shaft_", "face_", "AP", "AR")
 
 
 @dataclass(frozen=True)
@@ -42,8 +32,11 @@ def number(value: float | None, digits: int = 3) -> str:
     return "n/a" if value is None else f"{value:z.{digits}f}"
 
 
-def label(metric: str) -> str:
-    return "{} ({})".format(*_NAMES[metric]) if metric in _NAMES else metric
+def label(metric: str, with_unit: bool = True) -> str:
+    """A metric's name for people: "P-MPJPE (mm)" for `p_mpjpe_mm`, "Club (mm)" for `mpjpe_club_mm`."""
+    of_part = (metric[6:-3].capitalize(), "mm") if metric.startswith("mpjpe_") else (metric, "")
+    name, unit = _NAMES.get(metric, of_part)
+    return f"{name} ({unit})" if unit and with_unit else name
 
 
 def facts(scores: Scores) -> dict[str, str]:
@@ -77,11 +70,11 @@ def summary(scores: Scores, comparison: Comparison | None) -> list[Table]:
 
 
 def breakdowns(scores: Scores) -> list[Table]:
-    shown = _IN_GROUPS if scores.task == "pose3d" else tuple(scores.metrics)
+    shown = [metric for metric in scores.metrics if metric.startswith(_IN_GROUPS)]
     digits = 1 if scores.task == "pose3d" else 3
 
     def table(key: str, members: Mapping[str, Mapping[str, Any]], counted: bool) -> Table:
-        header = [key.capitalize(), *["Frames"] * counted, *(_NAMES.get(m, (m,))[0] for m in shown)]
+        header = [key.capitalize(), *["Frames"] * counted, *(label(m, False) for m in shown)]
         rows = [
             [name, *([f"{row['frames']:,}"] if counted else []), *(number(row[m], digits) for m in shown)]
             for name, row in members.items()
@@ -94,10 +87,23 @@ def breakdowns(scores: Scores) -> list[Table]:
     return tables + [table(key, members, True) for key, members in scores.groups.items()]
 
 
-def joints(scores: Scores) -> list[Table]:
-    unit = "mm" if scores.task == "pose3d" else "px"
-    rows = [[name, number(value, 1)] for name, value in scores.per_joint.items()]
-    return [Table("By joint", ["Joint", f"Mean error ({unit})"], rows)] * bool(rows)
+def to_text(scores: Scores, comparison: Comparison | None) -> str:
+    stated = [f"{key + ':':15}{value}" for key, value in facts(scores).items()]
+    blocks = [stated, list(scores.notes)]
+    shown = summary(scores, comparison) + breakdowns(scores)
+    if scores.task == "pose3d":
+        errors = [[name, number(value, 1)] for name, value in scores.per_joint.items()]
+        shown.append(Table("By joint", ["Joint", "Mean error (mm)"], errors))
+    for table in shown:
+        widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+        rows = [table.header, ["-" * width for width in widths], *table.rows]
+        blocks.append([table.title, *(_line(row, widths) for row in rows)])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _line(cells: list[str], widths: list[int]) -> str:
+    numbers = (cell.rjust(width) for cell, width in zip(cells[1:], widths[1:], strict=True))
+    return "  ".join([cells[0].ljust(widths[0]), *numbers])
 
 
 def _span(interval: Interval | None) -> str:

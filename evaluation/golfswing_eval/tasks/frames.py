@@ -1,5 +1,6 @@
 """The frames that are scored: where they come from, which id names each, and how they group."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels, take
 from golfswing.store.release import Release, file_sha256
+from golfswing_eval.options import Options
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.tables import PHASES
 
@@ -45,10 +47,23 @@ class ReleaseFrames:
         keys = ("name", "version", "fingerprint", "origin", "identity")
         return {key: getattr(manifest, key) for key in keys} | {"split": self.split}
 
+    @property
+    def name(self) -> str:
+        return f"The split '{self.split}' of {self.release.manifest.identity}"
+
+    @property
+    def keys(self) -> Ints:
+        """The release's own ids, whichever kind the predictions use."""
+        return self.labels["id"]
+
+    def arrays(self, columns: Sequence[str]) -> Labels:
+        """These columns of the scored rows."""
+        labels = self.release.arrays(self.split, columns)
+        return labels if self.chosen.all() else take(labels, self.chosen)
+
     @cached_property
     def labels(self) -> Labels:
-        columns = ("id", "subject", "trial", "camera", "frame", "time_s", "phase", "has_image")
-        return take(self.release.arrays(self.split, columns), self.chosen)
+        return self.arrays(("id", "subject", "trial", "camera", "session", "frame", "time_s", "phase"))
 
     @property
     def groups(self) -> dict[str, dict[str, Mask]]:
@@ -113,6 +128,10 @@ class FileFrames:
     swings: None = None
 
     @property
+    def keys(self) -> Ints:
+        return self.ids
+
+    @property
     def groups(self) -> dict[str, dict[str, Mask]]:
         return {}
 
@@ -142,20 +161,23 @@ class FileFrames:
 Frames = ReleaseFrames | FileFrames
 
 
-def frames_with_images(release: Release, split: str, labels: Labels, id_column: str) -> ReleaseFrames:
-    """The frames of a 2D score. `labels` holds `has_image` and the id column."""
-    frames = ReleaseFrames(release, split, labels["has_image"], labels[id_column], id_column)
+def select_frames(release: Release, split: str, options: Options, images: bool) -> ReleaseFrames:
+    """The frames of a split that `options` ask for: those with an image, or all."""
+    id_column = "source_id" if options.ids == "source" else "id"
+    labels = release.arrays(split, [id_column, "has_image"])
+    ids, chosen = labels[id_column], labels["has_image"] | (not images)
     where = f"The split '{split}' of {release.manifest.identity}"
-    if not len(frames.ids):
+    if not chosen.any():
         raise GolfSwingError(f"{where} has no images, so it has no 2D scores. Try pose3d, or another split.")
-    if id_column == "source_id":
-        if (frames.ids < 0).any():
-            raise GolfSwingError(
-                f"{where} has images without a source id. Only an import has those: leave out --ids."
-            )
-        if len(np.unique(frames.ids)) < len(frames.ids):
-            raise GolfSwingError(
-                f"{where} mixes images of several source files, whose ids repeat. Use the release's own ids, "
-                "or the version with the imported splits."
-            )
-    return frames
+    if id_column == "source_id" and (ids[chosen] < 0).any():
+        raise GolfSwingError(
+            f"{where} has images without a source id. Only an import has those: leave out --ids."
+        )
+    if id_column == "source_id" and len(np.unique(ids[chosen])) < chosen.sum():
+        raise GolfSwingError(
+            f"{where} mixes images of several source files, whose ids repeat. Use the release's own ids, "
+            "or the version with the imported splits."
+        )
+    if options.only is not None and not (chosen := chosen & np.isin(ids, list(options.only))).any():
+        raise GolfSwingError(f"{where} has none of the ids in `only`.")
+    return ReleaseFrames(release, split, chosen, ids, id_column)

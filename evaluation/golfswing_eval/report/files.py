@@ -2,13 +2,12 @@
 
 import json
 import re
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
+from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import write_text
-from golfswing_eval.comparison import Comparison
-from golfswing_eval.scores import FORMAT, Scores
+from golfswing_eval.scores import FORMAT, Comparison, Scores
 from golfswing_schemas.errors import GolfSwingError
 
 # How each kind of result begins.
@@ -41,11 +40,8 @@ def _is_replaceable(path: Path, option: str) -> bool:
 
 def write_result(option: str, path: Path, text: str) -> None:
     check_targets({option: path})
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        write_text(staged := Path(scratch, path.name), text)
-        staged.replace(path)
+    with replacing(path.resolve()) as staged:
+        write_text(staged, text)
 
 
 def to_json(scores: Scores, comparison: Comparison | None) -> str:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from golfswing.files.textfiles import require_file
-from golfswing_eval.coco_json import read_results
-from golfswing_eval.table_files import read_npz, read_parquet, refuse_repeats
+from golfswing_eval.io.coco_json import read_results
+from golfswing_eval.io.table_files import read_npz, read_parquet, refuse_repeats
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.submission import Submission, make_submission, task_columns
@@ -22,20 +22,16 @@ Predictions: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | pa.Table |
 FORMATS = (".json", ".parquet", ".npz")
 
 
-def name_of(predictions: Predictions) -> str:
-    return os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "predictions"
-
-
 def read_submission(predictions: Predictions, task: str, problems: Problems) -> Submission:
     """Raises if nothing can be made of the predictions. Lesser faults are left in `problems`."""
+    name = os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "predictions"
     try:
         columns = _columns(predictions, task, problems)
     except GolfSwingError as error:
-        name = name_of(predictions)
         raise GolfSwingError(f"{name}: {str(error).removeprefix(f'{Path(name)}: ')}") from None
-    submission = None if columns is None else make_submission(task, columns, problems)
+    submission = None if columns is None else make_submission(name, task, columns, problems)
     if submission is None:
-        problems.raise_if_any(name_of(predictions))
+        problems.raise_if_any(name)
         raise RuntimeError("a submission was refused without a reason")
     return submission
 

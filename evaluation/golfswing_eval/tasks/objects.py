@@ -7,31 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, Mask
+from golfswing.boxes import ignored
 from golfswing.labels import Labels
-from golfswing_eval import coco_json
-from golfswing_eval.frames import FileFrames, find
+from golfswing.store.verification import check_if_listed
+from golfswing_eval.io import coco_json
+from golfswing_eval.metrics.matching import Objects
+from golfswing_eval.tasks.frames import FileFrames, ReleaseFrames, find
 from golfswing_schemas.errors import Problems, some
-from golfswing_schemas.skeleton import Part
-
-
-@dataclass(frozen=True, eq=False)
-class Objects:
-    """G objects with K points each. Boxes have K = 0."""
-
-    #: (G,) Indices into the scored frames, and into the classes.
-    frame: Ints
-    category: Ints
-    #: (G, 4) x, y, width, height in pixels, and (G,) the area that scales OKS.
-    box: Floats
-    area: Floats
-    #: (G,) A crowd may match any number of predictions.
-    crowd: Mask
-    #: (G,) Neither missed nor found; a prediction that matches one is neither right nor wrong.
-    ignored: Mask
-    #: (G, K, 2) pixels, and (G, K) which of them count.
-    points: Floats
-    labelled: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +26,28 @@ class Annotations:
     notes: tuple[str, ...]
 
 
-def release_objects(labels: Labels, chosen: Mask, parts: Sequence[Part]) -> Objects:
-    """One class for each part, with no points. A part that has no box in a frame is no object there."""
-    boxes = np.stack([labels[f"box_{part}"][chosen] for part in parts])
-    category, frame = np.nonzero(~np.isnan(boxes[..., 0]))
-    area = np.stack([labels[f"area_{part}"][chosen] for part in parts])[category, frame]
-    no = np.zeros(len(frame), bool)
+def release_objects(frames: ReleaseFrames, parts: Sequence[str], *more: str) -> tuple[Objects, Labels]:
+    """One class for each part, with no points; and the labels that were read, with the columns `more`.
+
+    As in the release's COCO files, a part whose box is not known is a crowd that fills the image.
+    """
+    boxes, areas = ([f"{kind}_{part}" for part in parts] for kind in ("box", "area"))
+    labels = frames.arrays(
+        [*dict.fromkeys(["keypoints_2d", "source_id", "width", "height", *boxes, *areas, *more])]
+    )
+    unknown = np.stack([ignored(labels, frames.release.skeleton, part) for part in parts])
+    box, area = (np.stack([labels[name] for name in names]) for names in (boxes, areas))
+    category, frame = np.nonzero(unknown | ~np.isnan(area))
+    box, area, crowd = box[category, frame], area[category, frame], unknown[category, frame]
+    size = np.column_stack([labels["width"], labels["height"]])[frame[crowd]]
+    box[crowd], area[crowd] = np.hstack([0 * size, size]), size.prod(axis=1)
     points, labelled = np.empty((len(frame), 0, 2)), np.empty((len(frame), 0), bool)
-    return Objects(frame, category, boxes[category, frame], area, no, no, points, labelled)
+    return Objects(frame, category, box, area, crowd, crowd, points, labelled), labels
 
 
 def read_annotations(path: Path, task: str) -> Annotations:
+    """A COCO file's images and objects, with their keypoints if that is the task."""
+    check_if_listed(path)
     file = coco_json.read_annotations(path, task)
     problems = Problems()
     records = file.annotations
@@ -68,10 +61,10 @@ def read_annotations(path: Path, task: str) -> Annotations:
     points, labelled = triples[..., :2], triples[..., 2] > 0
     if task == "keypoints":
         area = np.array([record.area for record in records], np.float64)
-        ignored = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
-        ignored |= ~labelled.any(axis=1)
+        excused = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
+        excused |= ~labelled.any(axis=1)
     else:
-        area, ignored = box[:, 2] * box[:, 3], crowd
+        area, excused = box[:, 2] * box[:, 3], crowd
 
     wrong = ~(np.isfinite(box).all(axis=1) & np.isfinite(area) & (area >= 0))
     if not np.isfinite(triples).all():
@@ -99,6 +92,6 @@ def read_annotations(path: Path, task: str) -> Annotations:
     notes = (
         () if listed.all() else (f"Annotations left out, as their images are not listed: {sum(~listed):,}.",)
     )
-    columns: tuple[Any, ...] = (frame, category, box, area, crowd, ignored, points, labelled)
+    columns: tuple[Any, ...] = (frame, category, box, area, crowd, excused, points, labelled)
     names = next((entry.keypoints for entry in file.categories if entry.keypoints), [])
     return Annotations(frames, Objects(*(column[kept] for column in columns)), classes, tuple(names), notes)

@@ -8,36 +8,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from golfswing.coco import CLASSES
 from golfswing.files.atomic import new_file
 from golfswing.files.textfiles import write_text
 from golfswing.labels import Labels
 from golfswing.store.release import Release
-from golfswing_eval.choices import Task
-from golfswing_eval.frames import frames_with_images
-from golfswing_eval.submissions import FORMATS
+from golfswing_eval.io.submissions import FORMATS
+from golfswing_eval.options import Options, Task
+from golfswing_eval.tasks.frames import select_frames
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part
 
 
-def blank_submission(task: Task, release: Release, split: str, part: Part | None) -> Labels:
-    labels = release.arrays(split, ["id", "has_image"])
-    points = len(KEYPOINTS[PARTS[part or "golfer_with_club"]])
+def blank_submission(task: Task, release: Release, split: str, part: str | None) -> Labels:
+    """The columns for a model of `part`, or of the whole skeleton, with a row for each prediction due."""
+    ids, skeleton = select_frames(release, split, Options(), images=task != "pose3d").ids, release.skeleton
+    names = skeleton.names(part)
     if task == "pose3d":
-        # Club points are scored relative to the root, so they come with the golfer's.
-        shape = (len(labels["id"]), points if part == "golfer" else len(KEYPOINTS), 3)
-        return {"id": labels["id"], "keypoints_3d": np.full(shape, np.nan)}
-    ids = frames_with_images(release, split, labels, "id").ids
+        # Points are scored relative to the root, so a part without it comes with all the others.
+        count = len(names if set(skeleton.root) <= set(names) else skeleton.keypoints)
+        return {"id": ids, "keypoints_3d": np.full((len(ids), count, 3), np.nan)}
     if task == "keypoints":
-        return {"id": ids, "score": np.ones(len(ids)), "keypoints_2d": np.full((len(ids), points, 2), np.nan)}
-    classes = np.arange(len(CLASSES[part or "detection"])) + 1
+        return {
+            "id": ids,
+            "score": np.ones(len(ids)),
+            "keypoints_2d": np.full((len(ids), len(names), 2), np.nan),
+        }
+    classes = np.arange(1 if part else len(skeleton.classes)) + 1
     rows = len(ids) * len(classes)
     keys = {"id": ids.repeat(len(classes)), "category": np.tile(classes, len(ids))}
     return keys | {"score": np.ones(rows), "box": np.full((rows, 4), np.nan)}
 
 
 def write_submission(path: Path, columns: Labels) -> None:
-    """In the format that the name's ending says. JSON has null for NaN."""
+    """Write a submission's arrays to a new file, in the format that its name says. JSON has null for NaN."""
     suffix = path.suffix.lower()
     if suffix not in FORMATS or (suffix == ".json" and "keypoints_3d" in columns):
         raise GolfSwingError(f"{path}: end the name in .parquet or .npz, or for 2D predictions in .json.")

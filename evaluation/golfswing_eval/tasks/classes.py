@@ -41,29 +41,29 @@ def look_up(
             problems.add(f"there is no class '{name}'. {suggest(name, names)}")
     if strangers:
         listed = some([f"{number} ({name})" for number, name in numbered.items()])
+        example = ",".join(f"{number}={name}" for number, name in zip(found, names, strict=False))
         problems.add(
             f"category {some(strangers)} is unknown; expected {listed}. Renumber, or say what each number "
-            f"stands for, as in --categories {strangers[0]}={names[0]}."
+            f"stands for, as in --categories {example}."
         )
     return meanings
 
 
-def class_indices(submission: Submission, meanings: Meanings, classes: Sequence[str]) -> Ints:
+def indices(submission: Submission, meanings: Meanings, classes: Sequence[str]) -> Ints:
     """Each prediction's place in `classes`, or −1 if its class is not scored."""
-    indices = np.full(len(submission.id), -1)
+    places = np.full(len(submission.id), -1)
     for category, name in meanings.items():
         if name in classes:
-            indices[slice(None) if category is None else submission.category == category] = classes.index(
-                name
-            )
-    return indices
+            rows = slice(None) if category is None else submission.category == category
+            places[rows] = classes.index(name)
+    return places
 
 
-def file_classes(
+def in_file(
     submission: Submission, classes: dict[int, str], given: Mapping[int, str] | None, problems: Problems
 ) -> Ints:
-    """`class_indices` against a COCO file, whose own numbering holds unless another is `given`."""
+    """`indices` against a COCO file, whose own numbering holds unless another is `given`."""
     found, names = categories_in(submission), list(classes.values())
     if found == [None] and len(names) == 1:
         return np.zeros(len(submission.id), np.int64)
-    return class_indices(submission, look_up(found, given or classes, names, problems), names)
+    return indices(submission, look_up(found, given or classes, names, problems), names)

@@ -1,0 +1,1 @@
+"""Reading predictions and annotations, and writing submissions."""

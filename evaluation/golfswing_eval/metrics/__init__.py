@@ -1,0 +1,1 @@
+"""The arithmetic of the scores, on plain arrays."""

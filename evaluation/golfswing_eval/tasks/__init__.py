@@ -1,0 +1,1 @@
+"""For each task, predictions lined up with the truth, ready to score."""

@@ -1,0 +1,119 @@
+"""Which points a submission holds, which of them are scored, and their sigmas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing.posefiles import LAYOUTS, point_mapping
+from golfswing_eval.options import Options
+from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.skeleton import COCO_17, Skeleton
+
+
+@dataclass(frozen=True)
+class Points:
+    skeleton: Skeleton
+    #: A part or another tool's layout, and the names of the submission's points.
+    layout: str
+    given: tuple[str, ...]
+    #: What is scored, and the names of its points.
+    part: str
+    scored: tuple[str, ...]
+
+    def pick(self, poses: Floats, names: Sequence[str] | None = None) -> Floats:
+        """The scored points, or those of `names`, of submitted poses (N, given, D). NaN where absent."""
+        poses = poses.reshape(len(poses), len(self.given), poses.shape[-1])
+        return point_mapping(self.given, names or self.scored).points(poses)
+
+    def spread(self, poses: Floats) -> Floats:
+        """Poses (N, scored, D) with all the skeleton's points, NaN for the others."""
+        whole = np.full((len(poses), len(self.skeleton.keypoints), poses.shape[-1]), np.nan)
+        whole[:, [*map(self.skeleton.index, self.scored)]] = poses
+        return whole
+
+
+def implement_part(skeleton: Skeleton) -> str | None:
+    """The part that is a club or a bat, if the skeleton has one beside the body."""
+    part = smallest_part(skeleton, skeleton.implement or skeleton.keypoints)
+    return None if part == skeleton.whole else part
+
+
+def smallest_part(skeleton: Skeleton, names: Sequence[str]) -> str:
+    """The smallest part that holds all of `names`."""
+    holding = [part for part in skeleton.parts if set(names) <= set(skeleton.names(part))]
+    return min(holding, key=lambda part: len(skeleton.names(part)))
+
+
+def choose_points(
+    count: int, skeleton: Skeleton, held: Sequence[str], options: Options, in_3d: bool = False
+) -> Points:
+    """For poses of `count` points, 0 if there are none, and a truth that has the points `held`."""
+    parts = {part: tuple(skeleton.names(part)) for part in skeleton.parts}
+    layout, given = _layout(count, parts, tuple(held), options.layout, in_3d)
+    parts.setdefault("limbs", point_mapping(COCO_17.keypoints[5:], skeleton.keypoints).named("direct"))
+    if options.part and options.part not in parts:
+        raise GolfSwingError(f"there is no part '{options.part}'. {suggest(options.part, parts)}")
+    if in_3d and layout in parts and given != parts[layout]:  # A pose may end within the club.
+        parts = {part: tuple(name for name in names if name in given) for part, names in parts.items()}
+
+    direct = set(point_mapping(given, held).named("direct"))
+    covered = [part for part, names in parts.items() if names and set(names) <= direct]
+    part = options.part or max(covered, key=lambda part: len(parts[part]), default=None)
+    if part not in covered:
+        remedy = f"They can be scored with --part {' or '.join(covered)}." if covered else "Check --layout."
+        raise GolfSwingError(
+            f"each pose has {len(given)} points ({layout}) and the labels have {len(held)}, which do not "
+            f"cover {part or 'any part'}. {remedy}"
+        )
+    return Points(skeleton, layout, given, part, parts[part])
+
+
+def _layout(
+    count: int, parts: dict[str, tuple[str, ...]], held: tuple[str, ...], asked: str | None, in_3d: bool
+) -> tuple[str, tuple[str, ...]]:
+    known = {"coco": COCO_17.keypoints} | LAYOUTS | parts
+    if asked and asked not in known:
+        raise GolfSwingError(f"there is no layout '{asked}'. {suggest(asked, known)}")
+    if asked and count in (0, len(known[asked])):
+        return asked, known[asked]
+    if asked and asked not in parts:
+        raise GolfSwingError(
+            f"--layout {asked} is for {len(known[asked])} points, and each pose has {count}."
+        )
+    if count in (0, len(held)):
+        return next((part for part in parts if parts[part] == held), "all points"), held
+    leading = {len(names): part for part, names in parts.items() if names == held[: len(names)]}
+    if in_3d and min(leading) <= count < len(held):
+        return leading[min(size for size in leading if size >= count)], held[:count]
+    fits: dict[tuple[str, ...], str] = {}
+    for name in (*parts, *known):
+        if len(known[name]) == count:
+            fits.setdefault(known[name], name)
+    if len(fits) > 1:
+        flags = " or ".join(f"--layout {name} ({names[0]} first)" for names, name in fits.items())
+        raise GolfSwingError(f"{count} points may be in several orders. Say which with {flags}.")
+    if not fits:
+        counts = ", ".join(f"{len(names)} ({part})" for part, names in parts.items())
+        raise GolfSwingError(
+            f"each pose has {count} points. Give {counts}, or those of {', '.join(LAYOUTS)}."
+        )
+    return next((name, names) for names, name in fits.items())
+
+
+def choose_sigmas(points: Points, asked: str | float | None) -> tuple[str | float, Floats]:
+    """What outputs say of the sigmas, and one for each scored point: the skeleton's, or COCO's for limbs."""
+    mapping = point_mapping(COCO_17.keypoints, points.scored)
+    cocos = mapping.points(np.array(COCO_17.sigmas)[:, None])[:, 0]
+    if asked == "coco" or (asked is None and points.part == "limbs"):
+        if set(mapping.kinds) != {"direct"}:
+            raise GolfSwingError(
+                "COCO has sigmas for its own 17 points only. Give --sigmas a number, or score --part limbs."
+            )
+        return "coco", cocos
+    own = dict(zip(points.skeleton.keypoints, points.skeleton.sigmas, strict=True))
+    sigmas = np.array([float(asked or own[name]) for name in points.scored])
+    if (sigmas == sigmas[0]).all():
+        return float(sigmas[0]), sigmas
+    return "coco" if np.array_equal(sigmas, cocos) else f"those of {points.skeleton.name}", sigmas
