@@ -1,0 +1,3 @@
+"""Moved."""
+
+from golfswing_eval.options import Task as Task

@@ -1,0 +1,3 @@
+"""Moved."""
+
+from golfswing_eval.tasks.frames import find as find
