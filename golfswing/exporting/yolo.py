@@ -76,10 +76,13 @@ def _label_files(coco: dict[str, Any]) -> tuple[dict[int, str], int]:
 
 
 def _settings(release: Release, kind: str, splits: list[str]) -> dict[str, Any]:
-    """Ultralytics needs `train` and `val`. It picks the best epoch on `val`, so that is never `test`."""
-    skeleton, train = release.skeleton, "train" if "train" in splits else splits[0]
-    folders = {"train": train, "val": "val" if "val" in splits else train}
-    settings: dict[str, Any] = {key: f"images/{split}" for key, split in folders.items()}
+    """Ultralytics needs a `val`, and picks the best epoch on it. For that, `train` goes before `test`."""
+    val = next(split for split in ("val", "train", *splits) if split in splits)
+    settings: dict[str, Any] = {
+        "train": "images/train" if "train" in splits else None,
+        "val": f"images/{val}",
+    }
+    skeleton = release.skeleton
     if "test" in splits:
         settings["test"] = "images/test"
     settings["names"] = dict(enumerate(coco_kinds(skeleton)[kind]))

@@ -1,15 +1,18 @@
 import ast
 import pickletools
+import runpy
 import zipfile
 from io import BytesIO
 
+import cv2
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
-from golfswing.exporting import export_coco, export_golfpose
+from golfswing.exporting import export_coco, export_golfpose, export_yolo
 from golfswing.exporting.coco import metainfo_source
 from golfswing.exporting.golfpose_layout import image_names
 from golfswing_schemas.errors import GolfSwingError
@@ -174,3 +177,39 @@ def test_a_release_without_images_has_no_coco_export(tmp_path):
         0,
         "10 of 10 rows are not confirmed against the pictures (10 unchecked).\n",
     )
+
+
+def test_yolo_labels_are_shares_of_the_image_and_unknown_boxes_are_left_out(release, tmp_path, capsys):
+    export_yolo(release, tmp_path / "pose")
+    assert "6 images are left out" in capsys.readouterr().err
+    settings = yaml.safe_load((tmp_path / "pose/data.yaml").read_text())
+    assert [settings[key] for key in ("train", "val", "test")] == ["images/train"] * 2 + ["images/test"]
+    assert (settings["kpt_shape"], settings["flip_idx"][:7]) == ([22, 3], [0, 4, 5, 6, 1, 2, 3])
+    labels = clip(release, "S2", "t1", "front")
+    assert not list(tmp_path.rglob(f"{labels['id'][0]}.*"))
+    name, (x, y, width, height) = labels["id"][5], labels["box_golfer_with_club"][5]
+    line = np.loadtxt(tmp_path / f"pose/labels/test/{name}.txt")
+    assert line[:5] * (1, 320, 240, 320, 240) == pytest.approx(
+        [0, x + width / 2, y + height / 2, width, height], abs=1e-4
+    )
+    points = line[5:].reshape(22, 3) * (320, 240, 1)
+    assert points == pytest.approx(np.column_stack([labels["keypoints_2d"][5], [2] * 22]), abs=1e-4)
+    assert (tmp_path / f"pose/images/test/{name}.jpg").read_bytes() == release.image(name)
+
+    export_yolo(release, tmp_path / "boxes", "detection")
+    assert np.loadtxt(tmp_path / f"boxes/labels/test/{name}.txt")[:, 0].tolist() == [0, 1]
+    assert "kpt_shape" not in (tmp_path / "boxes/data.yaml").read_text()
+
+
+def test_the_cameras_for_the_authors_loader_give_our_3d_and_2d(release, golfpose):
+    theirs = runpy.run_path(golfpose / "golfswing-cameras.py")
+    assert list(theirs["all_cameras_extrinsic_params"]) == ["S1", "S2"]
+    for number, name in enumerate(["front", "side"]):
+        labels, camera = clip(release, "S2", "t1", name), theirs["all_cameras_extrinsic_params"]["S2"][number]
+        camera |= theirs["cameras_intrinsic_params"][number]
+        origin, x, y = np.array(theirs["vicon_to_world_basis_dots"]["S2"][number], float)
+        axes = np.array([x - origin, y - origin, np.cross(x - origin, y - origin)])
+        on_board = (1000 * labels["keypoints_world"][5] - origin) @ axes.T - (theirs["square_size"], 0, 0)
+        in_camera = on_board @ cv2.Rodrigues(np.array(camera["orientation"]))[0].T + camera["translation"]
+        assert in_camera / 1000 == pytest.approx(labels["keypoints_3d"][5])
+        assert (camera["res_w"], camera["res_h"], camera["radial_distortion"]) == (320, 240, [-0.1, 0.02, 0])

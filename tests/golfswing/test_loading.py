@@ -8,6 +8,7 @@ import datasets
 import numpy as np
 import pytest
 
+import golfswing
 from golfswing import GolfSwingError, home, load_dataset, open_release
 from golfswing_builders.simulator.plan import VERSION
 from tests.builders.videos import number_of
@@ -186,3 +187,35 @@ def test_labels_come_whole_across_row_groups(tmp_path):
     release = make_release(tmp_path / "r", clips)
     for name, column in release.arrays(columns=list(clips[0].labels)).items():
         np.testing.assert_array_equal(column, np.concatenate([clip.labels[name] for clip in clips]))
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_batches_collate_where_boxes_and_phases_are_null(release, streaming):
+    loader = pytest.importorskip("torch.utils.data").DataLoader
+
+    def batches(config, size):
+        rows = load_dataset(release.folder, config, split="test", streaming=streaming)
+        return list(loader(rows.shuffle(seed=0).with_format("torch"), batch_size=size))
+
+    for config in ("poses", "frames"):
+        found = batches(config, 4)
+        assert [tuple(batch["box_club"].shape) for batch in found] == [(4, 4)] * 3
+        assert sum(int(batch["box_club"].isnan().all(dim=1).sum()) for batch in found) == 2
+        assert (found[0]["phase"], found[0]["source_id"].tolist()) == ([""] * 4, [-1] * 4)
+    assert batches("sequences", 1)[0]["keypoints_3d"].shape == (1, 12, 22, 3)
+
+
+def test_a_dataframe_has_a_plain_column_for_each_number(release):
+    frame, labels = release.dataframe("test"), release.arrays("test")
+    assert frame.select_dtypes("float64").shape == (12, 1 + 22 * 8 + 3 * 5)
+    assert frame["left_wrist_world_z"].tolist() == labels["keypoints_world"][:, 13, 2].tolist()
+    np.testing.assert_array_equal(
+        frame.filter(like="_3d_").to_numpy().reshape(12, 22, 3), labels["keypoints_3d"]
+    )
+    np.testing.assert_array_equal(frame["box_club_width"], labels["box_club"][:, 2])
+    assert frame.groupby("subject")["shaft_visibility"].sum().to_dict() == {"S2": 20}
+
+
+def test_dir_shows_the_public_names():
+    assert {"load_dataset", "open_release", "export_yolo", "Skeleton"} <= set(dir(golfswing))
+    assert all(getattr(golfswing, name).__doc__ for name in dir(golfswing))
