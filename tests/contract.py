@@ -16,8 +16,6 @@ from pycocotools.coco import COCO
 from golfswing import load_dataset, open_release
 from golfswing.store.verification import verify
 
-PARTS = {"golfer": slice(0, 17), "club": slice(17, 22), "golfer_with_club": slice(0, 22)}
-
 
 def as_array(values, like):
     """A column of `datasets`, with its nulls as the npz has them."""
@@ -58,16 +56,18 @@ class Contract:
             if not len(rows):
                 continue
             detection = COCO(moved / f"coco/detection_{split}.json")
-            for part, points in PARTS.items():
+            for part in release.skeleton.parts:
+                points = release.skeleton.part_indices(part)
                 coco = COCO(moved / f"coco/{part}_{split}.json")
                 assert list(coco.imgs) == list(detection.imgs) == labels["id"][rows].tolist()
                 assert min(coco.anns, default=1) > 0
                 for row, frame_id in zip(rows, coco.imgs, strict=True):
-                    box, found = labels[f"box_{part}"][row], coco.imgToAnns[frame_id]
+                    box = labels[f"box_{part}"][row]
+                    found = [one for one in coco.imgToAnns[frame_id] if not one["iscrowd"]]
                     expected = [] if np.isnan(box[0]) else [(box.tolist(), labels[f"area_{part}"][row])]
                     assert [(one["bbox"], one["area"]) for one in found] == expected
-                    if part != "golfer_with_club":
-                        boxes = detection.imgToAnns[frame_id]
+                    if part in release.skeleton.classes:
+                        boxes = [one for one in detection.imgToAnns[frame_id] if not one["iscrowd"]]
                         own = [one for one in boxes if detection.cats[one["category_id"]]["name"] == part]
                         assert [(one["bbox"], one["area"]) for one in own] == expected
                     for one in found:

@@ -6,10 +6,11 @@ from golfswing.geometry.track import Track
 from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.video.pictures import encode_jpeg
-from golfswing_builders.writing.content import Clip, Content
+from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.manifest import About, Source
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.videos import numbered
 
 LENS = OpenCVLens(focal_px=(300, 302), centre_px=(158, 121), distortion=(-0.1, 0.02, 0.001, -0.001, 0))
@@ -19,22 +20,24 @@ CAMERAS = {
 }
 
 
-def wandering_points(frames=10, seed=0):
-    """(frames, 22, 3) metres: points that drift about, in view of both cameras."""
+def wandering_points(frames=10, seed=0, points=22):
+    """(frames, points, 3) metres: points that drift about, in view of both cameras."""
     rng = np.random.default_rng(seed)
-    start, swing = rng.uniform(-0.6, 0.6, (22, 3)), rng.uniform(-0.2, 0.2, (22, 3))
+    start, swing = rng.uniform(-0.6, 0.6, (points, 3)), rng.uniform(-0.2, 0.2, (points, 3))
     return start + swing * np.sin(np.arange(frames) / 10)[:, None, None] + (0, 0, 1)
 
 
-def make_clip(subject="S1", trial="t1", camera="front", world=None, images=True, **columns):
+def make_clip(
+    subject="S1", trial="t1", camera="front", world=None, images=True, skeleton=GOLFPOSE, **columns
+):
     """A clip at 100 Hz whose images spell their frame numbers. `columns` replace those of its labels."""
-    world = wandering_points() if world is None else world
-    track = Track(world, np.isfinite(world).all(axis=-1).astype(np.uint8), 100.0, 0.0)
+    world = wandering_points(points=len(skeleton.keypoints)) if world is None else world
+    track = Track(world, np.isfinite(world).all(axis=-1).astype(np.uint8), 100.0, 0.0, skeleton)
     key, frames = (subject, trial, camera), np.arange(len(world))
     labels = label_frames(key, "default", track, CAMERAS[camera], frames, track.times_s, has_image=images)
     labels |= columns
     shown = labels["frame"][labels["has_image"]]
-    return Clip(labels, lambda: (encode_jpeg(numbered(frame, (320, 240)), 90) for frame in shown))
+    return LabelledClip(labels, lambda: (encode_jpeg(numbered(frame, (320, 240)), 90) for frame in shown))
 
 
 def two_subjects(seed=0):
@@ -50,7 +53,7 @@ def two_subjects(seed=0):
     ]
 
 
-def make_release(folder, clips=None, splits=None, swings=(), draft=False, **about):
+def make_release(folder, clips=None, splits=None, swings=(), draft=False, skeleton=GOLFPOSE, **about):
     """Write into `folder`, or into the data home if that is None. By default S1 trains and the rest test."""
     clips = clips or two_subjects()
     subjects = sorted({clip.key[0] for clip in clips})
@@ -64,5 +67,6 @@ def make_release(folder, clips=None, splits=None, swings=(), draft=False, **abou
         up={"default": "z"},
         clips=clips,
         swings=swings,
+        skeleton=skeleton,
     )
     return write_release(content, folder, draft=draft)

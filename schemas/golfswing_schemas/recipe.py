@@ -40,7 +40,7 @@ def axis_vector(axis: Axis) -> np.ndarray:
 
 
 class MocapSettings(Frozen):
-    up: Axis = Field("z", description="The world's up axis, after `axes` is applied")
+    up: Axis | None = Field(None, description="The up axis after `axes`; by default, taken from the body")
     axes: tuple[Axis, Axis, Axis] = Field(
         ("x", "y", "z"), description="The file's axes that are world x, y, z"
     )
@@ -134,6 +134,7 @@ class Trial(Frozen):
     session: Label = DEFAULT_SESSION
     mocap: RecipePath
     prefix: Names = Field((), description="Whose markers to take, where a file holds several subjects")
+    shift_m: Vector3 = Field((0, 0, 0), description="Added to the trial's markers, in the file's own axes")
     videos: dict[Label, RecipePath] = {}
     offset_s: dict[Label, float] = Field({}, description="The mocap time of each video's first frame")
     near_s: dict[Label, float] = Field({}, description="A rough `offset_s`, for automatic sync to refine")

@@ -38,7 +38,10 @@ def make_lab(folder):
     write_calibration(folder / "Jane Roe rig.toml")
     for number in (1, 2):
         write_markers(folder / f"Jane Roe {number}.c3d", lift_m=0.1 * (number - 1))
-        write_video(folder / f"Jane Roe {number}.mp4", [numbered(frame, (320, 240)) for frame in range(20)])
+        write_video(
+            folder / f"Jane Roe {number}.mp4",
+            [numbered(100 * (number - 1) + frame, (320, 240)) for frame in range(20)],
+        )
     return {
         "name": "lab",
         "version": "1.0.0",

@@ -155,12 +155,12 @@ def test_a_mistake_ends_in_one_message_and_writes_no_release(lab, recipe, tmp_pa
     outcome = command("golfswing-build", "run", save_recipe(lab, recipe), "--out", tmp_path / "new/out")
     assert (outcome.status, outcome.err.count("error: ")) == (1, 1)
     assert message in outcome.err
-    # What was learnt of the videos is kept for the next try, and the user is told where.
+    # What was made of the videos is kept for the next try, and the user is told where.
     work = tmp_path / "new/out.golfswing-work"
     left = [path for path in tmp_path.rglob("*") if lab not in (path, *path.parents)]
     if left:
         assert str(work) in outcome.err
-        assert {path.name for path in left} <= {"new", work.name, "journal.txt", "lock", "shards"}
+        assert all(work in path.parents or path in (work, work.parent) for path in left)
 
 
 def test_a_folder_that_holds_something_else_is_left_alone(lab, recipe):

@@ -1,4 +1,4 @@
-"""What a build does with the verdicts on its clips. The verdicts themselves are tested in alignment/."""
+"""What a build does with the verdicts on its clips. The verdicts themselves are tested in sync/."""
 
 from dataclasses import replace
 
@@ -7,8 +7,8 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing_builders.build import build_release
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.pipeline import check as checking
 from golfswing_builders.pipeline import read as recordings
+from golfswing_builders.pipeline import sync
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
 from tests.builders.lab import make_lab, save_recipe
 from tests.builders.sync.scenes import stated_alignment
@@ -41,7 +41,7 @@ def build(recipe, tmp_path, monkeypatch):
             return stated_alignment(question, verdict, f"why it is {verdict}.", camera)
 
         monkeypatch.setattr(recordings, "calibrate_camera", calibrate)
-        monkeypatch.setattr(checking, "align", align)
+        monkeypatch.setattr(sync, "align", align)
         return build_release(save_recipe(tmp_path, recipe), tmp_path / "out")
 
     return run

@@ -6,26 +6,9 @@ from hypothesis import strategies as st
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import look_at, place_camera
 from golfswing.labels import MAX_FRAMES, frame_ids
-from golfswing_builders.pipeline.label import boxes, observe
+from golfswing_builders.motion.shutter import observe
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
-
-
-def test_boxes_are_clipped_but_areas_are_not():
-    pixels = np.full((2, 22, 2), np.nan)
-    pixels[:, 0], pixels[:, 10] = (100, 200), (140, -30)
-    pixels[0, 17], pixels[0, 21] = (300, 100), (350, 120)
-    pixels[1, 21] = (-5, 120)
-    found = boxes(pixels, (320, 240))
-    assert found["box_golfer"][0].tolist() == [50, 0, 150, 240]
-    assert found["area_golfer"][0] == 150 * 340
-    assert found["box_club"][0].tolist() == [285, 85, 35, 53]
-    assert found["area_club"][0] == 83 * 53
-    assert found["box_golfer_with_club"][0].tolist() == [50, 0, 270, 240]
-    assert found["area_golfer_with_club"][0] == 318 * 340
-    # A club with no point in the image has no box, although its margin would reach in.
-    assert np.isnan([*found["box_club"][1], found["area_club"][1]]).all()
-    assert found["box_golfer_with_club"][1].tolist() == found["box_golfer"][1].tolist()
 
 
 @pytest.mark.parametrize("readout_s", [0.02, -0.02])

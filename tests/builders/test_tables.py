@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from golfswing.coco import CLASSES, to_coco
+from golfswing.coco import coco_dataset, coco_kinds
 from golfswing.labels import concatenate
 from golfswing_builders.writing import tables
 from tests.releases import make_release, two_subjects
@@ -22,8 +22,8 @@ def test_the_size_of_the_pieces_does_not_show(tmp_path, monkeypatch, rows):
 
     np.testing.assert_equal(release.arrays(), whole)
     assert release.table("sequences")["id"].to_pylist() == [clip.labels["id"].tolist() for clip in clips]
-    np.savez(npz := io.BytesIO(), **{name: whole[name] for name in tables.POSES.names})
+    np.savez(npz := io.BytesIO(), **{name: whole[name] for name in release.table("poses").column_names})
     assert (release.folder / "npz/train.npz").read_bytes() == npz.getvalue()
-    for kind in CLASSES:
+    for kind in coco_kinds(release.skeleton):
         written = json.loads((release.folder / f"coco/{kind}_train.json").read_text())
-        assert written == to_coco(whole, kind, release.manifest, release.manifest.fingerprint)
+        assert written == coco_dataset(whole, kind, release.manifest)

@@ -17,7 +17,7 @@ from golfswing_builders.importing.setting import Setting
 from golfswing_builders.jobs.threads import each
 from golfswing_schemas import limits
 from golfswing_schemas.errors import Problems, some
-from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part
+from golfswing_schemas.skeleton import GOLFPOSE
 
 _SAME_PX = 1e-6
 
@@ -33,7 +33,7 @@ class Picture:
     sha256: str
     pixels: Floats
     visibility: Bytes
-    boxes: dict[Part, Annotation]
+    boxes: dict[str, Annotation]
 
 
 def read_jpeg(files: Files, name: str) -> bytes:
@@ -116,8 +116,8 @@ def _merge(
     overruled: Counter[str] = Counter()
     pictures = []
     for name in names:
-        points = np.full((len(KEYPOINTS), 3), np.nan)
-        boxes: dict[Part, Annotation] = {}
+        points = np.full((len(GOLFPOSE.keypoints), 3), np.nan)
+        boxes: dict[str, Annotation] = {}
         for file in group:
             differs = name not in file.ids
             for part in set(file.categories.values()):
@@ -130,10 +130,11 @@ def _merge(
                     np.abs(np.subtract([*kept.bbox, kept.area], [*given.bbox, given.area])).max() > _SAME_PX
                 )
                 if file.kind != "detection":
-                    own, held = np.reshape(given.keypoints, (-1, 3)), points[PARTS[part]]
+                    members = GOLFPOSE.part_indices(part)
+                    own, held = np.reshape(given.keypoints, (-1, 3)), points[members]
                     own[own[:, 2] == 0] = 0
                     differs |= (np.abs(own - held) > _SAME_PX).any()
-                    np.copyto(held, own, where=np.isnan(held))
+                    points[members] = np.where(np.isnan(held), own, held)
             overruled[file.name] += bool(differs)
         visibility = np.nan_to_num(points[:, 2]).astype(np.uint8)
         pixels = np.where(visibility[:, None] > 0, points[:, :2], np.nan)

@@ -7,14 +7,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError
 
-from golfswing.coco import CLASSES
-from golfswing.exporting.golfpose_layout import IMAGES
-from golfswing.store.layout import CocoKind
+from golfswing.exporting.golfpose_layout import IMAGES, SIDE_FILE
 from golfswing_builders.importing.files import Files
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Part
+from golfswing_schemas.skeleton import GOLFPOSE
 
-_CLASS_NAMES: dict[str, Part] = {"person": "golfer", "golfer": "golfer", "club": "club"}
+_CLASS_NAMES: dict[str, str] = {"person": "golfer", "golfer": "golfer", "club": "club"}
 
 
 class _Entry(BaseModel):
@@ -52,13 +50,13 @@ class CocoFile:
     """Images go by their `file_name`, the one thing that the four files of a split must share."""
 
     name: str
-    kind: CocoKind
+    kind: str
     ids: dict[str, int]
-    categories: dict[int, Part]
-    annotations: dict[tuple[str, Part], Annotation]
+    categories: dict[int, str]
+    annotations: dict[tuple[str, str], Annotation]
 
 
-def read_coco_file(files: Files, name: str, kind: CocoKind) -> CocoFile:
+def read_coco_file(files: Files, name: str, kind: str) -> CocoFile:
     try:
         coco = _Coco.model_validate(files.json(name))
     except ValidationError as error:
@@ -86,6 +84,8 @@ def read_coco_file(files: Files, name: str, kind: CocoKind) -> CocoFile:
     path_of, categories = dict(zip(ids, paths, strict=True)), _categories(coco, kind, problems)
 
     usable = [a for a in coco.annotations if a.image_id in path_of and a.category_id in categories]
+    if SIDE_FILE in files:  # In our own exports, a crowd stands for a box that is not known.
+        usable = [annotation for annotation in usable if not annotation.iscrowd]
     keys = [(path_of[a.image_id], categories[a.category_id]) for a in usable]
     refuse(
         "annotations of image ids that are not listed",
@@ -101,7 +101,7 @@ def read_coco_file(files: Files, name: str, kind: CocoKind) -> CocoFile:
         [repr(path) for (path, _), n in Counter(keys).items() if n > 1],
     )
     if kind != "detection":
-        count = len(KEYPOINTS[PARTS[kind]])
+        count = len(GOLFPOSE.names(kind))
         refuse(
             f"annotations that are not {count} keypoints (x, y, and 0, 1 or 2), in the images",
             [a.image_id for a in usable if len(a.keypoints) != 3 * count or {*a.keypoints[2::3]} - {0, 1, 2}],
@@ -112,15 +112,15 @@ def read_coco_file(files: Files, name: str, kind: CocoKind) -> CocoFile:
     )
 
 
-def _categories(coco: _Coco, kind: CocoKind, problems: Problems) -> dict[int, Part]:
+def _categories(coco: _Coco, kind: str, problems: Problems) -> dict[int, str]:
     """By name, as the authors' ids are not known. In a file of keypoints, the file tells the part."""
     if kind == "detection":
         named = {category.id: category.name.strip().casefold() for category in coco.categories}
         if unknown := [repr(name) for name in named.values() if name not in _CLASS_NAMES]:
             problems.add(f"the classes must be 'person' and 'club', not {some(unknown)}.")
         return {number: _CLASS_NAMES[name] for number, name in named.items() if name in _CLASS_NAMES}
-    ours = list(KEYPOINTS[PARTS[kind]])
+    ours = GOLFPOSE.names(kind)
     for category in coco.categories:
         if category.keypoints != ours and sorted(category.keypoints) == sorted(ours):
             problems.add(f"the keypoints are in another order than the paper's: {', '.join(ours)}.")
-    return {category.id: CLASSES[kind][0] for category in coco.categories}
+    return {category.id: kind for category in coco.categories}

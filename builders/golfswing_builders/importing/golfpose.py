@@ -1,6 +1,7 @@
 """The import, step by step."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -39,10 +40,17 @@ _CHANGED = (
 
 
 def import_release(
-    source: Path, out: Path | None = None, *, version: str | None = None, draft: bool = False
+    source: str | os.PathLike[str],
+    out: Path | None = None,
+    *,
+    version: str | None = None,
+    draft: bool = False,
 ) -> Release:
-    """Import a folder or zip into `out`, or else the data home. The manifest's notes say what was found."""
-    with open_files(source) as files:
+    """Make and return a release from the GolfPose authors' folder or zip, or from an export in its layout.
+
+    It goes in `out`, or else the data home. Its manifest's notes say what was found.
+    """
+    with open_files(Path(source)) as files:
         side = read_side_file(files)
         if side is None:
             annotated = any(coco_file(kind, split) in files for kind in FILE_WORDS for split in SPLITS)

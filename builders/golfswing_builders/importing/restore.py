@@ -17,12 +17,12 @@ from golfswing.exporting.golfpose_layout import (
     image_names,
 )
 from golfswing.labels import clip_slices, from_table
+from golfswing.store.format_1 import with_check_column
 from golfswing_builders.importing.annotations import read_jpeg
 from golfswing_builders.importing.files import Files
-from golfswing_builders.importing.setting import exported_setting
 from golfswing_builders.jobs.threads import each
-from golfswing_builders.writing.content import Clip, Content
-from golfswing_schemas.tables import POSES, SWINGS
+from golfswing_builders.writing.content import Content, LabelledClip
+from golfswing_schemas.tables import table_schema
 
 
 def restore(files: Files, side: SideFile) -> Content | None:
@@ -34,7 +34,8 @@ def restore(files: Files, side: SideFile) -> Content | None:
             return None
     try:
         poses, swings = (pq.read_table(pa.BufferReader(files.read(n))) for n in (SIDE_POSES, SIDE_SWINGS))
-        poses, swings = poses.cast(POSES), swings.cast(SWINGS)
+        poses = with_check_column(poses, manifest).cast(table_schema("poses", manifest.skeleton))
+        swings = swings.cast(table_schema("swings", manifest.skeleton))
         labels = from_table(poses)
     except (pa.ArrowException, ValueError):
         return None
@@ -53,19 +54,11 @@ def restore(files: Files, side: SideFile) -> Content | None:
     def jpegs(rows: slice) -> Iterator[bytes]:
         return (read_jpeg(files, names[number]) for number in labels["id"][rows].tolist() if number in names)
 
-    content = Content(
-        about=exported_setting(side).about,
-        source=manifest.source,
-        splits=manifest.splits,
-        cameras=side.cameras,
-        up=manifest.up,
-        clips=[
-            Clip(from_table(poses[rows]), partial(jpegs, rows), entry.offset_s, entry.sync, entry.check)
-            for rows, entry in zip(slices, manifest.clips, strict=True)
-        ],
-        subjects=manifest.subjects,
-        swings=swings.to_pylist(),
-        quality=side.quality,
-        notes=manifest.notes,
+    clips = [
+        LabelledClip.of_entry(entry, from_table(poses[rows]), partial(jpegs, rows))
+        for rows, entry in zip(slices, manifest.clips, strict=True)
+    ]
+    content = Content.of_manifest(
+        manifest, cameras=side.cameras, clips=clips, swings=swings.to_pylist(), quality=side.quality
     )
-    return content if content.fingerprint() == manifest.fingerprint else None
+    return content if content.fingerprint(manifest.format_version) == manifest.fingerprint else None

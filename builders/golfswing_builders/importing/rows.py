@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints
+from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels, frame_ids
@@ -14,20 +15,21 @@ from golfswing_builders.importing.annotations import Picture, read_jpeg
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.sequences import View
 from golfswing_builders.importing.unpaired import Leftover
-from golfswing_builders.pipeline.label import boxes
-from golfswing_builders.writing.content import Clip
+from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
-from golfswing_schemas.skeleton import KEYPOINTS, PARTS, Provenance
+from golfswing_schemas.skeleton import GOLFPOSE, Provenance
 
 
-def swing_clip(view: View, phase: NDArray[Any], pictures: Mapping[int, Picture], files: Files) -> Clip:
+def swing_clip(
+    view: View, phase: NDArray[Any], pictures: Mapping[int, Picture], files: Files
+) -> LabelledClip:
     """`pictures` are by frame."""
     labels = _labels(view, np.arange(len(view.world_m)))
     return _with_pictures(labels | {"phase": phase}, pictures, files)
 
 
-def leftover_clip(leftover: Leftover, calibration: Camera, files: Files) -> Clip:
-    nothing: Floats = np.full((len(leftover.pictures), len(KEYPOINTS), 3), np.nan)
+def leftover_clip(leftover: Leftover, calibration: Camera, files: Files) -> LabelledClip:
+    nothing: Floats = np.full((len(leftover.pictures), len(GOLFPOSE.keypoints), 3), np.nan)
     view = View(
         leftover.subject,
         leftover.trial,
@@ -62,22 +64,23 @@ def _labels(view: View, frames: Ints) -> Labels:
         "keypoints_world": view.world_m,
         "visibility": 2 * in_image(size_px, unfolded).astype(np.uint8),
         "provenance": np.where(known, Provenance.UNKNOWN, Provenance.MISSING).astype(np.uint8),
-        **boxes(unfolded, size_px),
+        **box_columns(unfolded, size_px, GOLFPOSE),
         "phase": np.full(count, ""),
         "has_image": np.full(count, False),
         "source_id": np.full(count, -1, np.int64),
+        "check": np.full(count, "unchecked"),
     }
 
 
-def _with_pictures(labels: Labels, pictures: Mapping[int, Picture], files: Files) -> Clip:
+def _with_pictures(labels: Labels, pictures: Mapping[int, Picture], files: Files) -> LabelledClip:
     """A row that has an image takes its 2D labels from the COCO files, unchanged. `pictures` are by row."""
     for row, picture in pictures.items():
         labelled = picture.visibility > 0
         labels["keypoints_2d"][row, labelled] = picture.pixels[labelled]
         labels["visibility"][row] = picture.visibility
         labels["has_image"][row], labels["source_id"][row] = True, picture.source_id
-        for part in PARTS:
+        for part in GOLFPOSE.parts:
             given = picture.boxes.get(part)
             labels[f"box_{part}"][row] = given.bbox if given else np.nan
             labels[f"area_{part}"][row] = given.area if given else np.nan
-    return Clip(labels, lambda: (read_jpeg(files, pictures[row].name) for row in sorted(pictures)))
+    return LabelledClip(labels, lambda: (read_jpeg(files, pictures[row].name) for row in sorted(pictures)))

@@ -17,7 +17,7 @@ from golfswing_schemas import limits
 from golfswing_schemas.base import Label
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.skeleton import KEYPOINTS
+from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A swing whose median residual is larger was seen by other cameras. In the authors' rig this is about 3 cm.
 GROSS_RESIDUAL_PX = 10.0
@@ -59,13 +59,14 @@ def read_views(files: Files, setting: Setting, notes: list[str]) -> list[View]:
             problems.add(f"{name} lacks {names}. Take both npz files from the same release.")
     views: list[View] = []
     frames = longer = 0
-    for subject, swing in sorted(world.keys() & pixels.keys()):
+    for stored, swing in sorted(world.keys() & pixels.keys()):
+        subject = setting.golfers.get(stored, stored)
         with problems.catching():
             setting.split(subject)
         with problems.catching(f"{subject}/{swing}"):
-            session = setting.session(subject, swing)
+            session = setting.session(stored, swing)
             cameras = sorted(setting.cameras[session].items())
-            points, seen = _points(world[subject, swing], 3), pixels[subject, swing]
+            points, seen = _points(world[stored, swing], 3), pixels[stored, swing]
             listed = isinstance(seen, list | tuple) or (isinstance(seen, np.ndarray) and seen.ndim == 4)
             if not listed or len(seen) != len(cameras):
                 raise GolfSwingError(f"{NPZ_2D} must hold a list of {len(cameras)} arrays, one per camera.")
@@ -108,9 +109,9 @@ def _by_swing(members: dict[str, Any], member: str, where: object) -> dict[tuple
 def _points(array: object, axes: int) -> Floats:
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiu":
         raise GolfSwingError(f"its {axes}D is not an array of numbers.")
-    if array.shape[1:] != (len(KEYPOINTS), axes) or not len(array):
+    if array.shape[1:] != (len(GOLFPOSE.keypoints), axes) or not len(array):
         raise GolfSwingError(
-            f"its {axes}D has the shape {array.shape}, not (frames, {len(KEYPOINTS)}, {axes})."
+            f"its {axes}D has the shape {array.shape}, not (frames, {len(GOLFPOSE.keypoints)}, {axes})."
         )
     return np.where(np.isfinite(array).all(axis=-1, keepdims=True), array.astype(np.float64), np.nan)
 

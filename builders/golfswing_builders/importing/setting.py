@@ -26,6 +26,8 @@ class Setting:
     subjects: dict[str, dict[str, Any]] = field(default_factory=dict)
     #: By subject and swing. Not needed where there is one session.
     sessions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: Whom a subject's name in the npz files stands for, where that differs.
+    golfers: Mapping[str, str] = field(default_factory=dict)
     #: The frame rates that the swings may have, where anything is known of them.
     rates_hz: tuple[float, ...] = ()
 
@@ -64,6 +66,7 @@ def exported_setting(side: SideFile) -> Setting:
         splits=manifest.splits,
         subjects=manifest.subjects,
         sessions=side.sessions,
+        golfers=side.subjects,
     )
 
 

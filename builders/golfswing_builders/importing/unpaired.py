@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from golfswing.labels import MAX_FRAMES
+from golfswing.store.protocols import UNIDENTIFIED
 from golfswing_builders.importing.annotations import Picture
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.pairing import Pairing, video_and_number
 from golfswing_builders.importing.sequences import View
 from golfswing_builders.importing.setting import Setting
-from golfswing_builders.recipe.splits import UNIDENTIFIED
 from golfswing_schemas.errors import Problems, some
 
 

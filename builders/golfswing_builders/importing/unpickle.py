@@ -117,10 +117,13 @@ def _load(npy: bytes) -> Any:
     read_header = np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0
     if not read_header(file)[2].hasobject:
         return None
-    start = file.tell()
+    return load_pickle(npy[file.tell() :])
+
+
+def load_pickle(content: bytes) -> Any:
+    """Dicts, lists, text, numbers and numpy arrays, with no code run. Anything else raises."""
     # The unpickler would allocate whatever a length or a memo index claims; genops only reads.
-    for step, (opcode, argument, _) in enumerate(pickletools.genops(file)):
+    for step, (opcode, argument, _) in enumerate(pickletools.genops(content)):
         if step > _MAX_STEPS or (opcode.name.endswith("PUT") and int(argument or 0) > _MAX_STEPS):
             raise pickle.UnpicklingError(f"it is past the limit of {_MAX_STEPS:,} items")
-    file.seek(start)
-    return plain(_Unpickler(file).load())
+    return plain(_Unpickler(io.BytesIO(content)).load())

@@ -1,1 +1,1 @@
-"""Units of work, named by all that they depend on, so that none is done twice."""
+"""Running the slow steps of a build on threads or a cluster, and remembering their results."""

@@ -1,4 +1,4 @@
-"""Units spread over a Dask cluster whose workers see the same files as this process."""
+"""Jobs spread over a Dask cluster whose workers see the same files as this process."""
 
 import os
 import pickle
@@ -14,9 +14,12 @@ from uuid import uuid4
 
 from golfswing.cli.console import tell
 from golfswing.cli.progress import progress_bar
-from golfswing_builders.jobs.keys import SOFTWARE
-from golfswing_builders.jobs.unit import Outcome, Runner, Unit, perform
+from golfswing_builders.jobs.cache import SOFTWARE
+from golfswing_builders.jobs.job import Job, Outcome, perform
 from golfswing_schemas.errors import GolfSwingError
+
+#: Runs jobs under a title, and hands each outcome over as it comes, with the job's index.
+Cluster = Callable[[str, Sequence[Job[object]], Callable[[int, Outcome], None]], None]
 
 _CONNECT_S = 10
 _PATIENCE_S = 5
@@ -24,7 +27,7 @@ _SAME_SOFTWARE = "Run this command and every worker from one environment."
 
 
 @contextmanager
-def on_cluster(address: str, shared: Path) -> Iterator[Runner]:
+def on_cluster(address: str, shared: Path) -> Iterator[Cluster]:
     """`shared` is a file that a worker must see, in the folder where it is to write."""
     try:
         from distributed import Client
@@ -48,7 +51,7 @@ def _run(
     address: str,
     shared: Path,
     title: str,
-    units: Sequence[Unit[object]],
+    jobs: Sequence[Job[object]],
     take: Callable[[int, Outcome], None],
 ) -> None:
     from distributed import KilledWorker
@@ -57,17 +60,17 @@ def _run(
     finished: SimpleQueue[Any] = SimpleQueue()
     pending = {}
     try:
-        for index, unit in enumerate(units):
-            task = pickle.dumps(_Task(unit, shared))
+        for index, job in enumerate(jobs):
+            task = pickle.dumps(_Task(job, shared))
             future = client.submit(pickle.loads, task, key=f"golfswing-{uuid4().hex}", priority=-index)
             pending[future] = index
             future.add_done_callback(finished.put)
-        with progress_bar(title, sum(unit.steps for unit in units)) as advance:
+        with progress_bar(title, sum(job.steps for job in jobs)) as advance:
             while pending:
                 future = _next(finished, client, address)
                 index = pending.pop(future)
                 take(index, future.result())
-                advance(units[index].steps)
+                advance(jobs[index].steps)
     except ImportError as error:
         raise GolfSwingError(f"A worker cannot run this golfswing ({error}). {_SAME_SOFTWARE}") from None
     except KilledWorker:
@@ -95,14 +98,14 @@ def _next(finished: SimpleQueue[Any], client: Any, address: str) -> Any:
 
 
 class _Task:
-    """Unpickling this performs the unit.
+    """Unpickling this performs the job.
 
     So Dask itself carries only bytes: the scheduler needs no golfswing, and a worker with the wrong one, or
-    none, fails in the task, where we hear of it, before it has touched the unit.
+    none, fails in the task, where we hear of it, before it has touched the job.
     """
 
-    def __init__(self, unit: Unit[object], shared: Path) -> None:
-        self._arguments = SOFTWARE, str(shared), pickle.dumps(unit)
+    def __init__(self, job: Job[object], shared: Path) -> None:
+        self._arguments = SOFTWARE, str(shared), pickle.dumps(job)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return perform_on_worker, self._arguments
@@ -117,11 +120,11 @@ def perform_on_worker(software: dict[str, str], shared: str, pickled: bytes) -> 
         if SOFTWARE.get(name) != wanted
     ]:
         raise GolfSwingError(f"{worker} has {', '.join(differences)}. {_SAME_SOFTWARE}")
-    unit: Unit[object] = pickle.loads(pickled)
-    for path in (Path(shared), *(file.path for file in (unit.basis.files if unit.basis else ()))):
+    job: Job[object] = pickle.loads(pickled)
+    for path in (Path(shared), *(file.path for file in job.files)):
         if not os.access(path, os.R_OK):
             raise GolfSwingError(
                 f"{worker} cannot see {path}. The recordings and the release's folder must lie on a shared "
                 "file system, under the same paths on every machine."
             )
-    return perform(unit)
+    return perform(job)

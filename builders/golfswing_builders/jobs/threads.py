@@ -53,7 +53,7 @@ def spread(
                 nonlocal left
                 if called_off.is_set():
                     raise CancelledError
-                if count := min(count, left):
+                if count := min(count, left - 1):
                     left -= count
                     advance(count)
 

@@ -1,1 +1,1 @@
-"""The steps of a build."""
+"""The steps of a build, over one `Clip`: read, sync, check, label. `golfswing_builders.build` joins them."""

@@ -1,56 +1,97 @@
-"""From keypoints over time to the labels of one camera's frames."""
+"""The fourth step: a clip's rows, and the pictures that go with them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats, Ints
-from golfswing.geometry.projection import in_image, project
+from golfswing.arrays import Floats, Ints
+from golfswing.boxes import box_columns
+from golfswing.geometry.projection import in_image
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels, frame_ids
+from golfswing.swing import has_swings, phases
+from golfswing_builders.jobs.cache import cache_key
+from golfswing_builders.motion.shutter import observe
+from golfswing_builders.pipeline.clip import Clip
+from golfswing_builders.pipeline.faces import head_outlines, mask_head
+from golfswing_builders.video.pictures import encode_jpeg
+from golfswing_builders.video.reader import Video
+from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
-from golfswing_schemas.skeleton import PARTS, Part, Provenance
 
-#: The paper grows a box by this to the left and top, and by 1.2 times this to the right and bottom.
-BOX_SHIFT_PX: dict[Part, float] = {"golfer": 50, "club": 15}
+# Where the pictures did not confirm the labels, the mask on the head is this much wider.
+_UNCHECKED_SLACK_M = 0.08
 
 
-def observe(
-    track: Track, camera: Camera, times_s: Floats, readout_s: tuple[float, float] = (0.0, 0.0)
-) -> tuple[Floats, Floats, Bytes]:
-    """World points (T, 22, 3), their pixels (T, 22, 2) and provenance (T, 22) in frames taken at `times_s`.
+def label_clip(clip: Clip) -> LabelledClip:
+    """The rows of a clip that has its camera. Its pictures are encoded only when they are asked for."""
+    track = replace(clip.motion.track)  # A copy, so that its splines are freed.
+    frames, times_s, alignment = clip.frames, clip.times_s[clip.frames], clip.alignment
+    labels = label_frames(
+        clip.key,
+        clip.trial.session,
+        track,
+        clip.camera,
+        frames,
+        times_s,
+        readout_s=clip.readout_s,
+        has_image=False,
+    )
+    if has_swings(track.skeleton):
+        labels["phase"] = phases(track, clip.swings, times_s)
+    if not (alignment and clip.video and clip.file and clip.camera):
+        return LabelledClip(labels)
 
-    `readout_s` is the time that a rolling shutter takes across the image's width and height. A frame's time
-    is that of the image's centre, and each point is taken when the shutter passes it.
-    """
-    delay = np.zeros((len(times_s), track.provenance.shape[1]))
-    for _ in range(60):
-        world, provenance = track.at(times_s[:, None] + delay)
-        pixels, seen = project(camera, world)
-        place = np.clip((pixels + 0.5) / camera.size_px - 0.5, -0.5, 0.5)
-        change = np.where(seen, place @ readout_s - delay, 0)
-        unsettled = np.abs(change) > 1e-7
-        if not unsettled.any():
-            break
-        delay += change
-    # A point that outruns the shutter has no one place in the image.
-    world[unsettled], pixels[unsettled], provenance[unsettled] = np.nan, np.nan, Provenance.MISSING
-    return world, pixels, provenance
+    kept, verdict = alignment.keep[frames], alignment.verdict
+    failed = "accepted" if verdict == "failed" else "unchecked"
+    labels["check"] = np.where(kept & (verdict == "passed"), "confirmed", failed)
+    due = frames % clip.pictures.image_every == 0
+    outlines, placed = None, np.ones(len(frames), bool)
+    if clip.pictures.faces == "blur":
+        slack_m = 0 if verdict == "passed" else _UNCHECKED_SLACK_M
+        outlines, placed = head_outlines(
+            labels["keypoints_world"], times_s, track.skeleton, clip.camera, slack_m
+        )
+        placed &= verdict != "failed"  # Labels that do not fit the picture cannot tell where the head is.
+    shown = labels["has_image"] = due & kept & placed
+    outlines = None if outlines is None else outlines[shown]
+    return LabelledClip(
+        labels,
+        partial(_jpegs, clip.video, frames[shown], outlines, clip.pictures.jpeg_quality),
+        alignment.offset_s,
+        clip.sync,
+        "accepted" if verdict == "failed" else verdict,
+        left_out=int(np.sum(~kept)),
+        unmasked=int(np.sum(due & kept & ~placed)),
+        cache_key=cache_key("shard", clip.file.content, labels, outlines, clip.pictures, track.skeleton),
+        files=[clip.file],
+    )
 
 
 def label_frames(
     key: tuple[str, str, str],
     session: str,
     track: Track,
-    camera: Camera,
+    camera: Camera | None,
     frames: Ints,
     times_s: Floats,
     *,
     readout_s: tuple[float, float] = (0.0, 0.0),
     has_image: bool,
 ) -> Labels:
-    """The rows of the clip whose `key` is (subject, trial, camera), with no phases yet."""
-    world, pixels, provenance = observe(track, camera, times_s, readout_s)
-    count = len(frames)
+    """The rows of the `frames` at `times_s` of the clip whose `key` is (subject, trial, camera).
+
+    They are unchecked and have no phases. With no `camera`, only the world's points are known.
+    """
+    if camera:
+        world, pixels, provenance = observe(track, camera, times_s, readout_s)
+    else:
+        world, provenance = track.at(times_s)
+        pixels = np.full_like(world[..., :2], np.nan)
+    count, size_px = len(frames), camera.size_px if camera else (0, 0)
     return {
         "id": frame_ids(*key, frames),
         "subject": np.full(count, key[0]),
@@ -59,35 +100,21 @@ def label_frames(
         "frame": frames.astype(np.int64),
         "session": np.full(count, session),
         "time_s": times_s,
-        "width": np.full(count, camera.size_px[0], np.int32),
-        "height": np.full(count, camera.size_px[1], np.int32),
+        "width": np.full(count, size_px[0], np.int32),
+        "height": np.full(count, size_px[1], np.int32),
         "keypoints_2d": pixels,
-        "keypoints_3d": camera_from_world(camera).apply(world),
+        "keypoints_3d": camera_from_world(camera).apply(world) if camera else np.full_like(world, np.nan),
         "keypoints_world": world,
-        "visibility": 2 * in_image(camera.size_px, pixels).astype(np.uint8),
+        "visibility": 2 * in_image(size_px, pixels).astype(np.uint8),
         "provenance": provenance,
-        **boxes(pixels, camera.size_px),
+        **box_columns(pixels, size_px, track.skeleton),
         "phase": np.full(count, ""),
         "has_image": np.full(count, has_image),
         "source_id": np.full(count, -1, np.int64),
+        "check": np.full(count, "unchecked"),
     }
 
 
-def boxes(pixels: Floats, size_px: tuple[int, int]) -> Labels:
-    """Each part's box (T, 4), clipped, and the unclipped box's area (T,); NaN with no visible point."""
-    visible = in_image(size_px, pixels)
-    extents: dict[Part, tuple[Floats, Floats]] = {}
-    for part, shift in BOX_SHIFT_PX.items():
-        points = np.where(
-            visible[:, PARTS[part], None].any(axis=1, keepdims=True), pixels[:, PARTS[part]], np.nan
-        )
-        extents[part] = np.fmin.reduce(points, axis=1) - shift, np.fmax.reduce(points, axis=1) + 1.2 * shift
-    lows, highs = zip(*extents.values(), strict=True)
-    extents["golfer_with_club"] = np.fmin(*lows), np.fmax(*highs)
-
-    columns = {}
-    for part, (low, high) in extents.items():
-        corner = np.clip(low, 0, size_px)
-        columns[f"box_{part}"] = np.hstack([corner, np.clip(high, 0, size_px) - corner])
-        columns[f"area_{part}"] = (high - low).prod(axis=1)
-    return columns
+def _jpegs(video: Video, frames: Ints, outlines: Floats | None, quality: int) -> Iterator[bytes]:
+    for number, picture in enumerate(video.frames(frames.tolist())):
+        yield encode_jpeg(picture if outlines is None else mask_head(picture, outlines[number]), quality)

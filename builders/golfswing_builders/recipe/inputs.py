@@ -1,28 +1,45 @@
 """A recipe's input files, named by role and hash. A lab's file names hold people's names, so none is kept."""
 
 import hashlib
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from golfswing.files.textfiles import require_file
+from golfswing.skeletons import read_skeleton
 from golfswing_builders.calibration.rig import calibration_inputs
-from golfswing_builders.jobs.files import HashedFile, hash_file
+from golfswing_builders.jobs.job import HashedFile, hash_file
 from golfswing_builders.jobs.threads import each
 from golfswing_builders.motion.keypoints import BUILT_IN, marker_set_file
-from golfswing_builders.recipe.read import describe_trial, trial_cameras, used_cameras
+from golfswing_builders.recipe.read import describe_trial, split_of, trial_cameras, used_cameras
 from golfswing_builders.video.pictures import list_pictures
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.manifest import Source
 from golfswing_schemas.recipe import Recipe, Trial
+from golfswing_schemas.skeleton import SKELETONS, Skeleton
 
 _WITHHELD = "(see inputs)"
 
 
-def hash_inputs(
-    recipe: Recipe, recipe_path: Path, workers: int | None
-) -> tuple[Source, dict[Path, HashedFile]]:
-    """All that are missing are told at once."""
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A recipe, and all that it names."""
+
+    recipe: Recipe
+    path: Path
+    skeleton: Skeleton
+    files: dict[Path, HashedFile]
+    source: Source
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+
+def hash_inputs(recipe: Recipe, recipe_path: Path, workers: int | None) -> Inputs:
+    """Find and hash the recipe's files. All that are missing are told at once."""
+    skeleton = read_skeleton(recipe.skeleton, recipe_path.parent)
     paths = _input_paths(recipe, recipe_path)
     distinct = sorted(set(paths.values()))
     files = dict(zip(distinct, each("Hashing inputs", hash_file, distinct, workers), strict=True))
@@ -35,7 +52,14 @@ def hash_inputs(
                 repr(trial.prefix).encode() + recording
             ).hexdigest()
     _refuse_repeats(recipe, recipe_path, inputs)
-    return Source(recipe=_without_paths(recipe), inputs=dict(sorted(inputs.items()))), files
+    stored = _without_paths(recipe)
+    if skeleton.name not in SKELETONS:
+        _withhold(stored, "skeleton")
+        inputs["skeleton"] = hashlib.sha256(skeleton.model_dump_json().encode()).hexdigest()
+    elif "skeleton" in stored:
+        stored["skeleton"] = skeleton.name
+    source = Source(recipe=stored, inputs=dict(sorted(inputs.items())))
+    return Inputs(recipe, recipe_path, skeleton, files, source)
 
 
 def _role(trial: Trial) -> str:
@@ -52,6 +76,9 @@ def _input_paths(recipe: Recipe, recipe_path: Path) -> dict[str, Path]:
         for camera in cameras:
             with problems.catching(f"camera {camera}"):
                 files = calibration_inputs(session.cameras[camera], folder)
+                if hints := session.cameras[camera].hints:
+                    require_file(folder / hints)
+                    files["hints"] = folder / hints
                 paths |= {f"session/{name}/camera/{camera}/{role}": path for role, path in files.items()}
     for trial in recipe.trials:
         files = {"mocap": folder / trial.mocap}
@@ -74,12 +101,11 @@ def _refuse_repeats(recipe: Recipe, recipe_path: Path, inputs: dict[str, str]) -
     alike: dict[tuple[str, tuple[str, ...]], list[Trial]] = {}
     for trial in recipe.trials:
         alike.setdefault((inputs[f"{_role(trial)}/mocap"], trial.prefix), []).append(trial)
-    split_of = {subject: split for split, subjects in recipe.splits.items() for subject in subjects}
-    problems = Problems()
+    problems, split = Problems(), split_of(recipe)
     for trials in alike.values():
         for a, b in combinations(trials, 2):
             apart = a.range_s and b.range_s and (a.range_s[1] < b.range_s[0] or b.range_s[1] < a.range_s[0])
-            if split_of.get(a.subject) != split_of.get(b.subject) and not apart:
+            if split[a.subject] != split[b.subject] and not apart:
                 problems.add(
                     f"{describe_trial(a)} and {describe_trial(b)} are the same mocap recording, in different "
                     "splits. Correct a path, or give each its own range_s or prefix."
@@ -101,7 +127,7 @@ def _without_paths(recipe: Recipe) -> dict[str, Any]:
 
 
 def withhold_camera_paths(camera: dict[str, Any]) -> None:
-    _withhold(camera, "calibration")
+    _withhold(camera, "calibration", "hints")
     _withhold(camera.get("board", {}), "images", "video")
     _withhold(camera.get("anchor", {}), "image", "mocap")
 

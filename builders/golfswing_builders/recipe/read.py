@@ -7,6 +7,7 @@ from golfswing.files.textfiles import read_toml
 from golfswing_builders.recipe.splits import check_splits
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import Problems, suggest
+from golfswing_schemas.manifest import NO_CAMERA
 from golfswing_schemas.recipe import DEFAULT_SESSION, Recipe, Trial
 
 
@@ -29,6 +30,11 @@ def read_recipe(path: Path) -> Recipe:
 
 def recipe_splits(recipe: Recipe) -> dict[str, tuple[str, ...]]:
     return recipe.splits or {"train": tuple(sorted({trial.subject for trial in recipe.trials}))}
+
+
+def split_of(recipe: Recipe) -> dict[str, str]:
+    """Each subject's split."""
+    return {subject: split for split, subjects in recipe_splits(recipe).items() for subject in subjects}
 
 
 def trial_cameras(recipe: Recipe, trial: Trial) -> list[str]:
@@ -64,6 +70,14 @@ def _trial_problems(recipe: Recipe, trial: Trial) -> list[str]:
         for camera in getattr(trial, key)
         if camera not in trial.videos
     ]
-    if not trial_cameras(recipe, trial):
-        problems.append("it has no camera. Add [cameras.NAME], name the trial's session, or exclude fewer.")
+    problems += [
+        f"camera {camera} has `hints`, which only solve = true uses. Add that, or remove them."
+        for camera, settings in cameras.items()
+        if settings.hints and not settings.solve
+    ]
+    if NO_CAMERA in cameras:
+        problems.append(f"'{NO_CAMERA}' marks rows that have no camera. Give the camera another name.")
+    has_cameras = recipe.cameras or any(session.cameras for session in recipe.sessions.values())
+    if has_cameras and not trial_cameras(recipe, trial):
+        problems.append("it has no camera. Name the trial's session, or exclude fewer.")
     return problems

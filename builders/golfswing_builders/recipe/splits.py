@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from golfswing.store.protocols import UNIDENTIFIED
 from golfswing_schemas.errors import Problems, suggest
-
-#: Starts the name of an imported subject who could be any of the others in the same split.
-UNIDENTIFIED = "unknown-"
 
 
 def check_splits(splits: Mapping[str, Sequence[str]], subjects: Collection[str], problems: Problems) -> None:

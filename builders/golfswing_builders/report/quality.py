@@ -1,4 +1,4 @@
-"""What a build measured, as the release keeps it: `quality.json`, and notes for the card."""
+"""What a build measured, as the release keeps it in `quality.json`."""
 
 import numpy as np
 
@@ -7,61 +7,11 @@ from golfswing.geometry.track import runs
 from golfswing.swing import head_speed_mps
 from golfswing_builders.calibration.results import CalibrationQuality
 from golfswing_builders.motion.trial import Motion
-from golfswing_builders.pipeline.check import Checked
-from golfswing_builders.pipeline.read import Recordings, describe_view
 from golfswing_builders.sync import Alignment
-from golfswing_schemas.quality import CameraQuality, ClipQuality, Curve, Quality, Stretch, TrialQuality
-from golfswing_schemas.recipe import Recipe
-from golfswing_schemas.skeleton import KEYPOINTS, Provenance
+from golfswing_schemas.quality import CameraQuality, ClipQuality, Curve, Stretch, TrialQuality
+from golfswing_schemas.skeleton import Provenance
 
 _CURVE_POINTS = 1000
-
-
-def gather_quality(recordings: Recordings, checked: Checked) -> Quality:
-    return Quality(
-        cameras=[
-            camera_quality(*view, found.quality) for view, found in sorted(recordings.calibrations.items())
-        ],
-        trials=[trial_quality(*key, motion) for key, motion in sorted(recordings.motions.items())],
-        clips=[clip_quality(*key, alignment) for key, alignment in sorted(checked.alignments.items())],
-    )
-
-
-def gather_notes(recipe: Recipe, recordings: Recordings, checked: Checked) -> list[str]:
-    """What a user of the labels should know before trusting them."""
-    notes = [
-        f"{describe_view(recipe, view)}: {warning}"
-        for view, calibration in sorted(recordings.calibrations.items())
-        for warning in calibration.quality.warnings
-    ]
-    unseen: dict[tuple[str, ...], list[str]] = {}
-    for trial_key, motion in sorted(recordings.motions.items()):
-        names = tuple(np.array(KEYPOINTS)[~motion.track.provenance.any(axis=0)].tolist())
-        unseen.setdefault(names, []).append("/".join(trial_key))
-    notes += [
-        f"No labels for {', '.join(names)} in "
-        f"{'any trial' if len(trials) == len(recipe.trials) else ', '.join(trials)}."
-        for names, trials in unseen.items()
-        if names
-    ]
-    passed = [alignment for alignment in checked.alignments.values() if alignment.verdict == "passed"]
-    if by_body := sum(alignment.confidence <= 0.5 for alignment in passed):
-        notes.append(
-            f"{by_body} of {len(checked.alignments)} clips passed the check on the body's motion alone, "
-            "with no club to go by. That can miss an error of about 12 ms or 9 cm, or the video of a very "
-            "like trial."
-        )
-    accepted = {(trial.subject, trial.name): trial.accept for trial in recipe.trials}
-    for key, alignment in sorted(checked.alignments.items()):
-        clip = f"{key[0]}/{key[1]}, camera {key[2]}"
-        if alignment.verdict == "unchecked":
-            notes.append(f"{clip}, is unchecked: {alignment.reason}")
-        elif alignment.verdict == "failed":
-            notes.append(
-                f"{clip}, failed the check of labels against pixels and was accepted, because: "
-                f'"{accepted[key[:2]][key[2]]}". The check said: {alignment.reason}'
-            )
-    return notes
 
 
 def clip_quality(subject: str, trial: str, camera: str, alignment: Alignment) -> ClipQuality:

@@ -10,7 +10,7 @@ from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.pipeline.label import observe
+from golfswing_builders.motion.shutter import observe
 from golfswing_schemas.camera import Camera
 
 

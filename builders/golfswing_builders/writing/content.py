@@ -1,25 +1,22 @@
 """Everything that goes into a release, before any of it is written."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-import numpy as np
-
-from golfswing.labels import Labels
+from golfswing.labels import Labels, fingerprint
 from golfswing.swing import Swing
-from golfswing_builders.jobs.keys import Basis
+from golfswing_builders.jobs.job import HashedFile
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera, Cameras
-from golfswing_schemas.manifest import About, Source, StoredFile
+from golfswing_schemas.manifest import FORMAT_VERSION, About, ClipEntry, Manifest, Source, StoredFile
 from golfswing_schemas.quality import Quality
-from golfswing_schemas.tables import POSES
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
-    """One trial seen by one camera: at least one row, in order of frame."""
+class LabelledClip:
+    """The rows of one trial seen by one camera: at least one, in order of frame."""
 
     labels: Labels
     #: Gives the JPEG of each row that `has_image`, in order.
@@ -27,10 +24,19 @@ class Clip:
     offset_s: float | None = None
     sync: Literal["hardware", "given", "measured"] | None = None
     check: Literal["passed", "unchecked", "accepted"] | None = None
-    #: What its labels and images rest on. A shard made before on the same basis is used again.
-    basis: Basis | None = None
+    #: How many rows have no picture because they failed the checks, or their head could not be masked.
+    left_out: int = 0
+    unmasked: int = 0
+    #: Of all that its shard depends on, and the input files among that.
+    cache_key: str | None = None
+    files: Sequence[HashedFile] = ()
     #: The shard that holds it in another release.
     shard: StoredFile | None = None
+
+    @classmethod
+    def of_entry(cls, entry: ClipEntry, labels: Labels, images: Callable[[], Iterator[bytes]]) -> Self:
+        """A clip of another release."""
+        return cls(labels, images, entry.offset_s, entry.sync, entry.check, entry.left_out)
 
     def name(self, column: Literal["subject", "trial", "camera", "session"]) -> str:
         return str(self.labels[column][0])
@@ -51,15 +57,28 @@ class Content:
     splits: Mapping[str, Sequence[str]]
     cameras: dict[str, dict[str, Camera]]
     up: dict[str, Axis]
-    clips: Sequence[Clip]
+    clips: Sequence[LabelledClip]
     subjects: dict[str, dict[str, Any]] = field(default_factory=dict)
     #: Rows of the `swings` table.
     swings: Sequence[dict[str, Any]] = ()
     quality: Quality = field(default_factory=Quality)
     #: Sentences for the card.
     notes: Sequence[str] = ()
+    skeleton: Skeleton = GOLFPOSE
+    faces: Literal["keep", "blur"] = "keep"
+    image_every: int = 1
+    solved_cameras: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: Write no shards: each is drawn when it is first wanted.
+    pictures_on_demand: bool = False
 
-    def clips_by_split(self) -> dict[str, list[Clip]]:
+    @classmethod
+    def of_manifest(cls, manifest: Manifest, **rest: Any) -> Self:
+        """What another release's manifest says. `rest` gives the other fields, and may override these."""
+        names = "source splits up subjects notes skeleton faces image_every solved_cameras".split()  # noqa: SIM905
+        about = About(**manifest.model_dump(include=set(About.model_fields)))
+        return cls(**{"about": about} | {name: getattr(manifest, name) for name in names} | rest)
+
+    def clips_by_split(self) -> dict[str, list[LabelledClip]]:
         """The splits that have rows, each with its clips in the order of their keys."""
         ordered = sorted(self.clips, key=lambda clip: clip.key)
         found = {
@@ -74,19 +93,9 @@ class Content:
         }
         return Cameras(ordered).model_dump_json(indent=1) + "\n"
 
-    def fingerprint(self) -> str:
-        """A hash of the labels, splits and cameras themselves, whatever library then stores them."""
-        digest = hashlib.sha256(self.cameras_json().encode())
-        for split, clips in sorted(self.clips_by_split().items()):
-            for clip in clips:
-                digest.update(f"{split}\0{len(clip.labels['id'])}\0".encode())
-                for name in POSES.names:
-                    column = clip.labels[name]
-                    if column.dtype.kind == "U":
-                        digest.update("\0".join([*column.tolist(), ""]).encode())
-                    else:  # NaN has many bit patterns.
-                        digest.update(np.where(np.isnan(column), np.inf, column).astype("<f8").tobytes())
-        return digest.hexdigest()
+    def fingerprint(self, format_version: int = FORMAT_VERSION) -> str:
+        labels = {split: [clip.labels for clip in clips] for split, clips in self.clips_by_split().items()}
+        return fingerprint(labels, self.cameras_json(), self.skeleton, format_version)
 
 
 def swing_rows(subject: str, trial: str, session: str, swings: Sequence[Swing]) -> list[dict[str, Any]]:
@@ -105,3 +114,6 @@ def swing_rows(subject: str, trial: str, session: str, swings: Sequence[Swing]) 
         }
         for number, swing in enumerate(swings, start=1)
     ]
+
+
+Clip = LabelledClip

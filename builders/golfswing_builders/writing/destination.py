@@ -1,5 +1,6 @@
 """Where a release may be written. A version never changes, unless it is a draft."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from golfswing import home
@@ -29,6 +30,17 @@ def destination(about: About, out: Path | None) -> Path:
     if there.name != about.name or (there.version != about.version and not there.draft):
         raise GolfSwingError(f"{folder} holds another release, {there.identity}. Choose a new folder.")
     return folder
+
+
+def earlier_releases(name: str, place: Path) -> list[Release]:
+    """The releases of this name in `place`, beside it, and in the data home."""
+    parents = (place.parent, home.data_home() / name)
+    folders = {path.parent.resolve() for parent in parents for path in parent.glob(f"*/{MANIFEST_FILE}")}
+    releases = []
+    for folder in sorted(folders):
+        with suppress(GolfSwingError, OSError):
+            releases.append(open_folder(folder))
+    return [release for release in releases if release.manifest.name == name]
 
 
 def finished_release(folder: Path, source: Source) -> Release | None:

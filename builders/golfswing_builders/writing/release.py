@@ -1,107 +1,139 @@
 """Writing a release, whole or not at all."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
+from rich.filesize import decimal
 
 from golfswing import home
 from golfswing.cli.console import tell
 from golfswing.files.textfiles import write_text
 from golfswing.store import layout
-from golfswing.store.release import Release
+from golfswing.store.release import Release, write_manifest
 from golfswing.store.resolve import open_folder
-from golfswing_builders.jobs.folder import WorkFolder, working_beside
-from golfswing_builders.jobs.shards import stored_file
+from golfswing_builders.jobs.cache import ResultCache
+from golfswing_builders.jobs.cluster import on_cluster
+from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.jobs.threads import return_memory
-from golfswing_builders.jobs.workshop import Options, Workshop, open_workshop
 from golfswing_builders.report.page import render_report
 from golfswing_builders.writing.card import render_card
 from golfswing_builders.writing.content import Content
-from golfswing_builders.writing.destination import LITTER, destination, finished_release, require_replaceable
-from golfswing_builders.writing.images import gather_shards
+from golfswing_builders.writing.destination import (
+    LITTER,
+    destination,
+    earlier_releases,
+    finished_release,
+    require_replaceable,
+)
+from golfswing_builders.writing.shards import ShardPool, stored_file
 from golfswing_builders.writing.tables import write_labels
-from golfswing_schemas import MANIFEST_FILE
+from golfswing_builders.writing.work_folder import WorkFolder, working_beside
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.manifest import About, ClipEntry, Manifest, Source
+from golfswing_schemas.manifest import FORMAT_VERSION, About, ClipEntry, Manifest, Source
 
 
 def write_release(
     content: Content, out: Path | None = None, *, draft: bool = False, parent: Release | None = None
 ) -> Release:
     """Write into `out`, or else the data home. `parent` is a release that has some of the same shards."""
-    return make_release(content.about, content.source, lambda _: content, out, draft, Options(parent=parent))
+    with open_writer(content.about, content.source, out, parent=parent) as writer:
+        return writer if isinstance(writer, Release) else writer.finish(writer.write(content, draft))
 
 
-def make_release(
+@dataclass(frozen=True, eq=False)
+class ReleaseWriter:
+    """One build's hold on a release's place."""
+
+    place: Path
+    work: WorkFolder
+    shards: ShardPool
+    jobs: JobRunner
+
+    def write(self, content: Content, draft: bool) -> Manifest:
+        """Write the labels and pictures, and return the manifest for `finish`."""
+        _refuse_shared_ids(content)
+        there = open_folder(self.place).manifest if home.is_release(self.place) else None
+        repairing = there is not None and not there.draft
+        manifest = _manifest(content, draft and not repairing)
+        if there and repairing and there.fingerprint != manifest.fingerprint:
+            raise GolfSwingError(
+                f"{self.place} is damaged, and this build gives other labels than the one that made it. "
+                "Restore it from a copy, or build a new version."
+            )
+
+        shards = {} if content.pictures_on_demand else self.shards.gather(content, self.jobs)
+        staged, files = self.work.staged, {}
+        staged.mkdir()
+        for split, clips in content.clips_by_split().items():
+            swings = [swing for swing in content.swings if swing["subject"] in content.splits[split]]
+            swings.sort(key=lambda swing: (swing["subject"], swing["trial"], swing["swing"]))
+            write_labels(staged, split, clips, swings, manifest)
+            for number, clip in enumerate(clips):
+                if clip in shards:
+                    files[layout.shard_path(split, number)] = shards[clip]
+                    self.shards.move(shards[clip], staged / layout.shard_path(split, number))
+        write_text(staged / layout.CAMERAS, content.cameras_json())
+        write_text(staged / layout.QUALITY, content.quality.model_dump_json() + "\n")
+        if results := self.jobs.cache.used_json():
+            write_text(staged / layout.UNITS, results)
+        return _with_files(staged, manifest.model_copy(update={"files": files}))
+
+    def finish(self, manifest: Manifest) -> Release:
+        """Add the card, the report and the manifest, and put the release in its place."""
+        return_memory()  # The labels may be gone by now, and the report reads them again.
+        staged = Release(self.work.staged, manifest)
+        write_text(staged.folder / layout.CARD, render_card(staged))
+        write_text(staged.folder / layout.REPORT, render_report(staged))
+        write_manifest(staged.folder, _with_files(staged.folder, manifest))
+        require_replaceable(destination(manifest, self.place), manifest.source)  # Files may have come since.
+        self.work.deliver()
+        rows, images = sum(c.rows for c in manifest.clips), sum(c.images for c in manifest.clips)
+        size = decimal(sum(file.bytes for file in manifest.files.values()))
+        tell(f"Wrote {rows:,} frames, {images:,} with pictures: {size}.")
+        return open_folder(self.place)
+
+
+@contextmanager
+def open_writer(
     about: About,
     source: Source,
-    make_content: Callable[[Workshop], Content],
     out: Path | None,
-    draft: bool,
-    options: Options,
-) -> Release:
-    """If the same final release is there already, it is returned, and `make_content` is not called."""
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    parent: Release | None = None,
+) -> Iterator[ReleaseWriter | Release]:
+    """A writer for `out`, or else the data home; or the release itself, if it is there already and final."""
     place = destination(about, out)
     # This much needs no lock, and so works in a folder that is only readable.
     done = None if WorkFolder(place.resolve()).path.exists() else finished_release(place, source)
-    if not done:
-        with working_beside(place) as folder:
+    with ExitStack() as stack:
+        if not done:
+            work = stack.enter_context(working_beside(place))
             # Another build may have ended while this one waited.
-            if not (done := finished_release(destination(about, place), source)):
-                with open_workshop(about.name, folder, options) as workshop:
-                    manifest = _write_data(make_content(workshop), draft, workshop)
-                _write_pages(folder.staged, manifest)
-                require_replaceable(destination(about, place), source)  # Files may have been put there since.
-                folder.deliver()
-                return open_folder(place)
-    tell("This version is built already, from the same inputs.")
-    return done
-
-
-def _write_data(content: Content, draft: bool, workshop: Workshop) -> Manifest:
-    """All files but the pages and the manifest, which is returned."""
-    _refuse_shared_ids(content)
-    place, staged = workshop.folder.place, workshop.folder.staged
-    there = open_folder(place).manifest if home.is_release(place) else None
-    repairing = there is not None and not there.draft
-    manifest = _manifest(content, draft and not repairing)
-    if there and repairing and there.fingerprint != manifest.fingerprint:
-        raise GolfSwingError(
-            f"{place} is damaged, and this build gives other labels than the one that made it. "
-            "Restore it from a copy, or build a new version."
+            done = finished_release(destination(about, place), source)
+        if done:
+            tell("This version is built already, from the same inputs.")
+            yield done
+            return
+        earlier = [] if fresh else earlier_releases(about.name, work.place)
+        shards, cluster = ShardPool(work, [*earlier, parent] if parent else earlier), None
+        if scheduler is not None:
+            # A worker's own disk may hold a folder with the same path, but not this file.
+            (token := shards.folder / f".{uuid4().hex}").touch()
+            cluster = stack.enter_context(on_cluster(scheduler, token))
+        yield ReleaseWriter(
+            place, work, shards, JobRunner(ResultCache(work.journal, earlier), workers, cluster)
         )
 
-    shards = gather_shards(content, workshop)
-    staged.mkdir()
-    files = {}
-    for split, clips in content.clips_by_split().items():
-        swings = [swing for swing in content.swings if swing["subject"] in content.splits[split]]
-        swings.sort(key=lambda swing: (swing["subject"], swing["trial"], swing["swing"]))
-        write_labels(staged, split, clips, swings, content.about, manifest.fingerprint)
-        for number, clip in enumerate(clips):
-            if clip in shards:
-                name = layout.shard_path(split, number)
-                files[name] = shards[clip]
-                workshop.shards.move(shards[clip], staged / name)
-    write_text(staged / layout.CAMERAS, content.cameras_json())
-    write_text(staged / layout.QUALITY, content.quality.model_dump_json() + "\n")
-    if units := workshop.memory.for_release():
-        write_text(staged / layout.UNITS, units)
-    return _listing(staged, manifest.model_copy(update={"files": files}))
 
-
-def _write_pages(folder: Path, manifest: Manifest) -> None:
-    return_memory()  # The labels are gone by now, and the report reads them again.
-    release = Release(folder, manifest)
-    write_text(folder / layout.CARD, render_card(release))
-    write_text(folder / layout.REPORT, render_report(release))
-    # Last, because a manifest is what makes a folder a release.
-    write_text(folder / MANIFEST_FILE, _listing(folder, manifest).model_dump_json(indent=1) + "\n")
-
-
-def _listing(folder: Path, manifest: Manifest) -> Manifest:
+def _with_files(folder: Path, manifest: Manifest) -> Manifest:
     """The manifest, with the files of the folder that it did not list yet."""
     files = dict(manifest.files)
     for path in folder.rglob("*"):
@@ -116,11 +148,17 @@ def _manifest(content: Content, draft: bool) -> Manifest:
     by_split = content.clips_by_split()
     return Manifest(
         **content.about.model_dump(include=set(About.model_fields)),
+        format_version=FORMAT_VERSION,
         draft=draft,
         fingerprint=content.fingerprint(),
         built_with=f"golfswing {version('golfswing')}",
         source=content.source,
         notes=content.notes,
+        skeleton=content.skeleton,
+        faces=content.faces,
+        image_every=content.image_every,
+        pictures_on_demand=content.pictures_on_demand,
+        solved_cameras=content.solved_cameras,
         subjects={name: content.subjects.get(name, {}) for name in sorted({c.key[0] for c in content.clips})},
         up=dict(sorted(content.up.items())),
         splits={split: sorted({clip.key[0] for clip in clips}) for split, clips in by_split.items()},
@@ -137,6 +175,7 @@ def _manifest(content: Content, draft: bool) -> Manifest:
                 offset_s=clip.offset_s,
                 sync=clip.sync,
                 check=clip.check,
+                left_out=clip.left_out,
             )
             for split, clips in by_split.items()
             for number, clip in enumerate(clips)

@@ -2,18 +2,20 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from golfswing import home
 from golfswing.labels import clip_slices, take
 from golfswing.store.release import Release
+from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies
 from golfswing_builders.recipe.splits import check_splits, check_unidentified
-from golfswing_builders.writing.content import Clip, Content
+from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.manifest import About, ClipEntry, Source
+from golfswing_schemas.manifest import FORMAT_VERSION, About, ClipEntry, Source
 from golfswing_schemas.recipe import Splits
 
 
@@ -24,7 +26,10 @@ def resplit(
     name: str | None = None,
     out: Path | None = None,
 ) -> Release:
-    """The subjects that `splits` names move there, and the others stay where they are."""
+    """Write and return `release` as a new `version`, in `out` or else the data home.
+
+    The subjects that `splits` names move there, and the others stay where they are.
+    """
     old = release.manifest
     about = old.model_dump(include=set(About.model_fields)) | {"name": name or old.name, "version": version}
     if (about["name"], version) == (old.name, old.version):
@@ -42,7 +47,25 @@ def resplit(
     problems.raise_if_any(old.identity)
 
     labels = release.arrays()
-    content = Content(
+    clips = [
+        replace(
+            LabelledClip.of_entry(entry, take(labels, rows), partial(_jpegs, release, entry)),
+            shard=old.files.get(entry.shard or "") if old.format_version == FORMAT_VERSION else None,
+        )
+        for entry, rows in zip(old.clips, clip_slices(labels), strict=True)
+    ]
+    split_of = {subject: split for split, subjects in new.items() for subject in subjects}
+    motions = [
+        mocap_signature(
+            "trial {}/{}".format(*clip.key), split_of[clip.key[0]], clip.labels["keypoints_world"]
+        )
+        for clip in clips
+    ]
+    refuse_copies(motions, "mocap recording", problems)
+    problems.raise_if_any(old.identity)
+
+    content = Content.of_manifest(
+        old,
         about=validate(About, about, "the new release"),
         source=Source(
             recipe=old.source.recipe | {"name": about["name"], "version": version, "splits": new},
@@ -51,19 +74,7 @@ def resplit(
         ),
         splits=new,
         cameras=release.cameras,
-        up=old.up,
-        clips=[
-            Clip(
-                take(labels, rows),
-                partial(_jpegs, release, entry),
-                entry.offset_s,
-                entry.sync,
-                entry.check,
-                shard=old.files.get(entry.shard or ""),
-            )
-            for entry, rows in zip(old.clips, clip_slices(labels), strict=True)
-        ],
-        subjects=old.subjects,
+        clips=clips,
         swings=release.table("swings").to_pylist(),
         quality=release.quality,
         notes=[

@@ -1,39 +1,41 @@
-"""A release's Parquet, COCO and npz files. Each is written in pieces, so none is ever whole in memory."""
+"""A release's Parquet, COCO and npz files. Each is made a few thousand rows at a time, to save memory."""
 
 import json
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.lib.format import write_array_header_1_0
 
-from golfswing.coco import CLASSES, to_coco
+from golfswing.coco import coco_dataset, coco_kinds
 from golfswing.labels import Labels, clip_slices, concatenate, take, to_table
 from golfswing.store import layout
 from golfswing_builders.jobs.threads import tick
-from golfswing_builders.writing.content import Clip
-from golfswing_schemas.manifest import About
-from golfswing_schemas.tables import CLIP_COLUMNS, FRAMES, POSES, SEQUENCE_COLUMNS, SEQUENCES, SWINGS
+from golfswing_builders.writing.content import LabelledClip
+from golfswing_schemas.manifest import Manifest
+from golfswing_schemas.skeleton import Skeleton
+from golfswing_schemas.tables import CLIP_COLUMNS, FRAME_COLUMNS, Config, table_schema
 
 # A reader that wants one image must read its whole row group.
 _IMAGES_PER_GROUP = 8
 _CLIPS_PER_GROUP = 8
 _ROWS_PER_GROUP = 4096
 
-_json = partial(json.dumps, separators=(",", ":"), allow_nan=False)
 
-
-def write_shard(clip: Clip, path: Path) -> None:
-    """The rows of a clip that have an image, with their images."""
-    rows = to_table(take(clip.labels, clip.labels["has_image"]))
+def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
+    """Write the rows of a clip that have an image, with their images."""
+    rows, schema = (
+        to_table(take(clip.labels, clip.labels["has_image"]), skeleton),
+        table_schema("frames", skeleton),
+    )
     # JPEG gains nothing from compression, and statistics would copy images into the footer.
     with pq.ParquetWriter(
-        path, FRAMES, compression="none", use_dictionary=False, write_statistics=False
+        path, schema, compression="none", use_dictionary=False, write_statistics=False
     ) as file:
         images = []
         jpegs = clip.images() if clip.images else ()
@@ -42,33 +44,34 @@ def write_shard(clip: Clip, path: Path) -> None:
             tick()
             if len(images) == _IMAGES_PER_GROUP or count == len(rows):
                 group = rows.slice(count - len(images), len(images))
-                column = pa.array(images, FRAMES.field("image").type)
-                file.write_table(pa.table([*group.columns, column], schema=FRAMES))
+                column = pa.array(images, schema.field("image").type)
+                file.write_table(pa.table([*group.columns, column], schema=schema))
                 images = []
 
 
 def write_labels(
     folder: Path,
     split: str,
-    clips: Sequence[Clip],
+    clips: Sequence[LabelledClip],
     swings: Sequence[dict[str, Any]],
-    about: About,
-    fingerprint: str,
+    manifest: Manifest,
 ) -> None:
-    """All of a split but its images. A table with no rows is not written: `datasets` fails on one."""
-    parts = [clip.labels for clip in clips]
-    _write_table(folder / layout.table_path("poses", split), POSES, map(to_table, _batches(parts)))
+    """Write all of a split but its images. A table with no rows is left out: `datasets` fails on one."""
+    parts, skeleton = [clip.labels for clip in clips], manifest.skeleton
     groups = (parts[start : start + _CLIPS_PER_GROUP] for start in range(0, len(parts), _CLIPS_PER_GROUP))
-    _write_table(folder / layout.table_path("sequences", split), SEQUENCES, map(_sequences, groups))
+    tables: dict[Config, Iterable[pa.Table]] = {
+        "poses": (to_table(batch, skeleton) for batch in _batches(parts)),
+        "sequences": (_sequences(group, skeleton) for group in groups),
+    }
     if swings:
-        _write_table(
-            folder / layout.table_path("swings", split), SWINGS, [pa.Table.from_pylist(swings, SWINGS)]
-        )
-    _write_npz(folder / layout.npz_path(split), parts)
+        tables["swings"] = [pa.Table.from_pylist(swings, table_schema("swings", skeleton))]
+    for config, pieces in tables.items():
+        _write_table(folder / layout.table_path(config, split), table_schema(config, skeleton), pieces)
+    _write_npz(folder / layout.npz_path(split), parts, table_schema("poses", skeleton).names)
     if any(clip.image_count for clip in clips):
-        for kind in CLASSES:
-            pieces = (to_coco(batch, kind, about, fingerprint) for batch in _batches(parts))
-            _write_coco(folder / layout.coco_path(kind, split), pieces)
+        for kind in coco_kinds(skeleton):
+            datasets = (coco_dataset(batch, kind, manifest) for batch in _batches(parts))
+            _write_coco(folder / layout.coco_path(kind, split), datasets)
 
 
 def _batches(parts: Sequence[Labels]) -> Iterator[Labels]:
@@ -85,13 +88,15 @@ def _batches(parts: Sequence[Labels]) -> Iterator[Labels]:
         yield concatenate(held)
 
 
-def _sequences(parts: Sequence[Labels]) -> pa.Table:
+def _sequences(parts: Sequence[Labels], skeleton: Skeleton) -> pa.Table:
     labels = concatenate(parts)
-    poses, starts = to_table(labels), [rows.start for rows in clip_slices(labels)]
+    poses, starts = to_table(labels, skeleton), [rows.start for rows in clip_slices(labels)]
     lists = [
-        pa.ListArray.from_arrays([*starts, len(poses)], poses[n].combine_chunks()) for n in SEQUENCE_COLUMNS
+        pa.ListArray.from_arrays([*starts, len(poses)], poses[n].combine_chunks()) for n in FRAME_COLUMNS
     ]
-    return pa.table([*poses.select(CLIP_COLUMNS).take(starts).columns, *lists], schema=SEQUENCES)
+    return pa.table(
+        [*poses.select(CLIP_COLUMNS).take(starts).columns, *lists], schema=table_schema("sequences", skeleton)
+    )
 
 
 def _write_table(path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> None:
@@ -102,11 +107,11 @@ def _write_table(path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> N
             file.write_table(group)
 
 
-def _write_npz(path: Path, parts: Sequence[Labels]) -> None:
+def _write_npz(path: Path, parts: Sequence[Labels], names: Sequence[str]) -> None:
     """As `np.savez` does, but a clip at a time."""
     path.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(path, "w") as archive:
-        for name in POSES.names:
+        for name in names:
             columns = [part[name] for part in parts]
             kind = np.result_type(*{column.dtype for column in columns})
             shape = (sum(map(len, columns)), *columns[0].shape[1:])
@@ -118,17 +123,13 @@ def _write_npz(path: Path, parts: Sequence[Labels]) -> None:
 
 def _write_coco(path: Path, pieces: Iterable[dict[str, Any]]) -> None:
     """Join COCO files that differ in their images and annotations alone."""
+    whole: dict[str, Any] = {"images": [], "annotations": []}
+    for piece in pieces:
+        # Held as encoded JSON, which takes a quarter of the memory. Text is escaped to ASCII, since
+        # pycocotools reads with the system's encoding.
+        whole["images"] += [msgspec.Raw(json.dumps(image)) for image in piece.pop("images")]
+        numbered = enumerate(piece.pop("annotations"), start=len(whole["annotations"]) + 1)
+        whole["annotations"] += [msgspec.Raw(msgspec.json.encode(one | {"id": n})) for n, one in numbered]
+        whole = {key: msgspec.Raw(json.dumps(value)) for key, value in piece.items()} | whole
     path.parent.mkdir(exist_ok=True)
-    images, count = [], 0
-    with path.open("w", encoding="ascii") as file:
-        for piece in pieces:
-            own_images, annotations = piece.pop("images"), piece.pop("annotations")
-            if not file.tell():
-                file.write(_json(piece).removesuffix("}") + ',"annotations":[')
-            if annotations:
-                renumbered = [annotation | {"id": annotation["id"] + count} for annotation in annotations]
-                file.write("," * bool(count) + _json(renumbered)[1:-1])
-                count += len(annotations)
-            if own_images:
-                images.append(_json(own_images)[1:-1])
-        file.write(f'],"images":[{",".join(images)}]}}')
+    path.write_bytes(msgspec.json.encode(whole))

@@ -10,9 +10,10 @@ from itertools import count
 
 from golfswing import open_release
 from golfswing_builders import build
-from golfswing_builders.jobs.folder import WorkFolder
+from golfswing_builders.pipeline import label
 from golfswing_builders.simulator import builtin
 from golfswing_builders.writing import release as writer
+from golfswing_builders.writing.work_folder import WorkFolder
 from tests.builders.jobs.labs import no_report
 from tests.commands import command
 
@@ -61,11 +62,11 @@ def build_with_fault(fault, moment, log, recipe, out):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             os.kill(os.getpid(), signal.SIGKILL if fault == "kill" else signal.SIGINT)
 
-    def encode(*details, real=build.encode_jpeg):
+    def encode(*details, real=label.encode_jpeg):
         sys.audit("image", "")
         return real(*details)
 
-    build.encode_jpeg = encode
+    label.encode_jpeg = encode
     sys.addaudithook(hook)
     run_build(log, recipe, "--out", out, "--workers", "1")
 

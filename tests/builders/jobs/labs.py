@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from golfswing_builders import build
-from golfswing_builders.pipeline import check as checking
+from golfswing_builders.pipeline import label, sync
 from golfswing_builders.video import timeline
 from tests.builders.lab import make_lab, write_markers
 from tests.builders.videos import numbered, write_video
@@ -38,7 +37,7 @@ def no_report(release):
 
 
 def count_work(monkeypatch):
-    """The videos probed, clips checked and images encoded from now on."""
+    """The videos read through, clips checked and images encoded from now on."""
     counts = Counter()
 
     def counting(module, function, name):
@@ -50,7 +49,7 @@ def count_work(monkeypatch):
 
         monkeypatch.setattr(module, function, counted)
 
-    counting(timeline, "times_from_stamps", "probed")
-    counting(checking, "align", "checked")
-    counting(build, "encode_jpeg", "images")
+    counting(timeline, "times_from_stamps", "read")
+    counting(sync, "align", "checked")
+    counting(label, "encode_jpeg", "images")
     return counts

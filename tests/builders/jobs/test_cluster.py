@@ -12,8 +12,8 @@ from distributed import Client, LocalCluster
 
 from golfswing import GolfSwingError
 from golfswing_builders.build import build_release
-from golfswing_builders.jobs import cluster, keys
-from golfswing_builders.jobs.unit import Unit
+from golfswing_builders.jobs import cache, cluster
+from golfswing_builders.jobs.job import Job
 from tests.builders.jobs.labs import count_work, lab_of
 from tests.builders.lab import save_recipe, snapshot
 from tests.commands import command
@@ -21,9 +21,9 @@ from tests.commands import command
 #: Run in each worker. The first to be 5 images into its shards dies, as if the system had killed it.
 DIE_ONCE = """
 import os, signal, itertools
-from golfswing_builders import build
+from golfswing_builders.pipeline import label
 
-def encode(*arguments, real=build.encode_jpeg, images=itertools.count(1)):
+def encode(*arguments, real=label.encode_jpeg, images=itertools.count(1)):
     if next(images) == 5:
         try:
             os.mkdir({mark!r})
@@ -33,7 +33,7 @@ def encode(*arguments, real=build.encode_jpeg, images=itertools.count(1)):
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
     return real(*arguments)
 
-build.encode_jpeg = encode
+label.encode_jpeg = encode
 """
 
 
@@ -87,7 +87,7 @@ def test_a_worker_is_killed_and_the_bytes_are_those_of_a_local_build(farm, recip
     )
     assert outcome.status == 0, outcome.err
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
-    assert here == {"images": 1}  # For the estimate of size.
+    assert not here
     assert snapshot(tmp_path / "far/out") == local
     assert [path.name for path in (tmp_path / "far").iterdir()] == ["out"]
 
@@ -101,8 +101,8 @@ def test_bad_input_is_told_as_in_a_local_build(farm, recipe):
 
 @pytest.mark.parametrize("part", ["golfswing", "golfswing's source", "OpenCV"])
 def test_a_worker_with_other_software_is_refused(farm, recipe, monkeypatch, data_home, part):
-    theirs = keys.SOFTWARE[part]
-    monkeypatch.setitem(keys.SOFTWARE, part, "99")
+    theirs = cache.SOFTWARE[part]
+    monkeypatch.setitem(cache.SOFTWARE, part, "99")
     with pytest.raises(GolfSwingError, match=f"has {part} {theirs} in place of 99"):
         build_release(recipe, scheduler=farm[0].scheduler.address)
     assert not list(data_home.iterdir())
@@ -130,7 +130,7 @@ def test_a_worker_that_cannot_see_the_work_folder(farm, tmp_path):
         cluster.on_cluster(farm[0].scheduler.address, tmp_path / "absent") as run,
         pytest.raises(GolfSwingError, match=r"cannot see .*absent"),
     ):
-        run("Testing", [Unit(os.getpid, None)], print)
+        run("Testing", [Job(os.getpid)], print)
 
 
 def test_a_scheduler_that_is_not_there(recipe, monkeypatch, data_home):

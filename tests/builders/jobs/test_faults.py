@@ -12,9 +12,10 @@ from golfswing import GolfSwingError, open_release
 from golfswing.home import SIMULATED
 from golfswing.store.verification import verify
 from golfswing_builders.build import build_release
-from golfswing_builders.jobs.folder import working_beside
 from golfswing_builders.writing import release as writer
 from golfswing_builders.writing.tables import write_shard
+from golfswing_builders.writing.work_folder import working_beside
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.jobs.faults import (
     build_with_fault,
     build_with_small_files,
@@ -31,8 +32,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 
 #: When the fault comes, and the most clips that the next run may then check and write.
 MOMENTS = {
-    "checking": (("open", "journal.txt", 4), 1, 2),
-    "in the second shard": (("image", "", IMAGES_PER_CLIP + 12), 0, 1),
+    "checking": (("open", "journal.txt", 4), 1, 1),
+    "in the second shard": (("image", "", IMAGES_PER_CLIP + 12), 1, 1),
     "labels": (("open", "golfer_test.json", 1), 0, 0),
     "manifest": (("open", "release/manifest.json", 1), 0, 0),
     "draft moved aside": (("os.rename", "work/release", 1), 0, 0),
@@ -86,9 +87,8 @@ def test_a_fault_harms_nothing_and_the_next_run_resumes(story, tmp_path, monkeyp
 
     work = count_work(monkeypatch)
     assert snapshot(build_release(recipe, out).folder) == expected
-    assert work["probed"] == 0
-    assert work["checked"] <= checks
-    assert work["images"] <= shards * IMAGES_PER_CLIP + bool(shards)  # One more gives the estimate of size.
+    assert work["read"] == work["checked"] <= checks
+    assert work["images"] <= shards * IMAGES_PER_CLIP
     assert list(out.parent.iterdir()) == [out]
 
 
@@ -121,7 +121,7 @@ def test_a_write_that_the_system_really_refuses(story, tmp_path):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
 def test_parquet_tells_a_full_disk_as_the_system_does(tmp_path):
     with pytest.raises(GolfSwingError, match="is full"), working_beside(tmp_path / "out"):
-        write_shard(make_clip(), Path("/dev/full"))
+        write_shard(make_clip(), Path("/dev/full"), GOLFPOSE)
 
 
 def test_two_builds_to_one_place_do_not_mix(story, tmp_path):
@@ -139,7 +139,7 @@ def test_two_builds_to_one_place_do_not_mix(story, tmp_path):
     assert statuses in ([0, 0, 1], [1, 1, 0])
     assert (snapshot(out) == expected) == (statuses[0] == 0)
     assert verify(open_release(out)).whole
-    assert sum("Writing images" in log.read_text("utf-8") for log in logs) == 1
+    assert sum("Checking videos" in log.read_text("utf-8") for log in logs) == 1
     assert "never changes" in logs[statuses.index(1)].read_text("utf-8")
     assert list(out.parent.iterdir()) == [out]
 

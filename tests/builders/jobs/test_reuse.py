@@ -9,8 +9,8 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing.store.verification import verify
 from golfswing_builders.build import build_release
-from golfswing_builders.jobs import keys
-from golfswing_builders.pipeline import check as checking
+from golfswing_builders.jobs import cache
+from golfswing_builders.pipeline import sync
 from golfswing_builders.writing import release as writer
 from golfswing_builders.writing.resplit import resplit
 from tests.builders.jobs.labs import IMAGES_PER_CLIP, add_trial, count_work, lab_of, no_report
@@ -61,7 +61,7 @@ def test_an_added_trial_is_all_that_is_done(recipe, build, tmp_path, monkeypatch
     recipe["trials"][0]["videos"]["front"] = "renamed.mp4"
     work = count_work(monkeypatch)
     new = build("1.1.0")
-    assert work == {"probed": 1, "checked": 1, "images": IMAGES_PER_CLIP + 1}
+    assert work == {"read": 1, "checked": 1, "images": IMAGES_PER_CLIP}
     assert shared(old, new) == ["t1", "t2"]
     assert sorted(path.name for path in (data_home / "lab").iterdir()) == ["1.0.0", "1.1.0"]
 
@@ -89,6 +89,8 @@ CHANGES = {
     "shutter": (lambda r, lab: r["cameras"]["front"].update(readout_ms=5), 2),
     "keypoints": (lambda r, lab: r["keypoints"].update(head=["HEAD", "HIP"]), 2),
     "up": (lambda r, lab: r.update(mocap={"up": "y"}), 0),
+    "faces": (lambda r, lab: r.update(faces="blur"), 0),
+    "fewer pictures": (lambda r, lab: r.update(image_every=4), 0),
     "quality": (lambda r, lab: r.update(jpeg_quality=60), 0),
 }
 
@@ -117,10 +119,10 @@ def test_a_changed_picture_of_a_folder_is_seen(recipe, build, tmp_path):
 
 def test_other_software_redoes_all_and_still_shares_equal_shards(build, monkeypatch):
     old = build("1.0.0")
-    monkeypatch.setitem(keys.SOFTWARE, "golfswing's source", "edited")
+    monkeypatch.setitem(cache.SOFTWARE, "golfswing's source", "edited")
     work = count_work(monkeypatch)
     new = build("1.1.0")
-    assert work == {"probed": 2, "checked": 2, "images": 2 * IMAGES_PER_CLIP + 1}
+    assert work == {"read": 2, "checked": 2, "images": 2 * IMAGES_PER_CLIP}
     assert shared(old, new) == ["t1", "t2"]
 
 
@@ -167,19 +169,19 @@ def test_after_a_mistake_the_other_trials_are_not_checked_again(recipe, build, m
     del recipe["trials"][1]["offset_s"]
     work = count_work(monkeypatch)
     build("1.0.0")
-    assert (work["probed"], work["checked"]) == (0, 1)
+    assert (work["read"], work["checked"]) == (1, 1)
 
 
 @pytest.mark.parametrize("file", ["1.mp4", "1.c3d"])
 def test_an_input_that_changes_during_a_build_stops_it(build, tmp_path, monkeypatch, file):
     before = (tmp_path / file).read_bytes()
 
-    def align(question, real=checking.align):
+    def align(question, real=sync.align):
         shutil.copy(tmp_path / file.replace("1", "2"), tmp_path / file)
         return real(question)
 
     with monkeypatch.context() as patch, pytest.raises(GolfSwingError, match="when the build began"):
-        patch.setattr(checking, "align", align)
+        patch.setattr(sync, "align", align)
         build("1.0.0", workers=1)
     (tmp_path / file).write_bytes(before)
     assert snapshot(build("1.0.0").folder) == snapshot(build("1.0.0", tmp_path / "fresh", fresh=True).folder)

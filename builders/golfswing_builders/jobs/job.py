@@ -1,12 +1,20 @@
-"""Input files, known by their content."""
+"""One piece of work, and the input files that it reads."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from golfswing.store.release import file_sha256
+from golfswing_builders.jobs.cache import to_json
 from golfswing_builders.video.pictures import list_pictures
 from golfswing_schemas.errors import GolfSwingError
+
+Result = TypeVar("Result", covariant=True)
+
+#: A result as JSON, or what is wrong with the job's input.
+Outcome = str | GolfSwingError
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,11 @@ class HashedFile:
     path: Path
     sha256: str
     stamp: str
+
+    @property
+    def content(self) -> tuple[str, str]:
+        """What stands for it in a cache key. Readers are chosen by suffix."""
+        return self.sha256, "" if self.path.is_dir() else self.path.suffix.lower()
 
     def require_unchanged(self) -> None:
         """What is worked out from other content must not be kept under this hash."""
@@ -43,3 +56,26 @@ def _stamp(path: Path) -> str:
     files = list_pictures(path) if path.is_dir() else [path]
     facts = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Generic[Result]):
+    call: Callable[[], Result]
+    #: Under which its result is remembered, if at all.
+    key: str | None = None
+    files: Sequence[HashedFile] = ()
+    #: Its share of the progress bar.
+    steps: int = 1
+
+
+def perform(job: Job[object]) -> Outcome:
+    """Run a job, here or on a cluster's worker."""
+    for file in job.files:
+        file.require_unchanged()
+    try:
+        return to_json(job.call())
+    except GolfSwingError as error:
+        return error
+    finally:
+        for file in job.files:
+            file.require_unchanged()

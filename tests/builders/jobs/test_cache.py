@@ -10,22 +10,25 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from golfswing_builders.calibration.results import Calibration, CalibrationQuality
 from golfswing_builders.calibration.rig import calibration_inputs
-from golfswing_builders.jobs.files import hash_file
-from golfswing_builders.jobs.keys import basis_of, source_sha256
-from golfswing_builders.jobs.results import from_json, to_json
-from golfswing_builders.pipeline.read import _calibration_unit
+from golfswing_builders.jobs.cache import cache_key, from_json, source_sha256, to_json
+from golfswing_builders.jobs.job import hash_file
+from golfswing_builders.pipeline.read import calibration_job
+from golfswing_builders.recipe.inputs import Inputs
 from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from tests.releases import CAMERAS
 
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers(0, 2) | st.sampled_from([0.0, 1.0, "", "1", "None", "items 0"]),
+    st.none()
+    | st.booleans()
+    | st.integers(0, 2)
+    | st.sampled_from([0.0, 1.0, "", "1", "None", np.inf, -np.inf]),
     lambda inner: st.lists(inner, max_size=3),
     max_leaves=4,
 )
 
 
 def key(value):
-    return basis_of(value, {}).key
+    return cache_key("test", value)
 
 
 @given(st.lists(VALUES, min_size=8, max_size=8))
@@ -39,9 +42,9 @@ def test_arrays_differ_by_shape_type_and_last_bit():
     assert key(np.arange(6.0)[::2]) == key(np.array([0.0, 2, 4]))
 
 
-@pytest.mark.parametrize("value", [object(), np.array([None]), {1, 2}, Path("never hashed")])
+@pytest.mark.parametrize("value", [object(), np.array([None]), Path("not its content")])
 def test_what_cannot_be_told_apart_gets_no_key(value):
-    with pytest.raises((TypeError, KeyError)):
+    with pytest.raises(TypeError):
         key([value])
 
 
@@ -64,8 +67,9 @@ def test_a_calibration_rests_on_its_files_and_settings_but_not_on_names(tmp_path
             board={"images": f"{name}/*.jpg", "corners": (9, 6), "square_mm": square_mm},
             anchor={"image": f"{name}/a.png", "mocap": f"{name}/a.c3d", "markers_mm": places},
         )
-        inputs = {path: hash_file(path) for path in calibration_inputs(settings, tmp_path).values()}
-        return _calibration_unit(settings, MocapSettings(up=up), tmp_path, inputs).basis.key
+        files = {path: hash_file(path) for path in calibration_inputs(settings, tmp_path).values()}
+        inputs = Inputs(None, tmp_path / "recipe.toml", None, files, None)
+        return calibration_job(settings, MocapSettings(up=up), inputs).key
 
     assert key_of("Jane") == key_of("John")
     assert len({key_of("a"), key_of("a", square_mm=91), key_of("a", up="y"), key_of("a", last="other")}) == 4

@@ -1,0 +1,64 @@
+"""Finding one recording in two splits by its content, so that a copy saved in another form is found too."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from golfswing.arrays import Bytes, Floats
+from golfswing_schemas.errors import Problems
+
+_PROBES = 64
+_LEAST_MATCHES = 5
+_LEAST_KEYPOINTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """Numbers (T, D) for each moment of a recording, in units within which a copy agrees with it."""
+
+    name: str
+    split: str
+    values: Floats
+
+
+def mocap_signature(name: str, split: str, positions_m: Floats) -> Signature:
+    """From keypoints (T, K, 3): each one's distance from their centre, which no choice of axes changes."""
+    poses = positions_m[np.isfinite(positions_m[..., 0]).sum(axis=1) >= _LEAST_KEYPOINTS]
+    distances = np.linalg.norm(poses - np.nanmean(poses, axis=1, keepdims=True), axis=-1)
+    return Signature(name, split, np.nan_to_num(distances) / 0.002)
+
+
+def video_signature(name: str, split: str, thumbnails: Bytes) -> Signature:
+    """From tiny gray frames (T, H, W), less their brightness and contrast, which an encoder may change."""
+    values = thumbnails.reshape(len(thumbnails), -1).astype(np.float64)
+    values -= values.mean(axis=1, keepdims=True)
+    return Signature(name, split, values / (0.06 * np.maximum(values.std(axis=1, keepdims=True), 20)))
+
+
+def refuse_copies(signatures: Sequence[Signature], kind: str, problems: Problems) -> None:
+    """Add a problem for each two recordings in different splits that are one. `kind` says what they are."""
+    for first, second in sorted({tuple(sorted(pair)) for pair in _copies(signatures)}):
+        problems.add(
+            f"{first} and {second} are the same {kind}, in different splits. Correct a path, keep them in "
+            "one split, or give each its own range_s."
+        )
+
+
+def _copies(signatures: Sequence[Signature]) -> Iterator[tuple[str, str]]:
+    signatures = [signature for signature in signatures if len(signature.values)]
+    splits = {signature.split for signature in signatures}
+    for split in splits if len(splits) > 1 else ():
+        own = [signature for signature in signatures if signature.split == split]
+        owners = np.repeat(np.arange(len(own)), [len(signature.values) for signature in own])
+        tree = KDTree(np.concatenate([signature.values for signature in own]), balanced_tree=False)
+        for other in (signature for signature in signatures if signature.split != split):
+            probes = other.values[:: max(1, len(other.values) // _PROBES)]
+            gaps, rows = tree.query(probes, p=np.inf, distance_upper_bound=1)
+            probes, matched = probes[np.isfinite(gaps)], owners[rows[np.isfinite(gaps)]]
+            for owner in np.unique(matched):
+                # Two recordings of an empty room, or of a person at rest, are alike without being one.
+                alike = probes[matched == owner]
+                if len(alike) >= _LEAST_MATCHES and np.ptp(alike, axis=0).max() > 8:
+                    yield own[owner].name, other.name
