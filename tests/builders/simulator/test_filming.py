@@ -17,7 +17,7 @@ from golfswing_builders.simulator import (
 from golfswing_builders.simulator.motion.swing import ball_path_m
 from golfswing_builders.simulator.render.room import backdrop, draw_room
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.simulator.reference import opencv_pixels
 
 SWING = draw_swing(draw_golfer(1, "right"), 1, CLUBS[0])
@@ -50,7 +50,9 @@ def test_the_keypoints_lie_on_the_figure(hand):
         assert drawn.mean() < 0.08
         x, y = opencv_pixels(SIDE, points).round().astype(int).T
         # Midway between forehead and breastbone, neck_base is in the air before the chin.
-        assert {name for name, on in zip(INDEX, drawn[y, x], strict=True) if not on} <= {"neck_base"}
+        assert {name for name, on in zip(GOLFPOSE.keypoints, drawn[y, x], strict=True) if not on} <= {
+            "neck_base"
+        }
 
 
 def test_only_a_bystander_moves_before_the_takeaway():

@@ -11,7 +11,7 @@ from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, true_ke
 from golfswing_builders.simulator.body.segments import SEGMENT
 from golfswing_builders.simulator.motion.swing import ball_path_m
 from golfswing_builders.simulator.render.figure import club_mesh
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.simulator.anatomy import angle_deg, clearances_m, joint, knee_flex_deg
 
 seeds = st.integers(0, 2**32)
@@ -71,9 +71,13 @@ def test_the_feet_stay_planted_and_the_golfer_finishes_over_a_straight_lead_leg(
 def test_the_face_meets_a_ball_that_lies_on_the_floor_or_its_tee(swing):
     ball = ball_path_m(swing, np.array([0.0]))[0]
     assert ball[2] == pytest.approx(0.0214 + swing.club.tee_m, abs=1e-4)
-    head = true_keypoints(swing, [0, swing.impact_s])[:, [INDEX["heel"], INDEX["toe_down"], INDEX["toe_up"]]]
+    head = true_keypoints(swing, [0, swing.impact_s])[
+        :, [GOLFPOSE.index("heel"), GOLFPOSE.index("toe_down"), GOLFPOSE.index("toe_up")]
+    ]
     assert np.linalg.norm(head.mean(axis=1) - ball, axis=-1).max() < 0.065
-    club = club_mesh(swing.club).posed(swing.pose(swing.impact_s + np.arange(-0.03, 0.03, 0.002)))
+    club = club_mesh(swing.club, swing.golfer).posed(
+        swing.pose(swing.impact_s + np.arange(-0.03, 0.03, 0.002))
+    )
     assert club[..., 2].min() > -0.015  # A divot, and no more.
 
 
@@ -116,7 +120,7 @@ def test_a_left_hander_is_a_mirror_image_whose_left_is_still_on_the_left():
                [(right, "left"), (left, "right")]]  # fmt: skip
     assert heights[0] == pytest.approx(heights[1])
     for swing in (right, left):
-        at = dict(zip(INDEX, true_keypoints(swing, [0])[0], strict=True))
+        at = dict(zip(GOLFPOSE.keypoints, true_keypoints(swing, [0])[0], strict=True))
         leftward = np.cross((0, 0, 1), at["hosel"] - at["root"])
         for name in ("hip", "knee", "foot", "shoulder", "elbow"):
             assert (at[f"left_{name}"] - at[f"right_{name}"]) @ leftward > 0

@@ -19,6 +19,7 @@ SEGMENTS = (
     *(f"{side}_{limb}" for side, _ in SIDES for limb in ("arm", "forearm", "hand", "thigh", "shank", "foot")),
 )  # fmt: skip
 SEGMENT = {name: index for index, name in enumerate(SEGMENTS)}
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 
 
 @dataclass(frozen=True)
@@ -119,14 +120,19 @@ def turn(axis: Literal["x", "y", "z"], angle_deg: ArrayLike) -> Floats:
 
 
 def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)))
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, whose checks cost several times as much as the arithmetic for one pose."""
+    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
 
 def axes_from(z: Floats, toward_x: Floats) -> Floats:
     """Rotations (T, 3, 3) with z along `z` (T, 3) and x as near to `toward_x` as that allows."""
     z = unit(z)
-    y = unit(np.cross(z, toward_x))
-    return np.stack([np.cross(y, z), y, z], axis=-1)
+    y = unit(cross(z, toward_x))
+    return np.stack([cross(y, z), y, z], axis=-1)
 
 
 def span(upper_m: float, lower_m: float, flex_deg: Floats) -> Floats:

@@ -7,16 +7,16 @@ from golfswing.arrays import Floats
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.simulator.body.club import Club
 from golfswing_builders.simulator.body.golfer import Seed
-from golfswing_builders.simulator.body.segments import Body
+from golfswing_builders.simulator.body.segments import Body, Pose
 from golfswing_builders.simulator.motion.swing import Swing
-from golfswing_schemas.skeleton import KEYPOINTS, PARTS
+from golfswing_schemas.skeleton import GOLFPOSE
 
 MOCAP_RATE_HZ = 100.0
 MOCAP_NOISE_M = 0.0003
 _MISPLACED_M = 0.008
 _SKIN_M = 0.003
 
-_CLUB_MARKERS = KEYPOINTS[PARTS["club"]]
+_CLUB_MARKERS = GOLFPOSE.names("club")
 # Kept apart from the builder's marker set, so that the truth does not share a mistake with the labels.
 _MARKERS_OF = {
     "root": ("center1", "center1'", "center3", "center3'"),
@@ -39,7 +39,10 @@ _MARKERS_OF = {
 } | {name: (name,) for name in _CLUB_MARKERS}
 MARKERS = tuple(dict.fromkeys(marker for markers in _MARKERS_OF.values() for marker in markers))
 _KEYPOINT_WEIGHTS = np.array(
-    [[(marker in _MARKERS_OF[name]) / len(_MARKERS_OF[name]) for marker in MARKERS] for name in KEYPOINTS]
+    [
+        [(marker in _MARKERS_OF[name]) / len(_MARKERS_OF[name]) for marker in MARKERS]
+        for name in GOLFPOSE.keypoints
+    ]
 )
 
 
@@ -64,6 +67,15 @@ def true_markers(swing: Swing, times_s: ArrayLike) -> Floats:
 def true_keypoints(swing: Swing, times_s: ArrayLike) -> Floats:
     """The 22 keypoints (T, 22, 3) in the world at any times (T,): the means of the true markers."""
     return np.asarray(_KEYPOINT_WEIGHTS @ true_markers(swing, times_s))
+
+
+def pose_keypoints(pose: Pose, body: Body, club: Club) -> Floats:
+    """The 22 keypoints (T, 22, 3) of any pose, with every marker exactly where it belongs."""
+    paths = {name: pose.place("club", place) for name, place in _club_places(club).items()}
+    for names, segment, centre, across in _body_places(body):
+        for name, sign in zip(names, (1, -1), strict=False):
+            paths[name] = pose.place(segment, centre + sign * across)
+    return np.asarray(_KEYPOINT_WEIGHTS @ np.stack([paths[name] for name in MARKERS], axis=1))
 
 
 def record_markers(swing: Swing, seed: Seed, *, gaps: bool = True) -> Markers:

@@ -17,6 +17,7 @@ from golfswing_builders.simulator.body.segments import (
     Frame,
     Pose,
     axes_from,
+    cross,
     gather,
     middle_joint,
     span,
@@ -109,9 +110,9 @@ def _legs(body: Body, frames: dict[str, Frame]) -> dict[str, Frame]:
         hip = hips + sign * body.half_hips_m * pelvis[..., 1]
         ahead = foot[..., 0] + pelvis[..., 0]
         knee = middle_joint(hip, ankle, body.thigh_m, body.shank_m, ahead)
-        hinge = np.cross(hip - ankle, ahead)
-        legs[f"{side}_thigh"] = axes_from(hip - knee, np.cross(hinge, hip - knee)), hip
-        legs[f"{side}_shank"] = axes_from(knee - ankle, np.cross(hinge, knee - ankle)), knee
+        hinge = cross(hip - ankle, ahead)
+        legs[f"{side}_thigh"] = axes_from(hip - knee, cross(hinge, hip - knee)), hip
+        legs[f"{side}_shank"] = axes_from(knee - ankle, cross(hinge, knee - ankle)), knee
     return legs
 
 
@@ -137,12 +138,12 @@ def _arms_and_club(setup: Setup, channels: Channels, chest_frame: Frame) -> dict
     for side, sign in SIDES:
         shoulder, wrist = shoulders[side], butt + club @ _WRIST_M[side]
         # With no flare an elbow points down when the arm is held out, and back when it hangs.
-        level = axes_from(shoulder - wrist, np.cross(chest[..., 1], shoulder - wrist))
+        level = axes_from(shoulder - wrist, cross(chest[..., 1], shoulder - wrist))
         arm_axes = level @ turn("z", -sign * channels[f"{_ROLE[side]}_flare"])
         elbow = middle_joint(shoulder, wrist, body.arm_m, body.forearm_m, -arm_axes[..., 0])
         hinge = arm_axes[..., 1]
-        frames[f"{side}_arm"] = axes_from(shoulder - elbow, np.cross(hinge, shoulder - elbow)), shoulder
-        frames[f"{side}_forearm"] = axes_from(elbow - wrist, np.cross(hinge, elbow - wrist)), elbow
+        frames[f"{side}_arm"] = axes_from(shoulder - elbow, cross(hinge, shoulder - elbow)), shoulder
+        frames[f"{side}_forearm"] = axes_from(elbow - wrist, cross(hinge, elbow - wrist)), elbow
         frames[f"{side}_hand"] = axes_from(club @ (_WRIST_M[side] - _PALM_M[side]), club[..., 0]), wrist
     return frames
 

@@ -1,7 +1,7 @@
 """One swing: the key positions, varied by golfer and by swing, timed, and steered onto the ball."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -47,6 +47,16 @@ class Swing:
     finish_s: float
     duration_s: float
 
+    @cached_property
+    def ball_flight(self) -> tuple[Floats, Floats]:
+        """Where the ball lies (3,) in metres, and its velocity (3,) after impact in metres a second."""
+        before, at = self.pose([self.impact_s - 0.001, self.impact_s]).place(
+            "club", self.club.ball_at_impact_m
+        )
+        climb = np.radians(0.6 * self.club.loft_deg + 5)
+        target = turn("z", self.heading_deg) @ (0, self.club.face * np.cos(climb), np.sin(climb))
+        return at, target * 1.35 * np.linalg.norm(at - before) / 0.001
+
     @property
     def club(self) -> Club:
         return replace(self.setup.club, face=1.0 if self.golfer.handedness == "right" else -1.0)
@@ -57,7 +67,11 @@ class Swing:
 
     def pose(self, times_s: ArrayLike) -> Pose:
         """The segments in the world at any times (T,)."""
-        pose = pose_from(self.setup, self.channels(times_s))
+        return self.pose_of(self.channels(times_s))
+
+    def pose_of(self, channels: Channels) -> Pose:
+        """The segments in the world for any channel values, with this swing's body, club and stance."""
+        pose = pose_from(self.setup, channels)
         pose = pose if self.golfer.handedness == "right" else pose.mirrored()
         return pose.moved(self.heading_deg, self.position_m)
 
@@ -121,13 +135,9 @@ def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
 
 def ball_path_m(swing: Swing, times_s: Floats) -> Floats:
     """The ball's centre (T, 3) in the world: at rest, then in flight, and NaN once it is in the net."""
-    before, at = swing.pose([swing.impact_s - 0.001, swing.impact_s]).place(
-        "club", swing.club.ball_at_impact_m
-    )
-    climb = np.radians(0.6 * swing.club.loft_deg + 5)
-    target = turn("z", swing.heading_deg) @ (0, swing.club.face * np.cos(climb), np.sin(climb))
-    flown = np.maximum(times_s - swing.impact_s, 0)[:, None] * 1.35 * np.linalg.norm(at - before) / 0.001
-    return np.where(flown < 3, at + flown * target, np.nan)
+    at, velocity = swing.ball_flight
+    flown = np.maximum(times_s - swing.impact_s, 0)[:, None] * velocity
+    return np.where(np.linalg.norm(flown, axis=1, keepdims=True) < 3, at + flown, np.nan)
 
 
 @cache

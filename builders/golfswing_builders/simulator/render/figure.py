@@ -1,65 +1,72 @@
-"""What a person and a club look like.
+"""The meshes of a person and of a club.
 
-A face, a cap's peak, a placket, a buckle and the shoes tell front from back, and so left from right.
+A face, a hat's peak, a placket, a buckle and the shoes tell front from back, and so left from right.
 """
 
-import colorsys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing_builders.simulator.body.club import Club
 from golfswing_builders.simulator.body.golfer import Golfer
-from golfswing_builders.simulator.body.segments import SIDES, Body
-from golfswing_builders.simulator.render.mesh import Mesh, Ring, join, loft
+from golfswing_builders.simulator.body.segments import SEGMENT, SIDES, Body
+from golfswing_builders.simulator.render.mesh import TILE, Mesh, Ring, join, loft
+from golfswing_builders.simulator.render.noise import draw_colour
+from golfswing_builders.simulator.render.outfit import DARK, STEEL, WHITE, Outfit, draw_outfit
 
-_DARK, _WHITE, _STEEL = np.array([[32.0, 30, 30], [235, 238, 238], [205, 200, 195]])
-
-
-@dataclass(frozen=True, eq=False)
-class _Outfit:
-    skin: Floats
-    hair: Floats
-    shirt: Floats
-    trim: Floats
-    trousers: Floats
-    shoes: Floats
-    cap: Floats | None
-    striped: bool
-    long_sleeves: bool
-    shorts: bool
-
-
-def draw_colour(
-    rng: np.random.Generator, saturation: tuple[float, float], value: tuple[float, float]
-) -> Floats:
-    """BGR (3,) from 0 to 255, of any hue."""
-    return np.array(colorsys.hsv_to_rgb(rng.random(), rng.uniform(*saturation), 255 * rng.uniform(*value)))
+# How far round a part each column of its tile is, in degrees from the front.
+_AROUND_DEG = np.linspace(-180, 180, TILE)
+_ASIDE_DEG = np.abs(_AROUND_DEG)
+# The radii of bare limbs of average girth, at even steps from the upper joint to the lower.
+_RADII_M = {
+    "arm": (0.052, 0.049, 0.044, 0.037),
+    "forearm": (0.037, 0.04, 0.032, 0.025),
+    "thigh": (0.083, 0.081, 0.072, 0.06, 0.051),
+    "shank": (0.05, 0.056, 0.049, 0.036, 0.031),
+}
 
 
 def person_mesh(golfer: Golfer) -> Mesh:
+    """Return the golfer, dressed."""
     rng, body = np.random.default_rng(golfer.clothes_seed), golfer.body
-    outfit = _draw_outfit(rng)
-    parts = [_trunk(body, outfit), *_head(body, outfit)]
+    outfit = draw_outfit(rng, body.girth)
+    parts = [_trunk(rng, body, outfit), *_head(body, outfit)]
     for side, _ in SIDES:
-        parts += _arm(body, outfit, side, gloved=side != golfer.handedness) + _leg(body, outfit, side)
-    mesh = join(parts)
-    creases = rng.normal(1, 0.035, (len(mesh.colours), 1))
-    return replace(mesh, colours=mesh.colours * creases)
+        parts += _arm(rng, body, outfit, side, gloved=side != golfer.handedness)
+        parts += _leg(rng, body, outfit, side)
+    return join([*parts, _skirt(body, outfit)] if outfit.skirt else parts)
 
 
-def club_mesh(club: Club) -> Mesh:
+def club_mesh(club: Club, golfer: Golfer) -> Mesh:
+    """Return a golfer's club. A `varied` golfer's may have any finish, and a shaft that is hard to see."""
     length, depth, height = club.head_m
     is_wood = depth > 0.04
-    # Short pieces, so that each is hidden or shown where it is, and a rolling shutter can bend the shaft.
-    stations = [(-club.length_m, 0.007), (0.06 - club.length_m, 0.006), (0.08 - club.length_m, 0.005)]
-    stations += [(z, 0.005) for z in np.linspace(0.18 - club.length_m, -0.28, 6)]
-    stations += [(-0.27, 0.009), (-0.18, 0.01), (-0.09, 0.011), (0, 0.012), (0.002, 0)]
-    shaft = _STEEL * (0.45 if is_wood else 1)
-    tube = loft(
-        [("club", z, r, r, 0) for z, r in stations], _bands(6, _STEEL, _DARK, *[shaft] * 6, *[_DARK] * 5)
+    shaft, grip = STEEL * (0.45 if is_wood else 1.1), DARK
+    crown, gloss, radius = 1.5 * DARK if is_wood else 0.8 * STEEL, 0.0, 0.007
+    if golfer.varied:
+        rng = np.random.default_rng((golfer.clothes_seed, *club.name.encode()))
+        bright = draw_colour(rng, (0.5, 0.9), (0.3, 0.9))
+        shaft = (STEEL, DARK, WHITE, bright)[
+            rng.choice(4, p=(0.2, 0.55, 0.15, 0.1) if is_wood else (0.75, 0.25, 0, 0))
+        ] * rng.uniform(0.6, 1.1)
+        grip = (DARK, WHITE, bright)[rng.choice(3, p=(0.75, 0.12, 0.13))]
+        crown = (STEEL, DARK, WHITE, 0.6 * bright)[
+            rng.choice(4, p=(0.12, 0.66, 0.12, 0.1) if is_wood else (0.88, 0.12, 0, 0))
+        ] * rng.uniform(0.55, 1.1)
+        gloss, radius = rng.uniform(0.2, 1), rng.uniform(0.0045, 0.0075)
+
+    # Short pieces, so that a rolling shutter can bend the shaft.
+    stations = [(-club.length_m, 0.0075), (0.06 - club.length_m, 0.007)]
+    stations += zip(
+        np.linspace(0.08 - club.length_m, -0.28, 6), np.linspace(0.8, 1.15, 6) * radius, strict=True
     )
+    stations += [(-0.27, 0.01), (-0.13, 0.0115), (0, 0.013), (0.002, 0)]
+    z = _heights(-club.length_m, 0)
+    tile = _paint(
+        shaft, (z > -0.27, grip), (z < 0.08 - club.length_m, DARK), (z < 0.055 - club.length_m, crown)
+    )
+    tube = loft([("club", z, r, r, 0) for z, r in stations], 6, tile, gloss=gloss)
 
     # Lofted from heel to toe, with x up and the face at −y.
     along = (-0.06, -0.02, 0.2, 0.5, 0.8, 0.97, 1.02)
@@ -68,147 +75,206 @@ def club_mesh(club: Club) -> Mesh:
         ("club", a * length, f * height / 2, f * depth / 2, (0.5 if is_wood else max(f, 0.4) / 2) * height)
         for a, f in zip(along, fullness, strict=True)
     ]
-    colours = _bands(8, *[_DARK * 1.5 if is_wood else _STEEL * 0.75] * 6)
-    colours[1:5, 6] = _WHITE
-    head = loft(rings, colours, squareness=0.35)
+    face, sole = np.abs(_AROUND_DEG + 90) < 30, _ASIDE_DEG > 150
+    tile = _paint(crown, (face, 0.4 * crown + 0.4 * STEEL), (sole, 0.5 * crown + 0.35 * STEEL))
+    head = loft(rings, 8, tile, squareness=0.3, gloss=gloss)
     up, back, toe = head.vertices_m.T
     behind_face = back + depth / 2 + np.tan(np.radians(club.loft_deg)) * 0.6 * up - 0.008
+    turned = slice(None, None, int(club.face))
     vertices = club.on_head(np.column_stack([toe, -behind_face, up]))
-    return join([tube, replace(head, vertices_m=vertices, quads=head.quads[:, :: int(club.face)])])
-
-
-def _draw_outfit(rng: np.random.Generator) -> _Outfit:
-    shirt = draw_colour(rng, (0.05, 0.85), (0.25, 0.95))
-    tan = rng.random()
-    return _Outfit(
-        skin=(1 - tan) * np.array([165, 190, 235]) + tan * np.array([58, 80, 120]),
-        hair=rng.uniform(0.4, 1.8) * np.array([32, 45, 62]),
-        shirt=shirt,
-        trim=0.25 * shirt + 0.75 * (_DARK if shirt.mean() > 130 else _WHITE),
-        trousers=draw_colour(rng, (0, 0.45), (0.16, 0.8)),
-        shoes=_WHITE if rng.random() < 0.6 else draw_colour(rng, (0, 0.6), (0.15, 0.5)),
-        cap=draw_colour(rng, (0, 0.8), (0.2, 0.95)) if rng.random() < 0.65 else None,
-        striped=rng.random() < 0.45,
-        long_sleeves=rng.random() < 0.3,
-        shorts=rng.random() < 0.3,
+    head = replace(
+        head, vertices_m=vertices, triangles=head.triangles[:, turned], texels=head.texels[:, turned]
     )
+    return join([tube, head])
 
 
-def _bands(sides: int, *colours: Floats) -> Floats:
-    """(bands, sides, 3), each band of one colour."""
-    return np.repeat(np.array(colours)[:, None], sides, axis=1)
+def _heights(low_m: float, high_m: float) -> Floats:
+    """The height (TILE, 1) of each row of a tile."""
+    return np.linspace(low_m, high_m, TILE)[:, None]
 
 
-def _limb(segment: str, length_m: float, radii_m: list[float], colours: Floats) -> Mesh:
-    """From `length_m` below the segment's origin up to it, with a dome of two bands at either end."""
-    low, high = radii_m[0], radii_m[-1]
-    stations = [(-length_m - 0.9 * low, 0.0), (-length_m - 0.6 * low, 0.7 * low)]
-    stations += zip(np.linspace(-length_m, 0, len(radii_m)), radii_m, strict=True)
-    stations += [(0.6 * high, 0.7 * high), (0.9 * high, 0.0)]
-    rings = [(segment, z, radius, radius, 0.0) for z, radius in stations]
-    return loft(rings, np.pad(colours, ((2, 2), (0, 0), (0, 0)), mode="edge"))
+def _paint(base: Floats, *patches: tuple[np.ndarray, Floats]) -> Floats:
+    """A tile with patches on it, each a mask of texels and a colour or cloth. Later ones lie on top."""
+    tile = np.empty((TILE, TILE, 3), np.float32)
+    tile[:] = base
+    for where, colour in patches:
+        np.copyto(tile, colour, where=where[..., None], casting="same_kind")
+    return np.asarray(tile)
 
 
-def _trunk(body: Body, outfit: _Outfit) -> Mesh:
-    size, flesh = body.scale, body.scale * body.girth
+def _creased(rng: np.random.Generator, mesh: Mesh, depth_m: Floats) -> Mesh:
+    """With each ring's vertices moved in and out by about its `depth_m` (rings,)."""
+    depths = np.repeat(depth_m, len(mesh.vertices_m) // len(depth_m))[:, None]
+    return replace(mesh, vertices_m=mesh.vertices_m + rng.normal(0, depths * (1, 1, 0)))
+
+
+def _trunk(rng: np.random.Generator, body: Body, outfit: Outfit) -> Mesh:
+    size, flesh, room = body.scale, body.scale * body.girth, outfit.looseness_m[0]
     hips, chest = body.half_hips_m + 0.078 * flesh, 0.78 * body.collar_m + 0.02 * flesh
+    waist = 0.87 * hips * (1 + 0.14 * outfit.belly - 0.12 * outfit.bust)
+    belly, bust, hem = 0.035 * outfit.belly, 0.018 * outfit.bust, 0 if outfit.tucked_in else room + 0.004
     rings: list[Ring] = [
         ("pelvis", -0.085 * size, 0, 0, 0),
-        ("pelvis", -0.06 * size, 0.085 * flesh, 0.8 * hips, -0.012),
-        ("pelvis", 0, 0.112 * flesh, hips, -0.012),
-        ("pelvis", 0.06 * size, 0.108 * flesh, 0.96 * hips, -0.004),
-        ("pelvis", 0.095 * size, 0.103 * flesh, 0.91 * hips, 0),
-        ("pelvis", 0.125 * size, 0.103 * flesh, 0.89 * hips, 0),
-        ("abdomen", 0.45 * body.abdomen_m, 0.106 * flesh, 0.87 * hips, 0),
-        ("abdomen", 0.8 * body.abdomen_m, 0.11 * flesh, 0.45 * (hips + chest), 0),
-        ("chest", 0.15 * body.chest_m, 0.113 * flesh, 0.96 * chest, 0),
-        ("chest", 0.45 * body.chest_m, 0.114 * flesh, chest, 0),
-        ("chest", 0.75 * body.chest_m, 0.102 * flesh, 1.05 * chest, 0),
-        ("chest", body.chest_m, 0.083 * flesh, 1.12 * chest, 0),
-        ("chest", body.chest_m + 0.04 * size, 0.068 * flesh, 0.9 * chest, -0.004),
-        ("chest", body.chest_m + 0.065 * size, 0.06 * flesh, 0.07 * flesh, -0.004),
-        ("chest", body.chest_m + 0.085 * size, 0.052 * flesh, 0.055 * flesh, 0),
+        ("pelvis", -0.06 * size, 0.09 * flesh, 0.8 * hips, -0.016),
+        ("pelvis", 0, 0.116 * flesh + hem / 2, hips + hem / 2, -0.016),
+        ("pelvis", 0.06 * size, 0.108 * flesh + hem, 0.96 * hips + hem, -0.006),
+        ("pelvis", 0.11 * size, 0.1 * flesh + hem + belly / 2, 0.45 * hips + waist / 2 + hem, belly / 2),
+        ("abdomen", 0.3 * body.abdomen_m, 0.1 * flesh + room + belly, waist + room, belly),
+        ("abdomen", 0.75 * body.abdomen_m, 0.104 * flesh + room + belly, (waist + chest) / 2 + room, belly),
+        ("chest", 0.15 * body.chest_m, 0.108 * flesh + room + belly / 2, 0.94 * chest + room, belly / 2),
+        ("chest", 0.45 * body.chest_m, 0.112 * flesh + room / 2 + bust, chest + room / 2, bust),
+        ("chest", 0.75 * body.chest_m, 0.106 * flesh, 1.06 * chest, -0.004),
+        ("chest", body.chest_m, 0.086 * flesh, 1.14 * chest, -0.006),
+        ("chest", body.chest_m + 0.04 * size, 0.07 * flesh, 0.86 * chest, -0.008),
+        ("chest", body.chest_m + 0.068 * size, 0.062 * flesh, 0.07 * flesh, -0.004),
+        ("chest", body.chest_m + 0.09 * size, 0.055 * flesh, 0.058 * flesh, 0),
         ("chest", body.chest_m + 0.1 * size, 0, 0, 0),
     ]
-    colours = _bands(20, *[outfit.trousers] * 4, _DARK, *[outfit.shirt] * 8, outfit.trim, outfit.skin)
-    if outfit.striped:
-        colours[6:12:2] = 0.55 * outfit.shirt + 0.45 * outfit.trim
-    colours[4, 0] = _STEEL
-    colours[9:13, 0] = colours[9, 2] = outfit.trim
-    colours[2, [8, 12]] *= 0.7
-    return loft(rings, colours, squareness=0.2)
+    starts = {"pelvis": 0, "abdomen": body.pelvis_m, "chest": body.pelvis_m + body.abdomen_m}
+    heights = [starts[ring[0]] + ring[1] for ring in rings]
+    z, collar = _heights(heights[0], heights[-1]), heights[-3]
+    shirt_from = size * (rng.uniform(0.1, 0.14) if outfit.tucked_in else rng.uniform(-0.02, 0.06))
+    belt = (z < shirt_from) & (z > shirt_from - 0.035) & outfit.tucked_in
+    badge = (np.abs(z - collar + 0.17) < 0.018) & (np.abs(_AROUND_DEG - 28) < 9)
+    tile = _paint(
+        outfit.trousers,
+        (z >= shirt_from, outfit.shirt),
+        (belt, outfit.belt),
+        (belt & (_ASIDE_DEG < 9), STEEL),
+        ((z > collar - 0.16) & (_ASIDE_DEG < 5) | (z > collar) | badge, outfit.trim),
+        ((z > collar - 0.05 + _ASIDE_DEG / 500) & (_ASIDE_DEG < 40), outfit.skin),
+    )
+    trunk = loft(rings, 14, tile, heights_m=heights, squareness=0.2)
+    return _creased(rng, trunk, np.array([0, *[0.002] * 3, *[0.002 + room / 5] * 6, *[0.001] * 4, 0]))
 
 
-def _head(body: Body, outfit: _Outfit) -> list[Mesh]:
+def _head(body: Body, outfit: Outfit) -> list[Mesh]:
     def scaled(*stations: tuple[float, float, float, float]) -> list[Ring]:
-        return [
-            ("head", z, depth, width, shift) for z, depth, width, shift in body.scale * np.array(stations)
-        ]
+        size = body.scale**0.6  # Heads differ less than heights do.
+        return [("head", z, depth, width, shift) for z, depth, width, shift in size * np.array(stations)]
 
     skull = scaled(
-        (-0.115, 0, 0, 0.045), (-0.105, 0.04, 0.035, 0.04), (-0.075, 0.072, 0.058, 0.018),
-        (-0.06, 0.08, 0.064, 0.012), (-0.025, 0.091, 0.073, 0.003), (0, 0.094, 0.076, 0),
-        (0.018, 0.096, 0.077, 0), (0.045, 0.095, 0.077, 0), (0.08, 0.078, 0.064, -0.003),
-        (0.105, 0.045, 0.038, -0.005), (0.115, 0, 0, -0.005),
+        (-0.118, 0, 0, 0.045), (-0.105, 0.045, 0.04, 0.04), (-0.07, 0.077, 0.063, 0.018),
+        (-0.025, 0.093, 0.075, 0.003), (0.02, 0.1, 0.08, 0), (0.055, 0.098, 0.08, -0.002),
+        (0.088, 0.078, 0.066, -0.004), (0.11, 0.045, 0.038, -0.005), (0.118, 0, 0, -0.005),
     )  # fmt: skip
-    crown = outfit.hair if outfit.cap is None else outfit.cap
-    colours = _bands(14, *[outfit.skin] * 7, *[crown] * 3)
-    colours[3:7, 5:10] = colours[5:7, [4, 10]] = outfit.hair
-    colours[5, [1, -1]] = _DARK
-    colours[2, 0] *= (0.6, 0.55, 0.8)
-    nose = scaled((-0.045, 0, 0, 0.095), (-0.036, 0.024, 0.02, 0.098), (0.01, 0.004, 0.006, 0.092))
-    neck = scaled((-0.05, 0.05, 0.05, -0.015))
-    neck.insert(0, ("chest", body.chest_m + 0.06 * body.scale, 0.05 * body.scale, 0.05 * body.scale, 0))
-    parts = [
-        loft(skull, colours),
-        loft(nose, _bands(4, outfit.skin, outfit.skin)),
-        loft(neck, _bands(8, 0.9 * outfit.skin)),
-    ]
-    if outfit.cap is not None:
-        peak = scaled((0.036, 0, 0, 0.125), (0.04, 0.055, 0.07, 0.118), (0.056, 0, 0, 0.1))
-        parts.append(loft(peak, _bands(10, 0.6 * outfit.cap, outfit.cap)))
+    z = _heights(-0.118, 0.118)
+    hairline = np.interp(
+        _ASIDE_DEG, (40, 85, 125), (0.065, -0.04, -0.11) if outfit.long_hair else (0.07, 0.01, -0.06)
+    )
+    eyes = (np.abs(z - 0.005) < 0.016) & (_ASIDE_DEG < 55)
+    tile = _paint(
+        outfit.skin,
+        (eyes, DARK if outfit.sunglasses else 0.8 * outfit.skin),
+        ((np.abs(z - 0.005) < 0.008) & (np.abs(_ASIDE_DEG - 24) < 10), 0.3 * outfit.skin),
+        ((np.abs(z + 0.066) < 0.006) & (_ASIDE_DEG < 20), outfit.skin * (0.6, 0.55, 0.75)),
+        (z > hairline, outfit.hair),
+        (
+            (z > 0.035 - _ASIDE_DEG / 7000)
+            & (z < {"none": 0, "visor": 0.07}.get(outfit.hat, 1))
+            & (outfit.hat != "none"),
+            outfit.hat_colour,
+        ),
+    )
+    nose = scaled((-0.045, 0, 0, 0.095), (-0.036, 0.022, 0.018, 0.096), (0.01, 0.004, 0.006, 0.092))
+    neck = scaled((-0.05, 0.052, 0.052, -0.015))
+    neck.insert(0, ("chest", body.chest_m + 0.05 * body.scale, 0.053 * body.scale, 0.053 * body.scale, 0))
+    parts = [loft(skull, 10, tile, gloss=0.1), loft(nose, 4, outfit.skin), loft(neck, 6, 0.9 * outfit.skin)]
+    if outfit.hat == "brim":
+        parts.append(
+            loft(scaled((0.03, 0, 0, 0), (0.025, 0.165, 0.15, 0), (0.07, 0, 0, 0)), 10, outfit.hat_colour)
+        )
+    elif outfit.hat != "none":
+        peak = scaled((0.036, 0, 0, 0.11), (0.034, 0.068, 0.075, 0.108), (0.062, 0, 0, 0.09))
+        parts.append(loft(peak, 8, outfit.hat_colour))
+    if outfit.long_hair:
+        tail = scaled(
+            (-0.2, 0, 0, -0.13), (-0.1, 0.028, 0.04, -0.135), (0.01, 0.03, 0.03, -0.125), (0.05, 0, 0, -0.09)
+        )
+        parts.append(loft(tail, 6, outfit.hair))
     return parts
 
 
-def _arm(body: Body, outfit: _Outfit, side: str, *, gloved: bool) -> list[Mesh]:
-    flesh = body.scale * body.girth
-    lower = outfit.shirt if outfit.long_sleeves else outfit.skin
-    upper_radii = [flesh * r for r in (0.04, 0.042, 0.047, 0.052, 0.055)]
-    lower_radii = [flesh * r for r in (0.027, 0.031, 0.038, 0.042, 0.04)]
-    hand = _WHITE if gloved else outfit.skin
+def _limb(
+    rng: np.random.Generator,
+    segment: str,
+    length_m: float,
+    flesh: float,
+    bare: Floats,
+    cloth: Floats,
+    covered: float,
+    room_m: float,
+) -> Mesh:
+    """A limb with a dome at either end. `cloth` hangs from its upper joint over a share that is `covered`."""
+    profile = flesh * np.array(_RADII_M[segment.split("_")[1]])
+    even = np.linspace(0, 1, len(profile))
+    down = np.sort([*even, *[covered, covered + 0.02] * (0 < covered < 0.97)])[::-1]
+    clothed = (down <= covered) & (covered > 0)
+    radii = np.interp(down, even, profile)
+    # Loose cloth hangs straight, and hides how the limb narrows.
+    hanging = radii + min(room_m / 0.03, 1) * (profile.mean() - radii).clip(0) + room_m * (0.25 + 0.5 * down)
+    radii = np.where(clothed, hanging, radii)
+    low, high = 0.8 * profile[-1], radii[-1]
+    stations = [(-length_m - low, 0.0), (-length_m - 0.65 * low, 0.75 * radii[0])]
+    stations += zip(-length_m * down, radii, strict=True)
+    stations += [(0.55 * high, 0.75 * high), (0.85 * high, 0.0)]
+    z = _heights(stations[0][0], stations[-1][0])
+    hem = -np.inf if covered >= 1 else np.inf if covered <= 0 else -length_m * covered
+    tile = _paint(bare, (z > hem, cloth if rng.random() < 0.5 else cloth[:, ::-1]))
+    limb = loft(
+        [(segment, z, radius, radius, 0.0) for z, radius in stations], 8, tile, gloss=0.12 * (covered < 0.9)
+    )
+    return _creased(rng, limb, np.pad(clothed * room_m / 6, 2))
+
+
+def _arm(rng: np.random.Generator, body: Body, outfit: Outfit, side: str, *, gloved: bool) -> list[Mesh]:
+    flesh, room = body.scale * body.girth * (1 - 0.1 * outfit.bust), 0.8 * outfit.looseness_m[0]
+    skin, cloth = outfit.skin, outfit.sleeve
+    fist = ((-0.125, 0, 0), (-0.105, 0.03, 0.026), (-0.06, 0.042, 0.033), (0, 0.027, 0.022), (0.02, 0, 0))
+    rings = [(f"{side}_hand", z, depth, width, 0.0) for z, depth, width in body.scale * np.array(fist)]
     return [
-        _limb(f"{side}_arm", body.arm_m, upper_radii, _bands(8, lower, lower, outfit.shirt, outfit.shirt)),
-        _limb(f"{side}_forearm", body.forearm_m, lower_radii, _bands(8, *[lower] * 4)),
-        _limb(f"{side}_hand", 0.08, [0.034 * flesh, 0.036 * flesh, 0.026 * flesh], _bands(6, hand, hand)),
+        _limb(rng, f"{side}_arm", body.arm_m, flesh, skin, cloth, outfit.sleeves, room),
+        _limb(rng, f"{side}_forearm", body.forearm_m, flesh, skin, cloth, outfit.sleeves - 1, room),
+        loft(rings, 6, outfit.glove if gloved else 0.95 * skin),
     ]
 
 
-def _leg(body: Body, outfit: _Outfit, side: str) -> list[Mesh]:
-    flesh, cloth = body.scale * body.girth, outfit.trousers
-    thigh_radii = [flesh * r for r in (0.058, 0.062, 0.07, 0.077, 0.082, 0.08)]
-    if outfit.shorts:
-        shank_radii = [flesh * r for r in (0.032, 0.034, 0.044, 0.055, 0.054, 0.055)]
-        thigh = _bands(10, outfit.skin, *[cloth] * 4)
-        shank = _bands(10, _WHITE, *[outfit.skin] * 4)
-    else:
-        shank_radii = [flesh * r for r in (0.044, 0.047, 0.053, 0.059, 0.059, 0.058)]
-        thigh = shank = _bands(10, *[cloth] * 5)
-
+def _leg(rng: np.random.Generator, body: Body, outfit: Outfit, side: str) -> list[Mesh]:
+    flesh, room = body.scale * body.girth, outfit.looseness_m[1]
+    covered = 0.2 if outfit.skirt else outfit.legs
+    socked = _paint(outfit.skin, (_heights(0, 1) < 0.08 + 4 * room, outfit.socks))
     # Lofted from heel to toe, with x down.
     along = (-0.36, -0.32, 0, 0.3, 0.62, 0.9, 1)
-    tops = (0.6, 0.95, 1.1, 0.95, 0.6, 0.45, 0.3)
+    tops = (0.6, 0.95, 1.1, 0.95, 0.65, 0.5, 0.3)
     widths = (0, 0.034, 0.042, 0.046, 0.05, 0.038, 0)
     rings = [
         (f"{side}_foot", a * body.toe_m, body.ankle_m * top / 2, w * body.scale, body.ankle_m * (1 - top / 2))
         for a, top, w in zip(along, tops, widths, strict=True)
     ]
-    colours = _bands(8, *[outfit.shoes] * 6)
-    colours[:, 0] = _DARK
-    colours[2:4, 4] = outfit.trim
-    shoe = loft(rings, colours, squareness=0.3)
+    saddle = np.abs(_heights(0, 1) - 0.5) < 0.1
+    tile = _paint(
+        outfit.shoes, (saddle, 0.7 * outfit.shoes + 0.3 * outfit.trim), (_ASIDE_DEG < 50, 0.5 * outfit.socks)
+    )
+    shoe = loft(rings, 6, tile, squareness=0.3)
     down, left, ahead = shoe.vertices_m.T
     return [
-        _limb(f"{side}_thigh", body.thigh_m, thigh_radii, thigh),
-        _limb(f"{side}_shank", body.shank_m - 0.02, shank_radii, shank),
+        _limb(rng, f"{side}_thigh", body.thigh_m, flesh, outfit.skin, outfit.trousers, covered, room),
+        _limb(rng, f"{side}_shank", body.shank_m - 0.01, flesh, socked, outfit.trousers, covered - 1, room),
         replace(shoe, vertices_m=np.column_stack([ahead, left, -down])),
     ]
+
+
+def _skirt(body: Body, outfit: Outfit) -> Mesh:
+    """It hangs from the pelvis, and each half of its hem goes with a thigh."""
+    flesh, length, sides = body.scale * body.girth, (0.15 + 0.7 * outfit.legs) * body.thigh_m, 12
+    hips = body.half_hips_m + 0.088 * flesh
+    rings: list[Ring] = [
+        ("pelvis", -length, 0.105 * flesh, hips + 0.015, 0),
+        ("pelvis", -0.01, 0.125 * flesh, hips, -0.014),
+        ("pelvis", 0.05, 0.105 * flesh, 0.9 * hips, -0.006),
+    ]
+    skirt = loft(rings, sides, outfit.trousers, squareness=0.4)
+    on_left = skirt.vertices_m[:sides, 1] > 0
+    skirt.segments[:sides] = np.where(on_left, SEGMENT["left_thigh"], SEGMENT["right_thigh"])
+    skirt.vertices_m[:sides, 1] -= np.where(on_left, body.half_hips_m, -body.half_hips_m)
+    return skirt

@@ -3,32 +3,29 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.geometry.projection import project_camera_points
-from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.simulator.body.club import BALL_RADIUS_M
 from golfswing_builders.simulator.body.golfer import Seed, draw_golfer
-from golfswing_builders.simulator.body.segments import unit
-from golfswing_builders.simulator.motion.bystander import walk
-from golfswing_builders.simulator.motion.markers import MARKERS, true_markers
+from golfswing_builders.simulator.motion.casual import walk
 from golfswing_builders.simulator.motion.swing import Swing, ball_path_m
 from golfswing_builders.simulator.render.figure import club_mesh, person_mesh
-from golfswing_builders.simulator.render.mesh import Mesh, join
-from golfswing_builders.simulator.render.painting import Layer, Shutter, paint
-from golfswing_builders.simulator.render.room import Room, backdrop, draw_room
+from golfswing_builders.simulator.render.mesh import join
+from golfswing_builders.simulator.render.painting import paint, paint_ball
+from golfswing_builders.simulator.render.room import backdrop, draw_room
+from golfswing_builders.simulator.render.scenery import draw_light, draw_scenery
+from golfswing_builders.simulator.render.viewpoint import Shutter, Viewpoint
 from golfswing_schemas.camera import Camera
+
+#: The studio is evenly lit, and one room from every camera. The others are as `scenery` draws them.
+Place = Literal["studio", "indoors", "outdoors"]
 
 _BATCH = 48
 _NOISE_LEVELS = 3
-_DISC_RADII_M = np.array([0.006] * len(MARKERS) + [BALL_RADIUS_M])
-_DISC_COLOURS = np.array([(200.0, 200, 200)] * len(MARKERS) + [(245, 245, 245)])
-# Depth is compared face by face, so a marker needs a head start on the cloth under it.
-_DISC_AHEAD_M = 0.025
 
 
 def frame_times(swing: Swing, fps: float, offset_s: float = 0.0) -> Floats:
@@ -44,33 +41,42 @@ def render_frames(
     exposure_ms: float = 1.0,
     readout_ms: float = 0.0,
     bystander: bool = False,
+    place: Place = "studio",
     seed: Seed = 0,
 ) -> Iterator[Bytes]:
     """BGR pictures (height, width, 3) at times (T,) on the mocap clock.
 
     A time is the middle of the exposure of the middle row, and the last row is exposed `readout_ms` after the
-    first. `seed` picks the room, its light and the bystander.
+    first. `seed` picks the look of the `place`, its light and the bystander.
     """
     times, shutter = np.asarray(times_s, dtype=np.float64), Shutter(exposure_ms / 1000, readout_ms / 1000)
-    rng, room = np.random.default_rng(seed).spawn(1)[0], draw_room(seed)
-    passer, phase = draw_golfer(int(rng.integers(2**62))), rng.random()
-    passer_mesh, mesh = person_mesh(passer), join([person_mesh(swing.golfer), club_mesh(swing.club)])
-    empty = backdrop(room, camera, swing.position_m)
-    camera_m = camera_from_world(camera).inverse().translation_m
+    rng, view = np.random.default_rng(seed).spawn(1)[0], Viewpoint.of(camera)
+    passer, phase = draw_golfer(int(rng.integers(2**62)), varied=swing.golfer.varied), rng.random()
+    mesh = join([person_mesh(swing.golfer), club_mesh(swing.club, swing.golfer)])
+    passer_mesh = person_mesh(passer) if bystander else None
+    if place == "studio":
+        room = draw_room(seed)
+        light, empty = room.light, backdrop(room, camera, swing.position_m)
+    else:
+        light = draw_light(rng, outdoors=place == "outdoors")
+        empty = draw_scenery(rng, view, swing.position_m, outdoors=place == "outdoors")
     grain = rng.integers(0, _NOISE_LEVELS + 1, 2 * empty.size, dtype=np.uint8)
 
     for start in range(0, len(times), _BATCH):
         moments = times[start : start + _BATCH, None] + shutter.moments_s
         flat = moments.ravel()
-        discs = np.concatenate([true_markers(swing, flat), ball_path_m(swing, flat)[:, None]], axis=1)
-        figures = [(mesh, np.concatenate([mesh.posed(swing.pose(flat)), discs], axis=1))]
-        if bystander:
-            pose = walk(passer.body, flat, swing.position_m, camera_m, phase)
+        figures, ball = [(mesh, mesh.posed(swing.pose(flat)))], ball_path_m(swing, flat)
+        if passer_mesh:
+            pose = walk(passer.body, flat, swing.position_m, view.position_m, phase)
             figures.insert(0, (passer_mesh, passer_mesh.posed(pose)))
         for rows in np.arange(flat.size).reshape(moments.shape):
             picture = empty.copy()
+            if place != "studio":
+                for figure, points in figures:
+                    light.cast_shadow(picture, figure, points[rows[len(rows) // 2]], view)
+            paint_ball(picture, ball[rows], view, shutter)
             for figure, points in figures:
-                paint(picture, _layer(figure, points[rows], camera, room), shutter)
+                paint(figure, points[rows], view, shutter, light).lay_over(picture)
             noise = grain[rng.integers(empty.size) :][: empty.size].reshape(empty.shape)
             yield np.asarray(cv2.add(picture, noise), dtype=np.uint8)
 
@@ -86,6 +92,7 @@ def write_video(
     exposure_ms: float = 1.0,
     readout_ms: float = 0.0,
     bystander: bool = False,
+    place: Place = "studio",
     seed: Seed = 0,
 ) -> Floats:
     """Write H.264 whose frame n is at mocap time `offset_s + n / fps`, and return those times (frames,).
@@ -96,7 +103,14 @@ def write_video(
 
     times = frame_times(swing, fps, offset_s) if frames is None else offset_s + np.arange(frames) / fps
     pictures = render_frames(
-        swing, camera, times, exposure_ms=exposure_ms, readout_ms=readout_ms, bystander=bystander, seed=seed
+        swing,
+        camera,
+        times,
+        exposure_ms=exposure_ms,
+        readout_ms=readout_ms,
+        bystander=bystander,
+        place=place,
+        seed=seed,
     )
     with av.open(str(path), "w") as container:
         # One thread, because x264's output depends on their number.
@@ -108,23 +122,3 @@ def write_video(
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(picture, format="bgr24")))
         container.mux(stream.encode())
     return times
-
-
-def _layer(mesh: Mesh, points_m: Floats, camera: Camera, room: Room) -> Layer:
-    """`points_m` (M, V, 3): the mesh's vertices at the shutter's moments, then any markers and the ball."""
-    to_camera = camera_from_world(camera)
-    in_camera = to_camera.apply(points_m)
-    now = in_camera[len(in_camera) // 2]
-    a, b, c, d = now.take(mesh.quads.T, axis=0)
-    normals, centres = np.cross(c - a, d - b), (a + b + c + d) / 4
-    facing = np.einsum("qi,qi->q", normals, centres) < 0
-    disc_depths = now[len(mesh.vertices_m) :, 2]
-    discs = len(disc_depths)
-    lit = room.shade(mesh.colours[facing], unit(normals[facing]) @ to_camera.rotation)
-    return Layer(
-        pixels=project_camera_points(camera.lens, in_camera)[0],
-        quads=mesh.quads[facing],
-        radii_px=camera.lens.focal_px[0] * _DISC_RADII_M[:discs] / np.maximum(disc_depths, 0.1),
-        depths_m=np.concatenate([centres[facing, 2], disc_depths - _DISC_AHEAD_M]),
-        colours=np.concatenate([lit, _DISC_COLOURS[:discs] * room.tint]),
-    )

@@ -1,4 +1,8 @@
-"""Paints a moving mesh onto a picture, far faces first, at twice the resolution and then averaged."""
+"""Paints a moving mesh: textured triangles behind a depth buffer, with motion blur.
+
+Everything is drawn at twice the resolution and then averaged. A part that moves while the shutter is open is
+drawn once, and its pixels are then spread along their paths.
+"""
 
 from dataclasses import dataclass
 
@@ -6,100 +10,227 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Ints
+from golfswing_builders.simulator.body.club import BALL_RADIUS_M
+from golfswing_builders.simulator.body.segments import SEGMENTS
+from golfswing_builders.simulator.render.lighting import Light
+from golfswing_builders.simulator.render.mesh import Mesh
+from golfswing_builders.simulator.render.viewpoint import Shutter, Viewpoint
 
 _FINE = 2
-_FRACTION_BITS = 4
-# A blurred point is painted every so many pixels along its path, up to a limit.
-_BLUR_STEP_PX, _MOST_COPIES = 2.0, 12
 _FAR_PX = 8000
-_OCTAGON = np.column_stack([np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)])
-
-
-@dataclass(frozen=True)
-class Shutter:
-    """Each row is open for `exposure_s`, the last row `readout_s` later than the first.
-
-    A frame's timestamp is the middle of the middle row's exposure.
-    """
-
-    exposure_s: float
-    readout_s: float
-
-    @property
-    def moments_s(self) -> Floats:
-        """Times from the timestamp, between which motion is as good as straight. The middle one is 0."""
-        half = max((self.exposure_s + abs(self.readout_s)) / 2, 1e-4)
-        return np.linspace(-half, half, 2 * int(np.ceil(half / 0.002)) + 1)
+# Each segment's layer. The arms (1) and the club (2) blur; the rest (0) is too slow to.
+_LAYERS = np.array([2 if name == "club" else int(name.endswith(("arm", "hand"))) for name in SEGMENTS])
+# A layer blurs if its path is longer than a step. It is drawn once a step, up to a limit.
+_BLUR_STEP_PX, _MOST_COPIES = 1.5, (1, 12, 64)
+# The depth buffer holds a depth, in tenths of a millimetre, above the number of the triangle at that depth.
+_TRIANGLE_BITS, _DEPTH_UNIT_M, _NOTHING = 20, 1e-4, 2**62
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
-    """Quads and discs as one camera sees them in one frame.
+class Sprite:
+    """A painted figure, which covers the part of a picture that starts at `corner_px` (left, top).
 
-    `pixels` (M, V, 2) holds the points at the shutter's moments, NaN where they have no pixel. The last D
-    points are the centres of discs with `radii_px` (D,). `depths_m` (Q + D,) and BGR `colours` (Q + D, 3)
-    are those of the `quads` (Q, 4) and then of the discs.
+    `bgra` (h, w, 4) has its colours multiplied by its alpha. `depths_m` (h, w) is huge where nothing is.
     """
 
-    pixels: Floats
-    quads: Ints
-    radii_px: Floats
+    corner_px: tuple[int, int]
+    bgra: Bytes
     depths_m: Floats
-    colours: Floats
+
+    def window(self, picture: Bytes) -> Bytes:
+        """Return the part of a picture that the sprite covers, as a view."""
+        (left, top), (height, width) = self.corner_px, self.depths_m.shape
+        return picture[top : top + height, left : left + width]
+
+    def lay_over(self, picture: Bytes) -> None:
+        """Draw onto a BGR picture, in place."""
+        if self.bgra.size:
+            window, clear = self.window(picture), cv2.cvtColor(255 - self.bgra[..., 3], cv2.COLOR_GRAY2BGR)
+            colours = cv2.cvtColor(self.bgra, cv2.COLOR_BGRA2BGR)
+            window[:] = cv2.add(cv2.multiply(window, clear, scale=1 / 255), colours)
 
 
-def paint(picture: Bytes, layer: Layer, shutter: Shutter) -> None:
-    """Paint onto a BGR picture, in place."""
-    height, width, _ = picture.shape
-    pixels = np.where(np.abs(layer.pixels) < _FAR_PX, layer.pixels, np.nan)
-    x, y = pixels[..., 0], pixels[..., 1]
-    if np.isnan(x + y).all():
+def paint(mesh: Mesh, points_m: Floats, view: Viewpoint, shutter: Shutter, light: Light) -> Sprite:
+    """Return the picture of a mesh whose vertices are at `points_m` (M, V, 3) at the shutter's moments."""
+    now = len(points_m) // 2
+    pixels, depths = view.project(points_m)
+    paths = shutter.paths(pixels, view.size_px[1])
+    in_view = (np.abs(paths) < _FAR_PX).all(axis=0).all(axis=1)
+    low = np.clip(
+        paths[:, in_view].reshape(-1, 2).T.min(axis=1, initial=_FAR_PX) - 2, 0, view.size_px
+    ).astype(int)
+    high = np.clip(paths[:, in_view].reshape(-1, 2).T.max(axis=1, initial=0) + 3, low, view.size_px).astype(
+        int
+    )
+    corner, (width, height) = (int(low[0]), int(low[1])), high - low
+    if not width or not height:
+        return Sprite(corner, np.zeros((0, 0, 4), np.uint8), np.zeros((0, 0)))
+
+    start, middle, end = np.nan_to_num((paths - low + 0.5) * _FINE - 0.5).astype(np.float32)
+    x, y = middle.T.take(mesh.triangles.T, axis=1)
+    facing = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]) < -1e-3
+    facing &= in_view.take(mesh.triangles.T).all(axis=0)
+    streaks = np.hypot(*(end - start).T) * in_view / _FINE
+    layers = _LAYERS[mesh.segments]
+    copies = [
+        int(np.clip(np.ceil(streaks[layers == layer].max(initial=0) / _BLUR_STEP_PX), 1, most))
+        for layer, most in enumerate(_MOST_COPIES)
+    ]
+    layer_of = np.where(np.array(copies) > 1, range(len(copies)), 0)[layers[mesh.triangles[:, 0]]]
+
+    shading = light.shade(mesh, points_m[now], view.position_m)
+    # A point's place at a share s of the exposure, from −0.5 to 0.5, is middle + s velocity + s² bend.
+    motion = np.column_stack([end - start, 2 * (end + start - 2 * middle)])
+    nearest = np.full(height * width * _FINE**2, _NOTHING)
+    bgra = np.zeros((height, width, 4), np.uint8)
+    for layer in np.unique(layer_of[facing]):
+        shown = np.flatnonzero(facing & (layer_of == layer))
+        corners = mesh.triangles[shown].T
+        triangles = _Triangles(x[:, shown], y[:, shown], (width * _FINE, height * _FINE))
+        places, keys = triangles.nearest(depths[now][corners])
+        values = [mesh.texels[shown].swapaxes(0, 1), shading[corners], *[motion[corners]] * bool(layer)]
+        found = triangles.interpolate(np.concatenate(values, axis=-1), places, keys)
+        colours = _colours(mesh.texture, found, light.tint)
+        if layer:
+            blurred = _smear(places, keys, colours, found[:, 4:], copies[layer], nearest, triangles.size)
+            bgra = np.asarray(
+                cv2.add(cv2.multiply(bgra, cv2.merge([255 - blurred[..., 3]] * 4), scale=1 / 255), blurred)
+            )
+        else:
+            fine = np.zeros((height * _FINE, width * _FINE, 4), np.uint8)
+            fine.view(np.uint32).ravel()[places] = colours.view(np.uint32).ravel()
+            bgra = np.asarray(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA))
+        nearest[places] = np.minimum(nearest[places], keys)
+    coarse = nearest.reshape(height * _FINE, -1)[::_FINE, ::_FINE]
+    return Sprite(corner, bgra, (coarse >> _TRIANGLE_BITS) * _DEPTH_UNIT_M)
+
+
+def paint_ball(picture: Bytes, centres_m: Floats, view: Viewpoint, shutter: Shutter) -> None:
+    """Draw a ball that is at `centres_m` (M, 3) at the shutter's moments onto a BGR picture, in place."""
+    pixels, depths = view.project(centres_m[:, None])
+    start, _, end = shutter.paths(pixels, view.size_px[1])[:, 0]
+    if not (np.abs([start, end]) < _FAR_PX).all():
         return
-    margin = np.nanmax(layer.radii_px, initial=0) + 2
-    left, right = np.clip([np.nanmin(x) - margin, np.nanmax(x) + margin], 0, width).astype(int)
-    top, bottom = np.clip([np.nanmin(y) - margin, np.nanmax(y) + margin], 0, height).astype(int)
+    radius = view.focal_px * BALL_RADIUS_M / depths.mean()
+    left, top = np.clip(np.minimum(start, end) - radius - 1, 0, view.size_px).astype(int)
+    right, bottom = np.clip(np.maximum(start, end) + radius + 2, 0, view.size_px).astype(int)
+    offsets = np.moveaxis(np.mgrid[top:bottom, left:right][::-1], 0, -1) - start
+    streak = end - start
+    along = np.clip(offsets @ streak / (streak @ streak + 1e-9), 0, 1)[..., None]
+    apart = np.linalg.norm(offsets - along * streak, axis=-1, keepdims=True)
+    alpha = np.clip(radius + 0.5 - apart, 0, 1) * radius / (radius + np.linalg.norm(streak) / 2)
     window = picture[top:bottom, left:right]
-    if not window.size:
-        return
-
-    moments = shutter.moments_s
-    step_px = np.nanmax(np.abs(np.diff(pixels, axis=0)), initial=0)
-    blur_px = step_px * shutter.exposure_s / (moments[1] - moments[0])
-    copies = int(np.clip(np.ceil(blur_px / _BLUR_STEP_PX), 1, _MOST_COPIES))
-    behind = cv2.resize(window, None, fx=_FINE, fy=_FINE, interpolation=cv2.INTER_NEAREST)
-    total = np.zeros(window.shape, dtype=np.float32)
-    for delay in ((np.arange(copies) + 0.5) / copies - 0.5) * shutter.exposure_s:
-        canvas = behind.copy()
-        points = _seen_at(pixels, shutter, delay, height)
-        _fill(canvas, layer, (points - (left, top) + 0.5) * _FINE - 0.5)
-        cv2.accumulate(cv2.resize(canvas, window.shape[1::-1], interpolation=cv2.INTER_AREA), total)
-    window[:] = cv2.convertScaleAbs(total, alpha=1 / copies)
+    window[:] = window + alpha * (240.0 - window) + 0.5
 
 
-def _seen_at(pixels: Floats, shutter: Shutter, delay_s: float, height: int) -> Floats:
-    """The points (V, 2), each `delay_s` after the middle of the exposure of the row that it is in."""
-    moments, each = shutter.moments_s, np.arange(pixels.shape[1])
-    points = pixels[len(moments) // 2]
-    for _ in range(4 if shutter.readout_s else 1):
-        row = np.clip(np.nan_to_num(points[:, 1]) / (height - 1), 0, 1) - 0.5
-        place = (delay_s + row * shutter.readout_s - moments[0]) / (moments[1] - moments[0])
-        before = np.minimum(place.astype(int), len(moments) - 2)
-        start = pixels[before, each]
-        points = start + (place - before)[:, None] * (pixels[before + 1, each] - start)
-    return np.asarray(points)
+@dataclass(frozen=True, eq=False)
+class _Triangles:
+    """Triangles that face the camera, with corners at `x` and `y` (3, N) on a canvas of `size` (width, height).
+
+    A place is a pixel's number, counted row by row. A key is an entry of the depth buffer.
+    """
+
+    x: np.ndarray
+    y: np.ndarray
+    size: tuple[int, int]
+
+    def nearest(self, depths_m: Floats) -> tuple[Ints, Ints]:
+        """From the corners' depths (3, N), return the places (P,) that are covered, and their keys (P,)."""
+        (width, height), x, y = self.size, self.x, self.y
+        top, bottom = (
+            np.clip(np.ceil(edge), 0, height).astype(int) for edge in (y.min(axis=0), y.max(axis=0))
+        )
+        owner, row = _count_up(top, bottom - top)
+        # In each row, the edges that run down bound a triangle on the left, and those that run up on the right.
+        rise = np.roll(y, -1, axis=0) - y
+        slope = (np.roll(x, -1, axis=0) - x) / np.where(rise == 0, 1, rise)
+        crossing = x.take(owner, axis=1) + slope.take(owner, axis=1) * (
+            row.astype(np.float32) - y.take(owner, axis=1)
+        )
+        rise = rise.take(owner, axis=1)
+        left = np.ceil(np.where(rise > 0, crossing, 0).max(axis=0) - 1e-3).clip(0, width).astype(int)
+        right = np.ceil(np.where(rise < 0, crossing, width).min(axis=0) + 1e-3).clip(0, width).astype(int)
+        span, column = _count_up(left, np.maximum(right - left, 0))
+
+        across, down, base = self._planes(depths_m[..., None] / _DEPTH_UNIT_M)[..., 0].take(owner, axis=1)
+        depths = (base + down * row).take(span) + across.take(span) * column
+        keys = depths.astype(np.int64) << _TRIANGLE_BITS | owner.take(span)
+        places = (row * width).take(span) + column
+        buffer = np.full(width * height, _NOTHING)
+        np.minimum.at(buffer, places, keys)
+        front = buffer.take(places) == keys
+        return places[front], keys[front]
+
+    def interpolate(self, values: Floats, places: Ints, keys: Ints) -> np.ndarray:
+        """From values at the corners (3, N, K), return those (P, K) at the places, as float32."""
+        planes = self._planes(values).astype(np.float32)
+        across, down, base = planes.take(keys & (1 << _TRIANGLE_BITS) - 1, axis=1)
+        row, column = (part.astype(np.float32)[:, None] for part in np.divmod(places, self.size[0]))
+        return np.asarray(across * column + down * row + base)
+
+    def _planes(self, values: Floats) -> Floats:
+        """(3, N, K): each value's change per column, its change per row, and what it is at the origin."""
+        x, y = self.x[..., None].astype(np.float64), self.y[..., None].astype(np.float64)
+        (x1, x2), (y1, y2), (v1, v2) = x[1:] - x[0], y[1:] - y[0], values[1:] - values[0]
+        area = x1 * y2 - x2 * y1
+        across, down = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
+        return np.stack([across, down, values[0] - across * x[0] - down * y[0]])
 
 
-def _fill(canvas: np.ndarray, layer: Layer, points: Floats) -> None:
-    quads = points.take(layer.quads, axis=0)
-    # OpenCV's outlines make a shape half a pixel fatter all round.
-    radii = np.maximum(layer.radii_px * _FINE - 0.5, 0.1)
-    discs = points[len(points) - len(radii) :, None] + radii[:, None, None] * _OCTAGON
-    outlines: list[np.ndarray] = []
-    whole = []
-    for shapes in (quads, discs):
-        whole.append(np.isfinite(np.einsum("nij->n", shapes)))
-        outlines.extend(np.rint(shapes[whole[-1]] * 2**_FRACTION_BITS).astype(np.int32))
-    shown = np.concatenate(whole)
-    colours = layer.colours[shown].tolist()
-    for index in np.argsort(-layer.depths_m[shown], kind="stable").tolist():
-        cv2.fillConvexPoly(canvas, outlines[index], colours[index], cv2.LINE_8, _FRACTION_BITS)
+def _count_up(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of `counts` numbers from `starts`, return the run that each number is in, and the numbers."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) + (starts - np.cumsum(counts) + counts).take(run)
+
+
+def _colours(texture: Bytes, found: np.ndarray, tint: Floats) -> Bytes:
+    """Opaque BGRA (P, 4) from rows (P, 4 or more) that start with a texel's x and y, a gain and a glint."""
+    row = 1024  # OpenCV looks up a picture's worth of texels, but not a long list of them.
+    padded = np.zeros((len(found) // row + 1, row, 4), np.float32)
+    padded.reshape(-1, 4)[: len(found)] = found[:, :4]
+    x, y, gain, glint = cv2.split(padded)
+    texels = cv2.remap(texture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    lit = [
+        cv2.convertScaleAbs(channel * gain + glint, alpha=share)
+        for channel, share in zip(cv2.split(texels), tint, strict=True)
+    ]
+    return np.asarray(cv2.merge([*lit, np.full_like(lit[0], 255)]).reshape(-1, 4)[: len(found)], np.uint8)
+
+
+def _smear(
+    places: Ints,
+    keys: Ints,
+    colours: Bytes,
+    motion: np.ndarray,
+    copies: int,
+    nearest: Ints,
+    size: tuple[int, int],
+) -> Bytes:
+    """BGRA at the picture's own resolution, of fine pixels spread along their paths where nothing is nearer."""
+    width, height = size
+    share = ((np.arange(copies, dtype=np.float32) + 0.5) / copies - 0.5)[:, None]
+    row, column = (
+        np.rint(start.astype(np.float32) + share * (motion[:, axis] + share * motion[:, 2 + axis])).astype(
+            int
+        )
+        for start, axis in zip(np.divmod(places, width), (1, 0), strict=True)
+    )
+    seen = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+    seen &= keys < nearest.take(row * width + column, mode="clip")
+    targets, sources = (row // _FINE * (width // _FINE) + column // _FINE)[seen], np.nonzero(seen)[1]
+    touched, targets = _compact(targets, width * height // _FINE**2)
+    sums = np.stack(
+        [np.bincount(targets, channel.take(sources), len(touched)) for channel in colours.T], axis=1
+    )
+    # Where paths bunch, more than a pixel's worth may land on one.
+    sums /= np.maximum(sums[:, 3:] / 255, copies * _FINE**2)
+    blurred = np.zeros((height // _FINE, width // _FINE, 4), np.uint8)
+    blurred.reshape(-1, 4)[touched] = sums + 0.5
+    return blurred
+
+
+def _compact(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
+    """As `np.unique` with `return_inverse`, for numbers below a limit, without sorting."""
+    present = np.zeros(limit, bool)
+    present[numbers] = True
+    return np.flatnonzero(present), (np.cumsum(present) - 1).take(numbers)

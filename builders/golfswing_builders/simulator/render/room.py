@@ -1,4 +1,4 @@
-"""The room: a floor with a mat, a round wall, and the light. It is the same room from every camera."""
+"""The studio: a floor with a mat, a round wall, and the light. It is the same room from every camera."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,7 +12,8 @@ from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.simulator.body.golfer import Seed
 from golfswing_builders.simulator.body.segments import unit
 from golfswing_builders.simulator.motion.swing import SPOT_M
-from golfswing_builders.simulator.render.figure import draw_colour
+from golfswing_builders.simulator.render.lighting import Light
+from golfswing_builders.simulator.render.noise import draw_colour
 from golfswing_schemas.camera import Camera, Lens
 
 _RADIUS_M, _HEIGHT_M = 6.0, 5.0
@@ -21,32 +22,21 @@ _WALL_PX, _FLOOR_PX = (3072, 408), 1024
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """`wall` and `floor` are BGR textures. `light` (3,) points at the lamp, whose BGR gain is `tint`."""
+    """`wall` and `floor` are BGR textures."""
 
     wall: Bytes
     floor: Bytes
-    light: Floats
-    ambient: float
-    tint: Floats
-
-    def shade(self, colours: Floats, normals: Floats) -> Floats:
-        """BGR (N, 3) as lit, on surfaces with unit normals (N, 3) in the world."""
-        # Light wraps a little past the edge, as it does between bright walls.
-        lit = np.maximum(normals @ self.light + 0.3, 0) / 1.3
-        brightness = self.ambient * (1 + 0.2 * normals[:, 2]) + (1.1 - self.ambient) * lit
-        return np.asarray(colours * brightness[:, None] * self.tint)
+    light: Light
 
 
 def draw_room(seed: Seed) -> Room:
     rng = np.random.default_rng(seed)
     bearing = np.radians(rng.uniform(110, 260))
-    return Room(
-        wall=_wall(rng),
-        floor=_floor(rng),
-        light=unit(np.array([np.cos(bearing), np.sin(bearing), rng.uniform(0.4, 1.3)])),
-        ambient=rng.uniform(0.4, 0.62),
-        tint=rng.uniform(0.85, 1.1) * (1 + rng.uniform(-0.08, 0.08) * np.array([1, 0, -1])),
-    )
+    wall, floor = _wall(rng), _floor(rng)
+    toward = unit(np.array([np.cos(bearing), np.sin(bearing), rng.uniform(0.4, 1.3)]))
+    ambient = rng.uniform(0.4, 0.62)
+    tint = rng.uniform(0.85, 1.1) * (1 + rng.uniform(-0.08, 0.08) * np.array([1, 0, -1]))
+    return Room(wall, floor, Light(toward, 1.1 - ambient, ambient + 0.1, tint))
 
 
 def backdrop(room: Room, camera: Camera, stands_at_m: Floats) -> Bytes:
@@ -68,9 +58,11 @@ def backdrop(room: Room, camera: Camera, stands_at_m: Floats) -> Bytes:
 
     wall = look_up(room.wall, np.arctan2(hit_y, hit_x) / (2 * np.pi) + 0.5, 1 - wall_z / _HEIGHT_M)
     floor = look_up(room.floor, hit_x / (2 * _RADIUS_M) + 0.5, hit_y / (2 * _RADIUS_M) + 0.5)
-    shadow_x, shadow_y, _ = (stands_at_m - SPOT_M - 0.15 * room.light).tolist()
+    shadow_x, shadow_y, _ = (stands_at_m - SPOT_M - 0.15 * room.light.toward).tolist()
     shadow = 1 - 0.4 * np.exp(-((hit_x - shadow_x) ** 2 + (hit_y - shadow_y) ** 2) / 0.45**2)
-    picture = np.where(wall_z[..., None] < 0, floor, wall) * shadow[..., None] * room.tint.astype(np.float32)
+    picture = (
+        np.where(wall_z[..., None] < 0, floor, wall) * shadow[..., None] * room.light.tint.astype(np.float32)
+    )
     return np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.6).clip(0, 255), dtype=np.uint8)
 
 
