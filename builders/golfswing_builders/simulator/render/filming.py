@@ -116,8 +116,8 @@ def write_video(
         # One thread, because x264's output depends on their number.
         options = {"preset": "ultrafast", "crf": "20", "threads": "1"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        stream.width, stream.height = camera.size_px
-        stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"
+        width, height = stream.codec_context.width, stream.codec_context.height = camera.size_px
+        stream.codec_context.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(picture, format="bgr24")))
         container.mux(stream.encode())

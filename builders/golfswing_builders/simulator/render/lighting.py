@@ -38,7 +38,7 @@ class Light:
         return np.column_stack([gain, 170 * mesh.gloss * glint])
 
     def cast_shadow(self, picture: Bytes, mesh: Mesh, points_m: Floats, view: Viewpoint) -> None:
-        """Darken the ground of a BGR picture, in place, where the mesh at `points_m` (V, 3) hides the light."""
+        """Darken the ground of a BGR picture, in place, in the shadow of a mesh at `points_m` (V, 3)."""
         pixels, _ = view.project(points_m - points_m[:, 2:] / self.toward[2] * self.toward)
         pixels = np.clip(pixels, -4000, 8000)
         if np.isnan(pixels).any():

@@ -17,7 +17,7 @@ TILE = 64
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """`vertices_m` (V, 3), each in the frame of one of the `segments` (V,), with its `gloss` (V,) from 0 to 1.
+    """`vertices_m` (V, 3), each in the frame of one of the `segments` (V,), with a `gloss` (V,) from 0 to 1.
 
     The corners of the `triangles` (N, 3) run anticlockwise as seen from outside, and lie at `texels`
     (N, 3, 2) in the BGR `texture`. `part_sizes` counts the vertices of each part, which is roughly convex.
@@ -38,7 +38,7 @@ class Mesh:
 
     @cached_property
     def _by_segment(self) -> Floats:
-        """(V, 4 × segments): x, y, z and 1 in the columns of the vertex's segment, so one product poses all."""
+        """(V, 4 × segments): x, y, z and 1 in the columns of each vertex's segment, and 0 elsewhere."""
         count = len(self.segments)
         matrix = np.zeros((count, len(SEGMENTS), 4))
         matrix[np.arange(count), self.segments] = np.column_stack([self.vertices_m, np.ones(count)])

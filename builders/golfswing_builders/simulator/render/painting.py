@@ -125,7 +125,7 @@ def paint_ball(picture: Bytes, centres_m: Floats, view: Viewpoint, shutter: Shut
 
 @dataclass(frozen=True, eq=False)
 class _Triangles:
-    """Triangles that face the camera, with corners at `x` and `y` (3, N) on a canvas of `size` (width, height).
+    """Triangles that face us, with corners at `x` and `y` (3, N) on a canvas of `size` (width, height).
 
     A place is a pixel's number, counted row by row. A key is an entry of the depth buffer.
     """
@@ -141,7 +141,7 @@ class _Triangles:
             np.clip(np.ceil(edge), 0, height).astype(int) for edge in (y.min(axis=0), y.max(axis=0))
         )
         owner, row = _count_up(top, bottom - top)
-        # In each row, the edges that run down bound a triangle on the left, and those that run up on the right.
+        # Edges that run down bound a triangle on the left, and those that run up bound it on the right.
         rise = np.roll(y, -1, axis=0) - y
         slope = (np.roll(x, -1, axis=0) - x) / np.where(rise == 0, 1, rise)
         crossing = x.take(owner, axis=1) + slope.take(owner, axis=1) * (
@@ -206,7 +206,7 @@ def _smear(
     nearest: Ints,
     size: tuple[int, int],
 ) -> Bytes:
-    """BGRA at the picture's own resolution, of fine pixels spread along their paths where nothing is nearer."""
+    """BGRA at the picture's resolution: fine pixels, spread along their paths where nothing is nearer."""
     width, height = size
     share = ((np.arange(copies, dtype=np.float32) + 0.5) / copies - 0.5)[:, None]
     row, column = (
