@@ -68,7 +68,7 @@ def test_boxes_are_corners_and_a_club_that_is_not_known_is_not_background(releas
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_workers_serve_each_image_with_its_own_labels(release, start):
-    dataset = DetectionDataset(release)
+    dataset = DetectionDataset(release, classes=["club"])
     dataset[0]  # The parent has read from the files before it forks.
     labels = release.arrays("train")
     frames = dict(zip(labels["id"][labels["has_image"]].tolist(), labels["frame"], strict=False))
