@@ -11,6 +11,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.transform import look_at
+from golfswing_builders.simulator.body.club import CLUBS
 from golfswing_builders.simulator.body.golfer import Golfer, draw_golfer
 from golfswing_builders.simulator.body.segments import Pose, turn
 from golfswing_builders.simulator.motion.casual import draw_idle_pose, draw_relaxed_finish
@@ -68,7 +69,9 @@ class TrainingPicture:
 
 def training_swing(number: int) -> Swing:
     """Return a swing by training golfer `number`, from 0 up. Bodies, techniques and speeds vary widely."""
-    return draw_swing(draw_golfer((_TRAINING, _GOLFER, number), varied=True), (_TRAINING, _SWING, number))
+    golfer = draw_golfer((_TRAINING, _GOLFER, number), varied=True)
+    # People film their drives most.
+    return draw_swing(golfer, (_TRAINING, _SWING, number), CLUBS[0] if number % 3 == 0 else None)
 
 
 def training_pictures(

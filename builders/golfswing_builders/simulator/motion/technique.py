@@ -51,7 +51,7 @@ _TRAITS: dict[str, tuple[float, float, dict[str, dict[float, float]]]] = {
         "lead_elbow": {2.26: 0, 3: 50}, "trail_elbow": {2.13: 0, 3: 9}, "lead_flare": {2.4: 0, 3: 25},
         "shaft": {2.3: 0, 3: 14}, "arm": {2.3: 0, 3: 5}, "arm_lift": {2.4: 0, 3: 7}}),
     "club across the shoulders": (-0.6, 1, {"shaft_lift": {2.26: 0, 3: 26}}),
-    "tall finish": (-0.5, 1, {"bend": {2.2: 0, 3: -9}, "lean": {2.2: 0, 3: -7}}),
+    "tall finish": (-0.5, 1, {"bend": {2.2: 0, 3: -9}, "lean": {2.2: 0, 3: -7}, "heel": {2.2: 0, 3: 10}}),
     "full turn at the finish": (-1, 1, {"chest_turn": {2.2: 0, 3: 16}, "hip_turn": {2: 0, 2.46: 12}}),
 }  # fmt: skip
 _TRAIT_SHARE = 0.65

@@ -44,17 +44,19 @@ def club_mesh(club: Club, golfer: Golfer) -> Mesh:
     is_wood = depth > 0.04
     shaft, grip = STEEL * (0.45 if is_wood else 1.1), DARK
     crown, gloss, radius = 1.5 * DARK if is_wood else 0.8 * STEEL, 0.0, 0.007
+    band, band_m = shaft, 0.0
     if golfer.varied:
         rng = np.random.default_rng((golfer.clothes_seed, *club.name.encode()))
         bright = draw_colour(rng, (0.5, 0.9), (0.3, 0.9))
         shaft = (STEEL, DARK, WHITE, bright)[
-            rng.choice(4, p=(0.2, 0.55, 0.15, 0.1) if is_wood else (0.75, 0.25, 0, 0))
+            rng.choice(4, p=(0.28, 0.42, 0.18, 0.12) if is_wood else (0.75, 0.25, 0, 0))
         ] * rng.uniform(0.6, 1.1)
         grip = (DARK, WHITE, bright)[rng.choice(3, p=(0.75, 0.12, 0.13))]
         crown = (STEEL, DARK, WHITE, 0.6 * bright)[
             rng.choice(4, p=(0.12, 0.66, 0.12, 0.1) if is_wood else (0.88, 0.12, 0, 0))
         ] * rng.uniform(0.55, 1.1)
-        gloss, radius = rng.uniform(0.2, 1), rng.uniform(0.0045, 0.0075)
+        band, band_m = (WHITE, bright, DARK)[rng.integers(3)], is_wood * rng.uniform(-0.3, 0.5)
+        gloss, radius = rng.uniform(0.2, 1), rng.uniform(0.0045, 0.008)
 
     # Short pieces, so that a rolling shutter can bend the shaft.
     stations = [(-club.length_m, 0.0075), (0.06 - club.length_m, 0.007)]
@@ -64,13 +66,17 @@ def club_mesh(club: Club, golfer: Golfer) -> Mesh:
     stations += [(-0.27, 0.01), (-0.13, 0.0115), (0, 0.013), (0.002, 0)]
     z = _heights(-club.length_m, 0)
     tile = _paint(
-        shaft, (z > -0.27, grip), (z < 0.08 - club.length_m, DARK), (z < 0.055 - club.length_m, crown)
+        shaft,
+        (z > -0.27 - band_m, band),
+        (z > -0.27, grip),
+        (z < 0.08 - club.length_m, DARK),
+        (z < 0.055 - club.length_m, crown),
     )
     tube = loft([("club", z, r, r, 0) for z, r in stations], 6, tile, gloss=gloss)
 
     # Lofted from heel to toe, with x up and the face at −y.
     along = (-0.06, -0.02, 0.2, 0.5, 0.8, 0.97, 1.02)
-    fullness = (0, 0.45, 0.85, 1, 0.95, 0.6, 0) if is_wood else (0, 0.4, 0.62, 0.82, 1, 0.85, 0)
+    fullness = (0, 0.55, 0.95, 1.08, 1.05, 0.75, 0) if is_wood else (0, 0.4, 0.62, 0.82, 1, 0.85, 0)
     rings = [
         ("club", a * length, f * height / 2, f * depth / 2, (0.5 if is_wood else max(f, 0.4) / 2) * height)
         for a, f in zip(along, fullness, strict=True)
@@ -123,10 +129,10 @@ def _trunk(rng: np.random.Generator, body: Body, outfit: Outfit) -> Mesh:
         ("abdomen", 0.75 * body.abdomen_m, 0.104 * flesh + room + belly, (waist + chest) / 2 + room, belly),
         ("chest", 0.15 * body.chest_m, 0.108 * flesh + room + belly / 2, 0.94 * chest + room, belly / 2),
         ("chest", 0.45 * body.chest_m, 0.112 * flesh + room / 2 + bust, chest + room / 2, bust),
-        ("chest", 0.75 * body.chest_m, 0.106 * flesh, 1.06 * chest, -0.004),
-        ("chest", body.chest_m, 0.086 * flesh, 1.14 * chest, -0.006),
-        ("chest", body.chest_m + 0.04 * size, 0.07 * flesh, 0.86 * chest, -0.008),
-        ("chest", body.chest_m + 0.068 * size, 0.062 * flesh, 0.07 * flesh, -0.004),
+        ("chest", 0.75 * body.chest_m, 0.11 * flesh, 1.08 * chest, -0.008),
+        ("chest", body.chest_m, 0.094 * flesh, 1.18 * chest, -0.01),
+        ("chest", body.chest_m + 0.042 * size, 0.074 * flesh, 0.92 * chest, -0.01),
+        ("chest", body.chest_m + 0.068 * size, 0.064 * flesh, 0.09 * flesh, -0.006),
         ("chest", body.chest_m + 0.09 * size, 0.055 * flesh, 0.058 * flesh, 0),
         ("chest", body.chest_m + 0.1 * size, 0, 0, 0),
     ]
@@ -217,7 +223,7 @@ def _limb(
     low, high = 0.8 * profile[-1], radii[-1]
     stations = [(-length_m - low, 0.0), (-length_m - 0.65 * low, 0.75 * radii[0])]
     stations += zip(-length_m * down, radii, strict=True)
-    stations += [(0.55 * high, 0.75 * high), (0.85 * high, 0.0)]
+    stations += [(0.5 * high, 0.72 * high), (0.75 * high, 0.0)]
     z = _heights(stations[0][0], stations[-1][0])
     hem = -np.inf if covered >= 1 else np.inf if covered <= 0 else -length_m * covered
     tile = _paint(bare, (z > hem, cloth if rng.random() < 0.5 else cloth[:, ::-1]))

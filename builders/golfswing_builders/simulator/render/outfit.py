@@ -10,7 +10,7 @@ from golfswing_builders.simulator.render.mesh import TILE
 from golfswing_builders.simulator.render.noise import draw_colour, draw_field
 
 DARK, WHITE, STEEL = np.array([[30.0, 28, 28], [235, 238, 238], [190, 186, 182]])
-_SKINS = np.array([[178.0, 196, 236], [128, 160, 212], [92, 124, 176], [48, 62, 92]])
+_SKINS = np.array([[172.0, 186, 228], [122, 146, 200], [86, 110, 168], [48, 60, 90]])
 _HAIRS = np.array([[22.0, 22, 25], [30, 40, 58], [45, 70, 105], [110, 160, 195], [170, 170, 172]])
 
 
@@ -101,9 +101,8 @@ def _draw_dye(rng: np.random.Generator, colourful: float) -> Floats:
 
 def _draw_cloth(rng: np.random.Generator, colour: Floats, patterned: float) -> Floats:
     """A tile of creased cloth. With a chance of `patterned` it has stripes, checks, panels or a print."""
-    share = np.zeros((TILE, TILE))
+    share, (row, column) = np.zeros((TILE, TILE)), np.indices((TILE, TILE))
     if rng.random() < patterned:
-        row, column = np.indices((TILE, TILE))
         period, duty = rng.uniform(3, 14), rng.uniform(0.2, 0.55)
         across, down = row / period % 1 < duty, column / period % 1 < duty
         patterns = (
@@ -116,5 +115,9 @@ def _draw_cloth(rng: np.random.Generator, colour: Floats, patterned: float) -> F
         )
         share += patterns[rng.integers(len(patterns))] * rng.uniform(0.4, 1)
     dyed = colour + share[..., None] * (_draw_dye(rng, 0.4) - colour)
-    creases = draw_field(rng, (TILE, TILE), (rng.uniform(0.3, 1.2), rng.uniform(0.3, 1.2)))[..., None]
-    return np.asarray(dyed + creases * rng.uniform(0.3, 1) * (0.09 * dyed + 4))
+    # A fold is a dark line with a bright side: here, where a field that is stretched askew crosses zero.
+    field = draw_field(rng, (TILE, 3 * TILE), (rng.uniform(0.25, 0.6), rng.uniform(0.5, 2.5)))
+    field = field[row, (column + TILE + rng.uniform(-1, 1) * row).astype(int)]
+    ridges = np.abs(np.sin(1.6 * field)) - 0.64
+    creases = (0.5 * (field - field.mean()) + 2.2 * ridges)[..., None]
+    return np.asarray(dyed + creases * rng.uniform(0.15, 1) * (0.11 * dyed + 5))

@@ -40,7 +40,12 @@ def draw_scenery(rng: np.random.Generator, view: Viewpoint, spot_m: Floats, *, o
     else:
         _indoors(rng, stage)
     _clutter(rng, stage)
-    return np.asarray(cv2.GaussianBlur(stage.picture, (3, 3), rng.uniform(0.35, 0.9)), np.uint8)
+    # Nothing real is evenly coloured or evenly lit.
+    cell = rng.uniform(0.7, 3)
+    dapple = draw_field(rng, view.size_px[::-1], (cell, cell), rough=True) * rng.triangular(0, 1, 11)
+    gain = cv2.cvtColor(cv2.convertScaleAbs(dapple, beta=128), cv2.COLOR_GRAY2BGR)
+    picture = cv2.multiply(stage.picture, gain, scale=1 / 128)
+    return np.asarray(cv2.GaussianBlur(picture, (3, 3), rng.uniform(0.35, 0.9)), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +130,11 @@ def _ground(rng: np.random.Generator, stage: _Stage, top: int, colours: list[Flo
 
 def _outdoors(rng: np.random.Generator, stage: _Stage) -> None:
     picture = stage.picture
-    grass = draw_colour(rng, (0.3, 0.8), (0.25, 0.72), (62, 125))
+    grass = draw_colour(rng, (0.28, 0.72), (0.2, 0.72), (62, 120))
     if rng.random() < 0.18:  # Dry grass, or sand.
         grass = draw_colour(rng, (0.15, 0.5), (0.45, 0.88), (30, 55))
     worn = 0.6 * grass + 0.5 * draw_colour(rng, (0.25, 0.6), (0.5, 0.85), (40, 85))
-    leaves = draw_colour(rng, (0.25, 0.75), (0.15, 0.55), (55, 140))
+    leaves = draw_colour(rng, (0.15, 0.65), (0.12, 0.52), (55, 135))
     sky = draw_colour(rng, (0.02, 0.6), (0.75, 1), (200, 228))
     cloud = draw_colour(rng, (0, 0.08), (0.85, 1), (200, 260))
 
@@ -154,10 +159,13 @@ def _outdoors(rng: np.random.Generator, stage: _Stage) -> None:
         )
     for _ in range(rng.poisson(0.7)):
         _building(rng, stage, stage.anywhere(rng, 0.9 * edge_m, edge_m), min(1, edge_m / 25))
-    for _ in range(rng.poisson(2)):  # Trunks and poles.
+    for _ in range(rng.poisson(2.5)):  # Trees and poles.
         lean, colour = rng.normal(0, 0.4), draw_colour(rng, (0, 0.4), (0.08, 0.7), (20, 45))
         foot = stage.anywhere(rng, 0.7 * edge_m, edge_m)
-        stage.rod(foot, (lean, 0, rng.uniform(2, 10)), rng.uniform(0.02, 0.3), colour)
+        trunk, width = np.array([lean, 0, rng.uniform(2, 10)]), rng.uniform(0.02, 0.3)
+        stage.rod(foot, trunk, width, colour)
+        if width > 0.1:
+            _crown(rng, stage, foot + trunk, rng.uniform(0.6, 1.2) * leaves)
 
 
 def _foliage(rng: np.random.Generator, stage: _Stage, foot: int, away_m: float, leaves: Floats) -> None:
@@ -179,6 +187,25 @@ def _foliage(rng: np.random.Generator, stage: _Stage, foot: int, away_m: float, 
         covered.view(np.uint8),
         window,
     )
+
+
+def _crown(rng: np.random.Generator, stage: _Stage, centre_m: Floats, leaves: Floats) -> None:
+    """A tree's or a palm's, with branches that show against the sky."""
+    radius_m = rng.uniform(0.8, 2.5)
+    for branch in rng.normal(0, 0.5 * radius_m, (8, 3)) * (1, 0, 1):
+        stage.rod(centre_m - (0, 0, 0.3 * radius_m), branch, 0.04, 0.5 * leaves)
+    centre, radius = stage.pixels(centre_m), radius_m * stage.px_per_m(centre_m[1])
+    corners = np.clip([centre - 1.4 * radius, centre + 1.4 * radius], 0, stage.picture.shape[1::-1])
+    (left, top), (right, bottom) = corners.astype(int)
+    window = stage.picture[top:bottom, left:right]
+    if window.size:
+        cell = float(np.clip(radius / 40, 0.6, 2.5))
+        detail = draw_field(rng, window.shape[:2], (cell, cell), rough=True)
+        y, x = np.ogrid[top:bottom, left:right]
+        covered = ((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / radius**2 + 0.4 * detail < 0.65
+        cv2.copyTo(
+            _coloured(detail, 0.3 * leaves, 0.8 * leaves, 1.7 * leaves), covered.view(np.uint8), window
+        )
 
 
 def _building(rng: np.random.Generator, stage: _Stage, foot: Floats, size: float) -> None:
