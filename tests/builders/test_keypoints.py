@@ -21,7 +21,11 @@ def rules_of(**keypoints):
 
 
 def pose(rules, places=PLACES):
-    return build_motion(Markers(("A", "B", "heel"), places[None], 100.0, 0.0), rules).track.positions_m[0]
+    paths = {
+        name: (place[None], np.ones(1, np.uint8))
+        for name, place in zip(("A", "B", "heel"), places, strict=True)
+    }
+    return make_keypoints(rules, paths | {"a": paths["A"]}, 1)[0][0]
 
 
 RULES = rules_of(
@@ -53,6 +57,12 @@ def test_keypoints_move_with_the_markers(seed):
     rng = np.random.default_rng(seed)
     turn, shift = Rotation.random(rng=rng).as_matrix(), rng.normal(0, 10, 3)
     np.testing.assert_allclose(pose(RULES, PLACES @ turn.T + shift), pose(RULES) @ turn.T + shift, atol=1e-9)
+
+
+def test_an_offset_in_shares_grows_with_the_subject():
+    rules = rules_of(root={"frame": ["A", "B", "heel"], "offset_share": [0.5, 0.1, -0.2]})
+    assert pose(rules)[0] == pytest.approx([0.8, 2, -0.4])
+    assert pose(rules, PLACES * 2)[0] == pytest.approx([1.6, 4, -0.8])
 
 
 def test_a_keypoint_has_the_worst_provenance_of_its_markers():

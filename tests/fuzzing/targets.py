@@ -14,8 +14,8 @@ from golfswing_builders.cli.describe import describe_mocap
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_eval.submissions import read_submission
-from golfswing_eval.template import write_submission
+from golfswing_eval import write_submission
+from golfswing_eval.io.submissions import read_submission
 from golfswing_schemas.errors import GolfSwingError, Problems
 from tests.builders.mocap.texts import NEXUS, OLDER_NEXUS, TRC
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from golfswing_eval.template import write_submission
+from golfswing_eval import write_submission
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.mocap.texts import NEXUS, OLDER_NEXUS, TRC
 from tests.fuzzing.damage import misreadings

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from golfswing_builders.calibration import files
-from golfswing_builders.init.folder import VIDEO_SUFFIXES
 from golfswing_builders.mocap import markers
 from golfswing_builders.mocap.read import is_mocap, read_mocap
 from golfswing_builders.video import pictures
+from golfswing_builders.video.containers import VIDEO_SUFFIXES
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Units

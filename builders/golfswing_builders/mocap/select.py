@@ -83,14 +83,14 @@ def absent_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[st
 
 def underscore_prefixes(labels: Sequence[str], names: Sequence[str]) -> list[str]:
     """The subjects whose labels are most of `names` with a prefix, as QTM writes them: Q_HeadL."""
-    folded = {name.casefold() for name in names}
+    folded = {name.casefold() for name in names} - {split_label(label)[1].casefold() for label in labels}
     counts = Counter(
         label[:place]
         for label in labels
         for place, letter in enumerate(label)
         if letter == "_" and label[place + 1 :].casefold() in folded
     )
-    return [prefix for prefix, count in counts.items() if count > len(folded) / 2]
+    return [prefix for prefix, count in counts.items() if count > len(names) / 2]
 
 
 def _matches(

@@ -1,6 +1,7 @@
 """Marker sets, and the keypoints that their rules make from markers."""
 
 from collections.abc import Collection, Mapping
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -99,6 +100,29 @@ def needed_markers(rules: Rules) -> list[str]:
         name for keypoint in rules for name in _members(rules[keypoint]) if not _refers(rules, keypoint, name)
     )
     return list(dict.fromkeys(names))
+
+
+def markers_of(rules: Rules, point: str) -> list[str]:
+    """The markers that a point's rule names; or, if it names only other points, theirs."""
+    members = _members(rules[point])
+    own = [name for name in members if not _refers(rules, point, name)]
+    return own or [marker for name in members for marker in markers_of(rules, name)]
+
+
+def is_defined(rules: Rules, point: str, absent: Collection[str]) -> bool:
+    """Whether a point has a rule that needs none of the `absent` markers."""
+    members = _members(rules.get(point, ()))
+    return bool(members) and all(
+        is_defined(rules, name, absent) if _refers(rules, point, name) else name not in absent
+        for name in members
+    )
+
+
+@cache
+def built_in_markers() -> frozenset[str]:
+    """The names, casefolded, of the markers of all built-in sets."""
+    sets = (_read_rules(marker_set_file(name, Path())) for name in BUILT_IN)
+    return frozenset(marker.casefold() for rules in sets for marker in needed_markers(rules))
 
 
 def make_keypoints(

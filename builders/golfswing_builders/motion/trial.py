@@ -1,32 +1,79 @@
-"""From one trial's markers to its keypoints over time."""
+"""From one trial's markers to its checked keypoints over time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 
+from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.track import Track
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.mocap.select import find_markers, reorient, split_label
+from golfswing_builders.mocap.select import (
+    absent_markers,
+    find_markers,
+    reorient,
+    split_label,
+    underscore_prefixes,
+)
+from golfswing_builders.motion.body import (
+    Bone,
+    UpSource,
+    check_body,
+    find_up,
+    impossible_samples,
+    measure_bones,
+)
 from golfswing_builders.motion.filling.capture import is_seen
-from golfswing_builders.motion.filling.mend import FillReport, mend
-from golfswing_builders.motion.keypoints import make_keypoints, needed_markers
+from golfswing_builders.motion.filling.mend import FillReport, fill_gaps, remove_faults
+from golfswing_builders.motion.keypoints import (
+    built_in_markers,
+    is_defined,
+    make_keypoints,
+    markers_of,
+    needed_markers,
+)
 from golfswing_schemas.base import Axis, Vector3
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.keypoint_rules import Rules
 from golfswing_schemas.recipe import MocapSettings
-from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
+from golfswing_schemas.skeleton import GOLFPOSE, Provenance, Skeleton
 
-__all__ = ["FillReport", "Motion", "build_motion", "read_motion"]
+# With more of its markers absent than this share, a file is of another marker set.
+_MOST_ABSENT = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
+    """A trial's keypoints, and what was learnt and mended on the way. It names no file and no subject."""
+
     track: Track
     fill: FillReport
     up: Axis = "z"
+    up_source: UpSource = "default"
+    bones: tuple[Bone, ...] = ()
+    #: For each keypoint, how many of its measured samples were impossible, and so were treated as a gap.
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    #: Markers that the rules name and the file lacks.
+    absent_markers: tuple[str, ...] = ()
+    #: Keypoints that have no rule, or whose rule names an absent marker.
+    undefined: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the user should be told of this trial."""
+        notes = []
+        if self.absent_markers:
+            notes.append(
+                f"The file has no marker {some(self.absent_markers)}. Keypoints that are missing throughout: "
+                f"{', '.join(self.undefined)}."
+            )
+        if self.dropped:
+            counts = ", ".join(f"{count} of {name}" for name, count in self.dropped.items())
+            notes.append(f"Samples that no body can make were treated as gaps: {counts}.")
+        return tuple(notes)
 
 
 def read_motion(
@@ -37,16 +84,19 @@ def read_motion(
     prefixes: Sequence[str] = (),
     shift_m: Vector3 = (0, 0, 0),
 ) -> Motion:
-    """The keypoints of the mocap file at `path`, in the world's axes. Every error names the file."""
+    """The motion of the mocap file at `path`, in the world's axes. Every error names the file.
+
+    `prefixes` choose among the file's subjects. `shift_m` is added to its markers, in the file's own axes.
+    """
     markers = read_mocap(path, settings.units)
     markers = reorient(replace(markers, positions_m=markers.positions_m + shift_m), settings.axes)
     try:
-        motion = build_motion(markers, rules, prefixes, settings.fill, skeleton)
+        motion = build_motion(markers, rules, prefixes, settings.fill, skeleton, settings.up)
     except GolfSwingError as error:
         raise GolfSwingError(f"{path}: {error}") from None
     if not motion.track.provenance.any():
         raise GolfSwingError(f"{path}: no keypoint is ever seen. Label the trial's markers.")
-    return replace(motion, up=settings.up or "z")
+    return motion
 
 
 def build_motion(
@@ -55,31 +105,88 @@ def build_motion(
     prefixes: Sequence[str] = (),
     fill: bool = True,
     skeleton: Skeleton = GOLFPOSE,
+    up: Axis | None = None,
 ) -> Motion:
-    """The skeleton's keypoints on the mocap clock. With `fill`, spikes, swaps and gaps are mended first."""
-    names = needed_markers(rules)
-    own, indices = _of_subjects(markers, find_markers(markers, names, prefixes), prefixes)
-    if fill and names:
-        paths, report = mend(own, sorted(set(indices)))
-    else:
-        seen = is_seen(own.positions_m).astype(np.uint8)
-        paths, report = (
-            {index: (own.positions_m[:, index], seen[:, index]) for index in indices},
-            FillReport(),
-        )
-    by_name = {name: paths[index] for name, index in zip(names, indices, strict=True)}
-    positions, provenance = make_keypoints(rules, by_name, len(markers.positions_m), skeleton)
-    return Motion(Track(positions, provenance, markers.rate_hz, markers.start_s, skeleton), report)
+    """The skeleton's keypoints on the mocap clock, or a refusal if they make no possible body.
+
+    Impossible samples are dropped. With `fill`, swaps and spikes are mended first, and gaps filled last.
+    """
+    own, columns, absent = _choose_markers(markers, needed_markers(rules), prefixes)
+    frames, wanted = len(own.positions_m), sorted(set(columns.values()))
+
+    def keypoints(positions_m: Floats, provenance: Bytes) -> Track:
+        paths = {name: (positions_m[:, column], provenance[:, column]) for name, column in columns.items()}
+        paths |= dict.fromkeys(absent, (np.full((frames, 3), np.nan), np.zeros(frames, np.uint8)))
+        return Track(*make_keypoints(rules, paths, frames, skeleton), own.rate_hz, own.start_s, skeleton)
+
+    def without(positions_m: Floats, wrong: Mask) -> Floats:
+        """The markers, with a gap in those of each keypoint where it is `wrong` (F, K)."""
+        positions_m = positions_m.copy()
+        for index in np.flatnonzero(wrong.any(axis=0)):
+            for name in markers_of(rules, skeleton.keypoints[index].lower()):
+                positions_m[wrong[:, index], columns[name]] = np.nan
+        return positions_m
+
+    positions, repairs = remove_faults(own, wanted) if fill and wanted else (own.positions_m, ())
+    measured = keypoints(positions, is_seen(positions).astype(np.uint8))
+    check_body(measured)
+    up, up_source = find_up(measured, up)
+    bones = measure_bones(measured)
+    positions = without(positions, impossible_samples(measured, bones))
+
+    provenance, report = is_seen(positions).astype(np.uint8), FillReport()
+    if fill and wanted:
+        positions, provenance, report = fill_gaps(replace(own, positions_m=positions), wanted)
+        # A fill can be impossible too.
+        positions = without(positions, impossible_samples(keypoints(positions, provenance), bones))
+    track = keypoints(positions, provenance)
+
+    dropped = ((measured.provenance == Provenance.MEASURED) & (track.provenance != Provenance.MEASURED)).sum(
+        axis=0
+    )
+    return Motion(
+        track,
+        replace(report, repairs=repairs),
+        up,
+        up_source,
+        bones,
+        dropped={name: int(count) for name, count in zip(skeleton.keypoints, dropped, strict=True) if count},
+        absent_markers=tuple(absent),
+        undefined=tuple(name for name in skeleton.keypoints if not is_defined(rules, name.lower(), absent)),
+    )
 
 
-def _of_subjects(markers: Markers, found: list[int], prefixes: Sequence[str]) -> tuple[Markers, list[int]]:
-    """All markers of the subjects that own those `found`, and the places of the found among them.
+def _choose_markers(
+    markers: Markers, names: Sequence[str], prefixes: Sequence[str]
+) -> tuple[Markers, dict[str, int], list[str]]:
+    """All markers of the subjects that own the `names`; each name's place among them; and the absent names.
 
     The labels lose their prefix, which is often a person's name and must not reach a release.
     """
+    prefixes = prefixes or underscore_prefixes(markers.labels, names)
     parts = [split_label(label, prefixes) for label in markers.labels]
-    subjects = {parts[index][0] for index in found}
-    kept = [index for index, (subject, _) in enumerate(parts) if subject in subjects]
-    labels = tuple(parts[index][1] for index in kept)
-    own = replace(markers, labels=labels, positions_m=markers.positions_m[:, kept])
-    return own, [kept.index(index) for index in found]
+    absent = absent_markers(markers, names, prefixes)
+    folded = {name.casefold() for name in names}
+    unused = [name for _, name in parts if name.casefold() not in folded]
+    if len(absent) > max(_MOST_ABSENT * len(names), 1) or any(_is_misspelt(name, unused) for name in absent):
+        absent = []  # So that the search for them fails, with its hints.
+    present = [name for name in names if name not in absent]
+    found = find_markers(markers, present, prefixes)
+
+    owners = {parts[index][0] for index in found}
+    kept = [index for index, (subject, _) in enumerate(parts) if subject in owners]
+    own = replace(markers, labels=tuple(parts[i][1] for i in kept), positions_m=markers.positions_m[:, kept])
+    return own, {name: kept.index(index) for name, index in zip(present, found, strict=True)}, absent
+
+
+def _is_misspelt(name: str, unused: Sequence[str]) -> bool:
+    """Whether a name is a slip for a label that no rule uses, and not its twin on another side or number."""
+
+    def side_and_number(text: str) -> list[str]:
+        return [text[:1].casefold(), *filter(str.isdigit, text)]
+
+    rivals = [label.casefold() for label in unused if side_and_number(label) == side_and_number(name)]
+    is_near = get_close_matches(name.casefold(), rivals, cutoff=0.8) or any(
+        "\ufffd" in label for label in unused
+    )
+    return bool(is_near) and name.casefold() not in built_in_markers()

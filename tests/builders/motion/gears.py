@@ -6,12 +6,21 @@ import numpy as np
 
 from golfswing.geometry.transform import fit_rigid
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.motion.filling.mend import mend
+from golfswing_builders.motion.filling.mend import fill_gaps, remove_faults
 
 #: The indices of the top and of impact.
 DOWNSWING = {"driver": (396, 476), "iron": (393, 479)}
 HEAD, GRIP = [29, 30, 31], [32, 33, 34]
 PAPER_CLUB = ("shaft", "hosel", "heel", "toe_down", "toe_up")
+
+
+def mend(markers, wanted):
+    """Each wanted marker's path and provenance, and the report."""
+    positions, repairs = remove_faults(markers, wanted)
+    positions, provenance, report = fill_gaps(replace(markers, positions_m=positions), wanted)
+    return {marker: (positions[:, marker], provenance[:, marker]) for marker in wanted}, replace(
+        report, repairs=repairs
+    )
 
 
 def read_swing(samples, club):

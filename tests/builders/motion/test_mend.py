@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.motion.filling.mend import mend
 from golfswing_builders.motion.trial import build_motion
-from golfswing_schemas.skeleton import INDEX, Provenance
+from golfswing_schemas.skeleton import GOLFPOSE, Provenance
+from tests.builders.motion.gears import mend
 
 LABELS = ("shaft", "hosel", "heel", "toe_down", "toe_up", "loner")
 CLUB_M = np.array([[0, 0, -0.3], [0, 0, -0.9], [0, 0.01, -0.97], [0.09, 0, -1], [0.1, 0.02, -0.95]])
@@ -127,7 +127,7 @@ def test_repairs_do_not_name_the_subject_and_can_be_turned_off():
         "heel and toe_down had each other's labels from 2.500 to 2.590 s, and were swapped back.",
     )
     assert np.array_equal(
-        build_motion(markers, rules, fill=False).track.positions_m[:, INDEX["heel"]], positions[:, 2]
+        build_motion(markers, rules, fill=False).track.positions_m[:, GOLFPOSE.index("heel")], positions[:, 2]
     )
 
 

@@ -5,9 +5,9 @@ import pytest
 
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.filling.gaps import GOOD_M
-from golfswing_builders.motion.filling.mend import mend
 from golfswing_schemas.skeleton import Provenance
 from tests.builders.motion import gears
+from tests.builders.motion.gears import mend
 
 
 @pytest.mark.parametrize(("club", "target_mm"), [("driver", 16), ("iron", 7.5)])

@@ -1,19 +1,17 @@
 """OpenCap's cameraIntrinsicsExtrinsics.pickle, which holds one camera. Nothing in it is run."""
 
-import io
 from pathlib import Path
 
 from golfswing_builders.calibration.files.fields import make_intrinsics, make_pose, numbers
 from golfswing_builders.calibration.results import LENS_ONLY, StoredCamera, Unusable
+from golfswing_builders.importing.unpickle import load_pickle, plain
 from golfswing_schemas.errors import GolfSwingError
 
 
 def read_opencap(path: Path) -> dict[str, StoredCamera | Unusable]:
     """One camera, named "camera". Its world is that of the session's chessboard."""
-    from golfswing_builders.importing.unpickle import _Unpickler, plain
-
     try:
-        table = {key: plain(value) for key, value in _Unpickler(io.BytesIO(path.read_bytes())).load().items()}
+        table = {key: plain(value) for key, value in load_pickle(path.read_bytes()).items()}
     except Exception as error:  # A malformed pickle can raise nearly anything.
         raise GolfSwingError(
             f"{path}: it is refused, and nothing in it was run: {error}. The only pickle that is read is "

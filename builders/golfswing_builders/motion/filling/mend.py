@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.motion.filling.accuracy import trial_errors_mm
-from golfswing_builders.motion.filling.capture import study
+from golfswing_builders.motion.filling.capture import is_seen, study
 from golfswing_builders.motion.filling.gaps import fill_marker
 from golfswing_builders.motion.filling.links import Fault, find_links
 from golfswing_builders.motion.filling.spikes import remove_spikes
@@ -29,25 +29,34 @@ class FillReport:
     repairs: tuple[str, ...] = ()
 
 
-def mend(markers: Markers, wanted: Sequence[int]) -> tuple[dict[int, tuple[Floats, Bytes]], FillReport]:
-    """The path (F, 3) and provenance (F,) of each `wanted` marker. The other markers only help."""
+def remove_faults(markers: Markers, wanted: Sequence[int]) -> tuple[Floats, tuple[str, ...]]:
+    """The positions (F, M, 3) with swaps undone and a gap for each sample that is out of place.
+
+    Also a sentence for each such repair to one of the `wanted` markers.
+    """
     capture = study(markers.positions_m, markers.rate_hz)
     positions, swaps = undo_swaps(capture.positions_m, find_links(capture))
     if swaps:
         capture = study(positions, markers.rate_hz)
-    positions, spikes = remove_spikes(positions, find_links(capture))
-    if spikes:
-        capture = study(positions, markers.rate_hz)
-
-    mended = {marker: fill_marker(capture, marker) for marker in wanted}
-    errors = trial_errors_mm(capture, {marker: provenance for marker, (_, provenance) in mended.items()})
-    faults = [fault for fault in swaps + spikes if not mended.keys().isdisjoint(fault.markers)]
+    positions, spikes = remove_spikes(capture)
+    faults = [fault for fault in swaps + spikes if not set(wanted).isdisjoint(fault.markers)]
     repairs = [_sentence(fault, markers) for fault in sorted(faults, key=lambda fault: fault.start)]
     if len(repairs) > _MOST_SENTENCES:
         repairs[_MOST_SENTENCES:] = [f"{len(repairs) - _MOST_SENTENCES} more spikes and swaps were mended."]
-    if not len(errors):
-        return mended, FillReport(repairs=tuple(repairs))
-    return mended, FillReport(float(errors.mean()), float(np.percentile(errors, 95)), tuple(repairs))
+    return positions, tuple(repairs)
+
+
+def fill_gaps(markers: Markers, wanted: Sequence[int]) -> tuple[Floats, Bytes, FillReport]:
+    """Positions (F, M, 3) and provenance (F, M), with the `wanted` markers filled. The others only help."""
+    capture = study(markers.positions_m, markers.rate_hz)
+    positions, provenance = markers.positions_m.copy(), is_seen(markers.positions_m).astype(np.uint8)
+    for marker in wanted:
+        positions[:, marker], provenance[:, marker] = fill_marker(capture, marker)
+    errors = trial_errors_mm(capture, {marker: provenance[:, marker] for marker in wanted})
+    report = (
+        FillReport(float(errors.mean()), float(np.percentile(errors, 95))) if len(errors) else FillReport()
+    )
+    return positions, provenance, report
 
 
 def _sentence(fault: Fault, markers: Markers) -> str:

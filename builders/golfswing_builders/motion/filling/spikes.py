@@ -1,20 +1,27 @@
 """Finding samples that are out of place."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import is_seen, lengths
-from golfswing_builders.motion.filling.links import Fault, Links, snapped
+from golfswing_builders.motion.filling.capture import Capture, is_seen, lengths
+from golfswing_builders.motion.filling.links import Fault, Links, find_links, snapped
 
 _SMALLEST_LONE_SPIKE_M = 0.015
+_SMALLEST_JUMP_M = 0.025
+# Partners whose distance strays by up to this, as along a limb, can tell which side of a jump is wrong.
+_LOOSEST_M = 0.03
+_PARTNERS = 5
 
 
-def remove_spikes(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
-    """Turn into gaps the samples that are out of place."""
-    wrong = _blamed(positions_m, links)
+def remove_spikes(capture: Capture) -> tuple[Floats, list[Fault]]:
+    """The positions (F, M, 3), with a gap for each sample that is out of place."""
+    positions_m = capture.positions_m
+    wrong = _blamed(positions_m, find_links(capture))
     for marker, path in enumerate(positions_m.swapaxes(0, 1)):
-        wrong[:, marker] |= _lone_spikes(path)
+        wrong[:, marker] |= _lone_spikes(path) | _displaced(capture, marker)
     faults = [Fault(*run, (marker,)) for marker, frames in enumerate(wrong.T) for run in runs(frames)]
     return np.where(wrong[..., None], np.nan, positions_m), faults
 
@@ -60,3 +67,49 @@ def _lone_spikes(path_m: Floats) -> Mask:
         smooth = is_seen(rest).all() and lengths(rest).max() < size[frame] / 8
         wrong[frame] = smooth and size[frame] > step / 4
     return wrong
+
+
+def _displaced(capture: Capture, marker: int) -> Mask:
+    """(F,): stretches that a marker enters or leaves by a jump, as when it is taken for a reflection."""
+    path = capture.positions_m[:, marker]
+    wrong = np.zeros(len(path), dtype=bool)
+    if not (jumps := _jumps(path)):
+        return wrong
+    spread = capture.spread_m[marker]
+    partners = np.argsort(spread, kind="stable")[: min(_PARTNERS, (spread <= _LOOSEST_M).sum())]
+    distances = lengths(capture.positions_m[:, partners] - path[:, None])
+    strain = np.abs(distances - capture.length_m[marker, partners]) / (0.005 + 2 * spread[partners])
+
+    def misfit(start: int, stop: int) -> float:
+        worst = np.fmax.reduce(strain[start:stop], axis=1, initial=0)
+        return float(np.median(worst))
+
+    for start, stop in runs(is_seen(path)):
+        edges = [start, *(frame for frame in jumps if start < frame < stop), stop]
+        pieces = list(pairwise(edges))
+        misfits = [misfit(*piece) for piece in pieces]
+        for index, (first, last) in enumerate(pieces):
+            beside = misfits[max(index - 1, 0) : index] + misfits[index + 1 : index + 2]
+            if not beside or (index and wrong[first - 1]):
+                continue
+            # A jump away and back again says enough, unless it is the stretches beside it that misfit.
+            returns = first in jumps and last in jumps and _cancel(jumps[first], jumps[last])
+            if misfits[index] > 2 * min(beside) + 1 or (returns and not min(beside) > 2 * misfits[index] + 1):
+                wrong[first:last] = True
+    return wrong
+
+
+def _jumps(path_m: Floats) -> dict[int, Floats]:
+    """Each jump (3,) in an otherwise smooth path, by the first frame after it."""
+    third = np.diff(path_m, 3, axis=0)
+    jumps = {}
+    # A jump leaves the pattern 1, −2, 1 in the third differences. A strike, which is a kink, leaves 1, −1.
+    for middle in np.flatnonzero(lengths(third[1:-1]) > 2 * _SMALLEST_JUMP_M) + 1:
+        jump = -third[middle] / 2
+        if lengths(third[[middle - 1, middle + 1]] - jump).max() < lengths(jump) / 3:
+            jumps[int(middle) + 2] = jump
+    return jumps
+
+
+def _cancel(first_m: Floats, second_m: Floats) -> bool:
+    return bool(lengths(first_m + second_m) < 0.5 * lengths(first_m))

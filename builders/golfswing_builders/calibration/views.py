@@ -1,3 +1,0 @@
-from golfswing_builders.calibration.results import size_text
-
-__all__ = ["size_text"]

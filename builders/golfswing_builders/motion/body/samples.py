@@ -1,0 +1,87 @@
+"""Samples that no body can make: a bone of another length, or a leap that is too fast."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from golfswing.arrays import Floats, Mask
+from golfswing.geometry.track import Track, runs
+from golfswing_builders.motion.body.bones import RELABEL, Bone, measure_bones
+from golfswing_builders.motion.filling.capture import is_seen, lengths
+from golfswing_schemas.errors import GolfSwingError
+
+# A bone may stray by five times its usual spread, within these shares of its length. In real swings, skin
+# markers stray by up to 17% and a shaft by 3%; markerless points stray further.
+_LIMB_LEEWAY, _SHAFT_LEEWAY, _MOST_LEEWAY = 0.25, 0.08, 0.3
+# A glitch grows out of the true path, so its flanks are dropped too, down to this share of the leeway.
+_FLANK, _LONGEST_FLANK_S = 0.4, 0.1
+# By a word in the keypoint's name, well above a sprinter, a kicker and a pitcher; and above any club head.
+_FASTEST_MPS = {"root": 15, "hip": 15, "spine": 15, "thorax": 15, "neck": 15, "shoulder": 20, "knee": 25,
+                "elbow": 25, "ankle": 30, "foot": 30, "wrist": 35}  # fmt: skip
+_FASTEST_OTHER_MPS = 90
+# At a high rate, noise alone is fast.
+_SMALLEST_LEAP_M = 0.03
+_MOST_WRONG, _MOST_TOO_FAST = 0.25, 0.05
+
+
+def impossible_samples(track: Track, bones: Sequence[Bone]) -> Mask:
+    """(F, K): the samples to drop. Where it cannot be told which end of a bone is wrong, both are."""
+    leaps = _too_fast(track)
+    wrong = np.pad(leaps, ((1, 0), (0, 0))) | np.pad(leaps, ((0, 1), (0, 0)))
+    flank = round(_LONGEST_FLANK_S * track.rate_hz)
+    for bone in bones:
+        ends = [track.skeleton.index(bone.start), track.skeleton.index(bone.end)]
+        strain = _strain(track, bone)
+        for start, stop in runs(strain > _FLANK):
+            if not len(broken := start + np.flatnonzero(strain[start:stop] > 1)):
+                continue
+            frames = slice(max(start, broken[0] - flank), min(stop, broken[-1] + 1 + flank))
+            around = track.positions_m[max(frames.start - 3, 0) : frames.stop + 3]
+            jerks = [_roughness(around[:, end]) for end in ends]
+            for end, own, other in zip(ends, jerks, jerks[::-1], strict=True):
+                wrong[frames, end] |= not other > 3 * own
+    return wrong & is_seen(track.positions_m)
+
+
+def check_mostly_possible(track: Track) -> None:
+    """Refuse a trial with too many impossible samples to call them glitches."""
+    steps = is_seen(np.diff(track.positions_m, axis=0)).sum(axis=0)
+    for name, count, of in zip(track.skeleton.keypoints, _too_fast(track).sum(axis=0), steps, strict=True):
+        if count > max(_MOST_TOO_FAST * of, 10):
+            raise GolfSwingError(
+                f"{name} moves at over {_fastest_mps(name)} m/s in {count / of:.0%} of the frames. Check the "
+                f"file's frame rate, which is {track.rate_hz:g} Hz, and that marker's labels."
+            )
+    for bone in measure_bones(track):
+        strain = _strain(track, bone)
+        if (share := (strain > 1).sum() / np.isfinite(strain).sum()) > _MOST_WRONG:
+            raise GolfSwingError(
+                f"the distance from {bone.start} to {bone.end} is usually {bone.length_m:.2f} m, but far "
+                f"from that in {share:.0%} of the frames, which no bone or shaft allows. {RELABEL}"
+            )
+
+
+def _strain(track: Track, bone: Bone) -> Floats:
+    """(F,): how far the bone is from its usual length, in units of its leeway."""
+    start, end = (track.positions_m[:, track.skeleton.index(name)] for name in (bone.start, bone.end))
+    least = _SHAFT_LEEWAY if (bone.start, bone.end) == track.skeleton.implement else _LIMB_LEEWAY
+    leeway_m = np.clip(5 * bone.spread_m, least * bone.length_m, _MOST_LEEWAY * bone.length_m)
+    return np.asarray(np.abs(lengths(start - end) - bone.length_m) / max(leeway_m, 0.005))
+
+
+def _too_fast(track: Track) -> Mask:
+    """(F − 1, K): the steps from one sample to the next that are impossible."""
+    fastest_mps = np.array([_fastest_mps(name) for name in track.skeleton.keypoints])
+    return lengths(np.diff(track.positions_m, axis=0)) > np.maximum(
+        fastest_mps / track.rate_hz, _SMALLEST_LEAP_M
+    )
+
+
+def _fastest_mps(name: str) -> int:
+    words = name.lower().split("_")
+    return next((_FASTEST_MPS[word] for word in words if word in _FASTEST_MPS), _FASTEST_OTHER_MPS)
+
+
+def _roughness(path_m: Floats) -> float:
+    """The largest change of acceleration along a path (N, 3); NaN if too little of it is seen."""
+    return float(np.fmax.reduce(lengths(np.diff(path_m, 3, axis=0)), initial=np.nan))

@@ -1,0 +1,98 @@
+"""Whether left and right are the subject's own."""
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing.geometry.track import Track
+from golfswing_builders.motion.body.bones import RELABEL, body_scale
+from golfswing_builders.motion.body.joints import SIDES, dot, joint, middle, percentile, unit
+from golfswing_builders.motion.filling.capture import lengths
+from golfswing_schemas.errors import GolfSwingError
+
+# Each pair of joints, and the pair that it hangs on. Parents come first.
+_PARENTS = {
+    "knee": "hip", "ankle": "knee", "heel": "ankle", "big_toe": "ankle", "small_toe": "ankle",
+    "shoulder": "hip", "elbow": "shoulder", "wrist": "elbow", "ear": "shoulder", "eye": "shoulder",
+}  # fmt: skip
+_NO_BONE = ("shoulder", "ear", "eye")
+# Hands cross on a grip, so their sides tell nothing.
+_MAY_CROSS = ("wrist",)
+_CROSSED_M = 0.03
+# Bones that stray by less than this are steady, whatever an exchange would gain.
+_STEADY_M = 0.02
+# An adult's knee bends backward by less than this, also as skin markers show it.
+_BACKWARD_M = 0.04
+_HANDS_TOGETHER_M, _HANDS_AWAY_M = 0.25, 0.15
+
+
+def check_sides(track: Track) -> None:
+    """Refuse a trial in which left and right are swapped throughout, for some joints or for all."""
+    # Whether each pair's labels are the other way round than the hips'.
+    reversed_ = {"hip": False}
+    for pair, parent in _PARENTS.items():
+        reversed_[pair] = reversed_[parent] != _is_crossed(track, pair, parent)
+    seen = [pair for pair in reversed_ if np.isfinite(middle(track, pair)).any()]
+    hips_swapped = _faces_backward(track, reversed_["shoulder"])
+    if hips_swapped is None:
+        hips_swapped = 2 * sum(reversed_[pair] for pair in seen) > len(seen)
+    swapped = [pair for pair in seen if reversed_[pair] != hips_swapped]
+    if swapped == seen and seen:
+        raise GolfSwingError(
+            "left and right are swapped for the whole body: by its labels it faces backward. Either the "
+            f"markers are labelled from the viewer's side, or the export mirrors an axis. {RELABEL}"
+        )
+    if swapped:
+        names = ", ".join(f"{pair.replace('_', ' ')}s" for pair in swapped)
+        raise GolfSwingError(f"left and right are swapped for the {names}. {RELABEL}")
+
+
+def _across(track: Track, pair: str) -> Floats:
+    return joint(track, f"left_{pair}") - joint(track, f"right_{pair}")
+
+
+def _is_crossed(track: Track, pair: str, parent: str) -> bool:
+    """Whether the left of `pair` belongs to the right of `parent`.
+
+    The bones between them tell best, as they are steady only when rightly joined. That needs motion. Without
+    it, limbs are taken not to cross for most of a trial.
+    """
+    if pair not in _NO_BONE:
+        as_is, exchanged = (_unsteadiness_m(track, pair, parent, sides) for sides in (SIDES, SIDES[::-1]))
+        if as_is > max(_STEADY_M, 1.5 * exchanged):
+            return True
+        if exchanged > max(_STEADY_M, 1.5 * as_is):
+            return False
+    leftward_m = percentile(dot(_across(track, pair), unit(_across(track, parent))))
+    return pair not in _MAY_CROSS and leftward_m < -_CROSSED_M
+
+
+def _unsteadiness_m(track: Track, pair: str, parent: str, sides: tuple[str, ...]) -> float:
+    """The range of the two bones' lengths, on average, when the `sides` of `pair` hang on left and right."""
+    bones = (
+        lengths(joint(track, f"{own}_{pair}") - joint(track, f"{side}_{parent}"))
+        for own, side in zip(sides, SIDES, strict=True)
+    )
+    return sum(percentile(bone, 90) - percentile(bone, 10) for bone in bones) / 2
+
+
+def _faces_backward(track: Track, shoulders_reversed: bool) -> bool | None:
+    """Whether the front of the body is behind it, going by the hips' labels; None if nothing shows the front.
+
+    Knees bend forward, and hands that hold something together are in front of the chest.
+    """
+    hips, shoulders, knees, ankles = (middle(track, pair) for pair in ("hip", "shoulder", "knee", "ankle"))
+    scale = body_scale(track)
+    forward = unit(np.cross(_across(track, "hip"), hips - ankles))
+    bend_m = dot(knees - ankles, forward)
+    ahead_m, behind_m = percentile(bend_m, 95), -percentile(bend_m, 5)
+    for backward, most_m, least_m in ((False, ahead_m, behind_m), (True, behind_m, ahead_m)):
+        if most_m > max(_BACKWARD_M * scale, 2 * least_m):
+            return backward
+
+    forward = unit(np.cross(_across(track, "shoulder"), shoulders - hips)) * (-1 if shoulders_reversed else 1)
+    together = lengths(_across(track, "wrist")) < _HANDS_TOGETHER_M * scale
+    reach_m = percentile(dot(middle(track, "wrist") - shoulders, forward)[together])
+    # Hands can be clasped behind the back, but not far behind it.
+    if together.mean() > 0.25 and (reach_m > _HANDS_AWAY_M * scale or reach_m < -1.5 * _HANDS_AWAY_M * scale):
+        return reach_m < 0
+    return None
