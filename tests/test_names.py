@@ -8,12 +8,12 @@ import re
 from dataclasses import replace
 
 import pytest
+from golfswing.exporting.metainfo import metainfo_source
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from golfswing import GolfSwingError, open_release
-from golfswing.exporting.metainfo import metainfo_source
 from golfswing.view.trial import trial_views
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.recipe.read import read_recipe

@@ -1,0 +1,134 @@
+"""How well `solve = true` finds cameras whose truth is known. See docs/figures/solving.md.
+
+python benchmarks/solving.py FOLDER [--rigs 0 24] [--cases bumped clicks poses body]
+python benchmarks/solving.py FOLDER --studio     # the studio sample; needs GOLFSWING_SAMPLES
+
+FOLDER keeps the simulated videos between runs. The case `poses` needs the baselines.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import read_motion
+from golfswing_builders.recipe.read import read_recipe
+from golfswing_builders.simulator import draw_golfer, draw_swing, write_video
+from golfswing_builders.solve import solve_camera
+from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.reader import open_video
+from golfswing_schemas.camera import Camera, OpenCVLens
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import GOLFPOSE
+from tests.builders.solve.rigs import Truth, bumped, draw_camera, track_of
+
+VIEWS = {"face on": (-15, 15), "down the line": (80, 100), "between": (25, 65)}
+
+
+@dataclass
+class Result:
+    view: str
+    case: str
+    error_px: float = np.nan
+    body_px: float = np.nan
+    stated_px: float = np.nan
+
+
+def simulated(folder, seed, store=None):
+    """A golfer and a rig of their own: place, lens, size, frame rate, rolling shutter and exposure."""
+    rng = np.random.default_rng([0x501, seed])
+    view = list(VIEWS)[(0, 1, 0, 2)[seed % 4]]
+    swing = draw_swing(draw_golfer([0x501, seed], varied=True), [0x502, seed])
+    track = track_of(swing)
+    camera = draw_camera(rng, track, rng.uniform(*VIEWS[view]), [(1280, 720), (720, 1280)][seed % 3 == 2])
+    offset_s, readout_ms = rng.uniform(-0.3, 0.1), rng.choice([0, rng.uniform(3, 8)])
+    fps, exposure_ms = int(rng.choice([60, 100, 120])), rng.uniform(0.5, 2)
+    path = folder / f"{seed}.mp4"
+    if not path.exists():
+        settings = {"exposure_ms": exposure_ms, "readout_ms": readout_ms, "bystander": seed % 5 == 0}
+        write_video(path, swing, camera, fps=fps, offset_s=offset_s, seed=seed, **settings)
+    return view, Truth(open_video(path, None, store), track, camera, offset_s, readout_ms / 1000)
+
+
+def studio(name, store):
+    folder = Path(os.environ["GOLFSWING_SAMPLES"]) / "studio"
+    session = read_recipe(folder / "recipe.toml").session("default")
+    rules = load_marker_set(None, folder, GOLFPOSE, session.keypoints)
+    track = read_motion(folder / "driver.c3d", session.mocap, rules, GOLFPOSE).track
+    true = json.loads((folder / "truth.json").read_text())[name]
+    (fx, _, cx), (_, fy, cy), _ = true["matrix"]
+    lens = OpenCVLens(focal_px=(fx, fy), centre_px=(cx, cy), distortion=true["distortion"])
+    camera = Camera(
+        size_px=true["size"], lens=lens, rotation=true["rotation"], translation_m=true["translation_m"]
+    )
+    return Truth(open_video(folder / f"driver.{name}.mp4", None, store), track, camera, true["offset_s"], 0.0)
+
+
+def attempt(folder, truth, view, case, seed):
+    rng, hints, cameras = np.random.default_rng([0x503, seed]), None, ()
+    if case == "bumped":
+        cameras = (bumped(truth.camera, rng, rng.uniform(1.5, 3), rng.choice([0.9, 1.1])),)
+    elif case == "poses":
+        hints = folder / f"{truth.video.path.stem}.parquet"
+        if not hints.exists():
+            command = [sys.executable, "-m", "golfswing_baselines", "run", truth.video.path, "--out", hints]
+            subprocess.run(command, check=True, capture_output=True)
+    else:
+        if case == "body":
+            positions = truth.track.positions_m.copy()
+            positions[:, GOLFPOSE.part_indices("club")] = np.nan
+            truth = replace(truth, track=replace(truth.track, positions_m=positions))
+        hints = truth.write_clicks(folder / "clicks.csv", rng)
+    try:
+        solution = solve_camera({("S1", "swing"): truth.clip(cameras)}, hints)
+    except GolfSwingError as error:
+        print(f"{seed:3} {view:14}{case:8} refused: {str(error)[:110]}", flush=True)
+        return Result(view, case)
+    errors = truth.errors_px(solution)
+    body = errors[:, GOLFPOSE.part_indices("golfer")]
+    result = Result(view, case, np.nanmean(errors), np.nanmean(body), solution.uncertainty_px)
+    print(
+        f"{seed:3} {view:14}{case:8} {result.error_px:5.2f} px, body {result.body_px:5.2f}, stated "
+        f"{result.stated_px:5.2f}, held out {solution.held_out_px:5.2f}, from the {solution.evidence}",
+        flush=True,
+    )
+    return result
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--rigs", type=int, nargs=2, default=(0, 24))
+    parser.add_argument("--cases", nargs="+", default=["bumped", "clicks", "poses", "body"])
+    parser.add_argument("--studio", action="store_true")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+
+    results = []
+    for seed in range(*options.rigs):
+        name = ("front", "side")[seed % 2]
+        with frame_store() as store:
+            view, truth = (
+                (name, studio(name, store)) if options.studio else simulated(options.folder, seed, store)
+            )
+            results += [attempt(options.folder, truth, view, case, seed) for case in options.cases]
+    for case, view in sorted({(result.case, result.view) for result in results}):
+        tried = [result for result in results if (result.case, result.view) == (case, view)]
+        solved = [result for result in tried if np.isfinite(result.error_px)]
+        errors = [result.error_px for result in solved] or [np.nan]
+        print(
+            f"{case:8}{view:14} solved {len(solved)} of {len(tried)}, mean {np.mean(errors):.2f} px, worst "
+            f"{max(errors):.2f}, within the stated error {sum(r.body_px <= r.stated_px for r in solved)}"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""Solve a camera from the motion that it filmed. See docs/reference/solving.md."""
+
+from golfswing_builders.solve.solving import Solution, solve_camera
+
+__all__ = ["Solution", "solve_camera"]

@@ -1,0 +1,154 @@
+"""Robust least squares of a camera on all its evidence, with the uncertainty that remains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from golfswing.arrays import Floats
+from golfswing_builders.solve.evidence import Evidence, Misses
+from golfswing_builders.solve.model import CameraModel
+
+# The factors by which an error's standard deviation may exceed its least value.
+_FACTORS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0)
+# A measurement this many standard deviations off has a quarter of its weight.
+_LENIENCY = 3.5
+_FOLDS = 4
+# Sightings are held out in runs, as a frame is all but given away by its neighbours.
+_RUN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """The factors on a piece of evidence's scatter and shared error, and the trust (N,) in each row."""
+
+    scatter: float
+    shared: float
+    trust: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    model: CameraModel
+    #: Of the model's unknowns.
+    covariance: Floats
+    evidence: Sequence[Evidence]
+    weights: Sequence[Weights]
+
+
+@dataclass(frozen=True, eq=False)
+class _Terms:
+    """One piece of evidence's share of the normal equations, and of −2 × the log likelihood."""
+
+    hessian: Floats
+    gradient: Floats
+    cost: float
+
+
+def fit_camera(model: CameraModel, evidence: Sequence[Evidence], slack_px: float) -> Fit:
+    """The most probable camera, from a `model` that misses the evidence by about `slack_px`.
+
+    Wrong measurements are discounted by degrees, while the slack shrinks to the evidence's own error.
+    """
+    weights = [Weights(1, 1, np.ones(len(own.times_s))) for own in evidence]
+    while True:
+        rows = [own.against(model) for own in evidence]
+        weights = [_trusted(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
+        model, _ = _step(
+            model, [_terms(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
+        )
+        slack_px *= 0.6
+        if slack_px < 0.3:
+            break
+    for turn in range(6):
+        rows = [own.against(model) for own in evidence]
+        weights = [_trusted(own, weight, 0) for own, weight in zip(rows, weights, strict=True)]
+        if turn in (0, 3):
+            weights = _scaled(model, rows, weights)
+        model, covariance = _step(
+            model, [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]
+        )
+    return Fit(model, covariance, evidence, weights)
+
+
+def held_out_misses(fit: Fit) -> list[Floats]:
+    """For each piece of evidence, the misses (N,) of its rows by cameras that were fitted without them."""
+    rows = [own.against(fit.model) for own in fit.evidence]
+    folds = [_folds(own) for own in fit.evidence]
+    result = [np.full(len(own.misses), np.nan) for own in rows]
+    for fold in range(_FOLDS):
+        weights = [
+            replace(w, trust=w.trust * (own != fold)) for w, own in zip(fit.weights, folds, strict=True)
+        ]
+        refitted, _ = _step(fit.model, [_terms(own, w) for own, w in zip(rows, weights, strict=True)])
+        for own, weight, own_folds, misses in zip(rows, weights, folds, result, strict=True):
+            moved = own.misses + own.slopes @ (refitted.unknowns - fit.model.unknowns)
+            # The markers' places on the shaft are fitted too, on the same frames as the camera.
+            moved -= own.mounting @ cho_solve(cho_factor(_covariance(own, weight)), moved)
+            misses[(own_folds == fold) & own.known] = moved[(own_folds == fold) & own.known]
+    return result
+
+
+def _folds(evidence: Evidence) -> np.ndarray:
+    if evidence.clicked:
+        return np.arange(len(evidence.times_s)) // 2 % _FOLDS
+    return np.asarray(np.unique(evidence.times_s, return_inverse=True)[1] // _RUN % _FOLDS)
+
+
+def _own_variance(rows: Misses, weights: Weights, slack_px: float) -> Floats:
+    return (rows.scatter * weights.scatter**2 + slack_px**2) / np.maximum(weights.trust * rows.known, 1e-9)
+
+
+def _covariance(rows: Misses, weights: Weights, slack_px: float = 0) -> Floats:
+    return np.diag(_own_variance(rows, weights, slack_px)) + weights.shared**2 * rows.shared + rows.mounting
+
+
+def _terms(rows: Misses, weights: Weights, slack_px: float = 0) -> _Terms:
+    factor = cho_factor(_covariance(rows, weights, slack_px), check_finite=False)
+    solved = cho_solve(factor, np.column_stack([rows.slopes, rows.misses]), check_finite=False)
+    cost = rows.misses @ solved[:, -1] + 2 * np.log(np.diag(factor[0])).sum()
+    return _Terms(rows.slopes.T @ solved[:, :-1], rows.slopes.T @ solved[:, -1], float(cost))
+
+
+def _trusted(rows: Misses, weights: Weights, slack_px: float) -> Weights:
+    """New trust in each pair of rows, by what is left of its miss when the shared errors are taken out."""
+    factor = cho_factor(_covariance(rows, weights, slack_px), check_finite=False)
+    left = _own_variance(rows, weights, slack_px) * cho_solve(factor, rows.misses, check_finite=False)
+    squares = (left**2 / (rows.scatter * weights.scatter**2 + slack_px**2)).reshape(-1, 2).mean(axis=1)
+    return replace(weights, trust=np.repeat(1 / (1 + squares / _LENIENCY**2) ** 2, 2) * rows.known)
+
+
+def _normal_equations(model: CameraModel, terms: Sequence[_Terms]) -> tuple[Floats, Floats]:
+    """The covariance of the unknowns, and the gradient of the cost."""
+    sd = model.prior_sd
+    # In units of the prior, or seconds and radians side by side would make it ill-conditioned.
+    hessian = np.eye(len(sd)) + sum(own.hessian for own in terms) * np.outer(sd, sd)
+    gradient = (model.unknowns - model.prior) / sd**2 + sum(own.gradient for own in terms)
+    return np.linalg.inv(hessian) * np.outer(sd, sd), gradient
+
+
+def _step(model: CameraModel, terms: Sequence[_Terms]) -> tuple[CameraModel, Floats]:
+    """One Gauss-Newton step, short enough that the slopes hold, and the covariance of the unknowns."""
+    covariance, gradient = _normal_equations(model, terms)
+    change = covariance @ gradient
+    return replace(model, unknowns=model.unknowns - change / max(1, np.abs(change).max() / 0.3)), covariance
+
+
+def _scaled(model: CameraModel, rows: Sequence[Misses], weights: Sequence[Weights]) -> list[Weights]:
+    """The sizes of error under which each piece of evidence is likeliest, whatever the camera."""
+    chosen = list(weights)
+    terms = [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]
+
+    def cost(index: int, own: _Terms) -> float:
+        covariance, gradient = _normal_equations(model, [*terms[:index], own, *terms[index + 1 :]])
+        return float(own.cost - gradient @ covariance @ gradient - np.linalg.slogdet(covariance)[1])
+
+    for index, own in enumerate(rows):
+        for shared in (True, False):
+            now = chosen[index]
+            options = [replace(now, shared=f) if shared else replace(now, scatter=f) for f in _FACTORS]
+            tried = [_terms(own, option) for option in options]
+            best = int(np.argmin([cost(index, option) for option in tried]))
+            chosen[index], terms[index] = options[best], tried[best]
+    return chosen
