@@ -30,17 +30,15 @@ def draw_field(
     Its finest detail is `cell_px` (across, down) in size. If `rough`, that detail is as strong as the larger
     forms, as in leaves; if not, the larger forms lead, as in clouds.
     """
-    left, top = rng.uniform(0, _SIDE, 2)
-    matrix = np.array([[1 / cell_px[0], 0, left], [0, 1 / cell_px[1], top]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    field = cv2.warpAffine(_fractal(rough), matrix, shape[::-1], flags=flags, borderMode=cv2.BORDER_WRAP)
-    return np.asarray(field)
+    left, top = rng.integers(0, _SIDE, 2)
+    width, height = int(shape[1] / cell_px[0]) + 1, int(shape[0] / cell_px[1]) + 1
+    return np.asarray(cv2.resize(_fractal(rough)[top : top + height, left : left + width], shape[::-1]))
 
 
 @cache
 def _fractal(rough: bool) -> Floats:
-    """A square of noise that repeats without a seam."""
+    """A square of noise, which repeats without a seam, three times each way."""
     frequency = np.hypot(np.fft.fftfreq(_SIDE)[:, None], np.fft.rfftfreq(_SIDE))
     white = np.fft.rfft2(np.random.default_rng(0).standard_normal((_SIDE, _SIDE)))
     field = np.fft.irfft2(white / (frequency + 0.02) ** (1.1 if rough else 2.2))
-    return np.asarray((field - field.mean()) / field.std(), dtype=np.float32)
+    return np.asarray(np.tile((field - field.mean()) / field.std(), (3, 3)), dtype=np.float32)

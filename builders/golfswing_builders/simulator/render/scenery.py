@@ -105,9 +105,10 @@ class _Stage:
 def _coloured(field: Floats, *colours: Floats) -> Bytes:
     """BGR of a float32 field, which runs through the colours as it goes from −2 to 2."""
     stops = np.linspace(64, 192, len(colours))
-    table = np.stack([np.interp(range(256), stops, channel) for channel in np.transpose(colours)], axis=-1)
+    channels = np.transpose(colours).clip(0, 255)
+    tables = [np.interp(np.arange(256), stops, channel).astype(np.uint8) for channel in channels]
     levels = cv2.convertScaleAbs(np.maximum(field, -4), alpha=32, beta=128)
-    return np.asarray(cv2.applyColorMap(levels, table.clip(0, 255).astype(np.uint8)[:, None]), np.uint8)
+    return np.asarray(cv2.merge([cv2.LUT(levels, table) for table in tables]), np.uint8)
 
 
 def _ground(rng: np.random.Generator, stage: _Stage, top: int, colours: list[Floats], grain: float) -> None:
@@ -121,8 +122,10 @@ def _ground(rng: np.random.Generator, stage: _Stage, top: int, colours: list[Flo
     plane = turn("z", rng.uniform(0, 360)) * (texel_m, texel_m, 1)
     window = stage.picture[top:]
     if window.size:
-        matrix = np.array([[1, 0, 0], [0, 1, -top], [0, 0, 1]]) @ stage.matrix[:, [0, 1, 3]] @ plane
-        field = cv2.warpPerspective(patches, matrix, window.shape[1::-1], borderMode=cv2.BORDER_WRAP)
+        matrix = np.array([[1, 0, 0], [0, 1, -top], [0, 0, 2]]) @ stage.matrix[:, [0, 1, 3]] @ plane
+        half = (window.shape[1] // 2 + 1, len(window) // 2 + 1)  # The grain gives the fine detail.
+        field = cv2.warpPerspective(patches, matrix, half, borderMode=cv2.BORDER_WRAP)
+        field = cv2.resize(field, window.shape[1::-1])
         cell = rng.uniform(0.6, 1.6)
         field += grain * draw_field(rng, window.shape[:2], (1.6 * cell, 0.8 * cell), rough=True)
         window[:] = _coloured(field, *colours)
