@@ -1,6 +1,7 @@
 PYTHON ?= python3
+LOWEST_TESTS = tests/test_docs.py tests/golfswing/format_1 tests/baselines/test_checkpoints.py
 
-.PHONY: test sample schemas ray-lifter
+.PHONY: test test-newest test-lowest sample schemas ray-lifter
 
 test: .venv/installed
 	.venv/bin/ruff check .
@@ -8,6 +9,21 @@ test: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
+
+# The README's sample and the tests that need no torch, from an install by git with the newest dependencies.
+test-newest:
+	$(PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/pip install --quiet "golfswing[test] @ git+file://$(CURDIR)"
+	cd .venv-newest && GOLFSWING_HOME=home bin/golfswing-build sample
+	OMP_NUM_THREADS=1 .venv-newest/bin/pytest -q -n 2 --dist loadfile
+
+# A short run with each dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct ".[baselines,dask]"
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest hatchling hypothesis pytest pytest-xdist
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest -q -n 2 --dist loadfile $(LOWEST_TESTS)
 
 # The base install is enough for this, and much smaller.
 sample: .venv-sample/installed

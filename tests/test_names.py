@@ -8,16 +8,17 @@ import re
 from dataclasses import replace
 
 import pytest
-from golfswing.exporting.metainfo import metainfo_source
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from golfswing import GolfSwingError, open_release
-from golfswing.view.trial import trial_views
+from golfswing.exporting.coco import metainfo_source
+from golfswing.view.trial import trial_clips
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.writing.card import _text
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.calibration.xcp_files import write_xcp, xcp_camera
 from tests.builders.lab import make_lab, save_recipe, snapshot
 from tests.builders.test_init import MONDAY, swung
@@ -107,10 +108,10 @@ def test_show_writes_only_its_file(built, suffix, tmp_path):
 def test_show_keeps_apart_two_trials_of_one_full_name(tmp_path):
     clips = [make_clip("a", "b/c", "front"), make_clip("a/b", "c", "side", wandering_points(seed=1))]
     release = make_release(tmp_path / "r", clips)
-    assert [view.clip.trial for view in trial_views(release, None, None)] == ["b/c"]
-    assert [view.clip.subject for view in trial_views(release, "c", None)] == ["a/b"]
+    assert [view.entry.trial for view in trial_clips(release, None, None)] == ["b/c"]
+    assert [view.entry.subject for view in trial_clips(release, "c", None)] == ["a/b"]
     with pytest.raises(GolfSwingError, match=r"2 trials 'a/b/c'\. Write one of b/c, c"):
-        trial_views(release, "a/b/c", None)
+        trial_clips(release, "a/b/c", None)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -189,7 +190,7 @@ def test_any_words_are_shown_as_they_are_in_markdown(words):
 
 @given(st.text() | st.just("'''\n{{ a }}\\"))
 def test_any_name_stays_a_string_in_metainfo(name):
-    source = metainfo_source(name, "club")
+    source = metainfo_source(name, GOLFPOSE, "club")
     (statement,) = ast.parse(source).body
     assert ast.literal_eval(statement.value)["dataset_name"] == f"{name}_club"
     assert "{{" not in source
