@@ -1,7 +1,8 @@
 """A whole build beside a plain OpenCV loop that only turns the same videos into JPEG files.
 
-Run: python benchmarks/build.py FOLDER [--width 1280] [CASE…] (Linux; `processes` needs the dask extra). The
-first run simulates its recordings into FOLDER. Each case runs in a process of its own, imports included.
+Run: python benchmarks/build.py FOLDER [CASE…] (Linux; `processes` needs the dask extra). The first run
+simulates its recordings into FOLDER; `--opencap SESSION` takes real phone video instead. Each case runs in a
+process of its own, imports included.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import time
 import tomllib
 from pathlib import Path
 
+import av
 import numpy as np
 import tomli_w
 from scipy.spatial.transform import Rotation
@@ -42,7 +44,7 @@ list(ThreadPoolExecutor(os.cpu_count()).map(convert, videos))
 """
 BUILD = """
 from pathlib import Path
-from golfswing_builders.build import build_release
+from golfswing_builders import build_release
 build_release(Path(studio, "{recipe}.toml"), Path(out, "{recipe}"), scheduler={scheduler})
 """
 CLUSTER = """
@@ -102,6 +104,36 @@ def write_recipes(studio, width_px):
     return frames
 
 
+def write_phone_recipes(studio, session, takes):
+    """`session` holds walk.trc, and cam0 and cam1, each with walk.mov and its calibration."""
+    (studio / "video").mkdir(parents=True, exist_ok=True)
+    names, trials, frames = ("cam0", "cam1"), [], 0
+    for take in range(takes):
+        for name in names:
+            # An empty box at the end makes it another file, which shares no work with the others.
+            padding = (8 + take).to_bytes(4) + b"free" + bytes(take)
+            (studio / f"video/{take}.{name}.mov").write_bytes(
+                (session / name / "walk.mov").read_bytes() + padding
+            )
+            with av.open(session / name / "walk.mov") as container:
+                frames += container.streams.video[0].frames
+        videos = {name: f"video/{take}.{name}.mov" for name in names}
+        trials.append(
+            {"subject": "S1", "name": f"t{take}", "mocap": str(session / "walk.trc"), "videos": videos}
+        )
+    recipe = {
+        "name": "benchmark",
+        "version": "1.0.0",
+        "mocap": {"marker_set": "opencap", "axes": ["-z", "x", "-y"]},
+        "cameras": {
+            n: {"calibration": str(session / n / "cameraIntrinsicsExtrinsics.pickle")} for n in names
+        },
+        "trials": trials,
+    }
+    (studio / "auto.toml").write_text(tomli_w.dumps(recipe), "utf-8")
+    return frames
+
+
 def measure(code, studio, out):
     """Seconds on the clock, seconds of CPU, and the peak resident MB."""
     videos = sorted(map(str, studio.glob("video/*")))
@@ -122,13 +154,21 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=["peer", "floor", "known", "rebuild", "auto"])
     parser.add_argument("--width", type=int, default=1280)
+    parser.add_argument("--golfers", type=int, default=3)
+    parser.add_argument("--swings", type=int, default=2)
+    parser.add_argument("--opencap", type=Path, help="for the cases peer, floor and auto")
     options = parser.parse_intermixed_args()
-    studio, out = (options.folder.resolve() / name for name in (f"studio-{options.width}", "out"))
-    if not studio.exists():
-        write_studio(studio, Plan("benchmark", golfers=3, swings=2, width_px=options.width))
-    all_frames, peer_rate = write_recipes(studio, options.width), None
+    kind = "phones" if options.opencap else options.width
+    studio = options.folder.resolve() / f"studio-{kind}-{options.golfers}x{options.swings}"
+    out, peer_rate = options.folder.resolve() / "out", None
+    if options.opencap:
+        all_frames = write_phone_recipes(studio, options.opencap.resolve(), options.golfers * options.swings)
+    else:
+        if not studio.exists():
+            write_studio(studio, Plan("benchmark", options.golfers, options.swings, width_px=options.width))
+        all_frames = write_recipes(studio, options.width)
 
-    print(f"{'':42}{'frames':>7}{'s':>7}{'CPU s':>7}{'frames/s':>10}{'× peer':>8}{'load':>6}")
+    print(f"{'':42}{'frames':>7}{'s':>7}{'CPU s':>7}{'frames/s':>10}{'× peer':>8}{'MB':>6}{'load':>6}")
     for case in options.cases:
         title, code = CASES[case]
         if case != "rebuild":
@@ -137,16 +177,15 @@ def main():
         elif not (out / "known").exists():
             sys.exit("`rebuild` must come straight after `known`.")
         os.sync()
-        wall_s, cpu_s, _ = measure(code, studio, out)
+        wall_s, cpu_s, peak_mb = measure(code, studio, out)
         # A build leaves out the frames from before the mocap began, and gets no credit for them.
         built = sorted(out.glob("*/manifest.json"))
         frames = sum(c["images"] for c in json.loads(built[0].read_text())["clips"]) if built else all_frames
         rate = frames / wall_s
         peer_rate = rate if case == "peer" else peer_rate
         ratio = f"{rate / peer_rate:.2f}" if peer_rate else ""
-        print(
-            f"{title:42}{frames:7,}{wall_s:7.1f}{cpu_s:7.1f}{rate:10.0f}{ratio:>8}{os.getloadavg()[0]:6.1f}"
-        )
+        figures = f"{frames:7,}{wall_s:7.1f}{cpu_s:7.1f}{rate:10.0f}{ratio:>8}{peak_mb:6.0f}"
+        print(f"{title:42}{figures}{os.getloadavg()[0]:6.1f}", flush=True)
     shutil.rmtree(out)
 
 

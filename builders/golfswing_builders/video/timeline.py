@@ -58,7 +58,7 @@ def read_timeline(
 
     with opened(path) as (container, stream):
         # Counting packets is far quicker than decoding them.
-        count = stream.frames or sum(packet.size > 0 for packet in container.demux(stream))
+        count = stream.frames or sum(packet.size > 0 for packet in container.demux(streams=stream.index))
         limits.VIDEO_FRAMES.check(count, path)
 
     stamps: list[int | None] = []
@@ -72,7 +72,7 @@ def read_timeline(
         for packet in container.demux():
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                 end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
-            if packet.stream is not stream:
+            if packet.stream.index != stream.index:
                 continue
             tick(0)
             packets += packet.size > 0

@@ -1,9 +1,10 @@
 """A lab whose trials all differ, and a count of the work that a build really does."""
 
 from collections import Counter
+from contextlib import contextmanager
 
 from golfswing_builders.pipeline import label, sync
-from golfswing_builders.video import timeline
+from golfswing_builders.video import reader, timeline
 from tests.builders.lab import make_lab, write_markers
 from tests.builders.videos import numbered, write_video
 
@@ -52,4 +53,35 @@ def count_work(monkeypatch):
     counting(timeline, "times_from_stamps", "read")
     counting(sync, "align", "checked")
     counting(label, "encode_jpeg", "images")
+    return counts
+
+
+def count_decoding(monkeypatch):
+    """By file name, the frames that PyAV decodes from now on."""
+    counts = Counter()
+
+    class Counting:
+        """Stands for a container or its stream."""
+
+        def __init__(self, real, name):
+            self.real, self.name = real, name
+
+        def __getattr__(self, attribute):
+            return getattr(self.real, attribute)
+
+        def decode(self, source):
+            for frame in self.real.decode(source):
+                counts[self.name] += 1
+                yield frame
+
+    def counting(module, wrap):
+        @contextmanager
+        def opened(path, real=module.opened):
+            with real(path) as parts:
+                yield wrap(*parts, path.name)
+
+        monkeypatch.setattr(module, "opened", opened)
+
+    counting(timeline, lambda container, stream, name: (container, Counting(stream, name)))
+    counting(reader, lambda container, stream, name: (Counting(container, name), stream))
     return counts

@@ -13,6 +13,8 @@ from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
 from tests.builders.lab import make_lab, save_recipe
 from tests.builders.sync.scenes import stated_alignment
 
+pytestmark = pytest.mark.usefixtures("quick_report")
+
 
 @pytest.fixture
 def recipe(tmp_path):

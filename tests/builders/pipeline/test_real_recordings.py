@@ -13,7 +13,8 @@ from scipy.interpolate import CubicSpline
 
 from golfswing import GolfSwingError
 from golfswing_builders.build import build_release
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
+from tests.builders.jobs.labs import count_decoding
 from tests.builders.lab import save_recipe
 from tests.contract import Contract
 
@@ -32,7 +33,7 @@ class TestPose2Sim(Contract):
 
     def test_the_listed_pixels(self, release):
         labels = release.arrays("test")
-        hips = labels["keypoints_2d"][labels["frame"] == 51, INDEX["right_hip"]]
+        hips = labels["keypoints_2d"][labels["frame"] == 51, GOLFPOSE.index("right_hip")]
         assert hips == pytest.approx(np.array([[418.745, 746.005], [546.352, 757.822]]), abs=0.05)
         assert labels["frame"].min() == 1
         assert [clip.check for clip in release.clips()] == ["passed", "passed"]
@@ -58,8 +59,20 @@ class TestPose2Sim(Contract):
 class TestStudio(Contract):
     @pytest.fixture(scope="class")
     @classmethod
-    def release(cls, samples, tmp_path_factory):
-        return build_release(samples / "studio/recipe.toml", tmp_path_factory.mktemp("studio") / "out")
+    def built(cls, samples, tmp_path_factory):
+        with pytest.MonkeyPatch.context() as patch:
+            decoded = count_decoding(patch)
+            return build_release(
+                samples / "studio/recipe.toml", tmp_path_factory.mktemp("studio") / "out"
+            ), decoded
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def release(cls, built):
+        return built[0]
+
+    def test_each_frame_is_decoded_once(self, built):
+        assert built[1] == {"driver.front.mp4": 182, "driver.side.mp4": 305}
 
     @pytest.mark.parametrize("camera", ["front", "side"])
     def test_measured_keypoints_are_where_the_true_camera_sees_the_markers(self, samples, release, camera):
@@ -78,8 +91,8 @@ class TestStudio(Contract):
         for name, members in rules.items():
             path = np.mean([markers[member] for member in members], axis=0)
             seen = np.flatnonzero(np.isfinite(path[:, 0]))
-            rows = (labels["camera"] == camera) & (labels["provenance"][:, INDEX[name]] == 1)
-            rows &= labels["visibility"][:, INDEX[name]] > 0
+            rows = (labels["camera"] == camera) & (labels["provenance"][:, GOLFPOSE.index(name)] == 1)
+            rows &= labels["visibility"][:, GOLFPOSE.index(name)] > 0
             world = CubicSpline(seen / 360, path[seen])(
                 truth["offset_s"] + labels["frame"][rows] / truth["fps"]
             )
@@ -88,7 +101,7 @@ class TestStudio(Contract):
                 world, *pose, np.array(truth["matrix"]), np.array(truth["distortion"])
             )[0]
             errors += np.linalg.norm(
-                pixels.reshape(-1, 2) - labels["keypoints_2d"][rows, INDEX[name]], axis=1
+                pixels.reshape(-1, 2) - labels["keypoints_2d"][rows, GOLFPOSE.index(name)], axis=1
             ).tolist()
         print(f"{camera}: {len(errors)} points, mean {np.mean(errors):.3f} px, worst {max(errors):.3f} px")
         assert len(errors) > 3500

@@ -1,31 +1,22 @@
 import json
 import shutil
+from fractions import Fraction
 
 import cv2
 import numpy as np
 import pytest
+from huggingface_hub import DatasetCard
 
 from golfswing import open_release
 from golfswing.view.drawing import decode_image
 from golfswing_builders.build import build_release
-from tests.builders.lab import make_lab, save_recipe, snapshot, write_calibration, write_markers
+from golfswing_builders.report.page import render_report
+from golfswing_builders.writing import release as writer
+from tests.builders.lab import save_recipe, snapshot, write_calibration, write_markers
 from tests.builders.videos import number_of, numbered, write_video
 from tests.commands import command
 
-
-@pytest.fixture
-def lab(tmp_path):
-    return tmp_path / "lab"
-
-
-@pytest.fixture
-def recipe(lab):
-    return make_lab(lab)
-
-
-@pytest.fixture
-def build(lab, recipe, tmp_path):
-    return lambda out="out", **options: build_release(save_recipe(lab, recipe), tmp_path / out, **options)
+pytestmark = pytest.mark.usefixtures("quick_report")
 
 
 def test_labels_worked_out_on_paper(build):
@@ -37,8 +28,7 @@ def test_labels_worked_out_on_paper(build):
     )
     assert labels["keypoints_3d"][0, 10] == pytest.approx([0.2, -0.6, 4], abs=1e-6)
     assert np.flatnonzero(labels["visibility"][0]).tolist() == [0, 10, 17, 21]
-    assert labels["box_golfer"][0] == pytest.approx([110, 10, 130, 170], abs=1e-4)
-    assert labels["box_club"][0] == pytest.approx([45, 125, 103, 83], abs=1e-4)
+    assert np.isnan(labels["box_golfer"]).all()  # With no feet, it is not known.
 
 
 @pytest.mark.parametrize("source", ["variable rate", "slow motion", "pictures"])
@@ -92,7 +82,10 @@ def test_a_window_on_the_sensor_shifts_the_labels(lab, recipe, build):
     assert (labels["width"][0], labels["height"][0]) == (240, 200)
 
 
-def test_the_same_inputs_give_the_same_bytes_with_no_name_or_path_in_them(lab, recipe, build, tmp_path):
+def test_the_same_inputs_give_the_same_bytes_with_no_name_or_path_in_them(
+    lab, recipe, build, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(writer, "render_report", render_report)
     first = snapshot(build("first", workers=1).folder)
     moved = shutil.move(lab, tmp_path / "别处 [2]")
     (moved / "Jane Roe 1.c3d").rename(moved / "renamed.c3d")
@@ -101,6 +94,27 @@ def test_the_same_inputs_give_the_same_bytes_with_no_name_or_path_in_them(lab, r
     assert snapshot(second.folder) == first
     stored = b"".join(filter(None, first.values()))
     assert not [word for word in (b"Jane Roe", b".c3d", b".mp4", bytes(tmp_path)) if word in stored]
+
+
+def test_the_cards_header_has_the_licence_and_the_terms_of_access(recipe, build):
+    recipe |= {"license": "CC BY-NC 4.0", "access": {"terms": "No resale.", "questions": {"Lab": "text"}}}
+    header = DatasetCard.load(build().folder / "README.md").data
+    assert (header["license"], header["extra_gated_prompt"]) == ("cc-by-nc-4.0", "No resale.")
+    assert header["extra_gated_fields"] == {"Lab": "text"}
+
+
+def test_a_camera_that_was_calibrated_on_its_wide_pixels_keeps_them(lab, build):
+    def widen(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+
+    write_video(lab / "Jane Roe 1.mp4", [numbered(0, (320, 240))], prepare=widen)
+    release = build()
+    assert decode_image(release.image(int(release.arrays("train")["id"][0]))).shape == (240, 320, 3)
+
+
+def test_a_shift_moves_the_markers(recipe, build):
+    recipe["trials"][0]["shift_m"] = [0.1, 0, 0.2]
+    assert build().arrays("train")["keypoints_2d"][0, 0] == pytest.approx([170, 100], abs=1e-4)
 
 
 def test_ids_survive_new_trials(recipe, build):
@@ -142,9 +156,11 @@ FAULTS = {
     "has no frame in": lambda r, lab: r["trials"][1].update(offset_s={"front": 9}),
     "range_s lies outside": lambda r, lab: r["trials"][1].update(range_s=[5, 6]),
     "mirrors the motion": lambda r, lab: r.update(mocap={"axes": ["x", "z", "y"]}),
-    "no keypoint is defined": lambda r, lab: r.pop("keypoints"),
+    "no keypoint of the skeleton golfpose is defined": lambda r, lab: r.pop("keypoints"),
     "'../up' is not allowed": lambda r, lab: r.update(name="../up"),
     "kept for other data": lambda r, lab: r.update(name="golfswing-paper"),
+    "which only solve = true uses": lambda r, lab: r["cameras"]["front"].update(hints="clicks.csv"),
+    "Did you mean 'coco-17'": lambda r, lab: r.update(skeleton="coco17"),
     "is an alias": lambda r, lab: r.update(name="golfswing"),
 }
 
