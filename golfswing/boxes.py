@@ -14,10 +14,11 @@ from golfswing_schemas.skeleton import Skeleton
 
 def incomplete(pixels: Floats, skeleton: Skeleton, part: str) -> Mask:
     """Whether each pose of `pixels` (T, K, 2) lacks a point that would move the part's box."""
-    known = np.isfinite(pixels).all(axis=-1)
+    known = np.asarray(np.isfinite(pixels).all(axis=-1))
     members = [skeleton.parts[name] for name in skeleton.parts[part].union or [part]]
     groups = [group for member in members for group in member.outline or [(k,) for k in member.keypoints]]
-    return ~np.all([known[:, [*map(skeleton.index, group)]].any(axis=1) for group in groups], axis=0)
+    present = [known[:, [*map(skeleton.index, group)]].any(axis=1) for group in groups]
+    return np.asarray(~np.all(present, axis=0))
 
 
 def box_columns(pixels: Floats, size_px: tuple[int, int], skeleton: Skeleton) -> Labels:
@@ -29,7 +30,7 @@ def box_columns(pixels: Floats, size_px: tuple[int, int], skeleton: Skeleton) ->
     visible, lows, highs = in_image(size_px, pixels), {}, {}
     for part in skeleton.classes:
         members, margin = skeleton.part_indices(part), skeleton.parts[part].margin_px
-        points = np.where(visible[:, members].any(axis=1)[:, None, None], pixels[:, members], np.nan)
+        points = np.where(visible[:, members, None].any(axis=1, keepdims=True), pixels[:, members], np.nan)
         lows[part] = np.fmin.reduce(points, axis=1) - margin
         highs[part] = np.fmax.reduce(points, axis=1) + 1.2 * margin
 

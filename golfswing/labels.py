@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from golfswing.arrays import Ints
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Skeleton
-from golfswing_schemas.tables import POSES, table_schema
+from golfswing_schemas.tables import table_schema
 
 Labels = dict[str, NDArray[Any]]
 
@@ -84,9 +84,9 @@ def fingerprint(
     return digest.hexdigest()
 
 
-def to_table(labels: Labels, skeleton: Skeleton | None = None) -> pa.Table:
+def to_table(labels: Labels, skeleton: Skeleton) -> pa.Table:
     """The labels as a `poses` table."""
-    schema = table_schema("poses", skeleton) if skeleton else POSES
+    schema = table_schema("poses", skeleton)
     return pa.table([_to_arrow(field, labels[field.name]) for field in schema], schema=schema)
 
 
@@ -163,7 +163,7 @@ def _from_arrow(array: pa.Array) -> NDArray[Any]:
         return np.array(array.flatten()).reshape(-1, 4)
     if pa.types.is_string(array.type):
         coded = array.dictionary_encode()
-        return np.array(coded.dictionary.to_pylist(), np.str_)[np.asarray(coded.indices)]
+        return np.take(np.array(coded.dictionary.to_pylist(), np.str_), np.asarray(coded.indices))
     shape = [len(array)]
     while pa.types.is_fixed_size_list(array.type):
         shape.append(array.type.list_size)

@@ -1,10 +1,7 @@
 """Where each file lies within a release."""
 
-from typing import Literal
-
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.manifest import Manifest
-from golfswing_schemas.skeleton import Part
 from golfswing_schemas.tables import Config
 
 CARD = "README.md"
@@ -13,9 +10,6 @@ QUALITY = "quality.json"
 UNITS = "units.json"
 REPORT = "report.html"
 DRAWING_LOCK = ".drawing.lock"
-
-#: A part's keypoints and box, or the boxes of golfer and club as two classes.
-CocoKind = Part | Literal["detection"]
 
 
 def table_path(config: Config, split: str) -> str:

@@ -51,6 +51,7 @@ def file_sha256(path: Path) -> str:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """The manifest in a release's folder. One that is newer, edited or at odds with itself is refused."""
     path = folder / MANIFEST_FILE
     data = read_json(path)
     if not isinstance(data, dict) or data.get("format") != "golfswing":
@@ -58,7 +59,7 @@ def read_manifest(folder: Path) -> Manifest:
     check_format_version(data, path)
     manifest = validate(Manifest, data, path)
     check_manifest(manifest, path)
-    if manifest.format_version > 1 and manifest.seal != _seal(data):
+    if (manifest.format_version > 1 or manifest.seal) and manifest.seal != _seal(data):
         raise GolfSwingError(
             f"{path} was edited or damaged after it was written. Restore it from a copy. "
             "To change what a release says, build a new version."

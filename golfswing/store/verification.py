@@ -54,7 +54,7 @@ def _edited_fields(release: Release) -> list[str]:
     by_split = {split: clips(split) for split in release.splits}
     found = fingerprint(by_split, text(layout.CAMERAS), manifest.skeleton, manifest.format_version)
     edited = ["fingerprint"] * (found != manifest.fingerprint)
-    if manifest.format_version == 1 and "skeleton" not in manifest.model_fields_set:
+    if manifest.format_version == 1:
         edited += format_1.edited_fields(manifest, text(layout.CARD), text(layout.REPORT))
     return edited
 

@@ -80,7 +80,7 @@ class Source(Frozen):
 
 class Manifest(About):
     format: Literal["golfswing"] = "golfswing"
-    format_version: Literal[1, 2] = 1
+    format_version: Literal[1, 2] = 2
     seal: Sha256 | None = Field(None, description="Of all else in this file. Format 1 has none.")
     draft: bool = False
     fingerprint: Sha256 = Field(description="Of the labels, their splits and the cameras")

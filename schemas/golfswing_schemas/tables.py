@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import pyarrow as pa
 
-from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
+from golfswing_schemas.skeleton import Skeleton
 
 Config = Literal["frames", "poses", "sequences", "swings"]
 CONFIGS: tuple[Config, ...] = get_args(Config)
@@ -82,13 +82,3 @@ def _poses(skeleton: Skeleton) -> pa.Schema:
             ("check", pa.string()),
         ]
     )
-
-
-# What follows describes format 1 alone.
-SEQUENCE_COLUMNS = FRAME_COLUMNS[:-1]
-SCHEMAS: dict[Config, pa.Schema] = {
-    config: schema.remove(schema.get_field_index("check")) if "check" in schema.names else schema
-    for config in CONFIGS
-    for schema in [table_schema(config, GOLFPOSE)]
-}
-POSES, FRAMES, SEQUENCES = SCHEMAS["poses"], SCHEMAS["frames"], SCHEMAS["sequences"]

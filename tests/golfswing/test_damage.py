@@ -11,9 +11,11 @@ import pytest
 
 from golfswing import GolfSwingError, load_dataset, open_release
 from golfswing.store.hub import publish
+from golfswing.store.release import write_manifest
 from golfswing.store.verification import check_if_listed, verify
 from golfswing.torch import CropDataset
 from golfswing_eval import evaluate
+from golfswing_schemas.manifest import Manifest
 from tests.commands import command
 from tests.golfswing.readers import READERS, run
 from tests.releases import make_release
@@ -136,7 +138,7 @@ def test_damage_that_comes_while_a_release_is_in_use(original, folder):
     images = release.images(release.clips("test")[0])
     release.image(last), next(stream), next(images)
     overwrite(folder / files_of(release, "test")["images"], next(damages(original, "images")))
-    for read in (lambda: release.image(last), lambda: list(stream), lambda: list(images), lambda: crops[11]):
+    for read in (lambda: release.image(last), lambda: list(stream), lambda: list(images), lambda: crops[9]):
         with pytest.raises(GolfSwingError, match="damaged"):
             read()
 
@@ -172,9 +174,40 @@ def _rename(mapping, old, new):
 )
 def test_a_manifest_that_disagrees_with_its_files(folder, change):
     edit_manifest(folder, change)
+    write_manifest(
+        folder, Manifest.model_validate_json((folder / "manifest.json").read_text())
+    )  # A new seal.
     for read in (lambda: open_release(folder).arrays(), lambda: run("golfswing", "verify", folder)):
         with pytest.raises(GolfSwingError, match=r"manifest\.json"):
             read()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda m: m.update(origin="recorded"),
+        lambda m: m.update(redistributable=False),
+        lambda m: m.update(fingerprint="0" * 64),
+        lambda m: m.update(description="Better than it is."),
+        lambda m: m["clips"][0].update(check="passed"),
+        lambda m: m["skeleton"]["sigmas"].__setitem__(0, 0.5),
+        lambda m: m.pop("seal"),
+        lambda m: m.update(format_version=1),
+        lambda m: m.update(format_version=1, seal=None),
+    ],
+)
+def test_an_edit_of_the_manifest_is_noticed(folder, change):
+    edit_manifest(folder, lambda _: None)  # Saving it with other spaces is no edit.
+    run("golfswing", "verify", folder)
+    edit_manifest(folder, change)
+    with pytest.raises(GolfSwingError, match="was edited"):
+        run("golfswing", "verify", folder)
+
+
+def test_verify_computes_the_fingerprint_that_it_prints(original, folder):
+    write_manifest(folder, original.manifest.model_copy(update={"fingerprint": "0" * 64}))
+    with pytest.raises(GolfSwingError, match="contradict its fingerprint"):
+        run("golfswing", "verify", folder)
 
 
 @pytest.mark.parametrize("way", ["arrays", "frames", "stream of frames", "crops", "verify"])

@@ -7,7 +7,6 @@ from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.json_schemas import MODELS
 from golfswing_schemas.recipe import Recipe
-from golfswing_schemas.skeleton import FLIP_ORDER, KEYPOINTS, LINKS, LOSS_WEIGHTS, part_links
 
 BOARD = {"images": "a/*.jpg", "corners": [12, 8], "square_mm": 90}
 ANCHOR = {"image": "a.jpg", "mocap": "a.c3d", "markers_mm": {"A": [0, 0, 0], "B": [9, 0, 0], "C": [0, 9, 0]}}
@@ -16,14 +15,6 @@ ANCHOR = {"image": "a.jpg", "mocap": "a.c3d", "markers_mm": {"A": [0, 0, 0], "B"
 def recipe(**keys):
     trial = {"subject": "S1", "name": "t", "mocap": "t.c3d"}
     return validate(Recipe, {"name": "n", "version": "1.0.0", "trials": [trial], **keys}, "recipe.toml")
-
-
-def test_a_mirror_maps_the_skeleton_onto_itself():
-    assert FLIP_ORDER == (0, 4, 5, 6, 1, 2, 3, 7, 8, 9, 10, 14, 15, 16, 11, 12, 13, 17, 18, 19, 20, 21)
-    assert {(FLIP_ORDER[a], FLIP_ORDER[b]) for a, b in LINKS} == set(LINKS)
-    assert tuple(LOSS_WEIGHTS[index] for index in FLIP_ORDER) == LOSS_WEIGHTS
-    assert (len(KEYPOINTS), len(part_links("golfer"))) == (22, 16)
-    assert part_links("club") == [(0, 1), (1, 2), (2, 3), (3, 4)]
 
 
 @pytest.mark.parametrize("name", MODELS)
