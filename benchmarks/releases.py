@@ -5,7 +5,7 @@ import numpy as np
 from golfswing import home, open_release
 from golfswing.geometry.track import Track
 from golfswing_builders.pipeline.label import label_frames
-from golfswing_builders.writing.content import Clip, Content
+from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.manifest import About, Source
 
@@ -14,7 +14,9 @@ def labelled_clip(key, camera, world_m, images):
     """`key` is subject, trial and camera; `world_m` is (frames, 22, 3); `images()` gives the JPEGs."""
     track = Track(world_m, np.ones(world_m.shape[:2], np.uint8), 100.0, 0.0)
     frames = np.arange(len(world_m))
-    return Clip(label_frames(key, "default", track, camera, frames, track.times_s, has_image=True), images)
+    return LabelledClip(
+        label_frames(key, "default", track, camera, frames, track.times_s, has_image=True), images
+    )
 
 
 def kept_release(folder, splits, cameras, clips):

@@ -24,4 +24,7 @@ def read_skeleton(name: str | os.PathLike[str], folder: Path = Path()) -> Skelet
     skeleton = validate(Skeleton, {"name": path.stem} | read_toml(path), path)
     if SKELETONS.get(skeleton.name, skeleton) != skeleton:
         raise GolfSwingError(f"{path}: {skeleton.name} is a built-in skeleton. Give yours another `name`.")
+    for part in skeleton.classes:
+        if not skeleton.parts[part].margin_px:  # The box of points in a line would have no area.
+            raise GolfSwingError(f"{path}: parts.{part} needs a margin_px above 0, such as 50 for a body.")
     return skeleton

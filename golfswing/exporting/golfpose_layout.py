@@ -38,6 +38,9 @@ class SideFile(Frozen):
     cameras: dict[str, dict[str, Camera]] = Field(description="A swing's 2D arrays are in order of name")
     sessions: dict[str, dict[str, str]] = Field(description="By subject, then by the swing's name in the npz")
     subjects: dict[str, str] = Field({}, description="Whom a name in the npz stands for, where it differs")
+    filmed_by: dict[str, tuple[str, ...]] = Field(
+        {}, description="The cameras of each name in the npz. If it is not here, all of its session's."
+    )
     quality: Quality
     files: dict[InnerPath, Sha256] = Field(description="The files of labels, as they were exported")
     images_sha256: Sha256 = Field(description="Of the images' own hashes, in the order of their rows")

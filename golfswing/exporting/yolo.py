@@ -47,8 +47,8 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
         notes = []
         if left_out:
             notes.append(f"{left_out:,} images are left out: a box is not known, and YOLO cannot ignore one.")
-        if settings["val"] != "images/val":
-            notes.append(f"There is no split 'val', so data.yaml validates on {settings['val']}.")
+        if settings["val"] not in ("images/validation", "images/val"):
+            notes.append(f"There is no split 'validation', so data.yaml validates on {settings['val']}.")
         write_notice(folder, release, "\n".join([_LAYOUT, *notes]))
     for note in notes:
         tell(note)
@@ -77,7 +77,7 @@ def _label_files(coco: dict[str, Any]) -> tuple[dict[int, str], int]:
 
 def _settings(release: Release, kind: str, splits: list[str]) -> dict[str, Any]:
     """Ultralytics needs a `val`, and picks the best epoch on it. For that, `train` goes before `test`."""
-    val = next(split for split in ("val", "train", *splits) if split in splits)
+    val = next(split for split in ("validation", "val", "train", *splits) if split in splits)
     settings: dict[str, Any] = {
         "train": "images/train" if "train" in splits else None,
         "val": f"images/{val}",

@@ -50,7 +50,7 @@ class Skeleton(Frozen):
         """One sigma may stand for all, and with no parts there is one, `person`."""
         if not isinstance(data, dict) or not isinstance(data.get("keypoints"), list | tuple):
             return data
-        if isinstance(data.get("sigmas"), int | float):
+        if isinstance(data.get("sigmas"), int | float | str):
             data = data | {"sigmas": [data["sigmas"]] * len(data["keypoints"])}
         return {"parts": {"person": {"keypoints": data["keypoints"], "margin_px": 50}}} | data
 

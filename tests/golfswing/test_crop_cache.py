@@ -18,7 +18,7 @@ from golfswing.torch import CropDataset
 from golfswing.torch.framing import Framing
 from golfswing.torch.regions import cut_from_region, make_region
 from golfswing_builders.video.pictures import encode_jpeg
-from golfswing_builders.writing.content import Clip
+from golfswing_builders.writing.content import LabelledClip
 from tests.releases import make_clip, make_release, wandering_points
 
 SIZE, FRAMES = (48, 64), 4
@@ -35,7 +35,7 @@ def scenery(seed, grain=2):
 def filmed(folder, seed=0, grain=2):
     labels = make_clip(world=wandering_points(FRAMES)).labels
     jpegs = [encode_jpeg(scenery((seed, frame), grain), 95) for frame in range(FRAMES)]
-    return make_release(folder, [Clip(labels, lambda: iter(jpegs))])
+    return make_release(folder, [LabelledClip(labels, lambda: iter(jpegs))])
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from golfswing.store.verification import verify
 from tests.commands import command
 from tests.releases import make_clip, make_release, wandering_points
 
-SPLITS = {"train": ["A", "B"], "val": ["C"], "test": ["D", "E"]}
+SPLITS = {"train": ["A", "B"], "validation": ["C"], "test": ["D", "E"]}
 
 
 @pytest.fixture(scope="module")
@@ -30,10 +30,10 @@ def clips_in(rows):
 @pytest.mark.parametrize(
     ("protocol", "wanted"),
     [
-        ("cross-subject", {"train": "Af As Bf", "val": "Cf Cs", "test": "Df Ds Ef Es"}),
-        ("cross-view=side", {"train": "Af Bf", "val": "Cf", "test": "Ds Es"}),
-        ("One_Camera=side", {"train": "As", "val": "Cs", "test": "Ds Es"}),
-        ("leave-one-out=A", {"train": "Bf Df Ds Ef Es", "val": "Cf Cs", "test": "Af As"}),
+        ("cross-subject", {"train": "Af As Bf", "validation": "Cf Cs", "test": "Df Ds Ef Es"}),
+        ("cross-view=side", {"train": "Af Bf", "validation": "Cf", "test": "Ds Es"}),
+        ("One_Camera=side", {"train": "As", "validation": "Cs", "test": "Ds Es"}),
+        ("leave-one-out=A", {"train": "Bf Df Ds Ef Es", "validation": "Cf Cs", "test": "Af As"}),
         ("leave-one-out=C", {"train": "Af As Bf Df Ds Ef Es", "test": "Cf Cs"}),
     ],
 )

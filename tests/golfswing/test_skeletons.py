@@ -51,6 +51,7 @@ def test_a_mirror_maps_a_built_in_skeleton_onto_itself(name):
         ('union = ["batter", "bat"]', 'union = ["batter"]', "must hold every keypoint"),
         ("margin_px = 15", 'outline = [["head"]]', "keypoints of this part"),
         ("sigmas =", 'name = "coco-17"\nsigmas =', "built-in"),
+        ("margin_px = 15", "", "needs a margin_px"),
         ("flip_pairs", "flips", "unknown key"),
     ],
 )

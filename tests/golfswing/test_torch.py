@@ -8,7 +8,7 @@ from golfswing import GolfSwingError, project
 from golfswing.geometry.transform import camera_from_world
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
 from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
-from golfswing_builders.writing.content import Clip
+from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.videos import number_of
 from tests.releases import CAMERAS, make_clip, make_release, wandering_points
@@ -32,7 +32,9 @@ def spotted(tmp_path_factory):
     picture[..., 2] = 255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 18)
     full_colour = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
     jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 100, *full_colour])[1].tobytes()
-    return make_release(tmp_path_factory.mktemp("spot") / "release", [Clip(labels, lambda: iter([jpeg]))])
+    return make_release(
+        tmp_path_factory.mktemp("spot") / "release", [LabelledClip(labels, lambda: iter([jpeg]))]
+    )
 
 
 def red_spot(image):
