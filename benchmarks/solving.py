@@ -2,8 +2,10 @@
 
 python benchmarks/solving.py FOLDER [--rigs 0 24] [--cases bumped clicks poses body]
 python benchmarks/solving.py FOLDER --studio     # the studio sample; needs GOLFSWING_SAMPLES
+python benchmarks/solving.py FOLDER --real       # real video, against the published calibrations
 
-FOLDER keeps the simulated videos between runs. The case `poses` needs the baselines.
+FOLDER keeps videos and pose files between runs. The case `poses` needs the baselines. With --real, the case
+`clicks` reads FOLDER/cam0.csv and so on.
 """
 
 import argparse
@@ -18,18 +20,22 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from golfswing_builders.calibration.rig import starting_calibration
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator import draw_golfer, draw_swing, write_video
 from golfswing_builders.solve import solve_camera
+from golfswing_builders.sync import search
 from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.solve.rigs import Truth, bumped, draw_camera, track_of
 
+REAL = ("cam0", "cam1", "cam01", "cam03")
 VIEWS = {"face on": (-15, 15), "down the line": (80, 100), "between": (25, 65)}
 
 
@@ -72,15 +78,34 @@ def studio(name, store):
     return Truth(open_video(folder / f"driver.{name}.mp4", None, store), track, camera, true["offset_s"], 0.0)
 
 
+def real(name, store):
+    """The "truth" here is the published calibration, at the offset that the body's motion gives with it."""
+    opencap = name in ("cam0", "cam1")
+    folder = Path(os.environ["GOLFSWING_SAMPLES"]) / ("opencap" if opencap else "pose2sim")
+    if opencap:
+        files = ("walk.trc", f"{name}/walk.mov", f"{name}/cameraIntrinsicsExtrinsics.pickle")
+        mocap, settings = MocapSettings(axes=("-z", "x", "-y")), CameraSettings(calibration=files[2])
+    else:
+        files = ("Pose2Sim_markers.trc", f"{name}.mp4", "Pose2Sim_cameras.toml")
+        mocap = MocapSettings(axes=("z", "x", "y"))
+        settings = CameraSettings(calibration=files[2], id=name.replace("cam", "cam_"))
+    track = read_motion(folder / files[0], mocap, load_marker_set(folder.name, folder), GOLFPOSE).track
+    camera = starting_calibration(settings, mocap, folder).candidates[0]
+    truth = Truth(open_video(folder / files[1], None, store), track, camera, 0.0, 0.0)
+    return replace(truth, offset_s=search(truth.clip(), camera).peaks[0].offset_s)
+
+
 def attempt(folder, truth, view, case, seed):
     rng, hints, cameras = np.random.default_rng([0x503, seed]), None, ()
     if case == "bumped":
         cameras = (bumped(truth.camera, rng, rng.uniform(1.5, 3), rng.choice([0.9, 1.1])),)
     elif case == "poses":
-        hints = folder / f"{truth.video.path.stem}.parquet"
+        hints = folder / f"{view if view in REAL else truth.video.path.stem}.parquet"
         if not hints.exists():
             command = [sys.executable, "-m", "golfswing_baselines", "run", truth.video.path, "--out", hints]
             subprocess.run(command, check=True, capture_output=True)
+    elif view in REAL:
+        hints = folder / f"{view}.csv"
     else:
         if case == "body":
             positions = truth.track.positions_m.copy()
@@ -95,9 +120,11 @@ def attempt(folder, truth, view, case, seed):
     errors = truth.errors_px(solution)
     body = errors[:, GOLFPOSE.part_indices("golfer")]
     result = Result(view, case, np.nanmean(errors), np.nanmean(body), solution.uncertainty_px)
+    mm_per_px = solution.uncertainty_mm / solution.uncertainty_px
     print(
         f"{seed:3} {view:14}{case:8} {result.error_px:5.2f} px, body {result.body_px:5.2f}, stated "
-        f"{result.stated_px:5.2f}, held out {solution.held_out_px:5.2f}, from the {solution.evidence}",
+        f"{result.stated_px:5.2f}, held out {solution.held_out_px:5.2f}, from the {solution.evidence}; "
+        f"{mm_per_px:.1f} mm a pixel, clock off by {1000 * (solution.offsets_s[0] - truth.offset_s):.1f} ms",
         flush=True,
     )
     return result
@@ -109,16 +136,20 @@ def main():
     parser.add_argument("--rigs", type=int, nargs=2, default=(0, 24))
     parser.add_argument("--cases", nargs="+", default=["bumped", "clicks", "poses", "body"])
     parser.add_argument("--studio", action="store_true")
+    parser.add_argument("--real", action="store_true")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
 
     results = []
-    for seed in range(*options.rigs):
-        name = ("front", "side")[seed % 2]
+    for seed in range(len(REAL)) if options.real else range(*options.rigs):
         with frame_store() as store:
-            view, truth = (
-                (name, studio(name, store)) if options.studio else simulated(options.folder, seed, store)
-            )
+            if options.real:
+                view, truth = REAL[seed], real(REAL[seed], store)
+            elif options.studio:
+                view = ("front", "side")[seed % 2]
+                truth = studio(view, store)
+            else:
+                view, truth = simulated(options.folder, seed, store)
             results += [attempt(options.folder, truth, view, case, seed) for case in options.cases]
     for case, view in sorted({(result.case, result.view) for result in results}):
         tried = [result for result in results if (result.case, result.view) == (case, view)]

@@ -114,7 +114,8 @@ class Evidence:
 
     def _hint_errors(self, model: CameraModel, pull: Floats) -> tuple[Floats, Floats, Floats]:
         same_keypoint = self.keypoints[:, :1] == self.keypoints[:, 0]
-        bias = same_keypoint * (pull @ pull.T)
+        # Each keypoint is off in its own way, and all of them a little in one way.
+        bias = (same_keypoint + 0.5) * (pull @ pull.T)
         if self.clicked:
             return self.errors_px**2, _CLICK_BIAS_M**2 * bias, np.zeros_like(bias)
         scatter = self.errors_px**2 + (_POSE_M * model.px_per_m) ** 2
