@@ -22,32 +22,28 @@ WINDOW = 36  # 100 ms
 def tell(what: str, errors: list[np.ndarray]) -> None:
     pooled = np.concatenate([window.ravel() for window in errors])
     filled = pooled[np.isfinite(pooled)]
-    print(
-        f"{what}: mean {filled.mean():.1f} mm, 95% {np.percentile(filled, 95):.1f} mm, "
-        f"worst window {max(window[np.isfinite(window)].mean() for window in errors):.1f} mm; "
-        f"{len(errors)} windows, {len(pooled) - len(filled)} of {len(pooled)} samples left missing"
-    )
+    sizes = f", mean {filled.mean():.1f} mm, worst sample {filled.max():.1f} mm" if len(filled) else ""
+    print(f"{what}: {len(filled) / len(pooled):.0%} filled{sizes}; {len(errors)} windows")
 
 
 def measure_errors(club: str, markers: Markers) -> None:
+    for step in (1, 4):
+        sampled = replace(markers, positions_m=markers.positions_m[::step], rate_hz=markers.rate_hz / step)
+        top, impact = (index // step for index in gears.DOWNSWING[club])
+        for size in (WINDOW // 4 // step, WINDOW // step):
+            length_ms = size / sampled.rate_hz * 1000
+            what = f"{club} at {sampled.rate_hz:.0f} Hz, whole head hidden for {length_ms:.0f} ms"
+            stride = 4 // step
+            for when, starts in (
+                ("before", range(top, impact - size + 1)),
+                ("across", range(impact - size + 1, impact + 1)),
+            ):
+                tell(
+                    f"{what} {when} impact",
+                    [gears.errors_mm(sampled, gears.HEAD, s, size) for s in starts[::stride]],
+                )
+
     starts = gears.window_starts(club, WINDOW)
-    tell(f"{club}, whole head hidden", [gears.errors_mm(markers, gears.HEAD, s, WINDOW) for s in starts])
-
-    slow = replace(markers, positions_m=markers.positions_m[::4], rate_hz=markers.rate_hz / 4)
-    slow_starts = range(-(-starts[0] // 4), starts[-1] // 4 + 1)
-    tell(
-        f"{club}, the same at 90 Hz", [gears.errors_mm(slow, gears.HEAD, s, WINDOW // 4) for s in slow_starts]
-    )
-
-    for rate, step, sampled in ((360, 1, markers), (90, 4, slow)):
-        impact, size = gears.DOWNSWING[club][1] // step, WINDOW // step
-        across = [gears.errors_mm(sampled, gears.HEAD, s, size) for s in range(impact - size + 2, impact + 1)]
-        filled = [window[np.isfinite(window)].mean() for window in across if np.isfinite(window).any()]
-        print(
-            f"{club}, whole head hidden across impact at {rate} Hz: {len(filled)} of {len(across)} windows "
-            f"filled, off by {np.round(filled).tolist()} mm"
-        )
-
     choices = [list(hidden) for count in (1, 2) for hidden in combinations(range(28, 33), count)]
     for bending in (False, True):
         paper = gears.with_paper_club(markers, bending=bending)

@@ -15,7 +15,7 @@ from golfswing.swing import club_head, find_swings, head_speed_mps, phases
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
-from golfswing_schemas.skeleton import FLIP_ORDER, INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS
 
 UP = np.array([0.0, 0, 1])
@@ -40,8 +40,11 @@ def pendulum(keys=SWING, rate_hz=100.0, slower=1.0):
     positions = np.full((len(angle), 22, 3), np.nan)
     reaches = {"left_shoulder": 0, "left_wrist": 0.6, "shaft": 0.8, "hosel": RADIUS_M, "heel": RADIUS_M}
     for name, reach in reaches.items():
-        positions[:, INDEX[name]] = shoulder + reach * line
-    positions[:, INDEX["root"]], positions[:, INDEX["left_foot"]] = (-0.3, 0, 0.9), (-0.2, 0, 0.05)
+        positions[:, GOLFPOSE.index(name)] = shoulder + reach * line
+    positions[:, GOLFPOSE.index("root")], positions[:, GOLFPOSE.index("left_foot")] = (
+        (-0.3, 0, 0.9),
+        (-0.2, 0, 0.05),
+    )
     positions += np.random.default_rng(0).normal(0, 0.0003, positions.shape)
     return Track(positions, np.isfinite(positions[..., 0]).astype(np.uint8), rate_hz, 0.0)
 
@@ -77,7 +80,7 @@ def test_events_of_the_pendulum(rate_hz, slower):
 def test_the_world_and_the_hand_make_no_difference(seed, mirrored):
     track = pendulum()
     turn = Rotation.random(rng=seed).as_matrix()
-    positions = track.positions_m[:, FLIP_ORDER] * (1, -1, 1) if mirrored else track.positions_m
+    positions = track.positions_m[:, GOLFPOSE.flip_order()] * (1, -1, 1) if mirrored else track.positions_m
     (swing,) = find_swings(replace(track, positions_m=positions @ turn.T + 5, start_s=7.0), turn @ UP)
     assert swing.handedness == ("left" if mirrored else "right")
     expected = [time + 7 for time in find_swings(track, UP)[0].events_s.values()]
@@ -154,7 +157,7 @@ def test_a_keypoint_that_drops_out_adds_no_speed():
 )
 def test_real_swings(samples, club, top, impact, peak_mps):
     track = build_motion(read_mocap(samples / f"gears/{club}.c3d"), load_marker_set("gears", samples)).track
-    mirrored = replace(track, positions_m=track.positions_m[:, FLIP_ORDER] * (-1, 1, 1))
+    mirrored = replace(track, positions_m=track.positions_m[:, GOLFPOSE.flip_order()] * (-1, 1, 1))
     slow = Track(track.positions_m[::4], track.provenance[::4], track.rate_hz / 4, 0.0)
     for version, hand in ((track, "right"), (mirrored, "left"), (slow, "right")):
         (swing,) = find_swings(version, np.array([0.0, 1, 0]))

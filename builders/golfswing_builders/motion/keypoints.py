@@ -64,7 +64,7 @@ def load_marker_set(
             wanted.update(name for name in _members(rules[point]) if _refers(rules, point, name))
     if not wanted & rules.keys():
         raise GolfSwingError(
-            f"no keypoint of the skeleton {skeleton.name} is defined. Set marker_set under [mocap], or add "
+            f"no keypoint is defined for the skeleton {skeleton.name}. Set marker_set under [mocap], or add "
             "[keypoints]."
         )
     return {point: rule for point, rule in rules.items() if point in wanted}

@@ -186,7 +186,7 @@ def _is_misspelt(name: str, unused: Sequence[str]) -> bool:
         return [text[:1].casefold(), *filter(str.isdigit, text)]
 
     rivals = [label.casefold() for label in unused if side_and_number(label) == side_and_number(name)]
-    is_near = get_close_matches(name.casefold(), rivals, cutoff=0.8) or any(
+    is_near = get_close_matches(name.casefold(), rivals, cutoff=0.75) or any(
         "\ufffd" in label for label in unused
     )
     return bool(is_near) and name.casefold() not in built_in_markers()

@@ -10,11 +10,26 @@ from tests.builders.motion import gears
 from tests.builders.motion.gears import mend
 
 
-@pytest.mark.parametrize(("club", "target_mm"), [("driver", 16), ("iron", 7.5)])
-def test_the_grip_carries_the_hidden_head(samples, club, target_mm):
+@pytest.mark.parametrize("club", gears.DOWNSWING)
+def test_the_grip_carries_a_head_that_is_briefly_hidden(samples, club):
     markers = gears.read_swing(samples, club)
-    starts = gears.window_starts(club, 36)[2::5]
-    assert np.hstack([gears.errors_mm(markers, gears.HEAD, start, 36) for start in starts]).mean() < target_mm
+    starts = gears.window_starts(club, 9)[10:-10:15]
+    errors = np.hstack([gears.errors_mm(markers, gears.HEAD, start, 9) for start in starts])
+    assert np.isfinite(errors).mean() > 0.9
+    assert errors[np.isfinite(errors)].max() < 12
+
+
+@pytest.mark.parametrize(
+    ("step", "length_ms", "end_ms"), [(1, 200, -8), (4, 100, -14), (3, 50, 80), (1, 25, 3)]
+)
+def test_a_fast_head_is_right_or_absent(samples, step, length_ms, end_ms):
+    """The grip's best guess in these gaps is 20 to 100 mm off."""
+    markers = gears.read_swing(samples, "driver")
+    markers = replace(markers, positions_m=markers.positions_m[::step], rate_hz=markers.rate_hz / step)
+    size = round(length_ms / 1000 * markers.rate_hz)
+    stop = round(gears.DOWNSWING["driver"][1] / step + end_ms / 1000 * markers.rate_hz)
+    errors = gears.errors_mm(markers, gears.HEAD, stop - size, size)
+    assert errors[np.isfinite(errors)].max(initial=0) < 15
 
 
 @pytest.mark.parametrize("hidden", [[28], [28, 29], [28, 32], [30, 31]])

@@ -8,7 +8,7 @@ from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.motion.filling.capture import Capture, is_seen
 from golfswing_builders.motion.filling.estimate import carried, flown, hides_jolt, weigh
-from golfswing_builders.motion.filling.impact import across_impact
+from golfswing_builders.motion.filling.impact import unsure_head
 from golfswing_builders.motion.filling.references import choose_references
 from golfswing_schemas.skeleton import Provenance
 
@@ -34,7 +34,7 @@ def fill_marker(capture: Capture, marker: int, asked: Mask | None = None) -> tup
     for start, stop in _inner_gaps(~measured, BRIDGE_S * capture.rate_hz):
         if not (error_m[start:stop] > FAIR_M).any():
             kept[start:stop] = np.isfinite(error_m[start:stop])
-    kept &= ~across_impact(capture, marker, np.where(measured[:, None], path, places))
+    kept &= ~unsure_head(capture, marker, np.where(measured[:, None], path, places), error_m)
     path[kept], provenance[kept] = places[kept], Provenance.RIGID
 
     # Where a rigid reference was too unsure, a curve would be no better.
