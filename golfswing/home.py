@@ -19,15 +19,18 @@ BUILT_IN = {SIMULATED: "1.0.0"}
 
 
 def data_home() -> Path:
+    """`$GOLFSWING_HOME`, or else the platform's user data folder."""
     chosen = os.environ.get("GOLFSWING_HOME")
     return Path(chosen).expanduser().resolve() if chosen else user_data_path("golfswing", appauthor=False)
 
 
 def release_folder(name: str, version: str) -> Path:
+    """Where a release lies, or would lie, in the data home."""
     return data_home() / name / version
 
 
 def is_release(folder: Path) -> bool:
+    """Whether a folder holds a manifest."""
     return (folder / MANIFEST_FILE).is_file()
 
 
@@ -47,10 +50,12 @@ def installed() -> dict[str, list[str]]:
 
 
 def alias_target() -> str:
+    """The name that `golfswing` stands for."""
     choice = data_home() / ".use"
     return read_text(choice).strip() if choice.exists() else SIMULATED
 
 
 def set_alias_target(name: str) -> None:
+    """Make `golfswing` stand for a name that `open_release` takes."""
     with replacing(data_home() / ".use") as staged:
         write_text(staged, name + "\n")

@@ -40,6 +40,7 @@ def take(labels: Labels, rows: slice | NDArray[Any]) -> Labels:
 
 
 def concatenate(parts: Sequence[Labels]) -> Labels:
+    """The rows of several labels with the same columns, one after another."""
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -115,7 +116,7 @@ def from_table(table: pa.Table) -> Labels:
 
 
 def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
-    """Of tables with `rows` in all, which need never be in memory together."""
+    """As `from_table`, for several tables that have `rows` rows in all. Only one is in memory at a time."""
     labels: Labels = {}
     start = 0
     for table in tables:

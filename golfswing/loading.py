@@ -16,7 +16,8 @@ from golfswing.cli.progress import with_bar
 from golfswing.files.atomic import replacing
 from golfswing.labels import fill_nulls
 from golfswing.store import cache
-from golfswing.store.release import Release, file_sha256
+from golfswing.store.files import file_sha256
+from golfswing.store.release import Release
 from golfswing.store.resolve import open_release
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.tables import Config, table_schema

@@ -21,6 +21,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def new_app(summary: str) -> typer.Typer:
+    """A command with plain help and no tracebacks. `summary` heads its help."""
     return typer.Typer(
         help=summary,
         no_args_is_help=True,

@@ -21,7 +21,8 @@ from golfswing.files.atomic import new_folder
 from golfswing.files.textfiles import write_text
 from golfswing.geometry.projection import project
 from golfswing.labels import Labels, clip_slices, take
-from golfswing.store.release import Release, file_sha256
+from golfswing.store.files import file_sha256
+from golfswing.store.release import Release
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 

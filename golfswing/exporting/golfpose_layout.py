@@ -33,6 +33,8 @@ RELEASE_KEY = "golfswing_release"
 
 
 class SideFile(Frozen):
+    """What `golfswing-export.json` holds: all of a release that the authors' layout has no place for."""
+
     format_version: Literal[1] = 1
     manifest: Manifest
     cameras: dict[str, dict[str, Camera]] = Field(description="A swing's 2D arrays are in order of name")
@@ -47,6 +49,7 @@ class SideFile(Frozen):
 
 
 def coco_file(kind: str, split: str) -> str:
+    """The authors' path for one of our COCO files."""
     return f"coco/hscc_golf_{FILE_WORDS[kind]}_2d_{split}.json"
 
 

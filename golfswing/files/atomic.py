@@ -49,6 +49,7 @@ def new_file(path: Path) -> Iterator[Path]:
 
 
 def require_vacant(folder: Path) -> None:
+    """Refuse a place that a finished folder cannot be moved to."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GolfSwingError(f"{folder} holds something else. Choose a new or empty folder.")
     if folder.resolve() == Path.cwd() or os.path.ismount(folder):

@@ -10,6 +10,7 @@ from golfswing_schemas.errors import GolfSwingError
 
 
 def require_file(path: Path, limit: limits.Limit | None = None) -> None:
+    """Refuse a path that is no file, or a file that is larger than `limit`."""
     if not path.is_file():
         raise GolfSwingError(f"{path}: {'a folder, not a file' if path.is_dir() else 'no such file'}.")
     if limit:
@@ -26,6 +27,7 @@ def read_text(path: Path, limit: limits.Limit = limits.SETTINGS_BYTES) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's content, or an error that names the usual mistakes."""
     try:
         return tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
@@ -36,6 +38,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_json(path: Path) -> Any:
+    """A JSON file's content, or an error that names the file."""
     try:
         return json.loads(read_text(path, limits.JSON_BYTES))
     except (ValueError, RecursionError) as error:

@@ -33,10 +33,12 @@ class Transform:
 
 
 def camera_from_world(camera: Camera) -> Transform:
+    """The transform from the mocap frame to a camera's: x right, y down, z ahead."""
     return Transform(np.array(camera.rotation), np.array(camera.translation_m))
 
 
 def place_camera(size_px: tuple[int, int], lens: Lens, camera_from_world: Transform) -> Camera:
+    """A camera with an image of `size_px` (width, height), a lens and a pose."""
     return Camera(
         size_px=size_px,
         lens=lens,

@@ -20,6 +20,7 @@ _TAG, _TAG_TEXT = "CACHEDIR.TAG", b"Signature: 8a477f597d28d172789f06886806bc55\
 
 
 def crops_root() -> Path:
+    """Under `$GOLFSWING_CACHE`, or else in the data home. Other programs may use the same folder."""
     chosen = os.environ.get("GOLFSWING_CACHE")
     return Path(chosen).expanduser().resolve() / "golfswing-cache" if chosen else data_home() / ".cache"
 
@@ -62,12 +63,20 @@ def _is_old(folder: Path) -> bool:
     if re.fullmatch(r"(frames|poses|sequences|swings)-[0-9a-f]{32}", folder.name):
         return any(folder.glob("*/golfswing.sha256"))
     if re.fullmatch(r"[0-9a-f]{24}", folder.name) and (entries := list(folder.iterdir())):
-        # A crop is a checksum, then nothing or a map of 48 bytes and a JPEG, under its frame's id.
-        return all(p.name.isdigit() and p.read_bytes()[52:54] in (b"", b"\xff\xd8") for p in entries)
+        return all(map(_is_crop, entries))
     return False
 
 
+def _is_crop(path: Path) -> bool:
+    """A crop is named after its frame's id. It is a checksum, then nothing or a map of 48 bytes and a JPEG."""
+    if not re.fullmatch(r"[0-9]{7,16}", path.name):
+        return False
+    with path.open("rb") as file:
+        return len(start := file.read(54)) == 4 or start[52:] == b"\xff\xd8"
+
+
 def size_bytes(folder: Path) -> int:
+    """The size of all files below a folder."""
     size = 0
     for path in folder.rglob("*"):
         with suppress(FileNotFoundError):

@@ -17,6 +17,7 @@ CLIP_COLUMNS = (*_NAMES, "has_image")
 
 
 def check_manifest(manifest: Manifest, source: object) -> None:
+    """Refuse a manifest whose splits, clips and files disagree. `source` names it in the message."""
     problems, uses = Problems(), Counter(clip.shard for clip in manifest.clips)
     for split in manifest.splits:
         if (name := layout.table_path("poses", split)) not in manifest.files:

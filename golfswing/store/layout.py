@@ -39,6 +39,7 @@ def note_path(shard: str) -> str:
 
 
 def shards_on_demand(manifest: Manifest) -> list[str]:
+    """The shards that the manifest does not list, as each is drawn when first wanted."""
     return [clip.shard for clip in manifest.clips if clip.shard and clip.shard not in manifest.files]
 
 

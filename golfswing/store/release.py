@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +15,13 @@ import pyarrow.parquet as pq
 
 from golfswing.arrays import Ints
 from golfswing.coco import coco_dataset
-from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_json, write_text
 from golfswing.labels import Labels, flat_columns, from_tables
 from golfswing.store import layout
 from golfswing.store.consistency import CLIP_COLUMNS, check_clips, check_manifest
+from golfswing.store.files import ReleaseFiles
+from golfswing.store.files import file_sha256 as file_sha256
 from golfswing.store.format_1 import with_check_column
-from golfswing.store.pictures import draw_shards, read_image
 from golfswing.store.protocols import apply_protocol, fold_names, rows_of_clips
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.base import validate
@@ -35,19 +35,6 @@ from golfswing_schemas.tables import CONFIGS, Config, table_schema
 if TYPE_CHECKING:
     import pandas
     from pycocotools.coco import COCO
-
-Fault = Literal["missing", "changed", "unreadable", "linked from outside"]
-_FAULTS: dict[Fault, str] = {
-    "missing": "is missing",
-    "changed": "is not the file that the manifest lists: it is damaged, or was replaced while in use",
-    "unreadable": "cannot be read: it is damaged, or you lack permission",
-    "linked from outside": "is reached by a link that leads out of the release",
-}
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -78,29 +65,18 @@ def _seal(data: dict[str, Any]) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Release:
+class Release(ReleaseFiles):
     """A dataset at one version, from `open_release`. Safe to pass to other processes.
 
     No file is used before it is checked against the manifest's hash. Where a method takes a `split`, None
     means all splits in turn.
     """
 
-    folder: Path
-    manifest: Manifest = field(repr=False)
-    #: For a release on the Hub: brings one of its files into `folder`, if the Hub has it.
-    fetch: Callable[[str], object] | None = field(default=None, repr=False)
-    _stored: Manifest | None = field(default=None, repr=False)
-    _checked: dict[str, tuple[str, object]] = field(default_factory=dict, repr=False, init=False)
     _checked_splits: set[str] = field(default_factory=set, repr=False, init=False)
 
     @property
     def splits(self) -> tuple[str, ...]:
         return tuple(self.manifest.splits)
-
-    @property
-    def stored_manifest(self) -> Manifest:
-        """The manifest as it is on disk, where `manifest` has the splits and clips of a protocol."""
-        return self._stored or self.manifest
 
     @property
     def address(self) -> str:
@@ -226,7 +202,7 @@ class Release:
     def image(self, frame_id: int) -> bytes:
         """The JPEG of one frame."""
         shard, row = self.image_place(frame_id)
-        found, jpeg = read_image(self.folder / shard, self.sha256(shard), row)
+        found, jpeg = self._read_image(shard, row)
         if found != frame_id:
             raise GolfSwingError(
                 f"{self.folder / MANIFEST_FILE} is damaged: it gives {shard} to the wrong clip. "
@@ -242,59 +218,6 @@ class Release:
             raise GolfSwingError(f"{self.manifest.identity} has no image with the id {frame_id}.")
         return str(self.manifest.clips[clips[index]].shard), int(rows[index])
 
-    def prepare(self, names: Iterable[str]) -> None:
-        """Get several files ready and check them. Pictures that are drawn on demand are drawn together."""
-        names = list(names)
-        self._draw(names)
-        for name in names:
-            self.file(name)
-
-    def sha256(self, name: str) -> str:
-        """The hash of one of the release's files, once it is known to be whole."""
-        self.file(name)
-        return self._checked[name][0]
-
-    def file(self, name: str) -> Path:
-        """The path of one of the release's files, once it is known to be whole."""
-        if name not in self.manifest.files:
-            if name not in self._on_demand:
-                raise GolfSwingError(f"{self.manifest.identity} has no file {name}.")
-            self._draw([name])
-        if fault := self.fault(name):
-            remedy = "Delete it, and it is drawn again." if name in self._on_demand else self.remedy
-            raise GolfSwingError(f"{self.folder / name} {_FAULTS[fault]}. {remedy}")
-        return self.folder / name
-
-    def fault(self, name: str) -> Fault | None:
-        """What is wrong with one of the release's files. It is hashed again only if it was touched."""
-        path = self.folder / name
-        if self.fetch and not path.exists():
-            self.fetch(name)
-        try:
-            if not path.is_file():
-                return "missing"
-            status = path.stat()
-            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if name not in self._checked or self._checked[name][1] != stamp:
-                if not _within(path, self.folder):
-                    return "linked from outside"
-                if (found := file_sha256(path)) != self._listed_sha256(name, found):
-                    return "changed"
-                self._checked[name] = found, stamp
-        except OSError:
-            return "unreadable"
-        return None
-
-    @property
-    def remedy(self) -> str:
-        """What to do about a damaged file."""
-        if self.fetch:
-            return (
-                f"Remove the download with `hf cache rm {self.folder.name}`, and try again. If that does "
-                "not help, the copy on the Hub is damaged."
-            )
-        return "Restore the release from a copy, or build it again."
-
     def _named(self, split: str | None) -> tuple[str, ...]:
         if split is not None and split not in self.splits:
             raise GolfSwingError(
@@ -309,28 +232,6 @@ class Release:
             for path in paths:
                 yield from self.row_groups(path, columns, name)
 
-    def _listed_sha256(self, name: str, found: str) -> str:
-        """A shard that is drawn on demand appears whole, and its hash is noted when it is first read."""
-        if name in self.manifest.files:
-            return self.manifest.files[name].sha256
-        if not (note := self.folder / layout.note_path(name)).exists():
-            with suppress(OSError), replacing(note) as staged:  # The folder may be someone else's.
-                staged.write_bytes(found.encode())
-            return found
-        return note.read_bytes().decode("latin-1")
-
-    def _draw(self, names: Iterable[str]) -> None:
-        wanted = [
-            self._on_demand[n] for n in names if n in self._on_demand and not (self.folder / n).exists()
-        ]
-        if wanted:
-            draw_shards(self, wanted)
-
-    @cached_property
-    def _on_demand(self) -> dict[str, ClipEntry]:
-        clips = self.stored_manifest.clips
-        return {clip.shard: clip for clip in clips if clip.shard and clip.shard not in self.manifest.files}
-
     @cached_property
     def _image_places(self) -> tuple[Ints, Ints, Ints]:
         """The ids of the images in rising order, with each one's clip and its row in that clip's shard."""
@@ -339,10 +240,3 @@ class Release:
         clips = np.repeat(np.arange(len(counts)), counts)
         order = ids.argsort()
         return ids[order], clips[order], order - clips.searchsorted(clips[order])
-
-
-def _within(path: Path, folder: Path) -> bool:
-    """In the Hub's cache, files are links into the `blobs` of their repository or of the whole cache."""
-    folder = folder.resolve()
-    blobs = [above / "blobs" for above in folder.parents[1:3]] if folder.parent.name == "snapshots" else []
-    return any(map(path.resolve().is_relative_to, [folder, *blobs]))

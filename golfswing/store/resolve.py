@@ -104,6 +104,7 @@ def _tell_of_newer(name: str, old: str, new: str) -> None:
 
 
 def open_folder(folder: Path, version: str | None = None) -> Release:
+    """The release in a folder. If a `version` is given, it must be that one."""
     if not home.is_release(folder):
         reason = "it holds no manifest.json" if folder.is_dir() else "no such folder"
         raise GolfSwingError(f"{folder}: not a release ({reason}).")

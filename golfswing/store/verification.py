@@ -7,13 +7,16 @@ from pathlib import Path
 from golfswing import home
 from golfswing.labels import Labels, clip_slices, fingerprint, take
 from golfswing.store import format_1, layout
-from golfswing.store.release import Fault, Release, read_manifest
+from golfswing.store.files import Fault
+from golfswing.store.release import Release, read_manifest
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 
 
 @dataclass(frozen=True)
 class Findings:
+    """What `verify` found: the files that are at fault, by name."""
+
     faults: dict[str, Fault]
     #: Files that are no part of the release. They do it no harm.
     unlisted: tuple[str, ...]

@@ -14,6 +14,7 @@ Sample = dict[str, torch.Tensor]
 
 
 def as_release(release: ReleaseLike) -> Release:
+    """The release itself, or the one that a name stands for."""
     return release if isinstance(release, Release) else open_release(release)
 
 

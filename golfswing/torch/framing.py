@@ -11,6 +11,8 @@ from golfswing.arrays import Bytes, Floats
 
 @dataclass(frozen=True)
 class Framing:
+    """A crop's size (width, height), how much its box is grown, and how far it may be changed at random."""
+
     size_px: tuple[int, int]
     padding: float
     #: The bounds of the random changes: scale, shift in x and y (shares of the crop), and turn in radians.
@@ -46,4 +48,5 @@ def cut(picture: Bytes, placement: Floats, size_px: tuple[int, int]) -> Bytes:
 
 
 def inverse(placement: Floats) -> Floats:
+    """The map (2, 3) from the frame's pixels to the crop's."""
     return np.asarray(cv2.invertAffineTransform(placement), np.float64)

@@ -42,6 +42,7 @@ def make_region(rgb: Bytes, frame_bytes: int, box: Floats, framing: Framing) -> 
 
 
 def cut_from_region(region: bytes, placement: Floats, size_px: tuple[int, int]) -> Bytes:
+    """The RGB crop at a placement in the frame, cut from that frame's region."""
     picture, region_from_image = _unpack(region)
     return cut(picture, _within(region_from_image, placement), size_px)
 

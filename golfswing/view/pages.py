@@ -39,6 +39,7 @@ def figure_uri(figure: Figure) -> str:
 
 
 def picture_uri(bgr: Bytes) -> str:
+    """A picture as a JPEG, for an `<img src>`."""
     return _uri("image/jpeg", cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
 
 

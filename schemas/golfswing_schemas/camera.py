@@ -70,6 +70,7 @@ class Cameras(RootModel[dict[str, dict[str, Camera]]]):
 
 
 def check_rotation(matrix: np.ndarray) -> None:
+    """Refuse a matrix (3, 3) that is not close to a rotation."""
     if matrix.shape != (3, 3) or not np.allclose(matrix @ matrix.T, np.eye(3), rtol=0, atol=MAX_SHEAR):
         raise ValueError("the rotation is not an orthonormal 3 × 3 matrix")
     if np.linalg.det(matrix) < 0:

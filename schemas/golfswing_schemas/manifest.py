@@ -118,6 +118,7 @@ class Manifest(About):
 
 
 def check_format_version(data: dict[str, Any], source: object) -> None:
+    """Refuse the content of a manifest whose format is newer than ours."""
     version = data.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise GolfSwingError(

@@ -38,7 +38,7 @@ def drawn(whole, monkeypatch):
                 shutil.copy(whole.folder / clip.shard, path)
 
     monkeypatch.setattr(
-        "golfswing.store.pictures.entry_points", lambda **_: [SimpleNamespace(load=lambda: draw)]
+        "golfswing.store.files.entry_points", lambda **_: [SimpleNamespace(load=lambda: draw)]
     )
     return requests
 

@@ -40,12 +40,10 @@ def holders(picture, *folders):
 
 
 def test_clearing_spares_other_programs_when_the_data_home_is_the_users_home(data_home, tables):
-    theirs = [
-        data_home / ".cache" / name for name in ("pip/x.whl", "a@1.0.0/CACHEDIR.TAG", f"{'a' * 24}/notes")
-    ]
+    theirs = [data_home / ".cache" / name for name in ("pip/x.whl", "a@1.0.0/CACHEDIR.TAG", f"{'a' * 24}/17")]
     theirs.append(tables / "golfswing/default-0123/0.0.0/data.arrow")
     old = [
-        data_home / f".cache/{'b' * 24}/17",
+        data_home / f".cache/{'b' * 24}/1048593",
         tables / f"golfswing/frames-{'c' * 32}/1.0.0/golfswing.sha256",
     ]
     for path in theirs + old:
