@@ -68,7 +68,7 @@ def _is_old(folder: Path) -> bool:
 
 
 def _is_crop(path: Path) -> bool:
-    """A crop is named after its frame's id. It is a checksum, then nothing or a map of 48 bytes and a JPEG."""
+    """A crop's name is its frame's id. It is a checksum, then nothing or a map of 48 bytes and a JPEG."""
     if not re.fullmatch(r"[0-9]{7,16}", path.name):
         return False
     with path.open("rb") as file:
