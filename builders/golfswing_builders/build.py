@@ -8,6 +8,7 @@ from golfswing.store.release import Release
 from golfswing_builders.pipeline.check import check_clips, check_motions
 from golfswing_builders.pipeline.content import gather_content
 from golfswing_builders.pipeline.read import read_clips
+from golfswing_builders.pipeline.solve import solve_cameras
 from golfswing_builders.pipeline.videos import process_videos
 from golfswing_builders.recipe.inputs import hash_inputs
 from golfswing_builders.recipe.read import read_recipe
@@ -47,6 +48,7 @@ def build_release(
             return writer
         clips = read_clips(inputs, writer.jobs)
         check_motions(clips, inputs)
+        clips = solve_cameras(clips, inputs, writer.jobs)
         clips = process_videos(clips, writer.jobs, writer.shards, path)
         clips = check_clips(clips, inputs)
         for file in inputs.files.values():

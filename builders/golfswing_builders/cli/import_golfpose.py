@@ -18,7 +18,7 @@ def import_golfpose(
     draft: Annotated[bool, typer.Option("--draft", help="Let a later import replace this one.")] = False,
 ) -> None:
     """Make golfswing-paper from the GolfPose authors' files, or a release from its export."""
-    from golfswing_builders.importing import import_release
+    from golfswing_builders import import_release
 
     release = import_release(folder, out, version=version, draft=draft)
     for note in release.manifest.notes:

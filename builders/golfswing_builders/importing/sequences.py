@@ -65,7 +65,10 @@ def read_views(files: Files, setting: Setting, notes: list[str]) -> list[View]:
             setting.split(subject)
         with problems.catching(f"{subject}/{swing}"):
             session = setting.session(stored, swing)
-            cameras = sorted(setting.cameras[session].items())
+            rig = setting.cameras[session]
+            cameras = [
+                (name, rig[name]) for name in sorted(rig) if name in setting.filmed_by.get(stored, rig)
+            ]
             points, seen = _points(world[stored, swing], 3), pixels[stored, swing]
             listed = isinstance(seen, list | tuple) or (isinstance(seen, np.ndarray) and seen.ndim == 4)
             if not listed or len(seen) != len(cameras):

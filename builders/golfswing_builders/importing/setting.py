@@ -28,6 +28,8 @@ class Setting:
     sessions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     #: Whom a subject's name in the npz files stands for, where that differs.
     golfers: Mapping[str, str] = field(default_factory=dict)
+    #: By a name in the npz files, the cameras that filmed that subject, if not all of the session did.
+    filmed_by: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: The frame rates that the swings may have, where anything is known of them.
     rates_hz: tuple[float, ...] = ()
 
@@ -67,6 +69,7 @@ def exported_setting(side: SideFile) -> Setting:
         subjects=manifest.subjects,
         sessions=side.sessions,
         golfers=side.subjects,
+        filmed_by=side.filmed_by,
     )
 
 

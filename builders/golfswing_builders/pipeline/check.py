@@ -4,11 +4,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from golfswing_builders.calibration.results import size_text
+from golfswing_builders.motion.body import check_in_view
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
 from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies, video_signature
 from golfswing_builders.recipe.inputs import Inputs
 from golfswing_builders.recipe.read import describe_trial, split_of
 from golfswing_schemas.errors import GolfSwingError, Problems
+
+
+def check_in_sight(clip: Clip) -> None:
+    """Refuse a clip whose camera does not see the subject, whichever way round the anchor's board lay."""
+    errors = []
+    for camera in (*clip.calibration.candidates, *clip.calibration.rejected) if clip.calibration else ():
+        try:
+            return check_in_view(clip.motion.track, camera, clip.motion.up)
+        except GolfSwingError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    return None
 
 
 def check_clip(clip: Clip) -> None:
@@ -65,6 +79,10 @@ def check_motions(clips: Sequence[Clip], inputs: Inputs) -> None:
         for c in {clip.key[:2]: clip for clip in clips}.values()
     ]
     refuse_copies(motions, "mocap recording", problems)
+    for clip in clips:
+        if not clip.settings.solve:
+            with problems.catching(str(clip)):
+                check_in_sight(clip)
     problems.raise_if_any(inputs.path)
 
 

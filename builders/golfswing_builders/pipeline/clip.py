@@ -12,6 +12,7 @@ from golfswing.swing import Swing
 from golfswing_builders.calibration.results import Calibration
 from golfswing_builders.jobs.job import HashedFile
 from golfswing_builders.motion.trial import Motion
+from golfswing_builders.solve import Solution
 from golfswing_builders.sync import Alignment
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
@@ -34,12 +35,18 @@ class Clip:
     pictures: PictureSettings
     motion: Motion
     swings: Sequence[Swing]
-    #: None if the recipe has no camera.
+    #: None if the recipe has no camera, or gives nothing for one to be solved from.
     calibration: Calibration | None
+    #: The camera is yet to be solved, and the pose in its `calibration` means nothing.
+    lens_only: bool
     #: The session's other cameras, each with its `window_px`, to tell whether videos were swapped.
     others: Mapping[str, tuple[Camera, tuple[int, int] | None]]
     #: None if the trial was not filmed.
     file: HashedFile | None
+
+    # From `solve_cameras`.
+    solution: Solution | None = None
+    solved_offset_s: float | None = None
 
     # From `with_video` and `sync_clip`.
     video: Video | None = None
@@ -79,8 +86,16 @@ class Clip:
         return 0.0 if self.sync == "hardware" else self.trial.offset_s.get(self.camera_name)
 
     @property
+    def near_s(self) -> float | None:
+        """A rough offset, for the sync to start from."""
+        solved = self.sync == "measured" and self.solved_offset_s is not None
+        return self.solved_offset_s if solved else self.trial.near_s.get(self.camera_name)
+
+    @property
     def readout_s(self) -> tuple[float, float]:
         """A rolling shutter's time across the displayed width and height."""
+        if self.solution and self.video:
+            return self.solution.readout_s
         down_x, down_y = self.video.timeline.sensor_down if self.video else (0, 0)
         return down_x * self.settings.readout_ms / 1000, down_y * self.settings.readout_ms / 1000
 

@@ -1,6 +1,6 @@
 """From checked clips to the content of a release: labels, swings, measurements and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +23,8 @@ def gather_content(inputs: Inputs, clips: Sequence[Clip]) -> Content:
     recipe, labelled = inputs.recipe, [label_clip(clip) for clip in clips]
     trials = list({clip.key[:2]: clip for clip in clips}.values())
     views = {view: own[0] for view, own in by_view(clips).items()}
-    notes = [*_camera_notes(clips), *_motion_notes(inputs, trials), *_check_notes(clips, labelled)]
+    solved = [view for view, clip in views.items() if clip.solution]
+    notes = [*_camera_notes(views), *_motion_notes(inputs, trials), *_check_notes(clips, labelled)]
     for note in notes:
         tell(f"Note: {note}")
     return Content(
@@ -49,6 +50,7 @@ def gather_content(inputs: Inputs, clips: Sequence[Clip]) -> Content:
         skeleton=inputs.skeleton,
         faces=recipe.faces,
         image_every=recipe.image_every,
+        solved_cameras={session: [name for own, name in solved if own == session] for session, _ in solved},
     )
 
 
@@ -63,18 +65,23 @@ def _swings_in_range(clip: Clip) -> list[Swing]:
     ]
 
 
-def _camera_notes(clips: Sequence[Clip]) -> list[str]:
-    return [
-        f"{describe_view(view)}: {warning}"
-        for view, (clip, *_) in by_view(clips).items()
-        for warning in (clip.calibration.quality.warnings if clip.calibration else ())
-    ]
+def _camera_notes(views: Mapping[tuple[str, str], Clip]) -> Iterator[str]:
+    for view, clip in views.items():
+        for warning in clip.calibration.quality.warnings if clip.calibration else ():
+            yield f"{describe_view(view)}: {warning}"
+        if solution := clip.solution:
+            yield (
+                f"{describe_view(view)} was solved from the motion, by the {solution.evidence}. Its "
+                f"labels on the body are uncertain by {solution.uncertainty_px:.1f} px "
+                f"({solution.uncertainty_mm:.0f} mm)."
+            )
 
 
 def _motion_notes(inputs: Inputs, trials: Sequence[Clip]) -> list[str]:
     notes, unseen = [], dict[str, list[str]]()
     for clip in trials:
         track = clip.motion.track
+        notes += [f"{describe_trial(clip.trial)}: {note}" for note in clip.motion.notes]
         names = ", ".join(np.array(track.skeleton.keypoints)[~track.provenance.any(axis=0)])
         unseen.setdefault(names, []).append("/".join(clip.key[:2]))
         stated = inputs.recipe.subjects.get(clip.trial.subject, Subject()).handedness

@@ -1,13 +1,16 @@
 """The first step: each trial's motion and each camera's calibration, as clips."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from golfswing.cli.console import tell
+from golfswing.geometry.transform import Transform, place_camera
 from golfswing.swing import Swing, find_swings, has_swings
-from golfswing_builders.calibration.results import Calibration
-from golfswing_builders.calibration.rig import calibrate_camera, calibration_inputs
+from golfswing_builders.calibration.results import Calibration, Intrinsics
+from golfswing_builders.calibration.rig import calibrate_camera, calibration_inputs, starting_calibration
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.job import Job
 from golfswing_builders.jobs.runner import JobRunner
@@ -23,30 +26,46 @@ from golfswing_schemas.manifest import NO_CAMERA
 from golfswing_schemas.recipe import CameraSettings, MocapSettings, Subject, Trial, axis_vector
 
 
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    """What a camera's files tell. Only one that is to be solved may lack its pose, or all."""
+
+    calibration: Calibration | None = None
+    lens_only: bool = False
+
+
 def read_clips(inputs: Inputs, jobs: JobRunner) -> list[Clip]:
     """A clip for each trial and camera, in the recipe's order. No video is opened."""
     recipe = inputs.recipe
     motions = _read_motions(inputs, jobs.workers)
     up = _up_axes(inputs, motions)
-    calibrations = _calibrate(inputs, up, jobs)
+    views = _calibrate(inputs, up, jobs)
     pictures = PictureSettings(recipe.jpeg_quality, recipe.image_every, recipe.faces)
     clips = []
-    for trial, motion in zip(recipe.trials, motions, strict=True):
-        cameras = recipe.session(trial.session).cameras
-        motion = replace(motion, up=up[trial.session])
+    for trial, own in zip(recipe.trials, motions, strict=True):
+        cameras, motion = recipe.session(trial.session).cameras, replace(own, up=up[trial.session])
         swings = _swings(motion, recipe.subjects.get(trial.subject, Subject()))
+        rig = {
+            name: (view.calibration.candidates[0], cameras[name].window_px)
+            for (session, name), view in views.items()
+            if session == trial.session and view.calibration and not cameras[name].solve
+        }
         for name in trial_cameras(recipe, trial) or [NO_CAMERA]:
-            others = {
-                other: (calibration.candidates[0], cameras[other].window_px)
-                for (session, other), calibration in calibrations.items()
-                if session == trial.session and other != name
-            }
-            file = inputs.files[inputs.folder / trial.videos[name]] if trial.videos else None
-            settings, calibration = (
-                cameras.get(name, CameraSettings()),
-                calibrations.get((trial.session, name)),
+            view = views.get((trial.session, name), Calibrated())
+            clips.append(
+                Clip(
+                    trial=trial,
+                    camera_name=name,
+                    settings=cameras.get(name, CameraSettings()),
+                    pictures=pictures,
+                    motion=motion,
+                    swings=swings,
+                    calibration=view.calibration,
+                    lens_only=view.lens_only,
+                    others={other: camera for other, camera in rig.items() if other != name},
+                    file=inputs.files[inputs.folder / trial.videos[name]] if trial.videos else None,
+                )
             )
-            clips.append(Clip(trial, name, settings, pictures, motion, swings, calibration, others, file))
     return clips
 
 
@@ -84,9 +103,11 @@ def _read_motions(inputs: Inputs, workers: int | None) -> list[Motion]:
 def _up_axes(inputs: Inputs, motions: list[Motion]) -> dict[str, Axis]:
     """By session, whose trials share one world."""
     first: dict[str, tuple[Trial, Axis]] = {}
-    for trial, motion in zip(inputs.recipe.trials, motions, strict=True):
+    trials = zip(inputs.recipe.trials, motions, strict=True)
+    # A trial that shows too little of the body goes by the others.
+    for trial, motion in sorted(trials, key=lambda pair: pair[1].up_source == "default"):
         other, up = first.setdefault(trial.session, (trial, motion.up))
-        if up != motion.up:
+        if up != motion.up and motion.up_source != "default":
             raise GolfSwingError(
                 f"{inputs.path}: up is {up} in {describe_trial(other)}, but {motion.up} in "
                 f"{describe_trial(trial)}. Give one of them a session with its own `axes`."
@@ -101,7 +122,7 @@ def _swings(motion: Motion, subject: Subject) -> list[Swing]:
     )
 
 
-def _calibrate(inputs: Inputs, up: dict[str, Axis], jobs: JobRunner) -> dict[tuple[str, str], Calibration]:
+def _calibrate(inputs: Inputs, up: dict[str, Axis], jobs: JobRunner) -> dict[tuple[str, str], Calibrated]:
     work = {}
     for name, cameras in used_cameras(inputs.recipe).items():
         session = inputs.recipe.session(name)
@@ -110,7 +131,7 @@ def _calibrate(inputs: Inputs, up: dict[str, Axis], jobs: JobRunner) -> dict[tup
             (name, camera): calibration_job(session.cameras[camera], mocap, inputs) for camera in cameras
         }
     # Never on a cluster, where no one would read which pictures were left out.
-    results = replace(jobs, cluster=None).run("Calibrating", list(work.values()), Calibration)
+    results = replace(jobs, cluster=None).run("Calibrating", list(work.values()), Calibrated)
     problems, calibrations = Problems(), {}
     for view, result in zip(work, results, strict=True):
         if isinstance(result, GolfSwingError):
@@ -121,7 +142,7 @@ def _calibrate(inputs: Inputs, up: dict[str, Axis], jobs: JobRunner) -> dict[tup
     return calibrations
 
 
-def calibration_job(settings: CameraSettings, mocap: MocapSettings, inputs: Inputs) -> Job[Calibration]:
+def calibration_job(settings: CameraSettings, mocap: MocapSettings, inputs: Inputs) -> Job[Calibrated]:
     """Its key holds the content of the camera's files, and not their names."""
     call = partial(_calibration, settings, mocap, inputs.folder)
     if not settings.board:  # It is only read from a file.
@@ -134,9 +155,15 @@ def calibration_job(settings: CameraSettings, mocap: MocapSettings, inputs: Inpu
     return Job(call, key, list(files.values()))
 
 
-def _calibration(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> Calibration:
-    calibration = calibrate_camera(settings, mocap, folder)
-    for view in (left_out := calibration.quality.left_out):
+def _calibration(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> Calibrated:
+    found = (starting_calibration if settings.solve else calibrate_camera)(settings, mocap, folder)
+    if found is None:
+        return Calibrated()
+    for view in found.quality.left_out:
         tell(f"Left out of a calibration: {view}")
     # The result goes into the release, and these name files.
-    return replace(calibration, quality=replace(calibration.quality, left_out=("",) * len(left_out)))
+    quality = replace(found.quality, left_out=("",) * len(found.quality.left_out))
+    if isinstance(found, Intrinsics):
+        anywhere = place_camera(found.size_px, found.lens, Transform(np.eye(3), np.zeros(3)))
+        return Calibrated(Calibration((anywhere,), quality), lens_only=True)
+    return Calibrated(replace(found, quality=quality))

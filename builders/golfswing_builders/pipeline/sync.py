@@ -23,7 +23,7 @@ def decode(clips: Sequence[Clip], store: FrameStore) -> Video:
     spans, length_of_use_s = [], 0.0
     for clip in clips:
         start, end = clip.span_s[0] - _MARGIN_S, clip.span_s[1] + _MARGIN_S
-        guess = clip.trial.near_s.get(clip.camera_name) if clip.sync == "measured" else clip.stated_offset_s
+        guess = clip.near_s if clip.sync == "measured" else clip.stated_offset_s
         if guess is None:
             # They could be anywhere. In a long video it is cheaper to decode them again once they are found.
             length_of_use_s += 2 * (end - start)
@@ -63,7 +63,7 @@ def sync_input(clip: Clip) -> SyncInput:
         },
         sync=clip.sync,
         offset_s=clip.stated_offset_s,
-        near_s=clip.trial.near_s.get(clip.camera_name),
+        near_s=clip.near_s,
         readout_s=clip.readout_s,
     )
 

@@ -1,6 +1,6 @@
 import pytest
 
-from golfswing_builders.importing import import_release
+from golfswing_builders import import_release
 from tests.builders.importing.stand_in import write_stand_in
 
 

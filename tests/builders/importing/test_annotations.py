@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import KEYPOINTS
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.importing.reading import pictures_and_notes
 
 
@@ -99,7 +99,7 @@ def test_absent_files_and_unlisted_images_are_told(stand_in):
         (lambda coco: coco["annotations"][0]["keypoints"].pop(), "not 22 keypoints"),
         (lambda coco: [a.pop("area") for a in coco["annotations"]], r"annotations\.0\.area.*and 43 more"),
         (lambda coco: coco["images"][1].update(id=0), "ids that several images have"),
-        (lambda coco: coco["categories"][0].update(keypoints=KEYPOINTS[::-1]), "another order"),
+        (lambda coco: coco["categories"][0].update(keypoints=GOLFPOSE.keypoints[::-1]), "another order"),
         (lambda coco: coco.clear(), "not COCO annotations"),
     ],
 )

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from golfswing import open_release
-from golfswing_builders.importing import files, import_release
+from golfswing_builders import import_release
+from golfswing_builders.importing import files
 from golfswing_builders.importing.timing import phases_and_swings
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.importing import import_release
+from golfswing_builders import import_release
 from golfswing_builders.importing.annotations import Picture
 from golfswing_builders.importing.pairing import pair
 from golfswing_builders.importing.paper import paper_cameras

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from golfswing.exporting import export_golfpose
-from golfswing_builders.importing import import_release
+from golfswing_builders import import_release
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.stand_in import write_stand_in
 from tests.releases import make_clip, make_release, two_subjects, wandering_points

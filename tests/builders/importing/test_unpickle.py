@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.importing import import_release
+from golfswing_builders import import_release
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz
 from golfswing_schemas.errors import GolfSwingError

@@ -86,9 +86,9 @@ def first_use(recipe, log):
         with log.open("a") as file:
             file.write(f"{word}\n")
 
-    def simulate_and_build(_):
+    def build_small():
         note("built")
         build.build_release(recipe)
 
-    builtin.simulate_and_build = simulate_and_build
+    builtin.build = build_small
     note(len(open_release().arrays()["id"]))

@@ -1,6 +1,9 @@
 """What a build does with the verdicts on its clips. The verdicts themselves are tested in sync/."""
 
+import shutil
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +97,14 @@ def test_a_stated_handedness_that_the_motion_contradicts_is_noted(recipe, tmp_pa
     recipe["trials"] = [{"subject": hand, "name": "t", "mocap": "swing.c3d"} for hand in ("left", "right")]
     notes = build_release(save_recipe(tmp_path, recipe), tmp_path / "out").manifest.notes
     assert notes == ("trial left/t is labelled left-handed, but its motion is not.",)
+
+
+def test_a_body_that_lies_on_its_side_is_refused_even_with_no_video(tmp_path):
+    path = shutil.copytree(Path(__file__).with_name("y-up"), tmp_path / "lab") / "recipe.toml"
+    with pytest.raises(GolfSwingError, match=r"camera .*Up is y for the body.*`axes`"):
+        build_release(path)
+    recipe = tomllib.loads(path.read_text("utf-8"))
+    recipe.setdefault("mocap", {})["axes"] = ["z", "x", "y"]
+    release = build_release(save_recipe(path.parent, recipe))
+    assert release.arrays()["keypoints_world"][0, 10, 2] == pytest.approx(1.68, abs=1e-3)
+    assert release.manifest.up == {"default": "z"}
