@@ -8,14 +8,26 @@ from golfswing_eval.options import Task
 if TYPE_CHECKING:
     from golfswing_eval.io.template import write_submission
     from golfswing_eval.metrics.averaging import paper_windows
+    from golfswing_eval.report.table import table
     from golfswing_eval.scores import Scores, compare
     from golfswing_eval.scoring import diagnose, evaluate, score
 
-__all__ = ["Scores", "Task", "compare", "diagnose", "evaluate", "paper_windows", "score", "write_submission"]
+__all__ = [
+    "Scores",
+    "Task",
+    "compare",
+    "diagnose",
+    "evaluate",
+    "paper_windows",
+    "score",
+    "table",
+    "write_submission",
+]
 
 # Imported on first use, so that --help does not wait for numpy and pyarrow.
 _HOMES = {
     "write_submission": "io.template",
+    "table": "report.table",
     "paper_windows": "metrics.averaging",
     **dict.fromkeys(("Scores", "compare"), "scores"),
     **dict.fromkeys(("diagnose", "evaluate", "score"), "scoring"),

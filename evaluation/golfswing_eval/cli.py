@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from golfswing.cli.console import new_app, run, tell
-from golfswing_eval.options import Ids, Protocol, Task
+from golfswing_eval.options import Ids, Protocol, TableFormat, Task
 from golfswing_schemas.errors import GolfSwingError
 
 app = new_app("Score predictions against a release or a COCO file.")
@@ -17,8 +17,10 @@ def _option(text: str, *flags: str, metavar: str | None = None) -> Any:
     return typer.Option(*flags, help=text, metavar=metavar, show_default=False, case_sensitive=False)
 
 
-Predictions = Annotated[Path, typer.Argument(help="A table (.parquet, .npz), or in 2D COCO results (.json).")]
-Dataset = Annotated[str | None, _option("A release's name or folder. Default: golfswing.", metavar="NAME")]
+Predictions = Annotated[
+    Path, typer.Argument(help="A table, COCO results, or the output of MMPose or Ultralytics.")
+]
+Dataset = Annotated[str | None, _option("A release, with any #protocol. Default: golfswing.", metavar="NAME")]
 Split = Annotated[str | None, _option("Default: test.", metavar="NAME")]
 Annotations = Annotated[Path | None, _option("Score against this COCO file, not a release.", metavar="FILE")]
 Part = Annotated[str | None, _option("A part of the skeleton, or limbs. Default: all given.", metavar="NAME")]
@@ -28,7 +30,11 @@ IdsOption = Annotated[Ids, _option("source: the ids of the COCO files that the r
 Counting = Annotated[Protocol, _option("paper: count 3D errors as the authors do. In 2D it changes nothing.")]
 Categories = Annotated[str | None, _option("What your category numbers mean.", metavar="0=golfer,1=club")]
 MeasuredOnly = Annotated[bool, _option("Leave out true points that were filled in.", "--measured-only")]
-Against = Annotated[Path | None, _option("Other predictions to compare with, by swing.", metavar="FILE")]
+ConfirmedOnly = Annotated[bool, _option("Leave out rows that no picture confirmed.", "--confirmed-only")]
+AsGiven = Annotated[bool, _option("Score what looks like a mistake, such as swapped sides.", "--as-given")]
+Against = Annotated[
+    list[Path] | None, _option("Other predictions to compare with. May recur.", metavar="FILE")
+]
 Json = Annotated[Path | None, _option("Write all figures here.", "--json", metavar="FILE")]
 Html = Annotated[Path | None, _option("Write a report with plots and the worst frames here.", metavar="FILE")]
 
@@ -43,6 +49,8 @@ def boxes(
     ids: IdsOption = "release",
     categories: Categories = None,
     protocol: Counting = "default",
+    confirmed_only: ConfirmedOnly = False,
+    as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
     html: Html = None,
@@ -65,11 +73,13 @@ def keypoints(
     categories: Categories = None,
     protocol: Counting = "default",
     measured_only: MeasuredOnly = False,
+    confirmed_only: ConfirmedOnly = False,
+    as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
     html: Html = None,
 ) -> None:
-    """2D keypoint AP and AR, by OKS."""
+    """2D keypoint AP and AR by OKS, the club's AP, and PCK."""
     _score("keypoints", **locals())
 
 
@@ -82,18 +92,60 @@ def pose3d(
     layout: Layout = None,
     protocol: Counting = "default",
     measured_only: MeasuredOnly = False,
+    confirmed_only: ConfirmedOnly = False,
+    as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
     html: Html = None,
 ) -> None:
-    """MPJPE and its relatives, and the errors of the club."""
+    """MPJPE and its relatives, and the errors of what coaches measure."""
     _score("pose3d", **locals())
+
+
+@app.command()
+def events(
+    predictions: Annotated[Path, typer.Argument(help="A table with the frame of each of the eight events.")],
+    dataset: Dataset = None,
+    split: Annotated[
+        str | None, _option("Default: test. For GolfDB: 1 to 4, or all.", metavar="NAME")
+    ] = None,
+    annotations: Annotated[
+        Path | None, _option("Score against golfDB.mat, not a release.", metavar="FILE")
+    ] = None,
+    confirmed_only: ConfirmedOnly = False,
+    as_given: AsGiven = False,
+    against: Against = None,
+    json_file: Json = None,
+) -> None:
+    """The share of swing events found in time: GolfDB's PCE."""
+    _score("events", **locals(), html=None)
+
+
+@app.command()
+def table(
+    files: Annotated[
+        list[str], typer.Argument(help="Predictions or --json results, each as FILE or NAME=FILE.")
+    ],
+    dataset: Dataset = None,
+    split: Split = None,
+    annotations: Annotations = None,
+    part: Part = None,
+    layout: Layout = None,
+    protocol: Counting = "default",
+    confirmed_only: ConfirmedOnly = False,
+    task: Annotated[Task | None, _option("Default: told from each file's columns.")] = None,
+    metrics: Annotated[str | None, _option("The columns, by their keys in the JSON.", metavar="A,B")] = None,
+    format: Annotated[TableFormat | None, _option("Default: by the ending of --out, else markdown.")] = None,
+    out: Annotated[Path | None, _option("Write the table to this new file.", metavar="FILE")] = None,
+) -> None:
+    """One table of several models. Files of one name, or that differ only as seed0, seed1, are averaged."""
+    _tabulate(**locals())
 
 
 @app.command()
 def template(
     task: Annotated[Task, typer.Argument(case_sensitive=False)],
-    out: Annotated[Path, _option("A new .parquet, .npz or .json file.", metavar="FILE")],
+    out: Annotated[Path, _option("A new .csv, .parquet, .npz or .json file.", metavar="FILE")],
     dataset: Dataset = None,
     split: Split = None,
     part: Annotated[str | None, _option("For a model of this part alone.", metavar="NAME")] = None,
@@ -101,10 +153,14 @@ def template(
     """Write a submission with the right ids and shapes, to fill in."""
     from golfswing.home import ALIAS
     from golfswing.store.resolve import open_release
-    from golfswing_eval.io.template import blank_submission, write_submission
+    from golfswing_eval.io.template import blank_submission, flatten, write_csv, write_submission
 
     release, split = open_release(dataset or ALIAS), split or "test"
-    write_submission(out, columns := blank_submission(task, release, split, part and part.lower()))
+    columns = blank_submission(task, release, split, part := part and part.lower())
+    if out.suffix.lower() == ".csv":
+        write_csv(out, flatten(columns, release, split, part))
+    else:
+        write_submission(out, columns)
     print(f"Wrote {out}, for the split '{split}' of {release.manifest.identity}. Fill in the blanks.")
     for name, values in columns.items():
         print(f"  {name}: {values.shape}")
@@ -118,27 +174,73 @@ def _parse_categories(text: str) -> dict[int, str]:
     return found
 
 
-def _score(task: Task, against: Path | None, json_file: Path | None, html: Path | None, **given: Any) -> None:
-    from golfswing_eval import compare, evaluate
+def _options(given: dict[str, Any]) -> dict[str, Any]:
+    """The command's options as `evaluate` takes them."""
+    options = given | {
+        key: given[key].lower() for key in ("part", "layout", "area", "sigmas") if given.get(key)
+    }
+    if given.get("categories") is not None:
+        options["categories"] = _parse_categories(given["categories"])
+    return options
+
+
+def _score(
+    task: Task, against: list[Path] | None, json_file: Path | None, html: Path | None, **given: Any
+) -> None:
+    from golfswing_eval import compare, evaluate, score
     from golfswing_eval.report import files
     from golfswing_eval.report.text import to_text
 
-    given |= {key: given[key].lower() for key in ("part", "layout", "area", "sigmas") if given.get(key)}
-    if given.get("categories") is not None:
-        given["categories"] = _parse_categories(given["categories"])
+    scorer, predictions = score if given.pop("as_given") else evaluate, given.pop("predictions")
     files.check_targets({"--json": json_file, "--html": html})
-    scores, comparison = evaluate(task, given.pop("predictions"), **given), None
-    if against:
-        comparison = compare(scores, other := evaluate(task, against, **given))
+    scores, comparisons = scorer(task, predictions, **_options(given)), {}
+    for path in against or ():
+        comparisons[str(path)] = compare(scores, other := scorer(task, path, **_options(given)))
         for remark in other.remarks:
-            tell(f"{against}: {remark}")
-    print(to_text(scores, comparison))
+            tell(f"{path}: {remark}")
+    print(to_text(scores, comparisons))
     if json_file:
-        files.write_result("--json", json_file, files.to_json(scores, comparison))
+        files.write_result("--json", json_file, files.to_json(scores, comparisons))
     if html:
         from golfswing_eval.report.html import to_html
 
-        files.write_result("--html", html, to_html(scores, comparison))
+        files.write_result("--html", html, to_html(scores, comparisons))
+
+
+def _tabulate(
+    files: list[str],
+    task: Task | None,
+    metrics: str | None,
+    format: TableFormat | None,
+    out: Path | None,
+    **given: Any,
+) -> None:
+    from golfswing.files.atomic import new_file
+    from golfswing.files.textfiles import write_text
+    from golfswing_eval import evaluate
+    from golfswing_eval.io.submissions import task_of
+    from golfswing_eval.report.table import Result, name_runs, read_result, table
+
+    def result_of(path: Path) -> Result:
+        if (result := read_result(path)) is None:
+            scores = evaluate(task or task_of(path), path, **_options(given))
+            for remark in scores.remarks:
+                tell(f"{path}: {remark}")
+            return scores.to_dict()
+        if idle := [key for key, value in given.items() if value and value != "default"]:
+            tell(f"{path} is scored already, so --{idle[0].replace('_', '-')} does not apply to it.")
+        return result
+
+    if out and out.exists():
+        raise GolfSwingError(f"{out} exists already. Choose another name, or remove it.")
+    endings: dict[str, TableFormat] = {".tex": "latex", ".csv": "csv"}
+    format = format or endings.get(out.suffix.lower() if out else "", "markdown")
+    models = {name: [*map(result_of, paths)] for name, paths in name_runs(files).items()}
+    text = table(models, format, [name.strip() for name in metrics.split(",")] if metrics else None)
+    if out:
+        with new_file(out) as staged:
+            write_text(staged, text)
+    print(f"Wrote {out}." if out else text.rstrip("\n"))
 
 
 def main() -> None:

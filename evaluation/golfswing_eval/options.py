@@ -8,20 +8,23 @@ from typing import Literal, get_args
 
 from golfswing_schemas.errors import Problems, suggest
 
-Task = Literal["boxes", "keypoints", "pose3d"]
+Task = Literal["boxes", "keypoints", "pose3d", "events"]
+TableFormat = Literal["markdown", "latex", "csv"]
 Ids = Literal["release", "source"]
 Protocol = Literal["default", "paper"]
 
 # The tasks that an option means something for, and whether it does against a file of annotations.
 _APPLIES = {
-    "annotations": (("boxes", "keypoints"), True),
+    "annotations": (("boxes", "keypoints", "events"), True),
+    "part": (("boxes", "keypoints", "pose3d"), True),
     "layout": (("keypoints", "pose3d"), True),
     "sigmas": (("keypoints",), True),
     "area": (("keypoints",), False),
     "categories": (("boxes", "keypoints"), True),
     "ids": (("boxes", "keypoints"), False),
     "measured_only": (("keypoints", "pose3d"), False),
-    "only": (get_args(Task), False),
+    "confirmed_only": (get_args(Task), False),
+    "only": (("boxes", "keypoints", "pose3d"), False),
 }
 
 
@@ -29,7 +32,7 @@ _APPLIES = {
 class Options:
     """What to score, and how. Each is a keyword of `evaluate`, `score` and `diagnose`."""
 
-    #: A COCO file to score against, in place of a release.
+    #: A COCO file, or for events `golfDB.mat`, to score against, in place of a release.
     annotations: str | os.PathLike[str] | None = None
     #: A part of the release's skeleton, or "limbs": the 12 points that it shares with COCO.
     part: str | None = None
@@ -45,6 +48,8 @@ class Options:
     ids: Ids = "release"
     #: Leave out true points that were filled in.
     measured_only: bool = False
+    #: Leave out rows whose `check` is not "confirmed".
+    confirmed_only: bool = False
     #: "paper" counts 3D errors as the GolfPose authors' script does.
     protocol: Protocol = "default"
     #: The ids of the frames to score, if not the whole split.

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.labels import describe_checks
 from golfswing_eval.metrics.intervals import Interval, Measure, intervals
 from golfswing_eval.options import Task
-from golfswing_eval.tasks.frames import Frames
+from golfswing_eval.tasks.frames import Frames, SwingRows
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.skeleton import Skeleton
 
@@ -52,7 +53,7 @@ class Scores:
     metrics: Figures
     per_class: dict[str, Figures]
     remarks: tuple[str, ...]
-    frames: Frames
+    frames: Frames | SwingRows
     measure: Measure
     find_detail: Callable[[], Detail]
 
@@ -62,8 +63,18 @@ class Scores:
         return self.frames.about
 
     @property
+    def not_confirmed(self) -> int | None:
+        """How many of the scored rows were not confirmed against the pictures. None if that is not known."""
+        return None if self.frames.checks is None else int((self.frames.checks != "confirmed").sum())
+
+    @property
     def notes(self) -> tuple[str, ...]:
-        return (SIMULATED, *self.remarks) if self.dataset["origin"] == "simulated" else self.remarks
+        """What a reader of these figures must know."""
+        notes = [SIMULATED] if self.dataset["origin"] == "simulated" else []
+        if self.frames.checks is not None and self.not_confirmed:
+            remedy = " --confirmed-only leaves them out." if "confirmed_only" in self.settings else ""
+            notes.append(describe_checks(self.frames.checks) + remedy)
+        return (*notes, *self.remarks)
 
     @cached_property
     def detail(self) -> Detail:
@@ -92,9 +103,11 @@ class Scores:
     @cached_property
     def intervals(self) -> dict[str, Interval | None]:
         """The 95% interval of each metric. None with fewer than two swings."""
-        highest = math.inf if self.task == "pose3d" else 1.0
         found = intervals(self.measure, self.frames.swings, len(self.frames.ids))
-        return {name: span and (max(span[0], 0.0), min(span[1], highest)) for name, span in found.items()}
+        highest = {name: 1.0 if name.startswith(("AP", "AR", "PC")) else math.inf for name in found}
+        return {
+            name: span and (max(span[0], 0.0), min(span[1], highest[name])) for name, span in found.items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as `--json` writes it."""
@@ -104,7 +117,7 @@ class Scores:
             "dataset": self.dataset,
             "settings": self.settings,
             "notes": self.notes,
-            "counts": self.counts | {"swings": self.swings},
+            "counts": self.counts | {"swings": self.swings, "not_confirmed": self.not_confirmed},
             "metrics": self.metrics,
             "intervals": self.intervals,
             "per_class": self.per_class,

@@ -111,6 +111,8 @@ class PointMapping:
 
 def point_mapping(source: Sequence[str], target: Sequence[str]) -> PointMapping:
     """The mapping from points named `source`, such as a layout's, to points named `target`."""
+    if tuple(source) == tuple(target):
+        return PointMapping(tuple(target), tuple((place,) for place in range(len(target))))
     places = {plain_name(name): place for place, name in enumerate(source)}
     wanted = [plain_name(name) for name in target]
     # In sets with a face, "head" is the top of the skull. In Human3.6M's and ours it is the middle.

@@ -113,7 +113,7 @@ def _from_csv(path: Path, layout: str | None) -> Poses:
     key = next((name for name in _FRAME_COLUMNS if name in columns), None)
     if key:
         columns["frame"] = columns.pop(key)
-    found = point_columns(columns, "keypoints_2d_")
+    found = point_columns(columns, "2d")
     if found is None:
         raise GolfSwingError(
             "it needs columns such as nose_x and nose_y, or x0 and y0, or a row for each point with frame, "

@@ -94,18 +94,23 @@ class PointColumns:
     values: dict[str, Floats]
 
 
-def point_columns(columns: Mapping[str, Any], prefix: str = "") -> PointColumns | None:
+def is_point_column(name: str) -> bool:
+    """Whether `point_columns` may read a column of this name."""
+    return bool(_WIDE.fullmatch(name := plain_name(name))) or name in (*_FIELDS, *_POINT_COLUMNS)
+
+
+def point_columns(columns: Mapping[str, Any], kind: str) -> PointColumns | None:
     """The poses in a flat table, or None if it has none.
 
-    A wide table has columns such as `nose_x`, `x_nose` or `x0`; where some start with `prefix`, only those
-    count. A long table has a row for each point, with `keypoint`, `x` and `y`.
+    A wide table has columns such as `nose_x`, `x_nose` or `x0`. Where some are like `nose_2d_x`, with `kind`
+    in the middle, only those count. A long table has a row for each point, with `keypoint`, `x` and `y`.
     """
     if {"x", "y"} <= set(columns) and (key := next((k for k in _POINT_COLUMNS if k in columns), None)):
         return _long(columns, key)
-    chosen = [name for name in columns if name.startswith(prefix)] or list(columns)
+    chosen = [name for name in columns if f"_{kind}_" in name] or list(columns)
     found: dict[str, dict[str, str]] = {}
     for name in chosen:
-        if match := _WIDE.fullmatch(name.removeprefix(prefix)):
+        if match := _WIDE.fullmatch(name.removeprefix(f"keypoints_{kind}_").replace(f"_{kind}_", "_")):
             field = _FIELDS[match["field"] or match["front"]]
             found.setdefault(match["point"] or match["back"], {})[field] = name
     found = {point: own for point, own in found.items() if own.keys() & {"x", "y"} and "box" not in point}

@@ -15,6 +15,8 @@ VALUES = {
     "keypoints": ("keypoints_2d", "(rows, points, 2): x and y in pixels"),
     "pose3d": ("keypoints_3d", "(rows, points, 3): metres in the camera's frame"),
 }
+#: Keys by which a reader tells what it knows beside the columns. See `Submission`.
+POINT_NAMES, POINT_COUNTS, FIRST_CLASS = "point names", "point counts", "first class"
 # Far beyond any pixel or distance, and far below what overflows when squared.
 MAX_COORDINATE = 1e15
 
@@ -31,6 +33,12 @@ class Submission:
     score: NDArray[np.float64]
     #: (N,) Class numbers or names, if given.
     category: NDArray[Any] | None
+    #: The points' names, if the file gives them.
+    names: tuple[str, ...] = ()
+    #: (N,) In COCO results, each row's own number of points: classes may differ.
+    counts: NDArray[np.int64] | None = None
+    #: The number that the file's format gives to the first class.
+    first_class: int = 1
 
 
 def task_columns(task: str) -> tuple[str, ...]:
@@ -51,7 +59,9 @@ def make_submission(
         fits = [other for other, (key, _) in VALUES.items() if key in columns and other != task]
         problems.add(
             f"no column {' or '.join(missing)}. `{task}` needs {', '.join(needed)}; "
-            f"found {some(list(columns), 12) or 'none'}."
+            f"found {some([key for key in columns if key != POINT_NAMES], 12) or 'none'}."
+            + (" A release also takes subject, trial, camera and frame for id." if "id" in missing else "")
+            + (" If your model gives no confidence, write a score of 1." if "score" in missing else "")
             + (f" Did you mean `{fits[0]}`?" if fits and name in missing else "")
         )
     found = {key: _array(key, columns[key], problems) for key in task_columns(task) if key in columns}
@@ -71,12 +81,13 @@ def make_submission(
     _check_numbers("score", score, ids, problems)
     if task == "boxes" and (inverted := (values[:, 2:] < 0).any(axis=1)).any():
         problems.add(f"a box has a negative width or height, at id {some(ids[inverted])}. Write x, y, w, h.")
-    return Submission(title, ids, values, score, arrays.get("category"))
+    more = columns.get(POINT_NAMES, ()), columns.get(POINT_COUNTS), columns.get(FIRST_CLASS, 1)
+    return Submission(title, ids, values, score, arrays.get("category"), *more)
 
 
 def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:
     try:
-        array = np.asarray(column)
+        array = np.asarray(_off_torch(column))
         depth = -1
         while array.dtype == object and array.ndim > depth:  # A data frame's cells hold arrays of arrays.
             array, depth = np.array(array.tolist()), array.ndim
@@ -90,6 +101,16 @@ def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:
     else:
         return array
     return None
+
+
+def _off_torch(column: Any) -> Any:
+    """numpy takes no tensor that is on a GPU, has a gradient, or is of a type that it lacks, as bfloat16."""
+    if isinstance(column, list | tuple) and column and hasattr(column[0], "detach"):
+        return [*map(_off_torch, column)]
+    if not hasattr(column, "detach"):
+        return column
+    tensor = column.detach().cpu()
+    return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
 
 
 def _whole_numbers(ids: NDArray[Any], problems: Problems) -> NDArray[np.int64] | None:

@@ -11,11 +11,16 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from golfswing import GolfSwingError
-from golfswing.coco import coco_dataset
+from golfswing.store import layout
+from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints
 from golfswing_eval import evaluate
 from tests.releases import make_clip, make_release, wandering_points
 
 NAMES = ("AP", "AP50", "AP75", "AR", "AR50", "AR75")
+
+
+def coco_figures(metrics):
+    return {name: metrics[name] for name in NAMES}
 
 
 def scored_release(folder, clips, **options):
@@ -39,6 +44,17 @@ def varied_release(folder):
         make_clip("S3", "t2", "front", wandering_points(5, 3), images=False),
     ]
     return make_release(folder, clips)
+
+
+def swinging_release(folder):
+    """Two simulated golfers, each in 30 frames from takeaway to finish, seen face on and down the line."""
+    clips = []
+    for seed in (1, 2):
+        swing = draw_swing(draw_golfer(seed), seed)
+        world = true_keypoints(swing, np.linspace(swing.takeaway_s, swing.finish_s, 30))
+        world = (world - world[0, 0] * (1, 1, 0)) * (-0.8, -0.8, 0.8)
+        clips += [make_clip(f"S{seed}", "t1", camera, world) for camera in ("front", "side")]
+    return scored_release(folder, clips)
 
 
 def shown(release):
@@ -88,11 +104,11 @@ def as_results(columns):
 
 
 def coco_file(release, kind):
-    return write_json(release.folder.parent / f"{kind}.json", coco_of(release, kind))
+    return release.file(layout.coco_path(kind, "test"))
 
 
 def coco_of(release, kind):
-    return coco_dataset(release.arrays("test"), kind, release.manifest)
+    return json.loads(coco_file(release, kind).read_text())
 
 
 def write_json(path, content):
@@ -118,7 +134,20 @@ def pycocotools(annotations, results, sigmas=None, category=None):
     curves = run.eval["precision"][..., 0, -1], run.eval["recall"][..., 0, -1]
     parts = [part[part > -1] for curve in curves for part in (curve, curve[0], curve[5])]
     expected = {name: part.mean() if part.size else None for name, part in zip(NAMES, parts, strict=True)}
-    return pytest.approx(expected, abs=1e-9)
+    return CocoFigures(expected)
+
+
+class CocoFigures:
+    """Equal to metrics that hold these six, whatever else they hold."""
+
+    def __init__(self, expected):
+        self.expected = expected
+
+    def __eq__(self, metrics):
+        return coco_figures(metrics) == pytest.approx(self.expected, abs=1e-9)
+
+    def __repr__(self):
+        return repr(self.expected)
 
 
 def refusal(*arguments, **options):

@@ -11,7 +11,7 @@ from tests.evaluation.cases import (
     refusal,
     scored_release,
 )
-from tests.releases import make_clip
+from tests.releases import make_clip, wandering_points
 
 OURS = {"golfer": 1, "club": 2}
 
@@ -20,7 +20,7 @@ def test_two_classes_score_as_in_pycocotools(release):
     columns, truth = noisy_boxes(release, OURS), coco_of(release, "detection")
     scores = evaluate("boxes", columns, release)
     assert scores.metrics == pycocotools(truth, as_results(columns)) and 0.1 < scores.metrics["AP"] < 0.9
-    assert scores.counts["objects"] == 36 + 34
+    assert scores.counts["objects"] == 32 + 34
     for part, number in OURS.items():
         expected = pycocotools(truth, as_results(columns), category=number)
         assert scores.per_class[part] == expected
@@ -82,3 +82,35 @@ def test_the_sources_categories_are_told_by_what_they_cover(tmp_path):
     one = noisy_boxes(release, {"golfer_with_club": 0}, "source_id")
     assert "--part" in refusal("boxes", one, release, ids="source")
     assert evaluate("boxes", one, release, ids="source", part="golfer_with_club").metrics["AR50"] == 1
+
+
+def test_one_class_may_be_numbered_0_and_advice_works_as_given(release):
+    expected = evaluate(
+        "boxes", noisy_boxes(release, {"golfer_with_club": 1}), release, part="golfer_with_club"
+    )
+    zero = noisy_boxes(release, {"golfer_with_club": 0})
+    assert evaluate("boxes", zero, release, part="golfer_with_club").metrics == expected.metrics
+    assert "--categories 0=golfer,1=club." in refusal(
+        "boxes", noisy_boxes(release, {"golfer": 0, "club": 1}), release
+    )
+    other = noisy_boxes(release, {"golfer_with_club": 7})
+    assert "--categories 7=golfer_with_club." in refusal("boxes", other, release, part="golfer_with_club")
+
+
+def test_a_part_whose_box_is_not_known_is_ignored_also_where_format_1_stored_one(tmp_path):
+    world = wandering_points()
+    world[:4, 18:] = np.nan  # The head is hidden, and the grip is not.
+    clip = make_clip(world=world)
+    found = {"id": clip.labels["id"], "score": np.linspace(1, 0.5, 10), "box": make_clip().labels["box_club"]}
+    grip_alone = np.hstack([clip.labels["keypoints_2d"][:, 17] - 15, np.full((10, 2), 33)])
+    stored = {
+        "box_club": np.where(np.arange(10)[:, None] < 4, grip_alone, found["box"]),
+        "area_club": np.full(10, 1e3),
+    }
+    for name, columns in (("new", {}), ("old", stored)):
+        release = scored_release(tmp_path / name, [make_clip(world=world, **columns)])
+        scores = evaluate("boxes", found, release, part="club")
+        assert scores.metrics["AP"] == pytest.approx(1) and "box unknown: 4." in scores.notes[-1]
+        assert scores.metrics == pycocotools(
+            coco_of(release, "club"), as_results(found | {"category": np.ones(10)})
+        )

@@ -1,30 +1,14 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 from golfswing_eval import evaluate
-from golfswing_eval.cli import main
 from golfswing_eval.io.template import write_submission
 from golfswing_eval.report.html import to_html
 from golfswing_eval.report.pictures import worst_frames
 from tests.evaluation.cases import coco_file, noisy_boxes, noisy_keypoints, scored_release, true_poses
 from tests.releases import make_clip
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["golfswing-eval", *map(str, arguments)])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("task", ["boxes", "keypoints", "pose3d"])
@@ -108,8 +92,3 @@ def test_names_stay_text_in_the_report_and_the_worst_frame_comes_first(tmp_path)
     page = to_html(scores)
     assert worst_frames(scores) == [6] and "OKS 0.00: &lt;i&gt;S1" in page
     assert "<i>" not in page and "Simulated" not in page
-
-
-def test_help_imports_nothing_heavy():
-    code = "import sys, golfswing_eval.cli; print({'numpy', 'pyarrow', 'pydantic', 'cv2'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from pycocotools.cocoeval import Params
 
-from golfswing_eval import evaluate
+from golfswing.posefiles import LAYOUTS, point_mapping
+from golfswing_eval import evaluate, score
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.evaluation.cases import (
     as_results,
     coco_file,
@@ -77,7 +79,6 @@ def test_17_points_need_the_right_layout(release):
     assert "Give --layout golfer" in refusal("keypoints", ours, release, layout="coco")
     assert "Give --layout coco" in refusal("keypoints", coco, release, layout="golfer")
     assert "Give --layout coco" in refusal("keypoints", coco, annotations=coco_file(release, "golfer"))
-    assert "--part limbs" in refusal("keypoints", coco, release, layout="coco", part="golfer")
     assert "do not cover club" in refusal("keypoints", ours, release, layout="golfer", part="club")
 
 
@@ -86,8 +87,8 @@ def test_frames_without_a_prediction_are_misses_and_those_without_an_image_do_no
     columns = {"id": labels["id"], "keypoints_2d": np.nan_to_num(labels["keypoints_2d"])}
     columns = {name: column[9:] for name, column in (columns | {"score": np.ones(41)}).items()}
     scores = evaluate("keypoints", columns, release)
-    assert scores.metrics["AR"] == pytest.approx(25 / 34)
-    assert "misses: 9 of 36" in scores.notes[1] and "no image: 5" in scores.notes[2]
+    assert scores.metrics["AR"] == pytest.approx(23 / 30)
+    assert "misses: 7 of 36" in scores.notes[-2] and "no image: 5" in scores.notes[-1]
     assert set(evaluate("keypoints", [], release, part="club").metrics.values()) == {0.0}
 
 
@@ -163,3 +164,44 @@ def test_source_ids_of_another_split_are_refused_though_they_partly_match(tmp_pa
     labels = imported.arrays("train")
     part = {"id": labels["source_id"][:5], "score": np.ones(5), "keypoints_2d": labels["keypoints_2d"][:5]}
     assert evaluate("keypoints", part, imported, "train", ids="source").metrics["AR"] == pytest.approx(5 / 14)
+
+
+def test_the_clubs_ap_stands_beside_the_papers(swings):
+    columns = noisy_keypoints(swings, 1)
+    found = evaluate("keypoints", columns, swings).metrics
+    assert found["AP_club"] == evaluate("keypoints", columns, swings, part="club").metrics["AP"] > 0.9
+    columns = noisy_keypoints(swings, 0)
+    columns["keypoints_2d"][:, 17:] = 0
+    found = evaluate("keypoints", columns, swings).metrics
+    assert (found["AP50"], found["AP75"], found["AP_club"], found["PCK10_club"]) == pytest.approx(
+        (1, 1, 0, 0)
+    )
+
+
+def test_pck_measures_by_the_golfers_size_and_takes_the_most_confident_pose(swings):
+    labels = shown(swings)
+    true, seen = labels["keypoints_2d"], labels["visibility"] > 0
+    size = np.ptp(true[:, :17], axis=1).max(axis=1)
+    moved = true.copy()
+    moved[:, :4, 0] += 0.049 * size[:, None]
+    moved[:, 4:9, 1] += 0.051 * size[:, None]
+    moved[:, 20:, 0] += 0.101 * size[:, None]
+    # A perfect pose of lower confidence in each frame, and no pose at all in the first 20.
+    columns = {"id": np.tile(labels["id"][20:], 2), "score": np.repeat([0.1, 0.9], 100)}
+    found = evaluate(
+        "keypoints", columns | {"keypoints_2d": np.vstack([true[20:], moved[20:]])}, swings
+    ).metrics
+    assert found["PCK10"] == pytest.approx(seen[20:, :20].sum() / seen.sum())
+    assert found["PCK05"] == pytest.approx((seen[20:, :20].sum() - 5 * 100) / seen.sum())
+    assert found["PCK10_club"] == pytest.approx(seen[20:, 17:20].sum() / seen[:, 17:].sum())
+
+
+@pytest.mark.parametrize("layout", ["halpe-26", "mediapipe-33", "wholebody-133"])
+def test_other_tools_points_are_scored_as_limbs_and_mapped_when_asked(swings, layout):
+    columns = noisy_keypoints(swings, 6)
+    theirs = np.nan_to_num(point_mapping(GOLFPOSE.keypoints, LAYOUTS[layout]).points(columns["keypoints_2d"]))
+    scores = evaluate("keypoints", columns | {"keypoints_2d": theirs}, swings)
+    assert scores.metrics == evaluate("keypoints", columns, swings, part="limbs", area="golfer").metrics
+    assert (scores.settings["part"], scores.settings["layout"]) == ("limbs", layout)
+    mapped = score("keypoints", columns | {"keypoints_2d": theirs}, swings, part="golfer")
+    assert "spine, thorax, neck_base, head." in mapped.notes[-1] and mapped.per_joint["thorax"] < 15

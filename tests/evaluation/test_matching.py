@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pycocotools.cocoeval import Params
 
 from golfswing_eval import evaluate
-from tests.evaluation.cases import pycocotools, refusal, write_json
+from golfswing_schemas.skeleton import COCO_17
+from tests.evaluation.cases import coco_figures, pycocotools, refusal, write_json
 
 COCO_SIGMAS = Params("keypoints").kpt_oks_sigmas
 
@@ -91,13 +92,17 @@ def guess(x=104, points=22, **changes):
 def test_four_pixels_off_on_an_area_of_40000_even_with_annotation_id_0(tmp_path):
     scores = evaluate("keypoints", guess(), annotations=one_person(tmp_path))
     assert scores.detail.per_frame == pytest.approx([0.8825], abs=5e-5)
-    assert scores.metrics == pytest.approx({"AP": 0.8, "AP50": 1, "AP75": 1, "AR": 0.8, "AR50": 1, "AR75": 1})
+    assert coco_figures(scores.metrics) == pytest.approx(
+        {"AP": 0.8, "AP50": 1, "AP75": 1, "AR": 0.8, "AR50": 1, "AR75": 1}
+    )
     assert set(scores.per_joint.values()) == {4.0}
 
 
 def test_an_empty_list_scores_0_and_no_truth_scores_nothing(tmp_path):
     for task in ("boxes", "keypoints"):
-        assert set(evaluate(task, [], annotations=one_person(tmp_path)).metrics.values()) == {0.0}
+        assert set(coco_figures(evaluate(task, [], annotations=one_person(tmp_path)).metrics).values()) == {
+            0.0
+        }
     crowd = one_person(tmp_path, iscrowd=1)
     assert set(evaluate("keypoints", guess(), annotations=crowd).metrics.values()) == {None}
 
@@ -138,3 +143,40 @@ def test_predictions_for_another_file_are_refused(tmp_path):
     swapped = write_json(tmp_path / "dt.json", guess())
     assert "not COCO annotations" in refusal("keypoints", guess(), annotations=swapped)
     assert "not COCO results" in refusal("keypoints", one_person(tmp_path), annotations=swapped)
+
+
+def test_classes_may_have_no_keypoints_or_different_ones(tmp_path):
+    """Each class scores as pycocotools scores a file of that class alone."""
+    truth, results, alone = (
+        {"images": [], "annotations": [], "categories": [{"id": 9, "name": "ball"}]},
+        [],
+        {},
+    )
+    for number, (count, sigmas) in enumerate(((17, COCO_SIGMAS), (2, [0.02] * 2)), 1):
+        own, found = scene(2, count)
+        names = list(COCO_17.keypoints) if count == 17 else ["grip", "head"]
+        own["categories"] = [{"id": number, "name": f"class {number}", "keypoints": names}]
+        for entry in (*own["annotations"], *found):
+            entry["category_id"] = number
+        alone[f"class {number}"] = pycocotools(own, found, sigmas)
+        truth, results = {key: truth[key] + own[key] for key in truth}, results + found
+    ball = {"image_id": truth["images"][0]["id"], "category_id": 9, "bbox": [5, 5, 9, 9]}
+    truth["annotations"].append(ball)
+    files = (
+        write_json(tmp_path / "dt.json", [*results, ball | {"score": 1}]),
+        write_json(tmp_path / "gt.json", truth),
+    )
+    scores = evaluate("keypoints", files[0], annotations=files[1])
+    assert scores.per_class.pop("ball")["AP"] is None and scores.per_class == alone
+    assert scores.metrics["AP"] == pytest.approx(np.mean([row["AP"] for row in scores.per_class.values()]))
+    assert 0 < scores.metrics["AP"] < 1 and "class 2: head" in scores.per_joint
+    swapped = [result | {"category_id": 3 - result["category_id"]} for result in results]
+    assert "and the annotations have" in refusal("keypoints", swapped, annotations=files[1])
+
+
+def test_a_class_without_keypoints_beside_one_with(tmp_path):
+    truth = json.loads(one_person(tmp_path, 2).read_text())
+    truth["categories"].append({"id": 2, "name": "ball"})
+    truth["annotations"].append({"image_id": 0, "category_id": 2, "bbox": [5, 5, 9, 9], "area": 81})
+    scores = evaluate("keypoints", guess(points=2), annotations=write_json(tmp_path / "gt.json", truth))
+    assert scores.metrics["AP"] == pytest.approx(0.8)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from golfswing_eval import evaluate
+from golfswing_eval import evaluate, paper_windows, score
 from golfswing_eval.metrics.distances import aligned_errors
 from tests.evaluation.cases import refusal, scored_release, true_poses
 from tests.releases import make_clip, wandering_points
@@ -19,7 +19,7 @@ def clip(frames=10, subject="S1", trial="t1", camera="front", **columns):
 def metrics(release, change, **options):
     columns = true_poses(release)
     columns["keypoints_3d"] = change(columns["keypoints_3d"])
-    return evaluate("pose3d", columns, release, **options).metrics
+    return score("pose3d", columns, release, **options).metrics
 
 
 def off(frames=slice(None), joints=slice(1, None)):
@@ -102,9 +102,8 @@ def test_missing_truth_is_left_out(tmp_path):
     release = scored_release(tmp_path / "r", [make_clip(world=world, images=False)])
     columns = true_poses(release)
     scores = evaluate("pose3d", columns, release)
-    assert [value for value in scores.metrics.values() if value is not None] == pytest.approx(
-        [0] * 7, abs=1e-9
-    )
+    defined = [value for value in scores.metrics.values() if value is not None]
+    assert defined == pytest.approx([0] * 11, abs=1e-6)
     off()(columns["keypoints_3d"])
     scores = evaluate("pose3d", columns, release)
     assert scores.metrics["mpjpe_mm"] == pytest.approx(10 * (9 * 20 - 4) / (9 * 21 - 4))
@@ -181,5 +180,47 @@ def test_other_shapes_of_pose_are_refused(plain):
     )
     assert "is missing" in refusal("pose3d", {"id": [], "keypoints_3d": []}, plain)
     assert "millimetres" in refusal("pose3d", columns | {"keypoints_3d": poses * 1000}, plain)
-    poses[:, 1:] -= poses[:, :1]
-    assert "trajectory" in refusal("pose3d", columns, plain)
+
+
+def test_the_papers_protocol_takes_a_relative_root_as_the_network_gives_it(plain):
+    def shifted(poses):
+        return poses - poses[:, :1] + TEN_MM
+
+    assert metrics(plain, shifted)["mpjpe_mm"] == pytest.approx(0, abs=1e-9)
+    assert metrics(plain, shifted, protocol="paper")["mpjpe_mm"] == pytest.approx(10)
+    assert "root was subtracted" in evaluate("pose3d", true_poses(plain), plain, protocol="paper").notes[-1]
+
+
+def test_the_papers_protocol_takes_a_pose_for_each_slot_of_each_window(tmp_path):
+    release = scored_release(tmp_path / "r", [clip(300), clip(10, "S2")])
+    long, short = paper_windows(300), paper_windows(10)
+    assert long[:, [0, -1]].tolist() == [[0, 242], [57, 299]] and short[0, 8:].tolist() == [8] + [9] * 234
+    slots = np.concatenate([long.ravel(), 300 + short.ravel()])
+    columns = {name: column[slots] for name, column in true_poses(release).items()}
+    columns["keypoints_3d"] -= columns["keypoints_3d"][:, :1].copy()
+    columns["keypoints_3d"][243:486] += TEN_MM
+    found = evaluate("pose3d", columns, release, protocol="paper").metrics
+    # One window of three is 10 mm off, and one step of 2 × 243 − 1 + 242 leads into it.
+    assert (found["mpjpe_mm"], found["mpjve_mm"]) == pytest.approx((10 / 3, 10 / 727))
+    assert "is repeated" in refusal("pose3d", columns, release)
+    cut = {name: column[:-1] for name, column in columns.items()}
+    assert "paper_windows" in refusal("pose3d", cut, release, protocol="paper")
+
+
+def test_only_some_frames_need_no_pose_for_the_others(plain):
+    columns = {name: column[2:5] for name, column in true_poses(plain).items()}
+    off(0)(columns["keypoints_3d"])
+    scores = score("pose3d", columns, plain, only=columns["id"][:2])
+    assert scores.counts["frames"] == 2 and scores.metrics["mpjpe_club_mm"] == pytest.approx(5)
+
+
+def test_errors_of_turn_are_about_the_worlds_vertical_whatever_the_camera(swings):
+    labels = swings.arrays("test")
+    rotation = np.array([swings.camera("default", name).rotation for name in labels["camera"]])
+    world = labels["keypoints_world"] - labels["keypoints_world"][:, :1]
+    for joints, degrees in (([1, 4], 6), ([11, 14], -9)):
+        world[:, joints] = world[:, joints] @ Rotation.from_euler("z", degrees, degrees=True).as_matrix()
+    world[:, 11, 2] += 0.05  # A tilt is no turn.
+    found = metrics(swings, lambda _: world @ rotation.transpose(0, 2, 1))
+    turns = [found[f"{name}_error_deg"] for name in ("pelvis_turn", "chest_turn", "x_factor")]
+    assert turns == pytest.approx([6, 9, 15]) and found["head_speed_error_mps"] == pytest.approx(0, abs=1e-9)

@@ -4,20 +4,23 @@ Parsing is most of the time that scoring takes. Each list of keypoints is theref
 can be packed into doubles, so that millions of Python floats are never alive at once.
 """
 
+import math
 import struct
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Ints
 from golfswing.files.textfiles import read_json, require_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
+from golfswing_schemas.submission import POINT_COUNTS
 
 Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Box = tuple[float, float, float, float]
@@ -34,8 +37,8 @@ class BoxResult(msgspec.Struct, gc=False):
 
 class KeypointResult(msgspec.Struct, Generic[Points], gc=False):
     image_id: Id
-    keypoints: Points
     score: float
+    keypoints: Points = ()  # type: ignore[assignment]
     category_id: Id | None = None
 
 
@@ -50,20 +53,25 @@ class KeypointAnnotation(msgspec.Struct, Generic[Points], gc=False):
     image_id: Id
     category_id: Id
     bbox: Box
-    area: float
-    keypoints: Points
+    #: A class without keypoints may lack both.
+    area: float = math.nan
+    keypoints: Points = ()  # type: ignore[assignment]
     iscrowd: int | bool = 0
     num_keypoints: int = -1
 
 
 class Image(msgspec.Struct, gc=False):
     id: Id
+    width: float | None = None
+    height: float | None = None
+    check: Any = None
 
 
 class Category(msgspec.Struct):
     id: Id
     name: str = ""
     keypoints: list[str] | None = None
+    sigmas: list[Annotated[float, msgspec.Meta(ge=1e-6)]] | None = None
 
 
 class AnnotationFile(msgspec.Struct, Generic[Record]):
@@ -73,6 +81,7 @@ class AnnotationFile(msgspec.Struct, Generic[Record]):
     info: Any = None
 
 
+_POINT_BYTES = 3 * 8
 _NUMBERS = msgspec.json.Decoder(list[float], strict=False)
 
 
@@ -99,7 +108,10 @@ def read_results(source: Path | Sequence[Any], task: str, problems: Problems) ->
     if task == "boxes":
         columns["box"] = boxes_of(records)
     else:
-        records, columns["keypoints_2d"] = pack_keypoints(records, problems)
+        records, columns["keypoints_2d"], counts = pack_keypoints(records, problems)
+        if len(counts) and not counts.any():
+            problems.add("no entry has keypoints. For boxes, run `golfswing-eval boxes`.")
+        columns[POINT_COUNTS] = counts
     columns["id"] = np.array([record.image_id for record in records], np.int64)
     columns["score"] = np.array([record.score for record in records], np.float64)
     categories = [record.category_id for record in records]
@@ -135,8 +147,14 @@ def boxes_of(records: Sequence[Any]) -> Floats:
     return np.frombuffer(b"".join([_packer(4)(*record.bbox) for record in records])).reshape(-1, 4)
 
 
-def pack_keypoints(records: list[Any], problems: Problems) -> tuple[list[Any], Floats]:
-    """The records whose keypoints are well formed, and those keypoints as (N, K, 3)."""
+def pack_keypoints(
+    records: list[Any], problems: Problems, blanks: bool = False
+) -> tuple[list[Any], Floats, Ints]:
+    """The records whose keypoints are well formed, those keypoints as (N, K, 3), and each record's number.
+
+    Classes may differ in their number of points, and the shorter are padded with 0. With `blanks`, a record
+    may have none though its class has.
+    """
     rows = []
     for record in records:
         numbers = record.keypoints
@@ -144,24 +162,42 @@ def pack_keypoints(records: list[Any], problems: Problems) -> tuple[list[Any], F
             try:
                 numbers = _NUMBERS.decode(numbers)
             except msgspec.DecodeError:
-                numbers = ()
-        rows.append(_packer(len(numbers))(*numbers))
+                rows.append(b"?")
+                continue
+        rows.append(_packer(len(numbers))(*numbers) if numbers else b"")
 
-    sizes = Counter(map(len, rows))
-    usual = next((size for size, _ in sizes.most_common() if size and size % 24 == 0), 0)
-    if rows and (len(sizes) > 1 or not usual):
-        for size in sorted(sizes, key=sizes.__getitem__, reverse=True)[:10]:
-            if size != usual or not usual:
-                ids = [record.image_id for record, row in zip(records, rows, strict=True) if len(row) == size]
-                found = f"has {size // 8} numbers" if size else "is empty, nested, or holds null or text"
-                others = f" ({usual // 8} numbers, as in the other entries)" if usual else ""
-                problems.add(
-                    f"keypoints {found} at id {some(ids)}. Write one flat list with x, y and a confidence "
-                    f"or visibility for each point{others}."
-                )
-        records = [record for record, row in zip(records, rows, strict=True) if len(row) == usual > 0]
-        rows = [row for row in rows if len(row) == usual > 0]
-    return records, np.frombuffer(b"".join(rows)).reshape(len(rows), usual // 24, 3)
+    sizes = np.array([*map(len, rows)], np.int64)
+    if len(rows) and (sizes.min() < sizes.max() or sizes[0] % _POINT_BYTES):
+        sound = _usual(records, sizes, blanks, problems)
+        records, sizes = [*compress(records, sound)], sizes[sound]
+        limits.TABLE_BYTES.check(len(sizes) * (longest := int(sizes.max(initial=0))))
+        rows = [row.ljust(longest, b"\0") for row in compress(rows, sound)]
+    counts = sizes // _POINT_BYTES
+    return records, np.frombuffer(b"".join(rows)).reshape(len(rows), counts.max(initial=0), 3), counts
+
+
+def _usual(records: list[Any], sizes: Ints, blanks: bool, problems: Problems) -> list[bool]:
+    """Whether each record has the number of points that most of its class have. The others are problems."""
+    kinds = [(record.category_id, size) for record, size in zip(records, sizes.tolist(), strict=True)]
+    usual: dict[object, int] = {}
+    for (category, size), _ in Counter(kinds).most_common():
+        if size and size % _POINT_BYTES == 0:
+            usual.setdefault(category, size)
+    odd = [
+        kind for kind in dict.fromkeys(kinds) if kind[1] != usual.get(kind[0], 0) and (kind[1] or not blanks)
+    ]
+    for category, size in odd[:10]:
+        ids = [
+            record.image_id for record, kind in zip(records, kinds, strict=True) if kind == (category, size)
+        ]
+        found = "is nested, or holds null or text" if size == 1 else f"has {size // 8} numbers"
+        others = f" ({usual[category] // 8} numbers, as in the other entries)" if category in usual else ""
+        problems.add(
+            f"keypoints {found} at id {some(ids)}. Write one flat list with x, y and a confidence "
+            f"or visibility for each point{others}."
+        )
+    faulty = set(odd)
+    return [kind not in faulty for kind in kinds]
 
 
 @cache

@@ -1,7 +1,9 @@
 """From a predictions file, or its contents in memory, to a checked submission."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
@@ -10,67 +12,140 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from golfswing.files.textfiles import require_file
+from golfswing.posefiles.layouts import plain_name
+from golfswing.posefiles.tables import CSV_SUFFIXES, is_point_column, read_csv
+from golfswing_eval.io import flat_tables, tools
 from golfswing_eval.io.coco_json import read_results
-from golfswing_eval.io.table_files import read_npz, read_parquet, refuse_repeats
+from golfswing_eval.io.table_files import Choice, read_npz, read_parquet, refuse_repeats
+from golfswing_eval.options import Task
+from golfswing_eval.tasks.frames import ReleaseFrames
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.submission import Submission, make_submission, task_columns
+from golfswing_schemas.submission import VALUES, Submission, make_submission, task_columns
 
-#: A file; arrays by column name; an Arrow table; or COCO results as a list.
+#: A file or folder; arrays by column name; an Arrow or pandas table; or COCO results as a list.
 Predictions: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | pa.Table | Sequence[Mapping[str, Any]]
 
+#: The formats that `write_submission` writes.
 FORMATS = (".json", ".parquet", ".npz")
 
 
-def read_submission(predictions: Predictions, task: str, problems: Problems) -> Submission:
-    """Raises if nothing can be made of the predictions. Lesser faults are left in `problems`."""
-    name = os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "predictions"
+def name_of(predictions: Predictions) -> str:
+    """What messages call these predictions."""
+    return os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "predictions"
+
+
+@contextmanager
+def naming(predictions: Predictions) -> Iterator[None]:
+    """Put the predictions' name before the message of a `GolfSwingError` raised in the block."""
     try:
-        columns = _columns(predictions, task, problems)
+        yield
     except GolfSwingError as error:
+        name = name_of(predictions)
         raise GolfSwingError(f"{name}: {str(error).removeprefix(f'{Path(name)}: ')}") from None
-    submission = None if columns is None else make_submission(name, task, columns, problems)
-    if submission is None:
-        problems.raise_if_any(name)
+
+
+def read_submission(
+    predictions: Predictions, task: str, problems: Problems, frames: ReleaseFrames | None = None
+) -> Submission:
+    """Raises if nothing can be made of the predictions. Lesser faults are left in `problems`.
+
+    Predictions that name their frames in another way than by id need the `frames` of a release.
+    """
+    with naming(predictions):
+        columns = _columns(predictions, task, problems, frames)
+    if (submission := make_submission(name_of(predictions), task, columns, problems)) is None:
+        problems.raise_if_any(name_of(predictions))
         raise RuntimeError("a submission was refused without a reason")
     return submission
 
 
-def _columns(predictions: Predictions, task: str, problems: Problems) -> Mapping[str, Any] | None:
+def read_table(predictions: Predictions, choose: Choice) -> dict[str, Any]:
+    """A table's columns by name. One that is not chosen may be None: it keeps its name, for messages."""
     if isinstance(predictions, pa.Table):
-        refuse_repeats(predictions.column_names, task_columns(task))
-        return _from_arrow(predictions, predictions.column_names, task, problems)
-    if isinstance(predictions, list | tuple):
-        return read_results(predictions, task, problems)
+        names = predictions.column_names
+        refuse_repeats(names, wanted := choose(names))
+        return _from_arrow(predictions.select([name for name in names if name in wanted]), names)
     if not isinstance(predictions, str | os.PathLike):
         if not hasattr(predictions, "keys"):
-            raise GolfSwingError(f"give a file, or a dict of arrays: {', '.join(task_columns(task))}.")
-        return dict(cast(Mapping[str, Any], predictions))
+            raise GolfSwingError("give a file, a table, or a dict of arrays by name.")
+        return {str(name): column for name, column in dict(cast(Mapping[str, Any], predictions)).items()}
+    require_file(path := Path(predictions))
+    if (suffix := path.suffix.lower()) in CSV_SUFFIXES:
+        return read_csv(path)
+    if suffix not in (".npz", ".parquet"):
+        raise GolfSwingError(
+            "predictions must be a table (.csv, .parquet or .npz) or, for boxes and poses, COCO results "
+            "(.json), MMPose's .json files or a folder of Ultralytics' labels."
+        )
+    return read_npz(path, choose) if suffix == ".npz" else _from_arrow(*read_parquet(path, choose))
 
-    path = Path(predictions)
-    require_file(path)
-    suffix = path.suffix.lower()
-    if suffix not in FORMATS:
-        raise GolfSwingError("predictions must be COCO results (.json) or a table (.parquet or .npz).")
-    if suffix == ".json":
+
+def task_of(path: Path) -> Task:
+    """The task that a file or folder of predictions is for, from its columns."""
+    if path.is_dir():
+        first = next((file for file in sorted(path.rglob("*.txt")) if file.stat().st_size), None)
+        return "boxes" if first and len(first.read_bytes().splitlines()[0].split()) <= 6 else "keypoints"
+    with naming(path):
+        require_file(path)
+        if path.suffix.lower() == ".json":
+            with path.open("rb") as file:
+                return "keypoints" if re.search(rb'"(keypoints|meta_info)"', file.read(100_000)) else "boxes"
+        names = [*map(plain_name, read_table(path, lambda names: ()))]
+    signs: dict[Task, str] = {
+        "events": "events|impact(_frame)?",
+        "pose3d": r"keypoints_3d|(.*_)?z(_m)?|z_?\d+",
+        "keypoints": "keypoints_2d|keypoint|joint|landmark",
+        "boxes": "box|(b?box_)?(x|xmin|x_min|left)",
+    }
+    for task, sign in signs.items():
+        if any(re.fullmatch(sign, name) for name in names):
+            return task
+    return "boxes" if "x2" in names and "x3" not in names else "keypoints"
+
+
+def _columns(
+    predictions: Predictions, task: str, problems: Problems, frames: ReleaseFrames | None
+) -> Mapping[str, Any]:
+    if isinstance(predictions, list | tuple):
+        return read_results(predictions, task, problems)
+    path = Path(predictions) if isinstance(predictions, str | os.PathLike) else None
+    if path and (path.is_dir() or path.suffix.lower() == ".json"):
+        if path.is_dir() or (path.is_file() and tools.is_pose_json(path)):
+            return tools.read_tool_output(path, task, frames)
         return read_results(path, task, problems)
-    if suffix == ".npz":
-        return read_npz(path, task_columns(task))
-    return _from_arrow(*read_parquet(path, task_columns(task)), task, problems)
+
+    def choose(names: list[str]) -> set[str]:
+        wanted = {*task_columns(task), *flat_tables.SYNONYMS, *(() if "id" in names else flat_tables.KEYS)}
+        if VALUES[task][0] not in names:
+            wanted |= {name for name in names if is_point_column(name) or flat_tables.is_box_column(name)}
+        return wanted
+
+    columns = read_table(predictions, choose)
+    columns |= {
+        ours: columns[other]
+        for other, ours in flat_tables.SYNONYMS.items()
+        if other in columns and ours not in columns
+    }
+    if VALUES[task][0] not in columns:
+        named = {plain_name(name): column for name, column in columns.items() if column is not None}
+        columns = (
+            gathered if VALUES[task][0] in (gathered := flat_tables.gather_values(named, task)) else columns
+        )
+    if is_csv := bool(path and path.suffix.lower() in CSV_SUFFIXES):
+        columns = flat_tables.from_text(columns)
+    if frames and "id" not in columns and set(flat_tables.KEYS) <= set(columns):
+        columns["id"] = flat_tables.ids_of_keys(columns, frames)
+    elif frames and is_csv and "id" in columns:
+        flat_tables.refuse_rounded_ids(columns["id"], frames)
+    return columns
 
 
-def _from_arrow(table: pa.Table, names: list[str], task: str, problems: Problems) -> dict[str, Any] | None:
-    """Columns that the task does not read keep their names, for messages, and no data."""
-    columns: dict[str, Any] = dict.fromkeys(names)
-    whole = True
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if name in task_columns(task):
-            columns[name] = _to_numpy(name, column, problems)
-            whole &= columns[name] is not None
-    return columns if whole else None
+def _from_arrow(table: pa.Table, names: list[str]) -> dict[str, Any]:
+    return dict.fromkeys(names) | {name: _to_numpy(name, table[name]) for name in table.column_names}
 
 
-def _to_numpy(name: str, column: pa.ChunkedArray, problems: Problems) -> Any:
+def _to_numpy(name: str, column: pa.ChunkedArray) -> Any:
     if not len(column):
         return np.empty(0)
     array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -86,11 +161,10 @@ def _to_numpy(name: str, column: pa.ChunkedArray, problems: Problems) -> Any:
             lengths = pc.list_value_length(array).fill_null(0).to_numpy()
             if len(lengths) and (odd := lengths != np.bincount(lengths).argmax()).any():
                 rows = np.unique(np.flatnonzero(odd) // (len(lengths) // shape[0])) + 1
-                problems.add(
+                raise GolfSwingError(
                     f"{name} is empty, or has another number of values than the other rows, in row "
                     f"{some(rows)}. Every row needs the same number."
                 )
-                return None
             shape.append(int(lengths.max(initial=0)))
         array = array.flatten()
     if isinstance(array, pa.DictionaryArray):

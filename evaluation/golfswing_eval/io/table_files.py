@@ -5,7 +5,7 @@ import math
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -18,6 +18,9 @@ import pyarrow.parquet as pq
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 
+#: From the names of a table's columns to those that are wanted.
+Choice = Callable[[list[str]], Collection[str]]
+
 _DAMAGE = (
     *(ValueError, OSError, EOFError, KeyError, pa.ArrowException),
     *(RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),  # From zipfile.
@@ -25,11 +28,11 @@ _DAMAGE = (
 )
 
 
-def read_npz(path: Path, wanted: Collection[str]) -> dict[str, Any]:
-    """Every array's name, with None for those that are not `wanted`."""
+def read_npz(path: Path, choose: Choice) -> dict[str, Any]:
+    """Every array's name, with None for those that are not chosen."""
     with _reading("npz"), zipfile.ZipFile(path) as archive:
         names = [info.filename.removesuffix(".npy") for info in archive.infolist()]
-        refuse_repeats(names, wanted)
+        refuse_repeats(names, wanted := choose(names))
         members = {name: info for name, info in zip(names, archive.infolist(), strict=True) if name in wanted}
         limits.TABLE_BYTES.check(sum(info.file_size for info in members.values()))
         limits.TABLE_NUMBERS.check(sum(_count(archive, info) for info in members.values()))
@@ -54,12 +57,12 @@ def _count(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> int:
     return math.prod(shape)
 
 
-def read_parquet(path: Path, wanted: Collection[str]) -> tuple[pa.Table, list[str]]:
-    """The `wanted` columns that the file has, and the names of all."""
+def read_parquet(path: Path, choose: Choice) -> tuple[pa.Table, list[str]]:
+    """The chosen columns that the file has, and the names of all."""
     with _reading("parquet"):
         with pq.ParquetFile(path, pre_buffer=True) as file:
             names, rows = file.schema_arrow.names, file.metadata.num_rows
-            refuse_repeats(names, wanted)
+            refuse_repeats(names, wanted := choose(names))
             present = [name for name in names if name in wanted]
             chunks = _chunks(file, present)
             texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]

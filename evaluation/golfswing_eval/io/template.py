@@ -1,6 +1,8 @@
 """A submission of the right shape, to fill in. Its blanks are NaN, so that an unfilled one is refused."""
 
+import csv
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +12,25 @@ import pyarrow.parquet as pq
 
 from golfswing.files.atomic import new_file
 from golfswing.files.textfiles import write_text
-from golfswing.labels import Labels
+from golfswing.labels import Labels, take
 from golfswing.store.release import Release
+from golfswing_eval.io.flat_tables import CLIP_KEYS, KEYS
 from golfswing_eval.io.submissions import FORMATS
 from golfswing_eval.options import Options, Task
-from golfswing_eval.tasks.frames import select_frames
+from golfswing_eval.tasks.events import release_events
+from golfswing_eval.tasks.frames import find, select_frames
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.tables import EVENTS
 
 
 def blank_submission(task: Task, release: Release, split: str, part: str | None) -> Labels:
     """The columns for a model of `part`, or of the whole skeleton, with a row for each prediction due."""
-    ids, skeleton = select_frames(release, split, Options(), images=task != "pose3d").ids, release.skeleton
-    names = skeleton.names(part)
+    frames = select_frames(release, split, Options(), images=task in ("boxes", "keypoints"))
+    ids, skeleton, names = frames.ids, release.skeleton, release.skeleton.names(part)
+    if task == "events":
+        swings = release_events(frames)
+        blanks = {event: np.full(len(swings["id"]), np.nan) for event in EVENTS}
+        return {key: swings[key] for key in (*CLIP_KEYS, "swing")} | blanks
     if task == "pose3d":
         # Points are scored relative to the root, so a part without it comes with all the others.
         count = len(names if set(skeleton.root) <= set(names) else skeleton.keypoints)
@@ -38,10 +47,44 @@ def blank_submission(task: Task, release: Release, split: str, part: str | None)
     return keys | {"score": np.ones(rows), "box": np.full((rows, 4), np.nan)}
 
 
+def flatten(columns: Labels, release: Release, split: str, part: str | None) -> Labels:
+    """A blank submission with one number in each cell, and with keys for ids, which a spreadsheet rounds."""
+    if "id" not in columns:
+        return columns
+    labels = release.arrays(split, ["id", *KEYS])
+    flat = take({key: labels[key] for key in KEYS}, find(columns["id"], labels["id"]))
+    for name, values in columns.items():
+        if name == "box":
+            flat |= dict(zip(("x", "y", "width", "height"), values.T, strict=True))
+        elif values.ndim == 3:
+            points = release.skeleton.names(
+                part if values.shape[1] < len(release.skeleton.keypoints) else None
+            )
+            names = [f"{point}_{axis}" for point in points for axis in "xyz"[: values.shape[2]]]
+            flat |= dict(zip(names, values.reshape(len(values), -1).T, strict=True))
+        elif name != "id":
+            flat[name] = values
+    return flat
+
+
+def write_csv(path: Path, columns: Labels) -> None:
+    """Write flat columns to a new file, with an empty cell for NaN."""
+    with new_file(path) as staged, staged.open("w", encoding="utf-8-sig", newline="") as file:
+        for row in (columns, *zip(*(values.tolist() for values in columns.values()), strict=True)):
+            csv.writer(file).writerow(
+                as_cell(c) if isinstance(c, str) else "" if np.isnan(c) else c for c in row
+            )
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return "'" + text if re.match(r"\s*[-+=@]", text) else text
+
+
 def write_submission(path: Path, columns: Labels) -> None:
     """Write a submission's arrays to a new file, in the format that its name says. JSON has null for NaN."""
     suffix = path.suffix.lower()
-    if suffix not in FORMATS or (suffix == ".json" and "keypoints_3d" in columns):
+    if suffix not in FORMATS or (suffix == ".json" and "score" not in columns):
         raise GolfSwingError(f"{path}: end the name in .parquet or .npz, or for 2D predictions in .json.")
     with new_file(path) as staged:
         if suffix == ".json":

@@ -4,7 +4,7 @@ The arithmetic follows pycocotools' step by step.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,13 @@ class Objects:
     #: (G, K, 2) pixels, and (G, K) which of them count.
     points: Floats
     labelled: Mask
+
+    def narrowed(self, columns: list[int]) -> "Objects":
+        """With only these points. An object that has none of them labelled no longer counts."""
+        chosen = slice(None) if columns == list(range(self.points.shape[1])) else columns
+        labelled = self.labelled[:, chosen]
+        ignored = self.ignored | ~labelled.any(axis=1)
+        return replace(self, points=self.points[:, chosen], labelled=labelled, ignored=ignored)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +72,16 @@ class Matches:
         similarity[self.pair_object[best]] = self.similarity[best]
         return detection, similarity
 
+    def claimed(self, count: int) -> Ints:
+        """For each of `count` objects, the most confident detection that is most like it of all; else −1."""
+        pairs = np.arange(len(self.similarity))
+        if not (first := _firsts(self.pair_detection)).all():
+            pairs = np.lexsort((-self.similarity, first.cumsum()))[first]
+        objects, earliest = np.unique(self.pair_object[pairs], return_index=True)
+        detection = np.full(count, -1)
+        detection[objects] = self.pair_detection[pairs[earliest]]
+        return detection
+
 
 def box_iou(predicted: Floats, true: Floats, crowd: Mask | bool = False) -> Floats:
     """(P,) for pairs of boxes (P, 4). Against a crowd, the share of the prediction that lies inside it."""
@@ -87,7 +104,7 @@ def oks(predicted: Floats, objects: Objects, index: Ints, sigmas: Floats) -> Flo
         box = objects.box[index[blank], None]
         low, high = box[..., :2] - box[..., 2:], box[..., :2] + box[..., 2:] * 2
         offsets[blank] = (low - predicted[blank]).clip(min=0) + (predicted[blank] - high).clip(min=0)
-        counted[blank] = True
+        counted[blank] = ~np.isnan(predicted[blank, :, 0])  # NaN stands for another class's points.
     offsets *= offsets
     falloff = offsets[..., 0] + offsets[..., 1]
     falloff /= (sigmas * 2) ** 2

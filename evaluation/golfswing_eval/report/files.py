@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -44,8 +45,12 @@ def write_result(option: str, path: Path, text: str) -> None:
         write_text(staged, text)
 
 
-def to_json(scores: Scores, comparison: Comparison | None) -> str:
+def to_json(scores: Scores, comparisons: Mapping[str, Comparison]) -> str:
+    """With `comparison` for one other file, and `comparisons` by file for several."""
     content = scores.to_dict()
-    if comparison:
-        content["comparison"] = {name: asdict(difference) for name, difference in comparison.items()}
+    others = {
+        other: {name: asdict(one) for name, one in found.items()} for other, found in comparisons.items()
+    }
+    if others:
+        content |= {"comparisons": others} if len(others) > 1 else {"comparison": others.popitem()[1]}
     return json.dumps(content, indent=2, allow_nan=False) + "\n"

@@ -1,5 +1,6 @@
 """Scores as lines and tables of text, for the terminal and the HTML report. Nothing is cut to fit."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,18 +8,24 @@ from typing import Any
 from golfswing_eval.metrics.intervals import Interval
 from golfswing_eval.scores import Comparison, Scores
 
-# The name and unit of each 3D metric. A 2D metric is shown by its key.
+# The name and unit of each metric whose key does not tell them.
 _NAMES = {
     "mpjpe_mm": ("MPJPE", "mm"),
     "p_mpjpe_mm": ("P-MPJPE", "mm"),
     "n_mpjpe_mm": ("N-MPJPE", "mm"),
     "mpjve_mm": ("MPJVE", "mm/frame"),
+    "head_speed_error_mps": ("Head speed", "m/s"),
     "impact_speed_error_mps": ("Impact speed", "m/s"),
     "shaft_error_deg": ("Shaft", "deg"),
     "face_error_deg": ("Face", "deg"),
+    "pelvis_turn_error_deg": ("Pelvis turn", "deg"),
+    "chest_turn_error_deg": ("Chest turn", "deg"),
+    "PCE_inner": ("PCE inner six", ""),
+    "error_frames": ("Mean error", "frames"),
+    "x_factor_error_deg": ("X-factor", "deg"),
 }
 # As many as fit a terminal of 80 columns. The JSON has all.
-_IN_GROUPS = ("mpjpe_", "p_mpjpe_", "shaft_", "face_", "AP", "AR")
+_IN_GROUPS = re.compile(r"(p_)?mpjpe_.*|(shaft|face)_.*|AP.*|AR|PCK10|PCE|PCE_inner|error_frames")
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,10 @@ def number(value: float | None, digits: int = 3) -> str:
 
 def label(metric: str, with_unit: bool = True) -> str:
     """A metric's name for people: "P-MPJPE (mm)" for `p_mpjpe_mm`, "Club (mm)" for `mpjpe_club_mm`."""
-    of_part = (metric[6:-3].capitalize(), "mm") if metric.startswith("mpjpe_") else (metric, "")
-    name, unit = _NAMES.get(metric, of_part)
+    name, unit = metric.replace("PCK05", "PCK@0.05").replace("PCK10", "PCK@0.1").replace("_", " "), ""
+    if metric.startswith("mpjpe_"):
+        name, unit = name[6:-3].capitalize(), "mm"
+    name, unit = _NAMES.get(metric, (name, unit))
     return f"{name} ({unit})" if unit and with_unit else name
 
 
@@ -47,34 +56,40 @@ def facts(scores: Scores) -> dict[str, str]:
     stated["scored"] = ", ".join(
         f"{key} {value:,}" for key, value in counts.items() if value is not None and "_" not in key
     )
+    if scores.not_confirmed is not None:
+        stated["scored"] += f"; rows not confirmed {scores.not_confirmed:,}"
     return {
         key.replace("_", " "): "n/a" if value is None else "yes" if value is True else str(value)
         for key, value in stated.items()
     }
 
 
-def summary(scores: Scores, comparison: Comparison | None) -> list[Table]:
+def summary(scores: Scores, comparisons: Mapping[str, Comparison]) -> list[Table]:
     title = "Errors" if scores.task == "pose3d" else "Scores"
     rows = [
         [label(key), number(value), _span(scores.intervals[key])] for key, value in scores.metrics.items()
     ]
     tables = [Table(title, ["Metric", "Value", "95% interval"], rows)]
-    if comparison:
+    for other, comparison in comparisons.items():
         rows = [
             [label(key), number(one.first), number(one.second), number(one.difference), _span(one.interval)]
             for key, one in comparison.items()
         ]
         header = ["Metric", "This", "Other", "Difference", "95% interval"]
-        tables.append(Table("Against the other submission, paired by swing", header, rows))
+        tables.append(Table(f"Against {other}, paired by swing", header, rows))
     return tables
 
 
 def breakdowns(scores: Scores) -> list[Table]:
-    shown = [metric for metric in scores.metrics if metric.startswith(_IN_GROUPS)]
     digits = 1 if scores.task == "pose3d" else 3
 
     def table(key: str, members: Mapping[str, Mapping[str, Any]], counted: bool) -> Table:
-        header = [key.capitalize(), *["Frames"] * counted, *(label(m, False) for m in shown)]
+        shown = [metric for metric in next(iter(members.values())) if _IN_GROUPS.fullmatch(metric)]
+        header = [
+            key.capitalize(),
+            *["Clips" if scores.task == "events" else "Frames"] * counted,
+            *(label(m, False) for m in shown),
+        ]
         rows = [
             [name, *([f"{row['frames']:,}"] if counted else []), *(number(row[m], digits) for m in shown)]
             for name, row in members.items()
@@ -83,17 +98,21 @@ def breakdowns(scores: Scores) -> list[Table]:
             f"By {key}" + " (mm; shaft and face in degrees)" * (scores.task == "pose3d"), header, rows
         )
 
-    tables = [table("class", scores.per_class, False)] * (len(scores.per_class) > 1)
+    tables = [table("class", scores.per_class, False)] if len(scores.per_class) > 1 else []
     return tables + [table(key, members, True) for key, members in scores.groups.items()]
 
 
-def to_text(scores: Scores, comparison: Comparison | None) -> str:
+def to_text(scores: Scores, comparisons: Mapping[str, Comparison]) -> str:
     stated = [f"{key + ':':15}{value}" for key, value in facts(scores).items()]
     blocks = [stated, list(scores.notes)]
-    shown = summary(scores, comparison) + breakdowns(scores)
+    shown = summary(scores, comparisons) + breakdowns(scores)
     if scores.task == "pose3d":
         errors = [[name, number(value, 1)] for name, value in scores.per_joint.items()]
         shown.append(Table("By joint", ["Joint", "Mean error (mm)"], errors))
+    if comparisons:
+        blocks[1].append(
+            "An interval that excludes 0 shows that two files differ. Two seeds of one model often do."
+        )
     for table in shown:
         widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
         rows = [table.header, ["-" * width for width in widths], *table.rows]

@@ -38,9 +38,14 @@ def on_release(
         meanings = _recognise(submission, frame, frames, problems)
         notes = [f"Category {key} is read as {part}, which it covers." for key, part in meanings.items()]
     else:
-        names = sorted(skeleton.parts, key=lambda part: part not in skeleton.classes)
+        names = sorted(
+            skeleton.parts, key=lambda part: part not in (parts if len(found) == 1 else skeleton.classes)
+        )
         meanings = classes.look_up(
-            found, options.categories or dict(enumerate(skeleton.classes, 1)), names, problems
+            found,
+            options.categories or dict(enumerate(skeleton.classes, submission.first_class)),
+            names,
+            problems,
         )
     if meanings and not set(meanings.values()) & set(parts):
         problems.add(
@@ -50,8 +55,10 @@ def on_release(
     problems.raise_if_any(submission.name)
     category = classes.indices(submission, meanings, parts)
     detections = Detections(frame, category, submission.score, submission.values)
-    objects, settings = release_objects(frames, parts)[0], _settings(parts) | {"ids": options.ids}
-    return DetectionCase(submission, frames, objects, parts, detections, settings, notes)
+    settings = _settings(parts) | {"ids": options.ids, "confirmed_only": options.confirmed_only}
+    return DetectionCase(
+        submission, frames, release_objects(frames, parts)[0], parts, detections, settings, notes
+    )
 
 
 def on_file(submission: Submission, file: Annotations, options: Options, problems: Problems) -> DetectionCase:
@@ -73,7 +80,7 @@ def overlaps(submission: Submission, rows: Ints, frame: Ints, frames: ReleaseFra
     return {part: box_iou(boxes, true[f"box_{part}"]).sum() / max(len(rows), 1) for part in parts}
 
 
-def _settings(names: Sequence[str]) -> dict[str, str | None]:
+def _settings(names: Sequence[str]) -> dict[str, object]:
     return {"part": some(names), "sigmas": None, "protocol": "COCO IoU, 100 predictions an image and class"}
 
 

@@ -1,19 +1,21 @@
 """What box and keypoint scores share: AP from objects and detections."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.labels import Labels
+from golfswing_eval.metrics.intervals import Measure
 from golfswing_eval.metrics.matching import Detections, Matches, Objects, box_iou, match, oks
-from golfswing_eval.metrics.precision import average_precision, rank
+from golfswing_eval.metrics.pck import correct_points
+from golfswing_eval.metrics.precision import Ranking, average_precision, rank
 from golfswing_eval.scores import Detail, Scores, figures
-from golfswing_eval.tasks.frames import Frames
-from golfswing_eval.tasks.points import Points
+from golfswing_eval.tasks.frames import Frames, ReleaseFrames
+from golfswing_eval.tasks.points import Points, implement_part
 from golfswing_schemas.submission import Submission
 
 
@@ -31,7 +33,9 @@ class DetectionCase:
     notes: Sequence[str] = ()
     #: None for boxes.
     points: Points | None = None
+    #: For each scored point; and for each object, the size by which PCK measures.
     sigmas: Floats = field(default_factory=lambda: np.empty(0))
+    sizes_px: Floats = field(default_factory=lambda: np.empty(0))
 
     @cached_property
     def matches(self) -> Matches:
@@ -52,11 +56,14 @@ class DetectionCase:
         return {name: column[(found.frame >= 0) & (found.category >= 0)] for name, column in columns.items()}
 
     def score(self) -> Scores:
-        """AP and AR, over all classes and for each."""
+        """AP and AR, over all classes and for each; for poses also the implement's AP, and PCK."""
         objects, detections, kept = self.objects, self.detections, self.matches.kept
-        ids, ones = self.frames.ids, np.ones(len(self.frames.ids))
-        rankings = [rank(detections, objects, self.matches, ids, n) for n in range(len(self.classes))]
-        measure = partial(average_precision, rankings)
+        ids, ones, rankings = self.frames.ids, np.ones(len(self.frames.ids)), self._rankings()
+        more = self._pose_measure(self.points) if self.points else None
+
+        def measure(weights: Floats) -> dict[str, float]:
+            return average_precision(rankings, weights) | (more(weights) if more else {})
+
         metrics = figures(measure(ones))
         per_class = {
             name: figures(average_precision([ranking], ones)) if len(rankings) > 1 else metrics
@@ -69,6 +76,11 @@ class DetectionCase:
         counts = {"frames": len(ids), "objects": int((~objects.ignored).sum()), "predictions": len(kept)}
         counts["frames_without_prediction"] = int(unanswered.sum())
         notes = list(self.notes)
+        if (unknown := int(objects.crowd.sum())) and isinstance(self.frames, ReleaseFrames):
+            remedy = " --area names another part's box." if self.points and objects.crowd.all() else ""
+            notes.append(
+                f"Objects ignored, as a missing point leaves their box unknown: {unknown:,}.{remedy}"
+            )
         if unanswered.any():
             notes.append(
                 f"Frames with no prediction, which count as misses: {unanswered.sum():,} of {len(ids):,}."
@@ -83,6 +95,41 @@ class DetectionCase:
             "keypoints" if self.points else "boxes",
             self.settings, counts, metrics, per_class, tuple(notes), self.frames, measure, self.detail,
         )  # fmt: skip
+
+    def _rankings(self) -> list[Ranking]:
+        return [
+            rank(self.detections, self.objects, self.matches, self.frames.ids, n)
+            for n in range(len(self.classes))
+        ]
+
+    def _pose_measure(self, points: Points) -> Measure:
+        """The implement is 5 of golfpose's 22 points, so AP alone hardly sees it."""
+        true, part = self.objects, implement_part(points.skeleton)
+        names = points.skeleton.names(part)
+        columns = [*map(points.scored.index, names)] if part and set(names) < set(points.scored) else []
+
+        claimed = self.matches.claimed(len(true.frame))
+        counted = true.labelled & (~true.ignored & (self.sizes_px > 0))[:, None]
+        predicted = self.detections.values[claimed] if len(self.detections.values) else true.points
+        found = counted & (claimed >= 0)[:, None]
+        near, fair = (
+            found & correct_points(predicted, true.points, share * self.sizes_px) for share in (0.05, 0.1)
+        )
+        shares = {"PCK05": (near, counted), "PCK10": (fair, counted)}
+        if columns:
+            shares[f"PCK10_{part}"] = (fair[:, columns], counted[:, columns])
+            alone = replace(self, objects=true.narrowed(columns), sigmas=self.sigmas[columns])
+            rankings = replace(
+                alone, detections=replace(self.detections, values=self.detections.values[:, columns])
+            )._rankings()
+        counts = np.array([[mask.sum(axis=1) for mask in pair] for pair in shares.values()], np.float64)
+
+        def measure(weights: Floats) -> dict[str, float]:
+            values = {f"AP_{part}": average_precision(rankings, weights)["AP"]} if columns else {}
+            with np.errstate(invalid="ignore"):
+                return values | dict(zip(shares, np.divide(*(counts @ weights[true.frame]).T), strict=True))
+
+        return measure
 
     def detail(self) -> Detail:
         """Each object against the prediction most like it."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels, take
@@ -25,6 +26,11 @@ def find(wanted: Ints, known: Ints) -> Ints:
     return np.where(known[index] == wanted, index, -1)
 
 
+def groups_of(labels: Labels, keys: Sequence[str]) -> dict[str, dict[str, Mask]]:
+    """For each of the columns `keys`, the rows that hold each of its values."""
+    return {key: {name: labels[key] == name for name in np.unique(labels[key]).tolist()} for key in keys}
+
+
 @dataclass(frozen=True, eq=False)
 class ReleaseFrames:
     """Some rows of a release's split, in its order."""
@@ -35,7 +41,9 @@ class ReleaseFrames:
     chosen: Mask
     #: (rows of the split,) `id` or `source_id`.
     split_ids: Ints
-    id_column: str = "id"
+    id_column: str
+    #: (scored rows,) The column `check`.
+    checks: NDArray[np.str_]
 
     @cached_property
     def ids(self) -> Ints:
@@ -44,7 +52,7 @@ class ReleaseFrames:
     @property
     def about(self) -> dict[str, Any]:
         manifest = self.release.manifest
-        keys = ("name", "version", "fingerprint", "origin", "identity")
+        keys = ("name", "version", "fingerprint", "origin", "identity", "protocol")
         return {key: getattr(manifest, key) for key in keys} | {"split": self.split}
 
     @property
@@ -66,12 +74,14 @@ class ReleaseFrames:
         return self.arrays(("id", "subject", "trial", "camera", "session", "frame", "time_s", "phase"))
 
     @property
+    def size_px(self) -> Floats:
+        """(frames, 2) Width and height."""
+        return np.column_stack([*self.arrays(["width", "height"]).values()]).astype(np.float64)
+
+    @property
     def groups(self) -> dict[str, dict[str, Mask]]:
         """The frames of each subject, camera and phase."""
-        groups = {
-            key: {name: self.labels[key] == name for name in np.unique(self.labels[key]).tolist()}
-            for key in ("subject", "camera", "phase")
-        }
+        groups = groups_of(self.labels, ("subject", "camera", "phase"))
         phases = groups["phase"]
         groups["phase"] = {name or "unknown": phases[name] for name in (*PHASES, "") if name in phases}
         return groups
@@ -125,6 +135,10 @@ class FileFrames:
     path: Path
     ids: Ints
     info: Any
+    #: (frames, 2) Width and height, NaN if not given.
+    size_px: Floats
+    #: Only a release's own files have them.
+    checks: NDArray[np.str_] | None
     swings: None = None
 
     @property
@@ -146,7 +160,7 @@ class FileFrames:
         source = f"from {name}@{version}, {origin} data, labels {str(info.get('fingerprint'))[:12]}"
         identity = f"{self.path.name} ({source if ours else 'origin not stated'}; SHA-256 {digest[:12]})"
         about = {"name": name, "version": version, "fingerprint": digest, "origin": origin}
-        return about | {"identity": identity, "split": None}
+        return about | {"identity": identity, "protocol": None, "split": None}
 
     def locate(self, ids: Ints, problems: Problems) -> Ints:
         frames = find(ids, self.ids)
@@ -158,13 +172,29 @@ class FileFrames:
         return frames
 
 
+@dataclass(frozen=True, eq=False)
+class SwingRows:
+    """What stands for the frames in a score of events: a row for each swing in each video."""
+
+    ids: Ints
+    about: dict[str, Any]
+    groups: dict[str, dict[str, Mask]]
+    #: Each row's swing, from 0. All cameras share it.
+    swings: Ints
+    checks: NDArray[np.str_] | None
+
+    @property
+    def keys(self) -> Ints:
+        return self.ids
+
+
 Frames = ReleaseFrames | FileFrames
 
 
 def select_frames(release: Release, split: str, options: Options, images: bool) -> ReleaseFrames:
     """The frames of a split that `options` ask for: those with an image, or all."""
     id_column = "source_id" if options.ids == "source" else "id"
-    labels = release.arrays(split, [id_column, "has_image"])
+    labels = release.arrays(split, [id_column, "has_image", "check"])
     ids, chosen = labels[id_column], labels["has_image"] | (not images)
     where = f"The split '{split}' of {release.manifest.identity}"
     if not chosen.any():
@@ -180,4 +210,6 @@ def select_frames(release: Release, split: str, options: Options, images: bool) 
         )
     if options.only is not None and not (chosen := chosen & np.isin(ids, list(options.only))).any():
         raise GolfSwingError(f"{where} has none of the ids in `only`.")
-    return ReleaseFrames(release, split, chosen, ids, id_column)
+    if options.confirmed_only and not (chosen := chosen & (labels["check"] == "confirmed")).any():
+        raise GolfSwingError(f"{where} has no confirmed row to score. Leave out --confirmed-only.")
+    return ReleaseFrames(release, split, chosen, ids, id_column, labels["check"][chosen])

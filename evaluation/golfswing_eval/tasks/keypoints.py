@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from golfswing.arrays import Floats, Ints
+from golfswing_eval.io.coco_json import Category
 from golfswing_eval.metrics.matching import Detections, Objects
+from golfswing_eval.metrics.pck import body_sizes_px
 from golfswing_eval.options import Options
 from golfswing_eval.tasks import classes
 from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.tasks.frames import ReleaseFrames
 from golfswing_eval.tasks.objects import Annotations, release_objects
-from golfswing_eval.tasks.points import choose_points, choose_sigmas, smallest_part
+from golfswing_eval.tasks.points import Points, choose_points, choose_sigmas, implement_part, smallest_part
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.skeleton import SKELETONS, Provenance, Skeleton, SkeletonPart
+from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, SKELETONS, Provenance, Skeleton, SkeletonPart
 from golfswing_schemas.submission import Submission
 
 _PROTOCOL = "COCO OKS with k = 2 x sigma, 20 predictions an image"
@@ -25,66 +30,127 @@ def on_release(
     """The points tell the part. Raises all of `problems`, and its own."""
     skeleton = frames.release.skeleton
     frame = frames.locate(submission.id, problems)
-    if len(found := classes.categories_in(submission)) > 1:
-        problems.add(f"it has the categories {some(found)}, and keypoints have one. Split the file.")
+    if len(several := classes.categories_in(submission)) > 1:
+        problems.add(f"it has the categories {some(several)}, and keypoints have one. Split the file.")
     with problems.catching():
-        points = choose_points(submission.values.shape[1], skeleton, skeleton.keypoints, options)
+        points = choose_points(submission, skeleton, skeleton.keypoints, options)
         said, sigmas = choose_sigmas(points, options.sigmas)
         skeleton.names(options.area)  # Refuses an unknown part.
     problems.raise_if_any(submission.name)
 
     # The authors score part of a pose within the whole pose's annotation, and so with its area.
-    whole = points.given if points.layout in skeleton.parts else points.scored
-    area = options.area or smallest_part(skeleton, whole)
+    area = options.area or (
+        points.layout if points.layout in skeleton.parts else smallest_part(skeleton, points.scored)
+    )
     objects, labels = release_objects(frames, [area], "visibility", *["provenance"] * options.measured_only)
     rows = slice(None) if len(objects.frame) == len(frames.ids) else objects.frame
     labelled = (labels["visibility"][rows] > 0) & ~objects.crowd[:, None]
-    if options.measured_only:
-        labelled &= labels["provenance"][rows] == Provenance.MEASURED
     objects = replace(objects, points=labels["keypoints_2d"][rows], labelled=labelled)
-    objects = narrowed(objects, skeleton.keypoints, points.scored)
+    sizes = _sizes_px(objects, skeleton, skeleton.keypoints)
+    if options.measured_only:
+        objects = replace(objects, labelled=labelled & (labels["provenance"][rows] == Provenance.MEASURED))
+    objects = objects.narrowed([*map(skeleton.index, points.scored)])
     if options.measured_only and objects.ignored.all():
         raise GolfSwingError(f"{frames.name} has no point known to be measured. Leave out --measured-only.")
-    detections = Detections(frame, np.zeros_like(frame), submission.score, points.pick(submission.values))
+    found = Detections(frame, np.zeros_like(frame), submission.score, points.pick(submission.values))
     settings: dict[str, object] = {"part": points.part, "layout": points.layout, "area": area, "sigmas": said}
     settings |= {"protocol": _PROTOCOL, "ids": options.ids, "measured_only": options.measured_only}
-    return DetectionCase(submission, frames, objects, [points.part], detections, settings, (), points, sigmas)
+    settings["confirmed_only"] = options.confirmed_only
+    return DetectionCase(
+        submission, frames, objects, [points.part], found, settings, points.notes, points, sigmas, sizes
+    )
 
 
 def on_file(submission: Submission, file: Annotations, options: Options, problems: Problems) -> DetectionCase:
     """With the file's own areas and classes. Raises all of `problems`, and its own."""
     frame = file.frames.locate(submission.id, problems)
     category = classes.in_file(submission, file.classes, options.categories, problems)
-    objects, count, names = file.objects, submission.values.shape[1], list(file.classes.values())
+    objects, names = file.objects, list(file.classes.values())
+    posed = [number for number, count in enumerate(file.counts) if count]
     with problems.catching():
-        true_count = objects.points.shape[1] or len(file.point_names) or count or 1
-        skeleton, held = _file_skeleton(true_count, file.point_names, options)
-        points = choose_points(count, skeleton, held, options)
-        said, sigmas = choose_sigmas(points, options.sigmas)
+        if len({file.counts[number] for number in posed}) > 1:
+            skeleton, objects, submission = _side_by_side(submission, category, file, options)
+            held: Sequence[str] = skeleton.keypoints
+        else:
+            count = max(file.counts) or submission.values.shape[1] or 1
+            skeleton, held = _file_skeleton(count, file.categories[posed[0] if posed else 0], options)
+            _check_counts(submission, category, file)
+        points = choose_points(submission, skeleton, held, options)
+        said, sigmas = choose_sigmas(
+            points, options.sigmas if len(held) == max(file.counts) or not posed else None
+        )
     problems.raise_if_any(submission.name)
 
-    if not len(objects.frame):
-        objects = replace(
-            objects, points=np.empty((0, len(held), 2)), labelled=np.empty((0, len(held)), bool)
-        )
-    objects = narrowed(objects, held, points.scored)
+    if not objects.points.shape[1]:
+        shape = (len(objects.frame), len(held))
+        objects = replace(objects, points=np.zeros((*shape, 2)), labelled=np.zeros(shape, bool))
+    sizes, objects = _sizes_px(objects, skeleton, held), objects.narrowed([*map(held.index, points.scored)])
+    category = np.where(np.isin(category, posed or category), category, -1)
     found = Detections(frame, category, submission.score, points.pick(submission.values))
     settings = {"part": points.part, "layout": points.layout, "sigmas": said, "protocol": _PROTOCOL}
-    return DetectionCase(submission, file.frames, objects, names, found, settings, file.notes, points, sigmas)
+    notes = (*file.notes, *points.notes)
+    return DetectionCase(
+        submission, file.frames, objects, names, found, settings, notes, points, sigmas, sizes
+    )
 
 
-def narrowed(objects: Objects, held: Sequence[str], wanted: Sequence[str]) -> Objects:
-    """Objects with only the `wanted` of their points. One that has none of them labelled no longer counts."""
-    columns = slice(None) if tuple(held) == tuple(wanted) else [*map(held.index, wanted)]
-    labelled = objects.labelled[:, columns]
-    ignored = objects.ignored | ~labelled.any(axis=1)
-    return replace(objects, points=objects.points[:, columns], labelled=labelled, ignored=ignored)
+def _sizes_px(objects: Objects, skeleton: Skeleton, held: Sequence[str]) -> Floats:
+    """Of the body without its implement, whose reach changes through a swing; or else of all points."""
+    part = implement_part(skeleton)
+    body = [place for place, name in enumerate(held) if not part or name not in skeleton.names(part)]
+    objects = objects.narrowed(body) if body else objects
+    return body_sizes_px(objects.points, objects.labelled)
 
 
-def _file_skeleton(count: int, names: Sequence[str], options: Options) -> tuple[Skeleton, Sequence[str]]:
-    """The skeleton that a COCO file's points belong to, and their names in it."""
+def _check_counts(submission: Submission, category: Ints, file: Annotations, exact: bool = False) -> None:
+    """Each prediction of a class with keypoints needs as many as the others, or `exact`ly its class's."""
+    most, wanted = submission.values.shape[1], np.array(file.counts)[category]
+    counts = np.full(len(category), most) if submission.counts is None else submission.counts
+    if (wrong := (category >= 0) & (wanted > 0) & (counts != (wanted if exact else most))).any():
+        row = int(wrong.argmax())
+        raise GolfSwingError(
+            f"a pose of {list(file.classes.values())[category[row]]} has {counts[row]} points, and the "
+            f"annotations have {wanted[row]}, at id {some(submission.id[wrong])}."
+        )
+
+
+def _side_by_side(
+    submission: Submission, category: Ints, file: Annotations, options: Options
+) -> tuple[Skeleton, Objects, Submission]:
+    """For classes with different points: one skeleton, in which each class has columns of its own."""
+    _check_counts(submission, category, file, exact=True)
+    names: list[str] = []
+    sigmas: list[float] = []
+    for name, count, entry in zip(file.classes.values(), file.counts, file.categories, strict=True):
+        if count:
+            skeleton, held = _file_skeleton(count, entry, options)
+            points = Points(skeleton, name, tuple(held), name, tuple(held))
+            # COCO's sigmas are for the class that has COCO's points.
+            asked = None if options.sigmas == "coco" and skeleton is not COCO_17 else options.sigmas
+            names += [f"{name}: {point}" for point in held]
+            sigmas += choose_sigmas(points, asked)[1].tolist()
+    starts = np.cumsum([0, *file.counts])
+
+    def place(values: NDArray[Any], classes: Ints, blank: float) -> NDArray[Any]:
+        placed = np.full((len(values), len(names), *values.shape[2:]), blank, values.dtype)
+        for number, count in enumerate(file.counts):
+            if (rows := classes == number).any() and count <= values.shape[1]:
+                placed[rows, starts[number] : starts[number + 1]] = values[rows, :count]
+        return placed
+
+    true = file.objects
+    true = replace(
+        true, points=place(true.points, true.category, 0), labelled=place(true.labelled, true.category, 0)
+    )
+    placed = replace(submission, values=place(submission.values, category, np.nan), names=())
+    return _made_skeleton(names, sigmas), true, placed
+
+
+def _file_skeleton(count: int, entry: Category, options: Options) -> tuple[Skeleton, Sequence[str]]:
+    """The skeleton that the points of a COCO file's class belong to, and their names in it."""
+    names, sigmas = entry.keypoints or [], entry.sigmas if len(entry.sigmas or ()) == count else None
     first = names[0].casefold() if names else None
-    if count == 17 and first not in ("nose", "root"):  # The options are then taken to describe the file.
+    if count == 17 and first not in ("nose", "root") and not sigmas:  # The options then describe the file.
         if options.layout is None and options.sigmas is None:
             raise GolfSwingError(
                 "the annotations do not say whether their 17 points are COCO's or ours. "
@@ -93,13 +159,18 @@ def _file_skeleton(count: int, names: Sequence[str], options: Options) -> tuple[
         if options.layout or options.sigmas == "coco":
             first = "root" if options.layout in ("golfer", "h36m-17") else "nose"
     for skeleton in SKELETONS.values():
-        for known in map(skeleton.names, skeleton.parts):
-            if len(known) == count and (first == known[0] or (not first and count in (5, 22))):
+        for part in skeleton.parts:
+            known, own = skeleton.names(part), [skeleton.sigmas[n] for n in skeleton.part_indices(part)]
+            alike = len(known) == count and (first == known[0] or (not first and count in (5, 22)))
+            if (names, sigmas) == (known, own) if sigmas else alike:
                 return skeleton, known
-    own = tuple(names if len(set(names)) == count else (f"point {n + 1}" for n in range(count)))
-    # Not validated, as a file may name its points in ways that a release may not.
-    parts = {"all points": SkeletonPart.model_construct(keypoints=own)}
-    made = Skeleton.model_construct(
-        name="the file", keypoints=own, sigmas=(0.02,) * count, root=(), parts=parts
+    names = names if len(set(names)) == len(names) == count else [f"point {n + 1}" for n in range(count)]
+    return _made_skeleton(names, sigmas or [GOLFPOSE.sigmas[0]] * count), names
+
+
+def _made_skeleton(names: Sequence[str], sigmas: Sequence[float]) -> Skeleton:
+    """Not validated, as a file may name its points in ways that a release may not."""
+    parts = {"all points": SkeletonPart.model_construct(keypoints=tuple(names))}
+    return Skeleton.model_construct(
+        name="the file", keypoints=tuple(names), sigmas=tuple(sigmas), root=(), parts=parts
     )
-    return made, own

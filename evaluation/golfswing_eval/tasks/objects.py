@@ -14,6 +14,7 @@ from golfswing_eval.io import coco_json
 from golfswing_eval.metrics.matching import Objects
 from golfswing_eval.tasks.frames import FileFrames, ReleaseFrames, find
 from golfswing_schemas.errors import Problems, some
+from golfswing_schemas.tables import CHECKS
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,9 @@ class Annotations:
     objects: Objects
     #: Names by category id, in the order of `objects.category`.
     classes: dict[int, str]
-    point_names: tuple[str, ...]
+    #: For each class: its number of points, and its entry in the file.
+    counts: list[int]
+    categories: list[coco_json.Category]
     notes: tuple[str, ...]
 
 
@@ -52,9 +55,9 @@ def read_annotations(path: Path, task: str) -> Annotations:
     problems = Problems()
     records = file.annotations
     if task == "keypoints":
-        records, triples = coco_json.pack_keypoints(records, problems)
+        records, triples, counts = coco_json.pack_keypoints(records, problems, blanks=True)
     else:
-        triples = np.empty((len(records), 0, 3))
+        triples, counts = np.empty((len(records), 0, 3)), np.zeros(len(records), np.int64)
     ids = np.array([record.image_id for record in records], np.int64)
     box = coco_json.boxes_of(records)
     crowd = np.array([record.iscrowd for record in records], bool)
@@ -63,6 +66,7 @@ def read_annotations(path: Path, task: str) -> Annotations:
         area = np.array([record.area for record in records], np.float64)
         excused = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
         excused |= ~labelled.any(axis=1)
+        area = np.where(excused & np.isnan(area), box[:, 2] * box[:, 3], area)
     else:
         area, excused = box[:, 2] * box[:, 3], crowd
 
@@ -71,7 +75,7 @@ def read_annotations(path: Path, task: str) -> Annotations:
         wrong |= (labelled & ~np.isfinite(points).all(axis=2)).any(axis=1)
     if wrong.any():
         problems.add(
-            f"a box, area or labelled point is not finite, or an area is negative, in image "
+            f"a box, area or labelled point is missing or not finite, or an area is negative, in image "
             f"{some(ids[wrong])}. Mend it, or give the point visibility 0."
         )
     classes = {entry.id: entry.name or str(entry.id) for entry in file.categories}
@@ -85,7 +89,13 @@ def read_annotations(path: Path, task: str) -> Annotations:
         problems.add("it lists no images or no categories, so there is nothing to score against.")
     problems.raise_if_any(path)
 
-    frames = FileFrames(path, np.unique(np.array([image.id for image in file.images], np.int64)), file.info)
+    image_ids, first = np.unique(np.array([image.id for image in file.images], np.int64), return_index=True)
+    size_px = np.array(
+        [[image.width for image in file.images], [image.height for image in file.images]], float
+    )
+    checks = [image.check for image in file.images]
+    known = np.array(checks)[first] if all(check in CHECKS for check in checks) else None
+    frames = FileFrames(path, image_ids, file.info, size_px.T[first], known)
     frame = find(ids, frames.ids)
     # People make a subset by cutting `images` alone, and pycocotools allows that.
     kept = slice(None) if (listed := frame >= 0).all() else listed
@@ -93,5 +103,8 @@ def read_annotations(path: Path, task: str) -> Annotations:
         () if listed.all() else (f"Annotations left out, as their images are not listed: {sum(~listed):,}.",)
     )
     columns: tuple[Any, ...] = (frame, category, box, area, crowd, excused, points, labelled)
-    names = next((entry.keypoints for entry in file.categories if entry.keypoints), [])
-    return Annotations(frames, Objects(*(column[kept] for column in columns)), classes, tuple(names), notes)
+    entries = list({entry.id: entry for entry in file.categories}.values())
+    most = np.zeros(len(entries), np.int64)
+    np.maximum.at(most, category, counts)
+    sizes = [int(count) or len(entry.keypoints or ()) for count, entry in zip(most, entries, strict=True)]
+    return Annotations(frames, Objects(*(column[kept] for column in columns)), classes, sizes, entries, notes)

@@ -7,9 +7,13 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.posefiles import LAYOUTS, point_mapping
+from golfswing.posefiles.layouts import Kind, plain_name
 from golfswing_eval.options import Options
-from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.errors import GolfSwingError, some, suggest
 from golfswing_schemas.skeleton import COCO_17, Skeleton
+from golfswing_schemas.submission import Submission
+
+_DIRECT_AND_ALL: tuple[tuple[Kind, ...], ...] = (("direct",), ("direct", "derived"))
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,11 @@ class Points:
     #: What is scored, and the names of its points.
     part: str
     scored: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        derived = point_mapping(self.given, self.scored).named("derived")
+        return (f"These points were made as means of others: {', '.join(derived)}.",) if derived else ()
 
     def pick(self, poses: Floats, names: Sequence[str] | None = None) -> Floats:
         """The scored points, or those of `names`, of submitted poses (N, given, D). NaN where absent."""
@@ -47,20 +56,31 @@ def smallest_part(skeleton: Skeleton, names: Sequence[str]) -> str:
 
 
 def choose_points(
-    count: int, skeleton: Skeleton, held: Sequence[str], options: Options, in_3d: bool = False
+    submission: Submission, skeleton: Skeleton, held: Sequence[str], options: Options
 ) -> Points:
-    """For poses of `count` points, 0 if there are none, and a truth that has the points `held`."""
+    """For a truth that has the points `held`. By default the largest part is scored that needs no mapping."""
     parts = {part: tuple(skeleton.names(part)) for part in skeleton.parts}
-    layout, given = _layout(count, parts, tuple(held), options.layout, in_3d)
+    _, count, dimensions = submission.values.shape
+    given = tuple(map(plain_name, submission.names))
+    if given and given != tuple(map(plain_name, held[:count])):
+        known = parts | LAYOUTS
+        layout = next(
+            (key for key in known if set(map(plain_name, known[key])) == set(given)), some(given, 3)
+        )
+    else:
+        layout, given = _layout(count, parts, tuple(held), None if given else options.layout, dimensions == 3)
     parts.setdefault("limbs", point_mapping(COCO_17.keypoints[5:], skeleton.keypoints).named("direct"))
     if options.part and options.part not in parts:
         raise GolfSwingError(f"there is no part '{options.part}'. {suggest(options.part, parts)}")
-    if in_3d and layout in parts and given != parts[layout]:  # A pose may end within the club.
+    if layout in parts and len(given) < len(parts[layout]):  # A pose may end within the club.
         parts = {part: tuple(name for name in names if name in given) for part, names in parts.items()}
 
-    direct = set(point_mapping(given, held).named("direct"))
-    covered = [part for part, names in parts.items() if names and set(names) <= direct]
-    part = options.part or max(covered, key=lambda part: len(parts[part]), default=None)
+    mapping = point_mapping(given, held)
+    direct, covered = (
+        [part for part, names in parts.items() if names and set(names) <= set(mapping.named(*kinds))]
+        for kinds in _DIRECT_AND_ALL
+    )
+    part = options.part or max(direct, key=lambda part: len(parts[part]), default=None)
     if part not in covered:
         remedy = f"They can be scored with --part {' or '.join(covered)}." if covered else "Check --layout."
         raise GolfSwingError(
@@ -96,8 +116,9 @@ def _layout(
         raise GolfSwingError(f"{count} points may be in several orders. Say which with {flags}.")
     if not fits:
         counts = ", ".join(f"{len(names)} ({part})" for part, names in parts.items())
+        hint = " If the root is left out, put it in." if count + 1 in map(len, parts.values()) else ""
         raise GolfSwingError(
-            f"each pose has {count} points. Give {counts}, or those of {', '.join(LAYOUTS)}."
+            f"each pose has {count} points. Give {counts}, or those of {', '.join(LAYOUTS)}.{hint}"
         )
     return next((name, names) for names, name in fits.items())
 

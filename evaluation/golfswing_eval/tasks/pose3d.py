@@ -1,11 +1,13 @@
 """3D poses, lined up with those of a release: MPJPE, its relatives, and the errors of the club."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels, clip_slices, take
+from golfswing.posefiles import point_mapping
 from golfswing_eval.metrics.averaging import averaging, paper_windows
 from golfswing_eval.metrics.distances import aligned_errors, angles_deg, position_errors, scaled_errors
 from golfswing_eval.options import Options
@@ -13,8 +15,12 @@ from golfswing_eval.scores import Detail, Scores, figures
 from golfswing_eval.tasks.frames import ReleaseFrames, find
 from golfswing_eval.tasks.points import Points, choose_points
 from golfswing_schemas.errors import GolfSwingError, Problems, some
+from golfswing_schemas.recipe import axis_vector
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
 from golfswing_schemas.submission import Submission
+
+# A root nearer to 0 than this is a network's guess at 0, not a place in front of the camera.
+_RELATIVE_M = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,18 @@ class PoseCase:
     #: (S, K, 3) Metres from the root, with all the skeleton's points. NaN where a point is not scored.
     predicted: Floats
     true: Floats
+    notes: tuple[str, ...]
+
+    @cached_property
+    def rotations(self) -> Floats:
+        """(S, 3, 3) From the world to each slot's camera."""
+        labels = take(self.frames.labels, self.frame)
+        rotations = np.empty((len(self.frame), 3, 3))
+        for clip in clip_slices(labels):
+            rotations[clip] = self.frames.release.camera(
+                labels["session"][clip.start], labels["camera"][clip.start]
+            ).rotation
+        return rotations
 
     def columns(self) -> Labels:
         """The predictions, as `diagnose` returns them."""
@@ -57,8 +75,11 @@ class PoseCase:
             }
         errors["p_mpjpe_mm"] = 1000 * aligned_errors(predicted, true)
         errors["n_mpjpe_mm"] = 1000 * scaled_errors(predicted, true)
-        errors["mpjve_mm"] = np.where(follows[:, None], 1000 * position_errors(*steps), np.nan)
-        errors |= self._club_errors(np.where(follows[:, None, None], steps, np.nan))
+        # The authors take steps through a clip's windows in a row, across their seams and padding.
+        errors["mpjve_mm"] = np.where(
+            (same_clip if paper else follows)[:, None], 1000 * position_errors(*steps), np.nan
+        )
+        errors |= self._coaches_errors(follows)
         measure, ones = averaging(errors, self.frame, pool), np.ones(count)
 
         def detail() -> Detail:
@@ -72,39 +93,48 @@ class PoseCase:
 
         known = np.isfinite(distance[np.unique(self.frame, return_index=True)[1]])
         counts = {"frames": int(known.any(axis=1).sum()), "points": int(known.sum())}
-        notes = []
+        notes = list(self.notes)
         if counts["frames"] < count:
             notes.append(
                 f"Frames left out, as they have no truth: {count - counts['frames']:,} of {count:,}."
             )
         settings = {"part": self.points.part, "points": len(self.points.scored), "sigmas": None}
         settings |= {"protocol": self.options.protocol, "measured_only": self.options.measured_only}
+        settings["confirmed_only"] = self.options.confirmed_only
         return Scores(
             "pose3d", settings, counts, figures(measure(ones)), {}, tuple(notes), self.frames, measure, detail
         )
 
-    def _club_errors(self, steps: Floats) -> dict[str, Floats]:
-        """`steps` (2, S, K, 3) leads to each predicted and true pose from that of the frame before."""
-        from golfswing.swing import club_head  # It brings in scipy, which takes longer than a 2D score does.
+    def _coaches_errors(self, follows: Mask) -> dict[str, Floats]:
+        """Those that the skeleton has the points for. `follows` marks a slot one frame after the last."""
+        from golfswing.swing import measures  # It brings in scipy, which takes longer than a 2D score does.
 
-        skeleton, both = self.points.skeleton, np.array([self.predicted, self.true])
+        skeleton, labels = self.points.skeleton, take(self.frames.labels, self.frame)
+        both = np.array([np.where(np.isnan(self.true), np.nan, self.predicted), self.true])
         errors = {}
         if skeleton.implement:
+            ours, true = (measures.club_head_speed_mps(poses, labels["time_s"], skeleton) for poses in both)
+            errors["head_speed_error_mps"] = speed = np.where(follows, np.abs(ours - true), np.nan)
+            errors["impact_speed_error_mps"] = np.where(self._before_impact(labels), speed, np.nan)
             grip, head = map(skeleton.index, skeleton.implement)
             errors["shaft_error_deg"] = angles_deg(*(both[:, :, head] - both[:, :, grip]))
         if skeleton.keypoints == GOLFPOSE.keypoints:
             heel, low, high = (both[:, :, skeleton.index(name)] for name in ("heel", "toe_down", "toe_up"))
             errors["face_error_deg"] = angles_deg(*np.cross(low - heel, high - heel))
-            times = self.frames.labels["time_s"][self.frame]
-            step_s = np.diff(times, prepend=np.nan)
-            travel = np.linalg.norm(club_head(np.where(np.isnan(steps[1]), np.nan, steps)), axis=-1)
-            speed = np.abs(travel[0] - travel[1]) / np.where(step_s > 0, step_s, np.nan)
-            errors["impact_speed_error_mps"] = np.where(self._before_impact(times, step_s), speed, np.nan)
+        if {"left_hip", "right_hip", "left_shoulder", "right_shoulder"} <= set(skeleton.keypoints):
+            sessions, session = np.unique(labels["session"], return_inverse=True)
+            ups = np.array([axis_vector(self.frames.release.manifest.up[name]) for name in sessions])
+            up = np.einsum("sij,sj->si", self.rotations, ups[session])
+            for name, joint in (("pelvis", "hip"), ("chest", "shoulder")):
+                errors[f"{name}_turn_error_deg"] = angles_deg(*measures.level_line(both, joint, up, skeleton))
+            ours, true = measures.x_factor_deg(both, up, skeleton=skeleton)
+            errors["x_factor_error_deg"] = np.abs((ours - true + 180) % 360 - 180)
         return errors
 
-    def _before_impact(self, times: Floats, step_s: Floats) -> Mask:
+    def _before_impact(self, labels: Labels) -> Mask:
         """The slot that ends the last whole step before each impact, unless the clip has a gap there."""
-        labels, last = take(self.frames.labels, self.frame), np.zeros(len(times), bool)
+        times, last = labels["time_s"], np.zeros(len(self.frame), bool)
+        step_s = np.diff(times, prepend=np.nan)
         for clip in clip_slices(labels):
             for impact in self.frames.impacts_s.get(
                 (labels["subject"][clip.start], labels["trial"][clip.start]), ()
@@ -123,7 +153,7 @@ def on_release(
     true = labels["keypoints_3d"] - labels["keypoints_3d"][:, roots].mean(axis=1, keepdims=True)
     has_truth = np.isfinite(true).any(axis=(1, 2))
     if not has_truth.any():
-        raise GolfSwingError(f"{frames.name} has no 3D pose with a root.")
+        raise GolfSwingError(f"{frames.name} has no 3D pose with a root in a camera's frame.")
     frame = np.flatnonzero(has_truth)
     if options.protocol == "paper":
         # An import may have images from before or after the authors' 3D, which their script never sees.
@@ -132,12 +162,23 @@ def on_release(
             [rows[0] + paper_windows(rows[-1] + 1 - rows[0]).ravel() for rows in clips if len(rows)]
         )
         frame = frame[has_truth[frame]]
-    row = _rows(frames.locate(submission.id, problems), frame, frames.ids, problems)
+    row = _rows(
+        frames.locate(submission.id, problems), frame, frames.ids, options.protocol == "paper", problems
+    )
     with problems.catching():
-        points = choose_points(submission.values.shape[1], skeleton, skeleton.keypoints, options, in_3d=True)
+        points = choose_points(submission, skeleton, skeleton.keypoints, options)
+        if point_mapping(points.given, skeleton.root).named("absent"):
+            problems.add(
+                f"poses are scored from their root, and these have no {' and '.join(skeleton.root)}."
+            )
     problems.raise_if_any(submission.name)
 
     root = points.pick(submission.values, skeleton.root).mean(axis=1, keepdims=True)
+    notes = points.notes
+    if options.protocol == "paper" and np.median(np.linalg.norm(root, axis=-1)) < _RELATIVE_M:
+        root = np.zeros_like(root)
+    elif options.protocol == "paper":
+        notes += ("The poses are not relative to the root, so each root was subtracted and has no error.",)
     predicted = points.spread(points.pick(submission.values) - root)[row]
     if options.measured_only:
         measured = labels["provenance"] == Provenance.MEASURED
@@ -148,17 +189,26 @@ def on_release(
             "is known to be measured. Leave out --measured-only" if options.measured_only else "is scored"
         )
         raise GolfSwingError(f"{frames.name} has no true point that {remedy}.")
-    return PoseCase(submission, frames, points, options, frame, row, predicted, true)
+    return PoseCase(submission, frames, points, options, frame, row, predicted, true, notes)
 
 
-def _rows(given: Ints, wanted: Ints, ids: Ints, problems: Problems) -> Ints:
-    """The submission's row for each slot. `given` holds the frame of each row, and `wanted` of each slot."""
-    have = np.bincount(given[given >= 0], minlength=len(ids))
-    if (have > 1).any():
-        problems.add(f"id {some(ids[have > 1])} is repeated. Give one pose for each frame.")
-    if len(missing := np.unique(wanted[have[wanted] == 0])):
+def _rows(given: Ints, wanted: Ints, ids: Ints, windows: bool, problems: Problems) -> Ints:
+    """The submission's row for each slot. `given` holds the frame of each row, and `wanted` of each slot.
+
+    With `windows`, a frame may have a row for each of its slots, in their order.
+    """
+    have, due = (np.bincount(frames[frames >= 0], minlength=len(ids)) for frames in (given, wanted))
+    repeated = have > 1
+    if len(missing := np.flatnonzero((due > 0) & (have == 0))):
         problems.add(
-            f"id {some(ids[missing])} is missing. Give a pose for all {len(np.unique(wanted)):,} frames "
+            f"id {some(ids[missing])} is missing. Give a pose for all {np.count_nonzero(due):,} frames "
             "with 3D truth, with or without an image. `golfswing-eval template` lists them."
         )
+    if windows and repeated.any() and (have == due)[due > 0].all():
+        rows, slots = np.flatnonzero((given >= 0) & (due[given] > 0)), np.empty(len(wanted), np.int64)
+        slots[np.argsort(wanted, kind="stable")] = rows[np.argsort(given[rows], kind="stable")]
+        return slots
+    if repeated.any():
+        other = ", or one for each slot of `golfswing_eval.paper_windows`" if windows else ""
+        problems.add(f"id {some(ids[repeated])} is repeated. Give one pose for each frame{other}.")
     return find(wanted, given)

@@ -1,0 +1,53 @@
+"""Mistakes that would give a plausible score, such as other units, other axes or swapped sides.
+
+Each is another reading of the same numbers. It is named only if it fits the truth plainly better than the
+numbers as given, so a model that is merely bad is still scored.
+"""
+
+import numpy as np
+
+from golfswing_eval.diagnosis import boxes, poses
+from golfswing_eval.options import Options
+from golfswing_eval.tasks.detection import DetectionCase
+from golfswing_eval.tasks.events import EventCase
+from golfswing_eval.tasks.pose3d import PoseCase
+
+# By how much another split must fit better, in mean IoU or OKS; and another reading of events, in PCE.
+_SPLIT_GAIN, _PCE_GAIN = 0.05, 0.25
+
+
+def find_mistake(case: DetectionCase | PoseCase | EventCase, options: Options) -> str | None:
+    """The mistake that the predictions plainly hold, with its remedy, or None."""
+    if isinstance(case, EventCase):
+        own = np.nansum(case.correct(case.predicted))
+        least = own + max(_PCE_GAIN * np.isfinite(case.predicted + case.true).sum(), 3)
+        return next((said for said, frames in case.readings if np.nansum(case.correct(frames)) > least), None)
+    if isinstance(case, PoseCase):
+        return poses.other_units(case) or poses.mistake_3d(case)
+    values = case.submission.values
+    if values.size and case.objects.box.max(initial=0) > 10 and -2 <= values.min() < values.max() <= 2:
+        return "all coordinates are within ±2, so they look normalised. Give pixels of the image."
+    if case.points:
+        return poses.mistake_2d(case, case.points)
+    if values.size and (~case.objects.ignored).sum() >= poses.LEAST_OBJECTS:
+        return boxes.mistake(case, classes_stated=bool(options.categories))
+    return None
+
+
+def other_split(case: DetectionCase, others: list[DetectionCase]) -> str | None:
+    """Source ids are small numbers that every split may use, and golfers all stand in one place."""
+
+    def fit(case: DetectionCase) -> float:
+        fits = case.detail().per_frame[np.isin(case.frames.ids, case.submission.id)]
+        return float(np.nansum(fits) / max(np.isfinite(fits).sum(), 1))
+
+    split, cause = case.frames.about["split"], "so the ids are probably those of another file"
+    if (best := max(others, key=fit, default=None)) and fit(best) > fit(case) + _SPLIT_GAIN:
+        other, measure = best.frames.about["split"], "OKS" if case.points else "IoU"
+        return (
+            f"the predictions fit the split '{other}' better than '{split}' (mean {measure} {fit(best):.2f} "
+            f"against {fit(case):.2f}), {cause}. Give --split {other}."
+        )
+    if len(case.matches.kept) and boxes.recall(case) == 0:
+        return f"no prediction matches any object of the split '{split}', {cause}. Check --split and --part."
+    return None
