@@ -10,7 +10,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.posefiles.tables import numbers
-from golfswing.store.release import file_sha256
+from golfswing.store.files import file_sha256
 from golfswing_eval.io.flat_tables import CLIP_KEYS, clip_of_rows, split_clips, whole_numbers
 from golfswing_eval.io.golfdb import read_golfdb
 from golfswing_eval.metrics.averaging import averaging

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels, take
-from golfswing.store.release import Release, file_sha256
+from golfswing.store.files import file_sha256
+from golfswing.store.release import Release
 from golfswing_eval.options import Options
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.tables import PHASES
