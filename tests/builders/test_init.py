@@ -5,17 +5,25 @@ from functools import cache
 import ezc3d
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.projection import project
-from golfswing.geometry.transform import look_at, place_camera
+from golfswing.geometry.transform import Transform, look_at, place_camera
 from golfswing_builders.build import build_release
+from golfswing_builders.calibration.rig import calibrate_camera
 from golfswing_builders.cli.init import init
 from golfswing_builders.mocap.write import write_c3d
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, true_keypoints, write_video
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import GOLFPOSE
+from tests.builders.calibration.scene import true_pixels
+from tests.builders.calibration.test_vendors import opencap_pickle
 from tests.builders.calibration.xcp_files import write_xcp, xcp_camera
+from tests.builders.lab import write_calibration
 
 MONDAY = look_at([4, 0.3, 1.2], [0, 0, 1.1], up=[0, 0, 1])
 TUESDAY = look_at([4, 0.31, 1.2], [0, 0, 1.1], up=[0, 0, 1])
@@ -89,7 +97,7 @@ def test_sessions_follow_calibrations_and_subjects_follow_patient_folders(tmp_pa
         "2111270",
         "hardware",
     )
-    assert (recipe.mocap.marker_set, recipe.mocap.up, recipe.keypoints) == ("golfpose", "z", {})
+    assert (recipe.mocap.marker_set, recipe.keypoints) == ("golfpose", {})
 
 
 def test_people_who_share_a_folder_are_told_apart_by_their_nexus_subject(tmp_path):
@@ -115,6 +123,7 @@ def test_what_cannot_be_placed_is_told_in_the_output_and_in_the_file(tmp_path, c
     recipe, text = draft(tmp_path)
     assert {trial.mocap: trial.videos for trial in recipe.trials} == {
         "Cal swings.c3d": {"cam2111270": "Cal swings.2111270.2.AVI"},
+        "no toe.c3d": {"cam2111270": "no toe.2111270.20240101120000.avi"},
         "unfilmed.c3d": {},
     }
     output = capsys.readouterr().out
@@ -123,7 +132,7 @@ def test_what_cannot_be_placed_is_told_in_the_output_and_in_the_file(tmp_path, c
         "Cal 01.c3d: by its name",
         "cut.c3d: the file is cut",
         "it has no .xcp",
-        "no marker 'toe_up'",
+        "no marker toe_up",
         "Camera 999",
         "2111270.1.avi: not used",
         "overlay.avi: not used",
@@ -132,7 +141,7 @@ def test_what_cannot_be_placed_is_told_in_the_output_and_in_the_file(tmp_path, c
     ):
         assert note in output
         assert note in text
-    assert '# mocap = "no toe.c3d"' in text
+    assert '# mocap = "no calibration.c3d"' in text
 
 
 def test_keypoints_whose_markers_the_lab_lacks_are_left_missing(tmp_path):
@@ -152,17 +161,125 @@ def test_unknown_markers_are_listed_for_the_user_to_assign(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "marker_set", "up"),
-    [("gears/iron.c3d", "gears", "y"), ("c3d/PiG_Motion-FlatFoot-Hole.c3d", "plug-in-gait-centres", "z")],
+    ("file", "marker_set"),
+    [
+        ("gears/iron.c3d", "gears"),
+        ("c3d/PiG_Motion-FlatFoot-Hole.c3d", "plug-in-gait-centres"),
+        ("swings/cmu.c3d", "cmu"),
+    ],
 )
-def test_real_files_are_recognised(file, marker_set, up, samples, tmp_path):
+def test_real_files_are_recognised(file, marker_set, samples, tmp_path):
     shutil.copy(samples / file, tmp_path / "a.c3d")
     shutil.copy(samples / "xcp/vue.xcp", tmp_path / "a.xcp")
     shutil.copy(samples / "nexus_csv/Sample_Static.c3d", tmp_path / "b.c3d")
     recipe, text = draft(tmp_path)
-    assert (recipe.mocap.marker_set, recipe.mocap.up, len(recipe.trials)) == (marker_set, up, 1)
+    assert (recipe.mocap.marker_set, len(recipe.trials)) == (marker_set, 1)
     assert "cam2111270" in recipe.session("session1").cameras
     assert "b.c3d: nothing moves" in text
+
+
+def lay_out(folder, files):
+    """Copy each file to its place under `folder`, or make an empty one for None."""
+    for place, source in files.items():
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        (folder / place).write_bytes(source.read_bytes() if source else b"")
+
+
+def pixel_of(recipe, folder, camera, keypoint, time_s):
+    trial, session = recipe.trials[0], recipe.session(recipe.trials[0].session)
+    rules = load_marker_set(session.mocap.marker_set, folder, overrides=session.keypoints)
+    track = read_motion(folder / trial.mocap, session.mocap, rules, GOLFPOSE, shift_m=trial.shift_m).track
+    (found,) = calibrate_camera(session.cameras[camera], session.mocap, folder).candidates
+    return project(found, track.at([time_s])[0][0, GOLFPOSE.index(keypoint)])[0]
+
+
+@pytest.mark.parametrize(
+    "turns", [{"x": 90, "y": 90}, {"y": 90, "z": 180}, {"y": -90}], ids=["floor", "wall", "upside down"]
+)
+def test_an_opencap_session_is_put_back_where_its_cameras_saw_it(turns, tmp_path):
+    """OpenCap turns the board's frame by `turns` to get y up, and then lowers the trial by its offset."""
+    trc_from_board = Rotation.from_euler("".join(turns), list(turns.values()), degrees=True).as_matrix()
+    camera_from_trc = look_at([4, 0.2, 0.3], [0, 0, 0], up=[0, 1, 0])
+    (tmp_path / "Videos/Cam0/InputMedia/swing").mkdir(parents=True)
+    pose = camera_from_trc @ Transform(trc_from_board, np.zeros(3))
+    (tmp_path / "Videos/Cam0/cameraIntrinsicsExtrinsics.pickle").write_bytes(opencap_pickle(pose))
+    videos = [f"Videos/Cam0/InputMedia/swing/{name}" for name in ("swing.mov", "swing_sync.mp4")]
+    lay_out(tmp_path, dict.fromkeys([*videos, "MarkerData/Settings/settings_swing.yaml"]))
+    (tmp_path / "MarkerData/Settings/settings_swing.yaml").write_text("verticalOffset: -0.93\n")
+    seen = true_keypoints(swing(), np.arange(0, 2, 0.02))[..., [1, 2, 0]] - (0, 0.93, 0)
+    rules = load_marker_set("opencap", tmp_path)
+    points = {rule[0]: GOLFPOSE.index(name) for name, rule in rules.items() if len(rule) == 1}
+    rows = (seen[:, list(points.values())] + (0, 0.93, 0)).reshape(len(seen), -1)
+    lines = ["DataRate\tUnits", "50\tm", "Frame#\tTime\t" + "\t\t\t".join(points), "\t\tX1\tY1\tZ1"]
+    lines += ["\t".join(map(str, [n + 1, n / 50, *row])) for n, row in enumerate(rows)]
+    (tmp_path / "MarkerData/swing.trc").write_text("\n".join(lines) + "\n")
+
+    recipe, _ = draft(tmp_path)
+    assert (recipe.mocap.marker_set, recipe.trials[0].videos) == ("opencap", {"cam0": videos[1]})
+    expected = true_pixels(camera_from_trc, seen[50, [GOLFPOSE.index("left_wrist")]])[0]
+    assert pixel_of(recipe, tmp_path, "cam0", "left_wrist", 1.0) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_real_opencap_and_pose2sim_folders_give_their_known_pixels(samples, tmp_path):
+    recipe, text = draft(samples / "opencap", tmp_path / "opencap.toml")
+    assert pixel_of(recipe, tmp_path, "cam1", "right_hip", 3.0) == pytest.approx(
+        (180.355, 545.839), abs=0.002
+    )
+    assert sorted(recipe.trials[0].videos) == ["cam0", "cam1"]
+    assert "says how far" in text
+    recipe, _ = draft(samples / "pose2sim", tmp_path / "pose2sim.toml")
+    assert pixel_of(recipe, tmp_path, "cam03", "right_hip", 51 / 60) == pytest.approx(
+        (546.352, 757.822), abs=0.002
+    )
+
+
+def test_a_pose2sim_batch(samples, tmp_path):
+    files = {"calibration/Calib.toml": samples / "pose2sim/Pose2Sim_cameras.toml"}
+    for trial in ("Trial_1", "Trial_2"):
+        files |= {f"{trial}/videos/Jane {letter}.mp4": None for letter in "abcd"}
+        for end in (".trc", "_filt_butterworth.trc", "_filt_butterworth_LSTM.trc", ".c3d"):
+            files[f"{trial}/pose-3d/{trial}_0-100{end}"] = samples / "pose2sim/Pose2Sim_markers.trc"
+    lay_out(tmp_path, files)
+    recipe, _ = draft(tmp_path)
+    assert [(trial.mocap, trial.session, trial.videos["cam03"]) for trial in recipe.trials] == [
+        (f"{name}/pose-3d/{name}_0-100.trc", "session1", f"{name}/videos/Jane c.mp4")
+        for name in ("Trial_1", "Trial_2")
+    ]
+    assert pixel_of(recipe, tmp_path, "cam03", "right_hip", 51 / 60) == pytest.approx(
+        (546.352, 757.822), abs=0.002
+    )
+
+
+def test_a_plain_folder_pairs_videos_by_name_and_solves_what_is_not_calibrated(tmp_path):
+    for stem in ("swing 1", "swing 10"):
+        write_c3d(tmp_path / f"{stem}.c3d", replace(swung(), labels=tuple(f"Q_{x}" for x in swung().labels)))
+    lay_out(
+        tmp_path,
+        dict.fromkeys(["swing 1_Front.MP4", "swing 1 Janes phone.mov", "swing 10-front.mp4", "lunch.mp4"]),
+    )
+    write_calibration(tmp_path / "rig.toml")
+    (tmp_path / "rig.toml").write_text((tmp_path / "rig.toml").read_text().replace('"cam"', '"front"'))
+    recipe, text = draft(tmp_path)
+    assert [trial.videos for trial in recipe.trials] == [
+        {"view1": "swing 1 Janes phone.mov", "front": "swing 1_Front.MP4"},
+        {"front": "swing 10-front.mp4"},
+    ]
+    front, phone = (recipe.session("session1").cameras[name] for name in ("front", "view1"))
+    assert (front.calibration, front.solve, phone.solve, phone.hints) == (
+        "rig.toml",
+        False,
+        True,
+        "view1.clicks.csv",
+    )
+    assert recipe.mocap.marker_set == "golfpose"
+    assert "lunch.mp4: not used" in text
+
+
+def test_a_real_swing_with_no_camera_builds_from_its_draft(samples, tmp_path):
+    shutil.copy(samples / "swings/cmu.c3d", tmp_path)
+    draft(tmp_path)
+    swings = build_release(tmp_path / "recipe.toml", tmp_path / "release").table("swings", "train")
+    assert len(swings) == 1
 
 
 def test_nothing_is_overwritten_or_left_behind(tmp_path):

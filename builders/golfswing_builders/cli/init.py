@@ -10,13 +10,15 @@ from golfswing_schemas.errors import GolfSwingError
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(help="A Nexus session folder, or a folder above several.")],
+    folder: Annotated[
+        Path, typer.Argument(help="Recordings from Nexus, OpenCap or Pose2Sim, or mocap files and videos.")
+    ],
     out: Annotated[
         Path | None, typer.Option(help="The recipe to write. [default: FOLDER/recipe.toml]")
     ] = None,
     name: Annotated[str, typer.Option(help="The release's name.")] = "my-swings",
 ) -> None:
-    """Draft a recipe from Nexus session folders, and say what could not be worked out."""
+    """Draft a recipe from a lab's folders, and say what could not be worked out."""
     from golfswing.files.atomic import new_file
     from golfswing.files.textfiles import write_text
     from golfswing_builders.init.draft import draft_recipe

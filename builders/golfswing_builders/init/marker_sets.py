@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.mocap.select import find_markers, split_label
-from golfswing_builders.motion.keypoints import BUILT_IN, load_marker_set, make_keypoints, needed_markers
+from golfswing_builders.mocap.select import split_label, underscore_prefixes
+from golfswing_builders.motion.keypoints import BUILT_IN, is_defined, load_marker_set, needed_markers
 from golfswing_schemas.keypoint_rules import Rules
-from golfswing_schemas.skeleton import INDEX, KEYPOINTS
+from golfswing_schemas.skeleton import GOLFPOSE
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,14 @@ class Recognised:
 
 def usual_labels(trials: Sequence[Markers]) -> list[str]:
     """The markers of at least half of the trials, with no subject's prefix."""
-    counts = Counter(
-        name for trial in trials for name in dict.fromkeys(split_label(x)[1] for x in trial.labels)
-    )
+    counts: Counter[str] = Counter()
+    for trial in trials:
+        prefixes = [
+            x
+            for rules in _built_in().values()
+            for x in underscore_prefixes(trial.labels, needed_markers(rules))
+        ]
+        counts.update(list(dict.fromkeys(split_label(label, prefixes)[1] for label in trial.labels)))
     return [name for name, count in counts.items() if 2 * count >= len(trials)]
 
 
@@ -35,18 +39,19 @@ def recognise(labels: Sequence[str]) -> Recognised | None:
     """The built-in set that has most of its markers among `labels`, if one has at least half."""
     known = {label.casefold(): label for label in labels}
 
-    def share(rules: Rules) -> float:
-        return float(np.mean([name.casefold() in known for name in needed_markers(rules)]))
+    def absent(rules: Rules) -> list[str]:
+        return [name for name in needed_markers(rules) if name.casefold() not in known]
 
-    sets = {name: load_marker_set(name, Path()) for name in BUILT_IN}
-    name = max(sets, key=lambda name: share(sets[name]))
-    rules = sets[name]
-    if share(rules) < 0.5:
+    def share_absent(rules: Rules) -> float:
+        return len(absent(rules)) / len(needed_markers(rules))
+
+    # Of sets that fit equally, the first: it has joint centres, or more keypoints.
+    name, rules = min(_built_in().items(), key=lambda item: share_absent(item[1]))
+    if share_absent(rules) > 0.5:
         return None
     overrides: dict[str, tuple[str, ...]] = {}
-    for keypoint in KEYPOINTS:
-        own = needed_markers({key: rules[key] if key == keypoint else () for key in rules})
-        if keypoint not in rules or any(marker.casefold() not in known for marker in own):
+    for keypoint in GOLFPOSE.keypoints:
+        if not is_defined(rules, keypoint, absent(rules)):
             if keypoint in known:  # As with a club whose markers are named for its keypoints.
                 overrides[keypoint] = (known[keypoint],)
             elif keypoint in rules:
@@ -54,16 +59,6 @@ def recognise(labels: Sequence[str]) -> Recognised | None:
     return Recognised(name, overrides, rules | overrides)
 
 
-def up_axis(posture: Markers, rules: Rules) -> str | None:
-    """The axis along which a standing person's hips are above their feet; None if they are not seen."""
-    names = needed_markers(rules)
-    measured = np.ones(1, np.uint8)
-    paths = (posture.positions_m[:1, index] for index in find_markers(posture, names))
-    points = make_keypoints(
-        rules, {name: (path, measured) for name, path in zip(names, paths, strict=True)}, 1
-    )[0][0]
-    rise = points[INDEX["root"]] - (points[INDEX["left_foot"]] + points[INDEX["right_foot"]]) / 2
-    if np.isnan(rise).any():
-        return None
-    axis = int(np.abs(rise).argmax())
-    return ("-" if rise[axis] < 0 else "") + "xyz"[axis]
+@cache
+def _built_in() -> dict[str, Rules]:
+    return {name: load_marker_set(name, Path()) for name in BUILT_IN}

@@ -1,80 +1,37 @@
-"""What a tree of Nexus session folders holds: for each C3D, its markers, calibration, videos and subject."""
+"""A Nexus session folder: for each TRIAL.c3d, its TRIAL.xcp and its TRIAL.DEVICEID.TIMESTAMP.avi."""
 
 import re
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from golfswing_builders.calibration.files import read_calibration
 from golfswing_builders.calibration.results import StoredCamera, Unusable
-from golfswing_builders.mocap.c3d import subject_names
-from golfswing_builders.mocap.markers import Markers
-from golfswing_builders.mocap.read import read_mocap
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_builders.init.recording import Recording, cameras_in, videos_among, with_suffix
 
-_VIDEO_SUFFIXES = {".avi", ".mp4", ".mov", ".mkv", ".m4v"}
 _DEVICE_AND_TIME = re.compile(r"\.(\d+)(?:\.(\d+))?")
-_SETUP_NAME = re.compile(r"(?<![a-z])(static|cal|calib|calibration|rom|wand)(?![a-z])", re.IGNORECASE)
-_STILL_M = 0.1
-# A wrist passes this in any full swing.
-_SWING_M_S = 4.0
+# Vicon's own video cameras, which its mocap clock triggers.
+_TRIGGERED = ("vue", "bonita")
 
 
-@dataclass(frozen=True, eq=False)
-class Capture:
-    """One C3D and the files that Nexus keeps beside it."""
-
-    c3d: Path
-    #: One frame, in which each marker has its median place.
-    posture: Markers
-    #: Why it is no swing; empty if it may be one.
-    setup: str
-    subject_names: tuple[str, ...]
-    patient_folder: Path | None
-    xcp: Path | None
-    #: The usable video cameras of `xcp`, and the videos, by DEVICEID.
-    cameras: dict[str, StoredCamera]
-    videos: dict[str, Path]
+def is_nexus_folder(files: list[Path]) -> bool:
+    """Whether the files of one folder show that Nexus wrote it."""
+    stamped = (re.search(r"\.\d+\.\d{14}$", path.stem) for path in videos_among(files))
+    return bool(with_suffix(files, ".xcp", ".enf", ".vvid")) or any(stamped)
 
 
-def find_captures(folder: Path) -> tuple[list[Capture], list[str]]:
-    """The captures under `folder` in counting order, and notes on the files that could not be placed."""
-    files = [
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts) and path.is_file()
-    ]
-    files.sort(key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix().casefold()), path))
-    if not any(path.suffix.lower() == ".c3d" for path in files):
-        raise GolfSwingError(
-            f"{folder}: there is no C3D file in it or below. Save the trials in Nexus first."
-        )
-    by_folder: dict[Path, list[Path]] = {}
-    for path in files:
-        by_folder.setdefault(path.parent, []).append(path)
-
-    captures = []
-    notes: list[str] = []
-    for siblings in by_folder.values():
-        c3ds = [path for path in siblings if path.suffix.lower() == ".c3d"]
-        videos = _videos_by_trial(siblings, c3ds, notes)
-        for c3d in c3ds:
-            try:
-                captures.append(_capture(c3d, siblings, videos[c3d], notes))
-            except GolfSwingError as error:
-                notes.append(f"Left out {error}")
-        if raw := [path for path in siblings if path.suffix.lower() == ".vvid"]:
-            notes.append(f"{raw[0].parent}: {len(raw)} videos are still .vvid. Transcode them in Nexus.")
-    return captures, notes
+def find_nexus(files: list[Path], notes: list[str]) -> list[Recording]:
+    """The recordings among the files of one folder. Files that cannot be placed get a note."""
+    c3ds = with_suffix(files, ".c3d")
+    videos = _videos_by_trial(files, c3ds, notes)
+    if raw := with_suffix(files, ".vvid"):
+        notes.append(f"{raw[0].parent}: {len(raw)} videos are still .vvid. Transcode them in Nexus.")
+    return [_recording(c3d, files, videos[c3d], notes) for c3d in c3ds]
 
 
 def _videos_by_trial(files: list[Path], c3ds: list[Path], notes: list[str]) -> dict[Path, dict[str, Path]]:
-    """Nexus names a video TRIAL.DEVICEID.TIMESTAMP.avi."""
+    """Each trial's videos, by DEVICEID."""
     videos: dict[Path, dict[str, Path]] = {c3d: {} for c3d in c3ds}
     # The longest name first, since "Swing.2" is a trial of its own and not device 2 of "Swing".
     by_length = sorted(c3ds, key=lambda c3d: -len(c3d.stem))
-    for path in (path for path in files if path.suffix.lower() in _VIDEO_SUFFIXES):
+    for path in videos_among(files):
         for c3d in by_length:
             match = _DEVICE_AND_TIME.fullmatch(path.stem, len(c3d.stem))
             if match and path.stem[: len(c3d.stem)].casefold() == c3d.stem.casefold():
@@ -89,32 +46,41 @@ def _videos_by_trial(files: list[Path], c3ds: list[Path], notes: list[str]) -> d
     return videos
 
 
-def _capture(c3d: Path, siblings: list[Path], videos: dict[str, Path], notes: list[str]) -> Capture:
-    if not str(c3d).isprintable():
-        raise GolfSwingError(f"{c3d.as_posix()!a}: a recipe cannot hold this name. Rename it.")
-    markers = read_mocap(c3d)
-    xcp = next((path for path in siblings if path.name.casefold() == f"{c3d.stem}.xcp".casefold()), None)
-    seen = np.isfinite(markers.positions_m).all(axis=-1)
-    posture = np.full((1, len(markers.labels), 3), np.nan)
-    posture[0, seen.any(axis=0)] = np.nanmedian(markers.positions_m[:, seen.any(axis=0)], axis=0)
-    above = c3d.resolve().parents[1:2]
-    return Capture(
-        c3d=c3d,
-        posture=replace(markers, positions_m=posture),
-        setup=_why_no_swing(c3d, markers, posture),
-        subject_names=tuple(subject_names(c3d)),
-        patient_folder=next((path for path in above if any(path.glob("*.[Pp]atient*.enf"))), None),
-        xcp=xcp,
-        cameras=_video_cameras(xcp, videos, notes) if xcp else {},
-        videos=videos,
+def _recording(c3d: Path, files: list[Path], videos: dict[str, Path], notes: list[str]) -> Recording:
+    xcp = next((path for path in files if path.name.casefold() == f"{c3d.stem}.xcp".casefold()), None)
+    cameras = _video_cameras(xcp, videos, notes) if xcp else {}
+    if not cameras:
+        notes.append(f"{c3d}: {'its .xcp gives no video camera' if xcp else 'it has no .xcp of its own'}.")
+    patient = next((path for path in c3d.resolve().parents[1:2] if any(path.glob("*.[Pp]atient*.enf"))), None)
+    return Recording(
+        c3d,
+        cameras={
+            f"cam{device}": {
+                "calibration": xcp,
+                "id": device,
+                "sync": "hardware" if camera.description.lower().startswith(_TRIGGERED) else "auto",
+            }
+            for device, camera in cameras.items()
+        },
+        videos={f"cam{device}": path for device, path in videos.items() if device in cameras or not cameras},
+        # The files' bytes do not tell whether two calibrations are one: each holds its trial's time.
+        rig=tuple(
+            (
+                device,
+                camera.intrinsics.size_px,
+                camera.intrinsics.lens,
+                pose.rotation.tobytes(),
+                *pose.translation_m,
+            )
+            for device, camera in cameras.items()
+            if not isinstance(pose := camera.camera_from_world, Unusable)
+        ),
+        owner=f"the patient folder {patient}" if patient else "",
     )
 
 
 def _video_cameras(xcp: Path, videos: dict[str, Path], notes: list[str]) -> dict[str, StoredCamera]:
-    try:
-        cameras = read_calibration(xcp)
-    except GolfSwingError as error:
-        notes.append(str(error))
+    if not (cameras := cameras_in(xcp, notes)):
         return {}
     for device, video in videos.items():
         camera = cameras.get(device, Unusable("it is not listed. Give it a `board` and an `anchor`."))
@@ -125,15 +91,3 @@ def _video_cameras(xcp: Path, videos: dict[str, Path], notes: list[str]) -> dict
         for device, camera in sorted(cameras.items())
         if isinstance(camera, StoredCamera) and (camera.is_video or device in videos)
     }
-
-
-def _why_no_swing(c3d: Path, markers: Markers, posture_m: np.ndarray) -> str:
-    strays_m = np.linalg.norm(markers.positions_m - posture_m, axis=-1)
-    # A hundredth of the samples may be mislabelled.
-    if (strays_m > _STILL_M).sum() <= 0.01 * np.isfinite(strays_m).sum():
-        return "nothing moves in it: a static trial"
-    speeds = np.linalg.norm(np.diff(markers.positions_m, axis=0), axis=-1) * markers.rate_hz
-    # The name alone is not enough: Cal and Rom are people too.
-    if _SETUP_NAME.search(c3d.stem) and (speeds > _SWING_M_S).any(axis=1).sum() < 0.05 * markers.rate_hz:
-        return "by its name and its slow motion, it is a calibration trial"
-    return ""

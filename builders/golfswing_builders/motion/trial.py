@@ -111,7 +111,7 @@ def build_motion(
 
     Impossible samples are dropped. With `fill`, swaps and spikes are mended first, and gaps filled last.
     """
-    own, columns, absent = _choose_markers(markers, needed_markers(rules), prefixes)
+    own, columns, absent = choose_markers(markers, needed_markers(rules), prefixes)
     frames, wanted = len(own.positions_m), sorted(set(columns.values()))
 
     def keypoints(positions_m: Floats, provenance: Bytes) -> Track:
@@ -156,7 +156,7 @@ def build_motion(
     )
 
 
-def _choose_markers(
+def choose_markers(
     markers: Markers, names: Sequence[str], prefixes: Sequence[str]
 ) -> tuple[Markers, dict[str, int], list[str]]:
     """All markers of the subjects that own the `names`; each name's place among them; and the absent names.

@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.track import Track
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing_builders.motion.body.joints import SIDES, joint, middle, percentile, unit
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera
@@ -51,7 +51,7 @@ def find_up(track: Track, stated: Axis | None) -> tuple[Axis, UpSource]:
 def check_in_view(track: Track, camera: Camera, up: Axis) -> None:
     """Refuse a camera that is under the body's floor or never has it in view: they are not in one world."""
     pose, upward = camera_from_world(camera), axis_vector(up)
-    picture_up = max(_AXES, key=lambda axis: -pose.rotation[1] @ axis_vector(axis))
+    picture_up = picture_up_axis(pose)
     remedy = (
         "Check that the calibration is of this session, and in the mocap's world and unit."
         if picture_up == up
@@ -70,6 +70,11 @@ def check_in_view(track: Track, camera: Camera, up: Axis) -> None:
     in_view = in_image(camera.size_px, project(camera, poses)[0]).sum(axis=1).max()
     if in_view < min(3, math.ceil(np.isfinite(poses[..., 0]).sum(axis=1).max() / 2)):
         raise GolfSwingError(f"the subject is never in the camera's view. {remedy}")
+
+
+def picture_up_axis(camera_from_world: Transform) -> Axis:
+    """The world's axis that is nearest to up in a camera's picture."""
+    return max(_AXES, key=lambda axis: -camera_from_world.rotation[1] @ axis_vector(axis))
 
 
 def _rising(track: Track) -> Floats:
