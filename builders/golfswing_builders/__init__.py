@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from golfswing_builders.build import build_release
-    from golfswing_builders.importing.golfpose import import_release
+    from golfswing_builders.importing.importer import import_release
     from golfswing_builders.writing.resplit import resplit
 
 __all__ = ["build_release", "import_release", "resplit"]
 
 # Imported on first use, so that commands start quickly and the simulator needs no video library.
-_HOMES = {"build_release": "build", "import_release": "importing.golfpose", "resplit": "writing.resplit"}
+_HOMES = {"build_release": "build", "import_release": "importing.importer", "resplit": "writing.resplit"}
 
 
 def __getattr__(name: str) -> Any:

@@ -49,7 +49,7 @@ def build_release(
         clips = read_clips(inputs, writer.jobs)
         check_motions(clips, inputs)
         clips = solve_cameras(clips, inputs, writer.jobs)
-        clips = process_videos(clips, writer.jobs, writer.shards, path)
+        clips = process_videos(clips, writer, path)
         clips = check_clips(clips, inputs)
         for file in inputs.files.values():
             file.require_unchanged()

@@ -12,8 +12,8 @@ from PIL import Image
 from golfswing.arrays import Bytes, Floats
 from golfswing.exporting.golfpose_layout import FILE_WORDS, IMAGES, coco_file
 from golfswing_builders.importing.coco_file import Annotation, CocoFile, read_coco_file
+from golfswing_builders.importing.facts import DatasetFacts
 from golfswing_builders.importing.files import Files
-from golfswing_builders.importing.setting import Setting
 from golfswing_builders.jobs.threads import each
 from golfswing_schemas import limits
 from golfswing_schemas.errors import Problems, some
@@ -40,11 +40,11 @@ def read_jpeg(files: Files, name: str) -> bytes:
     return files.read(f"{IMAGES}/{name}", limits.PICTURE_BYTES)
 
 
-def read_pictures(files: Files, setting: Setting, notes: list[str]) -> list[Picture]:
+def read_pictures(files: Files, facts: DatasetFacts, notes: list[str]) -> list[Picture]:
     """In order of split and name."""
     problems = Problems()
     splits: dict[str, list[CocoFile]] = {}
-    expected = {coco_file(kind, split): (kind, split) for split in setting.splits for kind in FILE_WORDS}
+    expected = {coco_file(kind, split): (kind, split) for split in facts.splits for kind in FILE_WORDS}
     for name, (kind, split) in expected.items():
         if name in files:
             with problems.catching():
@@ -66,7 +66,7 @@ def read_pictures(files: Files, setting: Setting, notes: list[str]) -> list[Pict
     jpegs = [name for name in stored if name.lower().endswith((".jpg", ".jpeg")) and "/." not in name]
     if unlisted := sum(name.removeprefix(f"{IMAGES}/") not in listed for name in jpegs):
         notes.append(f"Images that no COCO file lists, and that are left out: {unlisted:,}.")
-    inspected = _inspect_all(files, list(listed), setting)
+    inspected = _inspect_all(files, list(listed), facts)
     return [
         picture
         for split in splits
@@ -74,9 +74,11 @@ def read_pictures(files: Files, setting: Setting, notes: list[str]) -> list[Pict
     ]
 
 
-def _inspect_all(files: Files, names: list[str], setting: Setting) -> dict[str, tuple[tuple[int, int], str]]:
+def _inspect_all(
+    files: Files, names: list[str], facts: DatasetFacts
+) -> dict[str, tuple[tuple[int, int], str]]:
     """The size and hash of each image. Each is decoded, so that a cut file is found before training."""
-    sizes = {camera.size_px for cameras in setting.cameras.values() for camera in cameras.values()}
+    sizes = {camera.size_px for cameras in facts.cameras.values() for camera in cameras.values()}
 
     def inspect(name: str) -> tuple[tuple[int, int] | None, str]:
         jpeg, size = read_jpeg(files, name), None

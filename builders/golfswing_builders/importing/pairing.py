@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from golfswing.arrays import Ints
 from golfswing_builders.importing.annotations import Picture
-from golfswing_builders.importing.sequences import View
+from golfswing_builders.importing.sequences import FilmedSwing
 
 #: No coordinate of a pair differs by more. This admits labels that were cut to whole pixels.
 MAX_TOLERANCE_PX = 1.5
@@ -42,7 +42,7 @@ def video_and_number(name: str) -> tuple[str, int | None]:
     return (stem[: digits.start()], int(digits[0])) if digits else (name.rpartition("/")[0], None)
 
 
-def pair(pictures: Sequence[Picture], views: Sequence[View]) -> Pairing:
+def pair(pictures: Sequence[Picture], views: Sequence[FilmedSwing]) -> Pairing:
     # All frames of all views are numbered as one run of rows.
     lengths = [len(view.pixels) for view in views]
     view_of, starts = np.repeat(np.arange(len(views)), lengths), np.cumsum([0, *lengths])
@@ -67,7 +67,7 @@ def pair(pictures: Sequence[Picture], views: Sequence[View]) -> Pairing:
 
 
 def _candidates(
-    pictures: Sequence[Picture], views: Sequence[View], view_of: Ints
+    pictures: Sequence[Picture], views: Sequence[FilmedSwing], view_of: Ints
 ) -> tuple[list[Ints], float]:
     """The rows that fit each picture, and the tolerance, which follows how finely the labels were written."""
     pixels = np.nan_to_num(np.concatenate([view.pixels for view in views]), nan=_NOWHERE_PX)

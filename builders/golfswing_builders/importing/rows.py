@@ -1,6 +1,6 @@
-"""The labelled clips of an import."""
+"""The rows of an import, and what can be said of swings whose frame rate is not certain."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from golfswing.arrays import Floats, Ints
 from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image, project
+from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels, frame_ids
+from golfswing.swing import find_swings, phases
 from golfswing_builders.importing.annotations import Picture, read_jpeg
 from golfswing_builders.importing.files import Files
-from golfswing_builders.importing.sequences import View
+from golfswing_builders.importing.sequences import FilmedSwing
 from golfswing_builders.importing.unpaired import Leftover
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
@@ -21,7 +23,7 @@ from golfswing_schemas.skeleton import GOLFPOSE, Provenance
 
 
 def swing_clip(
-    view: View, phase: NDArray[Any], pictures: Mapping[int, Picture], files: Files
+    view: FilmedSwing, phase: NDArray[Any], pictures: Mapping[int, Picture], files: Files
 ) -> LabelledClip:
     """`pictures` are by frame."""
     labels = _labels(view, np.arange(len(view.world_m)))
@@ -30,7 +32,7 @@ def swing_clip(
 
 def leftover_clip(leftover: Leftover, calibration: Camera, files: Files) -> LabelledClip:
     nothing: Floats = np.full((len(leftover.pictures), len(GOLFPOSE.keypoints), 3), np.nan)
-    view = View(
+    view = FilmedSwing(
         leftover.subject,
         leftover.trial,
         leftover.session,
@@ -43,7 +45,7 @@ def leftover_clip(leftover: Leftover, calibration: Camera, files: Files) -> Labe
     return _with_pictures(labels, dict(enumerate(leftover.pictures.values())), files)
 
 
-def _labels(view: View, frames: Ints) -> Labels:
+def _labels(view: FilmedSwing, frames: Ints) -> Labels:
     """From the npz files alone. They have no visibility or boxes, which follow the rules of a build."""
     count, size_px = len(frames), view.calibration.size_px
     # The authors' lens model folds some points that are out of view back into the image.
@@ -84,3 +86,24 @@ def _with_pictures(labels: Labels, pictures: Mapping[int, Picture], files: Files
             labels[f"box_{part}"][row] = given.bbox if given else np.nan
             labels[f"area_{part}"][row] = given.area if given else np.nan
     return LabelledClip(labels, lambda: (read_jpeg(files, pictures[row].name) for row in sorted(pictures)))
+
+
+def phases_and_swings(
+    world_m: Floats, rates_hz: Sequence[float]
+) -> tuple[NDArray[np.str_], list[dict[str, Any]]]:
+    """The phases (F,) of points (F, 22, 3) with z up, and columns of the `swings` table.
+
+    Only what comes out the same at every possible rate is kept. No time or speed does.
+    """
+    if not rates_hz:
+        return np.full(len(world_m), ""), []
+    provenance = np.where(np.isfinite(world_m).all(axis=-1), Provenance.UNKNOWN, Provenance.MISSING)
+    tracks = [Track(world_m, provenance.astype(np.uint8), rate_hz, 0.0) for rate_hz in rates_hz]
+    found = [find_swings(track, np.array([0.0, 0.0, 1.0])) for track in tracks]
+    told = np.array(
+        [phases(track, swings, track.times_s) for track, swings in zip(tracks, found, strict=True)]
+    )
+    hands = {tuple(swing.handedness for swing in swings) for swings in found}
+    agreed = hands.pop() if len(hands) == 1 else ()
+    rows = [{"swing": number, "handedness": hand} for number, hand in enumerate(agreed, start=1)]
+    return np.array(np.where((told == told[0]).all(axis=0), told[0], "").tolist()), rows

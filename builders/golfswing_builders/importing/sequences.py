@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from golfswing.arrays import Floats
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D, RELEASE_KEY, SIDE_FILE
 from golfswing.geometry.projection import in_image, project
+from golfswing_builders.importing.facts import DatasetFacts
 from golfswing_builders.importing.files import Files
-from golfswing_builders.importing.setting import Setting
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz
 from golfswing_schemas import limits
 from golfswing_schemas.base import Label
@@ -26,7 +26,7 @@ _LABEL: TypeAdapter[str] = TypeAdapter(Label)
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class FilmedSwing:
     """One swing as one camera sees it: `world_m` (F, 22, 3), and `pixels` (F, 22, 2) as the file has them."""
 
     subject: str
@@ -38,13 +38,13 @@ class View:
     pixels: Floats
 
 
-def read_views(files: Files, setting: Setting, notes: list[str]) -> list[View]:
+def read_views(files: Files, facts: DatasetFacts, notes: list[str]) -> list[FilmedSwing]:
     """In order of subject, swing and camera."""
     flat = read_pickled_npz(files, NPZ_2D)
     metadata = flat.get("metadata")
     if isinstance(metadata, dict) and SIDE_FILE not in files:
         name = metadata.get(RELEASE_KEY)
-        if isinstance(name, str) and name != setting.about.name:
+        if isinstance(name, str) and name != facts.about.name:
             raise GolfSwingError(
                 f"{files.where} is an export of {name!r} that has lost its {SIDE_FILE}, and with it its "
                 "cameras. Put that file back, or export the release again."
@@ -57,18 +57,16 @@ def read_views(files: Files, setting: Setting, notes: list[str]) -> list[View]:
         if lacking:
             names = some(["/".join(key) for key in sorted(lacking)])
             problems.add(f"{name} lacks {names}. Take both npz files from the same release.")
-    views: list[View] = []
+    views: list[FilmedSwing] = []
     frames = longer = 0
     for stored, swing in sorted(world.keys() & pixels.keys()):
-        subject = setting.golfers.get(stored, stored)
+        subject = facts.golfers.get(stored, stored)
         with problems.catching():
-            setting.split(subject)
+            facts.split(subject)
         with problems.catching(f"{subject}/{swing}"):
-            session = setting.session(stored, swing)
-            rig = setting.cameras[session]
-            cameras = [
-                (name, rig[name]) for name in sorted(rig) if name in setting.filmed_by.get(stored, rig)
-            ]
+            session = facts.session(stored, swing)
+            rig = facts.cameras[session]
+            cameras = [(name, rig[name]) for name in sorted(rig) if name in facts.filmed_by.get(stored, rig)]
             points, seen = _points(world[stored, swing], 3), pixels[stored, swing]
             listed = isinstance(seen, list | tuple) or (isinstance(seen, np.ndarray) and seen.ndim == 4)
             if not listed or len(seen) != len(cameras):
@@ -78,7 +76,9 @@ def read_views(files: Files, setting: Setting, notes: list[str]) -> list[View]:
                 if len(own) < len(points):
                     raise GolfSwingError(f"{camera} has {len(own)} frames in 2D, but {len(points)} in 3D.")
                 frames, longer = frames + len(own), longer + (len(own) > len(points))
-                views.append(View(subject, swing, session, camera, calibration, points, own[: len(points)]))
+                views.append(
+                    FilmedSwing(subject, swing, session, camera, calibration, points, own[: len(points)])
+                )
         limits.IMPORT_FRAMES.check(frames, files.where / NPZ_2D)
     problems.raise_if_any(files.where)
     if longer:
@@ -119,7 +119,7 @@ def _points(array: object, axes: int) -> Floats:
     return np.where(np.isfinite(array).all(axis=-1, keepdims=True), array.astype(np.float64), np.nan)
 
 
-def check_rig(views: Sequence[View], files: Files, notes: list[str]) -> None:
+def check_rig(views: Sequence[FilmedSwing], files: Files, notes: list[str]) -> None:
     """Note each camera's residual, and refuse if that of any one swing is gross."""
     residuals: dict[str, list[Floats]] = {}
     misfits = []

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from golfswing.labels import MAX_FRAMES
 from golfswing.store.protocols import UNIDENTIFIED
 from golfswing_builders.importing.annotations import Picture
+from golfswing_builders.importing.facts import DatasetFacts
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.pairing import Pairing, video_and_number
-from golfswing_builders.importing.sequences import View
-from golfswing_builders.importing.setting import Setting
+from golfswing_builders.importing.sequences import FilmedSwing
 from golfswing_schemas.errors import Problems, some
 
 
@@ -31,7 +31,11 @@ def _golfer_folder(picture: Picture) -> str:
 
 
 def check_golfers(
-    pictures: Sequence[Picture], views: Sequence[View], pairing: Pairing, setting: Setting, files: Files
+    pictures: Sequence[Picture],
+    views: Sequence[FilmedSwing],
+    pairing: Pairing,
+    facts: DatasetFacts,
+    files: Files,
 ) -> None:
     """Refuse if the images put a golfer in another split than the npz files do, or in two."""
     problems = Problems()
@@ -44,7 +48,7 @@ def check_golfers(
         if not fits and len(splits[folder]) > 1:
             problems.add(f"the images in {folder!r} are in {' and in '.join(sorted(splits[folder]))}.")
         for subject in sorted({views[view].subject for view in fits}):
-            if (own := setting.split(subject)) != picture.split:
+            if (own := facts.split(subject)) != picture.split:
                 problems.add(
                     f"images in {folder!r} are in {picture.split}, but their keypoints are those of "
                     f"{subject}, who is in {own}."
@@ -56,7 +60,11 @@ def check_golfers(
 
 
 def leftovers(
-    pictures: Sequence[Picture], views: Sequence[View], pairing: Pairing, setting: Setting, files: Files
+    pictures: Sequence[Picture],
+    views: Sequence[FilmedSwing],
+    pairing: Pairing,
+    facts: DatasetFacts,
+    files: Files,
 ) -> list[Leftover]:
     """Subject and camera are taken from the neighbouring images that fit a swing, if those all agree."""
     subjects: dict[str, set[str]] = {}
@@ -81,7 +89,7 @@ def leftovers(
     ):
         possible = cameras[prefix, size_px] or {
             (session, name)
-            for session, rig in setting.cameras.items()
+            for session, rig in facts.cameras.items()
             for name, camera in rig.items()
             if camera.size_px == size_px
         }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from golfswing.store.release import file_sha256
+from golfswing.store.files import file_sha256
 from golfswing_builders.jobs.cache import to_json
 from golfswing_builders.video.pictures import list_pictures
 from golfswing_schemas.errors import GolfSwingError

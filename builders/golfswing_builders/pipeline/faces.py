@@ -29,8 +29,8 @@ def head_outlines(
     Also whether the head could be placed (T,). The polygon is NaN if it could not, or is far out of view.
     """
     centre, radius = _head_balls(world_m, times_s, skeleton)
-    pose, radius = camera_from_world(camera), radius + slack_m
-    ray = centre - np.linalg.solve(pose.rotation, -np.array(camera.translation_m))
+    radius = radius + slack_m
+    ray = centre - camera_from_world(camera).inverse().translation_m
     distance = np.linalg.norm(ray, axis=-1)
     placed = (radius <= _LARGEST_M + slack_m) & (distance > 1.5 * radius)
     across = _unit(np.cross(ray, camera.rotation[1]))
@@ -41,7 +41,7 @@ def head_outlines(
     # A near ball looks larger than its middle section.
     seen_radius = radius / np.sqrt(1 - np.where(placed, radius / distance, np.nan) ** 2)
     outlines = project(camera, centre[:, None] + seen_radius[:, None, None] * ring)[0]
-    whole = np.isfinite(outlines).all(axis=(1, 2))
+    whole = np.asarray(np.isfinite(outlines).all(axis=(1, 2)))
     placed &= whole | ~in_image(camera.size_px, outlines).any(axis=1)
     return np.where(whole[:, None, None], outlines, np.nan), placed
 

@@ -123,7 +123,7 @@ def _swings(motion: Motion, subject: Subject) -> list[Swing]:
 
 
 def _calibrate(inputs: Inputs, up: dict[str, Axis], jobs: JobRunner) -> dict[tuple[str, str], Calibrated]:
-    work = {}
+    work: dict[tuple[str, str], Job[Calibrated]] = {}
     for name, cameras in used_cameras(inputs.recipe).items():
         session = inputs.recipe.session(name)
         mocap = session.mocap.model_copy(update={"up": up[name]})

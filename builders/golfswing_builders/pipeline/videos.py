@@ -1,7 +1,6 @@
 """The steps that need pixels, as one job for each video, and the keys under which they are remembered."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,17 +9,17 @@ from pathlib import Path
 from golfswing.arrays import Bytes
 from golfswing.cli.console import tell
 from golfswing_builders.jobs.cache import ResultCache, cache_key
-from golfswing_builders.jobs.job import Job
-from golfswing_builders.jobs.runner import JobRunner
+from golfswing_builders.jobs.job import HashedFile, Job
 from golfswing_builders.pipeline.check import check_clip, choose_camera
 from golfswing_builders.pipeline.clip import Clip
 from golfswing_builders.pipeline.label import label_clip
 from golfswing_builders.pipeline.sync import decode, sync_clip, sync_input, with_video
 from golfswing_builders.sync import Alignment
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.frames import ScratchFiles, frame_store
 from golfswing_builders.video.reader import Video
 from golfswing_builders.video.timeline import Timeline
-from golfswing_builders.writing.shards import ShardPool, add_shard
+from golfswing_builders.writing.release import ReleaseWriter
+from golfswing_builders.writing.shards import add_shard
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.manifest import StoredFile
 
@@ -40,13 +39,13 @@ class VideoResult:
     shards: dict[str, StoredFile]
 
 
-def process_video(clips: Sequence[Clip], folder: Path) -> VideoResult:
+def process_video(clips: Sequence[Clip], folder: Path, scratch: ScratchFiles) -> VideoResult:
     """Decode a video once; sync, check and label its clips; and write their shards into `folder`.
 
     Should the session's other videos overrule a clip's choice of camera, its shard is written again later.
     """
     synced, shards = [], {}
-    with frame_store() as store:
+    with frame_store(scratch) as store:
         video = decode(clips, store)
         for unsynced in clips:
             clip = sync_clip(with_video(unsynced, video))
@@ -62,44 +61,51 @@ def process_video(clips: Sequence[Clip], folder: Path) -> VideoResult:
     return VideoResult(video.timeline, synced, shards)
 
 
-def process_videos(clips: Sequence[Clip], jobs: JobRunner, shards: ShardPool, source: object) -> list[Clip]:
+def process_videos(clips: Sequence[Clip], writer: ReleaseWriter, source: object) -> list[Clip]:
     """The clips with their videos and alignments. Only those that are not in the cache are worked on."""
-    filmed, by_video = [clip for clip in clips if clip.file], dict[str, list[Clip]]()
-    todo = [clip for clip in filmed if not _is_known(clip, jobs.cache)]
+    cache, filmed = writer.jobs.cache, [clip for clip in clips if clip.file]
+    todo = [clip for clip in filmed if not _is_known(clip, cache)]
     if len(todo) < len(filmed):
         tell(f"Checking videos: {len(filmed) - len(todo)} of {len(filmed)} clips done before.")
+    by_video: dict[str, list[Clip]] = {}
     for clip in todo:
         by_video.setdefault(_video_key(clip), []).append(clip)
-    groups = list(by_video.values())
-    seconds_left: Counter[tuple[str, str]] = Counter()
-    for clip in todo:
-        seconds_left[clip.view] += clip.span_s[1] - clip.span_s[0]  # type: ignore[assignment]
-    bytes_per_s: dict[tuple[str, str], float] = {}
+    groups, written = list(by_video.values()), dict[int, int]()
 
     def remember(index: int, result: VideoResult) -> None:
-        group = groups[index]
-        jobs.cache.put(_video_key(group[0]), result.timeline)
-        for clip, synced in zip(group, result.synced, strict=True):
-            jobs.cache.put(_sync_key(_with_timeline(clip, result.timeline)), synced)
+        cache.put(_video_key(groups[index][0]), result.timeline)
+        for clip, synced in zip(groups[index], result.synced, strict=True):
+            cache.put(_sync_key(_with_timeline(clip, result.timeline)), synced)
         for key, shard in result.shards.items():
-            jobs.cache.put(key, shard)
-            shards.new.add(shard)
-        # What is done tells early whether the rest can fit.
-        view, seconds = group[0].view, sum(clip.span_s[1] - clip.span_s[0] for clip in group)
-        seconds_left[view] -= seconds  # type: ignore[assignment]
-        bytes_per_s[view] = sum(shard.bytes for shard in result.shards.values()) / max(seconds, 1e-3)
-        shards.require_room(round(sum(rate * seconds_left[view] for view, rate in bytes_per_s.items())))
+            cache.put(key, shard)
+            writer.shards.new.add(shard)
+        written[index] = sum(shard.bytes for shard in result.shards.values())
+        writer.shards.require_room(_bytes_to_come(groups, written))
 
-    work = [
-        Job(partial(process_video, group, shards.folder), files=[c.file for c in group[:1] if c.file])
-        for group in groups
-    ]
+    with ScratchFiles() as scratch:
+        jobs = [
+            Job(partial(process_video, group, writer.shards.folder, scratch), files=[_file(group[0])])
+            for group in groups
+        ]
+        results = writer.jobs.run("Checking videos", jobs, VideoResult, remember)
     problems = Problems()
-    for group, result in zip(groups, jobs.run("Checking videos", work, VideoResult, remember), strict=True):
+    for group, result in zip(groups, results, strict=True):
         if isinstance(result, GolfSwingError):
             problems.add(f"{group[0]}: {result}")
     problems.raise_if_any(source)
-    return [_recall(clip, jobs.cache) if clip.file else clip for clip in clips]
+    return [_recall(clip, cache) if clip.file else clip for clip in clips]
+
+
+def _bytes_to_come(groups: Sequence[Sequence[Clip]], written: Mapping[int, int]) -> int:
+    """What the other videos will need, judged by the bytes that a second has taken in each camera so far."""
+    seconds = [sum(clip.span_s[1] - clip.span_s[0] for clip in group) + 1e-3 for group in groups]
+    rates = {groups[index][0].view: size / seconds[index] for index, size in written.items()}
+    return round(sum(rates.get(g[0].view, 0) * seconds[i] for i, g in enumerate(groups) if i not in written))
+
+
+def _file(clip: Clip) -> HashedFile:
+    assert clip.file
+    return clip.file
 
 
 def _is_known(clip: Clip, cache: ResultCache) -> bool:
@@ -117,12 +123,11 @@ def _recall(clip: Clip, cache: ResultCache) -> Clip:
 
 
 def _with_timeline(clip: Clip, timeline: Timeline) -> Clip:
-    assert clip.file
-    return with_video(clip, Video(clip.file.path, timeline))
+    return with_video(clip, Video(_file(clip).path, timeline))
 
 
 def _video_key(clip: Clip) -> str:
-    return cache_key("video", clip.file and clip.file.content, clip.capture_fps)
+    return cache_key("video", _file(clip).content, clip.capture_fps)
 
 
 def _sync_key(clip: Clip) -> str:

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import IO, Literal
+from queue import Empty, SimpleQueue
+from typing import IO, Literal, Self
 
 import av
 import cv2
@@ -35,6 +36,11 @@ class Frame:
     color_range: int = 0
     #: The signs of the display matrix: shown (x, y) = stored (x, y) @ this.
     turn: tuple[tuple[int, int], tuple[int, int]] = ((1, 0), (0, 1))
+
+    def size_px(self, pixel_aspect: float = 1) -> tuple[int, int]:
+        """Width and height as displayed, if each pixel is `pixel_aspect` times as wide as it is high."""
+        width, height = round(self.stored_px[0] * pixel_aspect), self.stored_px[1]
+        return (width, height) if self.turn[0][0] else (height, width)
 
     def gray(self, size_px: tuple[int, int]) -> Bytes:
         """The brightness (height, width) as displayed at `size_px`. It needs the first plane alone."""
@@ -77,7 +83,7 @@ def from_decoder(frame: av.VideoFrame, converter: VideoReformatter) -> Frame:
 
 
 def _planes(frame: av.VideoFrame) -> tuple[Bytes, ...]:
-    return tuple(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in frame.planes)
+    return tuple(np.frombuffer(p, np.uint8).reshape(-1, p.line_size) for p in frame.planes)  # type: ignore[call-overload]
 
 
 def _to_bgr(frame: av.VideoFrame, converter: VideoReformatter) -> Bytes:
@@ -146,8 +152,47 @@ class FrameStore:
         return replace(frame, planes=arrays)
 
 
+class ScratchFiles:
+    """Files in the system's scratch folder, which go with the `with` block, even if the process is killed.
+
+    One video after another uses the same file, as writing over old bytes is several times quicker.
+    """
+
+    def __init__(self) -> None:
+        self._idle: SimpleQueue[IO[bytes]] = SimpleQueue()
+        self._open = False
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return ScratchFiles, ()  # A cluster's worker makes its own, and keeps none.
+
+    def __enter__(self) -> Self:
+        self._open = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open = False
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def take(self) -> IO[bytes]:
+        try:
+            return self._idle.get_nowait()
+        except Empty:
+            return tempfile.TemporaryFile()
+
+    def give_back(self, file: IO[bytes]) -> None:
+        if self._open:
+            self._idle.put(file)
+        else:
+            file.close()
+
+
 @contextmanager
-def frame_store() -> Iterator[FrameStore]:
-    """A store in the system's scratch folder. Its file goes with the block, even if the process is killed."""
-    with tempfile.TemporaryFile() as file:
+def frame_store(files: ScratchFiles | None = None) -> Iterator[FrameStore]:
+    """An empty store, in a scratch file of its own or one of `files`."""
+    files = files or ScratchFiles()
+    file = files.take()
+    try:
         yield FrameStore(file)
+    finally:
+        files.give_back(file)

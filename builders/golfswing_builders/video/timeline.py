@@ -87,8 +87,7 @@ def read_timeline(
                 shapes.add((frame.stored_px, frame.turn))
                 if len(shapes) > 1:
                     raise GolfSwingError(f"{path}: its frames change size. Split the video there.")
-                order, (width, height) = 1 if frame.turn[0][0] else -1, frame.stored_px
-                size_px = (round(width * aspect), height)[::order]
+                size_px = frame.size_px(aspect)
                 if store is not None:
                     whole = wanted is None or wanted(index * period_s, count * period_s)
                     _keep(store, path, index, frame, size_px, whole)
@@ -96,7 +95,7 @@ def read_timeline(
             raise _damaged(path, "it holds no frame")
         _refuse_if_cut(path, kind, container, stream, packets, end_s)
     times_s = times_from_stamps(path, stamps, tick_s, stated_fps, capture_fps)
-    facts = size_px, frame.stored_px[::order], times_s, frame.turn[1]
+    facts = size_px, frame.size_px(), times_s, frame.turn[1]
     if kind in _INDEXED and key_frames and None not in stamps and (np.diff(np.array(stamps)) > 0).all():
         return Timeline(*facts, np.array(key_frames), np.array(stamps))
     return Timeline(*facts)

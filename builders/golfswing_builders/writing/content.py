@@ -13,6 +13,18 @@ from golfswing_schemas.manifest import FORMAT_VERSION, About, ClipEntry, Manifes
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
+_STATED = (
+    "source",
+    "splits",
+    "up",
+    "subjects",
+    "notes",
+    "skeleton",
+    "faces",
+    "image_every",
+    "solved_cameras",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledClip:
@@ -74,9 +86,9 @@ class Content:
     @classmethod
     def of_manifest(cls, manifest: Manifest, **rest: Any) -> Self:
         """What another release's manifest says. `rest` gives the other fields, and may override these."""
-        names = "source splits up subjects notes skeleton faces image_every solved_cameras".split()  # noqa: SIM905
+        stated: dict[str, Any] = {name: getattr(manifest, name) for name in _STATED}
         about = About(**manifest.model_dump(include=set(About.model_fields)))
-        return cls(**{"about": about} | {name: getattr(manifest, name) for name in names} | rest)
+        return cls(**{"about": about, **stated, **rest})
 
     def clips_by_split(self) -> dict[str, list[LabelledClip]]:
         """The splits that have rows, each with its clips in the order of their keys."""

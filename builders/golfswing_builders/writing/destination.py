@@ -5,6 +5,7 @@ from pathlib import Path
 
 from golfswing import home
 from golfswing.files.atomic import require_vacant
+from golfswing.store.layout import own_files
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_folder
 from golfswing.store.verification import verify
@@ -57,6 +58,7 @@ def finished_release(folder: Path, source: Source) -> Release | None:
 
 
 def require_replaceable(folder: Path, source: Source) -> None:
+    """Refuse to replace a final release from another source, or any that holds a file of the user's."""
     if not home.is_release(folder):
         return
     there = open_folder(folder).manifest
@@ -68,8 +70,12 @@ def require_replaceable(folder: Path, source: Source) -> None:
             f"{', '.join(changes[:5])}{', …' if len(changes) > 5 else ''}). A version never changes: "
             "give this one a new version. While trying things out, build with --draft."
         )
-    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
-    unlisted = sorted(present - {*there.files, MANIFEST_FILE})
+    present = {
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if path.is_symlink() or not path.is_dir()
+    }
+    unlisted = sorted(present - {*own_files(there), MANIFEST_FILE})
     if foreign := [name for name in unlisted if Path(name).name not in LITTER]:
         raise GolfSwingError(
             f"{folder} would be replaced, but it holds files that are no part of the release, such as "

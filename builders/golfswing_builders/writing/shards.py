@@ -11,7 +11,8 @@ from uuid import uuid4
 from rich.filesize import decimal
 
 from golfswing.cli.console import tell
-from golfswing.store.release import Release, file_sha256
+from golfswing.store.files import file_sha256
+from golfswing.store.release import Release
 from golfswing_builders.jobs.job import Job
 from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.jobs.threads import each

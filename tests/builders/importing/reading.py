@@ -1,23 +1,23 @@
 """An import's steps up to the pairing, for tests that need no release written."""
 
 from golfswing_builders.importing.annotations import read_pictures
+from golfswing_builders.importing.facts import paper_facts
 from golfswing_builders.importing.files import open_files
 from golfswing_builders.importing.pairing import pair
 from golfswing_builders.importing.sequences import read_views
-from golfswing_builders.importing.setting import paper_setting
 
 
 def pictures_and_notes(stand_in):
     notes = []
     with open_files(stand_in.folder) as files:
-        return read_pictures(files, paper_setting(True), notes), " ".join(notes)
+        return read_pictures(files, paper_facts(True), notes), " ".join(notes)
 
 
 def pairs(stand_in):
     """As `stand_in.truth`, for the images that were paired."""
     pictures, _ = pictures_and_notes(stand_in)
     with open_files(stand_in.folder) as files:
-        views = read_views(files, paper_setting(True), [])
+        views = read_views(files, paper_facts(True), [])
     found = pair(pictures, views).frames
     return {
         pictures[i].name: (views[view].subject, views[view].swing, frame)

@@ -9,7 +9,7 @@ from golfswing_builders import import_release
 from golfswing_builders.importing.annotations import Picture
 from golfswing_builders.importing.pairing import pair
 from golfswing_builders.importing.paper import paper_cameras
-from golfswing_builders.importing.sequences import View
+from golfswing_builders.importing.sequences import FilmedSwing
 from golfswing_builders.writing.resplit import resplit
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.reading import pairs
@@ -71,7 +71,7 @@ def test_a_frame_is_given_to_no_other_image_than_its_own(still, first, length, s
     motion = np.random.default_rng(0).uniform(0, 700, (30, 22, 2))
     motion[:still] = motion[0]
     kept = motion[first : first + length]
-    view = View("G1", "a", "default", "cam0", CAMERA, np.zeros((len(kept), 22, 3)), kept)
+    view = FilmedSwing("G1", "a", "default", "cam0", CAMERA, np.zeros((len(kept), 22, 3)), kept)
     moments = sorted(shown)
     pictures = [
         Picture(f"S1/a_{n + offset}.jpg", "train", n, (1280, 720), "", motion[n], np.full(22, 2), {})

@@ -18,7 +18,7 @@ from golfswing_schemas.recipe import DEFAULT_SESSION
 
 
 @dataclass(frozen=True)
-class Setting:
+class DatasetFacts:
     about: About
     cameras: dict[str, dict[str, Camera]]
     up: dict[str, Axis]
@@ -49,8 +49,8 @@ class Setting:
         return homes[0]
 
 
-def paper_setting(with_images: bool) -> Setting:
-    return Setting(
+def paper_facts(with_images: bool) -> DatasetFacts:
+    return DatasetFacts(
         about=paper.paper_about(with_images),
         cameras={DEFAULT_SESSION: paper.paper_cameras()},
         up={DEFAULT_SESSION: "z"},
@@ -59,9 +59,9 @@ def paper_setting(with_images: bool) -> Setting:
     )
 
 
-def exported_setting(side: SideFile) -> Setting:
+def exported_facts(side: SideFile) -> DatasetFacts:
     manifest = side.manifest
-    return Setting(
+    return DatasetFacts(
         about=About(**manifest.model_dump(include=set(About.model_fields))),
         cameras=side.cameras,
         up=manifest.up,

@@ -11,14 +11,13 @@ from golfswing.cli.console import tell
 from golfswing.exporting.golfpose_layout import FILE_WORDS, NPZ_2D, NPZ_3D, SIDE_FILE, coco_file
 from golfswing.store.release import Release
 from golfswing_builders.importing.annotations import Picture, read_pictures
+from golfswing_builders.importing.facts import DatasetFacts, exported_facts, paper_facts, read_side_file
 from golfswing_builders.importing.files import Files, open_files
 from golfswing_builders.importing.pairing import Pairing, pair, video_and_number
 from golfswing_builders.importing.paper import SPLITS
 from golfswing_builders.importing.restore import restore
-from golfswing_builders.importing.rows import leftover_clip, swing_clip
-from golfswing_builders.importing.sequences import View, check_rig, read_views
-from golfswing_builders.importing.setting import Setting, exported_setting, paper_setting, read_side_file
-from golfswing_builders.importing.timing import phases_and_swings
+from golfswing_builders.importing.rows import leftover_clip, phases_and_swings, swing_clip
+from golfswing_builders.importing.sequences import FilmedSwing, check_rig, read_views
 from golfswing_builders.importing.unpaired import Leftover, check_golfers, leftovers
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.release import write_release
@@ -54,12 +53,12 @@ def import_release(
         side = read_side_file(files)
         if side is None:
             annotated = any(coco_file(kind, split) in files for kind in FILE_WORDS for split in SPLITS)
-            content = _read(files, paper_setting(annotated), [])
+            content = _read(files, paper_facts(annotated), [])
         elif restored := restore(files, side):
             content, draft = restored, draft or side.manifest.draft
         else:
             # It must not pass for the version that it was.
-            content = _read(files, exported_setting(side), [_CHANGED])
+            content = _read(files, exported_facts(side), [_CHANGED])
             draft |= version in (None, side.manifest.version)
         if version is not None:
             about = validate(About, content.about.model_dump() | {"version": version}, "--version")
@@ -67,13 +66,13 @@ def import_release(
         return write_release(content, out, draft=draft)
 
 
-def _read(files: Files, setting: Setting, notes: list[str]) -> Content:
-    views = read_views(files, setting, notes)
+def _read(files: Files, facts: DatasetFacts, notes: list[str]) -> Content:
+    views = read_views(files, facts, notes)
     check_rig(views, files, notes)
-    pictures = read_pictures(files, setting, notes)
+    pictures = read_pictures(files, facts, notes)
     pairing = pair(pictures, views)
-    check_golfers(pictures, views, pairing, setting, files)
-    unpaired = leftovers(pictures, views, pairing, setting, files)
+    check_golfers(pictures, views, pairing, facts, files)
+    unpaired = leftovers(pictures, views, pairing, facts, files)
     _tell_pairs(pictures, views, pairing, unpaired)
 
     shown: list[dict[int, Picture]] = [{} for _ in views]
@@ -83,34 +82,34 @@ def _read(files: Files, setting: Setting, notes: list[str]) -> Content:
     swings: list[dict[str, Any]] = []
     for view in views:
         if (view.subject, view.swing) not in phases:
-            phases[view.subject, view.swing], rows = phases_and_swings(view.world_m, setting.rates_hz)
+            phases[view.subject, view.swing], rows = phases_and_swings(view.world_m, facts.rates_hz)
             swings += [
                 {"subject": view.subject, "trial": view.swing, "session": view.session} | r for r in rows
             ]
     clips = [
         *[swing_clip(v, phases[v.subject, v.swing], own, files) for v, own in zip(views, shown, strict=True)],
-        *[leftover_clip(rest, setting.cameras[rest.session][rest.camera], files) for rest in unpaired],
+        *[leftover_clip(rest, facts.cameras[rest.session][rest.camera], files) for rest in unpaired],
     ]
-    homes = {view.subject: setting.split(view.subject) for view in views} | {
+    homes = {view.subject: facts.split(view.subject) for view in views} | {
         r.subject: r.split for r in unpaired
     }
     return Content(
-        about=setting.about,
-        source=_source(files, setting, pictures),
-        splits={split: [name for name in homes if homes[name] == split] for split in setting.splits},
-        cameras=setting.cameras,
-        up=setting.up,
+        about=facts.about,
+        source=_source(files, facts, pictures),
+        splits={split: [name for name in homes if homes[name] == split] for split in facts.splits},
+        cameras=facts.cameras,
+        up=facts.up,
         clips=clips,
-        subjects=setting.subjects,
+        subjects=facts.subjects,
         swings=swings,
         notes=[*notes, *_pairing_notes(views, pairing, unpaired), _UNKNOWN],
     )
 
 
-def _source(files: Files, setting: Setting, pictures: Sequence[Picture]) -> Source:
+def _source(files: Files, facts: DatasetFacts, pictures: Sequence[Picture]) -> Source:
     roles = {"3D": NPZ_3D, "2D": NPZ_2D, "side file": SIDE_FILE} | {
         f"{word} {split}": coco_file(kind, split)
-        for split in setting.splits
+        for split in facts.splits
         for kind, word in FILE_WORDS.items()
     }
     inputs = {role: files.sha256(name) for role, name in roles.items() if name in files}
@@ -118,7 +117,7 @@ def _source(files: Files, setting: Setting, pictures: Sequence[Picture]) -> Sour
     return Source(recipe={"import": "golfpose"}, inputs=inputs)
 
 
-def _pairing_notes(views: Sequence[View], pairing: Pairing, unpaired: Sequence[Leftover]) -> list[str]:
+def _pairing_notes(views: Sequence[FilmedSwing], pairing: Pairing, unpaired: Sequence[Leftover]) -> list[str]:
     total = len(pairing.fits)
     if not total:
         return ["No annotated image was found: there are only the npz files' labels."]
@@ -144,7 +143,7 @@ def _pairing_notes(views: Sequence[View], pairing: Pairing, unpaired: Sequence[L
 
 
 def _tell_pairs(
-    pictures: Sequence[Picture], views: Sequence[View], pairing: Pairing, unpaired: Sequence[Leftover]
+    pictures: Sequence[Picture], views: Sequence[FilmedSwing], pairing: Pairing, unpaired: Sequence[Leftover]
 ) -> None:
     """On the console only, as the names of files do not go into a release."""
     frames: dict[tuple[str, int], list[int]] = {}
