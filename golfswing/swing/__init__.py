@@ -2,6 +2,25 @@
 
 from golfswing.swing.events import Swing, find_swings
 from golfswing.swing.head import club_head, has_swings, head_speed_mps
+from golfswing.swing.measures import (
+    chest_turn_deg,
+    club_head_speed_mps,
+    pelvis_turn_deg,
+    shaft_direction,
+    x_factor_deg,
+)
 from golfswing.swing.phase import phases
 
-__all__ = ["Swing", "club_head", "find_swings", "has_swings", "head_speed_mps", "phases"]
+__all__ = [
+    "Swing",
+    "chest_turn_deg",
+    "club_head",
+    "club_head_speed_mps",
+    "find_swings",
+    "has_swings",
+    "head_speed_mps",
+    "pelvis_turn_deg",
+    "phases",
+    "shaft_direction",
+    "x_factor_deg",
+]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
@@ -17,6 +16,8 @@ from golfswing_schemas.skeleton import GOLFPOSE
 MIN_SPEED_MPS = 6.0
 # How far before and after its fastest moment a swing may reach.
 _BEFORE_S, _AFTER_S = 6.0, 3.0
+# Peaks of speed that are closer than this belong to one swing.
+_APART_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,20 @@ class Swing:
 
 
 def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] | None = None) -> list[Swing]:
-    """The swings of a 22-point track in order of time. `up` (3,) points up in the track's world."""
+    """The swings of a track, in order of time. Its skeleton must be golfpose: see `has_swings`.
+
+    `up` (3,) points up in the track's world. `handedness` overrides what each swing's direction shows.
+    """
     path = head_path(track)
     if path is None:
         return []
     up = np.asarray(up, dtype=np.float64) / np.linalg.norm(up)
     floor_m = float(np.nanpercentile(np.fmin.reduce(track.positions_m @ up, axis=1), 2))
-    speed, rate = path.speed_mps, track.rate_hz
-    peaks, _ = find_peaks(speed, height=MIN_SPEED_MPS, distance=max(0.25 * rate, 1))
+    rate = track.rate_hz
 
     found: dict[int, Swing] = {}
     # Fastest first: bringing the club back from the finish retraces a swing, and must yield to it.
-    for peak in peaks[np.argsort(-speed[peaks])].tolist():
+    for peak in _peaks(path.speed_mps, _APART_S * rate):
         first = max(peak - round(_BEFORE_S * rate), 0)
         window = slice(first, peak + round(_AFTER_S * rate))
         arc = trace_arc(path.cut(window), peak - first, up, floor_m)
@@ -58,6 +61,19 @@ def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] |
             )
             found[first + arc.bottom] = _describe(part, arc, up, handedness or _handedness(part, arc, up))
     return [found[bottom] for bottom in sorted(found)]
+
+
+def _peaks(speed_mps: Floats, apart: float) -> list[int]:
+    """The samples at which the speed peaks, fastest first, and none within `apart` samples of a faster one."""
+    middle = speed_mps[1:-1]
+    tops = 1 + np.flatnonzero(
+        (middle >= MIN_SPEED_MPS) & (middle > speed_mps[:-2]) & (middle >= speed_mps[2:])
+    )
+    peaks: list[int] = []
+    for top in tops[np.argsort(-speed_mps[tops])].tolist():
+        if all(abs(top - peak) >= apart for peak in peaks):
+            peaks.append(top)
+    return peaks
 
 
 def _handedness(track: Track, arc: Arc, up: Floats) -> str:

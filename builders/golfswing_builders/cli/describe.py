@@ -24,7 +24,7 @@ def describe_file(path: Path, units: Units | None, capture_fps: float | None) ->
     try:
         return _describe_video(open_video(path, capture_fps))
     except GolfSwingError:
-        if not path.is_file() or path.suffix.lower() in VIDEO_SUFFIXES | pictures.SUFFIXES:
+        if not path.is_file() or path.suffix.lower() in (*VIDEO_SUFFIXES, *pictures.SUFFIXES):
             raise
     raise GolfSwingError(
         f"{path}: this is no kind of file that is read.\n  Mocap: {markers.KINDS}."

@@ -33,7 +33,8 @@ def opencap_sessions(files: list[Path]) -> list[Path]:
 
 def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Recording]:
     """The recordings among the files under one `session`."""
-    pickles, axes = {}, None
+    pickles: dict[str, Path] = {}
+    axes = None
     for path in (path for path in files if path.name.lower() == _CAMERA_FILE):
         camera = cameras_in(path, notes).get("camera")
         if isinstance(camera, StoredCamera) and not isinstance(camera.camera_from_world, Unusable):

@@ -6,6 +6,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import Track
 from golfswing_builders.motion.body.joints import SIDES, joint, joint_index, middle, percentile, spread
 from golfswing_builders.motion.filling.capture import lengths
@@ -125,11 +126,10 @@ def check_proportions(track: Track) -> None:
         for side in SIDES:
             names = [f"{side}_{name}" for name in limb]
             if misfit := _misfit(track, names, expected_m):
-                for a, b in combinations(range(3), 2):
-                    exchanged = list(names)
-                    exchanged[a], exchanged[b] = names[b], names[a]
+                for a, b in combinations(names, 2):
+                    exchanged = [{a: b, b: a}.get(name, name) for name in names]
                     if not _misfit(track, exchanged, expected_m):
-                        misfit += f": {_name(track, names[a])} and {_name(track, names[b])} may be swapped"
+                        misfit += f": {_name(track, a)} and {_name(track, b)} may be swapped"
                         break
                 raise GolfSwingError(f"{misfit}. {RELABEL}")
         for a, b in pairwise(limb):
@@ -146,7 +146,7 @@ def check_proportions(track: Track) -> None:
             )
 
 
-def _misfit(track: Track, names: list[str], expected_m: np.ndarray) -> str:
+def _misfit(track: Track, names: list[str], expected_m: Floats) -> str:
     """The first of a limb's bones that has an impossible length, in words; empty if none has."""
     for (start, end), usual_m in zip(pairwise(names), expected_m, strict=True):
         length_m = _distance_m(track, start, end)
@@ -158,7 +158,7 @@ def _misfit(track: Track, names: list[str], expected_m: np.ndarray) -> str:
     return ""
 
 
-def _both_seen(track: Track, first: str, second: str) -> np.ndarray:
+def _both_seen(track: Track, first: str, second: str) -> Mask:
     """(F − 1,): the steps in which both joints are known."""
     return np.asarray(np.isfinite(np.diff(joint(track, first) + joint(track, second), axis=0)[:, 0]))
 

@@ -72,9 +72,8 @@ def _strain(track: Track, bone: Bone) -> Floats:
 def _too_fast(track: Track) -> Mask:
     """(F − 1, K): the steps from one sample to the next that are impossible."""
     fastest_mps = np.array([_fastest_mps(name) for name in track.skeleton.keypoints])
-    return lengths(np.diff(track.positions_m, axis=0)) > np.maximum(
-        fastest_mps / track.rate_hz, _SMALLEST_LEAP_M
-    )
+    longest_m = np.maximum(fastest_mps / track.rate_hz, _SMALLEST_LEAP_M)
+    return np.asarray(lengths(np.diff(track.positions_m, axis=0)) > longest_m)
 
 
 def _fastest_mps(name: str) -> int:
