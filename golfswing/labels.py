@@ -145,8 +145,10 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
 
 def fill_nulls(table: pa.Table) -> pa.Table:
     """Any of the four tables, with NaN, "" and −1 in place of null."""
-    columns = [_filled(column.combine_chunks()) for column in table.columns]
-    return pa.table(columns, schema=table.schema)
+    for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+        if column.null_count or pa.types.is_list(field.type):
+            table = table.set_column(index, field, _filled(column.combine_chunks()))
+    return table
 
 
 def _filled(array: pa.Array) -> pa.Array:

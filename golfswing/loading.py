@@ -102,7 +102,7 @@ def _copied(release: Release, config: Config, split: str) -> Any:
         if not (note.is_file() and copy.is_file() and note.read_bytes() == file_sha256(copy).encode()):
             if note.exists():
                 tell(f"The copy of {release.manifest.identity} in {folder} is damaged, and is made again.")
-            _write_copy(copy, info.features.arrow_schema, release, names, split)
+            _write_copy(copy, table_schema(config, release.skeleton), release, names, split)
             note.write_bytes(file_sha256(copy).encode())
     return datasets.Dataset.from_file(str(copy), info, datasets.NamedSplit(split))
 
@@ -111,7 +111,7 @@ def _write_copy(path: Path, schema: pa.Schema, release: Release, names: list[str
     with replacing(path) as staged, staged.open("wb") as file, pa.ipc.new_stream(file, schema) as writer:
         for name in with_bar(names, f"Copying {split}", transient=True):
             for rows in release.row_groups(name, split=split):
-                writer.write_table(fill_nulls(rows).cast(schema))
+                writer.write_table(fill_nulls(rows))
 
 
 def _streamed(release: Release, config: Config, split: str) -> Any:

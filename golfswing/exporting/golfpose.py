@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from golfswing.geometry.projection import project
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.files import file_sha256
 from golfswing.store.release import Release
+from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -48,15 +50,14 @@ def export_golfpose(release: Release, out: str | os.PathLike[str]) -> None:
         )
     if manifest.protocol:
         raise GolfSwingError(
-            "The authors' layout holds every camera, and their code chooses subjects itself. Export "
+            "The authors' code chooses its subjects itself, and import-golfpose needs all clips. Export "
             f"{manifest.key} without a protocol."
         )
-    for clip in release.clips():
-        release.camera(clip.session, clip.camera)  # Motion alone has no 2D.
+    performers = _performers(release)
     with new_folder(Path(out)) as folder:
         labels = release.arrays()
         names = theirs.image_names(labels)
-        sessions, subjects = _write_sequences(folder, release, labels)
+        swings = _write_sequences(folder, release, labels, performers)
         for split in release.splits:
             if release.table_files("frames", split):
                 _write_annotations(folder, release, split, names)
@@ -66,50 +67,76 @@ def export_golfpose(release: Release, out: str | os.PathLike[str]) -> None:
 
         write_images(release, {frame_id: folder / theirs.IMAGES / name for frame_id, name in names.items()})
         hashes = "".join(file_sha256(folder / theirs.IMAGES / name) for name in names.values())
+        performers = [who for who in performers if who.name in swings]
         side = theirs.SideFile(
-            manifest=release.manifest,
+            manifest=manifest,
             cameras=release.cameras,
-            sessions=sessions,
-            subjects={name: subject for name, subject in subjects.items() if name != subject},
+            sessions={who.name: dict.fromkeys(swings[who.name], who.session) for who in performers},
+            subjects={who.name: who.subject for who in performers if who.name != who.subject},
+            filmed_by={who.name: tuple(who.cameras) for who in performers},
             quality=release.quality,
             files=dict(sorted(files.items())),
             images_sha256=hashlib.sha256(hashes.encode()).hexdigest(),
         )
         write_text(folder / theirs.SIDE_FILE, side.model_dump_json(indent=1) + "\n")
-        rigs = {name: release.cameras[next(iter(swings.values()))] for name, swings in sessions.items()}
-        ordered = {name: [rig[camera] for camera in sorted(rig)] for name, rig in rigs.items()}
-        write_text(folder / theirs.CAMERAS_SOURCE, cameras_source(ordered))
-        options = [
-            f"--subjects-{split}={','.join(name for name in subjects if subjects[name] in members)}"
-            for split, members in manifest.splits.items()
-            if split in ("train", "test")
-        ]
-        write_notice(
-            folder, release, _LAYOUT.format(cameras=theirs.CAMERAS_SOURCE, subjects=shlex.join(options))
-        )
+        _write_steps(folder, release, performers)
+
+
+@dataclass(frozen=True)
+class _Performer:
+    """A subject in one session. The authors' code gives a subject one rig, so each session has a name."""
+
+    name: str
+    subject: str
+    session: str
+    #: Only those that filmed the subject: a view that is held out of training must stay out.
+    cameras: dict[str, Camera]
+
+
+def _performers(release: Release) -> list[_Performer]:
+    found: dict[tuple[str, str], _Performer] = {}
+    for subject, session, camera in sorted({(c.subject, c.session, c.camera) for c in release.clips()}):
+        if (subject, session) not in found:
+            name, taken = subject, {who.name for who in found.values()}
+            if name in taken:
+                name = f"{subject}.{session}"
+                while name in taken or name in release.manifest.subjects:
+                    name += "_"
+            found[subject, session] = _Performer(name, subject, session, {})
+        found[subject, session].cameras[camera] = release.camera(session, camera)
+    return list(found.values())
+
+
+def _write_steps(folder: Path, release: Release, performers: list[_Performer]) -> None:
+    """The cameras for the authors' loader, and the notice that says how to use them."""
+    cameras = {who.name: list(who.cameras.values()) for who in performers}
+    write_text(folder / theirs.CAMERAS_SOURCE, cameras_source(cameras))
+    options = [
+        f"--subjects-{split}={','.join(who.name for who in performers if who.subject in members)}"
+        for split, members in release.manifest.splits.items()
+        if split in ("train", "test")
+    ]
+    write_notice(folder, release, _LAYOUT.format(cameras=theirs.CAMERAS_SOURCE, subjects=shlex.join(options)))
 
 
 def _write_sequences(
-    folder: Path, release: Release, labels: Labels
-) -> tuple[dict[str, dict[str, str]], dict[str, str]]:
-    """Write both npz files. For each subject's name in them, return its swings' sessions, and who it is."""
+    folder: Path, release: Release, labels: Labels, performers: list[_Performer]
+) -> dict[str, list[str]]:
+    """Write both npz files, and return the names of the swings of each performer in them."""
     world: dict[str, dict[str, Any]] = {}
     pixels: dict[str, dict[str, Any]] = {}
-    sessions: dict[str, dict[str, str]] = {}
-    names, gaps = _subject_names(release), 0
-    for golfer, name, clips in _swings(labels):
-        session, points = str(clips[0]["session"][0]), clips[0]["keypoints_world"]
-        subject = names[golfer, session]
+    by_key, gaps = {(who.subject, who.session): who for who in performers}, 0
+    for subject, name, clips in _swings(labels):
+        who, points = by_key[subject, str(clips[0]["session"][0])], clips[0]["keypoints_world"]
         own = {str(clip["camera"][0]): clip["keypoints_2d"] for clip in clips}
-        while name in world.setdefault(subject, {}):
+        while name in world.setdefault(who.name, {}):
             name += "_"
-        world[subject][name] = points
-        pixels.setdefault(subject, {})[name] = [
+        world[who.name][name] = points
+        pixels.setdefault(who.name, {})[name] = [
             own[camera] if camera in own else project(calibration, points)[0]
-            for camera, calibration in sorted(release.cameras[session].items())
+            for camera, calibration in who.cameras.items()
         ]
-        sessions.setdefault(subject, {})[name] = session
-        gaps += bool(np.isnan(pixels[subject][name]).any())
+        gaps += bool(np.isnan(pixels[who.name][name]).any())
     metadata = {
         "num_joints": len(GOLFPOSE.keypoints),
         "keypoints_symmetry": [
@@ -121,20 +148,7 @@ def _write_sequences(
     write_pickled_npz(folder / theirs.NPZ_2D, positions_2d=pixels, metadata=metadata)
     if gaps:
         tell(f"Swings with missing points: {gaps}. These are NaN in the npz; the authors' code expects none.")
-    return sessions, {name: golfer for (golfer, _), name in names.items() if name in sessions}
-
-
-def _subject_names(release: Release) -> dict[tuple[str, str], str]:
-    """By subject and session. The authors' code gives a subject one rig, so a later session is another."""
-    names: dict[tuple[str, str], str] = {}
-    for subject, session in sorted({(clip.subject, clip.session) for clip in release.clips()}):
-        name = subject
-        if name in names.values():
-            name = f"{subject}.{session}"
-            while name in (*names.values(), *release.manifest.subjects):
-                name += "_"
-        names[subject, session] = name
-    return names
+    return {name: list(swings) for name, swings in world.items()}
 
 
 def _swings(labels: Labels) -> Iterator[tuple[str, str, list[Labels]]]:

@@ -15,10 +15,13 @@ from pycocotools.coco import COCO
 from golfswing.exporting import export_coco, export_golfpose, export_yolo
 from golfswing.exporting.coco import metainfo_source
 from golfswing.exporting.golfpose_layout import image_names
+from golfswing_builders.writing.content import Content
+from golfswing_builders.writing.release import write_release
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import About, Source
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.commands import command
-from tests.releases import make_clip, make_release, two_subjects, wandering_points
+from tests.releases import CAMERAS, make_clip, make_release, two_subjects, wandering_points
 
 
 @pytest.fixture(scope="module")
@@ -213,3 +216,26 @@ def test_the_cameras_for_the_authors_loader_give_our_3d_and_2d(release, golfpose
         in_camera = on_board @ cv2.Rodrigues(np.array(camera["orientation"]))[0].T + camera["translation"]
         assert in_camera / 1000 == pytest.approx(labels["keypoints_3d"][5])
         assert (camera["res_w"], camera["res_h"], camera["radial_distortion"]) == (320, 240, [-0.1, 0.02, 0])
+
+
+def test_a_held_out_camera_stays_out_and_a_second_session_is_another_subject(tmp_path):
+    clips = [
+        make_clip("S1", images=False),
+        make_clip("S2", images=False),
+        make_clip("S2", camera="side", images=False),
+    ]
+    clips.append(make_clip("S2", "t2", "side", images=False, session=np.full(10, "june")))
+    content = Content(
+        About(name="tiny", version="1.0.0"),
+        Source(recipe={}, inputs={}),
+        splits={"train": ["S1"], "test": ["S2"]},
+        cameras={"default": CAMERAS, "june": CAMERAS},
+        up={"default": "z", "june": "z"},
+        clips=clips,
+    )
+    export_golfpose(write_release(content, tmp_path / "r"), tmp_path / "out")
+    pixels = np.load(tmp_path / "out/data_2d_golf_gt.npz", allow_pickle=True)["positions_2d"].item()
+    cameras = runpy.run_path(tmp_path / "out/golfswing-cameras.py")["all_cameras_extrinsic_params"]
+    counts = {name: len(views) for name, swings in pixels.items() for views in swings.values()}
+    assert counts == {name: len(own) for name, own in cameras.items()} == {"S1": 1, "S2": 2, "S2.june": 1}
+    assert "--subjects-train=S1 --subjects-test=S2,S2.june" in (tmp_path / "out/README.txt").read_text()

@@ -97,8 +97,10 @@ def test_each_config(load, streaming):
 
 
 def test_torch():
-    boxes, crop = DetectionDataset(FOLDER)[1], CropDataset(FOLDER, "test", "club")[0]
-    assert (boxes["id"], boxes["boxes"].tolist()) == (S1 + 2, [[0, 0, 64, 48], [33, 0, 64, 28]])
+    boxes, crop = DetectionDataset(FOLDER)[0], CropDataset(FOLDER, "test", "club")[0]
+    assert (boxes["id"], boxes["boxes"].tolist()) == (S1, [[0, 0, 64, 48], [31, 0, 64, 28]])
+    # The other image lacks an elbow, so its stored box is not trusted.
+    assert (len(DetectionDataset(FOLDER)), len(DetectionDataset(FOLDER, classes=["club"]))) == (1, 2)
     close(crop["image"][:, 128, 96], COLOURS[S2 + 1], 3)
     close(crop["image_from_crop"].numpy() @ [*crop["keypoints"][0], 1], (50, 10), 1e-4)
     close(WindowDataset(FOLDER, length=3)[0]["keypoints_3d"][1, 10], (0.8, -0.8, 0), 1e-6)
