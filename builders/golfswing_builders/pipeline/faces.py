@@ -13,7 +13,7 @@ _HEAD = ("head", "nose", "left_eye", "right_eye", "left_ear", "right_ear")
 _NECK = ("neck_base", "neck")
 # The radius of a ball that holds the whole head, which is at most 25 cm across. Around: a point near its
 # middle; any one point on it; and the place where it would be if the neck were straight.
-_CENTRED_M, _ANYWHERE_M, _FROM_TRUNK_M = 0.21, 0.27, 0.3
+_CENTRED_M, _ANYWHERE_M, _FROM_TRUNK_M = 0.23, 0.27, 0.3
 _ABOVE_SHOULDERS_M = 0.17
 # Through a gap the ball grows as fast as a head may move, until it would hide the golfer.
 _HEAD_SPEED_MPS, _LARGEST_M = 2.0, 0.5
@@ -82,7 +82,7 @@ def _head_balls(world_m: Floats, times_s: Floats, skeleton: Skeleton) -> tuple[F
             np.where(both == 2, _FROM_TRUNK_M, np.inf),
         ),
         (head, np.where(on_head >= 3, _CENTRED_M, _ANYWHERE_M)),
-        ((2 * head + neck) / 3, np.full(len(head), _CENTRED_M)),
+        ((head + neck) / 2, np.full(len(head), _CENTRED_M)),
     ):
         better = np.isfinite(guess[:, 0]) & (size < radius)
         centre[better], radius[better] = guess[better], size[better]
