@@ -223,7 +223,7 @@ def _smear(
         [np.bincount(targets, channel.take(sources), len(touched)) for channel in colours.T], axis=1
     )
     # Where paths bunch, more than a pixel's worth may land on one.
-    sums /= np.maximum(sums[:, 3:] / 255, copies * _FINE**2)
+    sums = sums / np.maximum(sums[:, 3:] / 255, copies * _FINE**2)
     blurred = np.zeros((height // _FINE, width // _FINE, 4), np.uint8)
     blurred.reshape(-1, 4)[touched] = sums + 0.5
     return blurred
