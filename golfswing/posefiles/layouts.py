@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -129,6 +130,7 @@ def point_mapping(source: Sequence[str], target: Sequence[str]) -> PointMapping:
     return PointMapping(tuple(target), tuple(map(sources, wanted)))
 
 
+@lru_cache(4096)
 def plain_name(name: str) -> str:
     """A name in lower case with underscores: "LShoulder", "leftShoulder" and "Left shoulder" are one name."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])", "_", name.strip())

@@ -6,7 +6,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints
 from golfswing.posefiles.layouts import point_mapping
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.skeleton import Skeleton
 
 # From one sighting to the next, a person's middle moves by less than this share of their size.
@@ -45,6 +45,10 @@ class Poses:
             )
         rows = self._main_rows()
         mapping = point_mapping(self.names, skeleton.keypoints)
+        if not mapping.named("direct"):
+            raise GolfSwingError(
+                f"none of the points {some(self.names)} is one of {skeleton.name}'s. Rename them."
+            )
         points = np.full((frames, len(skeleton.keypoints), 2), np.nan)
         confidence = np.zeros(points.shape[:2])
         points[frame[rows]] = mapping.points(self.points[rows])

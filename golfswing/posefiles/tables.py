@@ -47,6 +47,10 @@ def read_csv(path: Path) -> dict[str, NDArray[np.object_]]:
         lines = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise GolfSwingError(f"{path}: not a CSV file ({error}).") from None
+    if separator == "," and (unclear := re.search(r'"(-?[1-9][0-9]{0,2},[0-9]{3})"', text)):
+        raise GolfSwingError(
+            f"{path}: the comma in {unclear[1]} may mark decimals or thousands. Write plain numbers."
+        )
     filled = [sum(bool(cell.strip()) for cell in row) for _, row in lines[:50]]
     start = next((place for place, count in enumerate(filled) if count > max(1, max(filled) / 2)), None)
     if start is None:

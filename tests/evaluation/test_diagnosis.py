@@ -111,7 +111,7 @@ def bad_models(labels, column, seed):
     yield np.broadcast_to(true[front[:, 0, 0]].mean(axis=0), true.shape)  # One view's mean for all.
     yield np.broadcast_to(true[~front[:, 0, 0]].mean(axis=0), true.shape)
     yield np.roll(true, rng.integers(1, 60), axis=0)
-    yield middle + (true - middle) * rng.uniform(0.6, 1)  # Timid.
+    yield middle + (true - middle) * rng.uniform(0.4, 0.7)  # Timid.
     yield np.where(front, true, true[:, FLIP])  # Confused from one side.
     yield np.where(rng.random((len(true), 1, 1)) < 0.4, true[:, FLIP], true)
     yield np.where(np.arange(22)[:, None] < 17, true, 0)  # Blind to the club.

@@ -220,6 +220,7 @@ def test_arrays_that_would_be_misread_are_refused(tmp_path, array, expected):
         ("p.csv", "nose_x,nose_y\n1,two", "nose_y is 'two' in row 1"),
         ("p.csv", "nose_x,nose_y,neck_x\n1,2,3", r"no column for neck \(y\)"),
         ("p.csv", "x0,y0,x2,y2\n1,2,3,4", "lacks number 1"),
+        ("p.csv", 'nose_x,nose_y\n"1,023",5', "decimals or thousands"),
         ("p.csv", "", "no table"),
         ("p.npz", "text", "not a plain array"),
         ("p.pkl", "", "must be a .json"),

@@ -21,8 +21,8 @@ from golfswing_eval.tasks.pose3d import PoseCase
 _GAIN = 0.6
 # ...and under this, which a model that gives one pose for every frame of a swing does not reach.
 _GOOD = 0.3
-# An error under this hides no mistake. One over _LOST is plainly off the person.
-_FINE, _LOST = 0.05, 0.25
+# An error under this hides no mistake. A pose whose middle is off by _LOST is not on the person.
+_FINE, _LOST = 0.05, 0.4
 _SAMPLE = 128
 #: With fewer objects, another reading may fit by chance.
 LEAST_OBJECTS = 10
@@ -62,7 +62,8 @@ class _Sample:
 
     def errors(self, poses: Floats, true: Floats | None = None) -> Floats:
         """For each true pose. None counts for more than 2."""
-        distance = _mean(np.linalg.norm(poses - (self.true if true is None else true), axis=-1))
+        offsets = poses - (self.true if true is None else true)
+        distance = _mean(np.sqrt(np.einsum("pkd,pkd->pk", offsets, offsets)))
         nearest = np.full(self.owner.max() + 1, 2.0)
         np.fmin.at(nearest, self.owner, distance / np.maximum(self.size, 1e-9))
         return nearest
@@ -130,10 +131,11 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
     if found := _misplaced_root(sample) or _best_reading(sample, axes):
         return found
     # A fit is free to flatter, so it must do twice as well, and on more points than a club has.
-    all_lost = np.mean(sample.errors(poses) > _LOST) > 0.9
+    middles = (_mean(np.where(np.isnan(true), np.nan, p))[:, None] for p in (poses, true))
+    all_lost = np.mean(sample.errors(*middles) > _LOST) > 0.9
     if all_lost and len(points.scored) >= 12 and sample.error(_fitted(poses, true)) < _GOOD / 2:
         return (
-            "the poses have the right shape, but not the right place or size, as in the pixels of a crop or "
+            "the poses have the right shape, but not the right place, as in the pixels of a crop or "
             "of a resized picture. Give pixels of the whole image."
         )
     return None

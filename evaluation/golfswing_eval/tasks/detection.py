@@ -112,9 +112,7 @@ class DetectionCase:
         counted = true.labelled & (~true.ignored & (self.sizes_px > 0))[:, None]
         predicted = self.detections.values[claimed] if len(self.detections.values) else true.points
         found = counted & (claimed >= 0)[:, None]
-        near, fair = (
-            found & correct_points(predicted, true.points, share * self.sizes_px) for share in (0.05, 0.1)
-        )
+        near, fair = (found & ok for ok in correct_points(predicted, true.points, self.sizes_px, (0.05, 0.1)))
         shares = {"PCK05": (near, counted), "PCK10": (fair, counted)}
         if columns:
             shares[f"PCK10_{part}"] = (fair[:, columns], counted[:, columns])

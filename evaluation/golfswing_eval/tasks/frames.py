@@ -1,7 +1,7 @@
 """The frames that are scored: where they come from, which id names each, and how they group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class ReleaseFrames:
     id_column: str
     #: (scored rows,) The column `check`.
     checks: NDArray[np.str_]
+    _read: Labels = field(default_factory=dict, repr=False)
 
     @cached_property
     def ids(self) -> Ints:
@@ -66,9 +67,11 @@ class ReleaseFrames:
         return self.labels["id"]
 
     def arrays(self, columns: Sequence[str]) -> Labels:
-        """These columns of the scored rows."""
-        labels = self.release.arrays(self.split, columns)
-        return labels if self.chosen.all() else take(labels, self.chosen)
+        """These columns of the scored rows. Each is read once, so do not change it."""
+        if unread := [name for name in dict.fromkeys(columns) if name not in self._read]:
+            labels = self.release.arrays(self.split, unread)
+            self._read.update(labels if self.chosen.all() else take(labels, self.chosen))
+        return {name: self._read[name] for name in columns}
 
     @cached_property
     def labels(self) -> Labels:

@@ -35,9 +35,7 @@ def release_objects(frames: ReleaseFrames, parts: Sequence[str], *more: str) -> 
     As in the release's COCO files, a part whose box is not known is a crowd that fills the image.
     """
     boxes, areas = ([f"{kind}_{part}" for part in parts] for kind in ("box", "area"))
-    labels = frames.arrays(
-        [*dict.fromkeys(["keypoints_2d", "source_id", "width", "height", *boxes, *areas, *more])]
-    )
+    labels = frames.arrays(["keypoints_2d", "source_id", "width", "height", *boxes, *areas, *more])
     unknown = np.stack([ignored(labels, frames.release.skeleton, part) for part in parts])
     box, area = (np.stack([labels[name] for name in names]) for names in (boxes, areas))
     category, frame = np.nonzero(unknown | ~np.isnan(area))
