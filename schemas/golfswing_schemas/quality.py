@@ -1,5 +1,7 @@
 """A release's `quality.json`: what the build measured of its own labels. `report.html` is drawn from it."""
 
+from typing import Literal
+
 from golfswing_schemas.base import Frozen, Label, Vector2
 
 
@@ -31,6 +33,15 @@ class Stretch(Frozen):
     span_s: Vector2
 
 
+class Bone(Frozen):
+    """The distance between two keypoints over a trial: its median, and its spread as a standard deviation."""
+
+    start: Label
+    end: Label
+    length_mm: float
+    spread_mm: float
+
+
 class TrialQuality(Frozen):
     subject: Label
     trial: Label
@@ -40,6 +51,47 @@ class TrialQuality(Frozen):
     repairs: tuple[str, ...]
     stretches: tuple[Stretch, ...]
     head_speed_mps: Curve
+    #: Which way is up, and whether the recipe, the body or the default said so.
+    up: str | None = None
+    up_source: str | None = None
+    bones: tuple[Bone, ...] = ()
+
+
+class Estimate(Frozen):
+    """A measured value and its standard error."""
+
+    value: float
+    error: float
+
+
+class LeftOut(Frozen):
+    """Consecutive frames that have no picture, and why."""
+
+    first: int
+    last: int
+    span_s: Vector2
+    cause: Literal["camera moved", "repeated", "time", "shaft"]
+
+
+class ClipMeasurements(Frozen):
+    """What would bring a clip's labels onto its pictures. Zoom and roll are about the subject's middle."""
+
+    evidence: Literal["shaft", "body"]
+    offset_s: Estimate
+    #: How much faster the mocap's clock runs than the video's. None unless it was found, and corrected.
+    drift_ppm: Estimate | None = None
+    shift_x_px: Estimate
+    shift_y_px: Estimate
+    zoom_percent: Estimate
+    roll_deg: Estimate
+    #: How far a label may be off, by this evidence.
+    tolerance_px: float
+    #: How far the labels are from what is seen, over mocap time.
+    misfit_px: Curve
+    #: The labelled frames, and those of them in which the shaft was found on its labels.
+    frames: int
+    frames_with_shaft: int = 0
+    left_out: tuple[LeftOut, ...] = ()
 
 
 class ClipQuality(Frozen):
@@ -49,6 +101,7 @@ class ClipQuality(Frozen):
     reason: str
     confidence: float
     sync_curve: Curve
+    measured: ClipMeasurements | None = None
 
 
 class Quality(Frozen):

@@ -4,23 +4,59 @@ from dataclasses import replace
 
 import numpy as np
 
-from golfswing.arrays import Floats
-from golfswing_builders.sync import reasons
-from golfswing_builders.sync.examine import NEAR_S, Search, examine, search
-from golfswing_builders.sync.judge import LEAST_MATCH, Finding
+from golfswing_builders.sync import limits, messages
+from golfswing_builders.sync.motion_search import MatchCurve, Search, scene_of, search
 from golfswing_builders.sync.result import Alignment, SyncInput
-from golfswing_builders.sync.scan import Scan
+from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.sync.verdict import Finding, look_closely, thinned
+from golfswing_schemas.quality import Curve
 
-# How far from a stated offset, or from `near_s`, the right one is looked for once that has failed.
-_FAR_S = 30.0
 _MOST_FAR_PEAKS = 4
-# Cameras that stand close together match almost alike.
-_CLEAR_LEAD = 0.02
-_MOST_CURVE_POINTS = 3000
+_MOST_CURVE_POINTS = 1000
+_USUAL_RATES_HZ = (24, 25, 30, 50, 60, 100, 120, 200, 240, 480)
 
 
 def align(clip: SyncInput) -> Alignment:
-    """The verdict on one clip. A mismatch is a verdict, never an exception. Thread-safe."""
+    """The verdict on one clip, with the time of each frame and whether it may ship.
+
+    A mismatch is a verdict, never an exception. This is thread-safe.
+    """
+    index, finding, curve = _identify(clip)
+    offset_s = clip.offset_s if finding.offset_s is None else finding.offset_s
+    measured, video_s = finding.measured, clip.video.times_s
+    if finding.verdict == "failed" and clip.offset_s is not None:
+        offset_s, drift = clip.offset_s, 0.0  # Whoever accepts the clip overrules the pictures.
+    else:
+        drift = measured.drift_ppm.value / 1e6 if measured and measured.drift_ppm else 0.0
+    times_s = np.empty(0) if offset_s is None else offset_s + (1 + drift) * video_s
+    if offset_s is not None and finding.verdict != "failed":
+        if times_s[0] > clip.span_s[1] or times_s[-1] < clip.span_s[0]:
+            finding = Finding("failed", messages.no_overlap(clip, offset_s))
+    keep = np.ones(len(times_s), bool)
+    for stretch in measured.left_out if measured and finding.verdict != "failed" else ():
+        keep[stretch.first : stretch.last + 1] = False
+    return Alignment(
+        verdict=finding.verdict,
+        reason=finding.reason,
+        offset_s=offset_s,
+        camera=index if finding.recognised else None,
+        confidence=finding.confidence if finding.verdict == "passed" else 0.0,
+        times_s=times_s,
+        keep=keep,
+        sync_curve=thinned(curve.offsets_s, curve.scores, _MOST_CURVE_POINTS) if curve else Curve(),
+        measured=measured,
+    )
+
+
+def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
+    """The index of the camera that the video supports, the finding on it, and its search if one was needed."""
+    if clip.offset_s is not None and len(clip.cameras) == 1:
+        # Most clips are as the recipe says, and then there is nothing to search for.
+        scene = scene_of(clip, clip.cameras[0])
+        finding = look_closely(clip, scene, clip.offset_s) if scene.in_view else None
+        if finding and finding.verdict != "failed" and (finding.by_shaft or not _holds_more(clip, scene)):
+            return 0, finding, None
+
     searches = [search(clip, camera) for camera in clip.cameras]
     index, finding = _best_turn(clip, searches)
     if finding.verdict != "passed" and clip.rejected:
@@ -29,92 +65,147 @@ def align(clip: SyncInput) -> Alignment:
             other, overruling = _best_turn(clip, searches)
             if overruling.recognised:
                 index, finding = other, overruling
-    if finding.verdict != "passed":
-        own = searches[index]
-        finding = _swap(clip, own, finding) or _elsewhere(clip, own, finding) or finding
-
-    offset_s = finding.measured_s if clip.offset_s is None else clip.offset_s
-    if offset_s is not None and finding.verdict != "failed" and not _overlaps(clip, offset_s):
-        finding = Finding("failed", reasons.no_overlap(clip, offset_s))
-    camera = index if finding.recognised else None
-    curve = _curve(searches[index].scan)
-    times_s = np.empty(0) if offset_s is None else clip.video.times_s + offset_s
-    keep = np.ones(len(times_s), bool)
-    return Alignment(
-        finding.verdict, finding.reason, offset_s, camera, finding.confidence, *curve, times_s, keep
-    )
+    own = searches[index]
+    if finding.verdict == "failed" or not finding.recognised:
+        cause = _swap(clip, own, finding) or _elsewhere(clip, own, finding) or _other_rate(clip, own, finding)
+        finding = cause or finding
+    elif finding.verdict == "unchecked":
+        finding = _elsewhere(clip, own, finding) or finding
+    return index, finding, own.curve
 
 
 def _best_turn(clip: SyncInput, searches: list[Search]) -> tuple[int, Finding]:
     """Which of several placings of one camera the video supports, and the finding on it."""
-    order = sorted(
-        range(len(searches)), key=lambda index: (-searches[index].match, searches[index].scan is None)
-    )
+    order = sorted(range(len(searches)), key=lambda i: (-searches[i].match, searches[i].curve is None))
     best = order[0]
-    finding = examine(clip, searches[best])
-    if finding.by_club:
+    finding = _examine(clip, searches[best])
+    if finding.by_shaft and finding.verdict == "passed":
         return best, finding
-    # Without the club, a close second cannot be ruled out by its place in the order.
+    # Without the shaft, a close second cannot be ruled out by its place in the order.
     for rival in order[1:]:
-        if searches[rival].match < max(LEAST_MATCH, 0.8 * searches[best].match):
+        if searches[rival].match < max(limits.LEAST_FLOW_MATCH, 0.8 * searches[best].match):
             break
-        other = examine(clip, searches[rival])
+        other = _examine(clip, searches[rival])
         if other.verdict == "failed":
             continue
-        if not other.by_club and finding.verdict != "failed":
-            return best, Finding("unchecked", reasons.UNDECIDED_TURN, finding.measured_s)
+        if not other.by_shaft and finding.verdict != "failed":
+            return best, replace(finding, verdict="unchecked", reason=messages.UNDECIDED_TURN, recognised=False)
         best, finding = rival, other
     return best, finding
 
 
+def _examine(clip: SyncInput, found: Search) -> Finding:
+    """Pick one of the offsets found, and look closely there."""
+    scene, stated_s, guess_s, peaks = found.scene, clip.offset_s, clip.guess_s, found.peaks
+    if found.curve is None:
+        if np.isfinite(clip.track.positions_m[:, scene.body]).any():
+            return Finding("failed", messages.OUT_OF_VIEW)
+        return _cannot_tell(clip, messages.NO_BODY)
+
+    if guess_s is not None and peaks:
+        # `near_s` decides for the nearest swing only if the next is twice as far.
+        nearest_s = min(abs(peak.offset_s - guess_s) for peak in peaks)
+        limit_s = 2 * nearest_s + 0.1 if stated_s is None else nearest_s
+        peaks = [peak for peak in peaks if abs(peak.offset_s - guess_s) <= limit_s]
+    matches = bool(peaks) and peaks[0].match >= limits.LEAST_FLOW_MATCH
+    lively = found.curve.motion if stated_s is None else found.curve.at(stated_s).labelled
+    if not matches and (lively < limits.MUCH_MOTION or scene.extent_m(scene.body) < limits.STILL_M):
+        return _examine_quiet(clip, scene, found.curve)
+
+    start_s = peaks[0].offset_s if peaks else guess_s
+    if start_s is None:
+        best = float(found.curve.scores.max())
+        return Finding("failed", messages.no_match(clip, best, limits.LEAST_FLOW_MATCH))
+    rivals = len(peaks) > 1 and stated_s is None
+    if not (rivals and matches):
+        finding = look_closely(clip, scene, start_s) or _cannot_tell(clip, messages.STILL)
+        if not (rivals and finding.recognised):
+            return finding
+    return Finding("failed", messages.ambiguous([peak.offset_s for peak in peaks]), recognised=True)
+
+
+def _examine_quiet(clip: SyncInput, scene: Scene, curve: MatchCurve) -> Finding:
+    """The body hardly moves. A putter still may."""
+    if clip.offset_s is not None:
+        finding = look_closely(clip, scene, clip.offset_s)
+        if finding and finding.measured and (finding.recognised or finding.measured.evidence == "shaft"):
+            return finding
+        here = curve.at(clip.offset_s)
+        if here.pictured > max(limits.MUCH_MOTION, 5 * here.labelled):
+            return Finding("failed", messages.ONLY_VIDEO_MOVES)
+    return _cannot_tell(clip, messages.STILL)
+
+
+def _cannot_tell(clip: SyncInput, reason: str) -> Finding:
+    if clip.offset_s is None:
+        return Finding("failed", f"{reason} {messages.GIVE_OFFSET}")
+    return Finding("unchecked", reason)
+
+
 def _swap(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
     """A failure, if another camera's calibration explains the pictures better."""
-    # Another camera's video need not share this one's offset.
-    free = _freed(clip)
+    free = _freed(clip)  # Another camera's video need not share this one's offset.
+    lead = limits.CLEAR_LEAD if finding.recognised else 0.0
     for name, camera in sorted(clip.others.items()):
         theirs = search(free, camera)
-        if theirs.match < max(LEAST_MATCH, own.match + _CLEAR_LEAD * finding.recognised):
+        if theirs.match < max(limits.LEAST_FLOW_MATCH, own.match + lead):
             continue
-        verdict = examine(free, theirs).verdict
-        if verdict == "passed" or (verdict == "unchecked" and not finding.recognised):
-            return Finding("failed", reasons.swapped(name, theirs.match, own.match))
+        there = _examine(free, theirs)
+        if there.verdict == "passed" or (there.verdict == "unchecked" and not finding.by_shaft):
+            return Finding("failed", messages.swapped(name, theirs.match, own.match))
     return None
 
 
 def _elsewhere(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
-    """A failure, if the labels pass at an offset far from the one that the recipe points to."""
+    """A failure, if the labels fit at an offset far from the one that the recipe points to."""
     guess_s, free = clip.guess_s, _freed(clip)
-    if guess_s is None or own.scan is None:
+    if guess_s is None or own.curve is None:
         return None
     # A like swing can pass for this one seen from a bumped camera, but only a long video holds another.
-    holds_more = clip.video.times_s[-1] > own.scene.span_s[1] - own.scene.span_s[0] + NEAR_S
-    if finding.recognised and (finding.measured_s is None or not holds_more):
+    if finding.recognised and (finding.measured is None or not _holds_more(clip, own.scene)):
         return None
-    far = search(free, own.scene.camera, _FAR_S)
-    peaks = [peak for peak in far.peaks if abs(peak.offset_s - guess_s) > NEAR_S / 4]
+    far = search(free, own.scene.camera, limits.FAR_S)
+    peaks = [peak for peak in far.peaks if abs(peak.offset_s - guess_s) > limits.NEAR_S / 4]
     for peak in peaks[:_MOST_FAR_PEAKS]:
-        there = examine(free, replace(far, peaks=[peak]))
-        convincing = there.verdict == "passed" and (there.by_club or not finding.recognised)
-        if convincing and there.measured_s is not None:
+        there = _examine(free, replace(far, peaks=[peak]))
+        if there.verdict == "failed" or there.offset_s is None:
+            continue
+        if not finding.recognised or (there.by_shaft and there.verdict == "passed"):
             if clip.offset_s is None:
-                return Finding("failed", reasons.wrong_near(guess_s, there.measured_s), recognised=True)
-            return Finding("failed", reasons.wrong_offset(clip, guess_s, there.measured_s), recognised=True)
+                return Finding("failed", messages.wrong_near(guess_s, there.offset_s), recognised=True)
+            return Finding("failed", messages.wrong_offset(clip, guess_s, there.offset_s), recognised=True)
     return None
+
+
+def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
+    """A failure, if the labels fit once the video is given another frame rate."""
+    if finding.by_shaft or own.curve is None or own.scene.extent_m(own.scene.body) < limits.STILL_M:
+        return None
+    stated_hz, tries = 1 / frame_period(clip.video), []
+    # Cameras that run at 29.97 Hz slow down from 119.88, so whole multiples come before round figures.
+    rates_hz = [stated_hz * times for times in (1, 2, 4, 8, 0.5) if stated_hz * times <= _USUAL_RATES_HZ[-1]]
+    rates_hz += [rate for rate in _USUAL_RATES_HZ if all(abs(rate / other - 1) > 0.02 for other in rates_hz)]
+    for rate_hz in rates_hz[1:]:
+        if 0.45 < rate_hz / stated_hz < 17:
+            retimed = replace(_freed(clip), video=clip.video.retimed(stated_hz / rate_hz))
+            tries.append((search(retimed, own.scene.camera), rate_hz, retimed))
+    for found, rate_hz, retimed in sorted(tries, key=lambda each: -_score(each[0]))[:2]:
+        if found.match > limits.LEAST_FLOW_MATCH and _score(found) > _score(own) + limits.CLEAR_LEAD:
+            there = _examine(retimed, replace(found, peaks=found.peaks[:1]))
+            # Another swing at another tempo can match as well, but it then fails the closer look.
+            if there.verdict != "failed":
+                return Finding("failed", messages.other_rate(rate_hz, stated_hz, found.match, own.match))
+    return None
+
+
+def _score(found: Search) -> float:
+    return found.peaks[0].score if found.peaks else 0.0
+
+
+def _holds_more(clip: SyncInput, scene: Scene) -> bool:
+    """Whether the video is long enough to hold another swing besides."""
+    return bool(clip.video.times_s[-1] > scene.span_s[1] - scene.span_s[0] + limits.NEAR_S)
 
 
 def _freed(clip: SyncInput) -> SyncInput:
     return replace(clip, sync="measured", offset_s=None, near_s=clip.guess_s)
-
-
-def _overlaps(clip: SyncInput, offset_s: float) -> bool:
-    return bool(offset_s <= clip.span_s[1] and offset_s + clip.video.times_s[-1] >= clip.span_s[0])
-
-
-def _curve(found: Scan | None) -> tuple[Floats, Floats]:
-    """The scan's scores, thinned so that every peak keeps its height."""
-    if found is None:
-        return np.empty(0), np.empty(0)
-    scores = found.scores
-    groups = np.array_split(np.arange(len(scores)), min(len(scores), _MOST_CURVE_POINTS))
-    kept = np.array([group[scores[group].argmax()] for group in groups])
-    return found.offsets_s[kept], scores[kept]

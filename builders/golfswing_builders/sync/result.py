@@ -1,13 +1,14 @@
 """What `align` is asked, and what it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import Track
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
+from golfswing_schemas.quality import ClipMeasurements, Curve
 
 Verdict = Literal["passed", "unchecked", "failed"]
 
@@ -17,7 +18,7 @@ class SyncInput:
     """One trial seen by one camera. An offset is the mocap time of the video's first frame."""
 
     video: Video
-    #: The whole trial's 22 keypoints, NaN where missing. There may be no club.
+    #: The whole trial's keypoints, NaN where missing. There may be no implement.
     track: Track
     #: The part of the mocap clock that will be labelled.
     span_s: tuple[float, float]
@@ -36,24 +37,29 @@ class SyncInput:
 
     @property
     def guess_s(self) -> float | None:
+        """The stated offset, or else `near_s`."""
         return self.near_s if self.offset_s is None else self.offset_s
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
+    """The verdict on one clip, and the clock to label it with."""
+
     verdict: Verdict
     #: Unless it passed: the likely cause, with numbers, and the remedy. It names no file.
     reason: str
-    #: The offset to label with, stated or measured. None when it could not be measured or is ambiguous.
+    #: The offset to label with: as stated unless that is measurably off, or as measured.
+    #: None when it could not be measured or is ambiguous.
     offset_s: float | None
     #: The index into `cameras + rejected` that the video supports. None when the video cannot tell.
     camera: int | None
     #: From 0 to 1: see docs/reference/sync-and-checks.md.
     confidence: float
-    #: How well the motion matches at each offset, for the report.
-    curve_offsets_s: Floats
-    curve_scores: Floats
-    #: The mocap time of every frame of the video. Empty if there is no offset.
+    #: The mocap time of every frame of the video. It allows for drift. Empty if there is no offset.
     times_s: Floats
     #: For each of `times_s`, whether the frame's picture may ship.
     keep: Mask
+    #: How well the motion matches at each offset. Empty if no search was needed.
+    sync_curve: Curve = field(default_factory=Curve)
+    #: What was measured, for the report. None if the pictures could not be compared with the labels.
+    measured: ClipMeasurements | None = None

@@ -1,22 +1,29 @@
 """A trial's labels as one camera sees them, and the part of the picture in which they lie."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.motion.shutter import observe
+from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
+
+#: Pictures and what is worked out from them, pixel by pixel.
+Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`span_s` is the part of the mocap clock that is compared with the pictures."""
+    """One track seen by one camera. `span_s` is the part of the mocap clock to compare with the pictures."""
 
     track: Track
     camera: Camera
@@ -24,69 +31,166 @@ class Scene:
     span_s: tuple[float, float]
 
     def observe(self, times_s: Floats) -> tuple[Floats, Floats, Bytes]:
-        """World points (T, 22, 3), pixels (T, 22, 2) and provenance in frames stamped `times_s` (T,)."""
+        """World points (T, K, 3), pixels (T, K, 2) and provenance in frames taken at `times_s` (T,)."""
         return observe(self.track, self.camera, times_s, self.readout_s)
 
     def pixels(self, times_s: Floats) -> Floats:
+        """The labels (T, K, 2) of frames taken at `times_s` (T,)."""
         return self.observe(times_s)[1]
 
-    def shaft_ends(self, points: Floats) -> Floats:
-        """(T, 2, C): the implement's end at the hands and its far end, from all keypoints (T, K, C)."""
+    def frames_within(self, times_s: Floats) -> Ints:
+        """The indices of those mocap `times_s` that lie in the span."""
+        return np.flatnonzero((times_s >= self.span_s[0]) & (times_s <= self.span_s[1]))
+
+    @cached_property
+    def implement(self) -> list[int]:
+        """The keypoints on the club, bat or the like: the smallest part that holds its far end."""
+        skeleton = self.track.skeleton
+        if skeleton.implement is None:
+            return []
+        ends = [skeleton.index(name) for name in skeleton.implement]
+        parts = [skeleton.part_indices(part) for part in skeleton.parts]
+        part = min((part for part in parts if ends[1] in part), key=len)
+        return sorted({*ends, *(part if len(part) < len(skeleton.keypoints) else ())})
+
+    @cached_property
+    def body(self) -> list[int]:
+        """The other keypoints."""
+        return [index for index in range(len(self.track.skeleton.keypoints)) if index not in self.implement]
+
+    @cached_property
+    def bones(self) -> list[tuple[int, int]]:
+        """The skeleton's links between keypoints of the body."""
+        return [(a, b) for a, b in self.track.skeleton.link_indices() if a in self.body and b in self.body]
+
+    def shaft_ends(self, points: NDArray[Any]) -> Floats:
+        """(T, 2, C): the implement's end at the hands and its far end, from all keypoints (T, K, C).
+
+        A keypoint linked to the far end, such as a club's heel, stands in where that is missing.
+        """
         skeleton = self.track.skeleton
         if skeleton.implement is None:
             return np.full((len(points), 2, points.shape[-1]), np.nan)
-        return points[:, [skeleton.index(name) for name in skeleton.implement]]
+        near, far = (skeleton.index(name) for name in skeleton.implement)
+        ends = points[:, [near, far]]
+        for link in skeleton.link_indices():
+            if far in link and near not in link:
+                ends[:, 1] = np.where(np.isnan(ends[:, 1]), points[:, sum(link) - far], ends[:, 1])
+        return ends
 
     @cached_property
     def visible_px(self) -> Floats:
-        """(F, 22, 2): the labels at the span's mocap samples, NaN outside the picture."""
+        """(F, K, 2): the labels at the span's mocap samples, NaN outside the picture."""
         pixels = project(self.camera, self._positions_m)[0]
         return np.where(in_image(self.camera.size_px, pixels)[..., None], pixels, np.nan)
 
     @cached_property
+    def in_view(self) -> bool:
+        """Whether any keypoint of the body lands in the picture. What follows needs that."""
+        return bool(np.isfinite(self.visible_px[:, self.body]).any())
+
+    @cached_property
     def px_per_m(self) -> float:
-        """The scale at the subject, who must be in view."""
+        """The scale at the subject."""
         seen = self._positions_m[np.isfinite(self.visible_px[..., 0])]
         depth_m = float(np.median(camera_from_world(self.camera).apply(seen)[:, 2]))
         return float(np.mean(self.camera.lens.focal_px)) / max(depth_m, 0.5)
 
+    @cached_property
+    def centre_px(self) -> Floats:
+        """(2,): the middle of the body's labels."""
+        return np.asarray(np.nanmean(self.visible_px[:, self.body], axis=(0, 1)))
+
+    def extent_m(self, keypoints: list[int]) -> float:
+        """How far the liveliest of some keypoints ranges across the picture."""
+        places = self.visible_px[:, keypoints]
+        ranges = np.nan_to_num(np.fmax.reduce(places) - np.fmin.reduce(places))
+        return float(ranges.max(initial=0)) / self.px_per_m
+
+    def warp_slopes(self, pixels: Floats) -> Floats:
+        """(..., 2, 4): how `pixels` (..., 2) move with each term of a warp.
+
+        A warp (4,) is a shift in x and y (pixels), then a zoom (a share) and a clockwise roll (radians),
+        both about `centre_px`. It takes the labels to where the pictures show the subject.
+        """
+        arm = pixels - self.centre_px
+        shift = np.broadcast_to(np.eye(2), (*arm.shape, 2))
+        return np.concatenate([shift, np.stack([arm, arm[..., ::-1] * (-1, 1)], axis=-1)], axis=-1)
+
     @property
     def _positions_m(self) -> Floats:
-        times = self.track.times_s
-        return self.track.positions_m[(times >= self.span_s[0]) & (times <= self.span_s[1])]
+        return self.track.positions_m[self.frames_within(self.track.times_s)]
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """The picture shrunk to `size_px`, which is `scale` (2,) times the camera's, then cut to `low:high`."""
+    """A `box` (left, top, right, bottom) of the picture, shrunk by a whole `factor`."""
 
-    size_px: tuple[int, int]
-    scale: Floats
-    low: tuple[int, int]
-    high: tuple[int, int]
+    box: tuple[int, int, int, int]
+    factor: int
 
-    def cut(self, shrunk: Bytes) -> Bytes:
-        return shrunk[self.low[1] : self.high[1], self.low[0] : self.high[0]].copy()
+    @property
+    def size(self) -> tuple[int, int]:
+        """Its width and height once shrunk."""
+        left, top, right, bottom = self.box
+        return (right - left) // self.factor, (bottom - top) // self.factor
+
+    def read(self, video: Video, frames: Ints) -> Iterator[Bytes]:
+        """The brightness in the window, for each of the rising `frames`."""
+        return video.grays(frames.tolist(), self.size, self.box)
 
     def place(self, pixels: Floats) -> Floats:
-        """Where the camera's pixels (..., 2) lie in the cut picture."""
-        return (pixels + 0.5) * self.scale - 0.5 - self.low
+        """Where the camera's pixels (..., 2) lie in the window."""
+        return (pixels - self.box[:2] + 0.5) / self.factor - 0.5
 
     def pixels(self, places: Floats) -> Floats:
-        return (places + self.low + 0.5) / self.scale - 0.5
+        """The reverse of `place`."""
+        return (places + 0.5) * self.factor - 0.5 + self.box[:2]
 
 
 def window_around(scene: Scene, pixels: Floats, margin_m: float, px_per_m: float) -> Window:
-    """A window on `pixels` (..., 2) at about `px_per_m`. It enlarges only a picture too small to work on."""
-    full = np.array(scene.camera.size_px)
-    size = np.maximum(np.rint(full * min(1.0, px_per_m / scene.px_per_m)), 32).astype(int)
-    scale, points, margin = size / full, pixels.reshape(-1, 2), margin_m * scene.px_per_m
-    low = np.clip((np.nanmin(points, axis=0) - margin) * scale, 0, size - 32).astype(int)
-    high = np.clip((np.nanmax(points, axis=0) + margin) * scale + 1, low + 32, size).astype(int)
-    return Window((int(size[0]), int(size[1])), scale, (low[0], low[1]), (high[0], high[1]))
+    """A window on `pixels` (..., 2), shrunk by the power of 2 that brings it nearest to `px_per_m`."""
+    full, points = np.array(scene.camera.size_px), pixels.reshape(-1, 2)
+    halvings = min(np.rint(np.log2(scene.px_per_m / px_per_m)), np.floor(np.log2(full.min() / 32)))
+    factor = 2 ** max(0, int(halvings))
+    # The video has small frames ready for boxes on multiples of 16.
+    step, least, margin = max(16, factor), 32 * factor, margin_m * scene.px_per_m
+    low = np.clip(np.nanmin(points, axis=0) - margin, 0, np.maximum(full - least, 0)) // step * step
+    high = np.ceil(np.maximum(np.nanmax(points, axis=0) + margin, low + least) / step) * step
+    left, top, right, bottom = map(int, (*low, *np.minimum(high, full // factor * factor)))
+    return Window((left, top, right, bottom), factor)
 
 
-def sample(picture: np.ndarray, places: Floats) -> np.ndarray:
-    """A float32 picture's values at `places` (A, B, 2), bilinear; NaN outside it and where a place is NaN."""
-    grid = np.nan_to_num(places.astype(np.float32, copy=False), nan=-9)
-    return cv2.remap(picture, grid, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)
+def frame_period(video: Video) -> float:
+    """The usual seconds from one frame to the next."""
+    return float(np.median(np.diff(video.times_s))) if len(video.times_s) > 1 else 1 / 60
+
+
+def spread(weights: Floats, most: int) -> Ints:
+    """At most `most` rising indices, evenly spaced by weight."""
+    total = np.cumsum(weights)
+    return np.unique(np.searchsorted(total, (np.arange(most) + 0.5) * total[-1] / most))
+
+
+def sample(picture: Singles, places: NDArray[Any]) -> Singles:
+    """A picture's values at `places` (A, B, 2), bilinear; NaN outside it and where a place is NaN."""
+    grid = np.fmax(places.astype(np.float32, copy=False), np.float32(-9))
+    values = cv2.remap(picture, grid, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)
+    return np.asarray(values, np.float32)
+
+
+def median_picture(pictures: Bytes) -> Bytes:
+    """Each pixel's median over up to 255 `pictures`. Bit by bit is many times quicker than sorting."""
+    median = np.zeros(pictures.shape[1:], np.uint8)
+    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
+        above = (pictures >= median + np.uint8(bit)).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        median += np.uint8(bit) * (above > len(pictures) // 2)
+    return median
+
+
+def gain(picture: NDArray[Any], reference: NDArray[Any]) -> float:
+    """How much brighter `picture` is than `reference`, as under a flickering light."""
+    step = max(1, min(picture.shape) // 16)
+    ratios = ((picture[::step, ::step] + np.float32(4)) / (reference[::step, ::step] + np.float32(4))).ravel()
+    # The mean of the middle half: what moves does not count, and whole grey levels do not round it.
+    return float(np.sort(ratios)[len(ratios) // 4 : len(ratios) - len(ratios) // 4].mean())

@@ -1,149 +1,188 @@
-"""Where the pictures show the club's shaft, frame by frame, near where the labels put it."""
+"""Where the pictures show the shaft of a club or bat, frame by frame, near where the labels put it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
+import cv2
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.geometry.projection import in_image
-from golfswing_builders.sync.flow import frame_period, spread
-from golfswing_builders.sync.ridge import LEAST_STATIONS, find_ridge
-from golfswing_builders.sync.scene import Scene, Window, sample, window_around
+from golfswing_builders.sync import limits
+from golfswing_builders.sync.ridge import LEAST_STATIONS, find_ridges
+from golfswing_builders.sync.scene import (
+    Scene,
+    Singles,
+    Window,
+    frame_period,
+    median_picture,
+    spread,
+    window_around,
+)
 from golfswing_builders.video.reader import Video
-from golfswing_schemas.skeleton import INDEX, PARTS, Provenance, part_links
+from golfswing_schemas.skeleton import Provenance
 
 #: How far to either side of its labels the shaft is looked for.
 REACH_M = 0.25
-_PX_PER_M = 220
-_MOST_FRAMES = 120
-_BACKGROUND_FRAMES = 21
+# Once the labels are fitted, a narrow look finds it in most frames, and costs a quarter as much.
+_NARROW_M = 0.09
+_PX_PER_M = 212
+_BACKGROUND_FRAMES = 15
+_BATCH = 96
 _STATIONS, _ROWS = 16, 6
-# Hands cover the top of the shaft, and the club's head is no line.
+# Hands cover the top of the shaft, and a club's head is no line.
 _ALONG = np.linspace(0.06, 0.92, _STATIONS * _ROWS)
 _ALONG_STATIONS = _ALONG.reshape(_STATIONS, _ROWS).mean(axis=1)
 _SHORTEST_M = 0.25
-_THICKEST_M = 0.03
+_CLUB_THICKNESS_M, _BAT_THICKNESS_M = 0.03, 0.1
 _LONGEST_EXPOSURE_S = 0.008
-_BONES = np.array(part_links("golfer"))
-_TRUNK = [INDEX[name] for name in ("spine", "thorax", "head")]
-_BONE_RADII_M = np.where(np.isin(_BONES[:, 1], _TRUNK), 0.16, 0.10)
+_LIMB_RADIUS_M, _TRUNK_RADIUS_M = 0.10, 0.16
+_LIMB_WORDS = ("elbow", "wrist", "knee", "ankle", "foot", "toe", "heel")
 
 
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """`pictures` (N, height, width) of the window at the video's `times_s` (N,), and their median."""
+    """`pictures` of the window in some `frames` (N,) at the video's `times_s` (N,), and their median."""
 
     window: Window
+    frames: Ints
     times_s: Floats
     period_s: float
-    pictures: Bytes
-    background: np.ndarray
+    pictures: Sequence[Bytes]
+    background: Bytes
 
 
 @dataclass(frozen=True, eq=False)
 class Sightings:
-    """The shaft in N frames, at the video's `times_s`, of the `tried` ones where it should be in plain view.
+    """The shaft in N rising `frames` at the video's `times_s`, of `tried` ones where it should be in view.
 
     `ends_px` (N, 2, 2) are the ends of the piece seen, and `along` (N, 2) their places: grip 0, head 1.
     """
 
+    frames: Ints
     times_s: Floats
     ends_px: Floats
     along: Floats
     tried: int
 
 
-def shaft_ends(points: Floats) -> Floats:
-    """(T, 2, C): the grip's and the head's end of the shaft, from all keypoints (T, 22, C)."""
-    hosel = points[:, INDEX["hosel"]]
-    return np.stack(
-        [points[:, INDEX["shaft"]], np.where(np.isnan(hosel), points[:, INDEX["heel"]], hosel)], 1
-    )
-
-
-def load_footage(video: Video, scene: Scene, offset_s: float) -> Footage | None:
-    """Frames spread along the club's path; None if there is no club in view, or it hardly moves."""
-    times = video.times_s + offset_s
-    frames = np.flatnonzero((times >= scene.span_s[0]) & (times <= scene.span_s[1]))
-    ends = shaft_ends(scene.pixels(times[frames]))
+def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -> Footage | None:
+    """Up to `most` frames spread along the shaft's path. None if it is not in view, or hardly moves."""
+    frames = scene.frames_within(video.times_s + offset_s)
+    ends = scene.shaft_ends(scene.pixels(video.times_s[frames] + offset_s))
     usable = in_image(scene.camera.size_px, ends.mean(axis=1))
     frames, ends = frames[usable], ends[usable]
-    if len(frames) < 3 or np.ptp(ends[:, 1], axis=0).max() < 0.1 * scene.px_per_m:
+    if len(frames) < 3 or np.ptp(ends[:, 1], axis=0).max() < limits.STILL_M * scene.px_per_m:
         return None
     # Slow frames show best where the club is, and fast ones when. Idle ones would put it in the background.
     period_s = frame_period(video)
-    travel_m = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / scene.px_per_m
-    speed = travel_m / period_s
-    frames = frames[spread(np.minimum(speed, np.sqrt(speed)) + 1e-3, _MOST_FRAMES)]
+    speed = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / scene.px_per_m / period_s
+    frames = frames[spread(np.minimum(speed, np.sqrt(speed)) + 1e-3, most)]
 
     window = window_around(scene, ends, REACH_M + 0.1, _PX_PER_M)
-    pictures = np.array([window.cut(gray) for gray in video.grays(frames.tolist(), window.size_px)])
-    few = pictures[spread(np.ones(len(pictures)), _BACKGROUND_FRAMES)]
-    return Footage(window, video.times_s[frames], period_s, pictures, _median(few).astype(np.float32))
+    pictures = list(window.read(video, frames))
+    few = np.array([pictures[index] for index in spread(np.ones(len(frames)), _BACKGROUND_FRAMES)])
+    return Footage(window, frames, video.times_s[frames], period_s, pictures, median_picture(few))
 
 
-def sight_shaft(footage: Footage, scene: Scene, offset_s: float, shift_px: Floats) -> Sightings:
-    """Look for the shaft around labels that are taken at `offset_s` and moved by `shift_px` (2,)."""
-    window, times = footage.window, footage.times_s + offset_s
-    _, pixels, provenance = scene.observe(times)
-    places = window.place(pixels + shift_px)
-    px_per_m = scene.px_per_m * float(window.scale.mean())
+def sight_shaft(footage: Footage, scene: Scene, offset_s: float | Floats, shift_px: Floats) -> Sightings:
+    """Look for the shaft around labels that are taken at `offset_s`, one or one for each frame.
+
+    `shift_px` moves the labels first: a shift (2,) or a whole warp (4,).
+    """
+    return _sight(footage, scene, footage.times_s + offset_s, shift_px, (REACH_M,))
+
+
+def sight_every_frame(video: Video, footage: Footage, scene: Scene, times_s: Floats, warp: Floats) -> Sightings:
+    """Look for the shaft in all frames of the span, given the mocap `times_s` of all the video's frames.
+
+    `footage` gives the window and the background. Only a batch of frames is in memory at a time.
+    """
+    frames, batches = scene.frames_within(times_s), []
+    pictures = footage.window.read(video, frames)
+    for some in np.array_split(frames, len(frames) // _BATCH + 1):
+        batch = replace(footage, frames=some, times_s=video.times_s[some])
+        batch = replace(batch, pictures=list(islice(pictures, len(some))))
+        batches.append(_sight(batch, scene, times_s[some], warp, (_NARROW_M, REACH_M)))
+    columns = zip(*((b.frames, b.times_s, b.ends_px, b.along) for b in batches), strict=True)
+    seen, seen_s, ends_px, along = map(np.concatenate, columns)
+    return Sightings(seen, seen_s, ends_px, along, sum(batch.tried for batch in batches))
+
+
+def _sight(
+    footage: Footage, scene: Scene, times_s: Floats, warp: Floats, reaches_m: tuple[float, ...]
+) -> Sightings:
+    """Try each of `reaches_m` in turn, on the frames in which the shaft is not yet found."""
+    window, px_per_m = footage.window, scene.px_per_m / footage.window.factor
+    _, pixels, provenance = scene.observe(times_s)
+    places = window.place(pixels + scene.warp_slopes(pixels)[..., : len(warp)] @ warp)
+    grip, head = scene.shaft_ends(places).swapaxes(0, 1)
+    length = np.linalg.norm(head - grip, axis=-1)
+    normal = (head - grip)[:, ::-1] * (-1, 1) / np.maximum(length, 1e-9)[:, None]
+
     exposure_s = min(footage.period_s, _LONGEST_EXPOSURE_S)
-    before, after = (shaft_ends(scene.pixels(times + side * exposure_s / 2))[:, 1] for side in (-1, 1))
-    smear_m = np.nan_to_num(np.linalg.norm(after - before, axis=-1)) / scene.px_per_m
+    before, after = (scene.shaft_ends(scene.pixels(times_s + side * exposure_s / 2)) for side in (-1, 1))
+    smear_m = np.nan_to_num(np.linalg.norm(after - before, axis=-1)[:, 1]) / scene.px_per_m
+    is_club = "hosel" in (scene.track.skeleton.implement or ())
+    widest_m = smear_m + (_CLUB_THICKNESS_M if is_club else _BAT_THICKNESS_M)
     # A spline across a gap can be centimetres off, and that is no fault of the camera's.
-    guessed = (provenance[:, PARTS["club"]][:, :2] == Provenance.INTERPOLATED).any(axis=1)
-    reach = round(REACH_M * px_per_m)
-    across = np.arange(-reach, reach + 1)
+    kinds = scene.shaft_ends(provenance[..., None].astype(np.float64))[..., 0]
+    usable = (length >= _SHORTEST_M * px_per_m) & (kinds != Provenance.INTERPOLATED).all(axis=1)
 
-    found, tried = [], 0
-    for frame, (grip, head) in enumerate(shaft_ends(places)):
-        length = float(np.linalg.norm(head - grip))
-        if guessed[frame] or not length >= _SHORTEST_M * px_per_m:
+    tried = np.zeros(len(times_s), bool)
+    along, across = np.full((2, len(times_s), 2), np.nan)
+    for reach_m in reaches_m:
+        fits = (widest_m < reach_m) | (reach_m == reaches_m[-1])
+        rows, reach = np.flatnonzero(usable & fits & np.isnan(along[:, 0])), round(reach_m * px_per_m)
+        hidden = _hidden(scene, window, places[rows], normal[rows], reach)
+        in_view = (~hidden[..., reach]).sum(axis=1) >= LEAST_STATIONS + 2
+        usable[rows[~in_view]] = False
+        if not len(rows := rows[in_view]):
             continue
-        normal = np.array([grip[1] - head[1], head[0] - grip[0]]) / length
-        grid = grip + _ALONG[:, None, None] * (head - grip) + across[:, None] * normal
-        strip = _foreground(footage, frame, grid).reshape(_STATIONS, _ROWS, -1).mean(axis=1)
-        strip[_on_body(grid[_ROWS // 2 :: _ROWS], places[frame], px_per_m)] = np.nan
-        if np.isfinite(strip[:, reach]).sum() < LEAST_STATIONS + 2:
-            continue
-        tried += 1
-        if ridge := find_ridge(strip, (_THICKEST_M + smear_m[frame]) * px_per_m):
-            along = np.interp(ridge.stations, np.arange(_STATIONS), _ALONG_STATIONS)
-            ends = grip + along[:, None] * (head - grip) + (ridge.columns[:, None] - reach) * normal
-            found.append((footage.times_s[frame], window.pixels(ends), along))
+        tried[rows] = True
+        strips = _strips(footage, rows, grip[rows], head[rows], normal[rows], reach)
+        ridges = find_ridges(np.where(hidden[in_view], np.float32(np.nan), strips), widest_m[rows] * px_per_m)
+        along[rows[ridges.strips]] = np.interp(ridges.stations, np.arange(_STATIONS), _ALONG_STATIONS)
+        across[rows[ridges.strips]] = ridges.columns - reach
+
+    ends = grip[:, None] + along[..., None] * (head - grip)[:, None] + across[..., None] * normal[:, None]
+    seen = np.isfinite(along[:, 0])
     return Sightings(
-        np.array([row[0] for row in found]),
-        np.reshape([row[1] for row in found], (-1, 2, 2)),
-        np.reshape([row[2] for row in found], (-1, 2)),
-        tried,
+        footage.frames[seen], footage.times_s[seen], window.pixels(ends[seen]), along[seen], int(tried.sum())
     )
 
 
-def _median(pictures: Bytes) -> Bytes:
-    """Bit by bit from the top, which is many times quicker than sorting each pixel."""
-    median = np.zeros(pictures.shape[1:], np.uint8)
-    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
-        above = (pictures >= median + np.uint8(bit)).sum(axis=0, dtype=np.uint8)
-        median += np.uint8(bit) * (above > len(pictures) // 2)
-    return median
+def _strips(footage: Footage, rows: Ints, grip: Floats, head: Floats, normal: Floats, reach: int) -> Singles:
+    """(N, stations, columns): the pictures less the background, along each labelled shaft."""
+    corner = grip + _ALONG[0] * (head - grip) - reach * normal
+    matrices = np.stack([normal, (_ALONG[1] - _ALONG[0]) * (head - grip), corner], axis=-1)
+    size, flags = (2 * reach + 1, len(_ALONG)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cuts = np.empty((2, len(rows), *size[::-1]), np.uint8)
+    for index, (row, matrix) in enumerate(zip(rows, matrices, strict=True)):
+        for cut, source in zip(cuts, (footage.pictures[row], footage.background), strict=True):
+            cv2.warpAffine(source, matrix, size, cut[index], flags, cv2.BORDER_REPLICATE)
+    sums = cuts.reshape(2, len(rows), _STATIONS, _ROWS, -1).sum(axis=3, dtype=np.uint16)
+    picture, background = sums / np.float32(_ROWS)
+    ratios = np.sort(((picture[..., ::3] + 1) / (background[..., ::3] + 1)).reshape(len(rows), -1), axis=1)
+    flicker = ratios[:, ratios.shape[1] // 2, None, None]
+    return np.asarray(picture / flicker - background, np.float32)
 
 
-def _foreground(footage: Footage, frame: int, grid: Floats) -> np.ndarray:
-    picture, background = (
-        sample(footage.pictures[frame].astype(np.float32), grid),
-        sample(footage.background, grid),
-    )
-    ratios = ((picture + 1) / (background + 1))[::4, ::4]
-    ratios = ratios[np.isfinite(ratios)]
-    flicker = np.median(ratios) if len(ratios) else np.float32(1)
-    return np.asarray(picture / flicker - background)
-
-
-def _on_body(grid: Floats, places: Floats, px_per_m: float) -> np.ndarray:
-    """Where the golfer is, whose limbs and seams look like a shaft and may hide it."""
-    start, stop = (places[_BONES[:, end]] @ np.array([1, 1j]) for end in (0, 1))
-    offset = ((grid @ np.array([1, 1j]))[..., None] - start).astype(np.complex64)
-    bone = (stop - start).astype(np.complex64)
-    along = np.clip((offset * bone.conj()).real / (np.abs(bone) ** 2 + 1e-6), 0, 1)
-    return np.asarray((np.abs(offset - along * bone) < _BONE_RADII_M * px_per_m).any(axis=-1))
+def _hidden(scene: Scene, window: Window, places: Floats, normal: Floats, reach: int) -> Mask:
+    """(N, stations, columns): off the picture, or on the body, whose limbs and seams look like a shaft."""
+    points, coarse = (places @ np.array([1, 1j])).astype(np.complex64), 4
+    grip, head = (scene.shaft_ends(places) @ np.array([1, 1j])).T[..., None, None]
+    columns = np.arange(-reach, reach + 1, coarse) + (coarse - 1) / 2
+    grid = grip + _ALONG_STATIONS[:, None] * (head - grip) + columns * (normal @ np.array([1, 1j]))[:, None, None]
+    x, y = grid.real.astype(np.float32), grid.imag.astype(np.float32)
+    hidden = (np.minimum(x, y) < coarse) | (x > window.size[0] - coarse) | (y > window.size[1] - coarse)
+    names, px_per_m = scene.track.skeleton.keypoints, scene.px_per_m / window.factor
+    for a, b in scene.bones:
+        limb = any(word in names[a] + names[b] for word in _LIMB_WORDS)
+        radius = (_LIMB_RADIUS_M if limb else _TRUNK_RADIUS_M) * px_per_m
+        start, bone = points[:, a, None, None], (points[:, b] - points[:, a])[:, None, None]
+        dx, dy = x - start.real, y - start.imag
+        share = np.clip((dx * bone.real + dy * bone.imag) / (np.abs(bone) ** 2 + 1e-6), 0, 1)
+        hidden |= np.square(dx - share * bone.real) + np.square(dy - share * bone.imag) < radius**2
+    return np.asarray(hidden.repeat(coarse, axis=2)[..., : 2 * reach + 1])

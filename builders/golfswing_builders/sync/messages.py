@@ -4,9 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
-from golfswing_builders.sync.flow import frame_period
+from golfswing.arrays import Floats, Ints, Mask
 from golfswing_builders.sync.result import SyncInput
+from golfswing_builders.sync.scene import frame_period
+
+_RECALIBRATE = (
+    "Give the camera `solve = true` to find it again from the motion, or calibrate it again; either in a new "
+    "session for the trials since."
+)
+_ORIGINAL = "Use the camera's original file, not an edited or converted copy."
+_OTHER_SWING = (
+    "The video is probably of another swing: check the trial's `videos`. Or its frame times are wrong, as "
+    "after a slow-motion ramp or a dropped frame: use the camera's original file, and check `capture_fps`."
+)
 
 OUT_OF_VIEW = (
     "no label on the body lands in the picture. Check that this is the camera's own calibration, and the "
@@ -15,7 +25,6 @@ OUT_OF_VIEW = (
 NO_BODY = "the mocap has no keypoint on the body, so there is no motion to compare with the pictures."
 STILL = "the subject moves too little in this view to compare the labels with the pictures."
 GIVE_OFFSET = "So the offset cannot be measured, even from a `near_s`: give the trial's `offset_s`."
-OR_OTHER_SWING = " Even so the labels would fit only loosely, so the video may be of another swing."
 UNDECIDED_TURN = (
     "the pictures fit both half turns of the calibration board about equally. Give the anchor's `origin_px`."
 )
@@ -74,56 +83,97 @@ def wrong_near(near_s: float, measured_s: float) -> str:
     return f"`near_s` is {near_s:.3f}, but the pictures match at {measured_s:.3f} s. Correct `near_s`."
 
 
-def moved(shift_px: Floats, px_per_m: float) -> str:
-    size = float(np.linalg.norm(shift_px))
+def moved(warp: Floats, px_per_m: float) -> str:
+    size = float(np.linalg.norm(warp[:2]))
     return (
-        f"the subject is {size:.0f} px from the labels ({shift_px[0]:+.0f} in x, {shift_px[1]:+.0f} in y; "
+        f"the subject is {size:.0f} px from the labels ({warp[0]:+.0f} in x, {warp[1]:+.0f} in y; "
         f"{size / px_per_m * 1000:.0f} mm). The camera was probably bumped or moved after its calibration. "
-        "Calibrate it again, in a new session for the trials since; for a cropped video, check `window_px`."
+        f"{_RECALIBRATE} For a cropped video, check `window_px`."
+    )
+
+
+def zoomed(warp: Floats, worst_px: float) -> str:
+    return (
+        f"the picture is zoomed by {100 * warp[2]:+.1f}% and rolled by {np.degrees(warp[3]):+.1f}° against the "
+        f"labels, which puts some {worst_px:.0f} px off. The camera was probably zoomed, refocused or bumped "
+        f"after its calibration, or a stabiliser crops its video. {_RECALIBRATE}"
+    )
+
+
+def camera_moves(worst_px: float, left_out: int, frames: int) -> str:
+    return (
+        f"the background moves by up to {worst_px:.0f} px during the clip, so that no one calibration fits "
+        f"{left_out} of its {frames} frames. Record from a tripod, with stabilisation and autofocus off. If "
+        "the camera was bumped once, give the trial a `range_s` that ends before that."
+    )
+
+
+def uneven_frames() -> str:
+    return (
+        "the frames were not taken at the times that the video gives them: the motion advances in uneven "
+        f"steps, as when a video is converted to another frame rate. {_ORIGINAL}"
+    )
+
+
+def broken_clock(breaks: Ints, left_out: int, frames: int) -> str:
+    return (
+        f"frames are dropped or repeated near frame {breaks[0]}, and the timestamps do not show it. So the "
+        f"time of {left_out} of the {frames} frames is wrong or cannot be vouched for. {_ORIGINAL} Or cut the "
+        "video there, and make a trial of each part."
+    )
+
+
+def other_rate(rate_hz: float, stated_hz: float, theirs: float, own: float) -> str:
+    return (
+        f"the video is timed at {stated_hz:.4g} frames a second, but its motion matches the labels at "
+        f"{rate_hz:.5g} (match {theirs:.2f}, against {max(own, 0):.2f}), as slow motion does. Give the camera "
+        f"`capture_fps = {rate_hz:.5g}`."
     )
 
 
 def rolling_shutter(readout_s: Floats, axis: int) -> str:
     way = ("left to right", "top to bottom")[axis]
     return (
-        f"the club is seen as if by a rolling shutter that takes {readout_s[axis] * 1000:+.0f} ms from {way} "
+        f"the shaft is seen as if by a rolling shutter that takes {readout_s[axis] * 1000:+.0f} ms from {way} "
         "of the picture. Set the camera's `readout_ms`, or correct it."
     )
 
 
 def other_swing(off: Mask, misses_px: Floats) -> str:
     return (
-        f"{_shaft_off(off, misses_px)} The video is probably of another swing: check the trial's `videos`. "
-        "Else the camera was moved, or the video's frame times or `readout_ms` are wrong."
+        f"at the best offset, the shaft is off its labels in {off.sum()} of the {len(off)} frames that show "
+        f"it, typically by {np.median(misses_px[off]):.0f} px. {_OTHER_SWING} Else the camera was moved, or "
+        "`readout_ms` is wrong."
     )
 
 
-def loose_club(off: Mask, misses_px: Floats) -> str:
-    return (
-        f"{_shaft_off(off, misses_px)} That may be a faint or bending shaft or a rough calibration, "
-        "but also a very like swing or a dropped frame. Look at the overlays in the report."
-    )
+def unvouched(left_out: int, frames: int) -> str:
+    return f"the video's clock leaves the mocap's in {left_out} of the {frames} frames. {_OTHER_SWING}"
 
 
-def scarce_club(error_px: float, error_s: float) -> str:
+def scarce_shaft(error_px: float, error_s: float) -> str:
     return (
-        f"the labels fit the club's shaft where it is seen, but that fixes them only to {error_px:.0f} px "
+        f"the labels fit the shaft where it is seen, but that fixes them only to {error_px:.0f} px "
         f"and {error_s * 1000:.1f} ms. Look at the overlays in the report."
     )
 
 
-def vague_body(match: float, error_s: float) -> str:
+def vague_body(error_px: float, error_s: float) -> str:
     return (
-        f"the body's motion (match {match:.2f}) is too little to vouch for the labels, which may be "
+        f"the body's motion is too little to vouch for the labels, which may be {error_px:.0f} px and "
         f"{error_s * 1000:.0f} ms off. Look at the overlays in the report."
     )
 
 
-def other_tempo(match: float, retimed: float) -> str:
+def other_tempo() -> str:
+    return f"no one offset fits the whole trial: parts of it match early, late or not at all. {_OTHER_SWING}"
+
+
+def fast_body(speed_m_s: float, error_s: float) -> str:
     return (
-        f"no one offset fits the whole trial: the match rises from {match:.2f} to {retimed:.2f} if each part "
-        "takes its own. The video is probably of another swing: check the trial's `videos`. Else its frame "
-        "times are wrong: check `capture_fps`."
+        f"the body's outline fits the labels, but with no shaft to go by it fixes their time only to "
+        f"{error_s * 1000:.0f} ms, in which they move up to {speed_m_s * error_s * 1000:.0f} mm. Nor can it "
+        "tell one swing from the next. Look at the overlays in the report."
     )
 
 
@@ -135,16 +185,9 @@ def swapped(name: str, theirs: float, own: float) -> str:
     )
 
 
-def club_unseen(body_limit_px: float) -> str:
+def shaft_unseen(body_limit_px: float) -> str:
     return (
-        "the body's motion matches the labels, but too little of the club's shaft can be made out to check "
+        "the body's motion matches the labels, but too little of the shaft can be made out to check "
         f"them closely: they may be up to {body_limit_px:.0f} px or a frame off. Look at the overlays in the "
         "report."
-    )
-
-
-def _shaft_off(off: Mask, misses_px: Floats) -> str:
-    return (
-        f"at the best offset, the club's shaft is off its labels in {off.sum()} of the {len(off)} frames "
-        f"that show it, typically by {np.median(misses_px[off]):.0f} px."
     )

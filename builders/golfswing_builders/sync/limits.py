@@ -1,0 +1,86 @@
+"""Every threshold that decides a verdict, with its reason. docs/reference/sync-and-checks.md lists them too.
+
+Settings of a measurement, such as the scale that it works at, stand beside the code that measures.
+"""
+
+import numpy as np
+
+# --- The search for an offset -------------------------------------------------------------------------------
+
+#: How far from a stated offset, or from `near_s`, the search runs: as far as someone with a stopwatch errs.
+NEAR_S = 2.0
+#: How far it runs once that has failed, only to name the right offset.
+FAR_S = 30.0
+#: Motion this far outside the labelled span is evidence too, so that a still `range_s` can be checked.
+MARGIN_S = 1.5
+#: Optical flow agrees with the right labels to 0.5 or more, and with another golfer's to about 0.3.
+LEAST_FLOW_MATCH = 0.4
+#: Below this, a peak of the match is noise.
+FAINTEST_FLOW_MATCH = 0.15
+#: A second peak at this share of the best makes the offset ambiguous. Like swings reach 0.8 and more.
+RIVAL_PEAK = 0.7
+#: Another camera or frame rate must match better by this. Cameras that stand close match almost alike.
+CLEAR_LEAD = 0.02
+#: Amounts of motion, about the metres that a point of the body travels. A full swing has 1.
+SOME_MOTION, MUCH_MOTION = 0.03, 0.25
+#: A subject whose keypoints all range over less than this is still.
+STILL_M = 0.1
+
+# --- With the shaft of a club or bat seen -------------------------------------------------------------------
+
+#: A sighting's expected error has three parts: the shaft's bend and the like, the pixel grid, and blur.
+SIGHTING_ERROR_M, SIGHTING_ERROR_PX, SIGHTING_ERROR_S = 0.003, 0.3, 0.00025
+#: Fewer sightings cannot tell the shaft from chance lines.
+LEAST_SIGHTINGS = 12
+#: A fault must be this many standard errors large. The errors are generous, as they allow for a real shaft.
+SIGMAS = 3.0
+#: A stated offset may be this far off. A shutter that opens at the trigger sees the club half an exposure
+#: later, which is no fault, and is corrected where it matters.
+SHAFT_OFFSET_S = 0.002
+#: An unstated rolling shutter is a fault if it moves the club head's time by this: 7 cm at impact.
+SHUTTER_EFFECT_S = 0.0015
+#: Frame times are uneven if they stray this far from those of their neighbours. Blur alone gives a third.
+UNEVEN_S = 0.0012
+#: A clip fails if the shaft contradicts the labels in this share of the frames that show it, however many
+#: idle frames surround them.
+MOST_CONTRADICTED = 0.15
+#: The body vouches for any stretch of motion this long in which the shaft is not seen.
+LONGEST_UNSEEN_S = 0.25
+
+
+def tolerance_px(px_per_m: float, size_px: tuple[int, int]) -> float:
+    """How far a label may be off: 20 mm at the subject, but neither too few pixels to measure nor so many
+    that a viewer sees it. Two causes together may move it a quarter more, so at most 10 px below 3K."""
+    return float(np.clip(0.02 * px_per_m, 3, 8 * max(1, max(size_px) / 3000)))
+
+
+# --- From the body alone ------------------------------------------------------------------------------------
+
+#: The outline of a body correlates with its own labels to 0.45 or more.
+LEAST_BODY_MATCH = 0.35
+#: Keypoints may be joint centres, skin markers or markerless estimates. Sound ones read up to 20 mm off, and
+#: those of a real, rough calibration 40 mm. So a camera that is 80 mm off reads more than this.
+BODY_SHIFT_M = 0.055
+#: Zoom and roll show at the head and the feet, whose size the labels do not tell: sound clips read up
+#: to 10% and 1.2°.
+BODY_ZOOM, BODY_ROLL_DEG = 0.15, 3.0
+#: The body's clock is good to this, or to three quarters of a frame if that is more.
+BODY_OFFSET_S = 0.012
+#: Sound clips gain up to 1.5% in match if each sixth of the motion takes its own offset.
+MOST_RETIMING = 0.03
+#: Nor does any sixth of a sound clip match less than this share of the best one.
+WEAKEST_PART = 0.4
+
+# --- Frame by frame -----------------------------------------------------------------------------------------
+
+#: A step from frame to frame is out of pace beyond these multiples of the steps before and after it. A dropped
+#: frame gives 2, a repeated one 0, and a converted frame rate 0.5. Hands that speed up give 0.8 to 1.25.
+SLOWEST_PACE, FASTEST_PACE = 0.65, 1.5
+#: This many such steps, and as many in a second, show a converted frame rate or a camera that cannot keep up.
+MOST_BREAKS = 5
+#: The chance that the video's clock jumps at such a frame, and at any other.
+JUMP_AT_BREAK, JUMP_ELSEWHERE = 0.3, 1e-6
+#: A frame is left out if its labels are beyond the tolerance with more than this probability.
+DOUBT = 0.1
+#: A clip fails if more than this share of its frames is left out.
+MOST_LEFT_OUT = 0.2

@@ -1,0 +1,289 @@
+"""A close look at one clip near one offset, and the verdict that its measurements earn."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from golfswing.arrays import Floats, Mask
+from golfswing.geometry.track import runs
+from golfswing_builders.sync import limits, messages
+from golfswing_builders.sync.body import BodyFit, fit_body
+from golfswing_builders.sync.frames import FrameChecks, check_frames, timing_scatter_s
+from golfswing_builders.sync.result import SyncInput, Verdict
+from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.sync.shaft import REACH_M
+from golfswing_builders.sync.shaft_fit import ShaftFit, fit_shaft
+from golfswing_schemas.quality import ClipMeasurements, Curve, Estimate, LeftOut
+
+_MOST_CURVE_POINTS = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What the pictures say of one camera. `recognised` if they show this trial from about that place."""
+
+    verdict: Verdict
+    reason: str = ""
+    recognised: bool = False
+    confidence: float = 0.0
+    measured: ClipMeasurements | None = None
+    #: The offset to label with, if the pictures gave or confirmed one.
+    offset_s: float | None = None
+
+    @property
+    def by_shaft(self) -> bool:
+        """Whether the shaft bore the labels out, or the frames would if the fault named were mended."""
+        return self.recognised and self.measured is not None and self.measured.evidence == "shaft"
+
+
+def look_closely(clip: SyncInput, scene: Scene, offset_s: float) -> Finding | None:
+    """Judge by the shaft, or else by the body, from an offset good to a few hundredths of a second.
+
+    None if the pictures show neither of them moving.
+    """
+    shaft = fit_shaft(clip.video, scene, offset_s)
+    by_shaft = _judge_shaft(clip, scene, shaft) if shaft else None
+    if by_shaft and by_shaft.recognised:
+        return by_shaft
+    body = fit_body(clip.video, scene, offset_s)
+    if body is None:
+        return by_shaft
+    if by_shaft:
+        # Lines that do not fit mean another swing only if the labels were near enough to find the shaft.
+        shift_m = np.linalg.norm(body.warp[:2]) / scene.px_per_m
+        if body.match >= limits.LEAST_BODY_MATCH and shift_m < 0.8 * REACH_M:
+            return by_shaft
+    elif abs(body.offset_s - offset_s) > 0.02 and (shaft := fit_shaft(clip.video, scene, body.offset_s)):
+        if (by_shaft := _judge_shaft(clip, scene, shaft)) and by_shaft.recognised:
+            return by_shaft
+    by_body = _judge_body(clip, scene, body)
+    if by_shaft and by_body.verdict != "failed":
+        return by_shaft
+    if by_body.verdict == "passed" and scene.extent_m(scene.implement) > limits.STILL_M:
+        reason = messages.shaft_unseen(limits.BODY_SHIFT_M * scene.px_per_m)
+        return replace(by_body, verdict="unchecked", reason=reason)
+    return by_body
+
+
+def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None:
+    """None if the lines seen seem to be chance ones."""
+    period_s, stated_s = frame_period(clip.video), clip.offset_s
+    tolerance_px = limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
+    offset_s, late_s = fit.offset_s, 0.0 if stated_s is None else abs(fit.offset_s - stated_s)
+    harmless = late_s * np.abs(fit.speeds_px_s).max() < tolerance_px / 3 or late_s < 2 * fit.offset_error_s
+    if stated_s is not None and harmless and not fit.drift:
+        offset_s = stated_s
+    times_s = offset_s + (1 + fit.drift) * clip.video.times_s
+    checks = check_frames(clip.video, scene, times_s, fit, tolerance_px, stated=False)
+    measured = _measurements(clip, scene, fit, checks, tolerance_px)
+    failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
+
+    off, frames_fault = checks.contradicting, _frames_fault(clip, checks)
+    if frames_fault and (_camera_moves(checks) or _out_of_pace(checks)):
+        return replace(failed, reason=frames_fault)
+    scatter_s = timing_scatter_s(fit)
+    if scatter_s > limits.UNEVEN_S and scatter_s * checks.speeds_px_s.max() > tolerance_px:
+        return replace(failed, reason=messages.uneven_frames())
+    if reason := _shutter_fault(clip, fit, period_s):
+        return replace(failed, reason=reason)
+    if off.mean() > limits.MOST_CONTRADICTED and off.sum() >= 0.1 * fit.seen.tried:
+        reason = messages.other_swing(off, np.abs(fit.misses_px).max(axis=1))
+        broken = frames_fault and checks.steadiness.breaks.any()
+        return replace(failed, reason=frames_fault if broken else reason, recognised=bool(broken))
+    if checks.confirmed.sum() < max(limits.LEAST_SIGHTINGS, len(off) / 2):
+        return None
+
+    faults = []
+    worst_px, worst_error_px = _worst_move_px(scene, fit.warp, fit.warp_covariance)
+    shift, shift_covariance = fit.warp[:2], fit.warp_covariance[:2, :2]
+    if np.linalg.norm(shift) > tolerance_px and shift @ np.linalg.solve(shift_covariance, shift) > 4**2:
+        faults.append(messages.moved(fit.warp, scene.px_per_m))
+    elif worst_px > max(1.25 * tolerance_px, limits.SIGMAS * worst_error_px):
+        shifted = np.linalg.norm(shift) > worst_px / 2
+        faults.append(messages.moved(fit.warp, scene.px_per_m) if shifted else messages.zoomed(fit.warp, worst_px))
+    limit_s = max(min(limits.SHAFT_OFFSET_S, 1.25 * period_s), 4 * fit.offset_error_s)
+    if frames_fault:
+        faults.append(frames_fault)
+    elif stated_s is not None and late_s > limit_s:
+        faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
+    if faults:
+        return replace(failed, reason=" Also, ".join(faults))
+
+    # A ramp carries the shaft out of the search's reach, which looks like a shaft too faint to see.
+    if _longest_unseen_s(checks, tolerance_px) > limits.LONGEST_UNSEEN_S:
+        body = fit_body(clip.video, scene, fit.offset_s)
+        if body and _other_tempo(body):
+            return replace(failed, reason=messages.other_tempo(), recognised=False)
+    error_px = float(np.sqrt(np.linalg.eigvalsh(shift_covariance).max()))
+    if error_px > tolerance_px / 2 or fit.offset_error_s > limits.SHAFT_OFFSET_S / 2:
+        reason = messages.scarce_shaft(2 * max(error_px, worst_error_px), 2 * fit.offset_error_s)
+        return replace(failed, verdict="unchecked", reason=reason)
+    return replace(failed, verdict="passed", confidence=0.5 + 0.5 * int(checks.confirmed.sum()) / fit.seen.tried)
+
+
+def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
+    if fit.match < limits.LEAST_BODY_MATCH:
+        return Finding("failed", messages.no_match(clip, fit.match, limits.LEAST_BODY_MATCH))
+    stated_s, tolerance_px = clip.offset_s, limits.BODY_SHIFT_M * scene.px_per_m
+    offset_s = fit.offset_s if stated_s is None else stated_s
+    # A frame is held to the same few pixels as with a shaft: what is left out has been measured directly.
+    frame_px = limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
+    checks = check_frames(clip.video, scene, offset_s + clip.video.times_s, None, frame_px, stated_s is not None)
+    measured = _measurements(clip, scene, fit, checks, tolerance_px)
+    failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
+    if reason := _frames_fault(clip, checks):
+        return replace(failed, reason=reason)
+    if _other_tempo(fit):
+        return replace(failed, reason=messages.other_tempo(), recognised=False)
+
+    faults, zoom, roll_deg = [], abs(fit.warp[2]), abs(np.degrees(fit.warp[3]))
+    if np.linalg.norm(fit.warp[:2]) > tolerance_px:
+        faults.append(messages.moved(fit.warp, scene.px_per_m))
+    elif zoom > limits.BODY_ZOOM or roll_deg > limits.BODY_ROLL_DEG:
+        faults.append(messages.zoomed(fit.warp, _worst_move_px(scene, fit.warp, fit.warp_covariance)[0]))
+    late_s = abs(fit.offset_s - offset_s)
+    limit_s = max(limits.BODY_OFFSET_S, 0.75 * frame_period(clip.video))
+    if stated_s is not None and late_s > max(limit_s, limits.SIGMAS * fit.offset_error_s):
+        faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
+    if faults:
+        return replace(failed, reason=" Also, ".join(faults))
+
+    unchecked = replace(failed, verdict="unchecked")
+    if (speed_m_s := _top_speed_m_s(scene)) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
+        return replace(unchecked, reason=messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
+    if max(late_s, fit.offset_error_s) > limit_s or zoom > limits.BODY_ZOOM / 3:
+        error_px = _worst_move_px(scene, fit.warp, fit.warp_covariance)[0]
+        return replace(unchecked, reason=messages.vague_body(error_px, max(late_s, 2 * fit.offset_error_s)))
+    return replace(failed, verdict="passed", confidence=0.5 * min(fit.match, 1.0))
+
+
+def _other_tempo(fit: BodyFit) -> bool:
+    retiming, weakest = fit.retimed_match / fit.match - 1, fit.part_matches.min() / fit.part_matches.max()
+    return bool(fit.match <= 0 or retiming > limits.MOST_RETIMING or weakest < limits.WEAKEST_PART)
+
+
+def _labelled(clip: SyncInput, checks: FrameChecks) -> Mask:
+    return (checks.times_s >= clip.span_s[0]) & (checks.times_s <= clip.span_s[1])
+
+
+def _camera_moves(checks: FrameChecks) -> bool:
+    return bool(checks.left_out["camera moved"].sum() > (~checks.keep).sum() / 2)
+
+
+def _out_of_pace(checks: FrameChecks) -> bool:
+    """Whether frames are dropped or repeated over and over."""
+    breaks_s = checks.times_s[[start for start, _ in runs(checks.steadiness.breaks)]]
+    most = limits.MOST_BREAKS - 1
+    return bool((breaks_s[most:] - breaks_s[:-most] < 1).any())
+
+
+def _frames_fault(clip: SyncInput, checks: FrameChecks) -> str:
+    """Why too many frames would have to be left out, or nothing."""
+    labelled = _labelled(clip, checks)
+    lost, count = int((labelled & ~checks.keep).sum()), int(labelled.sum())
+    if _out_of_pace(checks) and lost and not _camera_moves(checks):
+        return messages.uneven_frames()
+    if lost <= limits.MOST_LEFT_OUT * count:
+        return ""
+    if _camera_moves(checks):
+        return messages.camera_moves(float(np.nanmax(checks.steadiness.camera_px)), lost, count)
+    if checks.steadiness.breaks.any():
+        return messages.broken_clock(checks.frames[checks.steadiness.breaks], lost, count)
+    return messages.unvouched(lost, count)
+
+
+def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:
+    """Another swing also gains from two more unknowns, but it stays loose, or needs an impossible shutter."""
+    shutter, axis = fit.shutter, int(fit.shutter.effect_s.argmax())
+    readout_s = shutter.readout_s + clip.readout_s
+    explains = (
+        np.quantile(shutter.misfits, 0.75) < limits.SIGMAS / 2
+        and np.quantile(shutter.misfits, 0.85) < 0.5 * np.quantile(fit.misfits, 0.85)
+        and abs(readout_s[axis]) < 1.25 * period_s
+    )
+    matters = shutter.effect_s[axis] > limits.SHUTTER_EFFECT_S
+    return messages.rolling_shutter(readout_s, axis) if explains and matters else ""
+
+
+def _worst_move_px(scene: Scene, warp: Floats, covariance: Floats) -> tuple[float, float]:
+    """How far `warp` moves the label that it moves most, and the standard error of that."""
+    labels = scene.visible_px[:: len(scene.visible_px) // 300 + 1].reshape(-1, 2)
+    slopes = scene.warp_slopes(labels[np.isfinite(labels[:, 0])])
+    moves = slopes @ warp
+    worst = int(np.linalg.norm(moves, axis=1).argmax())
+    size_px = float(np.linalg.norm(moves[worst]))
+    along = moves[worst] / max(size_px, 1e-9) @ slopes[worst]
+    return size_px, float(np.sqrt(along @ covariance @ along))
+
+
+def _longest_unseen_s(checks: FrameChecks, tolerance_px: float) -> float:
+    """The most seconds of motion between two frames in which the shaft was seen on its labels."""
+    moving_s = np.gradient(checks.times_s) * (checks.speeds_px_s * 0.02 > tolerance_px)
+    return max((float(moving_s[start:stop].sum()) for start, stop in runs(~checks.confirmed)), default=0.0)
+
+
+def _top_speed_m_s(scene: Scene) -> float:
+    """The body's fastest keypoint over any tenth of a second, which a marker's jitter does not raise."""
+    track, lag = scene.track, max(1, round(0.1 * scene.track.rate_hz))
+    positions = track.positions_m[scene.frames_within(track.times_s)][:, scene.body]
+    steps_m = np.nan_to_num(np.linalg.norm(positions[lag:] - positions[:-lag], axis=-1))
+    return float(steps_m.max(initial=0)) * track.rate_hz / lag
+
+
+def _measurements(
+    clip: SyncInput, scene: Scene, fit: ShaftFit | BodyFit, checks: FrameChecks, tolerance_px: float
+) -> ClipMeasurements:
+    labelled, drift = _labelled(clip, checks), None
+    if isinstance(fit, ShaftFit):
+        times_s = fit.offset_s + (1 + fit.drift) * fit.seen.times_s
+        # A chance line says nothing of the labels.
+        shown = (fit.misfits < limits.SIGMAS) | checks.contradicting
+        times_s, misfit_px = times_s[shown], np.abs(fit.misses_px[shown]).max(axis=1, initial=0)
+        drift = _estimate(1e6 * fit.drift, 1e6 * fit.drift_error) if fit.drift else None
+    else:
+        times_s, misfit_px = fit.offset_s + fit.times_s, np.linalg.norm(fit.shifts_px, axis=1)
+    units = np.array([1, 1, 100, np.degrees(1)])
+    x, y, zoom, roll = map(_estimate, fit.warp * units, np.sqrt(np.diag(fit.warp_covariance)) * units)
+    return ClipMeasurements(
+        evidence="shaft" if isinstance(fit, ShaftFit) else "body",
+        offset_s=_estimate(fit.offset_s, fit.offset_error_s),
+        drift_ppm=drift,
+        shift_x_px=x,
+        shift_y_px=y,
+        zoom_percent=zoom,
+        roll_deg=roll,
+        tolerance_px=round(tolerance_px, 2),
+        misfit_px=thinned(times_s, misfit_px, _MOST_CURVE_POINTS),
+        frames=int(labelled.sum()),
+        frames_with_shaft=int((checks.confirmed & labelled).sum()),
+        left_out=sorted(
+            (
+                LeftOut(
+                    first=int(checks.frames[start]),
+                    last=int(checks.frames[stop - 1]),
+                    span_s=checks.times_s[[start, stop - 1]].round(5).tolist(),
+                    cause=cause,
+                )
+                for cause, mask in checks.left_out.items()
+                for start, stop in runs(mask & labelled)
+            ),
+            key=lambda stretch: stretch.first,
+        ),
+    )
+
+
+def _estimate(value: float, error: float) -> Estimate:
+    return Estimate(value=float(value), error=float(error))
+
+
+def thinned(times_s: Floats, values: Floats, most: int) -> Curve:
+    """A curve of at most `most` points: the highest value of each stretch, which keeps its peaks."""
+    if not len(values):
+        return Curve()
+    ranked = np.nan_to_num(values, nan=-np.inf)
+    parts = np.array_split(np.arange(len(values)), min(len(values), most))
+    kept = [part[ranked[part].argmax()] for part in parts]
+    return Curve(
+        times_s=times_s[kept].round(5).tolist(),
+        values=[round(value, 4) if np.isfinite(value) else None for value in values[kept].tolist()],
+    )
