@@ -1,11 +1,14 @@
-"""False alarms, sync error and missed faults of the alignment, over varied simulated clips.
+"""False alarms, frames kept and missed faults of the sync and its checks, over varied simulated clips.
 
-    python benchmarks/alignment.py CACHE_FOLDER [--first 2000] [--clips 100]
+    python benchmarks/alignment.py CACHE_FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
 
-Every clip is checked twice as it is, and twice more with faults that are dealt in turn.
+Every clip is checked as it is, with its offset stated and measured, and with each fifth of the faults in turn.
+Outcomes are kept in the folder, so a run can be taken up again; `--fresh` forgets them.
 """
 
 import argparse
+import json
+import sys
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -13,97 +16,197 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from alignment_clips import Clip, bumped, make_clip
+from alignment_clips import bumped, make_clip
 
-from golfswing.geometry.track import Track
-from golfswing_builders.sync.alignment import align
-from golfswing_builders.sync.result import SyncInput
-from golfswing_schemas.skeleton import PARTS
+from golfswing.geometry.projection import in_image
+from golfswing.geometry.transform import Transform, camera_from_world, place_camera
+from golfswing_builders.motion.shutter import observe
+from golfswing_builders.sync import SyncInput, align
+from golfswing_builders.video.frames import frame_store
+from golfswing_schemas.skeleton import Provenance
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.builders.sync import spoiling
+from tests.builders.sync.scenes import without
+
+WRONG_PX = 10
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """`named` if the reason gives the planted cause; `error_ms` is that of a measured offset."""
+class Case:
+    """`words` should name the cause of a refusal. `true_s` are the frames' true times, if not the clip's."""
 
-    case: str
-    verdict: str
-    named: bool
-    error_ms: float | None
-    cpu_s: float
+    given: SyncInput
+    words: str = ""
+    true_s: np.ndarray | None = None
 
 
-def cases(clip: Clip, seed: int) -> dict[str, tuple[SyncInput, str]]:
-    """Questions by name, each with the words by which its reason should name the cause."""
-    track, angle = clip.track, np.random.default_rng(seed).uniform(0, 2 * np.pi)
-    span_s, readout_s = (track.start_s, track.end_s), (0.0, clip.readout_s)
-    free = SyncInput(clip.video, track, span_s, (clip.camera,), (), {}, "measured", None, None, readout_s)
-    stated = replace(free, sync="given", offset_s=clip.offset_s)
-    knocked = (bumped(clip.camera, 15 * np.array([np.cos(angle), np.sin(angle)])),)
-    sign = 1 if seed // 4 % 2 else -1
-    either, late = free if sign > 0 else stated, replace(stated, offset_s=clip.offset_s + sign * 2 / clip.fps)
-    faults = {
-        "two frames off": (late, "starts"),
-        "bumped 15 px": (replace(either, cameras=knocked), "bumped"),
-        "same golfer's next swing": (replace(free, track=clip.repeat), "another"),
-        "another golfer's swing": (replace(free, track=clip.stranger), "another"),
-        "swapped cameras": (replace(either, cameras=(clip.neighbour,), others={"b": clip.camera}), "swapped"),
-        "no club: sound": (replace(either, track=_without_club(track)), ""),
-        "no club: two frames off": (replace(late, track=_without_club(track)), "starts"),
-        "no club: next swing": (replace(free, track=_without_club(clip.repeat)), "another"),
+def faults(clip, free, stated, rng):
+    """Functions by name, each of which makes a case."""
+    video, track, count = clip.video, clip.track, len(clip.video.times_s)
+    either = free if rng.random() < 0.5 else stated
+    sign, angle = rng.choice((-1, 1)), rng.uniform(0, 2 * np.pi)
+    heads = track.at(video.times_s + clip.offset_s)[0][:, track.skeleton.index("hosel")]
+    speeds = np.nan_to_num(np.linalg.norm(np.diff(heads, axis=0), axis=1)) * clip.fps
+    at, fastest = int(rng.choice(np.flatnonzero(speeds > 2))), int(speeds.argmax())
+    late = replace(stated, offset_s=clip.offset_s + sign * 2 / clip.fps)
+    dropped, frozen = np.delete(np.arange(count), at), np.arange(count)
+    frozen[at : at + 7] = at
+    ramp = max(fastest - clip.fps // 4, 0), min(fastest + clip.fps // 4, count)
+
+    def camera(words, changed):
+        return lambda: Case(replace(either, cameras=(changed,)), words)
+
+    def edit(words, changed, club=True):
+        given = replace(either, video=changed, track=track if club else without(track))
+        return lambda: Case(given, words, video.times_s[changed.shown] + clip.offset_s)
+
+    def drifting():
+        long_video, long_track = spoiling.there_and_back(video, track, clip.offset_s, 18, sign * 200e-6)
+        given = replace(stated, video=long_video, track=long_track, span_s=(0, 18), offset_s=0.0)
+        return Case(given, true_s=long_video.times_s * (1 + sign * 200e-6))
+
+    knocked = bumped(clip.camera, 15 * np.array([np.cos(angle), np.sin(angle)]))
+    far = bumped(clip.camera, 0.08 * clip.px_per_m * np.array([np.cos(angle), np.sin(angle)]))
+    return {
+        "two frames early or late": lambda: Case(late, "starts"),
+        "bumped 15 px": camera("bumped", knocked),
+        "zoomed 4%": camera("zoomed", _zoomed(clip.camera, 1 + sign * 0.04)),
+        "rolled 2°": camera("bumped", _rolled(clip.camera, sign * 2)),
+        "a stabiliser's wobble of 12 px": edit("background moves", spoiling.wobbling(video, 12)),
+        "one dropped frame": edit("dropped", spoiling.edited(video, dropped)),
+        "six frames frozen": edit("repeated", spoiling.edited(video, frozen)),
+        "six repeated frames put in": edit(
+            "repeated", spoiling.edited(video, np.insert(np.arange(count), at, [at] * 6))
+        ),
+        "a slow-motion ramp": edit("ramp", spoiling.ramped(video, *ramp)),
+        "2× slow motion": edit(f"capture_fps = {clip.fps}`", spoiling.edited(video, None, 2 / clip.fps)),
+        "converted to 0.6 times the rate": edit("converted", spoiling.converted(video, 0.6)),
+        "converted to 1.2 times the rate": edit("converted", spoiling.converted(video, 1.2)),
+        # Played backwards, a rolling shutter would run the other way.
+        "200 ppm of drift over 18 s": None if clip.readout_s else drifting,
+        "the same golfer's next swing": lambda: Case(replace(free, track=clip.repeat), "another"),
+        "another golfer's swing": lambda: Case(replace(free, track=clip.stranger), "another"),
+        "swapped cameras": lambda: Case(
+            replace(either, cameras=(clip.neighbour,), others={"b": clip.camera}), "swapped"
+        ),
+        "no club: sound": lambda: Case(replace(either, track=without(track))),
+        "no club: two frames early or late": lambda: Case(replace(late, track=without(track)), "starts"),
+        "no club: bumped 80 mm": lambda: Case(
+            replace(either, track=without(track), cameras=(far,)), "bumped"
+        ),
+        "no club: one dropped frame": edit("dropped", spoiling.edited(video, dropped), club=False),
+        "no club: the next swing": lambda: Case(replace(free, track=without(clip.repeat)), "another"),
     }
-    dealt = dict(list(faults.items())[seed % 4 :: 4])
-    return {"sound, offset measured": (free, ""), "sound, offset stated": (stated, ""), **dealt}
 
 
-def _without_club(track: Track) -> Track:
-    positions_m = track.positions_m.copy()
-    positions_m[:, PARTS["club"]] = np.nan
-    return replace(track, positions_m=positions_m)
+def _zoomed(camera, factor):
+    lens = camera.lens.model_copy(update={"focal_px": tuple(factor * f for f in camera.lens.focal_px)})
+    return camera.model_copy(update={"lens": lens})
 
 
-def run_clip(seed: int, cache: Path) -> list[Outcome]:
-    clip, outcomes = make_clip(seed, cache), []
-    for name, (question, words) in cases(clip, seed).items():
-        start_s = time.process_time()
-        answer = align(question)
-        cpu_s, named = time.process_time() - start_s, words in answer.reason
-        measured = not words and question.offset_s is None and answer.offset_s is not None
-        error_ms = abs(answer.offset_s - clip.offset_s) * 1000 if measured else None
-        outcomes.append(Outcome(name, answer.verdict, named, error_ms, cpu_s))
-        if answer.verdict != ("failed" if words else "passed") or not named:
-            print(f"{seed} ({clip.about}), {name}: {answer.verdict}. {answer.reason}", flush=True)
+def _rolled(camera, degrees):
+    turn = Transform(cv2.Rodrigues(np.radians([0.0, 0, degrees]))[0], np.zeros(3))
+    return place_camera(camera.size_px, camera.lens, turn @ camera_from_world(camera))
+
+
+def run_case(clip, case):
+    """The verdict, the frames kept, and how far the worst measured point that would ship is from the truth."""
+    given, start_s = case.given, time.process_time()
+    answer = align(given)
+    outcome = {
+        "verdict": answer.verdict,
+        "reason": answer.reason,
+        "named": case.words in answer.reason,
+        "cpu_ms": 1000 * (time.process_time() - start_s) / len(given.video.times_s),
+    }
+    if answer.verdict == "failed":
+        return outcome
+    true_s = clip.video.times_s + clip.offset_s if case.true_s is None else case.true_s
+    labelled = (answer.times_s >= given.track.start_s) & (answer.times_s <= given.track.end_s)
+    _, labels, provenance = observe(given.track, given.cameras[0], answer.times_s, given.readout_s)
+    true_track = clip.track if case.true_s is None else given.track
+    truth = observe(true_track, clip.camera, true_s, given.readout_s)[1]
+    if (maps := getattr(given.video, "maps", None)) is not None:
+        truth = truth @ maps[:, :, :2].swapaxes(1, 2) + maps[:, None, :, 2]
+    ships = (provenance == Provenance.MEASURED) & in_image(clip.camera.size_px, labels) & answer.keep[:, None]
+    return outcome | {
+        "frames": int(labelled.sum()),
+        "kept": int((labelled & answer.keep).sum()),
+        "worst_px": float(np.nan_to_num(np.linalg.norm(labels - truth, axis=-1))[ships].max(initial=0)),
+        "error_ms": 1000 * float(np.abs(answer.times_s - true_s)[labelled].max()),
+    }
+
+
+def run_clip(seed, cache, every, only):
+    with frame_store() as store:
+        clip, outcomes = make_clip(seed, cache, store), {}
+        span_s, readout_s = (clip.track.start_s, clip.track.end_s), (0.0, clip.readout_s)
+        free = SyncInput(
+            clip.video, clip.track, span_s, (clip.camera,), (), {}, "measured", None, None, readout_s
+        )
+        stated = replace(free, sync="given", offset_s=clip.offset_s)
+        dealt = list(faults(clip, free, stated, np.random.default_rng(seed)).items())[seed % every :: every]
+        sound = [
+            ("sound, offset measured", lambda: Case(free)),
+            ("sound, offset stated", lambda: Case(stated)),
+        ]
+        for name, make in sound + dealt:
+            if make and any(word in name for word in only):
+                row = outcomes[name] = run_case(clip, make())
+                if row["verdict"] == "failed":
+                    expected = row["named"] and "sound" not in name and "drift" not in name
+                else:
+                    expected = row["worst_px"] <= WRONG_PX and (
+                        "sound" not in name or row["kept"] == row["frames"]
+                    )
+                if not expected:
+                    print(f"{seed} ({clip.about}), {name}: {row}", flush=True)
     return outcomes
 
 
-def summarise(outcomes: list[Outcome]) -> None:
+def summarise(clips):
     print(
-        "| Case | Passed | Unchecked | Failed | Cause named | Sync error, ms: median, worst | CPU s, median |"
+        f"| Case | Passed | Unchecked | Failed | Cause named | Frames kept | Ships a point over {WRONG_PX} px off "
+        "| Worst point, px | Clock error, ms: median, worst | CPU a frame, ms |"
     )
-    print("|---" * 7 + "|")
-    for name in sorted({outcome.case for outcome in outcomes}):
-        rows = [outcome for outcome in outcomes if outcome.case == name]
-        verdicts = Counter(row.verdict for row in rows)
-        errors = [row.error_ms for row in rows if row.error_ms is not None]
+    print("|---" * 10 + "|")
+    for name in sorted({name for outcomes in clips for name in outcomes}):
+        rows = [outcomes[name] for outcomes in clips if name in outcomes]
+        verdicts, built = Counter(row["verdict"] for row in rows), [row for row in rows if "kept" in row]
+        worst, errors = [row["worst_px"] for row in built], [row["error_ms"] for row in built]
         cells = [
             name,
             *(verdicts[verdict] for verdict in ("passed", "unchecked", "failed")),
-            "" if "sound" in name else sum(row.named and row.verdict == "failed" for row in rows),
-            f"{np.median(errors):.2f}, {max(errors):.2f}" if errors else "",
-            f"{np.median([row.cpu_s for row in rows]):.1f}",
+            sum(row["named"] and row["verdict"] == "failed" for row in rows),
+            f"{sum(row['kept'] for row in built) / sum(row['frames'] for row in built):.2%}" if built else "",
+            sum(px > WRONG_PX for px in worst),
+            f"{max(worst):.1f}" if built else "",
+            f"{np.median(errors):.2f}, {max(errors):.2f}" if built else "",
+            f"{np.median([row['cpu_ms'] for row in rows]):.1f}",
         ]
         print("|", " | ".join(map(str, cells)), "|")
 
 
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cache", type=Path, help="a scratch folder for the rendered clips")
+    parser.add_argument("cache", type=Path, help="a scratch folder for the rendered clips and the outcomes")
     parser.add_argument("--first", type=int, default=2000, help="the first seed")
     parser.add_argument("--clips", type=int, default=100)
+    parser.add_argument("--every", type=int, default=5, help="each clip gets every nth fault")
+    parser.add_argument("--only", nargs="+", default=[""], help="the cases whose names hold one of these")
+    parser.add_argument("--fresh", action="store_true")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
-    seeds = range(arguments.first, arguments.first + arguments.clips)
-    summarise([outcome for seed in seeds for outcome in run_clip(seed, arguments.cache)])
+    clips = []
+    for seed in range(arguments.first, arguments.first + arguments.clips):
+        kept = arguments.cache / f"{seed}.json"
+        if arguments.fresh or not kept.exists():
+            outcomes = run_clip(seed, arguments.cache, arguments.every, arguments.only)
+            kept.write_text(json.dumps(outcomes), encoding="utf-8")
+        clips.append(json.loads(kept.read_text(encoding="utf-8")))
+    summarise(clips)
 
 
 if __name__ == "__main__":

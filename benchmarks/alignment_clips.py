@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.track import Track
-from golfswing.geometry.transform import Transform, look_at, place_camera
+from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.simulator import (
@@ -21,6 +21,7 @@ from golfswing_builders.simulator import (
     render_frames,
     true_keypoints,
 )
+from golfswing_builders.video.frames import FrameStore
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 
@@ -41,13 +42,14 @@ class Clip:
     stranger: Track
     camera: Camera
     neighbour: Camera
+    px_per_m: float
     fps: int
     offset_s: float
     readout_s: float
     about: str
 
 
-def make_clip(seed: int, cache: Path) -> Clip:
+def make_clip(seed: int, cache: Path, store: FrameStore) -> Clip:
     rng, golfer = np.random.default_rng([seed, 1]), draw_golfer((seed, 2))
     swing = draw_swing(golfer, (seed, 3))
     size_px, bearing = _SIZES_PX[rng.integers(len(_SIZES_PX))], rng.uniform(0, 360)
@@ -80,7 +82,7 @@ def make_clip(seed: int, cache: Path) -> Clip:
             stream = container.add_stream(
                 "libx264", fps, {"preset": "veryfast", "crf": str(crf), "threads": "1"}
             )
-            stream.width, stream.height = size_px
+            stream.codec_context.width, stream.codec_context.height = size_px
             for picture, time_s, row in zip(pictures, times_s, rows, strict=True):
                 gain = np.float32(1 + flicker * np.sin(2 * np.pi * 100.3 * time_s))
                 spoilt = np.clip(picture * gain + grain[row : row + size_px[1]], 0, 255).astype(np.uint8)
@@ -89,7 +91,7 @@ def make_clip(seed: int, cache: Path) -> Clip:
         path.with_suffix(".part").rename(path)
 
     return Clip(
-        video=open_video(path),
+        video=open_video(path, None, store),
         track=_recorded(swing, seed),
         repeat=_recorded(draw_swing(golfer, (seed, 4), swing.club), seed),
         stranger=_recorded(
@@ -97,6 +99,7 @@ def make_clip(seed: int, cache: Path) -> Clip:
         ),
         camera=bumped(camera, rng.normal(0, 0.0007 * camera.lens.focal_px[0], 2)),
         neighbour=_camera(rng, size_px, bearing + rng.uniform(20, 180)),
+        px_per_m=camera.lens.focal_px[0] / camera_from_world(camera).apply(np.add(SPOT_M, (0, 0, 1)))[2],
         fps=fps,
         offset_s=offset_s,
         readout_s=readout_ms / 1000,

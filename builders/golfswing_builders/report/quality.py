@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from golfswing.arrays import Floats
 from golfswing.geometry.track import runs
-from golfswing.swing import head_speed_mps
+from golfswing.swing import has_swings, head_speed_mps
 from golfswing_builders.calibration.results import CalibrationQuality
 from golfswing_builders.motion.trial import Motion
 from golfswing_builders.sync import Alignment
+from golfswing_builders.sync.verdict import thinned
 from golfswing_schemas.quality import CameraQuality, ClipQuality, Curve, Stretch, TrialQuality
 from golfswing_schemas.skeleton import Provenance
 
@@ -22,7 +22,8 @@ def clip_quality(subject: str, trial: str, camera: str, alignment: Alignment) ->
         camera=camera,
         reason=alignment.reason,
         confidence=alignment.confidence,
-        sync_curve=_curve(alignment.curve_offsets_s, alignment.curve_scores),
+        sync_curve=alignment.sync_curve,
+        measured=alignment.measured,
     )
 
 
@@ -59,18 +60,7 @@ def trial_quality(subject: str, trial: str, motion: Motion) -> TrialQuality:
             for kind in (Provenance.MISSING, Provenance.RIGID, Provenance.INTERPOLATED)
             for start, stop in runs(provenance == kind)
         ],
-        head_speed_mps=_curve(track.times_s, head_speed_mps(track)),
-    )
-
-
-def _curve(times_s: Floats, values: Floats) -> Curve:
-    """A long curve is thinned to the highest value of each stretch, which keeps its peaks."""
-    if not len(values):
-        return Curve()
-    parts = np.array_split(np.arange(len(values)), min(len(values), _CURVE_POINTS))
-    ranked = np.nan_to_num(values, nan=-np.inf)
-    kept = [part[ranked[part].argmax()] for part in parts]
-    return Curve(
-        times_s=times_s[kept].round(5).tolist(),
-        values=[round(value, 4) if np.isfinite(value) else None for value in values[kept].tolist()],
+        head_speed_mps=thinned(track.times_s, head_speed_mps(track), _CURVE_POINTS)
+        if has_swings(track.skeleton)
+        else Curve(),
     )

@@ -89,7 +89,9 @@ def _best_turn(clip: SyncInput, searches: list[Search]) -> tuple[int, Finding]:
         if other.verdict == "failed":
             continue
         if not other.by_shaft and finding.verdict != "failed":
-            return best, replace(finding, verdict="unchecked", reason=messages.UNDECIDED_TURN, recognised=False)
+            return best, replace(
+                finding, verdict="unchecked", reason=messages.UNDECIDED_TURN, recognised=False
+            )
         best, finding = rival, other
     return best, finding
 
@@ -187,7 +189,8 @@ def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | Non
     rates_hz += [rate for rate in _USUAL_RATES_HZ if all(abs(rate / other - 1) > 0.02 for other in rates_hz)]
     for rate_hz in rates_hz[1:]:
         if 0.45 < rate_hz / stated_hz < 17:
-            retimed = replace(_freed(clip), video=clip.video.retimed(stated_hz / rate_hz))
+            timeline = replace(clip.video.timeline, times_s=clip.video.times_s * stated_hz / rate_hz)
+            retimed = replace(_freed(clip), video=replace(clip.video, timeline=timeline))
             tries.append((search(retimed, own.scene.camera), rate_hz, retimed))
     for found, rate_hz, retimed in sorted(tries, key=lambda each: -_score(each[0]))[:2]:
         if found.match > limits.LEAST_FLOW_MATCH and _score(found) > _score(own) + limits.CLEAR_LEAD:

@@ -56,7 +56,9 @@ class BodyFit:
 def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     """Fit from an offset good to a tenth of a second. None if too few frames show the body moving."""
     frames = scene.frames_within(video.times_s + offset_s)
-    steps = np.linalg.norm(np.diff(scene.pixels(video.times_s[frames] + offset_s)[:, scene.body], axis=0), axis=-1)
+    steps = np.linalg.norm(
+        np.diff(scene.pixels(video.times_s[frames] + offset_s)[:, scene.body], axis=0), axis=-1
+    )
     travel = np.nan_to_num(steps).mean(axis=1)
     if travel.sum() < 0.05 * scene.px_per_m:
         return None
@@ -147,18 +149,26 @@ def _limbs(scene: Scene, points_m: Floats) -> tuple[Floats, Floats]:
     return ends, np.array([limb[2] for limb in limbs])
 
 
-def _predict(scene: Scene, window: Window, times_s: Floats, delays_s: Floats, warp: Floats, lag: int = _LAG) -> list[Singles]:
+def _predict(
+    scene: Scene, window: Window, times_s: Floats, delays_s: Floats, warp: Floats, lag: int = _LAG
+) -> list[Singles]:
     """For each delay, where (N − lag, height, width) each of N frames should differ from a later one."""
-    world = scene.observe((times_s + delays_s[:, None]).ravel().clip(scene.track.start_s, scene.track.end_s))[0]
+    world = scene.observe((times_s + delays_s[:, None]).ravel().clip(scene.track.start_s, scene.track.end_s))[
+        0
+    ]
     ends_m, radii_m = _limbs(scene, world)
     ends_m = camera_from_world(scene.camera).apply(ends_m)
     pixels = project_camera_points(scene.camera.lens, ends_m)[0]
-    places = window.place(pixels + scene.warp_slopes(pixels) @ warp).reshape(len(delays_s), len(times_s), -1, 4)
+    places = window.place(pixels + scene.warp_slopes(pixels) @ warp).reshape(
+        len(delays_s), len(times_s), -1, 4
+    )
     widths = 2 * radii_m * scene.camera.lens.focal_px[0] / ends_m[..., 2].mean(axis=-1) / window.factor
     # Near a gap in the mocap, a delay must not gain or lose by having more limbs than another.
     known = (np.abs(places) < 1e4).all(axis=(0, 3))
     # Antialiasing adds a pixel to a line's width.
-    widths = np.where(known, np.rint(widths.reshape(places.shape[:3])[len(delays_s) // 2] - 1).clip(1, 200), 0)
+    widths = np.where(
+        known, np.rint(widths.reshape(places.shape[:3])[len(delays_s) // 2] - 1).clip(1, 200), 0
+    )
     corners = np.rint(np.nan_to_num(places).clip(-1e4, 1e4) * 2**_SUBPIXEL_BITS).astype(int)
     changes = []
     for lines in corners:
@@ -201,7 +211,9 @@ def _fit_warp(
         return np.asarray(by_part @ gradient)
 
     terms = np.array([*shift_px, 0, 0]) / units
-    bend = np.array([(uphill(terms - step) - uphill(terms + step)).sum(axis=0) / 0.6 for step in 0.3 * np.eye(4)])
+    bend = np.array(
+        [(uphill(terms - step) - uphill(terms + step)).sum(axis=0) / 0.6 for step in 0.3 * np.eye(4)]
+    )
     values, axes = np.linalg.eigh((bend + bend.T) / 2)
     inverse = axes / np.maximum(values, 0.05 * np.abs(values).max() + 1e-12) @ axes.T
     for _ in range(8):

@@ -65,7 +65,9 @@ def check_frames(
     frames = scene.frames_within(times_s)
     own_s, pixels = times_s[frames], scene.pixels(times_s[frames])
     steadiness = measure_steadiness(video, scene, frames, pixels)
-    visible = np.where(((pixels >= 0) & (pixels < scene.camera.size_px)).all(-1, keepdims=True), pixels, np.nan)
+    visible = np.where(
+        ((pixels >= 0) & (pixels < scene.camera.size_px)).all(-1, keepdims=True), pixels, np.nan
+    )
     path_px = _path_px(scene)
     speeds_px_s = (path_px(own_s + 0.002) - path_px(own_s - 0.002)) / 0.004
 
@@ -79,7 +81,9 @@ def check_frames(
         # What the clip as a whole is off by leaves less for each frame.
         warped_px = np.nan_to_num(np.linalg.norm(scene.warp_slopes(visible) @ fit.warp, axis=-1)).max(axis=1)
         late_s = np.abs(fit.offset_s + (1 + fit.drift) * video.times_s[frames] - own_s)
-        allowed_px = (1.25 * tolerance_px - warped_px - late_s * speeds_px_s).clip(tolerance_px / 2, tolerance_px)
+        allowed_px = (1.25 * tolerance_px - warped_px - late_s * speeds_px_s).clip(
+            tolerance_px / 2, tolerance_px
+        )
         rows = np.searchsorted(frames, fit.seen.frames).clip(0, len(frames) - 1)
         evidence[rows] = _delay_evidence(fit) * min(1.0, frame_period(video) / _ALIKE_S)
         contradicting = _contradicting(fit, allowed_px[rows])

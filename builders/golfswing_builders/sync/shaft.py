@@ -94,7 +94,9 @@ def sight_shaft(footage: Footage, scene: Scene, offset_s: float | Floats, shift_
     return _sight(footage, scene, footage.times_s + offset_s, shift_px, (REACH_M,))
 
 
-def sight_every_frame(video: Video, footage: Footage, scene: Scene, times_s: Floats, warp: Floats) -> Sightings:
+def sight_every_frame(
+    video: Video, footage: Footage, scene: Scene, times_s: Floats, warp: Floats
+) -> Sightings:
     """Look for the shaft in all frames of the span, given the mocap `times_s` of all the video's frames.
 
     `footage` gives the window and the background. Only a batch of frames is in memory at a time.
@@ -174,7 +176,11 @@ def _hidden(scene: Scene, window: Window, places: Floats, normal: Floats, reach:
     points, coarse = (places @ np.array([1, 1j])).astype(np.complex64), 4
     grip, head = (scene.shaft_ends(places) @ np.array([1, 1j])).T[..., None, None]
     columns = np.arange(-reach, reach + 1, coarse) + (coarse - 1) / 2
-    grid = grip + _ALONG_STATIONS[:, None] * (head - grip) + columns * (normal @ np.array([1, 1j]))[:, None, None]
+    grid = (
+        grip
+        + _ALONG_STATIONS[:, None] * (head - grip)
+        + columns * (normal @ np.array([1, 1j]))[:, None, None]
+    )
     x, y = grid.real.astype(np.float32), grid.imag.astype(np.float32)
     hidden = (np.minimum(x, y) < coarse) | (x > window.size[0] - coarse) | (y > window.size[1] - coarse)
     names, px_per_m = scene.track.skeleton.keypoints, scene.px_per_m / window.factor

@@ -138,12 +138,16 @@ def _pace(video: Video, window: Window, frames: Ints) -> float:
     """
     pictures = list(window.read(video, frames))
     pictures = [cv2.convertScaleAbs(each, alpha=1 / gain(each, pictures[1])) for each in pictures]
-    moving = cv2.dilate((cv2.absdiff(pictures[0], pictures[3]) > 2 * _NOISE).astype(np.uint8), np.ones((3, 3)))
+    moving = cv2.dilate(
+        (cv2.absdiff(pictures[0], pictures[3]) > 2 * _NOISE).astype(np.uint8), np.ones((3, 3))
+    )
     corners = cv2.goodFeaturesToTrack(pictures[1], 60, 0.01, 5, mask=moving)
     if corners is None:
         return np.nan
     first, third = _follow(pictures[1], pictures[0], corners), _follow(pictures[1], pictures[2], corners)
-    paths = np.array([first, corners, third, _follow(pictures[2], pictures[3], np.nan_to_num(third))])[:, :, 0]
+    paths = np.array([first, corners, third, _follow(pictures[2], pictures[3], np.nan_to_num(third))])[
+        :, :, 0
+    ]
     steps, gaps_s = np.diff(paths, axis=0), np.diff(video.times_s[frames])
     before, middle, after = steps * (gaps_s[1] / gaps_s)[:, None, None]
     usual = (before + after) / 2

@@ -100,7 +100,9 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
         faults.append(messages.moved(fit.warp, scene.px_per_m))
     elif worst_px > max(1.25 * tolerance_px, limits.SIGMAS * worst_error_px):
         shifted = np.linalg.norm(shift) > worst_px / 2
-        faults.append(messages.moved(fit.warp, scene.px_per_m) if shifted else messages.zoomed(fit.warp, worst_px))
+        faults.append(
+            messages.moved(fit.warp, scene.px_per_m) if shifted else messages.zoomed(fit.warp, worst_px)
+        )
     limit_s = max(min(limits.SHAFT_OFFSET_S, 1.25 * period_s), 4 * fit.offset_error_s)
     if frames_fault:
         faults.append(frames_fault)
@@ -118,7 +120,9 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
     if error_px > tolerance_px / 2 or fit.offset_error_s > limits.SHAFT_OFFSET_S / 2:
         reason = messages.scarce_shaft(2 * max(error_px, worst_error_px), 2 * fit.offset_error_s)
         return replace(failed, verdict="unchecked", reason=reason)
-    return replace(failed, verdict="passed", confidence=0.5 + 0.5 * int(checks.confirmed.sum()) / fit.seen.tried)
+    return replace(
+        failed, verdict="passed", confidence=0.5 + 0.5 * int(checks.confirmed.sum()) / fit.seen.tried
+    )
 
 
 def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
@@ -128,7 +132,9 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     offset_s = fit.offset_s if stated_s is None else stated_s
     # A frame is held to the same few pixels as with a shaft: what is left out has been measured directly.
     frame_px = limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
-    checks = check_frames(clip.video, scene, offset_s + clip.video.times_s, None, frame_px, stated_s is not None)
+    checks = check_frames(
+        clip.video, scene, offset_s + clip.video.times_s, None, frame_px, stated_s is not None
+    )
     measured = _measurements(clip, scene, fit, checks, tolerance_px)
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):

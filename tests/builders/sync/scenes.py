@@ -48,6 +48,6 @@ def half_turned(camera, centre_m, axis):
 
 def stated_alignment(clip, verdict="passed", reason="", camera=0, **changes):
     """Stands in for `align`: a verdict from the body alone, at offset 0, with every frame kept."""
-    times_s, none = clip.video.times_s, np.empty(0)
-    answer = Alignment(verdict, reason, 0.0, camera, 0.4, none, none, times_s, np.ones(len(times_s), bool))
+    times_s = clip.video.times_s
+    answer = Alignment(verdict, reason, 0.0, camera, 0.4, times_s, np.ones(len(times_s), bool))
     return replace(answer, **changes)
