@@ -2,7 +2,7 @@
 
     python benchmarks/alignment.py CACHE_FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
 
-Every clip is checked as it is, with its offset stated and measured, and with each fifth of the faults in turn.
+Every clip is checked as it is, with its offset stated and measured, and with every fifth of the faults.
 Outcomes are kept in the folder, so a run can be taken up again; `--fresh` forgets them.
 """
 
@@ -111,7 +111,7 @@ def _rolled(camera, degrees):
 
 
 def run_case(clip, case):
-    """The verdict, the frames kept, and how far the worst measured point that would ship is from the truth."""
+    """The verdict, the frames kept, and the error of the worst measured point that would ship."""
     given, start_s = case.given, time.process_time()
     answer = align(given)
     outcome = {
@@ -167,7 +167,7 @@ def run_clip(seed, cache, every, only):
 
 def summarise(clips):
     print(
-        f"| Case | Passed | Unchecked | Failed | Cause named | Frames kept | Ships a point over {WRONG_PX} px off "
+        f"| Case | Passed | Unchecked | Failed | Cause named | Frames kept | Over {WRONG_PX} px "
         "| Worst point, px | Clock error, ms: median, worst | CPU a frame, ms |"
     )
     print("|---" * 10 + "|")

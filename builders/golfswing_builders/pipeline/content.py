@@ -99,7 +99,7 @@ def _check_notes(clips: Sequence[Clip], labelled: Sequence[LabelledClip]) -> lis
     if by_body := sum(a.verdict == "passed" and a.confidence <= 0.5 for a in alignments):
         notes.append(
             f"{by_body} of {len(alignments)} clips passed the check on the body's motion alone, "
-            "with no club to go by. That can miss an error of about 12 ms or 9 cm, or the video of a very "
+            "with no club to go by. That can miss an error of about 12 ms or 6 cm, or the video of a very "
             "like trial."
         )
     for clip in clips:

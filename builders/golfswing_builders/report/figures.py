@@ -1,78 +1,149 @@
-"""The report's plots, as data URIs."""
+"""The report's plots, as coordinates that its template draws in SVG.
+
+SVG stays sharp in print, and takes a thousandth of the time of a rendered figure, of which a build needs
+several for each clip.
+"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
-from golfswing.view.pages import figure_uri
-from golfswing_schemas.quality import CameraQuality, Curve, TrialQuality
-from golfswing_schemas.skeleton import KEYPOINTS, Provenance
+from golfswing.geometry.track import runs
+from golfswing_schemas.quality import ClipMeasurements, Curve, Stretch, TrialQuality
+from golfswing_schemas.skeleton import Provenance, Skeleton
 from golfswing_schemas.tables import EVENTS
 
-_STRETCHES = {
-    Provenance.MISSING: ("missing", "#c62828"),
-    Provenance.RIGID: ("filled from a rigid group", "#1976d2"),
-    Provenance.INTERPOLATED: ("interpolated", "#f9a825"),
-}
+_LEFT, _TOP, _RIGHT, _BOTTOM = 100, 10, 16, 40
+_ROW = 15
 
 
-def coverage_plot(quality: CameraQuality, size_px: tuple[int, int]) -> str:
-    """Where in the image the board's corners were seen. The lens is only a guess elsewhere."""
-    figure = Figure(figsize=(3.4, 3.4 * size_px[1] / size_px[0]))
-    axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), xlim=(0, size_px[0]), ylim=(size_px[1], 0))
-    axes.plot(*np.array(quality.corners_px).T, ".", markersize=2)
-    axes.set(xticks=[], yticks=[])
-    return figure_uri(figure)
+@dataclass(frozen=True)
+class Plot:
+    """Axes that show `x_range` and `y_range` in a box of `width` × `height`. Lists are in SVG's units."""
+
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    x_label: str
+    y_label: str
+    width: int
+    height: int
+    #: The points of each line, and of each set of dots, as "x,y x,y …".
+    lines: list[str] = field(default_factory=list)
+    dots: list[str] = field(default_factory=list)
+    #: Labelled vertical lines (x, text) and horizontal ones (y, text).
+    marks: list[tuple[float, str]] = field(default_factory=list)
+    levels: list[tuple[float, str]] = field(default_factory=list)
+    #: Rectangles (x, y, width, height, style), and the names (y, text) of their rows.
+    bars: list[tuple[float, float, float, float, str]] = field(default_factory=list)
+    rows: list[tuple[float, str]] = field(default_factory=list)
+
+    @property
+    def view_box(self) -> str:
+        """SVG's `viewBox`: the axes, with room for their labels."""
+        return f"{-_LEFT} {-_TOP} {self.width + _LEFT + _RIGHT} {self.height + _TOP + _BOTTOM}"
+
+    @property
+    def x_ticks(self) -> list[tuple[float, str]]:
+        """Round values, as (x, text)."""
+        return [(self.x(tick), f"{tick:g}") for tick in _ticks(self.x_range, self.width // 70)]
+
+    @property
+    def y_ticks(self) -> list[tuple[float, str]]:
+        """Round values, as (y, text). There are none beside named rows."""
+        return [] if self.rows else [(self.y(tick), f"{tick:g}") for tick in _ticks(self.y_range, 4)]
+
+    def x(self, value: float) -> float:
+        """Where a value lies along the box."""
+        return round(float(np.interp(value, self.x_range, (0, self.width))), 1)
+
+    def y(self, value: float) -> float:
+        """Where a value lies down the box."""
+        return round(float(np.interp(value, self.y_range, (self.height, 0))), 1)
+
+    def points(self, curve: Curve) -> list[str]:
+        """One "x,y x,y …" for each unbroken stretch of a curve."""
+        pairs = list(zip(curve.times_s, curve.values, strict=True))
+        return [
+            " ".join(f"{self.x(time_s)},{self.y(value or 0)}" for time_s, value in pairs[start:stop])
+            for start, stop in runs(np.array([value is not None for value in curve.values], bool))
+        ]
+
+    def add_bar(self, span: tuple[float, float], top: float, height: float, style: str) -> None:
+        """Add a rectangle over `span` of the x axis, wide enough to see."""
+        left, right = map(self.x, span)
+        self.bars.append((left, top, max(round(right - left, 1), 2), height, style))
 
 
-def sync_plot(curve: Curve, offset_s: float | None) -> str:
-    figure = Figure(figsize=(2.7, 2.5))
-    axes = figure.add_axes((0.2, 0.17, 0.76, 0.8), xlabel="offset (s)")
-    _draw(axes, curve)
-    if offset_s is not None:
-        axes.axvline(offset_s, color="#c62828", linewidth=0.8)
-    return figure_uri(figure)
+def sync_plot(curve: Curve, offset_s: float | None) -> Plot | None:
+    """How well the motion matches at each offset. None if there was no search."""
+    if len(curve.values) < 2:
+        return None
+    plot = Plot((curve.times_s[0], curve.times_s[-1]), (0, 1), "offset (s)", "match", 260, 150)
+    plot.lines.extend(plot.points(curve))
+    plot.marks.extend([] if offset_s is None else [(plot.x(offset_s), "used")])
+    return plot
 
 
-def motion_plot(quality: TrialQuality, swings: Sequence[Mapping[str, Any]]) -> str:
-    """Club-head speed with the events, above a row for each keypoint that was not always measured."""
-    shown = sorted({stretch.keypoint for stretch in quality.stretches})
-    inches = [2.0, 0.3 + 0.16 * max(len(shown), 1)]
-    figure = Figure(figsize=(10.6, sum(inches) + 0.8))
-    speed, gaps = figure.subplots(2, sharex=True, height_ratios=inches)
-    height = figure.get_figheight()
-    figure.subplots_adjust(0.1, 0.7 / height, 0.99, 1 - 0.1 / height, hspace=0.08)
+def misfit_plot(measured: ClipMeasurements, span_s: tuple[float, float]) -> Plot | None:
+    """How far the labels are from what is seen, with the frames left out. None if nothing was seen."""
+    times_s, values = np.array(measured.misfit_px.times_s), np.array(measured.misfit_px.values, np.float64)
+    inside = (times_s >= span_s[0]) & (times_s <= span_s[1])
+    if not inside.any() or span_s[0] == span_s[1]:
+        return None
+    top_px = 1.15 * max(measured.tolerance_px, values[inside].max())
+    plot = Plot(span_s, (0, top_px), "mocap time (s)", "misfit (px)", 560, 150)
+    plot.dots.extend(plot.points(Curve(times_s=times_s[inside].tolist(), values=values[inside].tolist())))
+    plot.levels.append((plot.y(measured.tolerance_px), "limit"))
+    for stretch in measured.left_out:
+        plot.add_bar(stretch.span_s, 0, plot.height, "left-out")
+    return plot
 
-    _draw(speed, quality.head_speed_mps)
-    speed.set(ylabel="club head (m/s)", ylim=(0, None))
-    for swing in swings:
-        for event in EVENTS:
-            if (time_s := swing[f"{event}_s"]) is not None:
-                speed.axvline(time_s, color="#999999", linewidth=0.6)
-                if len(swings) <= 2 or event == "impact":
-                    place = speed.get_xaxis_transform()
-                    speed.text(
-                        time_s, 0.98, event, transform=place, rotation=90, size=7, ha="right", va="top"
-                    )
 
+def speed_plot(quality: TrialQuality, swings: Sequence[Mapping[str, Any]]) -> Plot | None:
+    """Club-head speed with the swings' events. None with no club."""
+    fastest = max((value or 0 for value in quality.head_speed_mps.values), default=0)
+    if not fastest:
+        return None
+    plot = Plot(quality.span_s, (0, 1.1 * fastest), "mocap time (s)", "club head (m/s)", 940, 170)
+    plot.lines.extend(plot.points(quality.head_speed_mps))
+    plot.marks.extend(
+        (plot.x(swing[f"{event}_s"]), event.replace("_", " ") if len(swings) <= 2 else "")
+        for swing in swings
+        for event in EVENTS
+        if swing[f"{event}_s"] is not None
+    )
+    return plot
+
+
+def never_seen(quality: TrialQuality) -> list[int]:
+    """The keypoints that are missing throughout a trial, as when no rule defines them."""
+    whole = [
+        s for s in quality.stretches if s.provenance == Provenance.MISSING and s.span_s == quality.span_s
+    ]
+    return [stretch.keypoint for stretch in whole]
+
+
+def gaps_plot(quality: TrialQuality, skeleton: Skeleton) -> Plot | None:
+    """A row for each keypoint that was measured at times, but not always. None if there is none."""
+    by_keypoint: dict[int, list[Stretch]] = {}
+    for stretch in quality.stretches:
+        by_keypoint.setdefault(stretch.keypoint, []).append(stretch)
+    shown = sorted(set(by_keypoint) - set(never_seen(quality)))
+    if not shown:
+        return None
+    plot = Plot(quality.span_s, (0, 1), "mocap time (s)", "", 940, _ROW * len(shown) + 4)
     for row, keypoint in enumerate(shown):
-        own = [stretch for stretch in quality.stretches if stretch.keypoint == keypoint]
-        bars = [(stretch.span_s[0], stretch.span_s[1] - stretch.span_s[0]) for stretch in own]
-        gaps.broken_barh(bars, (row - 0.4, 0.8), color=[_STRETCHES[Provenance(s.provenance)][1] for s in own])
-    gaps.set_yticks(range(len(shown)), [KEYPOINTS[keypoint] for keypoint in shown], size=8)
-    gaps.set(xlim=quality.span_s, ylim=(max(len(shown), 1) - 0.4, -0.6), xlabel="mocap time (s)")
-    if shown:
-        keys = [Patch(color=colour, label=label) for label, colour in _STRETCHES.values()]
-        figure.legend(handles=keys, loc="lower right", ncols=3, fontsize=8, frameon=False)
-    else:
-        gaps.text(0.5, 0.5, "every keypoint measured", transform=gaps.transAxes, ha="center", va="center")
-    return figure_uri(figure)
+        plot.rows.append((_ROW * (row + 0.5) + 2, skeleton.keypoints[keypoint]))
+        for stretch in by_keypoint[keypoint]:
+            plot.add_bar(
+                stretch.span_s, _ROW * row + 4, _ROW - 4, Provenance(stretch.provenance).name.lower()
+            )
+    return plot
 
 
-def _draw(axes: Axes, curve: Curve) -> None:
-    axes.plot(curve.times_s, np.array(curve.values, dtype=np.float64), linewidth=1.2)
-    axes.tick_params(labelsize=8)
+def _ticks(limits: tuple[float, float], most: int) -> list[float]:
+    ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(*limits)
+    return [round(float(tick), 9) + 0.0 for tick in ticks if limits[0] <= tick <= limits[1]]

@@ -4,29 +4,44 @@ from typing import Any
 
 import numpy as np
 
+from golfswing.arrays import Bytes
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing.view.drawing import close_up, decode_image
 from golfswing.view.pages import picture_uri, render_page
-from golfswing_builders.report.figures import coverage_plot, motion_plot, sync_plot
-from golfswing_schemas.quality import CameraQuality, Quality
+from golfswing_builders.report.figures import gaps_plot, misfit_plot, never_seen, speed_plot, sync_plot
+from golfswing_schemas.manifest import NO_CAMERA, ClipEntry
+from golfswing_schemas.quality import CameraQuality, ClipMeasurements, ClipQuality, TrialQuality
 from golfswing_schemas.skeleton import Provenance
 
 _Row = dict[str, Any]
 
 _CONCERN = {"accepted": 2, "unchecked": 1}
+_OVERLAY_PX = 640
+# Hands, feet and the top of the head reach past the keypoints. A skeleton may have no head at all.
+_MARGIN_M = 0.25
+# The two worst frames shown are at least this far apart.
+_APART_S = 0.1
 
 
 def render_report(release: Release) -> str:
+    """The whole of a release's `report.html`. Its pictures are the release's own, so masks carry over."""
     labels, quality = release.arrays(), release.quality
-    clips: dict[tuple[str, str], list[Labels]] = {}
+    views: dict[tuple[str, str], list[tuple[ClipEntry, Labels]]] = {}
     for entry, rows in zip(release.clips(), clip_slices(labels), strict=True):
-        clips.setdefault((entry.subject, entry.trial), []).append(take(labels, rows))
-    swings = release.table("swings").to_pylist()
-    trials = [
-        _trial(release, quality, key, views, [s for s in swings if (s["subject"], s["trial"]) == key])
-        for key, views in clips.items()
-    ]
+        views.setdefault((entry.subject, entry.trial), []).append((entry, take(labels, rows)))
+    swings: dict[tuple[str, str], list[_Row]] = {}
+    for swing in release.table("swings").to_pylist():
+        swings.setdefault((swing["subject"], swing["trial"]), []).append(swing)
+    motions = {(trial.subject, trial.trial): trial for trial in quality.trials}
+    checks = {(clip.subject, clip.trial, clip.camera): clip for clip in quality.clips}
+
+    trials = []
+    for key, own in views.items():
+        found = swings.get(key, [])
+        clips = [_clip(release, entry, view, checks.get((*key, entry.camera)), found) for entry, view in own]
+        provenance = np.concatenate([view["provenance"] for _, view in own])
+        trials.append(_trial(release, motions.get(key), clips, provenance, found))
     cameras = [_camera(release, labels, camera) for camera in quality.cameras]
     return render_page(
         "golfswing_builders",
@@ -49,64 +64,83 @@ def _camera(release: Release, labels: Labels, quality: CameraQuality) -> _Row:
         "size_px": camera.size_px,
         "mm_per_px": mm_per_px,
         "error_mm": max(errors) * mm_per_px if errors else None,
-        "plot": coverage_plot(quality, camera.size_px) if quality.corners_px else None,
     }
 
 
 def _trial(
-    release: Release, quality: Quality, key: tuple[str, str], views: list[Labels], swings: list[_Row]
+    release: Release, quality: TrialQuality | None, clips: list[_Row], provenance: Bytes, swings: list[_Row]
 ) -> _Row:
-    own = next((trial for trial in quality.trials if (trial.subject, trial.trial) == key), None)
-    entries = [entry for entry in release.clips() if (entry.subject, entry.trial) == key]
-    checks = {clip.camera: clip for clip in quality.clips if (clip.subject, clip.trial) == key}
-    clips = [
-        {
-            "entry": entry,
-            "quality": (check := checks.get(entry.camera)),
-            "plot": sync_plot(check.sync_curve, entry.offset_s)
-            if check and check.sync_curve.values
-            else None,
-            "overlays": _overlays(release, take(view, view["has_image"]), swings) if entry.images else [],
-        }
-        for entry, view in zip(entries, views, strict=True)
-    ]
-    provenance = np.concatenate([view["provenance"] for view in views])
+    unseen = never_seen(quality) if quality else []
+    provenance = np.delete(provenance, unseen, axis=1)
     missing = float(np.mean(provenance == Provenance.MISSING))
     filled = float(np.isin(provenance, (Provenance.RIGID, Provenance.INTERPOLATED)).mean())
+    entries = [clip["entry"] for clip in clips]
     worst_check = max(_CONCERN.get(entry.check or "", 0) for entry in entries)
+    left_out = max(entry.left_out / entry.rows for entry in entries)
     return {
-        "name": "/".join(key),
+        "name": f"{entries[0].subject}/{entries[0].trial}",
         "split": entries[0].split,
-        "quality": own,
-        "clips": clips,
+        "quality": quality,
+        "clips": [clip for clip in clips if clip["entry"].camera != NO_CAMERA],
         "swings": swings,
+        "unseen": [release.skeleton.keypoints[index] for index in unseen],
         "missing": missing,
         "filled": filled,
-        "plot": motion_plot(own, swings) if own else None,
-        "concern": (worst_check, missing, bool(own and own.repairs), filled),
+        "speed_plot": speed_plot(quality, swings) if quality else None,
+        "gaps_plot": gaps_plot(quality, release.skeleton) if quality else None,
+        "concern": (worst_check, left_out, len(unseen), missing, bool(quality and quality.repairs), filled),
     }
 
 
-def _overlays(release: Release, labels: Labels, swings: list[_Row]) -> list[_Row]:
-    """Address and top of the first swing, or else the ends of the clip, and the frame of fastest motion."""
-    times = labels["time_s"]
-    rows = {
-        event: int(np.abs(times - swings[0][f"{event}_s"]).argmin())
-        for event in ("address", "top")
-        if swings and swings[0][f"{event}_s"] is not None and times[0] <= swings[0][f"{event}_s"] <= times[-1]
-    } or {"first": 0, "last": len(times) - 1}
+def _clip(
+    release: Release, entry: ClipEntry, labels: Labels, quality: ClipQuality | None, swings: list[_Row]
+) -> _Row:
+    measured, times_s = quality.measured if quality else None, labels["time_s"]
+    pictured = entry.images and not release.manifest.pictures_on_demand
+    return {
+        "entry": entry,
+        "quality": quality,
+        "measured": measured,
+        "sync_plot": sync_plot(quality.sync_curve, entry.offset_s) if quality else None,
+        "misfit_plot": misfit_plot(measured, (times_s[0], times_s[-1])) if measured else None,
+        "overlays": _overlays(release, entry, take(labels, labels["has_image"]), measured, swings)
+        if pictured
+        else [],
+    }
+
+
+def _overlays(
+    release: Release, entry: ClipEntry, labels: Labels, measured: ClipMeasurements | None, swings: list[_Row]
+) -> list[_Row]:
+    """Four frames at most: those that fit worst, the fastest, and the first swing's address or top."""
+    times, rows = labels["time_s"], {}
+    if measured:
+        misfits = zip(measured.misfit_px.values, measured.misfit_px.times_s, strict=True)
+        for misfit_px, time_s in sorted(((px or 0, at) for px, at in misfits), reverse=True):
+            row = int(np.abs(times - time_s).argmin())
+            # A sighting is of one frame, which may have no picture. The body's misfit is of a stretch.
+            near = abs(times[row] - time_s) < 0.002 or measured.evidence == "body"
+            if near and all(abs(times[row] - times[other]) > _APART_S for other in rows):
+                rows[row] = f"{'second worst' if rows else 'worst'} fit ({misfit_px:.1f} px)"
+            if len(rows) == 2:
+                break
     points = np.where(labels["visibility"][..., None] > 0, labels["keypoints_2d"], np.nan)
     if len(times) > 1:
         steps = np.nan_to_num(np.linalg.norm(np.diff(points, axis=0), axis=-1)).max(axis=1)
-        rows["fastest"] = int((steps / np.diff(labels["frame"])).argmax())
-    around = points[list(rows.values())]
-    return [
-        {
-            "name": name,
-            "frame": labels["frame"][row],
-            "picture": picture_uri(
-                close_up(decode_image(release.image(int(labels["id"][row]))), points[row], around, 500)
-            ),
-        }
-        for name, row in rows.items()
-    ]
+        rows.setdefault(int((steps / np.diff(labels["frame"])).argmax()), "fastest")
+    for event in ("address", "top") if swings else ():
+        if (time_s := swings[0][f"{event}_s"]) is not None and times[0] <= time_s <= times[-1]:
+            rows.setdefault(int(np.abs(times - time_s).argmin()), event)
+    rows.setdefault(0, "first")
+    rows.setdefault(len(times) - 1, "last")
+
+    focal_px, overlays = release.cameras[entry.session][entry.camera].lens.focal_px[0], []
+    for row, name in list(rows.items())[:4]:
+        picture = decode_image(release.image(int(labels["id"][row])))
+        margin_px = _MARGIN_M * focal_px / labels["keypoints_3d"][row, :, 2:]
+        around = np.clip(
+            [points[row] - margin_px, points[row] + margin_px], 0, np.array(picture.shape[1::-1]) - 1
+        )
+        view = close_up(picture, points[row], around, _OVERLAY_PX, release.skeleton)
+        overlays.append({"name": name, "frame": labels["frame"][row], "picture": picture_uri(view)})
+    return overlays

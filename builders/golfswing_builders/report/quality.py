@@ -8,7 +8,7 @@ from golfswing_builders.calibration.results import CalibrationQuality
 from golfswing_builders.motion.trial import Motion
 from golfswing_builders.sync import Alignment
 from golfswing_builders.sync.verdict import thinned
-from golfswing_schemas.quality import CameraQuality, ClipQuality, Curve, Stretch, TrialQuality
+from golfswing_schemas.quality import Bone, CameraQuality, ClipQuality, Curve, Stretch, TrialQuality
 from golfswing_schemas.skeleton import Provenance
 
 _CURVE_POINTS = 1000
@@ -59,6 +59,17 @@ def trial_quality(subject: str, trial: str, motion: Motion) -> TrialQuality:
             for keypoint, provenance in enumerate(track.provenance.T)
             for kind in (Provenance.MISSING, Provenance.RIGID, Provenance.INTERPOLATED)
             for start, stop in runs(provenance == kind)
+        ],
+        up=motion.up,
+        up_source=motion.up_source,
+        bones=[
+            Bone(
+                start=bone.start,
+                end=bone.end,
+                length_mm=round(1000 * bone.length_m, 1),
+                spread_mm=round(1000 * bone.spread_m, 1),
+            )
+            for bone in motion.bones
         ],
         head_speed_mps=thinned(track.times_s, head_speed_mps(track), _CURVE_POINTS)
         if has_swings(track.skeleton)

@@ -8,6 +8,7 @@ from golfswing_builders.sync import limits, messages
 from golfswing_builders.sync.motion_search import MatchCurve, Search, scene_of, search
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.sync.steadiness import measure_steadiness
 from golfswing_builders.sync.verdict import Finding, look_closely, thinned
 from golfswing_schemas.quality import Curve
 
@@ -29,9 +30,9 @@ def align(clip: SyncInput) -> Alignment:
     else:
         drift = measured.drift_ppm.value / 1e6 if measured and measured.drift_ppm else 0.0
     times_s = np.empty(0) if offset_s is None else offset_s + (1 + drift) * video_s
-    if offset_s is not None and finding.verdict != "failed":
-        if times_s[0] > clip.span_s[1] or times_s[-1] < clip.span_s[0]:
-            finding = Finding("failed", messages.no_overlap(clip, offset_s))
+    overlaps = len(times_s) and times_s[0] <= clip.span_s[1] and times_s[-1] >= clip.span_s[0]
+    if offset_s is not None and finding.verdict != "failed" and not overlaps:
+        finding = Finding("failed", messages.no_overlap(clip, offset_s))
     keep = np.ones(len(times_s), bool)
     for stretch in measured.left_out if measured and finding.verdict != "failed" else ():
         keep[stretch.first : stretch.last + 1] = False
@@ -49,7 +50,7 @@ def align(clip: SyncInput) -> Alignment:
 
 
 def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
-    """The index of the camera that the video supports, the finding on it, and its search if one was needed."""
+    """The index of the camera that the video supports, the finding on it, and its search, if any."""
     if clip.offset_s is not None and len(clip.cameras) == 1:
         # Most clips are as the recipe says, and then there is nothing to search for.
         scene = scene_of(clip, clip.cameras[0])
@@ -67,8 +68,8 @@ def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
                 index, finding = other, overruling
     own = searches[index]
     if finding.verdict == "failed" or not finding.recognised:
-        cause = _swap(clip, own, finding) or _elsewhere(clip, own, finding) or _other_rate(clip, own, finding)
-        finding = cause or finding
+        causes = (cause(clip, own, finding) for cause in (_moving_camera, _swap, _elsewhere, _other_rate))
+        finding = next(filter(None, causes), finding)
     elif finding.verdict == "unchecked":
         finding = _elsewhere(clip, own, finding) or finding
     return index, finding, own.curve
@@ -142,6 +143,22 @@ def _cannot_tell(clip: SyncInput, reason: str) -> Finding:
     if clip.offset_s is None:
         return Finding("failed", f"{reason} {messages.GIVE_OFFSET}")
     return Finding("unchecked", reason)
+
+
+def _moving_camera(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
+    """A failure, if the background moves. That spoils every other measurement."""
+    if own.curve is None or finding.recognised:
+        return None
+    scene, offset_s = own.scene, own.peaks[0].offset_s if own.peaks else clip.guess_s or 0.0
+    frames = scene.frames_within(clip.video.times_s + offset_s)
+    if len(frames) < 2:
+        return None
+    pixels = scene.pixels(clip.video.times_s[frames] + offset_s)
+    moves_px = measure_steadiness(clip.video, scene, frames, pixels).camera_px
+    moved = moves_px > limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
+    if moved.mean() <= limits.MOST_LEFT_OUT:
+        return None
+    return Finding("failed", messages.camera_moves(float(moves_px.max()), int(moved.sum()), len(moved)))
 
 
 def _swap(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:

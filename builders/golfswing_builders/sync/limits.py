@@ -17,8 +17,8 @@ MARGIN_S = 1.5
 LEAST_FLOW_MATCH = 0.4
 #: Below this, a peak of the match is noise.
 FAINTEST_FLOW_MATCH = 0.15
-#: A second peak at this share of the best makes the offset ambiguous. Like swings reach 0.8 and more.
-RIVAL_PEAK = 0.7
+#: A second peak at this share of the best is a rival. A like swing reaches 0.7, even from another stance.
+RIVAL_PEAK = 0.6
 #: Another camera or frame rate must match better by this. Cameras that stand close match almost alike.
 CLEAR_LEAD = 0.02
 #: Amounts of motion, about the metres that a point of the body travels. A full swing has 1.
@@ -73,8 +73,8 @@ WEAKEST_PART = 0.4
 
 # --- Frame by frame -----------------------------------------------------------------------------------------
 
-#: A step from frame to frame is out of pace beyond these multiples of the steps before and after it. A dropped
-#: frame gives 2, a repeated one 0, and a converted frame rate 0.5. Hands that speed up give 0.8 to 1.25.
+#: A step from frame to frame is out of pace beyond these multiples of the steps before and after it. A
+#: dropped frame gives 2, a repeated one 0, and a converted frame rate 0.5.
 SLOWEST_PACE, FASTEST_PACE = 0.65, 1.5
 #: This many such steps, and as many in a second, show a converted frame rate or a camera that cannot keep up.
 MOST_BREAKS = 5

@@ -60,7 +60,8 @@ def ambiguous(offsets_s: Sequence[float]) -> str:
     return (
         f"the offset is ambiguous: the motion matches about equally at {listed} s"
         f"{' and more' * (len(offsets_s) > 12)}, as when there are several like swings. Give the trial a "
-        "`near_s` close to the right one, or its `offset_s`."
+        "`near_s` close to the right one, or its `offset_s`. One swing with a slow-motion ramp also matches "
+        "twice: then use the camera's original file."
     )
 
 
@@ -88,15 +89,16 @@ def moved(warp: Floats, px_per_m: float) -> str:
     return (
         f"the subject is {size:.0f} px from the labels ({warp[0]:+.0f} in x, {warp[1]:+.0f} in y; "
         f"{size / px_per_m * 1000:.0f} mm). The camera was probably bumped or moved after its calibration. "
-        f"{_RECALIBRATE} For a cropped video, check `window_px`."
+        f"{_RECALIBRATE} Else check `window_px`, for a cropped video, and the trial's `videos`: another "
+        "swing, from another stance, looks the same."
     )
 
 
 def zoomed(warp: Floats, worst_px: float) -> str:
     return (
-        f"the picture is zoomed by {100 * warp[2]:+.1f}% and rolled by {np.degrees(warp[3]):+.1f}° against the "
-        f"labels, which puts some {worst_px:.0f} px off. The camera was probably zoomed, refocused or bumped "
-        f"after its calibration, or a stabiliser crops its video. {_RECALIBRATE}"
+        f"the picture is zoomed by {100 * warp[2]:+.1f}% and rolled by {np.degrees(warp[3]):+.1f}° against "
+        f"the labels, which puts some {worst_px:.0f} px off. The camera was probably zoomed, refocused or "
+        f"bumped after its calibration, or a stabiliser crops its video. {_RECALIBRATE}"
     )
 
 
@@ -118,24 +120,24 @@ def uneven_frames() -> str:
 def broken_clock(breaks: Ints, left_out: int, frames: int) -> str:
     return (
         f"frames are dropped or repeated near frame {breaks[0]}, and the timestamps do not show it. So the "
-        f"time of {left_out} of the {frames} frames is wrong or cannot be vouched for. {_ORIGINAL} Or cut the "
-        "video there, and make a trial of each part."
+        f"time of {left_out} of the {frames} frames is wrong or cannot be vouched for. {_ORIGINAL} Or cut "
+        "the video there, and make a trial of each part."
     )
 
 
 def other_rate(rate_hz: float, stated_hz: float, theirs: float, own: float) -> str:
     return (
         f"the video is timed at {stated_hz:.4g} frames a second, but its motion matches the labels at "
-        f"{rate_hz:.5g} (match {theirs:.2f}, against {max(own, 0):.2f}), as slow motion does. Give the camera "
-        f"`capture_fps = {rate_hz:.5g}`."
+        f"{rate_hz:.5g} (match {theirs:.2f}, against {max(own, 0):.2f}), as slow motion does. Give the "
+        f"camera `capture_fps = {rate_hz:.5g}`."
     )
 
 
 def rolling_shutter(readout_s: Floats, axis: int) -> str:
     way = ("left to right", "top to bottom")[axis]
     return (
-        f"the shaft is seen as if by a rolling shutter that takes {readout_s[axis] * 1000:+.0f} ms from {way} "
-        "of the picture. Set the camera's `readout_ms`, or correct it."
+        f"the shaft is seen as if by a rolling shutter that takes {readout_s[axis] * 1000:+.0f} ms from "
+        f"{way} of the picture. Set the camera's `readout_ms`, or correct it."
     )
 
 

@@ -40,7 +40,7 @@ class Steadiness:
     camera_px: Floats
     #: Whether it shows the same picture as the frame before, though the labels have moved.
     repeated: Mask
-    #: Whether the picture's step from the frame before is out of pace, as when a frame is dropped or repeated.
+    #: Whether the step from the frame before is out of pace, as when a frame is dropped or repeated.
     breaks: Mask
 
 

@@ -54,7 +54,9 @@ def look_closely(clip: SyncInput, scene: Scene, offset_s: float) -> Finding | No
         if body.match >= limits.LEAST_BODY_MATCH and shift_m < 0.8 * REACH_M:
             return by_shaft
     elif abs(body.offset_s - offset_s) > 0.02 and (shaft := fit_shaft(clip.video, scene, body.offset_s)):
-        if (by_shaft := _judge_shaft(clip, scene, shaft)) and by_shaft.recognised:
+        # The shaft was out of reach at the offset that the look began with.
+        by_shaft = _judge_shaft(clip, scene, shaft)
+        if by_shaft and by_shaft.recognised:
             return by_shaft
     by_body = _judge_body(clip, scene, body)
     if by_shaft and by_body.verdict != "failed":

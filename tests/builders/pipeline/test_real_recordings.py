@@ -126,12 +126,13 @@ class TestStudio(Contract):
             page.on("request", lambda request: requests.append(request.url))
             page.goto((release.folder / "report.html").as_uri())
             assert page.locator("#cameras tr").count() == 3
-            page.get_by_role("link", name="S1/driver").click()
-            captions = page.locator("section figcaption").all_inner_texts()
+            page.get_by_role("link", name="S1/driver").first.click()
+            captions = page.locator(".overlay figcaption").all_inner_texts()
+            assert page.locator("#clips tr").count() == 3
+            assert page.locator("svg[aria-label='Misfit over time'] .dots").count() == 2
             widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-        assert [caption.split(",")[0] for caption in captions[1:4]] == ["address", "top", "fastest"]
-        assert len(widths) == 11
-        assert min(widths) > 0
+        assert [caption.split()[0] for caption in captions[:2]] == ["worst", "second"]
+        assert widths == [640] * 8
         assert [url for url in requests if not url.startswith("data:")] == [
             (release.folder / "report.html").as_uri()
         ]

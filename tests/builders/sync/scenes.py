@@ -1,4 +1,4 @@
-"""Questions about clips whose truth is known, and ways to spoil them."""
+"""Inputs for clips whose truth is known, and ways to spoil them."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world, place_camera
 from golfswing_builders.simulator import true_keypoints
 from golfswing_builders.sync.result import Alignment, SyncInput
-from golfswing_schemas.skeleton import PARTS
+from golfswing_schemas.skeleton import GOLFPOSE
 
 
 def ask(video, track, camera, offset_s=None, **changes):
@@ -27,7 +27,9 @@ def track_of(swing, times_s=None):
     return Track(positions, np.ones(positions.shape[:2], np.uint8), 100, 0)
 
 
-def without(track, points=PARTS["club"]):
+def without(track, *names):
+    """With these keypoints missing, or else all of the club's."""
+    points = [GOLFPOSE.index(name) for name in names or GOLFPOSE.names("club")]
     positions = track.positions_m.copy()
     positions[:, points] = np.nan
     return replace(track, positions_m=positions)

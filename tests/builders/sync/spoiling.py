@@ -1,4 +1,4 @@
-"""Videos as editors, converters and stabilisers leave them, made from a sound one without encoding it again."""
+"""Videos as editors, converters and stabilisers leave them, made from a sound one with no encoding."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from golfswing_builders.video.reader import Video
 
 @dataclass(frozen=True, eq=False)
 class EditedVideo(Video):
-    """Frame n shows frame `shown[n]` of `source`, moved by the affine map `maps[n]` (2, 3) if there are any."""
+    """Frame n shows frame `shown[n]` of `source`, moved by any affine map `maps[n]` (2, 3)."""
 
     source: Video = None
     shown: np.ndarray = None

@@ -5,7 +5,6 @@ import pytest
 
 from golfswing_builders.simulator import draw_golfer, draw_swing
 from golfswing_builders.sync.alignment import align
-from golfswing_schemas.skeleton import INDEX
 from tests.builders.sync.scenes import ask, half_turned, shifted, track_of, without
 
 
@@ -18,9 +17,17 @@ def refusal(question):
 
 def test_a_sound_clip_keeps_its_stated_offset(clip):
     answer = align(
-        ask(clip.video, clip.track, clip.camera, clip.offset_s + 0.001, others={"side": clip.other})
+        ask(clip.video, clip.track, clip.camera, clip.offset_s + 0.0001, others={"side": clip.other})
     )
-    assert (answer.verdict, answer.offset_s) == ("passed", clip.offset_s + 0.001)
+    assert (answer.verdict, answer.offset_s) == ("passed", clip.offset_s + 0.0001)
+    assert answer.keep.all()
+    np.testing.assert_array_equal(answer.times_s, clip.video.times_s + answer.offset_s)
+
+
+def test_a_stated_offset_that_would_misplace_the_club_is_refined(clip):
+    answer = align(ask(clip.video, clip.track, clip.camera, clip.offset_s + 0.0015))
+    assert answer.verdict == "passed"
+    assert answer.offset_s == pytest.approx(clip.offset_s, abs=0.00025)
 
 
 @pytest.mark.parametrize("club", [True, False])
@@ -44,6 +51,7 @@ def test_a_bumped_camera(clip, shift_px, measured):
     reason = refusal(ask(clip.video, clip.track, shifted(clip.camera, shift_px), offset_s))
     assert f"is {np.hypot(*shift_px):.0f} px from the labels" in reason
     assert "bumped" in reason
+    assert "`solve = true`" in reason
 
 
 def test_a_bumped_camera_with_no_club(clip):
@@ -84,7 +92,7 @@ def test_a_video_that_misses_the_mocap(clip):
 
 
 def test_a_club_whose_shaft_has_no_labels_is_unchecked(clip):
-    answer = align(ask(clip.video, without(clip.track, INDEX["shaft"]), clip.camera, clip.offset_s))
+    answer = align(ask(clip.video, without(clip.track, "shaft"), clip.camera, clip.offset_s))
     assert (answer.verdict, answer.camera) == ("unchecked", 0)
 
 

@@ -1,11 +1,24 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.sync.ridge import find_ridge
+from golfswing_builders.sync.ridge import find_ridges
 
 STATIONS, COLUMNS = np.arange(16)[:, None], np.arange(101)
+
+
+def find_ridge(strip, widest_px):
+    """Among other strips, which must make no difference."""
+    ridges = find_ridges(np.array([noise(1), strip, noise(2)]), np.array([33, widest_px, 3]))
+    assert set(ridges.strips) <= {1}
+    return (
+        SimpleNamespace(stations=ridges.stations[0], columns=ridges.columns[0])
+        if len(ridges.strips)
+        else None
+    )
 
 
 def noise(seed):

@@ -10,13 +10,14 @@ from golfswing_builders.simulator import draw_swing, render_frames, write_video
 from golfswing_builders.sync.alignment import align
 from golfswing_builders.video.reader import open_video
 from tests.builders.sync.scenes import ask, track_of, without
+from tests.builders.sync.spoiling import edited
 from tests.builders.videos import write_video as write_pictures
 
 SECOND_S = 7.0
 
 
 @pytest.fixture(scope="module")
-def two_swings(clip, tmp_path_factory):
+def two_swings(clip, tmp_path_factory, store):
     """A 30 Hz video of a swing and, from `SECOND_S`, the golfer's next one; and the tracks of both."""
     second = draw_swing(clip.swing.golfer, 3, clip.swing.club)
     pictures = []
@@ -26,18 +27,22 @@ def two_swings(clip, tmp_path_factory):
     path = write_pictures(
         tmp_path_factory.mktemp("two") / "two.mp4", pictures, 30, options={"preset": "superfast"}
     )
-    return open_video(path), clip.track, track_of(second)
+    return open_video(path, None, store), clip.track, track_of(second)
 
 
 def test_the_offset_is_measured_alike_in_any_thread(clip):
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(align, [ask(clip.video, clip.track, clip.camera)] * 2)
+        # A store of frames serves one thread.
+        videos = clip.video, replace(clip.video, store=None)
+        first, second = pool.map(align, [ask(video, clip.track, clip.camera) for video in videos])
     assert (first.verdict, first.reason, first.camera) == ("passed", "", 0)
     assert first.offset_s == pytest.approx(clip.offset_s, abs=0.00025)
     assert first.confidence > 0.5
-    assert first.curve_offsets_s[first.curve_scores.argmax()] == pytest.approx(clip.offset_s, abs=0.03)
+    assert first.sync_curve.times_s[np.argmax(first.sync_curve.values)] == pytest.approx(
+        clip.offset_s, abs=0.03
+    )
     assert (first.offset_s, first.confidence) == (second.offset_s, second.confidence)
-    assert first.curve_scores.tobytes() == second.curve_scores.tobytes()
+    assert (first.sync_curve, first.measured) == (second.sync_curve, second.measured)
 
 
 def test_a_mocap_clock_that_starts_late_and_a_still_range_to_label(clip):
@@ -47,16 +52,16 @@ def test_a_mocap_clock_that_starts_late_and_a_still_range_to_label(clip):
     assert answer.offset_s == pytest.approx(100 + clip.offset_s, abs=0.0005)
 
 
-def test_without_a_club_the_body_gives_half_a_frame_and_less_confidence(clip):
+def test_without_a_club_the_body_gives_half_a_frame_but_cannot_vouch_for_a_swing(clip):
     answer = align(ask(clip.video, without(clip.track), clip.camera))
-    assert answer.verdict == "passed"
+    assert (answer.verdict, answer.measured.evidence) == ("unchecked", "body")
+    assert "one swing from the next" in answer.reason
     assert answer.offset_s == pytest.approx(clip.offset_s, abs=0.5 / 60)
-    assert 0 < answer.confidence <= 0.5
 
 
-def test_a_rolling_shutter_is_used_when_stated_and_found_when_not(clip, tmp_path):
+def test_a_rolling_shutter_is_used_when_stated_and_found_when_not(clip, tmp_path, store):
     write_video(tmp_path / "phone.mp4", clip.swing, clip.camera, fps=60, offset_s=0.1, readout_ms=14)
-    question = ask(open_video(tmp_path / "phone.mp4"), clip.track, clip.camera)
+    question = ask(open_video(tmp_path / "phone.mp4", None, store), clip.track, clip.camera)
     stated, unstated = align(replace(question, readout_s=(0, 0.014))), align(question)
     assert stated.verdict == "passed"
     assert stated.offset_s == pytest.approx(0.1, abs=0.0005)
@@ -101,6 +106,6 @@ def test_a_still_subject_is_unchecked_or_refused(clip, tmp_path):
 
 @pytest.mark.parametrize("frames", [1, 2, 5])
 def test_a_video_of_a_few_frames_gets_a_verdict(clip, frames):
-    video = replace(clip.video, times_s=clip.video.times_s[:frames])
+    video = edited(clip.video, range(frames))
     assert align(ask(video, clip.track, clip.camera, 0.0)).verdict == "unchecked"
     assert align(ask(video, clip.track, clip.camera)).verdict == "failed"
