@@ -1,6 +1,7 @@
 """Runs one model in OpenMMLab, from its stock configuration. baselines_parity.py starts this.
 
-Usage: python baselines_openmmlab.py FOLDER, which holds config.json, weights.pth and inputs.npz.
+Usage: python baselines_openmmlab.py FOLDER, which holds config.json, weights.pth, inputs.npz and
+lesson.npz.
 """
 
 import json
@@ -16,7 +17,10 @@ import mmdet.apis  # noqa: E402
 import mmpose.apis  # noqa: E402
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
+from mmdet.structures import DetDataSample  # noqa: E402
 from mmengine import Config  # noqa: E402
+from mmengine.structures import InstanceData  # noqa: E402
+from mmpose.datasets.transforms import GenerateTarget, PackPoseInputs  # noqa: E402
 
 STOCK = {
     "yolox": "yolox/yolox_s_8xb8-300e_coco.py",
@@ -61,6 +65,7 @@ def pose_model(name, size, flip_order):
             "num_heads": trunk["heads"],
             "feedforward_channels": 4 * width,
         }
+        model.backbone.drop_path_rate = trunk["drop_path"]
         model.head.update(in_channels=width, out_channels=22, deconv_out_channels=[size["head_width"]] * 2)
     else:
         for number, stage in enumerate(model.backbone.extra.values(), 1):
@@ -73,6 +78,7 @@ def pose_model(name, size, flip_order):
         model.head.update(in_channels=15 * trunk["width"], num_keypoints=22, rescore_cfg=None)
         model.head.num_heatmap_filters = size["heatmap_width"]
         model.head.num_displacement_filters_per_keypoint = size["offset_width"]
+        config.codec.update(input_size=(size["input_px"],) * 2, heatmap_size=(size["input_px"] // 4,) * 2)
         config.test_dataloader.dataset.pipeline[1].input_size = (size["input_px"],) * 2
     built = mmpose.apis.init_model(config, device="cpu")
     built.dataset_meta["flip_indices"] = flip_order
@@ -102,6 +108,42 @@ def decoded(name, model, picture, boxes):
     return points.reshape(len(points), -1), scores, np.zeros(len(points), int)
 
 
+def box_samples(given):
+    for picture, boxes, classes in zip(given["pictures"], given["boxes"], given["classes"], strict=True):
+        truth = InstanceData(bboxes=torch.tensor(boxes).float(), labels=torch.tensor(classes))
+        yield DetDataSample(gt_instances=truth, metainfo={"img_shape": picture.shape[:2]})
+
+
+def pose_samples(name, codec, given):
+    """With the targets that their own codec makes."""
+    for picture, points in zip(given["pictures"], given["points"], strict=True):
+        visible = np.isfinite(points[:, 0])
+        if name == "dekr":  # As their augmentation marks them.
+            visible &= ((points >= 0) & (points <= len(picture))).all(axis=1)
+        labels = {"keypoints": np.nan_to_num(points)[None], "keypoints_visible": np.float32(visible)[None]}
+        yield PackPoseInputs()(GenerateTarget(codec)({"img": picture, **labels}))["data_samples"]
+
+
+@torch.enable_grad()
+def learnt(name, model, given):
+    samples = box_samples(given) if "boxes" in given else pose_samples(name, model.cfg.codec, given)
+    pictures = list(torch.tensor(given["pictures"]).permute(0, 3, 1, 2))
+    if name == "yolox":
+        model.bbox_head.use_l1 = True  # As after the epochs with mosaic.
+        model.data_preprocessor.batch_augments = None
+    torch.randperm = torch.arange  # Their random choice of boxes becomes the first ones, as on our side.
+    batch = model.data_preprocessor({"inputs": pictures, "data_samples": list(samples)}, True)
+    terms = model.train()(**batch, mode="loss")
+    losses = [sum(term) if isinstance(term, list) else term for key, term in terms.items() if "loss" in key]
+    sum(losses).backward()
+    parameters, state = sorted(model.named_parameters()), sorted(model.state_dict().items())
+    return {
+        "losses": np.sort([loss.item() for loss in losses]),
+        "gradients": torch.cat([p.grad.flatten() for _, p in parameters if p.grad is not None]).numpy(),
+        "statistics": torch.cat([t for key, t in state if key.endswith("running_var")]).numpy(),
+    }
+
+
 @torch.no_grad()
 def main(folder):
     config, given = json.loads((folder / "config.json").read_text()), np.load(folder / "inputs.npz")
@@ -116,9 +158,8 @@ def main(folder):
     model.backbone.register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0]))
     values, scores, classes = decoded(name, model, given["picture"], boxes)
     raw = torch.cat([maps.flatten() for maps in raw_outputs(name, model, seen[0], boxes)]).numpy()
-    np.savez(
-        folder / "answer.npz", input=seen[0].numpy(), raw=raw, values=values, scores=scores, classes=classes
-    )
+    found = {"input": seen[0].numpy(), "raw": raw, "values": values, "scores": scores, "classes": classes}
+    np.savez(folder / "answer.npz", **found, **learnt(name, model, np.load(folder / "lesson.npz")))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""Our image models against OpenMMLab's, with the same weights, from a simulated frame to boxes and keypoints.
+"""Our image models against OpenMMLab's, with the same weights, in prediction and in a training step.
 
     python -m benchmarks.baselines_parity THEIR_PYTHON             # the paper's sizes; 4 blocks of ViTPose
     python -m benchmarks.baselines_parity THEIR_PYTHON --fixture   # narrow ones, whose answers the tests keep
 
-docs/figures.md says how to make their environment.
+docs/figures/baselines.md says how to make their environment.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from golfswing_schemas.skeleton import FLIP_ORDER
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines import seeded
 
 
@@ -23,7 +23,8 @@ def ask_openmmlab(python, model, picture):
         folder = Path(scratch)
         (folder / "config.json").write_text(model.config.model_dump_json())
         torch.save(model.network.state_dict(), folder / "weights.pth")
-        np.savez(folder / "inputs.npz", picture=picture, boxes=seeded.BOXES, flip_order=FLIP_ORDER)
+        np.savez(folder / "inputs.npz", picture=picture, boxes=seeded.BOXES, flip_order=GOLFPOSE.flip_order())
+        np.savez(folder / "lesson.npz", **seeded.lesson(model))
         script = Path(__file__).with_name("baselines_openmmlab.py")
         subprocess.run([python, "-W", "ignore", script, folder], check=True)
         with np.load(folder / "answer.npz") as answer:
@@ -40,6 +41,8 @@ def report(model, picture, theirs):
         f"{len(ours[0])} objects against {len(apart)}, {(apart < 0.1).sum()} within 0.1 px, "
         f"the worst {apart.max():.2g} px."
     )
+    for key, values in seeded.learnt(model, seeded.lesson(model)).items():
+        print(f"  {key} differ by {seeded.relative_difference(values, theirs[key]):.2g} of their size")
 
 
 def main():
@@ -49,12 +52,14 @@ def main():
     arguments = parser.parse_args()
     picture, kept = seeded.frame(), {}
     for name, narrow in seeded.NARROW.items():
-        full = ["network.backbone.depth=4"] if name == "vitpose" else []
+        full = ["network.backbone={depth=4,drop_path=0}"] if name == "vitpose" else []
         model = seeded.seeded_model(name, narrow if arguments.fixture else full)
         theirs = ask_openmmlab(arguments.python, model, picture)
         report(model, picture, theirs)
         for key, values in theirs.items():
-            kept[f"{name}/{key}"] = seeded.thinned(values) if key in ("input", "raw") else values
+            kept[f"{name}/{key}"] = (
+                seeded.thinned(values) if key in ("input", "raw", "gradients", "statistics") else values
+            )
     if arguments.fixture:
         np.savez_compressed(seeded.DATA / "openmmlab.npz", **kept)
 

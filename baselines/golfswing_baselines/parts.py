@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from golfswing_eval.choices import Task
+from golfswing_eval import Task
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Skeleton
 
 #: A stock model: COCO's 80 classes, of which the first is a person, or its 17 points.
@@ -22,7 +22,7 @@ def parts_for(task: Task, skeleton: Skeleton) -> tuple[str, ...]:
     others = [name for name in skeleton.parts if name != skeleton.whole]
     if task == "pose3d":
         return (skeleton.whole, *(_LIFTED if skeleton == GOLFPOSE else ()))
-    separable = task == "boxes" and len(_plain_parts(skeleton)) > 1
+    separable = task == "boxes" and len(skeleton.classes) > 1
     return (skeleton.whole, *([SEPARATE] if separable else []), *others, COCO)
 
 
@@ -36,7 +36,7 @@ class Target:
     @property
     def box_classes(self) -> tuple[str, ...]:
         """The labelled boxes that a detector's first classes stand for, or that a pose model crops."""
-        plain = _plain_parts(self.skeleton)
+        plain = tuple(self.skeleton.classes)
         return {SEPARATE: plain, COCO: plain[:1]}.get(self.part, (self.part,))
 
     @property
@@ -67,11 +67,6 @@ class Target:
         if task != "boxes":
             return f"{self.point_count} points ({self.part})"
         return f"{self.class_count} {'class' if self.class_count == 1 else 'classes'} ({self.part})"
-
-
-def _plain_parts(skeleton: Skeleton) -> tuple[str, ...]:
-    """Those that are no union of others."""
-    return tuple(name for name, part in skeleton.parts.items() if part.keypoints)
 
 
 def box_classes(part: str) -> tuple[str, ...]:

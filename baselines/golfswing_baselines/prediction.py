@@ -12,7 +12,7 @@ from golfswing_baselines.frames import Frames, corners
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
 from golfswing_baselines.parts import Target
 from golfswing_baselines.view import Calibration, calibrated_view, clip_camera, frame_rate
-from golfswing_eval.frames import find
+from golfswing_eval.tasks.frames import find
 
 T = TypeVar("T")
 _CROPS_AT_ONCE = 16
@@ -26,25 +26,26 @@ def predict(
     keypoints: Floats | None = None,
     calibration: Calibration = "full",
 ) -> Labels:
-    """A top-down model takes the true boxes, or a detector's as `boxes` (`id`, `box` and `score`).
+    """Run a model on frames, and return the columns of a submission for `golfswing_eval.evaluate`.
 
-    A lifter takes the true 2D points, or `keypoints` (frames, K, 2) in pixels, NaN where there are none.
+    A top-down model takes the true boxes, or a detector's as `boxes` (`id`, `box` and `score`). A lifter
+    takes the true 2D points, or `keypoints` (frames, K, 2) in pixels, NaN where there are none. `calibration`
+    is how much of the release's the ray lifter uses.
     """
+    target = frames.target_of(model.config)
     if isinstance(model, Lifter):
         pixels = frames.labels["keypoints_2d"] if keypoints is None else keypoints
-        return _lifted(model, frames, pixels, calibration)
+        return _lifted(model, frames, pixels[:, target.point_indices], calibration)
     frames = frames.with_images()
     if isinstance(model, Detector):
-        return concatenate([*_detected(model, frames)])
+        return concatenate([*_detected(model, frames, target)])
     if isinstance(model, TopDown):
-        found = _estimated(
-            model, frames, _true_boxes(frames, model.config.target) if boxes is None else boxes
-        )
+        found = _estimated(model, frames, _true_boxes(frames, target) if boxes is None else boxes)
     elif isinstance(model, BottomUp):
         found = _found(model, frames)
     else:
         raise TypeError(f"{type(model).__name__} is no kind of model that can predict")
-    shape = (0, model.config.target.point_count, 2)
+    shape = (0, target.point_count, 2)
     return concatenate(
         [{"id": np.empty(0, np.int64), "keypoints_2d": np.empty(shape), "score": np.empty(0)}, *found]
     )
@@ -55,8 +56,8 @@ def with_progress(items: Iterable[T], what: str, total: int | None = None) -> It
     return with_bar(items, what, total, transient=True)
 
 
-def _detected(model: Detector[Any], frames: Frames) -> Iterator[Labels]:
-    names = np.array(model.config.target.box_classes)
+def _detected(model: Detector[Any], frames: Frames, target: Target) -> Iterator[Labels]:
+    names = np.array(target.box_classes)
     for row in with_progress(range(len(frames)), "Detecting"):
         found = model.detect(frames.picture(row))
         ours = found.classes < len(names)
@@ -103,16 +104,18 @@ def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Cal
     count, labels = model.config.target.point_count, frames.labels
     ids: list[int] = []
     poses: list[Floats] = []
-    for rows in with_progress(lifted_spans(labels), "Lifting"):
+    for rows in with_progress(lifted_spans(frames), "Lifting"):
         camera, up = clip_camera(frames.release, labels, rows.start)
         view = calibrated_view(camera, up, frame_rate(labels["time_s"][rows]), calibration)
         ids += labels["id"][rows].tolist()
-        poses += model.lift(pixels[rows, :count], view)
+        poses += model.lift(pixels[rows], view)
     return {"id": np.array(ids, np.int64), "keypoints_3d": np.array(poses).reshape(-1, count, 3)}
 
 
-def lifted_spans(labels: Labels) -> Sequence[slice]:
+def lifted_spans(frames: Frames) -> Sequence[slice]:
     """Each clip from its first frame with 3D truth to its last, as the authors' script sees it."""
-    has_truth = np.isfinite(labels["keypoints_3d"][:, 0, 0])
-    spans = (clip.start + np.flatnonzero(has_truth[clip]) for clip in clip_slices(labels))
+    for clip in frames.release.clips(frames.split):
+        frames.release.camera(clip.session, clip.camera)  # Refuses motion that no camera saw.
+    has_truth = np.isfinite(frames.roots_m[:, 0])
+    spans = (clip.start + np.flatnonzero(has_truth[clip]) for clip in clip_slices(frames.labels))
     return [slice(int(rows[0]), int(rows[-1]) + 1) for rows in spans if len(rows)]

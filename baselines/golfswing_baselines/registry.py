@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from golfswing_baselines.parts import JOINT, parts_for
-from golfswing_eval.choices import Task
+from golfswing_eval import Task
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.skeleton import Skeleton
 

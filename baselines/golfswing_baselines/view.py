@@ -49,7 +49,7 @@ def calibrated_view(camera: Camera, world_up: Floats, fps: float | None, use: Ca
 def clip_camera(release: Release, labels: Labels, row: int) -> tuple[Camera, Floats]:
     """A row's camera, and the up (3,) of the world that it stands in."""
     session = str(labels["session"][row])
-    return release.cameras[session][labels["camera"][row]], axis_vector(release.manifest.up[session])
+    return release.camera(session, labels["camera"][row]), axis_vector(release.manifest.up[session])
 
 
 def frame_rate(times_s: Floats) -> float | None:

@@ -5,7 +5,7 @@ import pytest
 from tests.baselines.figures import figure_clip
 from tests.releases import make_release
 
-if not all(map(find_spec, ("torch", "torchvision", "safetensors"))):
+if not all(map(find_spec, ("torch", "torchvision", "safetensors", "accelerate"))):
     collect_ignore_glob = ["test_*.py"]
 
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from golfswing_builders.video.pictures import encode_jpeg
-from golfswing_builders.writing.content import Clip
-from golfswing_schemas.skeleton import LINKS
+from golfswing_builders.writing.content import LabelledClip
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.releases import make_clip
 
 #: (22, 2) metres to the picture's right and up, from the floor: someone who faces the camera, with a club.
@@ -21,7 +21,7 @@ _COLOURS = np.random.default_rng(0).integers(60, 256, (22, 3)).tolist()
 def painted(points, size=(320, 240)):
     picture = np.full((size[1], size[0], 3), 20, np.uint8)
     places = np.rint(points).astype(int).tolist()
-    for a, b in LINKS:
+    for a, b in GOLFPOSE.link_indices():
         cv2.line(picture, places[a], places[b], (150, 150, 150), 2)
     for place, colour in zip(places, _COLOURS, strict=True):
         cv2.circle(picture, place, 4, colour, -1)
@@ -35,4 +35,6 @@ def figure_clip(subject, seed=0, frames=4):
     world[..., 1] += rng.uniform(-0.5, -0.3) + np.linspace(0, 0.6, frames)[:, None]
     world[:, 18:, 2] += np.linspace(0, 0.4, frames)[:, None]
     labels = make_clip(subject, world=world).labels
-    return Clip(labels, lambda: (encode_jpeg(painted(points), 90) for points in labels["keypoints_2d"]))
+    return LabelledClip(
+        labels, lambda: (encode_jpeg(painted(points), 90) for points in labels["keypoints_2d"])
+    )

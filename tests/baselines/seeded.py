@@ -4,14 +4,20 @@ benchmarks/baselines_parity.py gives the same weights to OpenMMLab, and keeps it
 """
 
 import zlib
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
+import cv2
 import numpy as np
 import torch
 
+from golfswing.torch.common import as_sample
 from golfswing.view.drawing import decode_image
 from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.models.base import BottomUp, Detector
+from golfswing_baselines.models.poses.crops import crop_sample
+from golfswing_baselines.models.poses.dekr import square_sample
 
 DATA = Path(__file__).parent / "data"
 #: x1, y1, x2, y2. The second reaches past the frame's edge.
@@ -23,7 +29,7 @@ NARROW = {
     "yolox": ["network.stem=8"],
     "faster-rcnn": ["network.stem=8", "network.pyramid_width=16", "network.hidden_width=32"],
     "hrnet": _HRNET,
-    "vitpose": ["network.backbone={width=64,depth=2,heads=4}", "network.head_width=16"],
+    "vitpose": ["network.backbone={width=64,depth=2,heads=4,drop_path=0}", "network.head_width=16"],
     "dekr": [*_HRNET, "network.input_px=320", "network.heatmap_width=8", "network.offset_width=2"],
 }
 # The last layers' scale and offset, so that some scores pass the thresholds and most do not.
@@ -67,9 +73,13 @@ def seeded_model(name, changes):
     # Batch statistics of the frame itself keep every layer's values near 1.
     for module in model.modules():
         module.training = isinstance(module, torch.nn.BatchNorm2d)
+    momenta = {module: module.momentum for module in model.modules() if module.training}
+    for module in momenta:
         module.momentum = 1.0
     with torch.no_grad():
         model.network(prepared(model, frame()))
+    for module, momentum in momenta.items():
+        module.momentum = momentum
     return model.eval()
 
 
@@ -94,6 +104,48 @@ def decoded(model, picture):
     )
     scores = poses.scores if isinstance(model, BottomUp) else poses.confidence.mean(axis=1)
     return poses.points.reshape(len(scores), -1), scores, np.zeros(len(scores), int)
+
+
+def lesson(model):
+    """Two pictures to train on, with boxes and their classes, or with points in pixels."""
+    size = model.config.network.input_px
+    width, height = (256, 160) if isinstance(model, Detector) else np.broadcast_to(size, 2).tolist()
+    pictures = np.stack([cv2.resize(picture, (width, height)) for picture in (frame(), frame()[::-1, 100:])])
+    if isinstance(model, Detector):
+        boxes = [[[80.5, 10, 170, 150], [150, 60.25, 230, 110]], [[20, 30, 120.5, 140], [60, 90, 85, 130]]]
+        return {"pictures": pictures, "boxes": np.array(boxes), "classes": np.array([[0, 1], [0, 1]])}
+    points = np.random.default_rng(0).uniform(0.1, 0.9, (2, 22, 2)) * (width, height)
+    # Not labelled, at the edge, just outside, and far outside.
+    points[0, :4] = (np.nan, np.nan), (1, 2), (width + 9, 50), (50, height + 90)
+    return {"pictures": pictures, "points": points}
+
+
+def learnt(model, given):
+    """From one training step: its sorted losses, the gradients, and the batch statistics that it leaves."""
+    if isinstance(model, Detector):
+        rows = zip(*given.values(), strict=True)
+        samples = [as_sample(picture=p, boxes=b, classes=c, mixed=False) for p, b, c in rows]
+    else:
+        make = square_sample if isinstance(model, BottomUp) else partial(crop_sample, model.config.network)
+        samples = list(map(make, *given.values()))
+    # Faster R-CNN trains on a random choice of boxes. Here, as on their side, it takes the first ones.
+    with patch("torch.randperm", torch.arange):
+        losses = model.train()(model.collate(samples))
+    sum(losses.values()).backward()
+    state, parameters = model.network.state_dict(), dict(model.network.named_parameters())
+    return {
+        "losses": np.sort([loss.item() for loss in losses.values()]),
+        "gradients": _joined({name: p.grad for name, p in parameters.items() if p.grad is not None}),
+        "statistics": _joined({name: state[name] for name in state if name.endswith("running_var")}),
+    }
+
+
+def _joined(tensors):
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors)]).numpy()
+
+
+def relative_difference(ours, theirs):
+    return float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))
 
 
 def thinned(values):

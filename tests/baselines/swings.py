@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.geometry.track import Track
 from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints
-from golfswing_builders.writing.content import Clip
+from golfswing_builders.writing.content import LabelledClip
 from tests.releases import CAMERAS
 
 UP = np.array([0.0, 0, 1])
@@ -27,7 +27,9 @@ def swing_clip(subject, camera="front", world=None, fps=100, start_s=0.0, **colu
     times_s = np.arange(start_s, track.end_s, 1 / fps)
     key, frames = (subject, "t1", camera), np.arange(len(times_s))
     labels = label_frames(key, "default", track, CAMERAS[camera], frames, times_s, has_image=False)
-    return Clip(labels | {name: np.full(len(frames), value) for name, value in columns.items()}, lambda: ())
+    return LabelledClip(
+        labels | {name: np.full(len(frames), value) for name, value in columns.items()}, lambda: ()
+    )
 
 
 def mean_error_mm(found, truth):

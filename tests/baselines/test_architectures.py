@@ -61,7 +61,7 @@ def test_mixste_gives_the_authors_output(reference):
 
 
 @pytest.mark.parametrize("name", seeded.NARROW)
-def test_image_models_give_what_openmmlab_gave(name):
+def test_image_models_predict_and_learn_as_openmmlab_did(name):
     with np.load(seeded.DATA / "openmmlab.npz") as file:
         given, raw, *theirs = (
             file[f"{name}/{key}"] for key in ("input", "raw", "values", "scores", "classes")
@@ -76,6 +76,12 @@ def test_image_models_give_what_openmmlab_gave(name):
     assert len(ours[0]) == len(theirs[0]) >= 2
     assert seeded.distances_px(ours, theirs).max() < 0.1
     assert np.sort(ours[1]) == pytest.approx(np.sort(theirs[1]), abs=1e-3)
+
+    learnt = seeded.learnt(model, seeded.lesson(model))
+    with np.load(seeded.DATA / "openmmlab.npz") as file:
+        assert learnt["losses"] == pytest.approx(file[f"{name}/losses"], rel=1e-3)
+        for key, limit in (("gradients", 0.02), ("statistics", 1e-4)):
+            assert seeded.relative_difference(seeded.thinned(learnt[key]), file[f"{name}/{key}"]) < limit
 
 
 def test_the_adaptive_block_is_a_deformable_convolution():

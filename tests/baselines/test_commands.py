@@ -15,10 +15,14 @@ from golfswing_baselines.frames import Frames
 from golfswing_baselines.parts import Target
 from golfswing_baselines.registry import MODELS
 from golfswing_baselines.weights import reproduction
-from golfswing_schemas.skeleton import GOLFPOSE
+from golfswing_baselines.weights.checkpoint import load_checkpoint
+from golfswing_builders import import_release
+from golfswing_schemas.skeleton import COCO_17, GOLFPOSE
+from tests.baselines.figures import figure_clip
 from tests.baselines.test_checkpoints import authors_file
-from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_config
+from tests.baselines.tiny import TINY, baseline, checkpoint, refusal, tiny_config, tiny_preset
 from tests.commands import command
+from tests.releases import make_clip, make_release
 
 
 def predicted(studio, model, name, *options):
@@ -100,11 +104,62 @@ def test_a_lifter_takes_each_frames_best_pose_whole_or_in_parts(studio):
     arguments = ["predict", model, "--dataset", studio.folder, "--out", "e.npz", "--keypoints"]
     assert "has no shaft" in refusal(*arguments, golfer)
     assert "not in the split 'train'" in refusal(*arguments, whole, "--split", "train")
-    coco = points[:, [10, 10, 10, 10, 10, 11, 14, 12, 15, 13, 16, 4, 1, 5, 2, 6, 3]]
-    assert "COCO's 17 points" in refusal(*arguments, save_points("coco.npz", labels, coco))
     some = save_points("some.npz", {"id": labels["id"][1:]}, points[1:])
     assert "bridged in time: 1 of 4" in baseline(*arguments, some).err
     assert "a new file" in refusal(*arguments, some)
+
+
+def test_the_ray_lifter_takes_a_golfer_with_no_club_but_not_in_cocos_order():
+    release = make_release(Path("release").resolve(), [figure_clip("S1", frames=12)], {"test": ["S1"]})
+    labels = release.arrays("test")
+    golfer = save_points("golfer.npz", labels, labels["keypoints_2d"][:, :17])
+    assert predicted(release, "ray-lifter", "a.npz", "--keypoints", golfer)["keypoints_3d"].shape == (
+        12,
+        22,
+        3,
+    )
+    coco = labels["keypoints_2d"][:, [10, 10, 10, 10, 10, 11, 14, 12, 15, 13, 16, 4, 1, 5, 2, 6, 3]]
+    arguments = ["predict", "ray-lifter", "--dataset", release.folder, "--out", "b.npz", "--keypoints"]
+    assert "coco" in refusal(*arguments, save_points("other.npz", labels, coco)).lower()
+
+
+def test_subjects_that_a_model_or_its_source_trained_on_are_refused_unless_asked_for(studio):
+    words = ["train", "mixste", "--preset", tiny_preset("mixste"), "--keep-last", "--dataset"]
+    baseline(*words, f"{studio.folder}#leave-one-out=S1", "--out", "first")
+    assert load_checkpoint("first").origin.subjects == ("S2", "S4")
+    told = baseline("predict", "first", "--dataset", f"{studio.folder}#leave-one-out=S1", "--out", "a.npz")
+    assert "#leave-one-out=S1" in told.out
+    baseline(*words, studio.folder, "--init", "first", "--out", "second")
+    for run in ("first", "second"):
+        arguments = ["predict", run, "--dataset", studio.folder, "--out", f"{run}.npz"]
+        assert "trained on S4" in refusal(*arguments) and not Path(f"{run}.npz").exists()
+    assert "no held-out score" in baseline(*arguments, "--allow-seen").err
+
+
+@pytest.mark.parametrize("model", ["yolox", "faster-rcnn", "hrnet", "vitpose", "dekr", "mixste"])
+def test_the_papers_models_take_another_skeleton(studio, model):
+    clips = [make_clip(subject, skeleton=COCO_17) for subject in ("S1", "S2", "S3")]
+    splits = {"train": ["S1"], "validation": ["S2"], "test": ["S3"]}
+    folder = make_release(Path("release").resolve(), clips, splits, skeleton=COCO_17).folder
+    changes = [
+        f"--set={change}" for change in (*TINY[model], "training.epoch_samples=2", "training.batch_size=2")
+    ]
+    baseline("train", model, "--dataset", folder, "--epochs", 1, *changes)
+    config = load_checkpoint(model).config
+    assert (config.skeleton, config.part) == (COCO_17, "person")
+    done = baseline("predict", model, "--dataset", folder, "--out", "a.npz")
+    with np.load("a.npz") as file:
+        assert all(file[key].shape[1] == 17 for key in file if key.startswith("keypoints"))
+    assert config.task in done.out
+    assert "skeleton coco-17" in refusal("predict", model, "--dataset", studio.folder, "--out", "b.npz")
+
+
+def test_reproduce_gives_what_the_authors_script_gave(samples):
+    folder = samples.parent / "reference" / "paper_protocol"
+    frames = Frames.of(import_release(folder / "golfswing", Path("release").resolve()), "test")
+    baseline("convert", folder / "lifter.bin", "--preset", folder / "lifter.toml")
+    (found,) = reproduction.compare(load_checkpoint("lifter.safetensors"), frames)
+    assert found.ours == pytest.approx(178.09, abs=0.05)
 
 
 def test_reproduce_sets_our_score_beside_the_published_one(studio, monkeypatch):

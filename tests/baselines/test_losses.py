@@ -10,15 +10,15 @@ from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.models.detectors.anchors import BACKGROUND, IGNORED, match
 from golfswing_baselines.models.lifters.mixste import lifting_losses
 from golfswing_baselines.training.learner import learning_rate, make_optimizer
-from golfswing_schemas.skeleton import INDEX
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.tiny import untrained
 
 
 def test_the_lifters_losses_when_one_wrist_moves_5_mm():
     truth, known = torch.zeros(1, 2, 22, 3), torch.ones(1, 2, 22, dtype=torch.bool)
     found = truth.clone()
-    found[0, 1, INDEX["left_wrist"]] = torch.tensor([0.003, 0.004, 0])
-    losses = {name: float(value) for name, value in lifting_losses(found, truth, known).items()}
+    found[0, 1, GOLFPOSE.index("left_wrist")] = torch.tensor([0.003, 0.004, 0])
+    losses = {name: float(value) for name, value in lifting_losses(found, truth, known, GOLFPOSE).items()}
     assert losses == pytest.approx(
         {
             "position": 4 * 0.005 / 44,
@@ -27,8 +27,27 @@ def test_the_lifters_losses_when_one_wrist_moves_5_mm():
             "bones": 0.01 * 0.005,
         }
     )
-    known[0, 1, INDEX["left_wrist"]] = False
-    assert not any(lifting_losses(found, truth, known).values())
+    known[0, 1, GOLFPOSE.index("left_wrist")] = False
+    assert not any(lifting_losses(found, truth, known, GOLFPOSE).values())
+
+
+def test_the_lifters_losses_when_the_truth_moves_too():
+    """The whole golfer moves 1 cm to the right. The model follows, but lifts the heel by 2 cm as well."""
+    truth, known = torch.zeros(1, 2, 22, 3), torch.ones(1, 2, 22, dtype=torch.bool)
+    truth[0, 1, :, 0] = 0.01
+    found = truth.clone()
+    found[0, 1, GOLFPOSE.index("heel"), 1] = 0.02
+    losses = {name: float(value) for name, value in lifting_losses(found, truth, known, GOLFPOSE).items()}
+    assert losses == pytest.approx(
+        {
+            "position": 4 * 0.02 / 44,
+            "velocity": 2 * 0.02 / 22,
+            # Every move counts here, right or wrong. The 22 weights add up to 56.5.
+            "consistency": 0.5 * (56.5 * 0.01**2 + 4 * 0.02**2) / 66,
+            # The heel is on three of their bones: to the hosel and to both toes.
+            "bones": 0.01 * 3 * 0.02,
+        }
+    )
 
 
 @pytest.mark.parametrize(("weighted", "weight"), [("false", 1), ("true", 1.9)])
@@ -73,6 +92,13 @@ def test_the_papers_schedules():
     assert learning_rate(lifter, 25, 10) == pytest.approx(4e-5 * 0.99**2)
     assert (rcnn.epochs, load_preset("faster-rcnn", "paper").training.epochs) == (12, 20)
     assert (lifter.epochs, load_preset("mixste", "paper", from_scratch=True).training.epochs) == (60, 80)
+
+
+def test_yolox_has_the_rates_that_mmengine_gave_for_the_authors_schedulers():
+    theirs = {0: 3.125e-8, 39: 5e-5, 41: 5.512784e-5, 60: 1.114385e-4, 80: 1.609756e-4, 150: 6.684756e-4}
+    theirs |= dict.fromkeys((199, 200, 1199), 1.205944e-3)
+    training = load_preset("yolox", "paper").training
+    assert {step: learning_rate(training, step, 40) for step in theirs} == pytest.approx(theirs, rel=1e-5)
 
 
 def test_vitposes_lower_layers_learn_slower_and_its_embeddings_do_not_decay():

@@ -17,11 +17,12 @@ from golfswing_baselines.training.loop import train
 from golfswing_baselines.view import calibrated_view
 from golfswing_baselines.weights.checkpoint import load_checkpoint
 from golfswing_schemas.camera import FisheyeLens
+from golfswing_schemas.skeleton import COCO_17
 from tests.baselines.real_swings import errors_mm, ring_of_cameras, studio_track
 from tests.baselines.swings import UP, mean_error_mm, swing_clip, swing_points
 from tests.baselines.tiny import baseline, refusal, tiny_config
 from tests.commands import command
-from tests.releases import CAMERAS, make_release
+from tests.releases import CAMERAS, make_clip, make_release
 
 SHIPPED = MODELS["ray-lifter"].weights
 SIDE = CAMERAS["side"]
@@ -116,6 +117,33 @@ def test_a_few_frames_are_enough(model, frames):
     assert error_mm(model, swing_points()[:frames]) < 60
 
 
+def test_pictures_of_every_other_frame_give_poses_for_all(model):
+    def spoil(pixels):
+        noisy = np.random.default_rng(0).normal(pixels, 0.5)
+        noisy[1::2] = np.nan
+        return noisy
+
+    world = swing_points(0, 60)
+    found = lifted(model, world, fps=60, spoil=spoil)
+    alone = lifted(model, world[::2], fps=30, spoil=lambda _: spoil(project(SIDE, world)[0])[::2])
+    assert found[::2] == pytest.approx(alone, abs=1e-6)
+    truth = camera_from_world(SIDE).apply(world)
+    assert mean_error_mm(found[1::2], truth[1::2]) < 1.1 * mean_error_mm(found[::2], truth[::2])
+
+
+def test_a_checkpoint_of_the_first_release_predicts_what_it_did():
+    """That release wrote this file, with random weights, and gave these places for the hosel."""
+    earlier = load_checkpoint(Path(__file__).parent / "data" / "ray-lifter-0.1.safetensors").model
+    expected = [
+        [-0.7902, 0.8028, -0.5707],
+        [-0.8068, 0.0072, 0.0897],
+        [0.0965, -0.8973, -0.3228],
+        [-0.6209, -0.2056, -0.3308],
+    ]
+    found = lifted(earlier, swing_points(0, 30), fps=30, use="lens")
+    assert found[::20, 18] == pytest.approx(np.array(expected), abs=2e-4)
+
+
 def test_nobody_gives_no_pose(model):
     assert np.isnan(lifted(model, np.full((9, 22, 3), np.nan))).all()
 
@@ -144,6 +172,13 @@ def test_train_starts_from_the_shipped_weights_and_learns_where_the_floor_is(tmp
     assert "1 of 1 epochs already" in baseline(*words).err
 
 
+def test_another_skeleton_is_refused_by_name(tmp_path):
+    clips = [make_clip(subject, skeleton=COCO_17) for subject in ("S1", "S2")]
+    folder = make_release(tmp_path / "release", clips, skeleton=COCO_17).folder
+    assert "only the skeleton golfpose, not coco-17" in refusal("train", "ray-lifter", "--dataset", folder)
+    assert "(coco-17)" in refusal("predict", "ray-lifter", "--dataset", folder, "--out", "a.npz")
+
+
 def test_it_learns_from_nothing(tmp_path):
     release = make_release(tmp_path / "release", [swing_clip("S1", "side")], {"train": ["S1"]})
     recipe = ["epochs=1", "batch_size=8", "epoch_samples=1600", "learning_rate=0.01", "warmup_steps=10"]
@@ -166,5 +201,5 @@ def test_it_learns_from_nothing(tmp_path):
         ("predict triangulation --out a.npz --calibration lens", "Leave out --calibration"),
     ],
 )
-def test_what_does_not_apply_is_refused(words, message):
-    assert message in refusal(*words.split())
+def test_what_does_not_apply_is_refused(studio, words, message):
+    assert message in refusal(*words.split(), "--dataset", studio.folder)

@@ -109,7 +109,7 @@ def test_a_training_window_shows_its_own_clip_and_gives_finite_features(seed):
     other[1:-1] = NAN
     swings = Swings.of([swing_points(), other], [100, 25], np.array([[4.0, 0, 1], [4, 0, 11]]))
     torch.manual_seed(seed)
-    drawn = draw_windows(swings, torch.tensor([0, 1, 1, 0]), 16, own_camera=0.5)
+    drawn = draw_windows(swings, torch.tensor([0, 1, 1, 0]), 16, 1 / 8, own_camera=0.5)
     assert (drawn["poses"][:, :, 0, 2].nanmean(dim=1) > 10).tolist() == [False, True, True, False]
     facing, zoom = sighted(drawn["poses"] - drawn["camera"][:, None, None], drawn["times_s"], 0.04)
     assert facing.features(zoom).isfinite().all()

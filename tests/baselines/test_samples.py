@@ -11,13 +11,13 @@ from golfswing_baselines.models.lifters.gaps import bridged
 from golfswing_baselines.models.lifters.mixste import on_screen
 from golfswing_baselines.models.poses.heatmaps import decode_msra, decode_udp, gaussians
 from golfswing_builders.video.pictures import encode_jpeg
-from golfswing_builders.writing.content import Clip
-from golfswing_schemas.skeleton import INDEX
+from golfswing_builders.writing.content import LabelledClip
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.figures import figure_clip
 from tests.baselines.tiny import untrained
 from tests.releases import make_release
 
-WRIST = INDEX["left_wrist"]
+WRIST = GOLFPOSE.index("left_wrist")
 
 
 def frames_painted(folder, paint):
@@ -27,7 +27,7 @@ def frames_painted(folder, paint):
         for row in range(len(labels["id"])):
             yield encode_jpeg(paint(labels, row)[..., None].repeat(3, axis=-1).astype(np.uint8), 98)
 
-    return Frames.of(make_release(folder, [Clip(labels, pictures)], {"train": ["S1"]}), "train")
+    return Frames.of(make_release(folder, [LabelledClip(labels, pictures)], {"train": ["S1"]}), "train")
 
 
 def spot_on_left_wrist(labels, row):
@@ -53,7 +53,7 @@ def draws(model, frames, count=30, epoch=0):
 def test_points_follow_the_picture_and_a_mirror_swaps_sides(tmp_path, name, stride, flip):
     more = [] if name == "dekr" else ["augmentation.half_body=0.5"]
     model = untrained(name, None, "augmentation.colour=none", f"augmentation.flip={flip}", *more)
-    point, checked = INDEX["right_wrist"] if flip else WRIST, 0
+    point, checked = GOLFPOSE.index("right_wrist") if flip else WRIST, 0
     for sample in draws(model, frames_painted(tmp_path / "r", spot_on_left_wrist)):
         place, light = sample["points"][point] * stride, sample["picture"][..., 0].clip(20) - 20.0
         if (place > 8).all() and (place < len(light) - 8).all():

@@ -1,6 +1,7 @@
 """The training loop: seeds, resuming, the choice of epoch, and two processes."""
 
 import csv
+import json
 import os
 import socket
 import subprocess
@@ -81,7 +82,7 @@ def test_a_run_that_is_killed_while_saving_resumes_to_the_same_weights(studio, m
 
     def dying(folder, state, epochs, *more):
         if len(epochs) == 2:
-            (folder.path / ".partial").write_bytes(b"half")
+            (folder.path / ".partial-0").mkdir()
             raise KeyboardInterrupt
         save(folder, state, epochs, *more)
 
@@ -151,6 +152,38 @@ def test_a_folder_with_other_things_or_another_run_is_left_alone(lifter):
     assert torch.equal(weights("runs/mixste"), before)
 
 
+def test_a_runs_files_are_as_open_to_others_as_any_new_file(lifter):
+    baseline(*lifter)
+    Path("plain").touch()
+    modes = {path.stat().st_mode for path in Path("runs/mixste").glob("[!.]*")}
+    assert modes == {Path("plain").stat().st_mode}
+
+
+def test_a_table_that_is_open_in_excel_does_not_end_the_run(lifter, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(source, target):
+        if Path(target).name == "history.csv" and Path(target).exists():
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        done = baseline(*lifter)
+    assert "Epoch 2/2" in done.err and "history.csv cannot be replaced" in done.err
+    assert len(history("runs/mixste")) == 1
+    baseline(*lifter)
+    assert len(history("runs/mixste")) == 2
+
+
+def test_a_run_of_the_first_release_resumes(lifter):
+    baseline(*lifter)
+    settings = json.loads(Path("runs/mixste/run.json").read_text())
+    del settings["skeleton"], settings["training"]["yolox_schedule"]
+    Path("runs/mixste/run.json").write_text(json.dumps(settings))
+    assert "2 of 2 epochs already" in baseline(*lifter).err
+
+
 def test_a_diverged_run_saves_no_model(lifter):
     assert "diverged" in refusal(*lifter, "--set", "training.learning_rate=1e30", "--precision", "fp32")
     assert not Path("runs/mixste/model.safetensors").exists()
@@ -191,7 +224,7 @@ def test_two_processes_learn_what_one_does_and_need_share_no_folder(lifter):
     processes = [
         subprocess.Popen(
             [sys.executable, "-m", "golfswing_baselines", *arguments, "--out", f"rank{rank}"],
-            env=os.environ | team | {"RANK": str(rank), "OMP_NUM_THREADS": "1"},
+            env=os.environ | team | {"RANK": str(rank), "LOCAL_RANK": str(rank), "OMP_NUM_THREADS": "1"},
         )
         for rank in (0, 1)
     ]

@@ -26,7 +26,11 @@ TINY = {
     ],
     "dekr": ["network.input_px=96", _TRUNK, "network.heatmap_width=16", "network.offset_width=2"],
     "mixste": ["network.frames=3", "network.transformer={width=32,depth=1,heads=2}"],
-    "ray-lifter": ["network.frames=16", "network.transformer={width=32,depth=1,heads=2}"],
+    "ray-lifter": [
+        "network.frames=16",
+        "network.step_s=0.125",
+        "network.transformer={width=32,depth=1,heads=2}",
+    ],
 }
 _BRIEF = ["training.epochs=2", "training.epoch_samples=4", "training.batch_size=2", "training.warmup_steps=2"]
 

@@ -5,7 +5,7 @@ import typer
 
 from golfswing.cli.console import print_table, tell
 from golfswing_baselines.commands.shared import Dataset, Device, PartName, require_extra
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import GOLFPOSE
 
 
@@ -65,6 +65,8 @@ def reproduce(
         with problems.catching():
             trained = open_any(path, place)
             tell(f"{path.relative_to(folder)}: {trained}")
+            if seen := trained.origin.saw(frames.release.manifest, frames.subjects):
+                raise GolfSwingError(f"{path} was trained on {some(seen)}, who are in the split '{split}'.")
             for found in compare(trained, frames):
                 digits = 3 if found.metric == "AP" else 1
                 figures = [

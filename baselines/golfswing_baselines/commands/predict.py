@@ -6,7 +6,6 @@ import typer
 from golfswing.cli.console import tell
 from golfswing_baselines.commands.shared import CHECKPOINT, Dataset, Device, require_extra
 from golfswing_schemas.errors import GolfSwingError, some
-from golfswing_schemas.skeleton import GOLFPOSE
 
 
 def predict(
@@ -32,6 +31,9 @@ def predict(
             "floor: also that the golfer stands at the height of the world's origin.",
         ),
     ] = None,
+    allow_seen: Annotated[
+        bool, typer.Option("--allow-seen", help="Also predict for subjects that the model was trained on.")
+    ] = False,
     device: Device = "auto",
 ) -> None:
     """Write a model's predictions on a split, for golfswing-eval."""
@@ -45,19 +47,15 @@ def predict(
     from golfswing_baselines.models.base import TopDown
     from golfswing_baselines.models.lifters.triangulation import triangulate
     from golfswing_baselines.models.rays.lifter import RayLifter
-    from golfswing_baselines.parts import JOINT, Target
+    from golfswing_baselines.parts import Target
     from golfswing_baselines.registry import TRIANGULATION, folded_name
     from golfswing_baselines.scoring import evaluator_options
     from golfswing_baselines.weights.checkpoint import load_checkpoint
-    from golfswing_eval.submissions import FORMATS
-    from golfswing_eval.template import write_submission
+    from golfswing_eval import write_submission
+    from golfswing_eval.io.submissions import FORMATS
 
     trained = None if folded_name(model) == TRIANGULATION else load_checkpoint(model, choose_device(device))
-    name, task, part = (
-        (trained.config.model, trained.config.task, trained.config.part)
-        if trained
-        else (TRIANGULATION, "pose3d", JOINT)
-    )
+    name, task = (trained.config.model, trained.config.task) if trained else (TRIANGULATION, "pose3d")
     formats = [suffix for suffix in FORMATS if suffix != ".json" or task != "pose3d"]
     if out.suffix.lower() not in formats or out.exists():
         raise GolfSwingError(f"{out}: give --out a new file whose name ends in {' or '.join(formats)}.")
@@ -65,19 +63,27 @@ def predict(
         raise GolfSwingError(f"{name} takes no boxes. Leave out --boxes.")
     if keypoints and task != "pose3d":
         raise GolfSwingError(f"Only a lifter takes --keypoints, and {name} is none.")
-    if calibration and not (trained and isinstance(trained.model, RayLifter)):
+    with_rays = trained is not None and isinstance(trained.model, RayLifter)
+    if calibration and not with_rays:
         raise GolfSwingError(f"{name} has no choice of calibration. Leave out --calibration.")
 
     frames = Frames.of(open_release(dataset), split)
-    target = trained.config.target if trained else Target(GOLFPOSE, part)
-    manifest = frames.release.manifest
+    manifest, skeleton = frames.release.manifest, frames.release.skeleton
+    target = frames.target_of(trained.config) if trained else Target(skeleton, skeleton.whole)
     tell(f"Model: {trained or name}\nData: the split '{split}' of {manifest.identity}")
-    if trained and (seen := trained.origin.saw(manifest.name, frames.subjects)):
-        tell(f"The model was trained on {some(seen)}, so this is no held-out score.")
+    if trained and (seen := trained.origin.saw(manifest, frames.subjects)):
+        warning = f"The model was trained on {some(seen)}, so this would be no held-out score."
+        if not allow_seen:
+            raise GolfSwingError(f"{warning} Choose another --split, or give --allow-seen.")
+        tell(warning)
     given_boxes = chaining.read_boxes(boxes, frames, target) if boxes else None
-    points = chaining.read_keypoints(keypoints, frames, target) if keypoints else None
-    if points is not None and (gaps := np.isnan(points[:, : target.point_count]).any(axis=(1, 2)).sum()):
-        tell(f"Frames that lack 2D points, which are bridged in time: {gaps:,} of {len(frames):,}.")
+    points = None
+    if keypoints:
+        # The ray lifter infers a club that it is not given.
+        needed = skeleton.part_indices("golfer") if with_rays else target.point_indices
+        points = chaining.read_keypoints(keypoints, frames, needed)
+        if gaps := np.isnan(points[:, needed]).any(axis=(1, 2)).sum():
+            tell(f"Frames that lack 2D points, which are bridged in time: {gaps:,} of {len(frames):,}.")
 
     if trained:
         columns = prediction.predict(
@@ -89,7 +95,7 @@ def predict(
         names = target.box_classes
         columns["category"] = np.array([names.index(name) + 1 for name in columns["category"]], np.int64)
     write_submission(out, columns)
-    options = evaluator_options(trained.config) if trained else {}
+    options = evaluator_options(task, target)
     print(f"Wrote {len(columns['id']):,} predictions. To score them:")
     print(
         f'golfswing-eval {task} "{out}" --dataset "{dataset}" --split {split}'

@@ -7,7 +7,12 @@ import typer
 
 from golfswing_schemas.errors import GolfSwingError
 
-Dataset = Annotated[str, typer.Option(help="NAME, NAME@VERSION, a release folder, or org/name on the Hub.")]
+Dataset = Annotated[
+    str,
+    typer.Option(
+        help="NAME, NAME@VERSION, a release folder, or org/name on the Hub. Add #PROTOCOL for other splits."
+    ),
+]
 Device = Annotated[
     Literal["auto", "cpu", "cuda"], typer.Option(case_sensitive=False, help="auto: a GPU if any.")
 ]
@@ -18,7 +23,9 @@ CHECKPOINT = "a checkpoint, a run's folder, or a model's name for runs/NAME or e
 
 
 def require_extra() -> None:
-    if missing := [name for name in ("torch", "torchvision", "safetensors") if find_spec(name) is None]:
+    if missing := [
+        name for name in ("torch", "torchvision", "safetensors", "accelerate") if find_spec(name) is None
+    ]:
         raise GolfSwingError(
             f"The baselines need {', '.join(missing)}. Install the extra: in golfswing's folder, run "
             'pip install ".[baselines]"'

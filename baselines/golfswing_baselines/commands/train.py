@@ -45,21 +45,23 @@ def train(
     """Train a model on the split train. The same command resumes a run that was stopped."""
     require_extra()
     from golfswing import open_release
-    from golfswing_baselines.config import load_preset
+    from golfswing_baselines.config import load_preset, preset_path
     from golfswing_baselines.registry import MODELS, known_name
     from golfswing_baselines.training import loop
     from golfswing_baselines.weights.checkpoint import MODEL_FILE, RUNS
 
+    preset_path(model, preset)  # A mistake here need not wait for the data.
     if init is None and (weights := MODELS[known_name(model)].weights):
         init = str(weights)
     elif init and init.lower() == "none":
         init = None
     changes = [*(changes or ()), *([f"training.epochs={epochs}"] if epochs else ())]
-    config = load_preset(model, preset, part, changes, from_scratch=init is None)
+    release = open_release(dataset)
+    config = load_preset(model, preset, part, changes, from_scratch=init is None, skeleton=release.skeleton)
     out = out or RUNS / config.model
     history = loop.train(
         config,
-        open_release(dataset),
+        release,
         out,
         init=init,
         seed=seed,

@@ -15,13 +15,29 @@ from pydantic import (
 
 from golfswing_baselines.parts import Target
 from golfswing_baselines.registry import MODELS
-from golfswing_eval.choices import Task
+from golfswing_eval import Task
 from golfswing_schemas.base import AnyCase, Frozen
 from golfswing_schemas.skeleton import GOLFPOSE, SKELETONS, Skeleton
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 #: A side of a network's input, in pixels.
 Side = Annotated[int, Field(gt=0, le=4096, multiple_of=32)]
+
+
+class YoloxSchedule(Frozen):
+    """MMDetection's: a quadratic warm-up, and between two epochs the start of a cosine."""
+
+    warmup_epochs: PositiveInt
+    cosine_epochs: tuple[NonNegativeInt, PositiveInt]
+    #: The epochs that the whole cosine would take to reach `cosine_to`, a share of the rate.
+    cosine_period: PositiveInt
+    cosine_to: Chance
+
+    @model_validator(mode="after")
+    def _check_period(self) -> Self:
+        if self.cosine_epochs[1] - self.cosine_epochs[0] > self.cosine_period:
+            raise ValueError("cosine_epochs must not span more than cosine_period")
+        return self
 
 
 class Training(Frozen):
@@ -46,6 +62,7 @@ class Training(Frozen):
     #: The rate is multiplied by this after each epoch, and by 0.1 after each epoch in `drops_after`.
     epoch_decay: Annotated[float, Field(gt=0, le=1)] = 1
     drops_after: tuple[PositiveInt, ...] = ()
+    yolox_schedule: YoloxSchedule | None = None
     #: If given, a moving average of the weights, with this momentum, is what is validated and saved.
     average_momentum: Annotated[float, Field(gt=0, lt=1)] | None = None
 

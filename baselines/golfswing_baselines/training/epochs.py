@@ -12,7 +12,6 @@ from golfswing_baselines.models.base import Batch
 from golfswing_baselines.models.settings import Training
 from golfswing_baselines.prediction import with_progress
 from golfswing_baselines.training.learner import Learner
-from golfswing_baselines.training.team import Team
 from golfswing_schemas.errors import GolfSwingError
 
 
@@ -26,26 +25,25 @@ def epoch_batches(count: int, training: Training, seed: int, epoch: int) -> list
     return batches
 
 
-def run_epoch(
-    learner: Learner, team: Team, frames: Frames, seed: int, epoch: int, workers: int
-) -> dict[str, float]:
+def run_epoch(learner: Learner, frames: Frames, seed: int, epoch: int, workers: int) -> dict[str, float]:
     """The mean of each term of the loss. `epoch` counts from 0."""
-    model, training = learner.model, learner.training
-    torch.manual_seed(np.random.default_rng([seed, epoch, team.rank]).integers(2**62))
+    model, training, accelerator = learner.model, learner.training, learner.accelerator
+    rank, size = accelerator.process_index, accelerator.num_processes
+    torch.manual_seed(np.random.default_rng([seed, epoch, rank]).integers(2**62))
     examples = model.examples(frames, epoch)
-    shares = [batch[team.rank :: team.size] for batch in epoch_batches(len(examples), training, seed, epoch)]
+    shares = [batch[rank::size] for batch in epoch_batches(len(examples), training, seed, epoch)]
     batches: Iterable[Batch] = DataLoader(
         examples, batch_sampler=shares, num_workers=workers, collate_fn=model.collate
     )
-    if team.leads:
+    if accelerator.is_main_process:
         batches = with_progress(batches, f"Epoch {epoch + 1}/{training.epochs}")
 
     learner.shared.train()
-    total = torch.zeros((), device=team.device)
+    total = torch.zeros((), device=accelerator.device)
     for index, batch in enumerate(batches):
         losses = learner.step(batch, epoch * len(shares) + index, len(shares))
         total = total + torch.stack(list(losses.values()))
-    means = team.mean(total / len(shares))
+    means = accelerator.reduce(total / len(shares), "mean")
     if not means.isfinite().all():
         raise GolfSwingError(
             f"Training diverged in epoch {epoch + 1}: the loss is not finite. Start a new run with a lower "

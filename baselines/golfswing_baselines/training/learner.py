@@ -3,15 +3,17 @@
 import copy
 import math
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from torch import nn
 from torch.optim import SGD, Adam, AdamW, Optimizer
 
 from golfswing_baselines.models.base import Batch, Losses, Model
-from golfswing_baselines.models.settings import Training
-from golfswing_baselines.training.team import Team
+from golfswing_baselines.models.settings import Training, YoloxSchedule
 from golfswing_baselines.weights.checkpoint import Tensors
 
 
@@ -21,7 +23,28 @@ def learning_rate(training: Training, step: int, steps_per_epoch: int) -> float:
     warmup = min(1.0, (step + 1) / max(training.warmup_steps, 1))
     cosine = training.cosine_to + (1 - training.cosine_to) * (1 + math.cos(math.pi * step / total)) / 2
     drops = 0.1 ** sum(epoch >= after for after in training.drops_after)
-    return training.learning_rate * warmup * cosine * drops * training.epoch_decay**epoch
+    shares = _yolox_shares(training.yolox_schedule, steps_per_epoch) if training.yolox_schedule else [1.0]
+    scheduled = shares[min(step, len(shares) - 1)]
+    return training.learning_rate * warmup * cosine * drops * training.epoch_decay**epoch * scheduled
+
+
+@cache
+def _yolox_shares(schedule: YoloxSchedule, steps_per_epoch: int) -> list[float]:
+    """The share of the rate at each step, until it stays as it is.
+
+    MMEngine's schedulers each change the rate of the step before, so those that overlap have no formula.
+    """
+    warmup, period = schedule.warmup_epochs * steps_per_epoch, schedule.cosine_period * steps_per_epoch
+    begin, end = (epoch * steps_per_epoch for epoch in schedule.cosine_epochs)
+    share, shares = 0.0, []
+    for step in range(max(warmup, end)):
+        if step < warmup:
+            share += (2 * step + 1) / warmup**2
+        if begin < step < end:
+            now, before = (1 + math.cos(math.pi * (at - begin) / period) for at in (step, step - 1))
+            share = schedule.cosine_to + (share - schedule.cosine_to) * now / before
+        shares.append(share)
+    return shares
 
 
 def make_optimizer(model: Model[Any]) -> Optimizer:
@@ -42,27 +65,24 @@ def make_optimizer(model: Model[Any]) -> Optimizer:
 
 
 class Learner:
-    def __init__(self, model: Model[Any], team: Team, precision: torch.dtype) -> None:
-        self.model, self.device, self.precision = model.placed_on(team.device), team.device, precision
+    def __init__(self, model: Model[Any], accelerator: Accelerator) -> None:
+        self.model, self.accelerator = model.placed_on(accelerator.device), accelerator
         self.training: Training = model.config.training
-        self.shared = team.sharing_gradients(model)
         #: The model that is validated and saved.
         self.result = copy.deepcopy(model) if self.training.average_momentum else model
-        self.optimizer = make_optimizer(model)
-        self.scaler = torch.GradScaler(team.device.type, enabled=precision == torch.float16)
+        # This also gives every process the first one's weights.
+        self.shared, self.optimizer = accelerator.prepare(model, make_optimizer(model))
 
     def step(self, batch: Batch, step: int, steps_per_epoch: int) -> Losses:
+        """Learn from one batch, and return its losses. `step` counts from 0 over the whole run."""
         for group in self.optimizer.param_groups:
             group["lr"] = group["pace"] * learning_rate(self.training, step, steps_per_epoch)
-        with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):
-            losses: Losses = self.shared({name: self._moved(value) for name, value in batch.items()})
+        losses: Losses = self.shared(send_to_device(batch, self.accelerator.device))
         self.optimizer.zero_grad()
-        torch.autograd.backward(self.scaler.scale(torch.stack(list(losses.values())).sum()))
+        self.accelerator.backward(torch.stack(list(losses.values())).sum())
         if self.training.clip_norm:
-            self.scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.model.parameters(), self.training.clip_norm)
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
+            self.accelerator.clip_grad_norm_(self.model.parameters(), self.training.clip_norm)
+        self.optimizer.step()
         if momentum := self.training.average_momentum:
             # The average follows closely at first, as in MMDetection's YOLOX.
             self._average(momentum + (1 - momentum) * math.exp(-(step + 1) / 2000))
@@ -86,9 +106,6 @@ class Learner:
             self.result.load_state_dict(tables.pop("average"))
         moments = {int(index): table for index, table in tables.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
-
-    def _moved(self, value: Tensor | list[Tensor]) -> Tensor | list[Tensor]:
-        return [item.to(self.device) for item in value] if isinstance(value, list) else value.to(self.device)
 
     @torch.no_grad()
     def _average(self, share: float) -> None:

@@ -7,23 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import broadcast_object_list
 
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
 from golfswing_baselines.config import build_model
-from golfswing_baselines.devices import choose_precision
+from golfswing_baselines.devices import accelerated
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.settings import Config
 from golfswing_baselines.parts import COCO
 from golfswing_baselines.prediction import predict
-from golfswing_baselines.scoring import METRICS, is_better, score_on
+from golfswing_baselines.scoring import METRICS, is_better, measure
 from golfswing_baselines.training.epochs import run_epoch
 from golfswing_baselines.training.folder import claim_folder
 from golfswing_baselines.training.history import Epoch
 from golfswing_baselines.training.learner import Learner
 from golfswing_baselines.training.subjects import divide
-from golfswing_baselines.training.team import join_team
 from golfswing_baselines.weights.checkpoint import Origin
 from golfswing_baselines.weights.start import start_from
 from golfswing_schemas.errors import GolfSwingError, some
@@ -42,48 +42,59 @@ def train(
     precision: str = "auto",
     workers: int | None = None,
 ) -> list[Epoch] | None:
-    """Train into the folder `out`. The history of all its epochs; None in a process that does not lead.
+    """Train a model on the split `train` into the folder `out`, or resume the run that is there.
 
-    The arguments are the options of `golfswing-baseline train`.
+    Returns the history of all its epochs; None in all processes but the first, which alone validates, prints
+    and touches the folder. The other arguments are the options of `golfswing-baseline train`.
     """
     training, metric = config.training, METRICS[config.task]
+    if config.skeleton != release.skeleton:
+        raise GolfSwingError(
+            f"The configuration is for the skeleton {config.skeleton.name}, and "
+            f"{release.manifest.identity} has another. Give load_preset skeleton=release.skeleton."
+        )
     frames, validation = divide(release, hold_out, keep_last)
     if validation is not None and config.task != "pose3d":
         validation = validation.with_images(training.validation_images)
     with ExitStack() as stack:
-        team = stack.enter_context(join_team(device))
-        say = tell if team.leads else lambda message: None
+        accelerator = stack.enter_context(accelerated(device, precision))
+        leads, place = accelerator.is_main_process, accelerator.device.type
+        say = tell if leads else lambda message: None
         torch.manual_seed(seed)
         model = build_model(config)
-        _check_trainable(model, frames, team.size)
-        start = start_from(model.network, init) if init and team.leads else None
+        _check_trainable(model, frames, accelerator.num_processes)
+        start = start_from(model.network, init) if init and leads else None
         origin = Origin(
             dataset=release.manifest.identity,
             subjects=tuple(frames.subjects),
             seed=seed,
             source=start.source if start else None,
+            inherited=start.subjects if start else {},
         )
         judging = None if validation is None else ", ".join(validation.subjects)
-        settings = origin.model_dump(exclude={"choice"}) | {"validation": judging} | config.model_dump()
+        settings = origin.model_dump(mode="json", exclude={"choice", "inherited"}) | {"validation": judging}
         judges = None if validation is None else some(validation.subjects)
-        folder = stack.enter_context(claim_folder(out, settings, config)) if team.leads else None
-        state, history = team.from_leader(folder.progress() if folder else ({}, []))
+        folder = stack.enter_context(claim_folder(out, settings, config)) if leads else None
+        history: list[Epoch]
+        state, history = broadcast_object_list([*(folder.progress() if folder else ({}, []))])
 
-        learner = Learner(model, team, choose_precision(precision, team.device))
+        learner = Learner(model, accelerator)
         title = f"{config.model} ({config.part}) on {origin.dataset}"
-        say(f"Training {title}: {team.size} × {team.device.type}, {learner.precision}.")
+        bits = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
+        say(f"Training {title}: {accelerator.num_processes} × {place}, {bits}.")
         say(f"The best epoch on {judges} is kept." if judges else "No validation: the last epoch is kept.")
-        if history:
+        if history and folder:
             say(f"{out} holds {len(history)} of {training.epochs} epochs already.")
+            folder.save_history(history, metric, title)
         elif start:
             say(str(start))
         if state:
             learner.restore(state)
-        workers = (4 if team.device.type == "cuda" else 0) if workers is None else workers
+        workers = (4 if place == "cuda" else 0) if workers is None else workers
 
         for number in range(len(history) + 1, training.epochs + 1):
             began = time.monotonic()
-            losses = run_epoch(learner, team, frames, seed, number - 1, workers)
+            losses = run_epoch(learner, frames, seed, number - 1, workers)
             if folder is None:
                 continue
             score = None if validation is None else _validate(learner.result, validation)
@@ -96,7 +107,7 @@ def train(
                 folder.save_model(learner.result.network.state_dict(), config, chosen)
             folder.save_progress(learner.state() if number < training.epochs else {}, history, metric, title)
             say(history[-1].line(training.epochs, metric))
-        return history if team.leads else None
+        return history if leads else None
 
 
 def _check_trainable(model: Model[Any], frames: Frames, processes: int) -> None:
@@ -116,9 +127,4 @@ def _check_trainable(model: Model[Any], frames: Frames, processes: int) -> None:
 
 
 def _validate(model: Model[Any], frames: Frames) -> float | None:
-    columns = predict(model.eval(), frames)
-    try:
-        return score_on(model.config, columns, frames)
-    except GolfSwingError as error:  # The evaluator takes a raw model's nonsense for a mistake in the file.
-        tell(f"This epoch has no validation score: {error}")
-        return None
+    return measure(model.config, predict(model.eval(), frames), frames)[METRICS[model.config.task]]

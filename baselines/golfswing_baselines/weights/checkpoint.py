@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import require_file
 from golfswing_baselines.config import build_model, parse_config
 from golfswing_baselines.models.base import Model
@@ -18,6 +20,7 @@ from golfswing_baselines.models.settings import Config
 from golfswing_baselines.registry import MODELS, folded_name
 from golfswing_schemas.base import Frozen, validate
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import Manifest
 
 Tensors = dict[str, Tensor]
 
@@ -39,11 +42,26 @@ class Origin(Frozen):
     choice: str = ""
     #: The weights that were converted or fine-tuned.
     source: str | None = None
+    #: The subjects that the source was trained on, by the identity of their release.
+    inherited: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
-    def saw(self, name: str, subjects: Collection[str]) -> list[str]:
-        """Those of a release's subjects that the weights were trained on."""
-        same_data = (self.dataset or "").partition("@")[0] == name
-        return sorted(set(subjects) & set(self.subjects)) if same_data else []
+    @property
+    def all_subjects(self) -> dict[str, tuple[str, ...]]:
+        """Everyone that these weights or their sources were trained on, by the identity of the release."""
+        if self.dataset is None:
+            return self.inherited
+        subjects = {*self.subjects, *self.inherited.get(self.dataset, ())}
+        return self.inherited | {self.dataset: tuple(sorted(subjects))}
+
+    def saw(self, manifest: Manifest, subjects: Collection[str]) -> list[str]:
+        """Those of a release's subjects that were trained on, in any version of it or under another name."""
+        seen = {
+            subject
+            for identity, trained in self.all_subjects.items()
+            if identity.startswith(f"{manifest.name}@") or manifest.fingerprint[:12] in identity
+            for subject in trained
+        }
+        return sorted(seen & set(subjects))
 
     def __str__(self) -> str:
         if self.dataset is None:
@@ -70,9 +88,11 @@ class Trained:
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: object) -> None:
+    """Write a safetensors file, whole or not at all, with `header` as JSON in it."""
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     try:
-        save_file(plain, path, {_KEY: json.dumps(header)})
+        with replacing(path) as staged:
+            save_file(plain, staged, {_KEY: json.dumps(header)})
     except SafetensorError as error:
         raise GolfSwingError(f"{path}: cannot be written ({error}). Is the disk full?") from None
 
@@ -90,6 +110,7 @@ def read_tensors(path: Path) -> tuple[Tensors, Any]:
 
 
 def save_checkpoint(path: Path, tensors: Mapping[str, Tensor], config: Config, origin: Origin) -> None:
+    """Write a network's tensors as one of our checkpoints, in the place of any file at `path`."""
     write_tensors(path, tensors, {"config": config.model_dump(), "origin": origin.model_dump()})
 
 
@@ -114,7 +135,7 @@ def find_checkpoint(name: str | Path) -> Path:
 
 
 def load_checkpoint(name: str | Path, device: torch.device | str = "cpu") -> Trained:
-    """See `find_checkpoint` for `name`."""
+    """Load a checkpoint, a run's folder or a model's name (see `find_checkpoint`), ready to predict."""
     path = find_checkpoint(name)
     tensors, header = read_tensors(path) if path.suffix.lower() == SUFFIX else ({}, None)
     if not isinstance(header, dict) or not isinstance(header.get("config"), dict):
@@ -132,6 +153,7 @@ def load_checkpoint(name: str | Path, device: torch.device | str = "cpu") -> Tra
 
 
 def with_weights(config: Config, tensors: Tensors, device: torch.device | str) -> Model[Any]:
+    """The model of `config` with these weights, ready to predict."""
     model = build_model(config)
     model.network.load_state_dict(tensors)
     return model.placed_on(device).eval()

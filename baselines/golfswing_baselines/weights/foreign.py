@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from golfswing.files.textfiles import require_file
-from golfswing.store.release import file_sha256
+from golfswing.store.files import file_sha256
 from golfswing_baselines.weights.checkpoint import SUFFIX, Tensors, read_tensors
 from golfswing_schemas.errors import GolfSwingError
 

@@ -6,12 +6,15 @@ from pathlib import Path
 import torch
 
 from golfswing.files.textfiles import read_toml
+from golfswing.labels import Labels, concatenate
 from golfswing_baselines.config import load_preset
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.prediction import predict
+from golfswing_baselines.models.lifters.mixste import MixSTELifter, on_screen
+from golfswing_baselines.prediction import lifted_spans, predict
 from golfswing_baselines.scoring import METRICS, measure
 from golfswing_baselines.weights.checkpoint import SUFFIX, Trained, load_checkpoint, with_weights
 from golfswing_baselines.weights.convert import convert_checkpoint
+from golfswing_eval import paper_windows
 from golfswing_schemas.errors import GolfSwingError
 
 _SUFFIXES = (".pth", ".bin", SUFFIX)
@@ -22,12 +25,13 @@ class Comparison:
     model: str
     part: str
     metric: str
-    ours: float
+    ours: float | None
     #: None if the authors have no such model, of that size.
     published: float | None
 
 
 def list_checkpoints(folder: Path) -> list[Path]:
+    """The files anywhere below `folder` that are named like checkpoints."""
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES)
     # macOS puts a "._" file beside each file that it copies to another system.
     paths = [path for path in paths if path.is_file() and not path.name.startswith(("._", "resume."))]
@@ -47,8 +51,11 @@ def open_any(path: Path, device: torch.device) -> Trained:
 def compare(trained: Trained, frames: Frames) -> list[Comparison]:
     """With true boxes and true 2D, and for 3D with the authors' way of counting."""
     config = trained.config
-    protocol = {"protocol": "paper"} if config.task == "pose3d" else {}
-    ours = measure(config, predict(trained.model, frames), frames, **protocol)
+    if isinstance(model := trained.model, MixSTELifter):
+        columns = _lifted_in_windows(model, frames)
+    else:
+        columns = predict(model, frames)
+    ours = measure(config, columns, frames, **({"protocol": "paper"} if config.task == "pose3d" else {}))
     published = (
         read_toml(Path(__file__).with_name("published.toml")).get(config.model, {}).get(config.part, {})
     )
@@ -56,3 +63,16 @@ def compare(trained: Trained, frames: Frames) -> list[Comparison]:
         published = {}
     metrics = published or [METRICS[config.task]]
     return [Comparison(config.model, config.part, name, ours[name], published.get(name)) for name in metrics]
+
+
+def _lifted_in_windows(model: MixSTELifter, frames: Frames) -> Labels:
+    """A row for each slot of each of the authors' windows: a frame that lies in two is predicted twice."""
+    labels, indices, parts = frames.labels, frames.target_of(model.config).point_indices, []
+    if model.config.network.frames != paper_windows(1).shape[1]:
+        return predict(model, frames)
+    for span in lifted_spans(frames):
+        size_px = labels["width"][span.start], labels["height"][span.start]
+        for rows in span.start + paper_windows(span.stop - span.start):
+            points = on_screen(labels["keypoints_2d"][rows][:, indices], *size_px)
+            parts.append({"id": labels["id"][rows], "keypoints_3d": model.lift_window(points)})
+    return concatenate(parts)

@@ -3,13 +3,20 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import hf_hub_download
 from torch import nn
 
-from golfswing_baselines.weights.checkpoint import MODEL_FILE, SUFFIX, Tensors, find_checkpoint, read_tensors
+from golfswing_baselines.weights.checkpoint import (
+    MODEL_FILE,
+    SUFFIX,
+    Origin,
+    Tensors,
+    find_checkpoint,
+    read_tensors,
+)
 from golfswing_baselines.weights.foreign import read_foreign
+from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some
 
 HUB = "hf:"
@@ -31,6 +38,8 @@ class Start:
     #: Layers that start anew, because their size changes or because the source has no such layer.
     resized: tuple[str, ...]
     absent: tuple[str, ...]
+    #: See `Origin.inherited`.
+    subjects: dict[str, tuple[str, ...]]
 
     def __str__(self) -> str:
         lines = [f"Took {self.taken:,} tensors from {self.source}."]
@@ -57,8 +66,11 @@ def start_from(network: nn.Module, init: str) -> Start:
         )
     network.load_state_dict(taken, strict=False)
     absent = {_layer(name) for name in parameters if name not in given}
-    source = init if init.startswith(HUB) else foreign.source + _its_origin(path)
-    return Start(source, len(taken), tuple(sorted(resized)), tuple(sorted(absent)))
+    origin = _origin_of(path)
+    # So that weights which began on simulated data still say so.
+    history = f", which was trained on {origin.dataset}" if origin.dataset else ""
+    source = init if init.startswith(HUB) else foreign.source + history
+    return Start(source, len(taken), tuple(sorted(resized)), tuple(sorted(absent)), origin.all_subjects)
 
 
 def _layer(name: str) -> str:
@@ -77,11 +89,9 @@ def _as_backbone(tensors: Tensors) -> Tensors:
     return renamed
 
 
-def _its_origin(path: Path) -> str:
-    """So that weights which began on simulated data still say so."""
-    header: Any = read_tensors(path)[1] if path.suffix.lower() == SUFFIX else None
-    dataset = header.get("origin", {}).get("dataset") if isinstance(header, dict) else None
-    return f", which was trained on {dataset}" if dataset else ""
+def _origin_of(path: Path) -> Origin:
+    header = read_tensors(path)[1] if path.suffix.lower() == SUFFIX else None
+    return validate(Origin, header.get("origin", {}), path) if isinstance(header, dict) else Origin()
 
 
 def _from_hub(repository: str) -> Path:

@@ -71,7 +71,9 @@ class FasterRcnnDetector(Detector[FasterRcnnConfig]):
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames = frames.with_images()
-        return Examples(np.arange(len(frames)), partial(_example, self.config, frames))
+        return Examples(
+            frames.settled(self.config.target.box_classes), partial(_example, self.config, frames)
+        )
 
     @staticmethod
     def collate(samples: list[Sample]) -> Batch:

@@ -18,7 +18,6 @@ from golfswing_baselines.models.base import Boxes, to_numpy
 from golfswing_baselines.models.pictures import Recolouring, move, placing, warp
 from golfswing_baselines.models.settings import Chance
 from golfswing_schemas.base import Frozen
-from golfswing_schemas.skeleton import GOLFPOSE
 
 GREY = 114
 
@@ -77,7 +76,7 @@ def random_scene(
     matrix = placing(centre, target, changes.zoom ** rng.uniform(-1, 1), mirror=rng.random() < changes.flip)
     if changes.redraw_boxes:
         points = move(matrix, frames.labels["keypoints_2d"][row] * factors[:2]) / factors[:2]
-        drawn = box_columns(points[None], (frame.shape[1], frame.shape[0]), GOLFPOSE)
+        drawn = box_columns(points[None], (frame.shape[1], frame.shape[0]), frames.release.skeleton)
         boxes = corners(np.vstack([drawn[f"box_{part}"] for part in parts])) * factors
         picture, matrix = warp(picture, matrix, (width, height), GREY), np.eye(3)
     else:

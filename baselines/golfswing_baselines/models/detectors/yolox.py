@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import box_area, box_convert, box_iou
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.torch import collate_lists
 from golfswing.torch.common import Sample
 from golfswing_baselines.frames import Examples, Frames
@@ -51,7 +51,8 @@ class YoloxDetector(Detector[YoloxConfig]):
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames, mixed = frames.with_images(), epoch < self.config.augmentation.mosaic_epochs
-        return Examples(np.arange(len(frames)), partial(_example, self.config, frames, mixed))
+        rows = frames.settled(self.config.target.box_classes)
+        return Examples(rows, partial(_example, self.config, frames, rows if mixed else None))
 
     @staticmethod
     def collate(samples: list[Sample]) -> Batch:
@@ -96,14 +97,17 @@ class YoloxDetector(Detector[YoloxConfig]):
         return best_boxes(boxes[kept], scores[kept], classes[kept], _OVERLAP)
 
 
-def _example(config: YoloxConfig, frames: Frames, mixed: bool, row: int, rng: np.random.Generator) -> Sample:
+def _example(
+    config: YoloxConfig, frames: Frames, others: Ints | None, row: int, rng: np.random.Generator
+) -> Sample:
+    """With `others`, four of those rows are mixed into the picture."""
     size, changes = config.network.input_px, config.augmentation
-    rows = [row, *rng.integers(len(frames), size=4 * mixed).tolist()]
+    rows = [row] if others is None else [row, *rng.choice(others, 4).tolist()]
     scene, *more = (random_scene(frames, r, config.target.box_classes, size, changes, rng) for r in rows)
-    if mixed:
+    if more:
         scene = mixup(mosaic(more, size, rng), scene, rng)
     picture = _padded(recolour(scene.picture, changes.colour, rng), size)
-    return replace(scene, picture=picture).sample(mixed=mixed)
+    return replace(scene, picture=picture).sample(mixed=bool(more))
 
 
 def _padded(picture: Bytes, size_px: tuple[int, int]) -> Bytes:

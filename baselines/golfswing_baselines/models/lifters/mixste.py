@@ -22,10 +22,10 @@ from golfswing_baselines.networks.layers import TransformerSize
 from golfswing_baselines.networks.mixste import MixSTE
 from golfswing_baselines.view import View
 from golfswing_schemas.base import AnyCase, Frozen
-from golfswing_schemas.skeleton import INDEX, LINKS
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
+#: The authors' weight for each point of the skeleton golfpose. In other skeletons all weigh the same.
 _WEIGHTS = (1, 1, 2.5, 2.5, 1, 2.5, 2.5, 1, 1, 1, 1.5, 1.5, 4, 4, 1.5, 4, 4, 4, 4, 4, 4, 4)
-_BONES = [(INDEX["heel"] if end == INDEX["toe_up"] else start, end) for start, end in LINKS]
 _VIEWS: dict[str, list[Viewpoints | None]] = {
     "real": [None],
     "turns": [quarter_turns],
@@ -74,24 +74,27 @@ class MixSTELifter(Lifter[MixSTEConfig]):
         )
         sources = [windows(viewpoints=view) for view in _VIEWS[changes.views]]
         labels = sources[0].labels
-        usable = np.isin(labels["id"], frames.labels["id"]) & np.isfinite(labels["keypoints_3d"][:, 0, 0])
+        usable = np.isin(labels["id"], frames.labels["id"][np.isfinite(frames.roots_m[:, 0])])
         rows = np.flatnonzero([usable[start:stop][:length].any() for start, stop in sources[0].windows])
         return Examples(rows, partial(_example, sources, changes.noise))
 
     def forward(self, batch: Batch) -> Losses:
-        return lifting_losses(self.network(batch["points"]), batch["poses"], batch["known"])
+        return lifting_losses(
+            self.network(batch["points"]), batch["poses"], batch["known"], self.config.skeleton
+        )
 
     @torch.no_grad()
     def lift_window(self, points: Floats) -> Floats:
-        """From (frames, K, 2), NaN where unknown, to (frames, K, 3) with the root at 0."""
+        """From (frames, K, 2), NaN where unknown, to (frames, K, 3).
+
+        As in the authors' code, the root is left where the network puts it, which is near 0.
+        """
         window = self.tensor(bridged(points)).float()[None]
         poses = self.network(window)
         if self.config.network.flip_test:
             order = self.config.target.flip_order
             mirror = window.new_tensor([-1, 1, 1])
             poses = (poses + self.network(window[:, :, order] * mirror[:2])[:, :, order] * mirror) / 2
-        # As in the authors' code, the root is set to 0 and not subtracted.
-        poses[:, :, 0] = 0
         return to_numpy(poses[0])
 
     def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
@@ -128,11 +131,14 @@ def on_screen(pixels: Floats, width: int, height: int) -> Floats:
     return (2 * pixels - (width, height)) / width
 
 
-def lifting_losses(found: Tensor, truth: Tensor, known: Tensor) -> Losses:
+def lifting_losses(found: Tensor, truth: Tensor, known: Tensor, skeleton: Skeleton) -> Losses:
     """The authors' terms, on poses (batch, frames, K, 3), over what is `known` (batch, frames, K)."""
-    weights = found.new_tensor(_WEIGHTS[: found.shape[2]])
+    count, links = found.shape[2], skeleton.link_indices()
+    weights = found.new_tensor(_WEIGHTS[:count] if skeleton == GOLFPOSE else (1,) * count)
+    if skeleton == GOLFPOSE:  # In their code, the upper toe hangs on the heel.
+        links[-1] = (GOLFPOSE.index("heel"), GOLFPOSE.index("toe_up"))
     steps, known_steps = found.diff(dim=1), known[:, 1:] & known[:, :-1]
-    starts, ends = map(list, zip(*(bone for bone in _BONES if bone[1] < found.shape[2]), strict=True))
+    starts, ends = ([link[side] for link in links if max(link) < count] for side in (0, 1))
     bone_changes = (steps[:, :, ends] - steps[:, :, starts]).norm(dim=-1)
 
     def mean(values: Tensor, counted: Tensor) -> Tensor:

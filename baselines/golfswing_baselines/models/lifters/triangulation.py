@@ -10,7 +10,7 @@ from golfswing.arrays import Floats
 from golfswing.geometry.track import runs
 from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing.labels import Labels, concatenate
-from golfswing_baselines.frames import Frames
+from golfswing_baselines.frames import Frames, root_of
 from golfswing_baselines.models.lifters.gaps import bridged
 from golfswing_baselines.prediction import lifted_spans, with_progress
 from golfswing_baselines.view import calibrated_view, clip_camera
@@ -69,11 +69,11 @@ def triangulate_clip(own: Sighting, others: list[Sighting]) -> Floats:
 
 
 def triangulate(frames: Frames, keypoints: Floats | None = None) -> Labels:
-    """A submission, from the true 2D points or from `keypoints` (frames, 22, 2), NaN where there are none."""
+    """A submission, from the true 2D points or from `keypoints` (frames, K, 2), NaN where there are none."""
     labels = frames.labels
     pixels = labels["keypoints_2d"] if keypoints is None else keypoints
     trials: dict[str, list[slice]] = defaultdict(list)
-    for rows in lifted_spans(labels):
+    for rows in lifted_spans(frames):
         trials[f"{labels['subject'][rows.start]}/{labels['trial'][rows.start]}"].append(rows)
 
     parts, blind = [{"id": np.empty(0, np.int64), "keypoints_3d": np.empty((0, *pixels.shape[1:2], 3))}], []
@@ -83,7 +83,8 @@ def triangulate(frames: Frames, keypoints: Floats | None = None) -> Labels:
             poses = triangulate_clip(own, [other for other in sightings if other is not own])
             if (np.isnan(poses) & ~np.isnan(labels["keypoints_3d"][rows])).any():
                 blind.append(trial)
-            parts.append({"id": labels["id"][rows], "keypoints_3d": np.nan_to_num(poses - poses[:, :1])})
+            poses = np.nan_to_num(poses - root_of(poses, frames.release.skeleton))
+            parts.append({"id": labels["id"][rows], "keypoints_3d": poses})
     if blind:
         raise GolfSwingError(
             f"Cannot triangulate {some(blind)}: each point must be seen at some time by two cameras, from "

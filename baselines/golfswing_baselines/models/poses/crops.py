@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.torch.common import Sample, as_sample
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.models.pictures import Recolouring, move, placing, recolour, warp
@@ -75,12 +75,15 @@ def crop_example(
     mirror = rng.random() < changes.flip
     matrix = coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
 
-    cells = (
-        move(matrix, points[target.flip_order] if mirror else points) * coding.grid(STRIDE) / coding.grid(1)
-    )
-    reach = 3 * coding.sigma
-    known = ((cells > -reach) & (cells < coding.grid(STRIDE) + reach)).all(axis=1)
     picture = recolour(warp(frames.picture(row), matrix, coding.input_px), changes.colour, rng)
+    return crop_sample(coding, picture, move(matrix, points[target.flip_order] if mirror else points))
+
+
+def crop_sample(coding: CropCoding, picture: Bytes, pixels: Floats) -> Sample:
+    """The sample of a crop and its points (K, 2). Those far outside it are not known, as in MMPose."""
+    cells = pixels * coding.grid(STRIDE) / coding.grid(1)
+    nearest, reach = np.floor(cells + 0.5), 3 * coding.sigma
+    known = ((nearest + reach >= -1) & (nearest - reach < np.array(coding.input_px) / STRIDE)).all(axis=1)
     return as_sample(picture=picture, points=np.nan_to_num(cells), known=known)
 
 

@@ -179,12 +179,18 @@ def _example(config: DekrConfig, frames: Frames, row: int, rng: np.random.Genera
     zoom = side / size.min() / rng.uniform(min(changes.scale), max(changes.scale))
     mirror = rng.random() < changes.flip
     matrix = placing(source, np.full(2, side / 2), zoom, changes.rotation_deg * rng.uniform(-1, 1), mirror)
-    cells = move(matrix, points[config.target.flip_order] if mirror else points) / STRIDE
-    known = ((cells >= 0) & (cells < side / STRIDE)).all(axis=1)
+    picture = recolour(warp(picture, matrix, (side, side)), changes.colour, rng)
+    return square_sample(picture, move(matrix, points[config.target.flip_order] if mirror else points))
+
+
+def square_sample(picture: Bytes, pixels: Floats) -> Sample:
+    """The sample of a square picture and one pose (K, 2) in it, NaN where a point is not labelled."""
+    cells = pixels / STRIDE
+    known = ((cells >= 0) & (cells < len(picture) / STRIDE)).all(axis=1)
     shown = cells[known] if known.any() else np.zeros((1, 2))
     diagonal = np.linalg.norm(np.ptp(shown, axis=0))
     return as_sample(
-        picture=recolour(warp(picture, matrix, (side, side)), changes.colour, rng),
+        picture=picture,
         points=np.nan_to_num(cells),
         known=known,
         centre=shown.mean(axis=0),

@@ -1,13 +1,15 @@
 """From a clip's rays to its poses: windows through the network, then what holds over the whole clip."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats, Ints
 from golfswing_baselines.models.lifters.gaps import bridged, bridged_within
 from golfswing_baselines.models.rays.lengths import body_size, keep_lengths
-from golfswing_baselines.models.rays.pace import WINDOW_S, motion_fps
+from golfswing_baselines.models.rays.pace import motion_fps
 from golfswing_baselines.models.rays.smoothing import jitter, smoothed
 from golfswing_baselines.parts import GOLFER
 from golfswing_baselines.view import View
@@ -23,12 +25,25 @@ _SIZE_SPREAD, _FOOT_SPREAD_M = 0.06, 0.02
 _FEWEST_POINTS, _WINDOWS_FOR_LENS = 3, 16
 
 
-def lift_clip(rays: Floats, view: View, place: Place, length: int, foot_height_m: float) -> Floats:
+def lift_clip(
+    rays: Floats, view: View, place: Place, length: int, step_s: float, foot_height_m: float
+) -> Floats:
     """From rays (frames, 22, 3), NaN where nothing was seen, to metres from the camera.
 
-    Frames far from any sight of the golfer are bridged in time. With no such sight at all, all is NaN.
+    A window has `length` frames, about `step_s` apart. Frames far from any sight of the golfer are bridged
+    in time. With no such sight at all, all is NaN.
     """
-    stride = max(1, round(motion_fps(rays, view.fps) * WINDOW_S / length))
+    filmed = np.flatnonzero(np.isfinite(rays[..., 0]).any(axis=1))
+    if len(filmed) > 3 and (step := int(np.gcd.reduce(np.diff(filmed)))) > 1:
+        # Only every nth frame has a picture, so those are the clip, and the others are read off a spline.
+        rows, slower = (
+            np.arange(filmed[0], filmed[-1] + 1, step),
+            replace(view, fps=view.fps and view.fps / step),
+        )
+        if np.isnan(poses := lift_clip(rays[rows], slower, place, length, step_s, foot_height_m)).any():
+            return np.full(rays.shape, np.nan)
+        return np.asarray(CubicSpline(rows, poses)(np.arange(len(rays)).clip(rows[0], rows[-1])))
+    stride = max(1, round(motion_fps(rays, view.fps) * step_s))
     noise = jitter(rays)
     # Across a gap shorter than a window's step, a straight line is better than the network.
     rays = bridged_within(rays, stride)

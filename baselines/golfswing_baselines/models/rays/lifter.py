@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from golfswing.arrays import Floats
@@ -33,6 +33,8 @@ _WINDOWS_AT_ONCE = 32
 class RayNetwork(Frozen):
     #: The length of a window.
     frames: Annotated[int, Field(ge=2)]
+    #: The time between its frames. Together they should span a swing, which takes about 2 s.
+    step_s: PositiveFloat = 1 / 16
     transformer: TransformerSize
 
 
@@ -113,7 +115,9 @@ class RayLifter(Lifter[RayConfig]):
     def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
         rays = view.rays(np.array([*pixels]).reshape(-1, _POINTS, 2))
         place, foot_height_m = partial(self.place, view), self.network.foot_height_m.item()
-        poses = lift_clip(rays, view, place, self.config.network.frames, foot_height_m)
+        poses = lift_clip(
+            rays, view, place, self.config.network.frames, self.config.network.step_s, foot_height_m
+        )
         return iter(poses - poses[:, :1])
 
     @torch.no_grad()
@@ -158,7 +162,10 @@ def ray_losses(found: Tensor, truth: Tensor, real: Tensor) -> Losses:
 
 
 def _example(swings: Swings, config: RayConfig, clip: int, rng: np.random.Generator) -> Sample:
-    drawn = draw_windows(swings, torch.tensor([clip]), config.network.frames, config.augmentation.own_camera)
+    size = config.network
+    drawn = draw_windows(
+        swings, torch.tensor([clip]), size.frames, size.step_s, config.augmentation.own_camera
+    )
     return {name: values[0] for name, values in drawn.items()}
 
 

@@ -9,8 +9,6 @@ from golfswing_baselines.models.rays.facing import RADIUS_M
 from golfswing_baselines.parts import GOLFER
 from golfswing_schemas.skeleton import GOLFPOSE
 
-#: A window spans about this long, which is a whole swing.
-WINDOW_S = 2.0
 #: For a clip with no times and no swing. The authors' loader says 50, and their paper 100.
 ASSUMED_FPS = 50.0
 _HANDS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]

@@ -29,7 +29,7 @@ from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
 from golfswing_baselines.weights.start import start_from
 from golfswing_builders.simulator import training_swing, true_keypoints
 
-_FPS, _GOLFERS, _GOLFERS_A_JOB = 120, 24_000, 50
+_FPS, _GOLFERS_A_JOB = 120, 50
 #: Batches that are drawn at once, so that their many small operations are started less often.
 _BATCHES_AT_ONCE = 8
 _WARMUP_STEPS, _REPORT_S = 200, 20
@@ -41,15 +41,15 @@ def simulated(numbers: range) -> list[Floats]:
     return [true_keypoints(s, np.arange(0, s.duration_s, 1 / _FPS)).astype(np.float32) for s in swings]
 
 
-def growing_swings(pool: ProcessPoolExecutor, device: torch.device) -> Iterator[Swings]:
+def growing_swings(pool: ProcessPoolExecutor, golfers: int, device: torch.device) -> Iterator[Swings]:
     """Without end: the swings that have been simulated so far."""
-    starts = range(0, _GOLFERS, _GOLFERS_A_JOB)
+    starts = range(0, golfers, _GOLFERS_A_JOB)
     jobs = [pool.submit(simulated, range(start, start + _GOLFERS_A_JOB)) for start in starts]
     clips: list[Floats] = []
     while True:
         done = [*takewhile(lambda job: job.done(), jobs)] or jobs[:1]
         # Each copy to the device takes a while, so one is made only for half as many again.
-        if len(done) * _GOLFERS_A_JOB >= min(1.5 * len(clips), _GOLFERS) and len(clips) < _GOLFERS:
+        if len(done) * _GOLFERS_A_JOB >= min(1.5 * len(clips), golfers) and len(clips) < golfers:
             clips = [clip for job in done for clip in job.result()]
             swings = Swings.of(clips, [_FPS] * len(clips), np.zeros((len(clips), 3)), device)
         yield swings
@@ -84,6 +84,7 @@ def main(
     init: Annotated[str | None, typer.Option(help="An earlier result, to train further.")] = None,
     learning_rate: float = 0.002,
     batch_size: int = 512,
+    golfers: Annotated[int, typer.Option(min=1, help="The most that are simulated.")] = 24_000,
     workers: Annotated[int, typer.Option(help="Processes that simulate golfers.")] = 3,
     seed: int = 0,
     changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
@@ -96,16 +97,16 @@ def main(
     torch.manual_seed(seed)
     model = RayLifter(RayConfig.model_validate(config))
     source = start_from(model.network, init).source if init else None
-    optimizers = make_optimizers(model.to(device))
+    size, optimizers = model.config.network, make_optimizers(model.to(device))
     with new_file(out) as staged, ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         began, steps, reported_s = time.monotonic(), 0, 0.0
-        for swings in growing_swings(pool, device):
+        for swings in growing_swings(pool, golfers, device):
             if (spent_s := time.monotonic() - began) >= 60 * minutes:
                 break
             share = spent_s / (60 * minutes)
             rate = learning_rate * min(1 - share, (steps + 1) / _WARMUP_STEPS)
             clips = torch.randint(len(swings), (_BATCHES_AT_ONCE * batch_size,), device=device)
-            drawn = model.sight(draw_windows(swings, clips, model.config.network.frames, own_camera=0))
+            drawn = model.sight(draw_windows(swings, clips, size.frames, size.step_s, own_camera=0))
             for batch in drawn.split(batch_size):
                 losses = learn(model, optimizers, batch, rate)
                 steps += 1

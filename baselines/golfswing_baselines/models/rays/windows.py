@@ -14,7 +14,7 @@ from golfswing.arrays import Floats
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import clip_slices
 from golfswing_baselines.frames import Frames
-from golfswing_baselines.models.rays.pace import ASSUMED_FPS, WINDOW_S
+from golfswing_baselines.models.rays.pace import ASSUMED_FPS
 from golfswing_baselines.view import clip_camera, frame_rate
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -64,8 +64,10 @@ def read_swings(frames: Frames) -> Swings:
     return Swings.of(poses, rates, np.array(places))
 
 
-def draw_windows(swings: Swings, clips: Tensor, length: int, own_camera: float) -> dict[str, Tensor]:
-    """A window of `length` frames from each of `clips` (B,), at a random rate, mirrored half of the time.
+def draw_windows(
+    swings: Swings, clips: Tensor, length: int, step_s: float, own_camera: float
+) -> dict[str, Tensor]:
+    """A window of `length` frames, about `step_s` apart, from each of `clips` (B,). Half are mirrored.
 
     The result has `poses` (B, T, 22, 3), `camera` (B, 3), `times_s` (B, T) and `real` (B, T). Slots beyond
     the clip repeat its first or last frame, and are not real. `own_camera` is the chance of the clip's own.
@@ -75,7 +77,7 @@ def draw_windows(swings: Swings, clips: Tensor, length: int, own_camera: float) 
 
     # Mostly near the step that prediction takes; sometimes as in slow motion, or in a single picture.
     pace = torch.where(chance() < 0.88, 1.1 * chance() - 0.55, -0.55 - 1.3 * chance()).exp()
-    stride = (pace * fps * WINDOW_S / length).round().clamp(min=1) * (chance() > 0.02)
+    stride = (pace * fps * step_s).round().clamp(min=1) * (chance() > 0.02)
     span = stride * (length - 1)
     first = ((last - span) * chance() + 0.3 * span * (chance() - 0.5)).round()
     slots = (first + stride * torch.arange(length, device=device)).long()
