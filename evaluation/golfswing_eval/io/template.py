@@ -81,8 +81,9 @@ def as_cell(text: str) -> str:
     return "'" + text if re.match(r"\s*[-+=@]", text) else text
 
 
-def write_submission(path: Path, columns: Labels) -> None:
+def write_submission(path: str | Path, columns: Labels) -> None:
     """Write a submission's arrays to a new file, in the format that its name says. JSON has null for NaN."""
+    path, columns = Path(path), {name: np.asarray(values) for name, values in columns.items()}
     suffix = path.suffix.lower()
     if suffix not in FORMATS or (suffix == ".json" and "score" not in columns):
         raise GolfSwingError(f"{path}: end the name in .parquet or .npz, or for 2D predictions in .json.")
