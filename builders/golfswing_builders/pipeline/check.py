@@ -75,8 +75,14 @@ def check_motions(clips: Sequence[Clip], inputs: Inputs) -> None:
     """Refuse what is wrong before any pixel is read."""
     problems, split = Problems(), split_of(inputs.recipe)
     motions = [
-        mocap_signature(describe_trial(c.trial), split[c.trial.subject], c.motion.track.positions_m[c.frames])
-        for c in {clip.key[:2]: clip for clip in clips}.values()
+        mocap_signature(
+            describe_trial(c.trial),
+            split[c.trial.subject],
+            c.motion.track.positions_m[c.frames],
+            (inputs.files[inputs.folder / c.trial.mocap].sha256, c.trial.prefix),
+            c.frames,
+        )
+        for c in {clip.key[:2]: clip for clip in clips if len(clip.frames)}.values()
     ]
     refuse_copies(motions, "mocap recording", problems)
     for clip in clips:
@@ -90,9 +96,9 @@ def check_clips(clips: Sequence[Clip], inputs: Inputs) -> list[Clip]:
     """The synced clips with their cameras, in order of key; or one error that tells all problems."""
     problems, split, checked = Problems(), split_of(inputs.recipe), []
     videos = [
-        video_signature(f"{clip},", split[clip.trial.subject], clip.thumbnails)
-        for clip in clips
-        if clip.thumbnails is not None and len(clip.thumbnails)
+        video_signature(f"{c},", split[c.trial.subject], c.thumbnails, c.file.sha256, c.frames)
+        for c in clips
+        if c.file and c.thumbnails is not None and len(c.thumbnails)
     ]
     refuse_copies(videos, "video", problems)
     for clip in clips:

@@ -1,7 +1,8 @@
 """Finding one recording in two splits by its content, so that a copy saved in another form is found too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -21,29 +22,50 @@ class Signature:
     name: str
     split: str
     values: Floats
+    #: What stands for its file, if that is known, and the frames of it that are used.
+    file: Hashable
+    frames: Iterable[int]
 
 
-def mocap_signature(name: str, split: str, positions_m: Floats) -> Signature:
+def mocap_signature(
+    name: str, split: str, positions_m: Floats, file: Hashable = None, frames: Iterable[int] = ()
+) -> Signature:
     """From keypoints (T, K, 3): each one's distance from their centre, which no choice of axes changes."""
     poses = positions_m[np.isfinite(positions_m[..., 0]).sum(axis=1) >= _LEAST_KEYPOINTS]
     distances = np.linalg.norm(poses - np.nanmean(poses, axis=1, keepdims=True), axis=-1)
-    return Signature(name, split, np.nan_to_num(distances) / 0.002)
+    return Signature(name, split, np.nan_to_num(distances) / 0.002, file, frames)
 
 
-def video_signature(name: str, split: str, thumbnails: Bytes) -> Signature:
+def video_signature(
+    name: str, split: str, thumbnails: Bytes, file: Hashable = None, frames: Iterable[int] = ()
+) -> Signature:
     """From tiny gray frames (T, H, W), less their brightness and contrast, which an encoder may change."""
     values = thumbnails.reshape(len(thumbnails), -1).astype(np.float64)
     values -= values.mean(axis=1, keepdims=True)
-    return Signature(name, split, values / (0.06 * np.maximum(values.std(axis=1, keepdims=True), 20)))
+    return Signature(
+        name, split, values / (0.06 * np.maximum(values.std(axis=1, keepdims=True), 20)), file, frames
+    )
 
 
 def refuse_copies(signatures: Sequence[Signature], kind: str, problems: Problems) -> None:
     """Add a problem for each two recordings in different splits that are one. `kind` says what they are."""
-    for first, second in sorted({tuple(sorted(pair)) for pair in _copies(signatures)}):
+    for first, second in sorted(
+        {tuple(sorted(pair)) for pair in (*_same_file(signatures), *_copies(signatures))}
+    ):
         problems.add(
             f"{first} and {second} are the same {kind}, in different splits. Correct a path, keep them in "
-            "one split, or give each its own range_s."
+            "one split, or give each its own range_s or prefix."
         )
+
+
+def _same_file(signatures: Sequence[Signature]) -> Iterator[tuple[str, str]]:
+    by_file: dict[Hashable, list[Signature]] = {}
+    for signature in signatures:
+        if signature.file:
+            by_file.setdefault(signature.file, []).append(signature)
+    for first, second in (pair for users in by_file.values() for pair in combinations(users, 2)):
+        if first.split != second.split and not set(first.frames).isdisjoint(second.frames):
+            yield first.name, second.name
 
 
 def _copies(signatures: Sequence[Signature]) -> Iterator[tuple[str, str]]:

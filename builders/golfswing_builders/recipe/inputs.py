@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from golfswing_builders.calibration.rig import calibration_inputs
 from golfswing_builders.jobs.job import HashedFile, hash_file
 from golfswing_builders.jobs.threads import each
 from golfswing_builders.motion.keypoints import BUILT_IN, marker_set_file
-from golfswing_builders.recipe.read import describe_trial, split_of, trial_cameras, used_cameras
+from golfswing_builders.recipe.read import describe_trial, trial_cameras, used_cameras
 from golfswing_builders.video.pictures import list_pictures
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.manifest import Source
@@ -51,7 +50,6 @@ def hash_inputs(recipe: Recipe, recipe_path: Path, workers: int | None) -> Input
             inputs[f"{_role(trial)}/prefix"] = hashlib.sha256(
                 repr(trial.prefix).encode() + recording
             ).hexdigest()
-    _refuse_repeats(recipe, recipe_path, inputs)
     stored = _without_paths(recipe)
     if skeleton.name not in SKELETONS:
         _withhold(stored, "skeleton")
@@ -94,23 +92,6 @@ def _input_paths(recipe: Recipe, recipe_path: Path) -> dict[str, Path]:
                 paths[f"{_role(trial)}/{role}"] = path
     problems.raise_if_any(recipe_path)
     return paths
-
-
-def _refuse_repeats(recipe: Recipe, recipe_path: Path, inputs: dict[str, str]) -> None:
-    """A trial that was copied in the recipe and only renamed would put one swing in both train and test."""
-    alike: dict[tuple[str, tuple[str, ...]], list[Trial]] = {}
-    for trial in recipe.trials:
-        alike.setdefault((inputs[f"{_role(trial)}/mocap"], trial.prefix), []).append(trial)
-    problems, split = Problems(), split_of(recipe)
-    for trials in alike.values():
-        for a, b in combinations(trials, 2):
-            apart = a.range_s and b.range_s and (a.range_s[1] < b.range_s[0] or b.range_s[1] < a.range_s[0])
-            if split[a.subject] != split[b.subject] and not apart:
-                problems.add(
-                    f"{describe_trial(a)} and {describe_trial(b)} are the same mocap recording, in different "
-                    "splits. Correct a path, or give each its own range_s or prefix."
-                )
-    problems.raise_if_any(recipe_path)
 
 
 def _without_paths(recipe: Recipe) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def test_sessions_ranges_and_trials_without_video(lab, recipe, build):
 
 def test_a_window_on_the_sensor_shifts_the_labels(lab, recipe, build):
     for number in (1, 2):
-        write_video(lab / f"Jane Roe {number}.mp4", [numbered(0, (240, 200))] * 3)
+        write_video(lab / f"Jane Roe {number}.mp4", [numbered(number, (240, 200))] * 3)
     recipe["cameras"]["front"]["window_px"] = [30, 10]
     labels = build().arrays("train")
     assert labels["keypoints_2d"][0, 0] == pytest.approx([130, 110], abs=1e-4)
@@ -156,7 +156,7 @@ FAULTS = {
     "has no frame in": lambda r, lab: r["trials"][1].update(offset_s={"front": 9}),
     "range_s lies outside": lambda r, lab: r["trials"][1].update(range_s=[5, 6]),
     "mirrors the motion": lambda r, lab: r.update(mocap={"axes": ["x", "z", "y"]}),
-    "no keypoint of the skeleton golfpose is defined": lambda r, lab: r.pop("keypoints"),
+    "no keypoint is defined": lambda r, lab: r.pop("keypoints"),
     "'../up' is not allowed": lambda r, lab: r.update(name="../up"),
     "kept for other data": lambda r, lab: r.update(name="golfswing-paper"),
     "which only solve = true uses": lambda r, lab: r["cameras"]["front"].update(hints="clicks.csv"),

@@ -73,6 +73,19 @@ def test_a_video_that_was_encoded_again_is_refused(lab, build):
         build()
 
 
+@pytest.mark.parametrize("offset_s", [-0.2, -0.3])
+def test_one_file_may_be_shared_only_by_its_separate_parts_even_if_nothing_moves(
+    lab, recipe, build, offset_s
+):
+    write_video(lab / "Jane Roe 1.mp4", [numbered(0, (320, 240))] * 30)
+    recipe["trials"][1] |= {"videos": recipe["trials"][0]["videos"], "offset_s": {"front": offset_s}}
+    if offset_s == -0.3:
+        assert build().arrays()["frame"].tolist() == list(range(30))
+    else:
+        with pytest.raises(GolfSwingError, match="are the same video"):
+            build()
+
+
 def test_real_video_is_known_again_when_cut_shrunk_and_compressed(samples, tmp_path):
     def signature(split, video, frames):
         return video_signature(split, split, np.array(list(video.grays(frames, (12, 12)))))

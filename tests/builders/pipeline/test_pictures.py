@@ -111,7 +111,7 @@ def fine_pattern(lab, recipe):
     board = np.indices((240, 320)) // 4
     picture = np.repeat((board.sum(axis=0) % 2 * 200 + 30).astype(np.uint8)[..., None], 3, axis=2)
     for number in (1, 2):
-        write_video(lab / f"Jane Roe {number}.mp4", [picture] * 20)
+        write_video(lab / f"Jane Roe {number}.mp4", [picture] * (20 + number))
     recipe["faces"] = "blur"
 
 
