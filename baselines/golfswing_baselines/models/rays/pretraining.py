@@ -56,18 +56,16 @@ def growing_swings(pool: ProcessPoolExecutor, golfers: int, device: torch.device
 
 
 def make_optimizers(model: RayLifter) -> list[Optimizer]:
-    """Muon for the transformer's matrices, which it trains in fewer steps, and AdamW for the rest."""
-    named = dict(model.network.named_parameters())
-    inner = {name for name, values in named.items() if name.startswith("blocks.") and values.ndim == 2}
-    return [
-        Muon([named[name] for name in sorted(inner)], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        AdamW([named[name] for name in named if name not in inner], betas=(0.9, 0.98), weight_decay=0),
-    ]
+    """AdamW, and on a GPU Muon for the transformer's matrices: it needs fewer steps, but dearer ones."""
+    inner = [values for values in model.network.blocks.parameters() if values.ndim == 2 and values.is_cuda]
+    others = [values for values in model.parameters() if not any(values is one for one in inner)]
+    muon = [Muon(inner, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")] if inner else []
+    return [*muon, AdamW(others, betas=(0.9, 0.98), weight_decay=0)]
 
 
 def learn(model: RayLifter, optimizers: list[Optimizer], batch: Sighted, rate: float) -> dict[str, Tensor]:
     """Take one step, and return its losses."""
-    with torch.autocast(batch.truth.device.type, torch.bfloat16):
+    with torch.autocast(batch.truth.device.type, torch.bfloat16, enabled=batch.truth.is_cuda):
         losses = model.losses(batch)
     model.zero_grad()
     torch.autograd.backward(torch.stack([*losses.values()]).sum())
