@@ -1,3 +1,0 @@
-"""Moved."""
-
-from golfswing_eval.options import Task as Task

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from golfswing_eval.tasks.frames import find as find

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from golfswing_eval.io.template import write_submission as write_submission
