@@ -64,7 +64,7 @@ def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] |
 
 
 def _peaks(speed_mps: Floats, apart: float) -> list[int]:
-    """The samples at which the speed peaks, fastest first, and none within `apart` samples of a faster one."""
+    """The samples at which the speed peaks, fastest first, less those within `apart` of a faster one."""
     middle = speed_mps[1:-1]
     tops = 1 + np.flatnonzero(
         (middle >= MIN_SPEED_MPS) & (middle > speed_mps[:-2]) & (middle >= speed_mps[2:])

@@ -17,13 +17,20 @@ from golfswing_builders.mocap.write import write_c3d
 from golfswing_eval import write_submission
 from golfswing_eval.io.submissions import read_submission
 from golfswing_schemas.errors import GolfSwingError, Problems
-from tests.builders.mocap.texts import NEXUS, OLDER_NEXUS, TRC
+from tests.builders.calibration.test_vendors import DATA, opencap_pickle
+from tests.builders.mocap.texts import MOTIVE, NEXUS, OLDER_NEXUS, QTM, TRC
 
 XCP = """<?xml version="1.0" encoding="UTF-8"?>
 <Cameras VERSION="2.0"><Camera DEVICEID="21" DISPLAY_TYPE="Vue" SENSOR_SIZE="640 480" SYSTEM="DV" SKEW="0">
 <KeyFrames><KeyFrame FOCAL_LENGTH="6e2" IMAGE_ERROR="0.25" ORIENTATION="0.5 0.5 0.5 0.5" POSITION="4e3 10 900"
 PRINCIPAL_POINT="320 240" VICON_RADIAL2="Vicon3Parameter 321 239 1e-8 2e-14 3e-20"/></KeyFrames></Camera>
 <Camera DEVICEID="22" ISDV="1"/></Cameras>"""
+QCA = """<calibration><cameras><camera active="1" serial="7" model="Miqus Video" viewrotation="0">
+<fov_video left="0" top="0" right="639" bottom="479"/>
+<transform x="4e3" y="10" z="900" r11="0" r12="1" r13="0" r21="0" r22="0" r23="1" r31="1" r32="0" r33="0"/>
+<intrinsic focalLengthU="38400" focalLengthV="38400" centerPointU="20480" centerPointV="15360" skew="0"
+radialDistortion1="-4e-2" radialDistortion2="0.1" radialDistortion3="0" tangentalDistortion1="0"
+tangentalDistortion2="0"/></camera></cameras></calibration>"""
 TOML = """[cam]
 name = "a"
 size = [320, 240]
@@ -155,10 +162,15 @@ def parquet_seeds(path):
 TARGETS = {
     "nexus": Target(".csv", mocap, texts(NEXUS, OLDER_NEXUS, NEXUS.replace(",", ";").replace(".", ","))),
     "trc": Target(".trc", mocap, texts(TRC)),
+    "qtm": Target(".tsv", mocap, texts(QTM)),
+    "motive": Target(".csv", mocap, texts(MOTIVE)),
     "c3d": Target(".c3d", mocap, c3d_seeds),
     "xcp": Target(".xcp", calibration, texts(XCP)),
-    "toml": Target(".toml", calibration, texts(TOML)),
-    "yaml": Target(".yml", calibration, texts(YAML)),
+    "toml": Target(".toml", calibration, texts(TOML, (DATA / "camera_array.toml").read_text())),
+    "yaml": Target(".yml", calibration, texts(YAML, (DATA / "camchain.yaml").read_text())),
+    "xml": Target(".xml", calibration, texts((DATA / "camera.xml").read_text())),
+    "qca": Target(".qca.txt", calibration, texts(QCA)),
+    "pickle": Target(".pickle", calibration, lambda _: [opencap_pickle()]),
     "json": Target(".json", submission, written_submissions),
     "npz": Target(".npz", submission, written_submissions),
     "npy": Target(".npz", zipped_array, array_seeds),

@@ -53,6 +53,8 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False)
 class Intrinsics:
+    """A lens, and the size of the pictures that it was calibrated for."""
+
     size_px: tuple[int, int]
     lens: Lens
     quality: CalibrationQuality = field(default_factory=CalibrationQuality)

@@ -1,15 +1,19 @@
 """Calibrating outside a build, where no video can settle the board's turn."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from golfswing.geometry.transform import camera_from_world
+from golfswing.skeletons import read_skeleton
 from golfswing_builders.calibration.results import LENS_ONLY, Intrinsics, StoredCamera, Unusable, size_text
 from golfswing_builders.calibration.rig import calibrate_camera, calibrate_lens
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
-from golfswing_schemas.base import validate
+from golfswing_schemas.base import Axis, validate
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
-from golfswing_schemas.recipe import DEFAULT_SESSION, Board, CameraSettings, MocapSettings
+from golfswing_schemas.recipe import DEFAULT_SESSION, Board, CameraSettings, MocapSettings, Recipe
 
 
 def from_recipe(path: Path, session_name: str | None, names: Sequence[str]) -> dict[str, StoredCamera]:
@@ -23,13 +27,16 @@ def from_recipe(path: Path, session_name: str | None, names: Sequence[str]) -> d
             f"{path}: it has no session '{session_name}'. {suggest(str(session_name), sessions)}"
         )
     session = recipe.session(session_name or sessions[0])
+    mocap = session.mocap
+    if mocap.up is None and any(camera.anchor for camera in session.cameras.values()):
+        mocap = mocap.model_copy(update={"up": _body_up(recipe, session_name or sessions[0], path.parent)})
     cameras = {}
     problems = Problems()
     for name in names or session.cameras:
         with problems.catching(f"camera {name}"):
             if name not in session.cameras:
                 raise GolfSwingError(f"there is none of this name. {suggest(name, session.cameras)}")
-            cameras[name] = _settled(session.cameras[name], session.mocap, path.parent)
+            cameras[name] = _settled(session.cameras[name], mocap, path.parent)
     problems.raise_if_any(path)
     return cameras
 
@@ -60,6 +67,17 @@ def summary(name: str, camera: StoredCamera) -> str:
     lines += [f"left out {why}" for why in quality.left_out]
     lines += [f"warning: {warning}" for warning in (*quality.warnings, *camera.pose_warnings)]
     return "\n  ".join(lines)
+
+
+def _body_up(recipe: Recipe, session_name: str, folder: Path) -> Axis | None:
+    """The up axis, as a build would take it from the session's trials; None if none can be read yet."""
+    session = recipe.session(session_name)
+    for trial in (trial for trial in recipe.trials if trial.session == session_name):
+        with suppress(GolfSwingError):
+            skeleton = read_skeleton(recipe.skeleton, folder)
+            rules = load_marker_set(session.mocap.marker_set, folder, skeleton, session.keypoints)
+            return read_motion(folder / trial.mocap, session.mocap, rules, skeleton, trial.prefix).up
+    return None
 
 
 def _settled(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> StoredCamera:

@@ -23,6 +23,8 @@ _NUMBERS = {1: "i1", 2: "<u2", 4: "<f4"}
 
 @dataclass(frozen=True)
 class Header:
+    """The file's first block. Offsets are in bytes."""
+
     points: int
     analog_words: int
     first_frame: int
@@ -70,6 +72,7 @@ def from_dec(words: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def read_header(content: bytes) -> Header:
+    """The header of a whole file's `content`. MIPS files and cut ones are refused."""
     if len(content) < 2 or content[0] < 2 or content[1] != _KEY:
         raise GolfSwingError(f"this is not a C3D file. {AGAIN}")
     offset = (content[0] - 1) * BLOCK
@@ -134,6 +137,7 @@ def _parse(section: bytes, is_dec: bool) -> Parameters:
 
 
 def _numbers(data: bytes, kind: int, is_dec: bool) -> NDArray[Any]:
+    """The parameters of a whole file's `content`."""
     numbers = np.frombuffer(data, _NUMBERS[kind])
     return from_dec(numbers) if is_dec and kind == 4 else numbers
 

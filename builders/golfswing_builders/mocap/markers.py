@@ -22,6 +22,7 @@ class Markers:
 
 
 def check_size(frames: int, markers: int) -> None:
+    """Refuse a trial that is past the limits, before memory is spent on it."""
     limits.MARKERS.check(markers)
     limits.MOCAP_FRAMES.check(frames)
     limits.MOCAP_POSITIONS.check(frames * markers)

@@ -1,17 +1,22 @@
 import csv
 import json
+import shutil
+import tomllib
 
 import numpy as np
 import pytest
+import tomli_w
 
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import Transform, place_camera
 from golfswing_builders.calibration.files import read_calibration
 from golfswing_builders.calibration.rig import calibrate_camera, calibrate_lens
+from golfswing_builders.calibration.standalone import from_recipe
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.recipe import Board, Charuco
 from tests.builders.calibration.scene import true_pixels
+from tests.builders.lab import save_recipe
 
 
 @pytest.mark.parametrize("name", ["front", "side"])
@@ -92,3 +97,18 @@ def test_opencvs_own_yaml_is_read(samples):
     assert found.size_px == (640, 480)
     figures = (found.lens.focal_px[0], *found.lens.centre_px, found.quality.rms_px)
     assert figures == pytest.approx((535.9, 342.3, 235.6, 0.39), abs=0.05)
+
+
+def test_calibrate_takes_up_from_the_trials_when_the_recipe_does_not_give_it(samples, tmp_path):
+    """The studio is y-up. Taken as z-up, the board's turn cannot be told."""
+    truth = json.loads((samples / "studio/truth.json").read_text())["front"]
+    recipe = tomllib.loads((samples / "studio/recipe.toml").read_text())
+    del recipe["mocap"], recipe["cameras"]["front"]["board"]["images"]
+    lens = {"size": [1280, 720], "matrix": truth["matrix"], "distortions": truth["distortion"]}
+    (tmp_path / "lens.toml").write_text(tomli_w.dumps({"lens": lens}))
+    recipe["cameras"]["front"]["calibration"] = "lens.toml"
+    (tmp_path / "boards/front").mkdir(parents=True)
+    for name in ("driver.c3d", "boards/front/anchor.jpg", "boards/front/anchor.c3d"):
+        shutil.copy(samples / "studio" / name, tmp_path / name)
+    pose = from_recipe(save_recipe(tmp_path, recipe), None, ["front"])["front"].camera_from_world
+    np.testing.assert_allclose(pose.rotation, truth["rotation"], atol=1e-3)

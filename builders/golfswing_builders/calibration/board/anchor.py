@@ -24,6 +24,7 @@ _LOOSE_FIT_MM = 2.0
 def anchor_camera(
     intrinsics: Intrinsics, board: Board, anchor: Anchor, mocap: MocapSettings, folder: Path
 ) -> Calibration:
+    """The camera in the mocap's world, once for each turn of the board that the picture leaves open."""
     problems = Problems()
     with problems.catching():
         check_places(anchor, board)

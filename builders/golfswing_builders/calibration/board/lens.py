@@ -22,6 +22,7 @@ _MAX_MEASURED_CORNERS = 60
 
 
 def fit_lens(views: BoardViews, board: Board) -> Intrinsics:
+    """The simplest lens that fits the views. Bad views are left out, and too little evidence is refused."""
     size_px = views.size_px
     used, fits, left_out = _without_bad_views(views, board)
     _require_a_sound_fit(fits, size_px)
@@ -47,6 +48,7 @@ def max_rms_px(size_px: tuple[int, int]) -> float:
 
 
 def lens_warnings(intrinsics: Intrinsics) -> tuple[str, ...]:
+    """What a user should know of a lens before relying on it, in sentences that name no file."""
     share = _share_beyond(intrinsics.lens, intrinsics.size_px)
     if not share:
         return ()

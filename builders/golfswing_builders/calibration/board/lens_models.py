@@ -53,6 +53,7 @@ def fit_models(
 
 
 def closest(fits: list[Fit]) -> Fit:
+    """The fit with the smallest reprojection error."""
     return min(fits, key=lambda fit: fit.rms_px)
 
 

@@ -64,6 +64,7 @@ def board_turns(camera_from_board: Transform, board: Board) -> list[Transform]:
 
 
 def origin_pixel(camera_from_board: Transform, lens: Lens) -> Floats:
+    """(2,): where the board's origin is in the picture."""
     return project_camera_points(lens, camera_from_board.translation_m)[0]
 
 

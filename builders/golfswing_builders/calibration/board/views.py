@@ -31,6 +31,7 @@ class BoardViews:
 
 
 def gather_views(board: Board, folder: Path) -> BoardViews:
+    """The distinct views in the board's `images` or `video`, whose paths are relative to `folder`."""
     if board.video:
         return _gather(_frames(folder / board.video), board, folder / board.video, thorough=False)
     pattern = board.images or "."

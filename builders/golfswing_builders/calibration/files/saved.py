@@ -53,6 +53,7 @@ def calibration_text(cameras: dict[str, StoredCamera]) -> str:
 
 
 def read_saved(path: Path) -> dict[str, StoredCamera | Unusable]:
+    """Cameras by the names that they were saved under."""
     document = read_json(path)
     if not (
         isinstance(document, dict)

@@ -22,6 +22,8 @@ _MOST_PROBLEMS = 10
 
 @dataclass(frozen=True)
 class Row:
+    """The cells of one line, whose number counts from 1."""
+
     line: int
     cells: list[str]
     #: False for a last line with no line break after it.
@@ -83,6 +85,7 @@ def number(text: str) -> float:
 
 
 def frame_rate(text: str, line: int) -> float:
+    """The rate in Hz that a cell on `line` states."""
     if not is_frame_rate(rate_hz := number(text)):
         raise GolfSwingError(f"line {line}: {text!r} is not a frame rate. Export the file again.")
     return rate_hz

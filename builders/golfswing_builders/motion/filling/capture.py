@@ -40,6 +40,7 @@ def lengths(vectors: Floats) -> Floats:
 
 
 def study(positions_m: Floats, rate_hz: float) -> Capture:
+    """The markers `positions_m` (F, M, 3), with each pair's usual distance and how steady it is."""
     activity = _activity(positions_m, rate_hz)
     # At rest everything looks rigid, so frames are drawn in proportion to the motion in them.
     progress = np.cumsum(np.maximum(activity - _NOISE_MPS, 1e-4))
