@@ -66,6 +66,11 @@ def test_unnamed_channels_on_a_tilted_rig_pass(samples):
     assert motion.up == "x"
 
 
+def test_a_straight_knee_behind_a_foot_marker_on_the_toe_is_not_backward(samples):
+    rules = load_marker_set("plug-in-gait", samples) | {"left_foot": ("LTOE",), "right_foot": ("RTOE",)}
+    assert read_motion(samples / "nexus_csv/Sample_Static.c3d", MocapSettings(), rules, GOLFPOSE).up == "z"
+
+
 def test_a_left_hander_a_child_and_a_squat_pass():
     markers, rules = simulated_keypoints()
     left_handed = build_motion(

@@ -20,8 +20,8 @@ _MAY_CROSS = ("wrist",)
 _CROSSED_M = 0.03
 # Bones that stray by less than this are steady, whatever an exchange would gain.
 _STEADY_M = 0.02
-# An adult's knee bends backward by less than this, also as skin markers show it.
-_BACKWARD_M = 0.04
+# How far a knee must move out of line, as the leg shortens, to show the front.
+_BEND_M = 0.04
 _HANDS_TOGETHER_M, _HANDS_AWAY_M = 0.25, 0.15
 
 
@@ -32,7 +32,7 @@ def check_sides(track: Track) -> None:
     for pair, parent in _PARENTS.items():
         reversed_[pair] = reversed_[parent] != _is_crossed(track, pair, parent)
     seen = [pair for pair in reversed_ if np.isfinite(middle(track, pair)).any()]
-    hips_swapped = _faces_backward(track, reversed_["shoulder"])
+    hips_swapped = _faces_backward(track, reversed_)
     if hips_swapped is None:
         hips_swapped = 2 * sum(reversed_[pair] for pair in seen) > len(seen)
     swapped = [pair for pair in seen if reversed_[pair] != hips_swapped]
@@ -75,24 +75,32 @@ def _unsteadiness_m(track: Track, pair: str, parent: str, sides: tuple[str, ...]
     return sum(percentile(bone, 90) - percentile(bone, 10) for bone in bones) / 2
 
 
-def _faces_backward(track: Track, shoulders_reversed: bool) -> bool | None:
+def _faces_backward(track: Track, reversed_: dict[str, bool]) -> bool | None:
     """Whether the front of the body is behind it, going by the hips' labels; None if nothing shows the front.
 
-    Knees bend forward, and hands that hold something together are in front of the chest.
+    Knees go forward as they bend, and hands that hold something together are in front of the chest.
     """
-    hips, shoulders, knees, ankles = (middle(track, pair) for pair in ("hip", "shoulder", "knee", "ankle"))
     scale = body_scale(track)
-    forward = unit(np.cross(_across(track, "hip"), hips - ankles))
-    bend_m = dot(knees - ankles, forward)
-    ahead_m, behind_m = percentile(bend_m, 95), -percentile(bend_m, 5)
-    for backward, most_m, least_m in ((False, ahead_m, behind_m), (True, behind_m, ahead_m)):
-        if most_m > max(_BACKWARD_M * scale, 2 * least_m):
-            return backward
+    bends_m = []
+    for side, other in (SIDES, SIDES[::-1]):
+        hip, knee, ankle = (
+            joint(track, f"{other if reversed_[x] else side}_{x}") for x in ("hip", "knee", "ankle")
+        )
+        ahead_m = dot(knee - ankle, unit(np.cross(_across(track, "hip"), hip - ankle)))
+        # The change alone counts: where a straight knee lies depends on where its markers were put.
+        reach_m = lengths(hip - ankle)
+        bent, straight = reach_m <= percentile(reach_m, 10), reach_m >= percentile(reach_m, 90)
+        bends_m.append(percentile(ahead_m[bent]) - percentile(ahead_m[straight]))
+    if abs(bend_m := float(np.mean(bends_m))) > _BEND_M * scale:
+        return bend_m < 0
 
-    forward = unit(np.cross(_across(track, "shoulder"), shoulders - hips)) * (-1 if shoulders_reversed else 1)
+    shoulders = middle(track, "shoulder")
+    forward = unit(np.cross(_across(track, "shoulder"), shoulders - middle(track, "hip")))
     together = lengths(_across(track, "wrist")) < _HANDS_TOGETHER_M * scale
-    reach_m = percentile(dot(middle(track, "wrist") - shoulders, forward)[together])
+    hands_m = percentile(dot(middle(track, "wrist") - shoulders, forward)[together])
+    if reversed_["shoulder"]:
+        hands_m = -hands_m
     # Hands can be clasped behind the back, but not far behind it.
-    if together.mean() > 0.25 and (reach_m > _HANDS_AWAY_M * scale or reach_m < -1.5 * _HANDS_AWAY_M * scale):
-        return reach_m < 0
+    if together.mean() > 0.25 and (hands_m > _HANDS_AWAY_M * scale or hands_m < -1.5 * _HANDS_AWAY_M * scale):
+        return hands_m < 0
     return None
