@@ -17,11 +17,11 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
-from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, record_markers
-from golfswing_schemas.skeleton import INDEX
+from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, record_markers, training_swing
+from golfswing_schemas.skeleton import GOLFPOSE
 
 UP = np.array([0.0, 0, 1])
-PLOTTED, COUNTED = 12, 400
+PLOTTED, COUNTED = 24, 400
 
 
 def track_of(markers, marker_set: str) -> Track:
@@ -32,10 +32,10 @@ def curves(track: Track) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Each panel's x and y. Lengths are from the middle of the feet, and times from impact."""
     (swing,) = find_swings(track, UP)
     time = track.times_s - swing.events_s["impact"]
-    feet = track.positions_m[0, [INDEX["left_foot"], INDEX["right_foot"]]] * (1, 1, 0)
+    feet = track.positions_m[0, [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]] * (1, 1, 0)
     target = (feet[0] - feet[1]) / np.linalg.norm(feet[0] - feet[1])
     points = (track.positions_m - feet.mean(axis=0)) @ np.array([np.cross(target, UP), target, UP]).T
-    at = {name: points[:, index] for name, index in INDEX.items()}
+    at = {name: points[:, index] for index, name in enumerate(GOLFPOSE.keypoints)}
     hands, head = (at["left_wrist"] + at["right_wrist"]) / 2, club_head(points)
 
     def speed(path):
@@ -76,7 +76,9 @@ def main(driver: Path, picture: Path) -> None:
     )
     panels = figure.subplots(3, 4).ravel()
     for seed in range(PLOTTED):
-        markers = record_markers(draw_swing(draw_golfer(seed, "right"), seed, CLUBS[0]), seed, gaps=False)
+        markers = record_markers(
+            draw_swing(draw_golfer(seed, "right", varied=True), seed, CLUBS[0]), seed, gaps=False
+        )
         for panel, line in zip(panels, curves(track_of(markers, "golfpose")).values(), strict=True):
             panel.plot(*line, color="tab:orange", linewidth=0.8, alpha=0.7)
     for panel, (title, line) in zip(panels, curves(real).items(), strict=True):
@@ -88,7 +90,7 @@ def main(driver: Path, picture: Path) -> None:
     print(f"real driver: peak {swing.peak_speed_mps:.1f} m/s, tempo {swing.tempo:.2f}")
     found = {club.name: [] for club in CLUBS}
     for seed in range(COUNTED):
-        drawn = draw_swing(draw_golfer(seed), seed)
+        drawn = training_swing(seed)
         (swing,) = find_swings(track_of(record_markers(drawn, seed, gaps=False), "golfpose"), UP)
         found[drawn.club.name].append((swing.peak_speed_mps, swing.tempo))
     for name, rows in found.items():

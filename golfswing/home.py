@@ -15,7 +15,7 @@ ALIAS = "golfswing"
 SIMULATED = "golfswing-sim"
 PAPER = "golfswing-paper"
 #: The version of each built-in release that this golfswing makes.
-BUILT_IN = {SIMULATED: "1.0.0"}
+BUILT_IN = {SIMULATED: "2.0.0"}
 
 
 def data_home() -> Path:

@@ -9,6 +9,7 @@ from golfswing_builders.cli.run import run
 from golfswing_builders.cli.sample import sample
 from golfswing_builders.cli.simulate import simulate
 from golfswing_builders.cli.split import split
+from golfswing_builders.cli.training_set import training_set
 
 app = console.new_app("Turn mocap and video recordings into golfswing releases.")
 app.command()(run)
@@ -16,6 +17,7 @@ app.command()(init)
 app.command()(calibrate)
 app.command()(sample)
 app.command()(simulate)
+app.command()(training_set)
 app.command()(inspect)
 app.command()(split)
 app.command()(import_golfpose)

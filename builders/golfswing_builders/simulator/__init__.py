@@ -1,4 +1,7 @@
-"""A simulated studio: golfers, their swings, and what mocap and cameras would record of them.
+"""Simulated golfers, their swings, and what mocap and cameras would record of them.
+
+`body`, `motion` and `render` make a golfer, move it and draw it. On them stand a lab's recordings (`studio`),
+pictures to train on (`training`), and the release `golfswing-sim` (`benchmark`).
 
 One clip::
 

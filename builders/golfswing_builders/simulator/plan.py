@@ -8,14 +8,17 @@ from golfswing.home import BUILT_IN, SIMULATED
 from golfswing_builders.simulator.body.golfer import draw_golfer
 from golfswing_builders.simulator.motion.swing import Swing, draw_swing
 
-#: Of everything simulated. It must change whenever the labels do: see docs/reference/simulator.md.
+#: Of every simulated release.
 VERSION = BUILT_IN[SIMULATED]
 
 # Golfers are dealt in rounds of eight. A golfer's split then does not depend on how many there are, so a
 # large studio never trains on the test golfers of a small one.
-_SPLITS = ("train", "test", "validation", "train", "train", "train", "test", "train")
+SPLITS = ("train", "test", "validation", "train", "train", "train", "test", "train")
 _LEFT_HANDED = (3, 6)
 _BYSTANDER_SHARE = 0.2
+#: Processes would need users' scripts to guard their main code. Much of a picture is made under the GIL, so
+#: more threads than this only get in each other's way.
+THREADS = 2
 # Keeps a studio's golfers apart from those that `draw_golfer` gives for small seeds.
 _STUDIO = 0x601F
 
@@ -56,13 +59,13 @@ class Take:
 
 def draw_take(plan: Plan, golfer: int, swing: int) -> Take:
     """A golfer's swing, both counted from 0. It is the same whatever the size of the plan."""
-    seat = golfer % len(_SPLITS)
+    seat = golfer % len(SPLITS)
     person = draw_golfer(plan.seed_for("golfer", golfer), "left" if seat in _LEFT_HANDED else "right")
     rng = np.random.default_rng(plan.seed_for("cameras", golfer, swing))
     return Take(
         subject=f"sim{golfer + 1:02d}",
         name=f"swing{swing + 1}",
-        split=_SPLITS[seat],
+        split=SPLITS[seat],
         swing=draw_swing(person, plan.seed_for("swing", golfer, swing)),
         offsets_s={"front": 0.0, "side": rng.uniform(-0.2, 0.1)},
         exposure_ms=rng.uniform(0.5, 2),

@@ -14,17 +14,14 @@ from golfswing_builders.jobs.threads import each
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.simulator.boards import write_boards
 from golfswing_builders.simulator.motion.markers import record_markers, true_keypoints
-from golfswing_builders.simulator.plan import VERSION, Plan, Take, draw_take
+from golfswing_builders.simulator.plan import THREADS, VERSION, Plan, Take, draw_take
 from golfswing_builders.simulator.render.filming import frame_times, write_video
 from golfswing_builders.simulator.rig import FPS, studio_cameras
 from golfswing_schemas.camera import Camera, Cameras
 from golfswing_schemas.recipe import DEFAULT_SESSION
 
-# Processes would need users' scripts to guard their main code. Much of a picture is made under the GIL, so
-# more threads than this only get in each other's way.
-_THREADS = 2
-_DESCRIPTION = (
-    "Simulated golfers, drawn by golfswing's simulator and labelled by its builder. No person was recorded. "
+DESCRIPTION = (
+    "Simulated golfers, drawn and labelled by golfswing. No person was recorded. "
     "This is not the GolfPose paper's data, and a score on it says nothing of a score on theirs."
 )
 
@@ -55,10 +52,22 @@ def write_studio(folder: Path, plan: Plan) -> Path:
             "Simulating swings",
             lambda turn: _record(staged, draw_take(plan, *turn), cameras, plan.video),
             [(golfer, swing) for golfer in range(plan.golfers) for swing in range(plan.swings)],
-            _THREADS,
+            THREADS,
         )
         write_text(staged / "recipe.toml", tomli_w.dumps(_recipe(plan, settings, recorded)))
     return folder / "recipe.toml"
+
+
+def about_simulated(name: str) -> dict[str, Any]:
+    """Return the keys of a recipe that name a simulated release and say what it is."""
+    return {
+        "name": name,
+        "version": VERSION,
+        "origin": "simulated",
+        "description": DESCRIPTION,
+        "license": "mit",
+        "redistributable": True,
+    }
 
 
 def _record(folder: Path, take: Take, cameras: dict[str, Camera], video: bool) -> _Recorded:
@@ -102,13 +111,7 @@ def _recipe(plan: Plan, cameras: dict[str, Any], recorded: list[_Recorded]) -> d
         split: [subject for subject, take in by_subject.items() if take.split == split]
         for split in ("train", "validation", "test")
     }
-    return {
-        "name": plan.name,
-        "version": VERSION,
-        "origin": "simulated",
-        "description": _DESCRIPTION,
-        "license": "mit",
-        "redistributable": True,
+    return about_simulated(plan.name) | {
         "jpeg_quality": 85,
         "mocap": {"marker_set": "golfpose"},
         "cameras": cameras,

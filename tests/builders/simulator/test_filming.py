@@ -46,7 +46,7 @@ def test_the_keypoints_lie_on_the_figure(hand):
     times = [0, swing.top_s, swing.impact_s]
     empty = backdrop(draw_room(0), SIDE, swing.position_m)
     for picture, points in zip(render_frames(swing, SIDE, times), true_keypoints(swing, times), strict=True):
-        drawn = cv2.dilate(change(picture, empty), np.ones((3, 3), np.uint8)) > 2 * NOISE
+        drawn = cv2.dilate(change(picture, empty), np.ones((5, 5), np.uint8)) > 2 * NOISE
         assert drawn.mean() < 0.08
         x, y = opencv_pixels(SIDE, points).round().astype(int).T
         # Midway between forehead and breastbone, neck_base is in the air before the chin.

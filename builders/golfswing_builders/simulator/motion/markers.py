@@ -78,20 +78,20 @@ def pose_keypoints(pose: Pose, body: Body, club: Club) -> Floats:
     return np.asarray(_KEYPOINT_WEIGHTS @ np.stack([paths[name] for name in MARKERS], axis=1))
 
 
-def record_markers(swing: Swing, seed: Seed, *, gaps: bool = True) -> Markers:
-    """The swing as mocap records it, at 100 Hz from time 0: with 0.3 mm of noise, and a few short gaps."""
+def record_markers(swing: Swing, seed: Seed, *, gaps: bool = True, rate_hz: float = MOCAP_RATE_HZ) -> Markers:
+    """The swing as mocap records it, from time 0: with 0.3 mm of noise, and a few gaps of under 10 frames."""
     rng = np.random.default_rng(seed)
-    frames = round(swing.duration_s * MOCAP_RATE_HZ) + 1
-    positions = true_markers(swing, np.arange(frames) / MOCAP_RATE_HZ)
+    frames = round(swing.duration_s * rate_hz) + 1
+    positions = true_markers(swing, np.arange(frames) / rate_hz)
     positions += rng.normal(0, MOCAP_NOISE_M, positions.shape)
     if gaps:
         # The arms hide the front of the trunk, and cameras lose the club head where it is fastest.
         for name in rng.choice(MARKERS[: -len(_CLUB_MARKERS)], rng.integers(2, 6), replace=False):
             start = rng.integers(10, frames - 20)
             positions[start : start + rng.integers(2, 10), MARKERS.index(name)] = np.nan
-        start = round(swing.impact_s * MOCAP_RATE_HZ) + rng.integers(-5, 15)
+        start = round(swing.impact_s * rate_hz) + rng.integers(-5, 15)
         positions[start : start + rng.integers(2, 6), -rng.integers(1, 4)] = np.nan
-    return Markers(MARKERS, positions, MOCAP_RATE_HZ, 0.0)
+    return Markers(MARKERS, positions, rate_hz, 0.0)
 
 
 def _club_places(club: Club) -> dict[str, Floats]:

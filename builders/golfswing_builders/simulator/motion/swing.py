@@ -18,7 +18,7 @@ from golfswing_builders.simulator.motion.technique import Technique, draw_techni
 
 # Where the paper's two cameras look, and the direction from there to the first of them.
 SPOT_M = (0.9, 0.1, 0.0)
-_FACING_DEG = 195.0
+FACING_DEG = 195.0
 
 # The swing is laid out at this pace, and then played faster or slower to reach the golfer's club speed.
 _DOWNSWING_S = 0.24
@@ -123,7 +123,7 @@ def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
         golfer=golfer,
         setup=setup,
         curves=CubicSpline(impact_s + stretch * times, values, bc_type="clamped"),
-        heading_deg=_FACING_DEG + rng.uniform(-6, 6),
+        heading_deg=FACING_DEG + rng.uniform(-6, 6),
         position_m=SPOT_M + rng.uniform(-0.12, 0.12, 3) * (1, 1, 0),
         takeaway_s=takeaway_s,
         top_s=top_s,

@@ -1,0 +1,1 @@
+"""`golfswing-sim`: its golfers and cameras, its frozen labels, and its pictures."""

@@ -1,0 +1,72 @@
+"""Draws the pictures of `golfswing-sim` when they are first wanted."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from golfswing.files.atomic import new_file
+from golfswing.geometry.projection import project
+from golfswing.labels import Labels, clip_slices, take
+from golfswing.store.release import Release
+from golfswing_builders.jobs.threads import spread
+from golfswing_builders.simulator.benchmark.cast import draw_take
+from golfswing_builders.simulator.motion.markers import true_keypoints
+from golfswing_builders.simulator.motion.swing import Swing
+from golfswing_builders.simulator.plan import THREADS
+from golfswing_builders.simulator.render.filming import render_frames
+from golfswing_builders.video.pictures import encode_jpeg
+from golfswing_builders.writing.content import LabelledClip
+from golfswing_builders.writing.tables import write_shard
+from golfswing_schemas.camera import Camera
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import ClipEntry
+
+#: No label is farther than this from where its point is drawn.
+TOLERANCE_PX = 1.0
+_JPEG_QUALITY = 70
+
+
+def draw_pictures(release: Release, clips: Sequence[ClipEntry]) -> None:
+    """Write the shards of some clips of `golfswing-sim`. The loader calls this, through an entry point."""
+    labels: dict[str | None, Labels] = {}
+    for split in {clip.split for clip in clips}:
+        rows = release.arrays(split)
+        for clip, own in zip(release.clips(split), clip_slices(rows), strict=True):
+            labels[clip.shard] = take(rows, own)
+
+    def draw(clip: ClipEntry) -> None:
+        shard = release.folder / str(clip.shard)
+        shard.parent.mkdir(parents=True, exist_ok=True)
+        own, camera = labels[clip.shard], release.camera(clip.session, clip.camera)
+        with new_file(shard) as staged:
+            write_shard(LabelledClip(own, lambda: _jpegs(release, own, camera)), staged, release.skeleton)
+
+    spread("Drawing pictures", draw, clips, [clip.images for clip in clips], lambda *_: None, THREADS)
+
+
+def misfits_px(swing: Swing, camera: Camera, labels: Labels) -> np.ndarray:
+    """Return the distance (T, 22) of each label from where that point of the swing is drawn, or NaN."""
+    drawn, _ = project(camera, true_keypoints(swing, labels["time_s"]))
+    return np.asarray(np.linalg.norm(labels["keypoints_2d"] - drawn, axis=-1))
+
+
+def _jpegs(release: Release, labels: Labels, camera: Camera) -> Iterator[bytes]:
+    shown, subject = take(labels, labels["has_image"]), str(labels["subject"][0])
+    scene = draw_take(subject)
+    # The swing comes from a seed, and numpy does not promise the same random numbers for ever.
+    if np.nanmax(misfits_px(scene.swing, camera, shown)) > TOLERANCE_PX:
+        raise GolfSwingError(
+            f"The pictures of {release.manifest.identity} cannot be drawn here: this simulator's {subject} "
+            f"does not move as the labels do. Install {release.manifest.built_with} and the numpy of its "
+            "time, or copy the release's folder from someone who has its pictures."
+        )
+    pictures = render_frames(
+        scene.swing,
+        camera,
+        shown["time_s"],
+        exposure_ms=scene.exposure_ms,
+        bystander=scene.bystander,
+        place=scene.place,
+        seed=(*scene.place_seed, *str(labels["camera"][0]).encode()),
+    )
+    return (encode_jpeg(picture, _JPEG_QUALITY) for picture in pictures)
