@@ -22,7 +22,7 @@ from golfswing.geometry.transform import look_at, place_camera
 from golfswing.store import layout
 from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.video.pictures import encode_jpeg
-from golfswing_builders.writing.content import Clip, Content
+from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
 from golfswing_eval import evaluate
 from golfswing_eval.io.template import write_submission
@@ -44,7 +44,7 @@ def write_files(folder):
         track = Track(world, np.ones((FRAMES, 22), np.uint8), 100.0, 0.0)
         key = (f"S{number % 4}", f"t{number}", "front")
         labels = label_frames(key, "default", track, camera, np.arange(FRAMES), track.times_s, has_image=True)
-        clips.append(Clip(labels, lambda: iter([jpeg] * FRAMES)))
+        clips.append(LabelledClip(labels, lambda: iter([jpeg] * FRAMES)))
     content = Content(
         about=About(name="benchmark", version="1.0.0", origin="simulated"),
         source=Source(recipe={}, inputs={}),

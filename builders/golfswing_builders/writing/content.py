@@ -126,6 +126,3 @@ def swing_rows(subject: str, trial: str, session: str, swings: Sequence[Swing]) 
         }
         for number, swing in enumerate(swings, start=1)
     ]
-
-
-Clip = LabelledClip
