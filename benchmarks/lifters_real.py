@@ -1,4 +1,4 @@
-"""The lifters' errors on the two real Gears swings, through 8 virtual cameras around the golfer at 4 m.
+"""The lifters' errors on three real swings, through 8 virtual cameras around the golfer at 4 m.
 
 From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.lifters_real MODEL…
 """
@@ -9,19 +9,20 @@ from pathlib import Path
 
 from golfswing_baselines.models.rays.lifter import RayLifter
 from golfswing_baselines.weights.checkpoint import load_checkpoint
-from tests.baselines.real_swings import errors_mm, ring_of_cameras, studio_track
+from tests.baselines.real_swings import cmu_track, errors_mm, ring_of_cameras, studio_track
 
 
 def main(*models):
-    for club in ("iron", "driver"):
-        track = studio_track(Path(os.environ["GOLFSWING_SAMPLES"]), club)
+    samples = Path(os.environ["GOLFSWING_SAMPLES"])
+    tracks = {club: studio_track(samples, club) for club in ("iron", "driver")} | {"cmu": cmu_track(samples)}
+    for name, track in tracks.items():
         for path in models:
             model = load_checkpoint(path).model
-            for use in ("full", "lens", "none") if isinstance(model, RayLifter) else ("none",):
+            for use in ("floor", "full", "none") if isinstance(model, RayLifter) else ("none",):
                 found = [errors_mm(model, track, camera, use) for camera in ring_of_cameras(track)]
                 whole, of_club = zip(*found, strict=True)
                 print(
-                    f"{club}, {path}, calibration {use}: {sum(whole) / len(whole):.1f} mm, cameras from "
+                    f"{name}, {path}, calibration {use}: {sum(whole) / len(whole):.1f} mm, cameras from "
                     f"{min(whole):.1f} to {max(whole):.1f}; club {sum(of_club) / len(of_club):.1f}",
                     flush=True,
                 )

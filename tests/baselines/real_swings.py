@@ -1,10 +1,14 @@
-"""The real Gears swings through virtual cameras, for the tests and for benchmarks/lifters_real.py."""
+"""Real swings through virtual cameras, for the tests and for benchmarks/lifters_real.py."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.view import calibrated_view
+from golfswing_builders.mocap.read import read_mocap
+from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.camera import OpenCVLens
@@ -18,6 +22,13 @@ def studio_track(samples, club):
     """With the studio recipe's keypoints, which are markers on the skin."""
     rules = read_recipe(samples / "studio" / "recipe.toml").keypoints
     return build_motion(read_swing(samples, club), rules).track
+
+
+def cmu_track(samples):
+    """With y up, like the others. Of the club it has the shaft and the hosel."""
+    rules = load_marker_set("cmu", samples)
+    track = build_motion(read_mocap(samples / "swings" / "cmu.c3d"), rules).track
+    return replace(track, positions_m=track.positions_m[..., [1, 2, 0]])
 
 
 def ring_of_cameras(track):
