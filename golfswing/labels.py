@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from golfswing.arrays import Ints
@@ -49,6 +50,13 @@ def clip_slices(labels: Labels) -> Iterator[slice]:
     changes = np.any([labels[key][1:] != labels[key][:-1] for key in ("subject", "trial", "camera")], axis=0)
     edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(labels["subject"])]
     return (slice(start, stop) for start, stop in pairwise(edges) if stop > start)
+
+
+def clip_keys(rows: pa.Table, names: Sequence[str]) -> tuple[list[tuple[str, ...]], Ints]:
+    """The distinct values that a table has in these columns of text, and which of them each row has."""
+    joined = pc.binary_join_element_wise(*rows.select(names).columns, "\0")
+    coded = joined.combine_chunks().dictionary_encode()
+    return [tuple(key.split("\0")) for key in coded.dictionary.to_pylist()], np.asarray(coded.indices)
 
 
 def describe_checks(checks: NDArray[np.str_]) -> str:

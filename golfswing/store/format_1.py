@@ -5,6 +5,7 @@ import re
 
 import pyarrow as pa
 
+from golfswing.labels import clip_keys
 from golfswing_schemas.manifest import Manifest
 
 _REPORT_ROW = re.compile(
@@ -17,13 +18,15 @@ def with_check_column(rows: pa.Table, manifest: Manifest) -> pa.Table:
     if "id" not in rows.column_names or "check" in rows.column_names:
         return rows
     words = {"passed": "confirmed", "accepted": "accepted"}
-    verdicts = {(c.subject, c.trial, c.camera): words.get(c.check or "", "unchecked") for c in manifest.clips}
-    keys = zip(*(rows[name].to_pylist() for name in ("subject", "trial", "camera")), strict=True)
-    checks = [verdicts.get(key, "unchecked") for key in keys]
+    verdicts: dict[tuple[str, ...], str] = {
+        (c.subject, c.trial, c.camera): words.get(c.check or "", "unchecked") for c in manifest.clips
+    }
+    keys, of_row = clip_keys(rows, ("subject", "trial", "camera"))
+    checks = pa.array([verdicts.get(key, "unchecked") for key in keys], pa.string()).take(of_row)
     if pa.types.is_list(rows["id"].type):
-        lists = [[check] * len(ids) for check, ids in zip(checks, rows["id"], strict=True)]
+        lists = [[check] * len(ids) for check, ids in zip(checks.to_pylist(), rows["id"], strict=True)]
         return rows.append_column("check", pa.array(lists, pa.list_(pa.string())))
-    return rows.add_column(rows.column_names.index("source_id") + 1, "check", pa.array(checks, pa.string()))
+    return rows.add_column(rows.column_names.index("source_id") + 1, "check", checks)
 
 
 def edited_fields(manifest: Manifest, card: str, report: str) -> list[str]:

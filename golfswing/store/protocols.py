@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
+from golfswing.labels import clip_keys
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import ClipEntry, Manifest
 
@@ -61,8 +62,8 @@ def rows_of_clips(rows: pa.Table, clips: Sequence[ClipEntry]) -> pa.Table:
     """The rows of any table that belong to these clips. A swing belongs to each clip of its trial."""
     names = [name for name in ("subject", "trial", "camera") if name in rows.column_names]
     wanted = {tuple(getattr(clip, name) for name in names) for clip in clips}
-    keys = zip(*(rows[name].to_pylist() for name in names), strict=True)
-    return rows.filter(pa.array([key in wanted for key in keys], pa.bool_()))
+    keys, of_row = clip_keys(rows, names)
+    return rows.filter(pa.array([key in wanted for key in keys], pa.bool_()).take(of_row))
 
 
 def _rule(kind: str, choice: str) -> _Rule:

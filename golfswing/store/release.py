@@ -177,17 +177,18 @@ class Release(ReleaseFiles):
         filtered = bool(split and self.manifest.protocol)
         completed = self.manifest.format_version == 1 and "check" in (columns or ["check"])
         with pq.ParquetFile(self.file(name), pre_buffer=False) as file:
+            read = columns
+            if columns and (filtered or completed):
+                needed = {*columns, "subject", "trial", "camera", "id", "source_id"}
+                read = [column for column in file.schema_arrow.names if column in needed]
             for group in range(file.num_row_groups):
                 self.file(name)  # A slow reader may hold the file open for hours.
-                if not (filtered or completed):
-                    yield file.read_row_group(group, columns, use_threads=False)
-                    continue
-                rows = file.read_row_group(group, use_threads=False)
+                rows = file.read_row_group(group, read, use_threads=False)
                 if completed:
                     rows = with_check_column(rows, self.manifest)
                 if filtered:
                     rows = rows_of_clips(rows, self.clips(split))
-                yield rows.select(columns or rows.column_names)
+                yield rows if read is columns else rows.select(columns)
 
     def clips(self, split: str | None = None) -> list[ClipEntry]:
         """A split's clips, in the order of their rows. A clip is one trial seen by one camera."""

@@ -4,12 +4,15 @@ import base64
 import io
 import math
 import warnings
+from typing import TYPE_CHECKING
 
 import cv2
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from golfswing.arrays import Bytes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def render_page(package: str, template: str, **values: object) -> str:
@@ -28,7 +31,7 @@ def render_page(package: str, template: str, **values: object) -> str:
     return environment.get_template(template).render(values)
 
 
-def figure_uri(figure: Figure) -> str:
+def figure_uri(figure: "Figure") -> str:
     """For an `<img src>`. Make the figure with `Figure()`, not pyplot, which would keep it alive."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():

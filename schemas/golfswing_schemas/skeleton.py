@@ -85,6 +85,9 @@ class Skeleton(Frozen):
             raise ValueError("parts: one part must hold every keypoint. It may be a union of the others")
         return self
 
+    def __repr__(self) -> str:
+        return f"<Skeleton {self.name}: {len(self.keypoints)} keypoints; parts {', '.join(self.parts)}>"
+
     def index(self, keypoint: str) -> int:
         """The position of a keypoint in a pose."""
         return self.keypoints.index(keypoint)

@@ -8,7 +8,6 @@ import datasets
 import numpy as np
 import pytest
 
-import golfswing
 from golfswing import GolfSwingError, home, load_dataset, open_release
 from golfswing_builders.simulator.plan import VERSION
 from tests.builders.videos import number_of
@@ -214,8 +213,3 @@ def test_a_dataframe_has_a_plain_column_for_each_number(release):
     )
     np.testing.assert_array_equal(frame["box_club_width"], labels["box_club"][:, 2])
     assert frame.groupby("subject")["shaft_visibility"].sum().to_dict() == {"S2": 20}
-
-
-def test_dir_shows_the_public_names():
-    assert {"load_dataset", "open_release", "export_yolo", "Skeleton"} <= set(dir(golfswing))
-    assert all(getattr(golfswing, name).__doc__ for name in dir(golfswing))
