@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from golfswing.arrays import Bytes
 from golfswing.cli.console import tell
@@ -15,7 +16,7 @@ from golfswing_builders.pipeline.clip import Clip
 from golfswing_builders.pipeline.label import label_clip
 from golfswing_builders.pipeline.sync import decode, sync_clip, sync_input, with_video
 from golfswing_builders.sync import Alignment
-from golfswing_builders.video.frames import ScratchFiles, frame_store
+from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import Video
 from golfswing_builders.video.timeline import Timeline
 from golfswing_builders.writing.release import ReleaseWriter
@@ -39,7 +40,7 @@ class VideoResult:
     shards: dict[str, StoredFile]
 
 
-def process_video(clips: Sequence[Clip], folder: Path, scratch: ScratchFiles) -> VideoResult:
+def process_video(clips: Sequence[Clip], folder: Path, scratch: list[IO[bytes]] | None) -> VideoResult:
     """Decode a video once; sync, check and label its clips; and write their shards into `folder`.
 
     Should the session's other videos overrule a clip's choice of camera, its shard is written again later.
@@ -82,12 +83,15 @@ def process_videos(clips: Sequence[Clip], writer: ReleaseWriter, source: object)
         written[index] = sum(shard.bytes for shard in result.shards.values())
         writer.shards.require_room(_bytes_to_come(groups, written))
 
-    with ScratchFiles() as scratch:
-        jobs = [
-            Job(partial(process_video, group, writer.shards.folder, scratch), files=[_file(group[0])])
-            for group in groups
-        ]
+    scratch: list[IO[bytes]] | None = None if writer.jobs.cluster else []
+    jobs = [
+        Job(partial(process_video, g, writer.shards.folder, scratch), files=[_file(g[0])]) for g in groups
+    ]
+    try:
         results = writer.jobs.run("Checking videos", jobs, VideoResult, remember)
+    finally:
+        for file in scratch or ():
+            file.close()
     problems = Problems()
     for group, result in zip(groups, results, strict=True):
         if isinstance(result, GolfSwingError):

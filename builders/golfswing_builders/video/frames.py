@@ -5,10 +5,9 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from queue import Empty, SimpleQueue
-from typing import IO, Literal, Self
+from typing import IO, Literal
 
 import av
 import cv2
@@ -136,11 +135,13 @@ class FrameStore:
         size, start = sum(plane.nbytes for plane in frame.planes), self._used.total()
         # The scratch folder may be in memory, so never take more than is left to others.
         free = shutil.disk_usage(tempfile.gettempdir()).free
-        if self._used[kind] + size <= ROOM_BYTES[kind] and free > max(start, _SPARE_BYTES) + size:
+        if self._used[kind] + size > ROOM_BYTES[kind] or free < max(start, _SPARE_BYTES) + size:
+            return
+        with suppress(OSError):  # A quota does not show in the free room.
             self._file.seek(start)
-            self._file.writelines(plane.data for plane in frame.planes)
-            self._index[key] = start, [plane.shape for plane in frame.planes], replace(frame, planes=())
-            self._used[kind] += size
+            if sum(self._file.write(plane.data) for plane in frame.planes) == size:
+                self._index[key] = start, [plane.shape for plane in frame.planes], replace(frame, planes=())
+                self._used[kind] += size
 
     def get(self, key: Hashable, planes: int = 3) -> Frame:
         """The frame with its first `planes` planes."""
@@ -152,47 +153,21 @@ class FrameStore:
         return replace(frame, planes=arrays)
 
 
-class ScratchFiles:
-    """Files in the system's scratch folder, which go with the `with` block, even if the process is killed.
-
-    One video after another uses the same file, as writing over old bytes is several times quicker.
-    """
-
-    def __init__(self) -> None:
-        self._idle: SimpleQueue[IO[bytes]] = SimpleQueue()
-        self._open = False
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return ScratchFiles, ()  # A cluster's worker makes its own, and keeps none.
-
-    def __enter__(self) -> Self:
-        self._open = True
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._open = False
-        while not self._idle.empty():
-            self._idle.get().close()
-
-    def take(self) -> IO[bytes]:
-        try:
-            return self._idle.get_nowait()
-        except Empty:
-            return tempfile.TemporaryFile()
-
-    def give_back(self, file: IO[bytes]) -> None:
-        if self._open:
-            self._idle.put(file)
-        else:
-            file.close()
-
-
 @contextmanager
-def frame_store(files: ScratchFiles | None = None) -> Iterator[FrameStore]:
-    """An empty store, in a scratch file of its own or one of `files`."""
-    files = files or ScratchFiles()
-    file = files.take()
+def frame_store(idle: list[IO[bytes]] | None = None) -> Iterator[FrameStore]:
+    """An empty store in a nameless scratch file, which goes when it is closed or the process is killed.
+
+    Given a list of `idle` files, it takes one if it can, and leaves its own there for the caller to close:
+    writing over old bytes is several times quicker than writing new ones.
+    """
+    file = None
+    with suppress(IndexError):
+        file = (idle or []).pop()
+    file = file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
     try:
         yield FrameStore(file)
     finally:
-        files.give_back(file)
+        if idle is None:
+            file.close()
+        else:
+            idle.append(file)

@@ -112,7 +112,7 @@ def open_writer(
     """A writer for `out`, or else the data home; or the release itself, if it is there already and final."""
     place = destination(about, out)
     # This much needs no lock, and so works in a folder that is only readable.
-    done = None if WorkFolder(place.resolve()).path.exists() else finished_release(place, source)
+    done = None if WorkFolder(place).path.exists() else finished_release(place, source)
     with ExitStack() as stack:
         if not done:
             work = stack.enter_context(working_beside(place))

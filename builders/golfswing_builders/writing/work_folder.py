@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
@@ -19,35 +18,17 @@ from golfswing_schemas.errors import GolfSwingError
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT}
 
 
-@dataclass(frozen=True)
 class WorkFolder:
-    """`place` is the release's own folder, as a resolved path."""
+    """`place` is the release's own folder. Nothing but the five names below is ever deleted here."""
 
-    place: Path
-
-    @property
-    def path(self) -> Path:
-        return self.place.with_name(f"{self.place.name}.golfswing-work")
-
-    @property
-    def lock(self) -> Path:
-        return self.path / "lock"
-
-    @property
-    def journal(self) -> Path:
-        return self.path / "journal.txt"
-
-    @property
-    def shards(self) -> Path:
-        return self.path / "shards"
-
-    @property
-    def staged(self) -> Path:
-        return self.path / "release"
-
-    @property
-    def replaced(self) -> Path:
-        return self.path / "replaced"
+    def __init__(self, place: Path) -> None:
+        self.place = place.resolve()
+        self.path = self.place.with_name(f"{self.place.name}.golfswing-work")
+        self.lock = self.path / "lock"
+        self.journal = self.path / "journal.txt"
+        self.shards = self.path / "shards"
+        self.staged = self.path / "release"
+        self.replaced = self.path / "replaced"
 
     def deliver(self) -> None:
         """Put the staged release in its place. The caller has made sure that one there may be replaced."""
@@ -61,7 +42,7 @@ class WorkFolder:
 @contextmanager
 def working_beside(place: Path) -> Iterator[WorkFolder]:
     """The folder goes if the block succeeds. Otherwise it stays, if it holds anything to resume from."""
-    work = WorkFolder(place.resolve())
+    work = WorkFolder(place)
     new_parents = list(takewhile(lambda folder: not folder.exists(), work.path.parents))
     try:
         lock = _acquire(work)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from golfswing import GolfSwingError, open_release
-from golfswing.home import SIMULATED
+from golfswing.home import BUILT_IN, SIMULATED
 from golfswing.store.verification import verify
 from golfswing_builders.build import build_release
 from golfswing_builders.writing import release as writer
@@ -147,8 +147,9 @@ def test_two_builds_to_one_place_do_not_mix(story, tmp_path):
 def test_first_use_from_several_processes_builds_once(story, tmp_path, data_home):
     recipe = story[0].with_name("sim.toml")
     text = story[0].read_text("utf-8").replace('name = "lab"', f'name = "{SIMULATED}"')
+    text = text.replace('"1.0.0"', f'"{BUILT_IN[SIMULATED]}"')
     recipe.write_text('origin = "simulated"\n' + text, "utf-8")
     users = [start(first_use, recipe, tmp_path / "log") for _ in range(3)]
     assert [finish(user) for user in users] == [0, 0, 0]
     assert sorted((tmp_path / "log").read_text().split()) == ["30", "30", "30", "built"]
-    assert [path.name for path in (data_home / SIMULATED).iterdir()] == ["1.0.0"]
+    assert [path.name for path in (data_home / SIMULATED).iterdir()] == [BUILT_IN[SIMULATED]]

@@ -121,6 +121,13 @@ def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels,
     np.testing.assert_array_equal(cut, next(plain.grays([1]))[2:91, 1:90])
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
+def test_a_scratch_file_that_cannot_be_written_only_costs_time(tmp_path):
+    with Path("/dev/full").open("r+b", buffering=0) as full:
+        video = open_video(write_video(tmp_path / "a.mp4", COUNTING), None, frames.FrameStore(full))
+        assert [number_of(frame) for frame in video.frames([3, 41])] == [3, 41]
+
+
 def test_a_variable_rate_is_kept(tmp_path):
     stamps = [0, 10, 17, 30, 33, 60, 71, 80]
     video = open_video(write_video(tmp_path / "a.mp4", COUNTING[:8], 1000, stamps))
