@@ -85,8 +85,8 @@ def faults(clip, free, stated, rng):
         "converted to 1.2 times the rate": edit("converted", spoiling.converted(video, 1.2)),
         # Played backwards, a rolling shutter would run the other way.
         "200 ppm of drift over 18 s": None if clip.readout_s else drifting,
-        "the same golfer's next swing": lambda: Case(replace(free, track=clip.repeat), "another"),
-        "another golfer's swing": lambda: Case(replace(free, track=clip.stranger), "another"),
+        "the same golfer's next swing": lambda: Case(replace(free, track=clip.repeat()), "another"),
+        "another golfer's swing": lambda: Case(replace(free, track=clip.stranger()), "another"),
         "swapped cameras": lambda: Case(
             replace(either, cameras=(clip.neighbour,), others={"b": clip.camera}), "swapped"
         ),
@@ -96,7 +96,7 @@ def faults(clip, free, stated, rng):
             replace(either, track=without(track), cameras=(far,)), "bumped"
         ),
         "no club: one dropped frame": edit("dropped", spoiling.edited(video, dropped), club=False),
-        "no club: the next swing": lambda: Case(replace(free, track=without(clip.repeat)), "another"),
+        "no club: the next swing": lambda: Case(replace(free, track=without(clip.repeat())), "another"),
     }
 
 

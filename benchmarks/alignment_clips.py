@@ -1,15 +1,18 @@
 """Varied simulated clips with known truth, for `alignment.py`. Videos are cached in a folder."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
+from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.simulator import (
@@ -25,21 +28,22 @@ from golfswing_builders.video.frames import FrameStore
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 
-_SIZES_PX = [(640, 360)] * 5 + [(480, 640), (960, 540), (960, 540), (720, 1280), (1280, 720)]
-_RATES = (30, 50, 60, 60, 100, 100, 120, 150, 240)
+_SIZES_PX = [(640, 360)] * 6 + [(360, 640), (360, 640), (854, 480), (960, 540), (1280, 720)]
+_RATES = (30, 30, 30, 50, 50, 60, 60, 60, 60, 100, 100, 120, 240)
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
     """`camera` is a little off the true one, as a calibration is. `neighbour` is 20° to 180° round.
 
-    `repeat` is the same golfer's next swing with the same club, and `stranger` another golfer's.
+    `repeat` gives the same golfer's next swing with the same club, and `stranger` another golfer's.
     """
 
     video: Video
+    markers: Markers
     track: Track
-    repeat: Track
-    stranger: Track
+    repeat: Callable[[], Track]
+    stranger: Callable[[], Track]
     camera: Camera
     neighbour: Camera
     px_per_m: float
@@ -74,27 +78,27 @@ def make_clip(seed: int, cache: Path, store: FrameStore) -> Clip:
             bystander=bystander,
             seed=seed,
         )
-        grain = (
-            np.random.default_rng(seed).normal(0, noise, (2 * size_px[1], size_px[0], 1)).astype(np.float32)
-        )
+        grain = np.random.default_rng(seed).normal(128, noise, (2 * size_px[1], size_px[0], 1))
+        grain = grain.round().astype(np.uint8).repeat(3, axis=2)
         rows = np.random.default_rng(seed).integers(size_px[1], size=len(times_s))
         with av.open(str(path.with_suffix(".part")), "w", format="mp4") as container:
             stream = container.add_stream(
-                "libx264", fps, {"preset": "veryfast", "crf": str(crf), "threads": "1"}
+                "libx264", fps, {"preset": "superfast", "crf": str(crf), "threads": "1"}
             )
             stream.codec_context.width, stream.codec_context.height = size_px
             for picture, time_s, row in zip(pictures, times_s, rows, strict=True):
-                gain = np.float32(1 + flicker * np.sin(2 * np.pi * 100.3 * time_s))
-                spoilt = np.clip(picture * gain + grain[row : row + size_px[1]], 0, 255).astype(np.uint8)
+                gain = 1 + flicker * np.sin(2 * np.pi * 100.3 * time_s)
+                spoilt = cv2.addWeighted(picture, gain, grain[row : row + size_px[1]], 1, -128)
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(spoilt, format="bgr24")))
             container.mux(stream.encode())
         path.with_suffix(".part").rename(path)
 
     return Clip(
         video=open_video(path, None, store),
+        markers=record_markers(swing, seed),
         track=_recorded(swing, seed),
-        repeat=_recorded(draw_swing(golfer, (seed, 4), swing.club), seed),
-        stranger=_recorded(
+        repeat=lambda: _recorded(draw_swing(golfer, (seed, 4), swing.club), seed),
+        stranger=lambda: _recorded(
             draw_swing(draw_golfer((seed, 5), golfer.handedness), (seed, 6), swing.club), seed
         ),
         camera=bumped(camera, rng.normal(0, 0.0007 * camera.lens.focal_px[0], 2)),

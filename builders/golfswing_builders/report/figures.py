@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from golfswing.geometry.track import runs
 from golfswing_schemas.quality import ClipMeasurements, Curve, Stretch, TrialQuality
@@ -48,12 +47,12 @@ class Plot:
     @property
     def x_ticks(self) -> list[tuple[float, str]]:
         """Round values, as (x, text)."""
-        return [(self.x(tick), f"{tick:g}") for tick in _ticks(self.x_range, self.width // 70)]
+        return [(self.x(tick), f"{tick:g}") for tick in _ticks(self.x_range, self.width // 50)]
 
     @property
     def y_ticks(self) -> list[tuple[float, str]]:
         """Round values, as (y, text). There are none beside named rows."""
-        return [] if self.rows else [(self.y(tick), f"{tick:g}") for tick in _ticks(self.y_range, 4)]
+        return [] if self.rows else [(self.y(tick), f"{tick:g}") for tick in _ticks(self.y_range, 5)]
 
     def x(self, value: float) -> float:
         """Where a value lies along the box."""
@@ -145,5 +144,8 @@ def gaps_plot(quality: TrialQuality, skeleton: Skeleton) -> Plot | None:
 
 
 def _ticks(limits: tuple[float, float], most: int) -> list[float]:
-    ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(*limits)
-    return [round(float(tick), 9) + 0.0 for tick in ticks if limits[0] <= tick <= limits[1]]
+    """Multiples of 1, 2 or 5 times a power of ten, with at most `most` steps between the limits."""
+    least = (limits[1] - limits[0]) / most
+    step = next(step for step in 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10]) if step >= least)
+    counts = range(int(np.ceil(limits[0] / step)), int(np.floor(limits[1] / step)) + 1)
+    return [round(float(count * step), 9) for count in counts]

@@ -141,6 +141,6 @@ def _overlays(
         around = np.clip(
             [points[row] - margin_px, points[row] + margin_px], 0, np.array(picture.shape[1::-1]) - 1
         )
-        view = close_up(picture, points[row], around, _OVERLAY_PX, release.skeleton)
+        view = close_up(picture, labels["keypoints_2d"][row], around, _OVERLAY_PX, release.skeleton)
         overlays.append({"name": name, "frame": labels["frame"][row], "picture": picture_uri(view)})
     return overlays

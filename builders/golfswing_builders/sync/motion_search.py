@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import in_image
@@ -65,8 +63,13 @@ class MatchCurve:
     def peaks(self) -> list[Peak]:
         """The distinct peaks, best first. A rise at either end of the search is none."""
         scores, peaks = self.scores, []
-        for index in find_peaks(scores, height=0, prominence=0.2 * max(scores.max(), 1e-9))[0]:
+        dip, inner = 0.2 * max(scores.max(), 1e-9), scores[1:-1]
+        for index in np.flatnonzero((inner > scores[:-2]) & (inner >= scores[2:]) & (inner > dip)) + 1:
             left, top, right = scores[index - 1 : index + 2]
+            # On each side, the scores must dip before they rise higher. (scipy.signal takes 1 s to import.)
+            sides = scores[index::-1], scores[index:]
+            if any(side[: np.append(side > top, True).argmax()].min() > top - dip for side in sides):
+                continue
             fraction = (right - left) / max(2 * (2 * top - left - right), 1e-12)
             peaks.append(self.at(float(self.offsets_s[index] + fraction * _STEP_S)))
         return sorted(peaks, key=lambda peak: -peak.score)
@@ -171,7 +174,7 @@ def _predict(scene: Scene, window: Window, gap_s: float, most: int) -> tuple[Int
     places = np.where(seen, window.place(before), np.nan).astype(np.float32)
     velocity = np.where(seen, (after - before) / (gap_s * scene.px_per_m), 0).astype(np.float32)
     motion = _tame(velocity).reshape(len(ticks), -1)
-    activity = uniform_filter1d(np.square(motion).sum(axis=1), round(1 / _STEP_S), mode="constant")
+    activity = cv2.blur(np.square(motion).sum(axis=1)[None], (round(1 / _STEP_S), 1))[0]
     kept = np.sort(np.argsort(-activity, kind="stable")[:most])
     return ticks[kept], places[kept], motion[kept]
 
