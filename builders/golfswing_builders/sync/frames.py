@@ -19,7 +19,8 @@ from golfswing_builders.sync.shaft_fit import ShaftFit
 from golfswing_builders.sync.steadiness import Steadiness, measure_steadiness
 from golfswing_builders.video.reader import Video
 
-_DELAYS_S = np.concatenate([[0], *(sign * np.geomspace(0.0007, 0.25, 24) for sign in (1, -1))])
+#: How much later than its stated time a frame may have been taken. The first is 0.
+DELAYS_S = np.concatenate([[0], *(sign * np.geomspace(0.0007, 0.25, 24) for sign in (1, -1))])
 # A true delay lies up to this share from the nearest of those.
 _DELAY_GRAIN = 0.13
 # The log likelihood of a chance line, against that of a perfect sighting.
@@ -71,7 +72,7 @@ def check_frames(
     path_px = _path_px(scene)
     speeds_px_s = (path_px(own_s + 0.002) - path_px(own_s - 0.002)) / 0.004
 
-    evidence, allowed_px = np.zeros((len(frames), len(_DELAYS_S))), np.full(len(frames), tolerance_px)
+    evidence, allowed_px = np.zeros((len(frames), len(DELAYS_S))), np.full(len(frames), tolerance_px)
     wrong, confirmed = np.zeros((2, len(frames)), bool)
     contradicting = np.zeros(0, bool)
     if fit is None:
@@ -94,8 +95,8 @@ def check_frames(
         wrong &= (rows[after - 1] < np.arange(len(frames))) & (np.arange(len(frames)) < rows[after])
         wrong[rows] = contradicting
 
-    delays = _delay_chances(evidence, steadiness.breaks)
-    errors_px = np.abs(path_px(own_s[:, None] + _DELAYS_S) - path_px(own_s)[:, None])
+    delays = delay_chances(evidence, steadiness.breaks)
+    errors_px = np.abs(path_px(own_s[:, None] + DELAYS_S) - path_px(own_s)[:, None])
     mistimed = (delays * (errors_px > allowed_px[:, None])).sum(axis=1) > limits.DOUBT
     if fit is not None:
         contradicting |= mistimed[rows] & ~confirmed[rows]
@@ -135,16 +136,16 @@ def _path_px(scene: Scene) -> Callable[[Floats], Floats]:
 
 def _delay_evidence(fit: ShaftFit) -> Floats:
     """(N, delays): the log likelihood of each sighting, if its frame was taken that much later."""
-    moves = fit.speeds_px_s[:, None] * _DELAYS_S[:, None]
+    moves = fit.speeds_px_s[:, None] * DELAYS_S[:, None]
     variances = np.square(1.5 * fit.errors_px[:, None]) + np.square(_DELAY_GRAIN * moves)
     squares = (np.square(fit.misses_px[:, None] + moves) / variances).sum(axis=-1)
     widening = np.log(variances / variances[:, :1]).mean(axis=-1)
     return np.asarray(np.logaddexp(-(squares + widening) / 2, _STRAY))
 
 
-def _delay_chances(evidence: Floats, breaks: Mask) -> Floats:
+def delay_chances(evidence: Floats, breaks: Mask) -> Floats:
     """(N, delays): the chance of each delay in each frame, by the forward-backward algorithm."""
-    steps, others = [], len(_DELAYS_S) - 1
+    steps, others = [], len(DELAYS_S) - 1
     for jump in (limits.JUMP_ELSEWHERE, limits.JUMP_AT_BREAK):
         step = np.full((others + 1, others + 1), max(jump, _JUMP_WHILE_OFF) / others)
         step[0, 1:], step[1:, 0] = jump / others, jump

@@ -125,6 +125,13 @@ def broken_clock(breaks: Ints, left_out: int, frames: int) -> str:
     )
 
 
+def maybe_dropped(breaks: Ints) -> str:
+    return (
+        f"But first look near frame {breaks[0]}, where a frame seems to be dropped or repeated, which may be "
+        f"the whole cause. {_ORIGINAL}"
+    )
+
+
 def other_rate(rate_hz: float, stated_hz: float, theirs: float, own: float) -> str:
     return (
         f"the video is timed at {stated_hz:.4g} frames a second, but its motion matches the labels at "

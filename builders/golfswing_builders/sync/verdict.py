@@ -89,7 +89,7 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
     if reason := _shutter_fault(clip, fit, period_s):
         return replace(failed, reason=reason)
     if off.mean() > limits.MOST_CONTRADICTED and off.sum() >= 0.1 * fit.seen.tried:
-        reason = messages.other_swing(off, np.abs(fit.misses_px).max(axis=1))
+        reason = messages.other_swing(off, np.abs(fit.misses_px).max(axis=1)) + _break_note(checks)
         broken = frames_fault and checks.steadiness.breaks.any()
         return replace(failed, reason=frames_fault if broken else reason, recognised=bool(broken))
     if checks.confirmed.sum() < max(limits.LEAST_SIGHTINGS, len(off) / 2):
@@ -111,7 +111,7 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
     elif stated_s is not None and late_s > limit_s:
         faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
     if faults:
-        return replace(failed, reason=" Also, ".join(faults))
+        return replace(failed, reason=" Also, ".join(faults) + ("" if frames_fault else _break_note(checks)))
 
     # A ramp carries the shaft out of the search's reach, which looks like a shaft too faint to see.
     if _longest_unseen_s(checks, tolerance_px) > limits.LONGEST_UNSEEN_S:
@@ -154,7 +154,7 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     if stated_s is not None and late_s > max(limit_s, limits.SIGMAS * fit.offset_error_s):
         faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
     if faults:
-        return replace(failed, reason=" Also, ".join(faults))
+        return replace(failed, reason=" Also, ".join(faults) + _break_note(checks))
 
     unchecked = replace(failed, verdict="unchecked")
     if (speed_m_s := _top_speed_m_s(scene)) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
@@ -198,6 +198,12 @@ def _frames_fault(clip: SyncInput, checks: FrameChecks) -> str:
     if checks.steadiness.breaks.any():
         return messages.broken_clock(checks.frames[checks.steadiness.breaks], lost, count)
     return messages.unvouched(lost, count)
+
+
+def _break_note(checks: FrameChecks) -> str:
+    """One clock for the frames on both sides of a break fits neither, which looks like any other fault."""
+    breaks = checks.frames[checks.steadiness.breaks]
+    return f" {messages.maybe_dropped(breaks)}" if len(breaks) else ""
 
 
 def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:

@@ -1,11 +1,17 @@
 """Each fault is planted in a sound clip, and must be refused with its cause."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 
+from golfswing.geometry.track import Track
 from golfswing_builders.simulator import draw_golfer, draw_swing
-from golfswing_builders.sync.alignment import align
+from golfswing_builders.sync import Scene, align
+from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 from tests.builders.sync.scenes import ask, half_turned, shifted, track_of, without
+from tests.builders.sync.spoiling import edited
 
 
 def refusal(question):
@@ -106,3 +112,33 @@ def test_the_video_overrules_up_is_up_for_a_rolled_camera(clip):
     wrong = half_turned(clip.camera, clip.track.positions_m[0, 0], np.array([1, 0, 0]))
     answer = align(ask(clip.video, clip.track, wrong, clip.offset_s, rejected=(clip.camera,)))
     assert (answer.verdict, answer.camera) == ("passed", 1)
+
+
+@pytest.mark.parametrize("zoom, degrees", [(1.06, 0), (0.94, 0), (1, 2.5)])
+def test_a_zoomed_or_rolled_camera(clip, zoom, degrees):
+    centre_px = Scene(clip.track, clip.camera, (0, 0), (0, clip.track.end_s)).centre_px
+    maps = np.tile(cv2.getRotationMatrix2D(centre_px, -degrees, zoom), (len(clip.video.times_s), 1, 1))
+    answer = align(ask(edited(clip.video, maps=maps), clip.track, clip.camera, clip.offset_s))
+    assert answer.verdict == "failed"
+    assert "zoomed by" in answer.reason
+    assert answer.measured.zoom_percent.value == pytest.approx(100 * (zoom - 1), abs=2)
+    assert answer.measured.roll_deg.value == pytest.approx(degrees, abs=0.3)
+
+
+def test_a_skeleton_with_names_of_its_own_and_a_bare_shaft(clip):
+    names = [f"p{index}" for index in range(19)]
+    skeleton = Skeleton(
+        name="own",
+        keypoints=names,
+        links=[(names[a], names[b]) for a, b in GOLFPOSE.link_indices() if b < 19],
+        sigmas=[0.05] * 19,
+        root=names[:1],
+        parts={"all": {"keypoints": names}},
+        implement=names[17:],
+    )
+    track = Track(clip.track.positions_m[:, :19], clip.track.provenance[:, :19], 100, 0, skeleton)
+    answer = align(ask(clip.video, track, clip.camera))
+    assert (answer.verdict, answer.measured.evidence) == ("passed", "shaft")
+    assert answer.offset_s == pytest.approx(clip.offset_s, abs=0.001)
+    bare = replace(track, skeleton=skeleton.model_copy(update={"implement": None}))
+    assert "bumped" in refusal(ask(clip.video, bare, shifted(clip.camera, (0, 15)), clip.offset_s))

@@ -13,7 +13,7 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe
-from golfswing_builders.sync.alignment import align
+from golfswing_builders.sync import Scene, align, fit_body
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -77,6 +77,18 @@ def test_real_loose_labels_pass_and_sync_within_half_a_frame(samples, store, num
     answer = align(ask(edited(video, range(17, 100)), track, camera))
     assert answer.verdict == "passed"
     assert answer.offset_s == pytest.approx(17 / 60, abs=0.5 / 60)
+
+
+@pytest.mark.parametrize("number, shift_m", [("01", (0.08, 0)), ("01", (0, 0.08)), ("03", (0, -0.08))])
+def test_80_mm_is_measured_and_refused_with_no_club(samples, store, number, shift_m):
+    video, track, camera = balance(samples, store, number)
+    scene = Scene(track, camera, (0, 0), (track.start_s, track.end_s))
+    shift_px = scene.px_per_m * np.array(shift_m)
+    sound, moved = fit_body(video, scene, 0.0), align(ask(video, track, shifted(camera, shift_px), 0.0))
+    assert moved.verdict == "failed"
+    assert "bumped" in moved.reason
+    measured_px = moved.measured.shift_x_px.value, moved.measured.shift_y_px.value
+    assert sound.warp[:2] - measured_px == pytest.approx(shift_px, abs=0.01 * scene.px_per_m)
 
 
 def test_a_real_rooms_clutter_is_not_taken_for_a_club_that_cannot_be_seen(samples, store):

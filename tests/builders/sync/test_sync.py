@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from golfswing_builders.simulator import draw_swing, render_frames, write_video
-from golfswing_builders.sync.alignment import align
+from golfswing_builders.sync import align
 from golfswing_builders.video.reader import open_video
 from tests.builders.sync.scenes import ask, track_of, without
 from tests.builders.sync.spoiling import edited
