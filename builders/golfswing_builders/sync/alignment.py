@@ -8,7 +8,7 @@ from golfswing_builders.sync import limits, messages
 from golfswing_builders.sync.motion_search import MatchCurve, Search, scene_of, search
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene, frame_period
-from golfswing_builders.sync.steadiness import measure_steadiness
+from golfswing_builders.sync.steadiness import camera_moves_px
 from golfswing_builders.sync.verdict import Finding, look_closely, thinned
 from golfswing_schemas.quality import Curve
 
@@ -153,8 +153,7 @@ def _moving_camera(clip: SyncInput, own: Search, finding: Finding) -> Finding | 
     frames = scene.frames_within(clip.video.times_s + offset_s)
     if len(frames) < 2:
         return None
-    pixels = scene.pixels(clip.video.times_s[frames] + offset_s)
-    moves_px = measure_steadiness(clip.video, scene, frames, pixels).camera_px
+    moves_px = camera_moves_px(clip.video, scene, frames)
     moved = moves_px > limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
     if moved.mean() <= limits.MOST_LEFT_OUT:
         return None

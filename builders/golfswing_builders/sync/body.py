@@ -27,6 +27,8 @@ _REACH_M = 0.45
 _CONTRAST = 12.0
 # Detail is kept between these two scales: finer is clothing and coarser is light.
 _FINE_M, _COARSE_M = 0.02, 0.1
+# Labels slip against the outline by about this as the body turns, which slow motion mistakes for time.
+_SLIP_M = 0.005
 _JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _SUBPIXEL_BITS = 4
 _POINTS = 128 * 96
@@ -41,6 +43,8 @@ class BodyFit:
 
     offset_s: float
     offset_error_s: float
+    #: How fast the body's keypoints cross the picture while it moves, as a root mean square.
+    speed_m_s: float
     warp: Floats
     warp_covariance: Floats
     #: The correlation of the changes seen with those predicted: in all, and in each sixth (6,).
@@ -62,7 +66,9 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     travel = np.nan_to_num(steps).mean(axis=1)
     if travel.sum() < 0.05 * scene.px_per_m:
         return None
-    frames = frames[1:][spread(travel, _MOST_FRAMES)]
+    chosen = spread(travel, _MOST_FRAMES)
+    speeds = np.nan_to_num(steps[chosen]) / np.diff(video.times_s[frames])[chosen, None] / scene.px_per_m
+    frames, speed_m_s = frames[1:][chosen], float(np.sqrt(np.square(speeds).mean()))
     if len(frames) < 2 * _PARTS + _LAG:
         return None
     window = window_around(scene, scene.visible_px[:, scene.body], _REACH_M + 0.1, _PX_PER_M)
@@ -93,7 +99,8 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     without_each = [_summit(_DELAYS_S, whole - row) for row in products]
     return BodyFit(
         offset_s=offset_s + _summit(_DELAYS_S, whole),
-        offset_error_s=float(np.std(without_each) * np.sqrt(_PARTS - 1)),
+        offset_error_s=float(np.hypot(np.std(without_each) * np.sqrt(_PARTS - 1), _SLIP_M / speed_m_s)),
+        speed_m_s=speed_m_s,
         warp=warp,
         warp_covariance=covariance,
         match=float(whole[top] / energies.sum()),

@@ -58,8 +58,9 @@ def tolerance_px(px_per_m: float, size_px: tuple[int, int]) -> float:
 
 #: The outline of a body correlates with its own labels to 0.45 or more.
 LEAST_BODY_MATCH = 0.35
-#: Keypoints may be joint centres, skin markers or markerless estimates. Sound ones read up to 20 mm off, and
-#: those of a real, rough calibration 40 mm. So a camera that is 80 mm off reads more than this.
+#: Keypoints may be joint centres, skin markers or markerless estimates, so sound ones read this far off.
+BODY_LOOSENESS_M = 0.02
+#: A real, rough calibration reads 40 mm, and a camera that is 80 mm off reads 60 or more.
 BODY_SHIFT_M = 0.055
 #: Zoom and roll show at the head and the feet, whose size the labels do not tell: sound clips read up
 #: to 10% and 1.2°.

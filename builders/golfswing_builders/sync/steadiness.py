@@ -1,6 +1,7 @@
 """What small copies of all frames show with no close look: a camera that moves, and frames out of step."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -36,7 +37,7 @@ _LEAST_STEP_PX = 0.4
 class Steadiness:
     """For each of the frames (N,) that were asked for."""
 
-    #: How far the background has moved the subject from where it mostly is. NaN where none can be followed.
+    #: From `camera_moves_px`.
     camera_px: Floats
     #: Whether it shows the same picture as the frame before, though the labels have moved.
     repeated: Mask
@@ -47,31 +48,10 @@ class Steadiness:
 def measure_steadiness(video: Video, scene: Scene, frames: Ints, pixels: Floats) -> Steadiness:
     """Of consecutive `frames` (N,), whose labels are `pixels` (N, K, 2)."""
     body = window_around(scene, scene.visible_px[:, scene.body], _CLEAR_OF_BODY_M, _PX_PER_M)
-    whole = window_around(scene, np.array([(0.0, 0.0), scene.camera.size_px]), 0, _PX_PER_M)
-    left, top, right, bottom = (edge // whole.factor for edge in body.box)
-    few = frames[spread(np.ones(len(frames)), 9)]
-    background = median_picture(np.array(list(whole.read(video, few))))
-    corners = _corners(scene, whole, background)
-    # The subject's top left, bottom right and the other two.
-    outline = np.array([(left, top, 1), (right, bottom, 1), (left, bottom, 1), (right, top, 1)], np.float64)
-
-    every = max(1, int(1 / (_CAMERA_HZ * frame_period(video))))
-    moves, changes, previous = np.full(len(frames), np.nan), np.zeros(len(frames)), None
-    for index, picture in enumerate(whole.read(video, frames)):
-        levelled = cv2.convertScaleAbs(picture, alpha=1 / gain(picture, background))
-        if index % every == 0 or index == len(frames) - 1:
-            moves[index] = _camera_move(background, levelled, corners, outline) * whole.factor
-        current = levelled[top:bottom, left:right]
-        if previous is not None:
-            changes[index] = cv2.sumElems(cv2.subtract(cv2.absdiff(current, previous), _NOISE))[0]  # type: ignore[call-overload]
-        previous = current
-
-    followed = np.flatnonzero(np.isfinite(moves))
-    if len(followed):
-        # A frame between two that were looked at may be as far off as either.
-        after = np.searchsorted(followed, np.arange(len(frames)))
-        sides = followed[np.clip([after - np.isnan(moves), after], 0, len(followed) - 1)]
-        moves = moves[sides].max(axis=0)
+    changes, pictures = np.zeros(len(frames)), body.read(video, frames)
+    for index, (previous, picture) in enumerate(pairwise(pictures), 1):
+        change = cv2.absdiff(cv2.convertScaleAbs(picture, alpha=1 / gain(picture, previous)), previous)
+        changes[index] = cv2.sumElems(cv2.subtract(change, _NOISE))[0]  # type: ignore[call-overload]
     steps = np.linalg.norm(np.diff(pixels[:, scene.body], axis=0, prepend=np.nan), axis=-1)
     known = np.isfinite(steps)
     travel_m = np.where(known, steps, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1) / scene.px_per_m
@@ -87,7 +67,38 @@ def measure_steadiness(video: Video, scene: Scene, frames: Ints, pixels: Floats)
         skipped[index] = pace < limits.SLOWEST_PACE or pace > limits.FASTEST_PACE
     repeated = _repeated(changes, travel_m)
     breaks = skipped | repeated | np.append(False, repeated[:-1])
-    return Steadiness(moves, repeated, breaks)
+    return Steadiness(camera_moves_px(video, scene, frames), repeated, breaks)
+
+
+def camera_moves_px(video: Video, scene: Scene, frames: Ints) -> Floats:
+    """For consecutive `frames` (N,), how far the camera has moved the subject from where it mostly is.
+
+    It is NaN if the background has too few corners to follow.
+    """
+    whole = window_around(scene, np.array([(0.0, 0.0), scene.camera.size_px]), 0, _PX_PER_M)
+    labels = whole.place(scene.visible_px[:, scene.body]).reshape(-1, 2)
+    (left, top), (right, bottom) = np.nanmin(labels, axis=0), np.nanmax(labels, axis=0)
+    outline = np.array([(x, y, 1) for x in (left, right) for y in (top, bottom)])
+    every = max(1, int(1 / (_CAMERA_HZ * frame_period(video))))
+    looked = np.unique(np.append(np.arange(0, len(frames), every), len(frames) - 1))
+    few = np.array(list(whole.read(video, frames[spread(np.ones(len(frames)), 9)])))
+
+    # The median has nobody walking past in it. But a camera that sways smears it, and then one frame serves.
+    moves = np.full(len(looked), np.nan)
+    for background in (median_picture(few), few[len(few) // 2]):
+        if len(corners := _corners(scene, whole, background)) < _LEAST_CORNERS:
+            break
+        pictures = whole.read(video, frames[looked])
+        moves = np.array([_camera_move(background, picture, corners, outline) for picture in pictures])
+        if np.isfinite(moves).mean() > 0.7:
+            break
+    looked, moves = looked[np.isfinite(moves)], moves[np.isfinite(moves)] * whole.factor
+    if not len(looked):
+        return np.full(len(frames), np.nan)
+    # A frame between two that were looked at may be as far off as either.
+    before = np.searchsorted(looked, np.arange(len(frames)), "right") - 1
+    after = np.searchsorted(looked, np.arange(len(frames)))
+    return np.asarray(moves[np.clip([before, after], 0, len(looked) - 1)].max(axis=0))
 
 
 def _corners(scene: Scene, window: Window, background: Bytes) -> Singles:
@@ -104,16 +115,17 @@ def _corners(scene: Scene, window: Window, background: Bytes) -> Singles:
 
 def _camera_move(background: Bytes, picture: Bytes, corners: Singles, outline: Floats) -> float:
     """How far the background's motion carries the furthest point of `outline` (P, 3). NaN if unknown."""
-    if len(corners) < _LEAST_CORNERS:
-        return np.nan
-    moved = _follow(background, picture, corners)[:, 0]
+    levelled = np.asarray(cv2.convertScaleAbs(picture, alpha=1 / gain(picture, background)), np.uint8)
+    moved = _follow(background, levelled, corners)[:, 0]
     before, after = corners[np.isfinite(moved[:, 0]), 0], moved[np.isfinite(moved[:, 0])]
     if len(before) < _LEAST_CORNERS:
         return np.nan
     # People who pass move corners too, but they leave some still.
-    if (np.linalg.norm(after - before, axis=1) < 0.15).mean() > 0.4:
+    sizes = np.linalg.norm(after - before, axis=1)
+    if (sizes < 0.15).mean() > 0.4:
         return 0.0
-    matrix, agree = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=0.4)
+    slack = 0.4 + 0.2 * float(np.median(sizes))
+    matrix, agree = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=slack)
     if matrix is None or agree.sum() < max(_LEAST_CORNERS, 0.5 * len(before)):
         return np.nan
     return float(np.linalg.norm(outline @ matrix.T - outline[:, :2], axis=1).max())

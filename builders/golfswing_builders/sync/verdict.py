@@ -159,7 +159,8 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     unchecked = replace(failed, verdict="unchecked")
     if (speed_m_s := _top_speed_m_s(scene)) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
         return replace(unchecked, reason=messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
-    if max(late_s, fit.offset_error_s) > limit_s or zoom > limits.BODY_ZOOM / 3:
+    harmless_s = max(limit_s, limits.BODY_LOOSENESS_M / fit.speed_m_s)
+    if max(late_s, fit.offset_error_s) > harmless_s or zoom > limits.BODY_ZOOM / 3:
         error_px = _worst_move_px(scene, fit.warp, fit.warp_covariance)[0]
         return replace(unchecked, reason=messages.vague_body(error_px, max(late_s, 2 * fit.offset_error_s)))
     return replace(failed, verdict="passed", confidence=0.5 * min(fit.match, 1.0))
