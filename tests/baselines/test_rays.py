@@ -15,6 +15,7 @@ from golfswing_baselines.models.rays.clips import floor_gain, interleaved_window
 from golfswing_baselines.models.rays.facing import RADIUS_M, face
 from golfswing_baselines.models.rays.lengths import keep_lengths
 from golfswing_baselines.models.rays.pace import motion_fps
+from golfswing_baselines.models.rays.sides import unswapped
 from golfswing_baselines.models.rays.sightings import sighted
 from golfswing_baselines.models.rays.smoothing import jitter, low_pass
 from golfswing_baselines.models.rays.windows import Swings, draw_windows
@@ -92,6 +93,16 @@ def rays_at(fps):
 @pytest.mark.parametrize(("fps", "stated"), [(240, 30), (960, 25), (120, None)])
 def test_slow_motion_is_recognised_from_the_hands(fps, stated):
     assert 0.6 * fps < motion_fps(rays_at(fps), stated) < 1.6 * fps
+
+
+@given(st.integers(0, 55), st.integers(1, 8), st.sampled_from([(1, 2, 3), (11, 12, 13)]))
+def test_limbs_that_are_swapped_for_a_while_are_put_back(start, length, limb):
+    rays = rays_at(30)
+    assert (unswapped(rays, 30) == rays).all()
+    wrong, twins = rays.copy(), [point + 3 for point in limb]
+    wrong[start : start + length, [*limb, *twins]] = rays[start : start + length, [*twins, *limb]]
+    # Where the two sides lie within a hand's width of each other, a swap may go unnoticed.
+    assert np.abs(unswapped(wrong, 30) - rays).max() * 4 < 0.15
 
 
 def test_a_true_rate_stands_also_with_glitches_or_no_swing():

@@ -10,6 +10,7 @@ from golfswing.arrays import Floats, Ints
 from golfswing_baselines.models.lifters.gaps import bridged, bridged_within
 from golfswing_baselines.models.rays.lengths import body_size, keep_lengths
 from golfswing_baselines.models.rays.pace import motion_fps
+from golfswing_baselines.models.rays.sides import unswapped
 from golfswing_baselines.models.rays.smoothing import jitter, smoothed
 from golfswing_baselines.parts import GOLFER
 from golfswing_baselines.view import View
@@ -43,7 +44,8 @@ def lift_clip(
         if np.isnan(poses := lift_clip(rays[rows], slower, place, length, step_s, foot_height_m)).any():
             return np.full(rays.shape, np.nan)
         return np.asarray(CubicSpline(rows, poses)(np.arange(len(rays)).clip(rows[0], rows[-1])))
-    stride = max(1, round(motion_fps(rays, view.fps) * step_s))
+    fps = motion_fps(rays, view.fps)
+    rays, stride = unswapped(rays, fps), max(1, round(fps * step_s))
     noise = jitter(rays)
     # Across a gap shorter than a window's step, a straight line is better than the network.
     rays = bridged_within(rays, stride)

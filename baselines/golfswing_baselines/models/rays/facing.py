@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.linalg import cross
 from torch.nn.functional import normalize
 
+from golfswing.arrays import Floats
 from golfswing_baselines.networks.depths import CAMERA_FEATURES
 from golfswing_baselines.parts import CLUB, GOLFER
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -93,6 +95,12 @@ def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor, no_lens: Tensor
     tilt = plumb[:, None] * torch.stack([torch.ones_like(noise), -3 * (ahead * up).sum(dim=-1)], dim=-1)
     noise = noise[:, None, None, None] / radius
     return Facing(rotation, points.nan_to_num() / radius, radius, gaps, noise, tilt, no_lens)
+
+
+def body_radius(points: Floats) -> float:
+    """What `RADIUS_M` comes to in a clip's points (frames, 22, 2). NaN if no frame shows half the golfer."""
+    body = points[np.isfinite(points[:, GOLFER, 0]).sum(axis=1) >= 8, GOLFER]
+    return float(np.median(np.sqrt(np.nanvar(body, axis=1).sum(axis=-1)))) if len(body) else np.nan
 
 
 def _bridged(points: Tensor) -> tuple[Tensor, Tensor]:

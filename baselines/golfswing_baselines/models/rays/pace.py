@@ -5,7 +5,7 @@ from scipy.ndimage import median_filter
 
 from golfswing.arrays import Floats
 from golfswing_baselines.models.lifters.gaps import bridged
-from golfswing_baselines.models.rays.facing import RADIUS_M
+from golfswing_baselines.models.rays.facing import RADIUS_M, body_radius
 from golfswing_baselines.parts import GOLFER
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -37,7 +37,7 @@ def _quickest_dash(points: Floats) -> float | None:
         return None
     body = points[usable, GOLFER]
     middle = np.nanmedian(body, axis=1, keepdims=True)
-    radius = np.median(np.sqrt(np.nanmean(np.square(body - middle).sum(axis=-1), axis=1)))
+    radius = body_radius(points)
     hands = np.full((len(points), 1, 2), np.nan)
     hands[usable] = np.nanmean(body[:, _HANDS] - middle, axis=1, keepdims=True) * RADIUS_M / max(radius, 1e-9)
     path = median_filter(bridged(hands)[:, 0], (5, 1), mode="nearest")
