@@ -27,8 +27,8 @@ class Light:
         """Return (V, 2) for a mesh's vertices (V, 3): the gain of its colour, and white glints to add."""
         a, b, c = points_m.T.astype(np.float32).take(mesh.triangles.T, axis=1).swapaxes(0, 1)
         faces, corners = np.cross(b - a, c - a, axis=0), mesh.triangles.T.ravel()
-        normals = np.stack([np.bincount(corners, np.tile(axis, 3), len(points_m)) for axis in faces], axis=1)
-        normals /= np.sqrt(np.einsum("vi,vi->v", normals, normals))[:, None] + 1e-12
+        sums = np.stack([np.bincount(corners, np.tile(axis, 3), len(points_m)) for axis in faces], axis=1)
+        normals = sums / (np.sqrt(np.einsum("vi,vi->v", sums, sums))[:, None] + 1e-12)
         facing = normals @ self.toward
         # Light wraps a little past the edge, and more of it comes from the sky than from the ground.
         direct = self.direct * np.maximum(facing + 0.15, 0) / 1.15 * self._unshadowed(mesh, points_m)
@@ -59,15 +59,15 @@ class Light:
     def _unshadowed(self, mesh: Mesh, points_m: Floats) -> Floats:
         """The share (V,) of the direct light that gets past the figure's own parts, taken as balls."""
         across = unit(cross(self.toward, np.array([0.01, 0, 1])))
-        x, y, z = (np.array([across, cross(self.toward, across), self.toward]) @ points_m.T).astype(
-            np.float32
-        )
+        # As the light sees them: z is toward it.
+        points = (points_m @ np.array([across, cross(self.toward, across), self.toward]).T).astype(np.float32)
+        x, y, z = np.ascontiguousarray(points.T)
         # Each part is cut in three along its length. The ball in a piece is about as wide as it is thin.
         ends = np.cumsum(mesh.part_sizes)
         starts = (ends[:, None] - np.outer(mesh.part_sizes, (1, 2 / 3, 1 / 3))).astype(int).ravel()
         counts = np.diff(starts, append=ends[-1])
-        centres = np.add.reduceat(np.stack([x, y, z], axis=1), starts) / counts[:, None].astype(np.float32)
-        apart = np.linalg.norm(np.stack([x, y, z], axis=1) - np.repeat(centres, counts, axis=0), axis=1)
+        centres = np.add.reduceat(points, starts) / counts[:, None].astype(np.float32)
+        apart = np.linalg.norm(points - np.repeat(centres, counts, axis=0), axis=1)
         radii = np.minimum.reduceat(apart, starts) * 1.15
         (cx, cy, cz), radii = centres[radii > 0.035].T[..., None], radii[radii > 0.035, None]
         miss = ((x - cx) ** 2 + (y - cy) ** 2) / radii**2 + np.float32(9) * (z > cz - radii)

@@ -14,6 +14,7 @@ from golfswing_builders.simulator.body.club import BALL_RADIUS_M
 from golfswing_builders.simulator.body.segments import SEGMENTS
 from golfswing_builders.simulator.render.lighting import Light
 from golfswing_builders.simulator.render.mesh import Mesh
+from golfswing_builders.simulator.render.raster import NOTHING, Triangles, key_depths_m
 from golfswing_builders.simulator.render.viewpoint import Shutter, Viewpoint
 
 _FINE = 2
@@ -22,8 +23,6 @@ _FAR_PX = 8000
 _LAYERS = np.array([2 if name == "club" else int(name.endswith(("arm", "hand"))) for name in SEGMENTS])
 # A layer blurs if its path is longer than a step. It is drawn once a step, up to a limit.
 _BLUR_STEP_PX, _MOST_COPIES = 1.5, (1, 12, 64)
-# The depth buffer holds a depth, in tenths of a millimetre, above the number of the triangle at that depth.
-_TRIANGLE_BITS, _DEPTH_UNIT_M, _NOTHING = 20, 1e-4, 2**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +54,10 @@ def paint(mesh: Mesh, points_m: Floats, view: Viewpoint, shutter: Shutter, light
     now = len(points_m) // 2
     pixels, depths = view.project(points_m)
     paths = shutter.paths(pixels, view.size_px[1])
-    in_view = (np.abs(paths) < _FAR_PX).all(axis=0).all(axis=1)
-    low = np.clip(
-        paths[:, in_view].reshape(-1, 2).T.min(axis=1, initial=_FAR_PX) - 2, 0, view.size_px
-    ).astype(int)
-    high = np.clip(paths[:, in_view].reshape(-1, 2).T.max(axis=1, initial=0) + 3, low, view.size_px).astype(
-        int
-    )
+    in_view = np.all(np.abs(paths) < _FAR_PX, axis=(0, 2))
+    seen = paths[:, in_view].reshape(-1, 2).T
+    low = np.clip(seen.min(axis=1, initial=_FAR_PX) - 2, 0, view.size_px).astype(int)
+    high = np.clip(seen.max(axis=1, initial=0) + 3, low, view.size_px).astype(int)
     corner, (width, height) = (int(low[0]), int(low[1])), high - low
     if not width or not height:
         return Sprite(corner, np.zeros((0, 0, 4), np.uint8), np.zeros((0, 0)))
@@ -76,19 +72,22 @@ def paint(mesh: Mesh, points_m: Floats, view: Viewpoint, shutter: Shutter, light
         int(np.clip(np.ceil(streaks[layers == layer].max(initial=0) / _BLUR_STEP_PX), 1, most))
         for layer, most in enumerate(_MOST_COPIES)
     ]
+    # A layer that needs only one copy is drawn with layer 0.
     layer_of = np.where(np.array(copies) > 1, range(len(copies)), 0)[layers[mesh.triangles[:, 0]]]
 
     shading = light.shade(mesh, points_m[now], view.position_m)
     # A point's place at a share s of the exposure, from −0.5 to 0.5, is middle + s velocity + s² bend.
     motion = np.column_stack([end - start, 2 * (end + start - 2 * middle)])
-    nearest = np.full(height * width * _FINE**2, _NOTHING)
+    nearest = np.full(height * width * _FINE**2, NOTHING)
     bgra = np.zeros((height, width, 4), np.uint8)
     for layer in np.unique(layer_of[facing]):
         shown = np.flatnonzero(facing & (layer_of == layer))
         corners = mesh.triangles[shown].T
-        triangles = _Triangles(x[:, shown], y[:, shown], (width * _FINE, height * _FINE))
+        triangles = Triangles(x[:, shown], y[:, shown], (width * _FINE, height * _FINE))
         places, keys = triangles.nearest(depths[now][corners])
-        values = [mesh.texels[shown].swapaxes(0, 1), shading[corners], *[motion[corners]] * bool(layer)]
+        values = [mesh.texels[shown].swapaxes(0, 1), shading[corners]]
+        if layer:
+            values.append(motion[corners])
         found = triangles.interpolate(np.concatenate(values, axis=-1), places, keys)
         colours = _colours(mesh.texture, found, light.tint)
         if layer:
@@ -102,7 +101,7 @@ def paint(mesh: Mesh, points_m: Floats, view: Viewpoint, shutter: Shutter, light
             bgra = np.asarray(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA))
         nearest[places] = np.minimum(nearest[places], keys)
     coarse = nearest.reshape(height * _FINE, -1)[::_FINE, ::_FINE]
-    return Sprite(corner, bgra, (coarse >> _TRIANGLE_BITS) * _DEPTH_UNIT_M)
+    return Sprite(corner, bgra, key_depths_m(coarse))
 
 
 def paint_ball(picture: Bytes, centres_m: Floats, view: Viewpoint, shutter: Shutter) -> None:
@@ -121,66 +120,6 @@ def paint_ball(picture: Bytes, centres_m: Floats, view: Viewpoint, shutter: Shut
     alpha = np.clip(radius + 0.5 - apart, 0, 1) * radius / (radius + np.linalg.norm(streak) / 2)
     window = picture[top:bottom, left:right]
     window[:] = window + alpha * (240.0 - window) + 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class _Triangles:
-    """Triangles that face us, with corners at `x` and `y` (3, N) on a canvas of `size` (width, height).
-
-    A place is a pixel's number, counted row by row. A key is an entry of the depth buffer.
-    """
-
-    x: np.ndarray
-    y: np.ndarray
-    size: tuple[int, int]
-
-    def nearest(self, depths_m: Floats) -> tuple[Ints, Ints]:
-        """From the corners' depths (3, N), return the places (P,) that are covered, and their keys (P,)."""
-        (width, height), x, y = self.size, self.x, self.y
-        top, bottom = (
-            np.clip(np.ceil(edge), 0, height).astype(int) for edge in (y.min(axis=0), y.max(axis=0))
-        )
-        owner, row = _count_up(top, bottom - top)
-        # Edges that run down bound a triangle on the left, and those that run up bound it on the right.
-        rise = np.roll(y, -1, axis=0) - y
-        slope = (np.roll(x, -1, axis=0) - x) / np.where(rise == 0, 1, rise)
-        crossing = x.take(owner, axis=1) + slope.take(owner, axis=1) * (
-            row.astype(np.float32) - y.take(owner, axis=1)
-        )
-        rise = rise.take(owner, axis=1)
-        left = np.ceil(np.where(rise > 0, crossing, 0).max(axis=0) - 1e-3).clip(0, width).astype(int)
-        right = np.ceil(np.where(rise < 0, crossing, width).min(axis=0) + 1e-3).clip(0, width).astype(int)
-        span, column = _count_up(left, np.maximum(right - left, 0))
-
-        across, down, base = self._planes(depths_m[..., None] / _DEPTH_UNIT_M)[..., 0].take(owner, axis=1)
-        depths = (base + down * row).take(span) + across.take(span) * column
-        keys = depths.astype(np.int64) << _TRIANGLE_BITS | owner.take(span)
-        places = (row * width).take(span) + column
-        buffer = np.full(width * height, _NOTHING)
-        np.minimum.at(buffer, places, keys)
-        front = buffer.take(places) == keys
-        return places[front], keys[front]
-
-    def interpolate(self, values: Floats, places: Ints, keys: Ints) -> np.ndarray:
-        """From values at the corners (3, N, K), return those (P, K) at the places, as float32."""
-        planes = self._planes(values).astype(np.float32)
-        across, down, base = planes.take(keys & (1 << _TRIANGLE_BITS) - 1, axis=1)
-        row, column = (part.astype(np.float32)[:, None] for part in np.divmod(places, self.size[0]))
-        return np.asarray(across * column + down * row + base)
-
-    def _planes(self, values: Floats) -> Floats:
-        """(3, N, K): each value's change per column, its change per row, and what it is at the origin."""
-        x, y = self.x[..., None].astype(np.float64), self.y[..., None].astype(np.float64)
-        (x1, x2), (y1, y2), (v1, v2) = x[1:] - x[0], y[1:] - y[0], values[1:] - values[0]
-        area = x1 * y2 - x2 * y1
-        across, down = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
-        return np.stack([across, down, values[0] - across * x[0] - down * y[0]])
-
-
-def _count_up(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """For runs of `counts` numbers from `starts`, return the run that each number is in, and the numbers."""
-    run = np.repeat(np.arange(len(counts)), counts)
-    return run, np.arange(len(run)) + (starts - np.cumsum(counts) + counts).take(run)
 
 
 def _colours(texture: Bytes, found: np.ndarray, tint: Floats) -> Bytes:
@@ -223,9 +162,9 @@ def _smear(
         [np.bincount(targets, channel.take(sources), len(touched)) for channel in colours.T], axis=1
     )
     # Where paths bunch, more than a pixel's worth may land on one.
-    sums = sums / np.maximum(sums[:, 3:] / 255, copies * _FINE**2)
+    means = sums / np.maximum(sums[:, 3:] / 255, copies * _FINE**2)
     blurred = np.zeros((height // _FINE, width // _FINE, 4), np.uint8)
-    blurred.reshape(-1, 4)[touched] = sums + 0.5
+    blurred.reshape(-1, 4)[touched] = means + 0.5
     return blurred
 
 

@@ -97,7 +97,7 @@ class _Stage:
         self.polygon(foot_m + corners, colour)
 
     def rod(self, start_m: Floats, step_m: ArrayLike, width_m: float, colour: Floats) -> None:
-        ends = (self.pixels([start_m, start_m + step_m]) * 2**_FRACTION_BITS).astype(int).tolist()
+        ends = (self.pixels([start_m, np.add(start_m, step_m)]) * 2**_FRACTION_BITS).astype(int).tolist()
         width = int(np.clip(width_m * self.px_per_m(start_m[1]), 1, 200))
         cv2.line(self.picture, ends[0], ends[1], colour.tolist(), width, cv2.LINE_AA, _FRACTION_BITS)
 
@@ -124,8 +124,8 @@ def _ground(rng: np.random.Generator, stage: _Stage, top: int, colours: list[Flo
     if window.size:
         matrix = np.array([[1, 0, 0], [0, 1, -top], [0, 0, 2]]) @ stage.matrix[:, [0, 1, 3]] @ plane
         half = (window.shape[1] // 2 + 1, len(window) // 2 + 1)  # The grain gives the fine detail.
-        field = cv2.warpPerspective(patches, matrix, half, borderMode=cv2.BORDER_WRAP)
-        field = cv2.resize(field, window.shape[1::-1])
+        coarse = cv2.warpPerspective(patches, matrix, half, borderMode=cv2.BORDER_WRAP)
+        field = np.asarray(cv2.resize(coarse, window.shape[1::-1]))
         cell = rng.uniform(0.6, 1.6)
         field += grain * draw_field(rng, window.shape[:2], (1.6 * cell, 0.8 * cell), rough=True)
         window[:] = _coloured(field, *colours)
