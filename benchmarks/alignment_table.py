@@ -216,7 +216,11 @@ def describe(release, lab, truth, swings):
     faults = [
         *(["A POINT IS OVER 10 PX OFF"] if worst > 10 else []),
         *(["A BOX HOLDS THE GRIP ALONE"] if np.isfinite(labels["box_club"][headless]).any() else []),
-        *(["THE SWINGS DIFFER"] if found != swings and len(labels["frame"]) < 2 * len(truth) else []),
+        *(
+            ["THE SWINGS DIFFER"]
+            if found not in (swings, []) and len(labels["frame"]) < 2 * len(truth)
+            else []
+        ),
     ]
     left_out = int((~labels["has_image"]).sum())
     return " ".join(

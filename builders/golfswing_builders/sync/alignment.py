@@ -163,7 +163,7 @@ def _moving_camera(clip: SyncInput, own: Search, finding: Finding) -> Finding | 
 def _swap(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
     """A failure, if another camera's calibration explains the pictures better."""
     free = _freed(clip)  # Another camera's video need not share this one's offset.
-    lead = limits.CLEAR_LEAD if finding.recognised else 0.0
+    lead = limits.CAMERA_LEAD if finding.recognised else 0.0
     for name, camera in sorted(clip.others.items()):
         theirs = search(free, camera)
         if theirs.match < max(limits.LEAST_FLOW_MATCH, own.match + lead):
@@ -197,8 +197,10 @@ def _elsewhere(clip: SyncInput, own: Search, finding: Finding) -> Finding | None
 
 def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
     """A failure, if the labels fit once the video is given another frame rate."""
-    if finding.by_shaft or own.curve is None or own.scene.extent_m(own.scene.body) < limits.STILL_M:
+    if own.curve is None or own.scene.extent_m(own.scene.body) < limits.STILL_M:
         return None
+    if finding.recognised and finding.measured:
+        return None  # The tempo fits, and the fault is another.
     stated_hz, tries = 1 / frame_period(clip.video), []
     # Cameras that run at 29.97 Hz slow down from 119.88, so whole multiples come before round figures.
     rates_hz = [stated_hz * times for times in (1, 2, 4, 8, 0.5) if stated_hz * times <= _USUAL_RATES_HZ[-1]]
@@ -209,7 +211,7 @@ def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | Non
             retimed = replace(_freed(clip), video=replace(clip.video, timeline=timeline))
             tries.append((search(retimed, own.scene.camera), rate_hz, retimed))
     for found, rate_hz, retimed in sorted(tries, key=lambda each: -_score(each[0]))[:2]:
-        if found.match > limits.LEAST_FLOW_MATCH and _score(found) > _score(own) + limits.CLEAR_LEAD:
+        if found.match > limits.LEAST_FLOW_MATCH and _score(found) > _score(own) + limits.RATE_LEAD:
             there = _examine(retimed, replace(found, peaks=found.peaks[:1]))
             # Another swing at another tempo can match as well, but it then fails the closer look.
             if there.verdict != "failed":

@@ -19,8 +19,10 @@ LEAST_FLOW_MATCH = 0.4
 FAINTEST_FLOW_MATCH = 0.15
 #: A second peak at this share of the best is a rival. A like swing reaches 0.7, even from another stance.
 RIVAL_PEAK = 0.6
-#: Another camera or frame rate must match better by this. Cameras that stand close match almost alike.
-CLEAR_LEAD = 0.02
+#: Another camera must match better by this. Cameras that stand close match almost alike.
+CAMERA_LEAD = 0.02
+#: Another frame rate must match better by this. The slow part of a ramp alone gains less.
+RATE_LEAD = 0.1
 #: Amounts of motion, about the metres that a point of the body travels. A full swing has 1.
 SOME_MOTION, MUCH_MOTION = 0.03, 0.25
 #: A subject whose keypoints all range over less than this is still.
@@ -69,8 +71,8 @@ BODY_ZOOM, BODY_ROLL_DEG = 0.15, 3.0
 BODY_OFFSET_S = 0.012
 #: Sound clips gain up to 1.5% in match if each sixth of the motion takes its own offset.
 MOST_RETIMING = 0.03
-#: Nor does any sixth of a sound clip match less than this share of the best one.
-WEAKEST_PART = 0.4
+#: Nor may any sixth match less than this share of the best one. In sound clips it is 0.7 or more.
+WEAKEST_PART = 0.58
 
 # --- Frame by frame -----------------------------------------------------------------------------------------
 

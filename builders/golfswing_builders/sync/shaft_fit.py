@@ -15,6 +15,8 @@ from golfswing_builders.video.reader import Video
 # markers at the grip and the head stand off the shaft's axis, toward the toe and the face.
 _OFFSET, _DRIFT, _CLOCK, _WARP, _READOUT, _MOUNTS = 0, 1, slice(0, 2), slice(2, 6), slice(6, 8), slice(8, 12)
 _MOUNT_M = 0.012
+# A zoom shows only in how far the shaft's line passes from the body's middle, which is up to this.
+_LEVER_M = 0.7
 # Crystals differ by up to 200 ppm, and 59.94 Hz taken for 60 by 1000.
 _LIKELY_DRIFT = 0.001
 # Neighbouring frames err alike, so a swing's sightings together count as no more than this many.
@@ -98,6 +100,12 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
         unknowns, covariance = problem.solve((4, 2, 2), drifting=False)
         unknowns[_DRIFT] = 0
 
+    warp_covariance = covariance[_WARP, _WARP]
+    if np.abs(problem.slopes[..., _MOUNTS]).max() < 1:
+        # Nothing tells to which side of a bare shaft its markers stand, and that passes for a shift or zoom.
+        shift_px, zoom = _MOUNT_M / 2 * scene.px_per_m, _MOUNT_M / _LEVER_M
+        warp_covariance = warp_covariance + np.diag(np.square([shift_px, shift_px, zoom, 0]))
+
     rolling, _ = problem.solve((8, 4, 2, 2), rolling=True)
     return ShaftFit(
         offset_s=float(unknowns[_OFFSET]),
@@ -105,7 +113,7 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
         drift=float(unknowns[_DRIFT]),
         drift_error=drift_error,
         warp=unknowns[_WARP],
-        warp_covariance=covariance[_WARP, _WARP],
+        warp_covariance=warp_covariance,
         shutter=Shutter(
             readout_s=rolling[_READOUT],
             effect_s=np.abs(rolling[_READOUT]) * problem.head_range / 2,
@@ -176,7 +184,7 @@ class _Problem:
 def _mount_slopes(scene: Scene, world_m: Floats) -> Floats:
     """(N, 2, 2, 4): pixels per metre as each end of the shaft moves toward the toe and toward the face.
 
-    The toe is the implement's keypoint furthest from the shaft. With none, the markers are on its axis.
+    The toe is the implement's keypoint furthest from the shaft. With none, all slopes are 0.
     """
     ends = scene.shaft_ends(world_m)
     axis = ends[:, 1] - ends[:, 0]

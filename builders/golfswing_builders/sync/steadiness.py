@@ -109,7 +109,7 @@ def _corners(scene: Scene, window: Window, background: Bytes) -> Singles:
     visited[y.clip(0, len(visited) - 1), x.clip(0, visited.shape[1] - 1)] = 0
     distance_m = cv2.distanceTransform(visited, cv2.DIST_L2, 3) * window.factor / scene.px_per_m
     clear = (distance_m > _CLEAR_OF_BODY_M).astype(np.uint8)
-    found = cv2.goodFeaturesToTrack(background, _MOST_CORNERS, 0.02, min(background.shape) / 16, mask=clear)
+    found = cv2.goodFeaturesToTrack(background, _MOST_CORNERS, 0.003, min(background.shape) / 16, mask=clear)
     return np.asarray(found if found is not None else [], np.float32)
 
 
@@ -128,6 +128,8 @@ def _camera_move(background: Bytes, picture: Bytes, corners: Singles, outline: F
     matrix, agree = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=slack)
     if matrix is None or agree.sum() < max(_LEAST_CORNERS, 0.5 * len(before)):
         return np.nan
+    if np.ptp(before[agree[:, 0] > 0, 0]) < picture.shape[1] / 3:
+        return np.nan  # They may all be on one person.
     return float(np.linalg.norm(outline @ matrix.T - outline[:, :2], axis=1).max())
 
 

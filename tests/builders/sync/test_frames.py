@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golfswing.geometry.projection import project
-from golfswing_builders.sync import align
+from golfswing_builders.sync import Scene, align
 from golfswing_builders.sync.frames import DELAYS_S, delay_chances
+from golfswing_builders.sync.verdict import look_closely
 from tests.builders.sync.scenes import ask, without
 from tests.builders.sync.spoiling import converted, edited, ramped, there_and_back, wobbling
 
@@ -71,6 +72,17 @@ def test_a_slow_motion_ramp(clip):
     answer = check(clip, ramped(clip.video, *(frame_at(clip, clip.swing.impact_s + s) for s in (-0.2, 0.2))))
     assert answer.verdict == "failed"
     assert "original file" in answer.reason
+
+
+def test_the_slow_part_of_a_ramp_does_not_vouch_for_the_rest(clip):
+    start, stop = (frame_at(clip, clip.swing.impact_s + s) for s in (-0.2, 0.2))
+    shown = ramped(clip.video, start, stop).shown
+    offset_s = clip.offset_s + start // 2 / 60
+    scene = Scene(clip.track, clip.camera, (0, 0), (0, clip.track.end_s))
+    assert (
+        look_closely(ask(edited(clip.video, shown), clip.track, clip.camera), scene, offset_s).verdict
+        == "failed"
+    )
 
 
 def test_slow_motion_is_told_its_rate(clip):
