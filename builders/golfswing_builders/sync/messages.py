@@ -51,7 +51,8 @@ def no_match(clip: SyncInput, match: float, needed: float) -> str:
     return (
         f"the motion in the pictures does not match the labels {where} (match {max(match, 0):.2f}, where "
         f"{needed:.2f} is needed). The video is probably of another trial or camera: check the trial's "
-        "`videos`. Else check the calibration, the mocap's `axes` and, for slow motion, `capture_fps`."
+        "`videos`. Else check the calibration and the mocap's `axes`. For slow motion, give `capture_fps` "
+        "and the camera's original file, not an export with a ramp."
     )
 
 
