@@ -1,4 +1,4 @@
-"""Keypoint AP on 20,000 frames of 22 points, from files to scores in one process.
+"""Keypoint AP on 20,000 frames of 22 points, from files to scores in one process, in CPU seconds.
 
 Run: python benchmarks/scoring.py (needs the dev extra, for pycocotools and hotcoco).
 """
@@ -24,8 +24,7 @@ from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
-from golfswing_eval import evaluate
-from golfswing_eval.io.template import write_submission
+from golfswing_eval import evaluate, write_submission
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.manifest import About, Source
 
@@ -104,9 +103,9 @@ def main():
         for turn in range(ROUNDS):
             for name, (case, rounds) in cases.items():
                 if turn < rounds:
-                    start = time.perf_counter()
+                    start = time.process_time()
                     scores[name] = case()
-                    times[name].append(time.perf_counter() - start)
+                    times[name].append(time.process_time() - start)
         sizes = ", ".join(f"{path.name} {path.stat().st_size / 1e6:.0f} MB" for path in (coco, text, table))
 
     print(f"{CLIPS * FRAMES:,} frames, {os.cpu_count()} cores; {sizes}")

@@ -1,9 +1,11 @@
 """From a pose file of any kind to pixels with named points."""
 
+import lzma
 import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -16,6 +18,12 @@ from golfswing.posefiles.tables import CSV_SUFFIXES, numbers, point_columns, rea
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 
+#: What reading a damaged .npy or .npz file may raise.
+NUMPY_DAMAGE = (
+    *(ValueError, OSError, EOFError, KeyError, MemoryError),
+    *(RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),  # From zipfile.
+    *(TokenError, SyntaxError, TypeError, OverflowError),  # From numpy, which parses headers as Python.
+)
 _POINT_ARRAYS = ("keypoints_2d", "keypoints", "keypoint", "landmarks", "pose_landmarks", "poses")
 _CONFIDENCE_ARRAYS = ("confidence", "keypoint_scores", "keypoint_score", "scores", "visibility")
 _FRAME_COLUMNS = ("frame", "frame_id", "frame_index", "frame_idx", "frame_number", "frame_num")
@@ -120,7 +128,7 @@ def _from_csv(path: Path, layout: str | None) -> Poses:
             f"keypoint, x and y. It has {some(columns, 8)}."
         )
     frame = numbers("frame", columns["frame"])[found.rows] if key else found.rows
-    if not (np.abs(frame - np.round(frame)) == 0).all():
+    if not ((frame == np.round(frame)) & (np.abs(frame) < 2**53)).all():
         raise GolfSwingError(f"{key} is empty or no whole number in some rows. Count frames from 0.")
     points = np.stack([found.values["x"], found.values["y"]], axis=-1)
     confidence = found.values.get("confidence", np.ones(points.shape[:2]))
@@ -140,7 +148,7 @@ def _from_numpy(path: Path, layout: str | None) -> Poses:
                 raise GolfSwingError(f"it has the arrays {some(loaded.files)}. Name the poses `keypoints`.")
             confidence = next((loaded[name] for name in _CONFIDENCE_ARRAYS if name in loaded), None)
             return _from_array(loaded[key or loaded.files[0]].astype(np.float64), confidence, layout)
-    except (ValueError, TypeError, OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except NUMPY_DAMAGE as error:
         raise GolfSwingError(
             f"not a plain array of numbers ({str(error).split('.')[0]}). Pickles are not opened: save an "
             "array (frames, points, 2), with NaN where there is no pose."

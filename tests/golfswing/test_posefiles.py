@@ -1,7 +1,10 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from golfswing import GolfSwingError
 from golfswing.posefiles import LAYOUTS, point_mapping, read_poses
@@ -230,3 +233,25 @@ def test_other_files_are_refused_by_name(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text)
     with pytest.raises(GolfSwingError, match=f"{name}: .*{expected}"):
         read_poses(tmp_path / name)
+
+
+@pytest.mark.parametrize("suffix", ["npy", "npz", "csv", "json"])
+@given(
+    place=st.integers(0, 400),
+    patch=st.sampled_from([b"", b"(", b"\xff", b"e999", b",", b"null", b"\n", b"[]"]),
+)
+def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path_factory, suffix, place, patch):
+    path, points = tmp_path_factory.getbasetemp() / f"damaged.{suffix}", person("coco-17")
+    {
+        "npy": lambda: np.save(path, points),
+        "npz": lambda: np.savez_compressed(path, points),
+        "csv": lambda: np.savetxt(path, points.reshape(6, -1), "%g", ","),
+        "json": lambda: save_json(
+            path, [{"frame": n, "keypoints": p} for n, p in enumerate(points.tolist())]
+        ),
+    }[suffix]()
+    assert_is_the_person(path)
+    content = path.read_bytes()
+    path.write_bytes(content[:place] + patch + content[place + 1 :])
+    with suppress(GolfSwingError):
+        assert not np.isinf(golfer(path)[0]).any()

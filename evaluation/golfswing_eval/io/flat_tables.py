@@ -126,7 +126,7 @@ def ids_of_keys(columns: Mapping[str, Any], frames: ReleaseFrames) -> Ints:
 
 def refuse_rounded_ids(ids: Any, frames: ReleaseFrames) -> None:
     """Ids have up to 16 digits, and a spreadsheet keeps 15, so that ten frames would become one."""
-    long, known = ids[ids >= 1e15], frames.split_ids[frames.split_ids >= 1e15]
+    long, known = ids[(ids >= 1e15) & (ids < 1e16)], frames.split_ids[frames.split_ids >= 1e15]
     astray = not np.isin(long, known).all() or len(long) > 5 * len(np.unique(long))
     if astray and not (long % 10).any() and (known % 10).any():
         raise GolfSwingError(

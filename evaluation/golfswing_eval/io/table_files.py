@@ -1,31 +1,25 @@
 """Some columns of an npz or Parquet file. Both are compressed, so sizes are checked before unpacking."""
 
-import lzma
 import math
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from golfswing.posefiles.reading import NUMPY_DAMAGE
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 
 #: From the names of a table's columns to those that are wanted.
 Choice = Callable[[list[str]], Collection[str]]
 
-_DAMAGE = (
-    *(ValueError, OSError, EOFError, KeyError, pa.ArrowException),
-    *(RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),  # From zipfile.
-    *(TokenError, SyntaxError, TypeError, OverflowError),  # From numpy, which parses headers as Python.
-)
+_DAMAGE = (*NUMPY_DAMAGE, pa.ArrowException)
 
 
 def read_npz(path: Path, choose: Choice) -> dict[str, Any]:
