@@ -44,9 +44,8 @@ def main():
                 steps += 1
             error = noisy(true, step * steps) - true
             error = (error - error[:, :1]) * 1000 if column == "keypoints_3d" else error
-            print(
-                f"{column}: '{words[:28]}' is named up to a mean error of {np.linalg.norm(error, axis=-1).mean():.0f}"
-            )
+            mean = np.linalg.norm(error, axis=-1).mean()
+            print(f"{column}: '{words[:28]}' is named up to a mean error of {mean:.0f}")
         refused = [
             message(poses, only=labels["id"][np.isin(labels["camera"], cameras)])
             for seed, cameras in enumerate([np.unique(labels["camera"])] * 5 + [["front"]] * 5)

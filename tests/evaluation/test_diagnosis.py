@@ -127,6 +127,13 @@ def test_a_bad_model_is_scored(swings, labels, column, seed, camera):
             assert len(diagnose(*submission(labels, poses), swings, only=only)["id"]) >= 60
 
 
+def test_depth_that_is_reversed_in_one_view_is_a_bad_model_and_in_all_a_mistake(swings, labels):
+    reversed_depth = submission(labels, labels["keypoints_3d"] * (1, 1, -1))
+    assert "write (x, y, -z)" in refusal(*reversed_depth, swings)
+    side = labels["id"][labels["camera"] == "side"]
+    assert evaluate(*reversed_depth, swings, only=side).metrics["mpjpe_mm"] > 100
+
+
 def test_score_never_doubts(swings, labels):
     swapped = submission(labels, labels["keypoints_3d"][:, FLIP])
     assert "--as-given" in refusal(*swapped, swings) and score(*swapped, swings).metrics["mpjpe_mm"] > 100

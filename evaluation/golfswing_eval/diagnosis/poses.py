@@ -96,6 +96,9 @@ def mistake_3d(case: PoseCase) -> str | None:
 
     cameras, worlds = [], [(world, times(to_camera))]
     for order, signs in list(product(permutations(range(3)), product((1, -1), repeat=3)))[1:]:
+        # A picture does not tell near from far, so a lifter may fail like this on one view that is new to it.
+        if (order, signs) == ((0, 1, 2), (1, 1, -1)) and len(set(case.frames.labels["camera"])) == 1:
+            continue
         matrix = np.eye(3)[:, order] * signs
         write = ", ".join("-" * (sign < 0) + "xyz"[axis] for axis, sign in zip(order, signs, strict=True))
         cause = f"{'xyz'[order[1]]} points up" if signs[1] < 0 else "the axes are not the camera's"

@@ -8,7 +8,9 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
+
+import msgspec
 
 from golfswing.files.textfiles import read_json
 from golfswing_eval.io.template import as_cell
@@ -31,6 +33,25 @@ _LATEX |= {
     "*": "{*}",
 }
 _LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
+
+
+class _Dataset(TypedDict):
+    identity: str
+    fingerprint: str
+    origin: str
+    split: str | None
+    protocol: NotRequired[str | None]
+
+
+class _Stored(TypedDict):
+    """What a table reads of a result file."""
+
+    task: str
+    dataset: _Dataset
+    settings: dict[str, Any]
+    counts: dict[str, int | None]
+    metrics: dict[str, float | None]
+    intervals: dict[str, tuple[float, float] | None]
 
 
 @dataclass(frozen=True)
@@ -125,20 +146,12 @@ def read_result(path: Path) -> Result | None:
     with path.open("rb") as file:
         if json.dumps(FORMAT).encode() not in file.read(100):
             return None
-    result = read_json(path)
     try:
-        (
-            _scored_on(result),
-            _settings(result),
-            result["task"],
-            result["counts"].get(""),
-            result["dataset"]["origin"],
-        )
-        for metric, value in result["metrics"].items():
-            number(value), *map(number, result["intervals"][metric] or ())
-    except (KeyError, TypeError, ValueError, AttributeError):
-        raise GolfSwingError(f"{path}: this result is damaged. Write it again with --json.") from None
-    return dict(result)
+        return msgspec.convert(read_json(path), _Stored)
+    except msgspec.ValidationError as error:
+        raise GolfSwingError(
+            f"{path}: this result is damaged ({error}). Write it again with --json."
+        ) from None
 
 
 def _settings(result: Result) -> dict[str, Any]:

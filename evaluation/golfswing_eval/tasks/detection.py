@@ -103,7 +103,7 @@ class DetectionCase:
         ]
 
     def _pose_measure(self, points: Points) -> Measure:
-        """The implement is 5 of golfpose's 22 points, so AP alone hardly sees it."""
+        """PCK, and the AP of the implement alone: it is 5 of golfpose's 22 points, so AP hardly sees it."""
         true, part = self.objects, implement_part(points.skeleton)
         names = points.skeleton.names(part)
         columns = [*map(points.scored.index, names)] if part and set(names) < set(points.scored) else []
@@ -116,10 +116,9 @@ class DetectionCase:
         shares = {"PCK05": (near, counted), "PCK10": (fair, counted)}
         if columns:
             shares[f"PCK10_{part}"] = (fair[:, columns], counted[:, columns])
-            alone = replace(self, objects=true.narrowed(columns), sigmas=self.sigmas[columns])
-            rankings = replace(
-                alone, detections=replace(self.detections, values=self.detections.values[:, columns])
-            )._rankings()
+            cut = replace(self.detections, values=self.detections.values[:, columns])
+            alone = replace(self, objects=true.narrowed(columns), detections=cut, sigmas=self.sigmas[columns])
+            rankings = alone._rankings()
         counts = np.array([[mask.sum(axis=1) for mask in pair] for pair in shares.values()], np.float64)
 
         def measure(weights: Floats) -> dict[str, float]:

@@ -68,7 +68,7 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
     objects, names = file.objects, list(file.classes.values())
     posed = [number for number, count in enumerate(file.counts) if count]
     with problems.catching():
-        if len({file.counts[number] for number in posed}) > 1:
+        if mixed := len({file.counts[number] for number in posed}) > 1:
             skeleton, objects, submission = _side_by_side(submission, category, file, options)
             held: Sequence[str] = skeleton.keypoints
         else:
@@ -76,16 +76,15 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
             skeleton, held = _file_skeleton(count, file.categories[posed[0] if posed else 0], options)
             _check_counts(submission, category, file)
         points = choose_points(submission, skeleton, held, options)
-        said, sigmas = choose_sigmas(
-            points, options.sigmas if len(held) == max(file.counts) or not posed else None
-        )
+        said, sigmas = choose_sigmas(points, None if mixed else options.sigmas)
     problems.raise_if_any(submission.name)
 
     if not objects.points.shape[1]:
         shape = (len(objects.frame), len(held))
         objects = replace(objects, points=np.zeros((*shape, 2)), labelled=np.zeros(shape, bool))
     sizes, objects = _sizes_px(objects, skeleton, held), objects.narrowed([*map(held.index, points.scored)])
-    category = np.where(np.isin(category, posed or category), category, -1)
+    if posed:  # A class without keypoints is not scored.
+        category = np.where(np.isin(category, posed), category, -1)
     found = Detections(frame, category, submission.score, points.pick(submission.values))
     settings = {"part": points.part, "layout": points.layout, "sigmas": said, "protocol": _PROTOCOL}
     notes = (*file.notes, *points.notes)
