@@ -1,6 +1,6 @@
 """How bad a model may be for its mistakes still to be named, and whether bad models are refused.
 
-Run: python benchmarks/diagnosis.py [RELEASE], by default golfswing-sim-sample.
+Run: python -m benchmarks.diagnosis [RELEASE], by default golfswing-sim-sample.
 """
 
 import sys

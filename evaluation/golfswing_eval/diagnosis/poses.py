@@ -94,16 +94,18 @@ def mistake_3d(case: PoseCase) -> str | None:
     def times(matrix: Floats) -> Callable[[Floats], Floats]:
         return lambda poses: poses @ matrix
 
+    one_view = len(np.unique(case.frames.labels["camera"])) == 1
     cameras, worlds = [], [(world, times(to_camera))]
     for order, signs in list(product(permutations(range(3)), product((1, -1), repeat=3)))[1:]:
         # A picture does not tell near from far, so a lifter may fail like this on one view that is new to it.
-        if (order, signs) == ((0, 1, 2), (1, 1, -1)) and len(set(case.frames.labels["camera"])) == 1:
+        if (order, signs) == ((0, 1, 2), (1, 1, -1)) and one_view:
             continue
         matrix = np.eye(3)[:, order] * signs
         write = ", ".join("-" * (sign < 0) + "xyz"[axis] for axis, sign in zip(order, signs, strict=True))
         cause = f"{'xyz'[order[1]]} points up" if signs[1] < 0 else "the axes are not the camera's"
         cameras.append((f"{cause}. Scores need {ours}: write ({write}) for (x, y, z).", times(matrix)))
-        worlds.append((world, times(matrix @ to_camera)))
+        if not one_view or np.linalg.det(matrix) > 0:  # A mirrored world may be that reversed depth again.
+            worlds.append((world, times(matrix @ to_camera)))
     return _misplaced_root(sample) or _best_reading(sample, [worlds[0], *cameras, *worlds[1:]])
 
 
