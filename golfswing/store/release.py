@@ -20,7 +20,6 @@ from golfswing.labels import Labels, flat_columns, from_tables
 from golfswing.store import layout
 from golfswing.store.consistency import CLIP_COLUMNS, check_clips, check_manifest
 from golfswing.store.files import ReleaseFiles
-from golfswing.store.files import file_sha256 as file_sha256
 from golfswing.store.format_1 import with_check_column
 from golfswing.store.protocols import apply_protocol, fold_names, rows_of_clips
 from golfswing_schemas import MANIFEST_FILE
