@@ -53,7 +53,7 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
     )
     print(describe_checks(opened.arrays(columns=["check"])["check"]))
     if left_out := sum(clip.left_out for clip in manifest.clips):
-        print(f"{left_out:,} frames failed the checks, and have no picture.")
+        print(f"Frames that failed the checks, and have no picture: {left_out:,}")
     if manifest.faces == "blur":
         print("Faces are masked in the pictures.")
     if manifest.pictures_on_demand:
