@@ -113,7 +113,8 @@ def _overlays(
     release: Release, entry: ClipEntry, labels: Labels, measured: ClipMeasurements | None, swings: list[_Row]
 ) -> list[_Row]:
     """Four frames at most: those that fit worst, the fastest, and the first swing's address or top."""
-    times, rows = labels["time_s"], {}
+    times = labels["time_s"]
+    rows: dict[int, str] = {}
     if measured:
         misfits = zip(measured.misfit_px.values, measured.misfit_px.times_s, strict=True)
         for misfit_px, time_s in sorted(((px or 0, at) for px, at in misfits), reverse=True):

@@ -29,6 +29,7 @@ _CONTRAST = 12.0
 _FINE_M, _COARSE_M = 0.02, 0.1
 # Labels slip against the outline by about this as the body turns, which slow motion mistakes for time.
 _SLIP_M = 0.005
+_LEAST_DRAWN = 0.25
 _JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _SUBPIXEL_BITS = 4
 _POINTS = 128 * 96
@@ -47,10 +48,11 @@ class BodyFit:
     speed_m_s: float
     warp: Floats
     warp_covariance: Floats
-    #: The correlation of the changes seen with those predicted: in all, and in each sixth (6,).
+    #: The correlation of the changes seen with those predicted.
     match: float
+    #: How well each sixth (6,) matches, as a share of the best.
     part_matches: Floats
-    #: That in all, if each sixth takes its own offset.
+    #: The correlation if each sixth takes its own offset.
     retimed_match: float
     #: Each sixth's middle (6,) on the video's clock, and the shift (6, 2) that fits it best.
     times_s: Floats
@@ -70,6 +72,9 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     speeds = np.nan_to_num(steps[chosen]) / np.diff(video.times_s[frames])[chosen, None] / scene.px_per_m
     frames, speed_m_s = frames[1:][chosen], float(np.sqrt(np.square(speeds).mean()))
     if len(frames) < 2 * _PARTS + _LAG:
+        return None
+    drawn = np.isfinite(_limbs(scene, scene.observe(video.times_s[frames] + offset_s)[0])[0]).all(axis=(2, 3))
+    if drawn.mean() < _LEAST_DRAWN:
         return None
     window = window_around(scene, scene.visible_px[:, scene.body], _REACH_M + 0.1, _PX_PER_M)
     px_per_m, times_s = scene.px_per_m / window.factor, video.times_s[frames]
@@ -96,6 +101,10 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     top, whole = int(products.sum(axis=0).argmax()), products.sum(axis=0)
     own = [np.vdot(each, _band(each, px_per_m)) for each in delayed[top]]
     energies = np.sqrt((by_part @ own) * (by_part @ np.einsum("nyx,nyx->n", changes, seen))) + 1e-9
+    # Limbs that have no labels leave their share of the changes unexplained.
+    whole_energy = energies.sum() * np.sqrt(drawn.mean())
+    # A passer-by lowers a part's correlation, and a dull background its strength. Wrong labels lower both.
+    strengths = products[:, top] / np.array([energies, by_part @ own + 1e-9])
     without_each = [_summit(_DELAYS_S, whole - row) for row in products]
     return BodyFit(
         offset_s=offset_s + _summit(_DELAYS_S, whole),
@@ -103,9 +112,9 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
         speed_m_s=speed_m_s,
         warp=warp,
         warp_covariance=covariance,
-        match=float(whole[top] / energies.sum()),
-        part_matches=products[:, top] / energies,
-        retimed_match=float(products.max(axis=1).sum() / energies.sum()),
+        match=float(whole[top] / whole_energy),
+        part_matches=(strengths / np.maximum(strengths.max(axis=1, keepdims=True), 1e-9)).max(axis=0),
+        retimed_match=float(products.max(axis=1).sum() / whole_energy),
         times_s=np.array([(times_s[:-_LAG] + times_s[_LAG:])[row > 0].mean() / 2 for row in by_part]),
         shifts_px=shifts_px[1:],
     )
@@ -244,7 +253,7 @@ def _best_shifts(seen: Singles, predicted: Singles, px_per_m: float) -> Floats:
     for spectrum in (spectra.sum(axis=0), *spectra):
         scores = cv2.idft(spectrum, flags=cv2.DFT_REAL_OUTPUT)[np.ix_(shifts % height, shifts % width)]
         best.append(cv2.minMaxLoc(cv2.resize(scores, None, None, finer, finer, cv2.INTER_CUBIC))[3])
-    return (np.array(best) + 0.5) / finer - 0.5 - reach
+    return np.asarray((np.array(best) + 0.5) / finer - 0.5 - reach)
 
 
 def _summit(delays_s: Floats, scores: Floats) -> float:

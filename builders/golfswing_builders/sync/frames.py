@@ -7,7 +7,6 @@ That is a hidden Markov model, which gives every frame, seen or not, the chance 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -131,7 +130,8 @@ def _path_px(scene: Scene) -> Callable[[Floats], Floats]:
     """The way that the fastest label in view has gone by any mocap time: no label moves further."""
     steps = np.nan_to_num(np.fmax.reduce(np.linalg.norm(np.diff(scene.visible_px, axis=0), axis=-1), axis=1))
     sampled_s = scene.track.times_s[scene.frames_within(scene.track.times_s)]
-    return partial(np.interp, xp=sampled_s, fp=np.append(0, np.cumsum(steps)))
+    path_px = np.append(0, np.cumsum(steps))
+    return lambda times_s: np.interp(times_s, sampled_s, path_px)
 
 
 def _delay_evidence(fit: ShaftFit) -> Floats:
@@ -169,9 +169,9 @@ def _contradicting(fit: ShaftFit, allowed_px: Floats) -> Mask:
     size = np.abs(fit.misses_px).max(axis=1, keepdims=True)
     alike = np.abs(np.diff(fit.misses_px, axis=0)) < 0.3 * np.minimum(size[1:], size[:-1]) + fit.errors_px[1:]
     alike = alike.all(axis=1) & (np.diff(fit.seen.frames) <= 3)
-    off = (np.abs(fit.misses_px) > np.maximum(allowed_px[:, None], limits.SIGMAS * fit.errors_px)).any(axis=1)
-    contradicting = np.zeros(len(off), bool)
+    off = np.abs(fit.misses_px) > np.maximum(allowed_px[:, None], limits.SIGMAS * fit.errors_px)
+    contradicting = np.zeros(len(off), np.bool_)
     for start, stop in runs(alike):
         if stop - start >= 2:
-            contradicting[start : stop + 1] = off[start : stop + 1]
+            contradicting[start : stop + 1] = off[start : stop + 1].any(axis=1)
     return contradicting

@@ -50,7 +50,7 @@ def measure_steadiness(video: Video, scene: Scene, frames: Ints, pixels: Floats)
     body = window_around(scene, scene.visible_px[:, scene.body], _CLEAR_OF_BODY_M, _PX_PER_M)
     changes, pictures = np.zeros(len(frames)), body.read(video, frames)
     for index, (previous, picture) in enumerate(pairwise(pictures), 1):
-        change = cv2.absdiff(cv2.convertScaleAbs(picture, alpha=1 / gain(picture, previous)), previous)
+        change = cv2.absdiff(_levelled(picture, previous), previous)
         changes[index] = cv2.sumElems(cv2.subtract(change, _NOISE))[0]  # type: ignore[call-overload]
     steps = np.linalg.norm(np.diff(pixels[:, scene.body], axis=0, prepend=np.nan), axis=-1)
     known = np.isfinite(steps)
@@ -62,7 +62,7 @@ def measure_steadiness(video: Video, scene: Scene, frames: Ints, pixels: Floats)
     odd = (rates[2:-1] > 1.25 * around) | (rates[2:-1] < 0.75 * around)
     lively = (changes[1:-2] + changes[3:] > 2 * _LEAST_CHANGE) & (travel_m[2:-1] > _LEAST_TRAVEL_M)
     finer = window_around(scene, scene.visible_px[:, scene.body], 0.15, 2 * _PX_PER_M)
-    for index in np.flatnonzero(odd & lively) + 2:
+    for index in (np.flatnonzero(odd & lively) + 2).tolist():
         pace = _pace(video, finer, frames[index - 2 : index + 2])
         skipped[index] = pace < limits.SLOWEST_PACE or pace > limits.FASTEST_PACE
     repeated = _repeated(changes, travel_m)
@@ -103,7 +103,7 @@ def camera_moves_px(video: Video, scene: Scene, frames: Ints) -> Floats:
 
 def _corners(scene: Scene, window: Window, background: Bytes) -> Singles:
     """(M, 1, 2): corners of the background that the body never comes near."""
-    visited = np.full(background.shape, 255, np.uint8)
+    visited: Bytes = np.full(background.shape, 255, np.uint8)
     places = window.place(scene.visible_px[:, scene.body]).reshape(-1, 2)
     x, y = places[np.isfinite(places[:, 0])].astype(int).T
     visited[y.clip(0, len(visited) - 1), x.clip(0, visited.shape[1] - 1)] = 0
@@ -115,8 +115,7 @@ def _corners(scene: Scene, window: Window, background: Bytes) -> Singles:
 
 def _camera_move(background: Bytes, picture: Bytes, corners: Singles, outline: Floats) -> float:
     """How far the background's motion carries the furthest point of `outline` (P, 3). NaN if unknown."""
-    levelled = np.asarray(cv2.convertScaleAbs(picture, alpha=1 / gain(picture, background)), np.uint8)
-    moved = _follow(background, levelled, corners)[:, 0]
+    moved = _follow(background, _levelled(picture, background), corners)[:, 0]
     before, after = corners[np.isfinite(moved[:, 0]), 0], moved[np.isfinite(moved[:, 0])]
     if len(before) < _LEAST_CORNERS:
         return np.nan
@@ -151,13 +150,13 @@ def _pace(video: Video, window: Window, frames: Ints) -> float:
     Steps count by the second, so a dropped frame that the timestamps show gives 1. NaN if it cannot be told.
     """
     pictures = list(window.read(video, frames))
-    pictures = [cv2.convertScaleAbs(each, alpha=1 / gain(each, pictures[1])) for each in pictures]
+    pictures = [_levelled(each, pictures[1]) for each in pictures]
     moving = cv2.dilate(
         (cv2.absdiff(pictures[0], pictures[3]) > 2 * _NOISE).astype(np.uint8), np.ones((3, 3))
     )
-    corners = cv2.goodFeaturesToTrack(pictures[1], 60, 0.01, 5, mask=moving)
-    if corners is None:
+    if (found := cv2.goodFeaturesToTrack(pictures[1], 60, 0.01, 5, mask=moving)) is None:
         return np.nan
+    corners = np.asarray(found, np.float32)
     first, third = _follow(pictures[1], pictures[0], corners), _follow(pictures[1], pictures[2], corners)
     paths = np.array([first, corners, third, _follow(pictures[2], pictures[3], np.nan_to_num(third))])[
         :, :, 0
@@ -174,7 +173,11 @@ def _pace(video: Video, window: Window, frames: Ints) -> float:
     return float(np.clip(1, *np.quantile(paces, [0.3, 0.7])))
 
 
+def _levelled(picture: Bytes, reference: Bytes) -> Bytes:
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=1 / gain(picture, reference)), np.uint8)
+
+
 def _follow(start: Bytes, end: Bytes, corners: Singles) -> Singles:
     """Where `corners` (M, 1, 2) of one picture are in another; NaN if lost."""
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(start, end, corners, None, winSize=(11, 11), maxLevel=2)  # type: ignore[call-overload]
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(start, end, corners, None, winSize=(11, 11), maxLevel=2)
     return np.where(found[..., None] > 0, moved, np.float32(np.nan))

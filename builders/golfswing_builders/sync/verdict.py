@@ -32,7 +32,7 @@ class Finding:
 
     @property
     def by_shaft(self) -> bool:
-        """Whether the shaft bore the labels out, or the frames would if the fault named were mended."""
+        """Whether it was the shaft that showed this to be the right trial."""
         return self.recognised and self.measured is not None and self.measured.evidence == "shaft"
 
 
@@ -134,9 +134,9 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     offset_s = fit.offset_s if stated_s is None else stated_s
     # A frame is held to the same few pixels as with a shaft: what is left out has been measured directly.
     frame_px = limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
-    checks = check_frames(
-        clip.video, scene, offset_s + clip.video.times_s, None, frame_px, stated_s is not None
-    )
+    # A stated offset may be so wrong that the video misses the trial.
+    times_s = clip.video.times_s + (offset_s if abs(offset_s - fit.offset_s) < 0.05 else fit.offset_s)
+    checks = check_frames(clip.video, scene, times_s, None, frame_px, stated_s is not None)
     measured = _measurements(clip, scene, fit, checks, tolerance_px)
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):
@@ -167,8 +167,8 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
 
 
 def _other_tempo(fit: BodyFit) -> bool:
-    retiming, weakest = fit.retimed_match / fit.match - 1, fit.part_matches.min() / fit.part_matches.max()
-    return bool(fit.match <= 0 or retiming > limits.MOST_RETIMING or weakest < limits.WEAKEST_PART)
+    gains = fit.retimed_match > (1 + limits.MOST_RETIMING) * fit.match
+    return bool(gains or fit.part_matches.min() < limits.WEAKEST_PART)
 
 
 def _labelled(clip: SyncInput, checks: FrameChecks) -> Mask:

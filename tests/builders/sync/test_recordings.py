@@ -17,7 +17,7 @@ from golfswing_builders.sync import Scene, align, fit_body
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.sync.scenes import ask, shifted
+from tests.builders.sync.scenes import ask, shifted, without
 from tests.builders.sync.spoiling import edited
 
 
@@ -89,6 +89,13 @@ def test_80_mm_is_measured_and_refused_with_no_club(samples, store, number, shif
     assert "bumped" in moved.reason
     measured_px = moved.measured.shift_x_px.value, moved.measured.shift_y_px.value
     assert sound.warp[:2] - measured_px == pytest.approx(shift_px, abs=0.01 * scene.px_per_m)
+
+
+def test_an_absent_shoulder_does_not_fail_a_sound_clip(samples, store):
+    video, track, camera = balance(samples, store, "01")
+    assert (
+        align(ask(video, without(track, "left_shoulder", "thorax", "spine"), camera, 0.0)).verdict == "passed"
+    )
 
 
 def test_a_real_rooms_clutter_is_not_taken_for_a_club_that_cannot_be_seen(samples, store):
