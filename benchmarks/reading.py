@@ -46,11 +46,11 @@ STREAMS = {
 }
 _SCRIPT = """
 import re, sys, time
-folder, first = sys.argv[1], time.perf_counter()
+folder, first = sys.argv[1], time.process_time()
 {}
-start = time.perf_counter()
+start = time.process_time()
 {}
-end = time.perf_counter()
+end = time.process_time()
 peak_kb = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 print([end - start, start - first, peak_kb * 1024, rows])
 """
