@@ -85,8 +85,9 @@ def _shaft_ends(skeleton: Skeleton) -> list[int]:
 
 
 def _unit(vectors: ArrayLike) -> Floats:
+    array = np.asarray(vectors, np.float64)
     with np.errstate(invalid="ignore"):
-        return np.asarray(vectors, np.float64) / np.linalg.norm(np.asarray(vectors), axis=-1, keepdims=True)
+        return np.asarray(array / np.linalg.norm(array, axis=-1, keepdims=True))
 
 
 def _turn_deg(start: Floats, end: Floats, up: ArrayLike, handedness: Handedness) -> Floats:
