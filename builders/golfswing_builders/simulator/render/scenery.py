@@ -125,7 +125,7 @@ def _ground(rng: np.random.Generator, stage: _Stage, top: int, colours: list[Flo
         matrix = np.array([[1, 0, 0], [0, 1, -top], [0, 0, 2]]) @ stage.matrix[:, [0, 1, 3]] @ plane
         half = (window.shape[1] // 2 + 1, len(window) // 2 + 1)  # The grain gives the fine detail.
         coarse = cv2.warpPerspective(patches, matrix, half, borderMode=cv2.BORDER_WRAP)
-        field = np.asarray(cv2.resize(coarse, window.shape[1::-1]))
+        field: np.ndarray = cv2.resize(coarse, window.shape[1::-1])
         cell = rng.uniform(0.6, 1.6)
         field += grain * draw_field(rng, window.shape[:2], (1.6 * cell, 0.8 * cell), rough=True)
         window[:] = _coloured(field, *colours)
