@@ -1,0 +1,200 @@
+"""MobileNetV3 with a feature pyramid, and attention at its two coarsest levels."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+#: The side of the network's square input.
+SIDE_PX = 320
+#: Pixels of the input for each cell of the keypoints' maps, and of the coarser maps.
+STRIDE, COARSE_STRIDE = 4, 8
+POINTS = 22
+
+# MobileNetV3-Large, stage by stage: kernel, inner width, outer width, stride, squeezed width.
+_STAGES = (
+    ((3, 16, 16, 1, 0),),
+    ((3, 64, 24, 2, 0), (3, 72, 24, 1, 0)),
+    ((5, 72, 40, 2, 24), (5, 120, 40, 1, 32), (5, 120, 40, 1, 32)),
+    ((3, 240, 80, 2, 0), (3, 200, 80, 1, 0), (3, 184, 80, 1, 0), (3, 184, 80, 1, 0)),
+    ((3, 480, 112, 1, 120), (3, 672, 112, 1, 168)),
+    ((5, 672, 160, 2, 168), (5, 960, 160, 1, 240), (5, 960, 160, 1, 240)),
+)
+_FIRST_HARDSWISH_STAGE = 3
+
+
+class Maps(NamedTuple):
+    """What the network says of B pictures. The keypoints are those of the golfer nearest the middle."""
+
+    #: (B, 22, 80, 80) and (B, 22): logits of one softmax for each keypoint, over the cells and "not here".
+    points: Tensor
+    absent: Tensor
+    #: (B, 22, 40, 40): the logit that a keypoint in this cell is in plain view.
+    visible: Tensor
+    #: (B, 40, 40): the logit that the root of any golfer is in this cell, and the log of that golfer's
+    #: height over `SIDE_PX`.
+    root: Tensor
+    height: Tensor
+    #: (B,): the log of how much the picture was widened. It serves to restore stretched photographs.
+    stretch: Tensor
+
+
+def _conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+
+
+def conv_layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    """Convolution, batch norm and ReLU."""
+    return nn.Sequential(_conv(inputs, outputs, kernel, stride), nn.BatchNorm2d(outputs), nn.ReLU(True))
+
+
+class _SqueezeExcite(nn.Module):
+    def __init__(self, width: int, squeezed: int) -> None:
+        super().__init__()
+        self.conv_reduce, self.conv_expand = nn.Conv2d(width, squeezed, 1), nn.Conv2d(squeezed, width, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * functional.hardsigmoid(self.conv_expand(self.conv_reduce(x.mean((2, 3), True)).relu()))
+
+
+class _InvertedResidual(nn.Sequential):
+    """Its layers have timm's names, so that timm's weights load."""
+
+    def __init__(self, inputs: int, shape: tuple[int, ...], activation: type[nn.ReLU | nn.Hardswish]) -> None:
+        super().__init__()
+        kernel, inner, outputs, stride, squeezed = shape
+        self.shortcut = stride == 1 and inputs == outputs
+        layers: dict[str, nn.Module] = {}
+        widened = inner > inputs
+        if widened:
+            layers |= {"conv_pw": _conv(inputs, inner), "bn1": nn.BatchNorm2d(inner), "act1": activation(True)}
+        layers["conv_dw"] = _conv(inner, inner, kernel, stride, groups=inner)
+        layers |= {f"bn{1 + widened}": nn.BatchNorm2d(inner), "act2": activation(True)}
+        if squeezed:
+            layers["se"] = _SqueezeExcite(inner, squeezed)
+        layers["conv_pwl" if widened else "conv_pw"] = _conv(inner, outputs)
+        layers[f"bn{2 + widened}"] = nn.BatchNorm2d(outputs)
+        for name, layer in layers.items():
+            self.add_module(name, layer)
+
+    def forward(self, input: Tensor) -> Tensor:
+        output: Tensor = super().forward(input)  # type: ignore[no-untyped-call]
+        return output + input if self.shortcut else output
+
+
+class MobileNet(nn.Module):
+    """Gives features at strides 4, 8, 16 and 32, of the widths `WIDTHS`."""
+
+    WIDTHS = (24, 40, 112, 160)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv_stem, self.bn1 = _conv(3, 16, 3, 2), nn.BatchNorm2d(16)
+        self.blocks, width = nn.ModuleList(), 16
+        for number, shapes in enumerate(_STAGES):
+            stage = nn.Sequential()
+            for shape in shapes:
+                activation = nn.Hardswish if number >= _FIRST_HARDSWISH_STAGE else nn.ReLU
+                stage.append(_InvertedResidual(width, shape, activation))
+                width = shape[2]
+            self.blocks.append(stage)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        features = [functional.hardswish(self.bn1(self.conv_stem(images)), True)]
+        for stage in self.blocks:
+            features.append(stage(features[-1]))
+        return [features[stage + 1] for stage in (1, 2, 4, 5)]
+
+
+class Attention(nn.Module):
+    """A transformer block on tokens (B, N, width)."""
+
+    def __init__(self, width: int, heads: int, inner: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm1, self.norm2 = nn.LayerNorm(width, 1e-6), nn.LayerNorm(width, 1e-6)
+        self.qkv, self.proj = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.fc1, self.fc2 = nn.Linear(width, inner), nn.Linear(inner, width)
+        self.gains = nn.Parameter(torch.full((2, width), 0.3))
+
+    def forward(self, x: Tensor) -> Tensor:
+        query, key, value = self.qkv(self.norm1(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        mixed = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+        x = x + self.gains[0] * self.proj(mixed)
+        return x + self.gains[1] * self.fc2.forward(functional.gelu(self.fc1(self.norm2(x))))
+
+
+class _Context(nn.Module):
+    """Lets each cell see the whole picture: which arm is which, and which line is the shaft."""
+
+    def __init__(self, width: int, stride: int, depth: int) -> None:
+        super().__init__()
+        self.place = nn.Linear(32, width)
+        self.blocks = nn.Sequential(*(Attention(width, width // 32, 2 * width) for _ in range(depth)))
+        self.side = SIDE_PX // stride
+
+    def forward(self, x: Tensor) -> Tensor:
+        steps = (torch.arange(self.side, device=x.device) + 0.5) / self.side
+        angles = torch.cartesian_prod(steps, steps)[..., None] * torch.arange(1, 9, device=x.device) * torch.pi
+        places = self.place(torch.cat([angles.sin(), angles.cos()], -1).flatten(1))
+        tokens: Tensor = self.blocks(x.permute(0, 2, 3, 1).flatten(1, 2) + places)
+        return tokens.unflatten(1, (self.side, self.side)).permute(0, 3, 1, 2)
+
+
+class _Merge(nn.Module):
+    """Doubles coarse features in size, and adds the backbone's finer ones."""
+
+    def __init__(self, coarse: int, fine: int, width: int, depth: int) -> None:
+        super().__init__()
+        self.coarse = nn.Sequential(_conv(coarse, width), nn.BatchNorm2d(width))
+        self.fine = nn.Sequential(_conv(fine, width), nn.BatchNorm2d(width))
+        self.layers = nn.ModuleList(conv_layer(width, width) for _ in range(depth))
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        finer = self.fine(fine)
+        doubled = functional.interpolate(self.coarse(coarse), scale_factor=2.0).to(finer.dtype)
+        x: Tensor = (doubled + finer).relu_()
+        for layer in self.layers:
+            x = x + layer(x)
+        return x
+
+
+class PoseNetwork(nn.Module):
+    """From RGB pictures (B, 3, 320, 320) in 0 to 1, to their `Maps`.
+
+    `backbone` gives four levels of features of the given `widths`.
+    """
+
+    def __init__(self, backbone: nn.Module | None = None, widths: tuple[int, ...] = MobileNet.WIDTHS) -> None:
+        super().__init__()
+        self.backbone = backbone or MobileNet()
+        self.top, self.context32 = conv_layer(widths[3], 192, 1), _Context(192, 32, 3)
+        self.merge16, self.context16 = _Merge(192, widths[2], 128, 1), _Context(128, 16, 2)
+        self.merge8, self.merge4 = _Merge(128, widths[1], 72, 2), _Merge(72, widths[0], 40, 1)
+        self.points, self.coarse = nn.Conv2d(40, POINTS, 1), nn.Conv2d(72, POINTS + 2, 1)
+        self.whole = nn.Sequential(nn.LayerNorm(192), nn.Linear(192, POINTS + 1))
+        for head in (self.points, self.coarse):
+            nn.init.normal_(head.weight, std=0.01)
+
+    def forward(self, images: Tensor) -> Maps:
+        mean, deviation = images.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
+        fine4, fine8, fine16, fine32 = self.backbone((images - mean) / deviation)
+        top = self.context32(self.top(fine32))
+        middle = self.merge8(self.context16(self.merge16(top, fine16)), fine8)
+        points = self.points(self.merge4(middle, fine4)).float()
+        coarse, whole = self.coarse(middle).float(), self.whole(top.mean((2, 3))).float()
+        # The offsets start the outputs near their usual values: roots are rare, and "not here" has 6,400 rivals.
+        root, height = coarse[:, POINTS] - 5, coarse[:, POINTS + 1] - 1
+        return Maps(points, 4 * whole[:, :POINTS], coarse[:, :POINTS], root, height, whole[:, POINTS])
+
+
+def fold_norms(network: nn.Module) -> None:
+    """Fold each batch norm into the convolution before it. The network is then quicker, and cannot train."""
+    for module in list(network.modules()):
+        children = list(module.named_children())
+        for (first, conv), (second, norm) in zip(children, children[1:], strict=False):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(module, first, fuse_conv_bn_eval(conv, norm))
+                setattr(module, second, nn.Identity())
