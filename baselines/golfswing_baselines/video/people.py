@@ -8,8 +8,8 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.models.base import BottomUp, Boxes, Detector, Poses, TopDown
-from golfswing_baselines.parts import CLUB, GOLFER, JOINT, box_classes
-from golfswing_schemas.skeleton import INDEX, KEYPOINTS
+from golfswing_baselines.parts import CLUB, GOLFER, JOINT
+from golfswing_schemas.skeleton import GOLFPOSE
 
 PoseModel = TopDown[Any] | BottomUp[Any]
 
@@ -18,7 +18,7 @@ LEAST_CONFIDENCE = 0.25
 _LEAST_BOX_SCORE, _MOST_BOXES = 0.3, 4
 # How far the lower end of the grip may be from the wrists, in diagonals of the body.
 _REACH = 0.3
-_WRISTS = [INDEX["left_wrist"], INDEX["right_wrist"]]
+_WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +37,11 @@ class Person:
     def size_px(self) -> float:
         return float(np.linalg.norm(self.box[2:] - self.box[:2]))
 
-    @property
-    def has_whole_club(self) -> bool:
-        return bool(np.isfinite(self.points[CLUB]).all())
-
 
 def find_people(picture: Bytes, detector: Detector[Any] | None, models: Sequence[PoseModel]) -> list[Person]:
     """With one model of the golfer with the club, or one of the golfer and perhaps one of the club."""
     boxes = detector.detect(picture) if detector else None
-    classes = box_classes(detector.config.part) if detector else ()
+    classes = detector.config.target.box_classes if detector else ()
     found = {model.config.part: _poses(picture, model, boxes, classes) for model in models}
     bodies = found[JOINT] if JOINT in found else found["golfer"]
     people = []
@@ -72,7 +68,7 @@ def with_club(body: Floats, confidence: Floats, clubs: Sequence[tuple[Floats, Fl
         for points, sure in clubs
         if sure.mean() >= LEAST_CONFIDENCE and np.linalg.norm(points[0] - hands) <= reach
     ]
-    count = len(KEYPOINTS[CLUB])
+    count = len(GOLFPOSE.names("club"))
     club, sure = max(
         held, key=lambda club: club[1].mean(), default=(np.full((count, 2), np.nan), np.zeros(count))
     )

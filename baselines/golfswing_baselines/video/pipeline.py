@@ -1,97 +1,161 @@
-"""Detect, estimate, track and lift, one frame after another."""
+"""From a video or a picture to the golfer's poses and swings."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import tee
-from typing import Any
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from golfswing.arrays import Floats
-from golfswing_baselines.models.base import BottomUp, Detector, Lifter, TopDown
-from golfswing_baselines.parts import COCO, GOLFER, JOINT, box_classes, point_count
+from golfswing.arrays import Floats, Mask
+from golfswing.posefiles import point_mapping, read_poses
+from golfswing_baselines.devices import choose_device
+from golfswing_baselines.models.poses.mobile_pose import MobilePose
+from golfswing_baselines.models.rays.lifter import RayLifter
+from golfswing_baselines.parts import CLUB, GOLFER
 from golfswing_baselines.prediction import with_progress
-from golfswing_baselines.video.people import Person, PoseModel, find_people
+from golfswing_baselines.video.following import follow
+from golfswing_baselines.video.lifting import inferable, lift, projected
+from golfswing_baselines.video.models import Models, Name, load_models
+from golfswing_baselines.video.people import LEAST_CONFIDENCE, find_people
+from golfswing_baselines.video.source import Source, open_source
+from golfswing_baselines.video.steadying import SURE, Observed, steadied
+from golfswing_baselines.video.swings import Swing, find_swings
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
-from golfswing_baselines.view import View, frame_rate
-from golfswing_baselines.weights.checkpoint import Trained
-from golfswing_builders.video.reader import Video
-from golfswing_schemas.errors import Problems
-from golfswing_schemas.skeleton import KEYPOINTS
+from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.skeleton import GOLFPOSE
 
-_NOBODY = Person(np.full((len(KEYPOINTS), 2), np.nan), np.zeros(len(KEYPOINTS)))
+#: The values of `Estimate.state`.
+LOST, FOUND, INFERRED = 0, 1, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Pipeline:
-    detector: Detector[Any] | None
-    poses: Sequence[PoseModel]
-    lifter: Lifter[Any]
+class Estimate:
+    """The golfer in each of a video's frames, in the 22 keypoints of the skeleton golfpose."""
 
-
-@dataclass(frozen=True, eq=False)
-class FramePose:
-    """A frame's result. What was lost, or is not among the models' points, is NaN."""
-
-    frame: int
-    time_s: float
-    golfer_lost: bool
-    club_lost: bool
-    #: (22, 2) pixels, and (22,).
+    #: (frames,) from the first frame.
+    times_s: Floats
+    #: The picture's width and height, as displayed.
+    size_px: tuple[int, int]
+    #: (frames, 22, 2) pixels. NaN where lost.
     keypoints_2d: Floats
+    #: (frames, 22) from 0 to 1, as the 2D model gave it.
     confidence: Floats
-    #: (22, 3) metres from the root, in the camera's frame.
+    #: (frames, 22): 0 lost; 1 found in the picture; 2 inferred, as it was hidden, blurred or out of view.
+    state: NDArray[np.int8]
+    #: (frames, 22, 3) metres from the root, in the camera's frame: x right, y down, z away. NaN where lost.
     keypoints_3d: Floats
+    swings: list[Swing]
+    #: What each model was trained on.
+    models: tuple[str, ...]
+
+    @property
+    def found(self) -> Mask:
+        """(frames, 22): the points that were seen in the picture."""
+        return np.asarray(self.state == FOUND)
+
+    @property
+    def inferred(self) -> Mask:
+        """(frames, 22): the points that were not seen, and are a model's guess."""
+        return np.asarray(self.state == INFERRED)
+
+    @property
+    def golfer_lost(self) -> Mask:
+        """(frames,): no point of the golfer is given."""
+        return np.asarray((self.state[:, GOLFER] == LOST).all(axis=1))
+
+    @property
+    def club_lost(self) -> Mask:
+        """(frames,): some point of the club is not given."""
+        return np.asarray((self.state[:, CLUB] == LOST).any(axis=1))
 
 
-def assemble(detector: Trained | None, poses: Sequence[Trained], lifter: Trained) -> Pipeline:
-    """Refuses models that do not fit their places, or one another."""
-    problems = Problems()
-    finder = detector.model if detector and isinstance(detector.model, Detector) else None
-    models = [pose.model for pose in poses if isinstance(pose.model, TopDown | BottomUp)]
-    places = [("--detector", detector, "boxes"), ("--lifter", lifter, "pose3d")]
-    for option, given, task in places + [("--pose", pose, "keypoints") for pose in poses]:
-        if given and given.config.task != task:
-            problems.add(f"{option} needs a model for {task}, and {given.path} is {given.config.model}.")
-    problems.raise_if_any("Cannot run")
-    if not isinstance(lifter.model, Lifter):
-        raise TypeError(f"{lifter.config.model} is registered for pose3d, but is no Lifter")
+def estimate(
+    video: str | Path,
+    *,
+    keypoints: str | Path | None = None,
+    pose: Name | Sequence[Name] | None = None,
+    detector: Name | None = None,
+    lifter: Name = "ray-lifter",
+    capture_fps: float | None = None,
+    track: Literal["iou", "oks"] = "iou",
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+) -> Estimate:
+    """Find the golfer's and the club's 2D and 3D poses in a video, and the events of each swing.
 
-    parts = sorted(model.config.part for model in models)
-    if COCO in parts:
-        problems.add("a stock COCO model has no root, spine or thorax, which the lifter needs.")
-    elif parts not in ([JOINT], ["golfer"], ["club", "golfer"]):
-        problems.add(f"--pose gives {' and '.join(parts)}. Give one model of {JOINT}, or golfer and club.")
-    elif parts == ["golfer"] and lifter.config.part != "golfer":
-        problems.add(
-            f"the lifter takes {point_count(lifter.config.part)} points, and the 2D model gives 17. "
-            "Give --pose once more, for the club."
-        )
-    classes = box_classes(finder.config.part) if finder else ()
-    for model in models:
-        if isinstance(model, TopDown) and model.config.part not in (*classes, COCO):
-            problems.add(
-                f"{model.config.model} needs boxes of {model.config.part}, and the detector finds "
-                f"{' and '.join(classes) or 'none'}. Give another --detector."
-            )
-    problems.raise_if_any("Cannot run")
-    return Pipeline(finder, models, lifter.model)
+    `video` may also be one picture, or a folder of numbered pictures. The models that come with golfswing are
+    used, unless `pose`, `detector` or `lifter` names a checkpoint or a run. `keypoints` is a file of 2D poses to
+    lift in place of our own. `capture_fps` is the camera's true rate, for slow motion. `track` says whether people
+    are matched from frame to frame by their boxes or their points.
+
+    If there is no golfer, it warns, and every point is lost. A file that cannot be used raises `GolfSwingError`.
+    """
+    source = open_source(Path(video), capture_fps)
+    poses = [pose] if isinstance(pose, str | Path) else pose or []
+    models = choose_models(keypoints is not None, poses, detector, lifter, device)
+    result = estimate_with(models, source, None if keypoints is None else Path(keypoints), track)
+    if result.golfer_lost.all():
+        warnings.warn(f"{video}: no golfer was found.", stacklevel=2)
+    return result
 
 
-def run_video(video: Video, pipeline: Pipeline, track_by: str = "iou") -> Iterator[FramePose]:
-    """Holds one picture at a time, and the points that the lifter has read ahead."""
-    count = len(video.times_s)
-    pictures = with_progress(video.frames(range(count)), "Finding the golfer", count)
-    crowds = (find_people(picture, pipeline.detector, pipeline.poses) for picture in pictures)
-    golfers, ahead = tee(
-        person or _NOBODY for person in follow_golfer(crowds, video.times_s, LIKENESS[track_by])
-    )
-    points = point_count(pipeline.lifter.config.part)
-    view = View(video.size_px, frame_rate(video.times_s))
-    lifted = pipeline.lifter.lift((person.points[:points] for person in ahead), view)
-    for frame, (person, pose) in enumerate(zip(golfers, lifted, strict=True)):
-        solid = np.full((len(KEYPOINTS), 3), np.nan)
-        solid[:points] = pose
-        solid[np.isnan(person.points[:, 0])] = np.nan
-        lost = bool(np.isnan(person.points[GOLFER]).all()), not person.has_whole_club
-        yield FramePose(frame, float(video.times_s[frame]), *lost, person.points, person.confidence, solid)
+def choose_models(
+    has_keypoints: bool, poses: Sequence[Name], detector: Name | None, lifter: Name, device: str
+) -> Models:
+    """The models for the arguments of `estimate`."""
+    if has_keypoints and (poses or detector):
+        raise GolfSwingError("--keypoints takes the place of the 2D models. Leave out --pose and --detector.")
+    if not has_keypoints and not poses:
+        poses = ["hrnet" if detector else "mobile-pose"]
+    return load_models(detector, poses, lifter, choose_device(device))
+
+
+def estimate_with(models: Models, source: Source, keypoints: Path | None = None, track: str = "iou") -> Estimate:
+    """`estimate`, with the models loaded and the source open."""
+    if track not in LIKENESS:
+        raise GolfSwingError(f"People cannot be tracked by '{track}'. {suggest(track, LIKENESS)}")
+    infers = isinstance(models.lifter, RayLifter)
+    observed = _from_file(keypoints, source) if keypoints else _from_models(models, source, track)
+    points, times_s = observed.points, source.times_s
+    absent = np.isnan(points[..., 0]).all(axis=0)
+    if keypoints and not infers and absent[: models.lifter.config.target.point_count].any():
+        raise GolfSwingError(f"{keypoints} lacks points that this lifter needs. Leave out --lifter.")
+    looks_for_club = any(model.config.part != "golfer" for model in models.poses) or not absent[CLUB].all()
+
+    poses = lift(models.lifter, points, times_s, source.size_px)
+    swings = find_swings(poses, times_s, observed.seen[:, GOLFPOSE.index("hosel")])
+    if infers:
+        guessed = inferable(points, times_s, club_known=looks_for_club)
+        points = np.where(guessed[..., None], projected(poses, points, source.size_px), points)
+    lost = np.isnan(points[..., 0])
+    poses[lost] = np.nan
+    state = np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8)
+    return Estimate(times_s, source.size_px, points, observed.confidence, state, poses, swings, models.origins)
+
+
+def _from_models(models: Models, source: Source, track: str) -> Observed:
+    if isinstance(first := models.poses[0], MobilePose):
+        return steadied(follow(source, first, LIKENESS[track]), source.times_s, source.size_px)
+    count = len(source.times_s)
+    pictures = with_progress(source.frames(range(count)), "Finding the golfer", count)
+    crowds = (find_people(picture, models.detector, models.poses) for picture in pictures)
+    points, confidence = np.full((count, len(GOLFPOSE.keypoints), 2), np.nan), np.zeros((count, len(GOLFPOSE.keypoints)))
+    for frame, golfer in enumerate(follow_golfer(crowds, source.times_s, LIKENESS[track])):
+        if golfer is not None:
+            points[frame], confidence[frame] = golfer.points, golfer.confidence
+    return Observed(points, confidence, confidence >= LEAST_CONFIDENCE)
+
+
+def _from_file(path: Path, source: Source) -> Observed:
+    """Points that the file's layout lacks are left to the lifter, as means of others lie elsewhere than ours."""
+    given = read_poses(path, source.size_px)
+    try:
+        points, confidence = given.main_person(GOLFPOSE, len(source.times_s))
+    except GolfSwingError as error:
+        raise GolfSwingError(f"{path}: {error}") from None
+    direct = np.array(point_mapping(given.names, GOLFPOSE.keypoints).kinds) == "direct"
+    points[:, ~direct], confidence[:, ~direct] = np.nan, 0
+    inside = ((points >= -0.5) & (points <= np.array(source.size_px) - 0.5)).all(axis=-1)
+    return Observed(points, confidence, inside & (confidence >= SURE))

@@ -1,0 +1,71 @@
+"""From a golfer's 2D points to 3D, and back again for the points that were not seen."""
+
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from golfswing.arrays import Floats, Mask
+from golfswing.geometry.track import runs
+from golfswing_baselines.models.base import Lifter
+from golfswing_baselines.parts import CLUB, GOLFER
+from golfswing_baselines.view import View, frame_rate
+
+#: The golfer's poses are lifted across a loss up to this long. A longer one may hide a cut.
+_BRIDGED_S = 0.5
+#: The club is carried this far from where it was last seen. Beyond that it is lost.
+_CARRIED_S = 0.4
+#: Fewer points than this do not say where the camera is.
+_FEWEST_POINTS = 6
+
+
+def lift(lifter: Lifter[Any], points: Floats, times_s: Floats, size_px: tuple[int, int]) -> Floats:
+    """(frames, 22, 3) metres from the root, for pixels (frames, 22, 2) that are NaN where unknown.
+
+    The lifter's guess stands for each of its points, even across short losses of the golfer. The rest is NaN.
+    """
+    poses, count = np.full((*points.shape[:2], 3), np.nan), lifter.config.target.point_count
+    spans = np.isfinite(points[:, GOLFER, 0]).any(axis=1)
+    for start, stop in runs(~spans):
+        if start and stop < len(spans) and times_s[stop] - times_s[start] <= _BRIDGED_S:
+            spans[start:stop] = True
+    view = View(size_px, frame_rate(times_s))
+    for start, stop in runs(spans):
+        poses[start:stop, :count] = [*lifter.lift(points[start:stop, :count], view)]
+    return poses
+
+
+def inferable(points: Floats, times_s: Floats, *, club_known: bool) -> Mask:
+    """(frames, 22): the missing points for which the lifter's guess is given.
+
+    Those are a found golfer's, and the club's near a sight of it. If nothing looked for the club
+    (`club_known` is false), it is inferred throughout.
+    """
+    missing = np.isnan(points[..., 0])
+    allowed = missing & ((~missing).sum(axis=1, keepdims=True) >= _FEWEST_POINTS)
+    unseen = missing[:, CLUB.start + 1]
+    if club_known and unseen.all():
+        allowed[:, CLUB] = False
+    elif club_known:
+        (nearest,) = distance_transform_edt(unseen, return_distances=False, return_indices=True)
+        allowed[np.abs(times_s - times_s[nearest]) > _CARRIED_S, CLUB] = False
+    return np.asarray(allowed)
+
+
+def projected(poses: Floats, points: Floats, size_px: tuple[int, int]) -> Floats:
+    """(frames, 22, 2): poses (frames, 22, 3) as seen by the camera that best gives each frame's known `points`.
+
+    About the picture's middle, pixel = (scale × xy + shift) / (1 + z / distance), which is linear in its unknowns.
+    """
+    middle, unit = (np.array(size_px) - 1) / 2, max(size_px)
+    known = np.isfinite(points[..., 0] + poses[..., 0])[..., None]
+    flat, solid = np.where(known, (points - middle) / unit, 0), np.where(known, poses, 0)
+    normal, right = np.zeros((len(poses), 4, 4)), np.zeros((len(poses), 4))
+    for axis in range(2):
+        terms = np.concatenate([solid[..., [axis]], known * np.eye(2)[axis], -flat[..., [axis]] * solid[..., 2:]], -1)
+        normal += terms.swapaxes(1, 2) @ terms
+        right += (terms * flat[..., [axis]]).sum(axis=1)
+    # A flat pose says little of the distance, which is then taken to be great.
+    camera = np.linalg.solve(normal + np.diag([1e-9, 1e-9, 1e-9, 1e-5]), right[..., None]).swapaxes(1, 2)
+    nearness = (1 + camera[..., 3:] * poses[..., 2:]).clip(0.2)
+    return np.asarray((camera[..., :1] * poses[..., :2] + camera[..., 1:3]) / nearness * unit + middle)

@@ -1,0 +1,106 @@
+"""Using time: choosing among each keypoint's places by the frames around, and dropping those that jump."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints, Mask
+from golfswing_baselines.mobile.finding import CHOICES, Sighting
+from golfswing_baselines.mobile.framing import golfer_height
+from golfswing_baselines.parts import CLUB
+from golfswing_schemas.skeleton import GOLFPOSE
+
+#: A point that is less sure than the first is no use. One less sure than the second is not called found.
+USABLE, SURE = 0.15, 0.5
+_HOSEL = GOLFPOSE.index("hosel")
+_HEAD = [GOLFPOSE.index(name) for name in ("heel", "toe_down", "toe_up")]
+#: How fast each point commonly moves in a swing, and how much it shakes, in heights of the golfer (a second).
+_SPEEDS = {"elbow": 1.0, "wrist": 1.6, "shaft": 2.0, "hosel": 4.0}
+_SLOW, _SHAKE = 0.3, 0.02
+#: The chance that the network has taken left for right.
+_SWAPPED = 0.05
+#: No point of the club's head is further from the hosel, in heights of the golfer.
+_HEAD_REACH = 0.16
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """A golfer's 2D points through a video: (frames, 22, 2) pixels, NaN where there is none."""
+
+    points: Floats
+    #: (frames, 22): how sure each point is, from 0 to 1, and whether it was plainly seen.
+    confidence: Floats
+    seen: Mask
+
+
+def steadied(sightings: Iterable[Sighting | None], times_s: Floats, size_px: tuple[int, int]) -> Observed:
+    """One place for each keypoint in each frame, from what mobile-pose saw there and nearby."""
+    # For each choice: x, y, confidence and visibility.
+    choices = np.zeros((len(times_s), len(GOLFPOSE.keypoints), CHOICES, 4), np.float32)
+    present = np.zeros(len(times_s), bool)
+    for frame, golfer in enumerate(sightings):
+        if golfer is not None:
+            choices[frame], present[frame] = np.dstack([golfer.points, golfer.confidence, golfer.visible]), True
+    chosen = np.full((*choices.shape[:2], 4), (np.nan, np.nan, 0, 0))
+    if present.any():
+        chosen[present] = _chosen(choices[present], times_s[present])
+    points, confidence = chosen[..., :2], chosen[..., 2].clip(0, 1)
+    points[confidence < USABLE] = np.nan
+    inside = ((points >= -0.5) & (points <= np.array(size_px) - 0.5)).all(axis=-1)
+    return Observed(points, confidence, inside & (confidence >= SURE) & (chosen[..., 3] >= 0.5))
+
+
+def _chosen(choices: Floats, times_s: Floats) -> Floats:
+    """(frames, 22, 4) from (frames, 22, choices, 4)."""
+    height = golfer_height(choices[:, :, 0, :2]).clip(1)
+    mirror = np.array(GOLFPOSE.flip_order())
+    other_side = choices[:, mirror, :1].copy()
+    other_side[..., 2] *= _SWAPPED * (mirror != np.arange(len(mirror)))[:, None]
+    choices = np.concatenate([choices, other_side], axis=2)
+    speeds = np.array([_SPEEDS.get(name.split("_")[-1], _SLOW) for name in GOLFPOSE.keypoints])
+    steps = (_SHAKE + speeds * np.diff(times_s).clip(0, 1)[:, None]) * height[1:, None]
+    path = likeliest_path(choices[..., :2], choices[..., 2], steps)
+
+    # The head's other points go with the hosel.
+    hosel = choices[np.arange(len(path)), _HOSEL, path[:, _HOSEL]]
+    near = np.linalg.norm(choices[:, _HEAD, :, :2] - hosel[:, None, None, :2], axis=-1)
+    choices[:, _HEAD, :, 2] *= near < _HEAD_REACH * height[:, None, None]
+    path[:, _HEAD] = choices[:, _HEAD, :, 2].argmax(axis=-1)
+    chosen = np.take_along_axis(choices, path[..., None, None], axis=2)[:, :, 0]
+    # A point that the frames around have moved to the other side is usable, but it was not seen as such.
+    chosen[..., 2] = np.where(path == CHOICES, np.minimum(chosen[..., 2] / _SWAPPED, 2 * USABLE), chosen[..., 2])
+
+    jumps = _jumps(chosen[..., :2], height)
+    jumps[:, _HEAD] = jumps[:, [_HOSEL]]
+    chosen[jumps, 2] = 0
+    chosen[chosen[:, _HOSEL, 2] < USABLE, _HOSEL : CLUB.stop, 2] = 0
+    return chosen
+
+
+def likeliest_path(places: Floats, chances: Floats, steps: Floats) -> Ints:
+    """Viterbi's choice (frames, K) among `places` (frames, K, N, 2), which have `chances` (frames, K, N).
+
+    `steps` (frames − 1, K) is how far a point commonly moves. Far longer steps cost little more, as a club's do.
+    """
+    costs = -np.log(chances + 1e-6)
+    total, came_from = costs[0], np.zeros(chances.shape, np.int8)
+    for frame in range(1, len(places)):
+        moves = (places[frame, :, :, None] - places[frame - 1, :, None]) / steps[frame - 1, :, None, None, None]
+        options = total[:, None] + np.log1p((moves**2).sum(axis=-1))
+        came_from[frame], total = options.argmin(axis=-1), options.min(axis=-1) + costs[frame]
+        total -= total.min(axis=-1, keepdims=True)
+    path = np.empty(chances.shape[:2], np.int64)
+    path[-1] = total.argmin(axis=-1)
+    for frame in range(len(places) - 1, 0, -1):
+        path[frame - 1] = came_from[frame, np.arange(path.shape[1]), path[frame]]
+    return path
+
+
+def _jumps(points: Floats, height: Floats) -> Mask:
+    """(frames, K): where a point leaps away for one frame, and comes back."""
+    before, here, after = points[:-2], points[1:-1], points[2:]
+    out, back, past = (np.linalg.norm(a - b, axis=-1) for a, b in ((here, before), (here, after), (after, before)))
+    jumps = np.zeros(points.shape[:2], bool)
+    jumps[1:-1] = np.minimum(out, back) > 2 * past + 0.08 * height[1:-1, None]
+    return jumps

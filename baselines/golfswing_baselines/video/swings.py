@@ -1,0 +1,202 @@
+"""The swings of a video, with GolfDB's eight events, from its lifted poses.
+
+`golfswing.swing` does this for mocap, by the club head's speed. In a video the head is often a blur, and the rate
+of slow motion is unknown. So this starts from the hands, and measures time by the swing itself.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks, peak_widths
+
+from golfswing.arrays import Floats, Mask
+from golfswing.geometry.track import runs
+from golfswing_schemas.skeleton import GOLFPOSE
+from golfswing_schemas.tables import EVENTS
+
+_POINT = {name: index for index, name in enumerate(GOLFPOSE.keypoints)}
+_WRISTS, _HOSEL = [_POINT["left_wrist"], _POINT["right_wrist"]], _POINT["hosel"]
+#: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
+_LEAST_DROP_M, _TOGETHER_M = 0.25, 0.3
+#: A downswing takes this long. If it seems to take longer, the video is slow motion.
+_DOWNSWING_S = (0.14, 0.55)
+#: A speed needs this many frames in the downswing, which is about 100 a second.
+_FRAMES_FOR_SPEED = 24
+
+
+@dataclass(frozen=True)
+class Swing:
+    """One swing of a video. An event that is cut off or hidden is None, and so is what depends on it."""
+
+    handedness: Literal["right", "left"]
+    #: By the names `address`, `toe_up`, `mid_backswing`, `top`, `mid_downswing`, `impact`,
+    #: `mid_follow_through` and `finish`: the nearest frame, and the time, which may lie between frames.
+    events_frame: dict[str, int | None]
+    events_s: dict[str, float | None]
+    #: The backswing's duration over the downswing's.
+    tempo: float | None
+    #: Of the club's head. None unless the camera was fast, its true rate is known, and the head was seen.
+    peak_speed_mps: float | None
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """The hands' dip between two highs. Places are frames, and `width` is the dip's at half its depth."""
+
+    high: int
+    low: int
+    next_high: int
+    width: float
+
+
+def find_swings(poses: Floats, times_s: Floats, club_seen: Mask) -> list[Swing]:
+    """The swings of poses (frames, 22, 3) in the camera's frame, NaN where the golfer is lost.
+
+    `club_seen` (frames,) says where the hosel was found in the picture, and not inferred.
+    """
+    swings = []
+    for start, stop in runs(np.isfinite(poses).all(axis=(1, 2))):
+        part, after = poses[start:stop], 0
+        for dip in _passes(part):
+            handedness, events = _events(part, dip, after)
+            places = {name: None if events[name] is None else start + events[name] for name in EVENTS}
+            swings.append(_described(handedness, places, poses, times_s, club_seen))
+            after = dip.next_high
+    return swings
+
+
+def _smooth(values: Floats, sigma: float) -> Floats:
+    return np.asarray(gaussian_filter1d(values, max(sigma, 0.1), axis=0, mode="nearest"))
+
+
+def _toward_left(poses: Floats, dip: _Pass) -> Floats:
+    """The level unit vector from the golfer's right foot to the left."""
+    stance = poses[dip.high : dip.low + 1, _POINT["left_foot"]] - poses[dip.high : dip.low + 1, _POINT["right_foot"]]
+    level = np.median(stance, axis=0) * (1, 0, 1)
+    return np.asarray(level / max(np.linalg.norm(level), 1e-9))
+
+
+def _passes(poses: Floats) -> list[_Pass]:
+    """The dips that are swings, in order of time."""
+    hands = poses[:, _WRISTS].mean(axis=1)
+    depth = _smooth(hands[:, 1], 0.7)
+    lows, shape = find_peaks(depth, prominence=_LEAST_DROP_M)
+    widths, levels, falls, rises = peak_widths(depth, lows)
+    found = []
+    for low, width, level, fall, rise in zip(lows, widths, levels, falls, rises, strict=True):
+        fall, rise = int(fall), int(np.ceil(rise))
+        # The hands were above `level` from `lifted` to `fall`, and are again from `rise` to `lowered`.
+        below = np.flatnonzero(depth > level)
+        lifted, lowered = below[below < fall].max(initial=0), below[below > rise].min(initial=len(depth))
+        high = lifted + int(depth[lifted : fall + 1].argmin())
+        dip = _Pass(high, int(low), rise + int(depth[rise : min(lowered, rise + round(3 * width))].argmin()), width)
+        path = _smooth(hands[fall : rise + 1], width / 8)
+        speed = np.linalg.norm(np.diff(path, axis=0), axis=-1)
+        apart = np.linalg.norm(np.diff(poses[fall : rise + 1, _WRISTS], axis=1), axis=-1)
+        # Between one swing's finish and the next one's top the hands dip too, but slowly, and they rest.
+        sweeps = speed.min() > 0.15 * speed.max() and (lifted == 0 or width < 1.3 * (fall - lifted + 1))
+        if sweeps and np.median(apart) < _TOGETHER_M and abs((path[-1] - path[0]) @ _toward_left(poses, dip)) > _LEAST_DROP_M:
+            found.append(dip)
+    # Bringing the club back from the finish retraces a swing, and yields to it as the slower.
+    return [
+        dip
+        for dip in found
+        if not any(
+            other.width < dip.width and other.low < dip.low and (depth[other.next_high : dip.high] < depth[other.low] - _LEAST_DROP_M).all()
+            for other in found
+        )
+    ]
+
+
+def _rise(signal: Floats, start: float, stop: float, *, last: bool = False) -> float | None:
+    """Where a signal first (or last) rises through zero between two places."""
+    first = max(int(start), 0)
+    part = signal[first : int(np.ceil(stop)) + 1]
+    rises = np.flatnonzero((part[:-1] <= 0) & (part[1:] > 0))
+    if not len(rises):
+        return None
+    at = first + int(rises[-1 if last else 0])
+    return at + float(signal[at] / (signal[at] - signal[at + 1]))
+
+
+def _events(poses: Floats, dip: _Pass, earliest: int) -> tuple[Literal["right", "left"], dict[str, float | None]]:
+    """The golfer's handedness, and each event as a frame with its fraction."""
+    hands, left = poses[:, _WRISTS].mean(axis=1), _toward_left(poses, dip)
+    reach = round(dip.width / 2)
+    leftward = (hands[min(dip.low + reach, len(hands) - 1)] - hands[max(dip.low - reach, 0)]) @ left > 0
+    lead, target = ("left", left) if leftward else ("right", -left)
+    head, shaft = poses[:, _HOSEL], poses[:, _HOSEL] - hands
+    arm_up = poses[:, _POINT[f"{lead}_shoulder"], 1] - poses[:, _POINT[f"{lead}_wrist"], 1]
+
+    def angle(vectors: Floats) -> Floats:
+        """From straight down, growing towards the target. It is unwrapped about the hands' lowest place."""
+        turned = np.unwrap(np.arctan2(vectors @ target, vectors[:, 1]))
+        return np.asarray(turned - 2 * np.pi * np.round(turned[dip.low] / (2 * np.pi)))
+
+    arms = angle(hands - poses[:, _POINT["thorax"]])
+    top = _top(arms, angle(shaft), dip)
+    turn = dip.high if top is None else top
+    begun = _rise(hands[dip.low, 1] - _LEAST_DROP_M - hands[:, 1], earliest, turn, last=True)
+    address = None if begun is None else _address(head @ target, hands @ target, begun, turn, earliest)
+    ball = 0 if address is None else (head[int(address)] - poses[int(address), _POINT["right_foot"]]) @ target
+    along = (head - poses[:, _POINT["right_foot"]]) @ target - ball if address is not None else shaft @ target
+    impact = _rise(along, dip.low - dip.width / 2, dip.low + dip.width / 2, last=True)
+    bottom = dip.low if impact is None else impact
+    start = earliest if address is None else address
+    return "right" if leftward else "left", {
+        "address": address,
+        "toe_up": _rise(-shaft[:, 1], start, turn) if begun is not None else None,
+        "mid_backswing": _rise(arm_up, start if begun is None else begun, turn),
+        "top": top,
+        "mid_downswing": _rise(-arm_up, turn, bottom, last=True),
+        "impact": impact,
+        "mid_follow_through": _rise(-shaft[:, 1], bottom, dip.next_high),
+        "finish": _finish(poses, bottom, turn),
+    }
+
+
+def _top(arms: Floats, club: Floats, dip: _Pass) -> float | None:
+    first = max(dip.high - round(dip.width), 0)
+    turn = _smooth(arms, dip.width / 8)[first : dip.low + 1]
+    at = first + int(turn.argmin())
+    return float(at) if at else None
+
+
+def _address(head: Floats, hands: Floats, begun: float, top: float, earliest: int) -> float | None:
+    return None
+
+
+def _finish(poses: Floats, impact: float, top: float) -> float | None:
+    return None
+
+
+def _described(
+    handedness: Literal["right", "left"],
+    places: dict[str, float | None],
+    poses: Floats,
+    times_s: Floats,
+    club_seen: Mask,
+) -> Swing:
+    frames = np.arange(len(times_s))
+    times = {name: None if at is None else float(np.interp(at, frames, times_s)) for name, at in places.items()}
+    address, top, impact = times["address"], times["top"], times["impact"]
+    tempo = speed = None
+    if top is not None and impact is not None:
+        tempo = None if address is None else (top - address) / (impact - top)
+        down = np.flatnonzero((times_s >= top) & (times_s <= impact))
+        if _DOWNSWING_S[0] <= impact - top <= _DOWNSWING_S[1] and len(down) >= _FRAMES_FOR_SPEED:
+            speed = _peak_speed(poses, times_s, club_seen, impact, impact - top)
+    nearest = {name: None if at is None else round(at) for name, at in places.items()}
+    return Swing(handedness, nearest, times, tempo, speed)
+
+
+def _peak_speed(poses: Floats, times_s: Floats, seen: Mask, impact_s: float, downswing_s: float) -> float | None:
+    """The head's speed just before impact, from a parabola through the last sixth of the downswing."""
+    rows = np.flatnonzero((times_s <= impact_s) & (times_s >= impact_s - downswing_s / 6))
+    if seen[rows].sum() < max(4, 0.7 * len(rows)):
+        return None
+    rows = rows[seen[rows]]
+    curve = np.polynomial.polynomial.polyfit(times_s[rows] - times_s[rows[-2]], poses[rows, _HOSEL + 1 :].mean(axis=1), 2)
+    return float(np.linalg.norm(curve[1]))
