@@ -8,7 +8,7 @@ real        the network, on simulated pictures and the photographs with those la
 import argparse
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -32,7 +32,10 @@ _PHOTO_SHARE = {"teacher": 0.22, "simulated": 0, "real": 0.3}
 #: The log of the greatest stretch. The teacher must undo that of the photographs.
 _WIDEST = {"teacher": 0.7, "simulated": 0.3, "real": 0.3}
 
-Batches = Callable[[], tuple[Tensor, Targets]]
+#: Composing takes many small steps on the GPU, so it is done for this many batches together.
+_BATCHES_AT_ONCE = 4
+
+Batches = Iterator[tuple[Tensor, Targets]]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -76,8 +79,9 @@ def first_network(arguments: argparse.Namespace) -> PoseNetwork:
 
 
 def batches(arguments: argparse.Namespace, stock: Stock) -> Batches:
-    """A function that composes a new batch each time."""
-    widest, real = _WIDEST[arguments.stage], round(_PHOTO_SHARE[arguments.stage] * arguments.batch)
+    """Pictures and their labels, without end."""
+    count = _BATCHES_AT_ONCE * arguments.batch
+    widest, real = _WIDEST[arguments.stage], round(_PHOTO_SHARE[arguments.stage] * count)
     scenery = None
     if real:
         photos = read_photos(arguments.photos, "train", arguments.bodies, stock.device)
@@ -88,20 +92,20 @@ def batches(arguments: argparse.Namespace, stock: Stock) -> Batches:
         odds = usable * torch.where(photos.erased, 1.0, 2.0)
         print(f"{usable.sum():,} labelled photographs, {len(scenery):,} backdrops", flush=True)
 
-    def compose() -> tuple[Tensor, Targets]:
+    while True:
         stock.take_in(at_least=arguments.batch)
-        scenes = simulated_scenes(stock.sample(arguments.batch - real), scenery, widest)
+        scenes = simulated_scenes(stock.sample(count - real), scenery, widest)
         if real:
             rows = odds.multinomial(real, replacement=True)
             chosen = {name: column[rows] for name, column in (labels | {"picture": photos.pictures}).items()}
             scenes += photo_scenes(chosen, widest)
         pictures, targets = zip(*scenes, strict=True)
-        return damaged(torch.cat(pictures), Targets(*map(torch.cat, zip(*targets, strict=True))))
+        seen, wanted = damaged(torch.cat(pictures), Targets(*map(torch.cat, zip(*targets, strict=True))))
+        for rows in torch.randperm(count, device=stock.device).split(arguments.batch):
+            yield seen[rows], Targets(*(column[rows] for column in wanted))
 
-    return compose
 
-
-def train(network: PoseNetwork, compose: Batches, arguments: argparse.Namespace, end_s: float) -> int:
+def train(network: PoseNetwork, stream: Batches, arguments: argparse.Namespace, end_s: float) -> int:
     """Until the clock reads `end_s`, with a learning rate that falls to nothing by then. Returns the steps."""
     groups: dict[tuple[bool, bool], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
@@ -128,7 +132,7 @@ def train(network: PoseNetwork, compose: Batches, arguments: argparse.Namespace,
         left = max(end_s - now, 0) / (end_s - first_s)
         for group in optimizer.param_groups:
             group["lr"] = arguments.rate * group["pace"] * min((step + 1) / 150, 1, left / 0.7)
-        pictures, targets = compose()
+        pictures, targets = next(stream)
         terms = compute(pictures.contiguous(memory_format=torch.channels_last), targets)
         torch.autograd.backward(torch.stack([*terms.values()]).sum())
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)

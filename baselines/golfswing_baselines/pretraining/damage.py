@@ -92,7 +92,7 @@ def _covered(pictures: Tensor, points: Tensor, dice: Dice) -> tuple[Tensor, Tens
 
 def _cut_off(pictures: Tensor, targets: Targets, dice: Dice) -> tuple[Tensor, Tensor]:
     """The edges of the video, or bars, which often cut the club off and now and then the legs."""
-    root, height = targets.roots[:, 0], targets.heights[:, :1].clamp(min=100)
+    root, height = targets.roots[:, 0], targets.heights[:, :1].clamp(min=150)
     reach = dice.between(0.3, 1.3, 2, 2) + 9 * (dice.chance(0.35, 1, 1) | dice.chance(0.2, 2, 2))
     reach[:, :, 1] += 0.18 - 0.35 * dice.chance(0.08, 2)
     low, high = root - height * reach[:, 0], root + height * reach[:, 1]

@@ -8,6 +8,7 @@ from itertools import count
 from multiprocessing.pool import Pool
 from queue import Queue
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -79,6 +80,6 @@ def stocked(first_golfer: int, workers: int, capacity: int, device: torch.device
         except Exception as error:
             stock.arrived.put(error)
 
-    with multiprocessing.get_context("spawn").Pool(workers) as pool:
+    with multiprocessing.get_context("spawn").Pool(workers, cv2.setNumThreads, (1,)) as pool:
         threading.Thread(target=fetch, args=(pool,), daemon=True).start()
         yield stock
