@@ -1,1 +1,32 @@
-"""GolfPose's detectors, 2D pose models and lifter on plain PyTorch. Needs the `baselines` extra."""
+"""From a video to golfer-and-club poses, and GolfPose's models on plain PyTorch. Needs the `baselines` extra.
+
+`estimate("swing.mp4")` needs no training. See docs/reference/video.md.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from golfswing_baselines.video.pipeline import Estimate, estimate
+    from golfswing_baselines.video.swings import Swing
+    from golfswing_baselines.weights.checkpoint import load_checkpoint
+
+__all__ = ["Estimate", "Swing", "estimate", "load_checkpoint"]
+
+# Imported on first use, so that a command's --help does not wait for torch.
+_HOMES = {
+    "Estimate": "video.pipeline",
+    "Swing": "video.swings",
+    "estimate": "video.pipeline",
+    "load_checkpoint": "weights.checkpoint",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -35,6 +35,14 @@ MODELS = {
     "hrnet": Entry("keypoints", "poses.top_down:HRNetPose", "HRNet-W48, heatmaps within a box"),
     "vitpose": Entry("keypoints", "poses.top_down:ViTPose", "ViTPose-H, heatmaps within a box"),
     "dekr": Entry("keypoints", "poses.dekr:DekrPose", "DEKR on HRNet-W48, poses with no detector"),
+    "mobile-pose": Entry(
+        "keypoints",
+        "poses.mobile_pose:MobilePose",
+        "MobileNetV3 that finds the golfer itself; comes trained",
+        in_paper=False,
+        weights=Path(__file__).parent / "weights" / "mobile-pose.safetensors",
+        golf_only=True,
+    ),
     "mixste": Entry("pose3d", "lifters.mixste:MixSTELifter", "MixSTE, from a sequence of 2D poses to 3D"),
     "ray-lifter": Entry(
         "pose3d",

@@ -25,6 +25,7 @@ TINY = {
         "network.head_width=32",
     ],
     "dekr": ["network.input_px=96", _TRUNK, "network.heatmap_width=16", "network.offset_width=2"],
+    "mobile-pose": [],
     "mixste": ["network.frames=3", "network.transformer={width=32,depth=1,heads=2}"],
     "ray-lifter": [
         "network.frames=16",

@@ -102,10 +102,18 @@ def _summarise(result: "Estimate") -> None:
     print_table(
         ("swing", "handed", *EVENTS, "tempo", "m/s"),
         [
-            [number, swing.handedness, *map(shown, swing.events_frame.values()), shown(swing.tempo, 1), shown(swing.peak_speed_mps)]
+            [
+                number,
+                swing.handedness,
+                *map(shown, swing.events_frame.values()),
+                shown(swing.tempo, 1),
+                shown(swing.peak_speed_mps),
+            ]
             for number, swing in enumerate(result.swings, 1)
         ],
     )
     print("Events are frames, counted from 0.")
     if any(swing.peak_speed_mps is None for swing in result.swings):
-        print("A speed needs the club's head in view at 100 frames a second. For slow motion, give --capture-fps.")
+        print(
+            "A speed needs the club's head in view at 100 frames a second. For slow motion, give --capture-fps."
+        )

@@ -12,7 +12,9 @@ SPAN, RISE = 2.0, 0.15
 #: The grey that stands for whatever lies outside the picture.
 FILL = 118
 
-LEGS = [[GOLFPOSE.index(f"{side}_{joint}") for joint in ("hip", "knee", "foot")] for side in ("left", "right")]
+LEGS = [
+    [GOLFPOSE.index(f"{side}_{joint}") for joint in ("hip", "knee", "foot")] for side in ("left", "right")
+]
 TRUNK = [GOLFPOSE.index(name) for name in ("root", "thorax", "head")]
 #: A golfer's height over the length of a leg and the trunk, from the foot to the middle of the head.
 HEIGHT_PER_LENGTH = 1.14
@@ -41,7 +43,10 @@ def cut(picture: Bytes, square: Floats) -> Bytes:
     # Halve first, as a thin shaft would fall between the samples.
     while zoom * step < 0.6 and min(part.shape[:2]) >= 2:
         even = part[: len(part) // 2 * 2, : part.shape[1] // 2 * 2]
-        part, step = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), 2 * step
+        part, step = (
+            np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)),
+            2 * step,
+        )
     shift = (low + (step - 1) / 2 - square[:2]) * zoom + (SIDE_PX - 1) / 2
     matrix = np.column_stack([np.eye(2) * zoom * step, shift])
     return np.asarray(cv2.warpAffine(part, matrix, (SIDE_PX, SIDE_PX), borderValue=(FILL,) * 3), np.uint8)

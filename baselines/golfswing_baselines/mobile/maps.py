@@ -80,7 +80,9 @@ def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     points = torch.where(inside, placed, total - maps.absent) * targets.weights
 
     seen = _weighed(maps.visible, _bumps(targets.points, COARSE_STRIDE, _SIGMA_PX))
-    visible = functional.binary_cross_entropy_with_logits(seen, targets.visible.clamp(min=0), reduction="none")
+    visible = functional.binary_cross_entropy_with_logits(
+        seen, targets.visible.clamp(min=0), reduction="none"
+    )
     visible = visible * (inside & (targets.visible >= 0) & (targets.weights > 0))
 
     golfers = (targets.heights > 0) & ((targets.roots > 0) & (targets.roots < SIDE_PX)).all(-1)

@@ -69,7 +69,11 @@ class _InvertedResidual(nn.Sequential):
         layers: dict[str, nn.Module] = {}
         widened = inner > inputs
         if widened:
-            layers |= {"conv_pw": _conv(inputs, inner), "bn1": nn.BatchNorm2d(inner), "act1": activation(True)}
+            layers |= {
+                "conv_pw": _conv(inputs, inner),
+                "bn1": nn.BatchNorm2d(inner),
+                "act1": activation(True),
+            }
         layers["conv_dw"] = _conv(inner, inner, kernel, stride, groups=inner)
         layers |= {f"bn{1 + widened}": nn.BatchNorm2d(inner), "act2": activation(True)}
         if squeezed:
@@ -137,7 +141,9 @@ class _Context(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         steps = (torch.arange(self.side, device=x.device) + 0.5) / self.side
-        angles = torch.cartesian_prod(steps, steps)[..., None] * torch.arange(1, 9, device=x.device) * torch.pi
+        angles = (
+            torch.cartesian_prod(steps, steps)[..., None] * torch.arange(1, 9, device=x.device) * torch.pi
+        )
         places = self.place(torch.cat([angles.sin(), angles.cos()], -1).flatten(1))
         tokens: Tensor = self.blocks(x.permute(0, 2, 3, 1).flatten(1, 2) + places)
         return tokens.unflatten(1, (self.side, self.side)).permute(0, 3, 1, 2)

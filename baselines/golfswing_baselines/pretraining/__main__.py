@@ -39,11 +39,15 @@ Batches = Iterator[tuple[Tensor, Targets]]
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("stage", choices=list(_SLOWER))
     parser.add_argument("out", type=Path, help="a .safetensors file")
     parser.add_argument("--minutes", type=float, required=True, help="in all, compiling included")
-    parser.add_argument("--start", type=Path, help="an earlier stage's weights. Default: a published backbone")
+    parser.add_argument(
+        "--start", type=Path, help="an earlier stage's weights. Default: a published backbone"
+    )
     parser.add_argument("--backbone", type=Path, help="that backbone's file. Default: from the Hub")
     parser.add_argument("--photos", type=Path, help="their folder; `simulated` only validates on them")
     parser.add_argument("--bodies", type=Path, help="what label_bodies.py wrote")
@@ -159,9 +163,13 @@ def main() -> None:
     def photos(split: str) -> Photos:
         return read_photos(arguments.photos, split, arguments.bodies, device)
 
-    results = teacher.label(network, photos("train")) if arguments.stage == "teacher" else network.state_dict()
+    results = (
+        teacher.label(network, photos("train")) if arguments.stage == "teacher" else network.state_dict()
+    )
     halved = arguments.stage != "teacher"
-    stored = {k: (v.half() if halved and v.is_floating_point() else v).contiguous() for k, v in results.items()}
+    stored = {
+        k: (v.half() if halved and v.is_floating_point() else v).contiguous() for k, v in results.items()
+    }
     save_file(stored, arguments.out, {"seen": seen})
     print(seen, teacher.agreement(network, photos("validation")) if arguments.photos else "", flush=True)
 

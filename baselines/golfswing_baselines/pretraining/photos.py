@@ -83,7 +83,9 @@ def read_photos(folder: Path, split: str, bodies: Path, device: torch.device) ->
         return np.asarray(picture, np.uint8), box, erased, _our_points(found.get(image["file_name"]))
 
     with ThreadPoolExecutor() as threads:
-        columns = [torch.from_numpy(np.array(one)) for one in zip(*threads.map(read, coco["images"]), strict=True)]
+        columns = [
+            torch.from_numpy(np.array(one)) for one in zip(*threads.map(read, coco["images"]), strict=True)
+        ]
     return Photos(*((one.float() if one.is_floating_point() else one).to(device) for one in columns))
 
 
@@ -132,6 +134,8 @@ def backdrops(photos: Photos, labels: Labels) -> Tensor:
             # Bars and the corners of turned photographs are black.
             if strip.shape[1] >= 150 and (strip.amax(-1) < 8).float().mean() < 0.2:
                 rows = torch.linspace(40, SIDE_PX - 41, side).long()
-                columns = ((torch.arange(side) + strip.shape[1]) % (2 * strip.shape[1] - 2) - strip.shape[1] + 1).abs()
+                columns = (
+                    (torch.arange(side) + strip.shape[1]) % (2 * strip.shape[1] - 2) - strip.shape[1] + 1
+                ).abs()
                 tiles.append(strip[rows.to(strip.device)][:, columns.to(strip.device)])
     return torch.stack(tiles)

@@ -149,7 +149,9 @@ def _simulated(
         (rows["golfer"], framing.placement, present),
     ):
         colour, alpha = (warped(layer, placement, shot.shrink) * shown[:, None, None, None]).split(3, 1)
-        colour = recoloured(colour * (1 + dice.between(0, 2, 1, 1, 1) * dice.chance(0.5, 1, 1, 1) * cloth), 1.5)
+        colour = recoloured(
+            colour * (1 + dice.between(0, 2, 1, 1, 1) * dice.chance(0.5, 1, 1, 1) * cloth), 1.5
+        )
         picture = torch.minimum(colour.clamp(min=0), alpha) + (1 - alpha) * picture
 
     # Of two golfers anywhere in a wide view, neither is the one that is meant.

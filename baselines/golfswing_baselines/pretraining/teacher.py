@@ -121,7 +121,13 @@ def _label(network: PoseNetwork, pictures: Tensor, boxes: Tensor, rough: Labels)
 
 
 def _view(
-    network: PoseNetwork, pictures: Tensor, boxes: Tensor, root: Tensor, height: Tensor, stretch: Tensor, mirror: bool
+    network: PoseNetwork,
+    pictures: Tensor,
+    boxes: Tensor,
+    root: Tensor,
+    height: Tensor,
+    stretch: Tensor,
+    mirror: bool,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Points in the photograph, their confidence and visibility, and what stretch is left."""
     zoom = torch.stack([(-stretch).exp() * (1 - 2 * mirror), torch.ones_like(stretch)], 1)
@@ -142,7 +148,9 @@ def agreement(network: PoseNetwork, photos: Photos) -> dict[str, float]:
     """For choosing among runs: the share of heads within 16 px of their boxes, and of joints near MediaPipe's."""
     labels = label(network, photos, use_boxes=False)
     off = (labels["points"][:, HEAD].mean(1) - photos.boxes[:, :2]).abs() - photos.boxes[:, 2:]
-    apart = (labels["points"] - photos.bodies).norm(dim=-1) / photo_set.rough_labels(photos)["height"][:, None]
+    apart = (labels["points"] - photos.bodies).norm(dim=-1) / photo_set.rough_labels(photos)["height"][
+        :, None
+    ]
     return {
         "head_in_box": (off.amax(1) <= 16)[off[:, 0].isfinite()].float().mean().item(),
         "joints_agree": (apart < 0.05)[apart.isfinite()].float().mean().item(),

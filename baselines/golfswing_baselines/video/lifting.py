@@ -62,7 +62,9 @@ def projected(poses: Floats, points: Floats, size_px: tuple[int, int]) -> Floats
     flat, solid = np.where(known, (points - middle) / unit, 0), np.where(known, poses, 0)
     normal, right = np.zeros((len(poses), 4, 4)), np.zeros((len(poses), 4))
     for axis in range(2):
-        terms = np.concatenate([solid[..., [axis]], known * np.eye(2)[axis], -flat[..., [axis]] * solid[..., 2:]], -1)
+        terms = np.concatenate(
+            [solid[..., [axis]], known * np.eye(2)[axis], -flat[..., [axis]] * solid[..., 2:]], -1
+        )
         normal += terms.swapaxes(1, 2) @ terms
         right += (terms * flat[..., [axis]]).sum(axis=1)
     # A flat pose says little of the distance, which is then taken to be great.

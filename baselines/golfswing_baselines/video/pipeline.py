@@ -112,7 +112,9 @@ def choose_models(
     return load_models(detector, poses, lifter, choose_device(device))
 
 
-def estimate_with(models: Models, source: Source, keypoints: Path | None = None, track: str = "iou") -> Estimate:
+def estimate_with(
+    models: Models, source: Source, keypoints: Path | None = None, track: str = "iou"
+) -> Estimate:
     """`estimate`, with the models loaded and the source open."""
     if track not in LIKENESS:
         raise GolfSwingError(f"People cannot be tracked by '{track}'. {suggest(track, LIKENESS)}")
@@ -132,7 +134,9 @@ def estimate_with(models: Models, source: Source, keypoints: Path | None = None,
     lost = np.isnan(points[..., 0])
     poses[lost] = np.nan
     state = np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8)
-    return Estimate(times_s, source.size_px, points, observed.confidence, state, poses, swings, models.origins)
+    return Estimate(
+        times_s, source.size_px, points, observed.confidence, state, poses, swings, models.origins
+    )
 
 
 def _from_models(models: Models, source: Source, track: str) -> Observed:
@@ -141,7 +145,10 @@ def _from_models(models: Models, source: Source, track: str) -> Observed:
     count = len(source.times_s)
     pictures = with_progress(source.frames(range(count)), "Finding the golfer", count)
     crowds = (find_people(picture, models.detector, models.poses) for picture in pictures)
-    points, confidence = np.full((count, len(GOLFPOSE.keypoints), 2), np.nan), np.zeros((count, len(GOLFPOSE.keypoints)))
+    points, confidence = (
+        np.full((count, len(GOLFPOSE.keypoints), 2), np.nan),
+        np.zeros((count, len(GOLFPOSE.keypoints))),
+    )
     for frame, golfer in enumerate(follow_golfer(crowds, source.times_s, LIKENESS[track])):
         if golfer is not None:
             points[frame], confidence[frame] = golfer.points, golfer.confidence

@@ -56,7 +56,13 @@ def side_by_side(picture: Bytes, result: Estimate, frame: int, caption: str = ""
         # The trace stays for a while after the finish.
         if events and min(events) <= frame <= max(events) + (max(events) - min(events)) // 2:
             rows = slice(min(events), min(frame, max(events)) + 1)
-            _trace(shown, (result.keypoints_2d[rows, _HOSEL] + 0.5) * zoom - 0.5, result.state[rows, _HOSEL] == FOUND, swing, rows.start)
+            _trace(
+                shown,
+                (result.keypoints_2d[rows, _HOSEL] + 0.5) * zoom - 0.5,
+                result.state[rows, _HOSEL] == FOUND,
+                swing,
+                rows.start,
+            )
             latest = max(at for at in events if at <= frame)
             text = f"swing {number}: {events[latest].replace('_', ' ')}"
             _write(shown, text, 0.13, _YELLOW if latest == frame else _WHITE)

@@ -57,7 +57,9 @@ def save_c3d(path: Path, result: Estimate, slots: Ints) -> None:
     upright = result.keypoints_3d[..., [0, 2, 1]] * (1, 1, -1) + (0, 0, 1)
     guessed = result.inferred.any(axis=0)
     labels = (*GOLFPOSE.keypoints, *(f"{name}_inferred" for name in np.array(GOLFPOSE.keypoints)[guessed]))
-    found, inferred = (np.where(shown[..., None], upright, np.nan) for shown in (result.found, result.inferred))
+    found, inferred = (
+        np.where(shown[..., None], upright, np.nan) for shown in (result.found, result.inferred)
+    )
     positions = np.full((slots[-1] + 1, len(labels), 3), np.nan)
     positions[slots] = np.hstack([found, inferred[:, guessed]])
     write_c3d(path, Markers(labels, positions, slots[-1] / result.times_s[-1], 0.0))
@@ -70,7 +72,10 @@ def c3d_slots(source: Source) -> Ints:
         slots = np.append(0, np.rint(steps / np.median(steps)).cumsum()).astype(np.int64)
         if slots[-1] + 1 >= LAST_HEADER_FRAME:
             raise GolfSwingError(f"{source.path}: C3D holds up to 65,534 frames. End --out in .parquet.")
-        if np.diff(slots).min() >= 1 and np.abs(source.times_s * slots[-1] / source.times_s[-1] - slots).max() < 0.25:
+        if (
+            np.diff(slots).min() >= 1
+            and np.abs(source.times_s * slots[-1] / source.times_s[-1] - slots).max() < 0.25
+        ):
             return slots
     raise GolfSwingError(
         f"{source.path}: C3D needs frames at an even rate, and it has none. End --out in .parquet."

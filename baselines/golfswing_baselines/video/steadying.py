@@ -41,7 +41,10 @@ def steadied(sightings: Iterable[Sighting | None], times_s: Floats, size_px: tup
     present = np.zeros(len(times_s), bool)
     for frame, golfer in enumerate(sightings):
         if golfer is not None:
-            choices[frame], present[frame] = np.dstack([golfer.points, golfer.confidence, golfer.visible]), True
+            choices[frame], present[frame] = (
+                np.dstack([golfer.points, golfer.confidence, golfer.visible]),
+                True,
+            )
     chosen = np.full((*choices.shape[:2], 4), (np.nan, np.nan, 0, 0))
     if present.any():
         chosen[present] = _chosen(choices[present], times_s[present])
@@ -69,7 +72,9 @@ def _chosen(choices: Floats, times_s: Floats) -> Floats:
     path[:, _HEAD] = choices[:, _HEAD, :, 2].argmax(axis=-1)
     chosen = np.take_along_axis(choices, path[..., None, None], axis=2)[:, :, 0]
     # A point that the frames around have moved to the other side is usable, but it was not seen as such.
-    chosen[..., 2] = np.where(path == CHOICES, np.minimum(chosen[..., 2] / _SWAPPED, 2 * USABLE), chosen[..., 2])
+    chosen[..., 2] = np.where(
+        path == CHOICES, np.minimum(chosen[..., 2] / _SWAPPED, 2 * USABLE), chosen[..., 2]
+    )
 
     jumps = _jumps(chosen[..., :2], height)
     jumps[:, _HEAD] = jumps[:, [_HOSEL]]
@@ -86,7 +91,9 @@ def likeliest_path(places: Floats, chances: Floats, steps: Floats) -> Ints:
     costs = -np.log(chances + 1e-6)
     total, came_from = costs[0], np.zeros(chances.shape, np.int8)
     for frame in range(1, len(places)):
-        moves = (places[frame, :, :, None] - places[frame - 1, :, None]) / steps[frame - 1, :, None, None, None]
+        moves = (places[frame, :, :, None] - places[frame - 1, :, None]) / steps[
+            frame - 1, :, None, None, None
+        ]
         options = total[:, None] + np.log1p((moves**2).sum(axis=-1))
         came_from[frame], total = options.argmin(axis=-1), options.min(axis=-1) + costs[frame]
         total -= total.min(axis=-1, keepdims=True)
@@ -100,7 +107,9 @@ def likeliest_path(places: Floats, chances: Floats, steps: Floats) -> Ints:
 def _jumps(points: Floats, height: Floats) -> Mask:
     """(frames, K): where a point leaps away for one frame, and comes back."""
     before, here, after = points[:-2], points[1:-1], points[2:]
-    out, back, past = (np.linalg.norm(a - b, axis=-1) for a, b in ((here, before), (here, after), (after, before)))
+    out, back, past = (
+        np.linalg.norm(a - b, axis=-1) for a, b in ((here, before), (here, after), (after, before))
+    )
     jumps = np.zeros(points.shape[:2], bool)
     jumps[1:-1] = np.minimum(out, back) > 2 * past + 0.08 * height[1:-1, None]
     return jumps

@@ -20,6 +20,8 @@ _POINT = {name: index for index, name in enumerate(GOLFPOSE.keypoints)}
 _WRISTS, _HOSEL = [_POINT["left_wrist"], _POINT["right_wrist"]], _POINT["hosel"]
 #: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
 _LEAST_DROP_M, _TOGETHER_M = 0.25, 0.3
+_SWUNG = [_POINT[name] for name in ("left_elbow", "right_elbow", "left_wrist", "right_wrist", "hosel")]
+_TOP_RAD, _TOP_LEAD, _TAKEAWAY_M, _ADDRESS_LEAD, _STOPPED = 0.1, 0.15, 0.5, 0.0, 0.06
 #: A downswing takes this long. If it seems to take longer, the video is slow motion.
 _DOWNSWING_S = (0.14, 0.55)
 #: A speed needs this many frames in the downswing, which is about 100 a second.
@@ -73,7 +75,10 @@ def _smooth(values: Floats, sigma: float) -> Floats:
 
 def _toward_left(poses: Floats, dip: _Pass) -> Floats:
     """The level unit vector from the golfer's right foot to the left."""
-    stance = poses[dip.high : dip.low + 1, _POINT["left_foot"]] - poses[dip.high : dip.low + 1, _POINT["right_foot"]]
+    stance = (
+        poses[dip.high : dip.low + 1, _POINT["left_foot"]]
+        - poses[dip.high : dip.low + 1, _POINT["right_foot"]]
+    )
     level = np.median(stance, axis=0) * (1, 0, 1)
     return np.asarray(level / max(np.linalg.norm(level), 1e-9))
 
@@ -91,20 +96,28 @@ def _passes(poses: Floats) -> list[_Pass]:
         below = np.flatnonzero(depth > level)
         lifted, lowered = below[below < fall].max(initial=0), below[below > rise].min(initial=len(depth))
         high = lifted + int(depth[lifted : fall + 1].argmin())
-        dip = _Pass(high, int(low), rise + int(depth[rise : min(lowered, rise + round(3 * width))].argmin()), width)
+        dip = _Pass(
+            high, int(low), rise + int(depth[rise : min(lowered, rise + round(3 * width))].argmin()), width
+        )
         path = _smooth(hands[fall : rise + 1], width / 8)
         speed = np.linalg.norm(np.diff(path, axis=0), axis=-1)
         apart = np.linalg.norm(np.diff(poses[fall : rise + 1, _WRISTS], axis=1), axis=-1)
         # Between one swing's finish and the next one's top the hands dip too, but slowly, and they rest.
         sweeps = speed.min() > 0.15 * speed.max() and (lifted == 0 or width < 1.3 * (fall - lifted + 1))
-        if sweeps and np.median(apart) < _TOGETHER_M and abs((path[-1] - path[0]) @ _toward_left(poses, dip)) > _LEAST_DROP_M:
+        if (
+            sweeps
+            and np.median(apart) < _TOGETHER_M
+            and abs((path[-1] - path[0]) @ _toward_left(poses, dip)) > _LEAST_DROP_M
+        ):
             found.append(dip)
     # Bringing the club back from the finish retraces a swing, and yields to it as the slower.
     return [
         dip
         for dip in found
         if not any(
-            other.width < dip.width and other.low < dip.low and (depth[other.next_high : dip.high] < depth[other.low] - _LEAST_DROP_M).all()
+            other.width < dip.width
+            and other.low < dip.low
+            and (depth[other.next_high : dip.high] < depth[other.low] - _LEAST_DROP_M).all()
             for other in found
         )
     ]
@@ -121,7 +134,9 @@ def _rise(signal: Floats, start: float, stop: float, *, last: bool = False) -> f
     return at + float(signal[at] / (signal[at] - signal[at + 1]))
 
 
-def _events(poses: Floats, dip: _Pass, earliest: int) -> tuple[Literal["right", "left"], dict[str, float | None]]:
+def _events(
+    poses: Floats, dip: _Pass, earliest: int
+) -> tuple[Literal["right", "left"], dict[str, float | None]]:
     """The golfer's handedness, and each event as a frame with its fraction."""
     hands, left = poses[:, _WRISTS].mean(axis=1), _toward_left(poses, dip)
     reach = round(dip.width / 2)
@@ -136,10 +151,10 @@ def _events(poses: Floats, dip: _Pass, earliest: int) -> tuple[Literal["right", 
         return np.asarray(turned - 2 * np.pi * np.round(turned[dip.low] / (2 * np.pi)))
 
     arms = angle(hands - poses[:, _POINT["thorax"]])
-    top = _top(arms, angle(shaft), dip)
+    top = _top(arms + angle(shaft) / 2, dip)
     turn = dip.high if top is None else top
     begun = _rise(hands[dip.low, 1] - _LEAST_DROP_M - hands[:, 1], earliest, turn, last=True)
-    address = None if begun is None else _address(head @ target, hands @ target, begun, turn, earliest)
+    address = None if begun is None else _address(-(head + hands) @ target, begun, turn, earliest)
     ball = 0 if address is None else (head[int(address)] - poses[int(address), _POINT["right_foot"]]) @ target
     along = (head - poses[:, _POINT["right_foot"]]) @ target - ball if address is not None else shaft @ target
     impact = _rise(along, dip.low - dip.width / 2, dip.low + dip.width / 2, last=True)
@@ -153,23 +168,44 @@ def _events(poses: Floats, dip: _Pass, earliest: int) -> tuple[Literal["right", 
         "mid_downswing": _rise(-arm_up, turn, bottom, last=True),
         "impact": impact,
         "mid_follow_through": _rise(-shaft[:, 1], bottom, dip.next_high),
-        "finish": _finish(poses, bottom, turn),
+        "finish": _finish(poses, bottom, dip.width),
     }
 
 
-def _top(arms: Floats, club: Floats, dip: _Pass) -> float | None:
+def _top(turned: Floats, dip: _Pass) -> float | None:
+    """When the arms and the club, whose angles add up to `turned`, start down."""
     first = max(dip.high - round(dip.width), 0)
-    turn = _smooth(arms, dip.width / 8)[first : dip.low + 1]
-    at = first + int(turn.argmin())
-    return float(at) if at else None
+    part = _smooth(turned, dip.width / 12)[first : dip.low + 1]
+    furthest = int(part.argmin())
+    leaving = _rise(part - part[furthest] - _TOP_RAD, furthest, len(part))
+    return None if leaving is None or first + furthest == 0 else first + leaving - _TOP_LEAD * dip.width
 
 
-def _address(head: Floats, hands: Floats, begun: float, top: float, earliest: int) -> float | None:
-    return None
+def _address(back: Floats, lifted: float, top: float, earliest: int) -> float | None:
+    """When the takeaway begins: the best fit to `back`, the way gone back, of a rest and then a parabola."""
+    first = max(earliest, round(lifted - 3 * (top - lifted)))
+    moving = _rise(
+        back - np.quantile(back[first : int(lifted) + 1], 0.1) - _TAKEAWAY_M, first, top, last=True
+    )
+    if moving is None:
+        return None
+    frames = np.arange(max(first, round(moving - 1.2 * (top - moving))), int(moving) + 2)
+    starts = np.linspace(frames[0] - 1, moving, 100)
+    curves = (frames - starts[:, None]).clip(0) ** 2
+    curves -= curves.mean(axis=1, keepdims=True)
+    start = starts[(curves @ back[frames] / np.linalg.norm(curves, axis=1)).argmax()]
+    return max(float(start - _ADDRESS_LEAD * (top - start)), earliest) if start >= earliest else None
 
 
-def _finish(poses: Floats, impact: float, top: float) -> float | None:
-    return None
+def _finish(poses: Floats, impact: float, width: float) -> float | None:
+    """When the arms and the club have all but stopped, or are at their slowest before they come down."""
+    part = _smooth(poses[int(impact) : int(impact + 8 * width), _SWUNG], width / 4)
+    speed = np.linalg.norm(np.diff(part, axis=0), axis=-1).mean(axis=1)
+    if len(speed) < 2 * width:
+        return None
+    speed = speed[round(width) :] / speed.max()
+    over = np.flatnonzero((speed < _STOPPED) | (speed > np.minimum.accumulate(speed) + _STOPPED))
+    return float(int(impact) + round(width) + speed[: over[0] + 1].argmin() + 1) if len(over) else None
 
 
 def _described(
@@ -180,7 +216,9 @@ def _described(
     club_seen: Mask,
 ) -> Swing:
     frames = np.arange(len(times_s))
-    times = {name: None if at is None else float(np.interp(at, frames, times_s)) for name, at in places.items()}
+    times = {
+        name: None if at is None else float(np.interp(at, frames, times_s)) for name, at in places.items()
+    }
     address, top, impact = times["address"], times["top"], times["impact"]
     tempo = speed = None
     if top is not None and impact is not None:
@@ -192,11 +230,15 @@ def _described(
     return Swing(handedness, nearest, times, tempo, speed)
 
 
-def _peak_speed(poses: Floats, times_s: Floats, seen: Mask, impact_s: float, downswing_s: float) -> float | None:
+def _peak_speed(
+    poses: Floats, times_s: Floats, seen: Mask, impact_s: float, downswing_s: float
+) -> float | None:
     """The head's speed just before impact, from a parabola through the last sixth of the downswing."""
     rows = np.flatnonzero((times_s <= impact_s) & (times_s >= impact_s - downswing_s / 6))
     if seen[rows].sum() < max(4, 0.7 * len(rows)):
         return None
     rows = rows[seen[rows]]
-    curve = np.polynomial.polynomial.polyfit(times_s[rows] - times_s[rows[-2]], poses[rows, _HOSEL + 1 :].mean(axis=1), 2)
+    curve = np.polynomial.polynomial.polyfit(
+        times_s[rows] - times_s[rows[-2]], poses[rows, _HOSEL + 1 :].mean(axis=1), 2
+    )
     return float(np.linalg.norm(curve[1]))

@@ -18,7 +18,9 @@ _LEAST_LIKENESS = 0.3
 _PATIENCE_S, _AWAITED = 1.0, 3
 #: Added to a likeness, so that someone who walks over a lost golfer's place keeps their own track.
 _JUST_SEEN = 0.3
-_RECORD = np.dtype([("frame", np.int64), ("track", np.int64), ("values", np.float64, (len(GOLFPOSE.keypoints), 3))])
+_RECORD = np.dtype(
+    [("frame", np.int64), ("track", np.int64), ("values", np.float64, (len(GOLFPOSE.keypoints), 3))]
+)
 
 
 def iou(a: Person, b: Person) -> float:

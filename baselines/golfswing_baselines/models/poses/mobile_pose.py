@@ -106,8 +106,12 @@ def _example(changes: MobileChanges, frames: Frames, row: int, rng: np.random.Ge
     middle, zoom = np.full(2, (SIDE_PX - 1) / 2), SIDE_PX / square[2]
     mirror = rng.random() < changes.flip
     turn = placing(middle, middle, 1, changes.rotation_deg * rng.uniform(-1, 1), mirror)
-    picture = warp(recolour(cut(frames.picture(row), square), changes.colour, rng), turn, (SIDE_PX, SIDE_PX), FILL)
-    points = move(turn, (points[GOLFPOSE.flip_order() if mirror else slice(None)] - square[:2]) * zoom + middle)
+    picture = warp(
+        recolour(cut(frames.picture(row), square), changes.colour, rng), turn, (SIDE_PX, SIDE_PX), FILL
+    )
+    points = move(
+        turn, (points[GOLFPOSE.flip_order() if mirror else slice(None)] - square[:2]) * zoom + middle
+    )
     return as_sample(
         picture=picture,
         points=np.nan_to_num(points),
