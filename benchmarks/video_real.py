@@ -49,8 +49,8 @@ def club(folder, run):
         found.append(result.found[0, HOSEL])
     errors, found = np.array(errors), np.array(found)
     return (
-        f"Of {len(errors)} hosels, {(errors <= 40).sum()} within 40 px, {(found & (errors <= 40)).sum()} of them "
-        f"marked found. {(found & (errors > 80)).sum()} over 80 px off and marked found."
+        f"Of {len(errors)} hosels, {(errors <= 40).sum()} within 40 px, {(found & (errors <= 40)).sum()} "
+        f"of them marked found. {(found & (errors > 80)).sum()} over 80 px off and marked found."
     )
 
 

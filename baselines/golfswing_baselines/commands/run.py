@@ -114,6 +114,4 @@ def _summarise(result: "Estimate") -> None:
     )
     print("Events are frames, counted from 0.")
     if any(swing.peak_speed_mps is None for swing in result.swings):
-        print(
-            "A speed needs the club's head in view at 100 frames a second. For slow motion, give --capture-fps."
-        )
+        print("A speed needs the head in view at 100 frames a second. For slow motion, give --capture-fps.")

@@ -21,7 +21,7 @@ HEIGHT_PER_LENGTH = 1.14
 
 
 def golfer_height(points: Floats) -> Floats:
-    """How tall the golfers of poses (..., 22, 2) would stand in the picture. NaN without a leg or the trunk."""
+    """How many pixels tall the golfers of poses (..., 22, 2) would stand. NaN with no leg or trunk."""
 
     def length(chain: list[int]) -> Floats:
         return np.asarray(np.linalg.norm(np.diff(points[..., chain, :], axis=-2), axis=-1).sum(axis=-1))

@@ -1,5 +1,6 @@
 """MobileNetV3 with a feature pyramid, and attention at its two coarsest levels."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -191,7 +192,7 @@ class PoseNetwork(nn.Module):
         middle = self.merge8(self.context16(self.merge16(top, fine16)), fine8)
         points = self.points(self.merge4(middle, fine4)).float()
         coarse, whole = self.coarse(middle).float(), self.whole(top.mean((2, 3))).float()
-        # The offsets start the outputs near their usual values: roots are rare, and "not here" has 6,400 rivals.
+        # These constants start the outputs near their usual values, and let "not here" learn quickly.
         root, height = coarse[:, POINTS] - 5, coarse[:, POINTS + 1] - 1
         return Maps(points, 4 * whole[:, :POINTS], coarse[:, :POINTS], root, height, whole[:, POINTS])
 
@@ -199,8 +200,7 @@ class PoseNetwork(nn.Module):
 def fold_norms(network: nn.Module) -> None:
     """Fold each batch norm into the convolution before it. The network is then quicker, and cannot train."""
     for module in list(network.modules()):
-        children = list(module.named_children())
-        for (first, conv), (second, norm) in zip(children, children[1:], strict=False):
+        for (first, conv), (second, norm) in pairwise(list(module.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(module, first, fuse_conv_bn_eval(conv, norm))
                 setattr(module, second, nn.Identity())

@@ -26,7 +26,7 @@ from golfswing_baselines.pretraining.simulated import Stock, stocked
 
 _BACKBONES = {"teacher": "facebook/dinov2-small"}
 _MOBILENET = "timm/mobilenetv3_large_100.ra_in1k"
-#: The published layers learn this much more slowly than the new ones, to keep what they know of real pictures.
+#: The published layers learn at this share of the rate, to keep what they know of real pictures.
 _SLOWER = {"teacher": 0.04, "simulated": 0.35, "real": 0.5}
 _PHOTO_SHARE = {"teacher": 0.22, "simulated": 0, "real": 0.3}
 #: The log of the greatest stretch. The teacher must undo that of the photographs.
@@ -110,7 +110,7 @@ def batches(arguments: argparse.Namespace, stock: Stock) -> Batches:
 
 
 def train(network: PoseNetwork, stream: Batches, arguments: argparse.Namespace, end_s: float) -> int:
-    """Until the clock reads `end_s`, with a learning rate that falls to nothing by then. Returns the steps."""
+    """Until the clock reads `end_s`, by when the learning rate has fallen to 0. Returns the steps."""
     groups: dict[tuple[bool, bool], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
         published = name.startswith("backbone.") and not name.startswith("backbone.fine")

@@ -36,7 +36,7 @@ def _mixed(pictures: Tensor, matrix: Tensor) -> Tensor:
 
 
 def recoloured(pictures: Tensor, strength: float) -> Tensor:
-    """Other hues, saturation, brightness and white balance. It is linear, so it suits premultiplied colour."""
+    """Other hues, saturation, brightness and white balance. Being linear, it suits premultiplied colour."""
     dice, same = Dice(len(pictures), pictures.device), torch.eye(3, device=pictures.device)
     angle = dice.normal(1, 1) * torch.where(dice.chance(0.2 * strength, 1, 1), 2, 0.12)
     hue = angle.cos() * (same - 1 / 3) + angle.sin() * (same.roll(1, 0) - same.roll(1, 1)) / 3**0.5

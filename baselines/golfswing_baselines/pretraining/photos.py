@@ -1,7 +1,7 @@
 """Real photographs of golfers, which come with a box on the club's head and no other label.
 
-They are stretched to squares. In those marked `rotated`, the patch within the box was altered so plainly that a
-network would find the patch and not the club. We paint it out, and the shaft is left to point the way.
+They are stretched to squares. In those marked `rotated`, the patch within the box was altered so plainly
+that a network would find the patch and not the club. We paint it out, and leave the shaft to point the way.
 """
 
 import json

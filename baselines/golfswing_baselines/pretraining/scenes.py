@@ -41,7 +41,7 @@ _NOBODY, _SECOND_GOLFER, _BACKDROP = 0.04, 0.15, 0.55
 
 class Framing(NamedTuple):
     placement: Tensor
-    #: Each (B,): whether left and right are swapped, the golfer's height in the input, the log of the stretch.
+    #: Each (B,): whether it is mirrored, the golfer's height in the input, and the log of the stretch.
     mirrored: Tensor
     height_px: Tensor
     stretch: Tensor

@@ -1,6 +1,6 @@
-"""A larger network, on DINOv2, that learns from the simulator and rough labels, and then labels the photographs.
+"""A larger network, on DINOv2, that learns from the simulator and rough labels, to label the photographs.
 
-MediaPipe knows no club, often confuses hidden limbs, and puts joints elsewhere than we do. The teacher does not ship.
+MediaPipe knows no club, often confuses hidden limbs, and puts joints elsewhere than we do.
 """
 
 import re
@@ -145,7 +145,7 @@ def _view(
 
 
 def agreement(network: PoseNetwork, photos: Photos) -> dict[str, float]:
-    """For choosing among runs: the share of heads within 16 px of their boxes, and of joints near MediaPipe's."""
+    """To compare runs: the share of heads within 16 px of their boxes, and of joints near MediaPipe's."""
     labels = label(network, photos, use_boxes=False)
     off = (labels["points"][:, HEAD].mean(1) - photos.boxes[:, :2]).abs() - photos.boxes[:, 2:]
     apart = (labels["points"] - photos.bodies).norm(dim=-1) / photo_set.rough_labels(photos)["height"][

@@ -1,4 +1,4 @@
-"""Following one golfer through a video with mobile-pose: a search now and then, and a close look at every frame."""
+"""Following one golfer with mobile-pose: a search now and then, and a close look at every frame."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -18,7 +18,7 @@ from golfswing_baselines.video.tracking import Likeness, follow_golfer
 _SEARCH_EVERY_S, _FEWEST_SEARCHES = 1.5, 3
 #: These frames share a square and one call of the network.
 _AT_ONCE = 4
-#: How far the square moves towards each new pose: its middle, and its side, which a bent body seems to shrink.
+#: How far the square's middle and side move towards each new pose's. A bent body only seems to shrink.
 _AGILITY = np.array([0.6, 0.6, 0.25])
 
 

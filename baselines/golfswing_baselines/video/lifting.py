@@ -53,9 +53,9 @@ def inferable(points: Floats, times_s: Floats, *, club_known: bool) -> Mask:
 
 
 def projected(poses: Floats, points: Floats, size_px: tuple[int, int]) -> Floats:
-    """(frames, 22, 2): poses (frames, 22, 3) as seen by the camera that best gives each frame's known `points`.
+    """Pixels of poses (frames, 22, 3), through the camera that best gives each frame's known `points`.
 
-    About the picture's middle, pixel = (scale × xy + shift) / (1 + z / distance), which is linear in its unknowns.
+    About the picture's middle, pixel = (scale × xy + shift) / (1 + z / distance), a linear fit.
     """
     middle, unit = (np.array(size_px) - 1) / 2, max(size_px)
     known = np.isfinite(points[..., 0] + poses[..., 0])[..., None]

@@ -85,12 +85,12 @@ def estimate(
 ) -> Estimate:
     """Find the golfer's and the club's 2D and 3D poses in a video, and the events of each swing.
 
-    `video` may also be one picture, or a folder of numbered pictures. The models that come with golfswing are
-    used, unless `pose`, `detector` or `lifter` names a checkpoint or a run. `keypoints` is a file of 2D poses to
-    lift in place of our own. `capture_fps` is the camera's true rate, for slow motion. `track` says whether people
-    are matched from frame to frame by their boxes or their points.
+    `video` may also be one picture, or a folder of numbered pictures. The models that come with golfswing
+    are used, unless `pose`, `detector` or `lifter` names a checkpoint or a run. `keypoints` is a file of 2D
+    poses to lift in place of our own. `capture_fps` is the camera's true rate, for slow motion. `track` says
+    whether people are matched across frames by their boxes or their points.
 
-    If there is no golfer, it warns, and every point is lost. A file that cannot be used raises `GolfSwingError`.
+    With no golfer it warns, and every point is lost. A file that cannot be used raises `GolfSwingError`.
     """
     source = open_source(Path(video), capture_fps)
     poses = [pose] if isinstance(pose, str | Path) else pose or []
@@ -156,7 +156,7 @@ def _from_models(models: Models, source: Source, track: str) -> Observed:
 
 
 def _from_file(path: Path, source: Source) -> Observed:
-    """Points that the file's layout lacks are left to the lifter, as means of others lie elsewhere than ours."""
+    """Points that the file's layout lacks are left to the lifter: means of others would lie elsewhere."""
     given = read_poses(path, source.size_px)
     try:
         points, confidence = given.main_person(GOLFPOSE, len(source.times_s))

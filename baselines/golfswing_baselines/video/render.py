@@ -1,4 +1,4 @@
-"""The result to look at: the pose, the club head's trace and the events over each frame, and the 3D figure."""
+"""The overlay: the pose, the club head's trace and the events over each frame, and the 3D figure."""
 
 from fractions import Fraction
 from pathlib import Path

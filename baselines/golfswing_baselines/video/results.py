@@ -51,8 +51,8 @@ def _nested(values: NDArray[np.generic]) -> pa.Array:
 def save_c3d(path: Path, result: Estimate, slots: Ints) -> None:
     """With z up, as viewers expect: x is the camera's x, y its z, and z its −y. `slots` are from `c3d_slots`.
 
-    The root stands 1 m above the origin, as many readers take a marker at the origin for a gap. C3D cannot mark
-    a point as inferred, so such a point goes to a marker of its own, such as `hosel_inferred`.
+    The root stands 1 m above the origin, as many readers take a marker at the origin for a gap. C3D cannot
+    mark a point as inferred, so such a point goes to a marker of its own, such as `hosel_inferred`.
     """
     upright = result.keypoints_3d[..., [0, 2, 1]] * (1, 1, -1) + (0, 0, 1)
     guessed = result.inferred.any(axis=0)
@@ -66,7 +66,7 @@ def save_c3d(path: Path, result: Estimate, slots: Ints) -> None:
 
 
 def c3d_slots(source: Source) -> Ints:
-    """Each frame's place at an even rate, at which a dropped frame leaves a gap. Refuses what C3D cannot hold."""
+    """Each frame's place at an even rate, with gaps for dropped ones. Refuses what C3D cannot hold."""
     steps = np.diff(source.times_s)
     if len(steps):
         slots = np.append(0, np.rint(steps / np.median(steps)).cumsum()).astype(np.int64)

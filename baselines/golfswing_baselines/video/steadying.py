@@ -86,7 +86,7 @@ def _chosen(choices: Floats, times_s: Floats) -> Floats:
 def likeliest_path(places: Floats, chances: Floats, steps: Floats) -> Ints:
     """Viterbi's choice (frames, K) among `places` (frames, K, N, 2), which have `chances` (frames, K, N).
 
-    `steps` (frames − 1, K) is how far a point commonly moves. Far longer steps cost little more, as a club's do.
+    `steps` (frames − 1, K) is how far a point commonly moves. A far longer step costs little more.
     """
     costs = -np.log(chances + 1e-6)
     total, came_from = costs[0], np.zeros(chances.shape, np.int8)

@@ -1,7 +1,7 @@
 """The swings of a video, with GolfDB's eight events, from its lifted poses.
 
-`golfswing.swing` does this for mocap, by the club head's speed. In a video the head is often a blur, and the rate
-of slow motion is unknown. So this starts from the hands, and measures time by the swing itself.
+`golfswing.swing` does this for mocap, by the club head's speed. In a video the head is often a blur, and the
+rate of slow motion is unknown. So this starts from the hands, and measures time by the swing itself.
 """
 
 from dataclasses import dataclass
@@ -87,7 +87,7 @@ def _passes(poses: Floats) -> list[_Pass]:
     """The dips that are swings, in order of time."""
     hands = poses[:, _WRISTS].mean(axis=1)
     depth = _smooth(hands[:, 1], 0.7)
-    lows, shape = find_peaks(depth, prominence=_LEAST_DROP_M)
+    lows, _ = find_peaks(depth, prominence=_LEAST_DROP_M)
     widths, levels, falls, rises = peak_widths(depth, lows)
     found = []
     for low, width, level, fall, rise in zip(lows, widths, levels, falls, rises, strict=True):

@@ -94,7 +94,7 @@ def _as_input(bgr: Tensor) -> Tensor:
 
 
 def _example(changes: MobileChanges, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
-    """A `picture` (320, 320, 3) and the fields of `Targets`. A release does not say which points are hidden."""
+    """A `picture` (320, 320, 3) and the fields of `Targets`. No release says which points are hidden."""
     points = frames.labels["keypoints_2d"][row].astype(np.float64)
     height = float(golfer_height(points))
     square = square_about(points[0], height)
