@@ -91,7 +91,6 @@ def test_a_club_whose_head_is_unsure_keeps_only_its_grip_and_counts_as_lost():
     points = person(100).points
     found = with_club(points[:17], np.ones(17), [(points[17:], np.array([0.9, 0.2, 0.1, 0.1, 0.1]))])
     assert np.isnan(found.points[:, 0]).tolist() == [False] * 18 + [True] * 4
-    assert not found.has_whole_club
 
 
 @pytest.fixture
@@ -145,10 +144,18 @@ def test_c3d_has_z_up_and_a_gap_for_a_dropped_frame(scripted):
     assert markers.positions_m == pytest.approx(expected, abs=1e-5, nan_ok=True)
 
 
+def test_a_c3d_named_after_the_video_is_written_as_typed_and_the_video_is_left_alone(scripted):
+    before = Path("swing.mp4").read_bytes()
+    baseline(*scripted, "--out", "swing.C3D")
+    assert {path.name for path in Path().glob("swing*")} == {"swing.mp4", "swing.C3D", "swing-pose.mp4"}
+    assert Path("swing.mp4").read_bytes() == before and len(read_mocap(Path("swing.C3D")).labels) == 22
+
+
 def test_untrained_models_get_through_and_find_nobody(run):
-    assert "Golfer lost in 8" in baseline(*run, "--detector", checkpoint("faster-rcnn"), "--no-render").out
+    assert "no golfer was found" in refusal(*run, "--detector", checkpoint("faster-rcnn"), "--no-render")
     dekr = ["--pose", checkpoint("dekr"), *run[4:], "--out", "b.c3d", "--track", "oks"]
-    assert "Golfer lost in 8" in baseline(*run[:2], *dekr).out
+    assert "no golfer was found" in refusal(*run[:2], *dekr)
+    assert [path.name for path in Path().iterdir() if path.suffix != ".safetensors"] == ["swing.mp4"]
 
 
 def test_models_that_do_not_fit_together_are_refused_and_nothing_is_written(run):
@@ -157,7 +164,5 @@ def test_models_that_do_not_fit_together_are_refused_and_nothing_is_written(run)
     others = [*run[:2], *run[4:], "--detector", checkpoint("yolox", "separate"), "--pose"]
     assert "once more, for the club" in refusal(*others, checkpoint("hrnet", "golfer"))
     assert "stock COCO" in refusal(*others, checkpoint("hrnet", "coco"))
-    assert "swing.mp4 exists already" in refusal(
-        *run, "--detector", checkpoint("yolox"), "--out", "swing.c3d"
-    )
+    assert "Leave out --pose" in refusal(*run, "--keypoints", "poses.npy")
     assert not list(Path().glob("*.c3d")) + list(Path().glob(".partial*"))

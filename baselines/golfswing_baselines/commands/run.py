@@ -107,11 +107,11 @@ def _summarise(result: "Estimate") -> None:
                 swing.handedness,
                 *map(shown, swing.events_frame.values()),
                 shown(swing.tempo, 1),
-                shown(swing.peak_speed_mps),
+                shown(swing.impact_speed_mps),
             ]
             for number, swing in enumerate(result.swings, 1)
         ],
     )
     print("Events are frames, counted from 0.")
-    if any(swing.peak_speed_mps is None for swing in result.swings):
+    if any(swing.impact_speed_mps is None for swing in result.swings):
         print("A speed needs the head in view at 100 frames a second. For slow motion, give --capture-fps.")

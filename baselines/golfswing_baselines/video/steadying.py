@@ -14,7 +14,7 @@ from golfswing_schemas.skeleton import GOLFPOSE
 #: A point that is less sure than the first is no use. One less sure than the second is not called found.
 USABLE, SURE = 0.15, 0.5
 _HOSEL = GOLFPOSE.index("hosel")
-_HEAD = [GOLFPOSE.index(name) for name in ("heel", "toe_down", "toe_up")]
+_HEAD = slice(_HOSEL + 1, CLUB.stop)
 #: How fast each point commonly moves in a swing, and how much it shakes, in heights of the golfer (a second).
 _SPEEDS = {"elbow": 1.0, "wrist": 1.6, "shaft": 2.0, "hosel": 4.0}
 _SLOW, _SHAKE = 0.3, 0.02

@@ -13,6 +13,7 @@ from scipy.signal import find_peaks, peak_widths
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
+from golfswing_baselines.view import frame_rate
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS
 
@@ -24,8 +25,8 @@ _SWUNG = [_POINT[name] for name in ("left_elbow", "right_elbow", "left_wrist", "
 _TOP_RAD, _TOP_LEAD, _TAKEAWAY_M, _ADDRESS_LEAD, _STOPPED = 0.1, 0.15, 0.5, 0.0, 0.06
 #: A downswing takes this long. If it seems to take longer, the video is slow motion.
 _DOWNSWING_S = (0.14, 0.55)
-#: A speed needs this many frames in the downswing, which is about 100 a second.
-_FRAMES_FOR_SPEED = 24
+#: The speed is measured over this long before impact, and so needs this many frames a second.
+_BEFORE_IMPACT_S, _LEAST_FPS = 0.021, 99
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Swing:
     #: The backswing's duration over the downswing's.
     tempo: float | None
     #: Of the club's head. None unless the camera was fast, its true rate is known, and the head was seen.
-    peak_speed_mps: float | None
+    impact_speed_mps: float | None
 
 
 @dataclass(frozen=True)
@@ -223,22 +224,16 @@ def _described(
     tempo = speed = None
     if top is not None and impact is not None:
         tempo = None if address is None else (top - address) / (impact - top)
-        down = np.flatnonzero((times_s >= top) & (times_s <= impact))
-        if _DOWNSWING_S[0] <= impact - top <= _DOWNSWING_S[1] and len(down) >= _FRAMES_FOR_SPEED:
-            speed = _peak_speed(poses, times_s, club_seen, impact, impact - top)
+        if _DOWNSWING_S[0] <= impact - top <= _DOWNSWING_S[1] and (frame_rate(times_s) or 0) >= _LEAST_FPS:
+            speed = _impact_speed(poses, times_s, club_seen, impact)
     nearest = {name: None if at is None else round(at) for name, at in places.items()}
     return Swing(handedness, nearest, times, tempo, speed)
 
 
-def _peak_speed(
-    poses: Floats, times_s: Floats, seen: Mask, impact_s: float, downswing_s: float
-) -> float | None:
-    """The head's speed just before impact, from a parabola through the last sixth of the downswing."""
-    rows = np.flatnonzero((times_s <= impact_s) & (times_s >= impact_s - downswing_s / 6))
-    if seen[rows].sum() < max(4, 0.7 * len(rows)):
+def _impact_speed(poses: Floats, times_s: Floats, seen: Mask, impact_s: float) -> float | None:
+    """The head's mean speed over the frames just before impact, if it was seen in all of them."""
+    rows = np.flatnonzero((times_s <= impact_s) & (times_s >= impact_s - _BEFORE_IMPACT_S))
+    if len(rows) < 2 or not seen[rows].all():
         return None
-    rows = rows[seen[rows]]
-    curve = np.polynomial.polynomial.polyfit(
-        times_s[rows] - times_s[rows[-2]], poses[rows, _HOSEL + 1 :].mean(axis=1), 2
-    )
-    return float(np.linalg.norm(curve[1]))
+    steps = np.diff(poses[rows, _HOSEL + 1 :].mean(axis=1), axis=0)
+    return float(np.linalg.norm(steps, axis=1).sum() / np.ptp(times_s[rows]))

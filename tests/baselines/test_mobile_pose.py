@@ -1,0 +1,153 @@
+"""mobile-pose: its parts against known answers, and the weights that ship on pictures that they never saw."""
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import torch
+from torchvision.models import mobilenet_v3_large
+
+import golfswing_baselines
+from golfswing.geometry.projection import project
+from golfswing_baselines.mobile.framing import cut, to_picture
+from golfswing_baselines.mobile.maps import Targets, losses, peaks
+from golfswing_baselines.mobile.network import Maps, MobileNet, fold_norms
+from golfswing_baselines.pretraining.damage import damaged
+from golfswing_baselines.pretraining.scenes import simulated_scenes
+from golfswing_baselines.registry import MODELS
+from golfswing_builders.simulator import (
+    draw_golfer,
+    draw_swing,
+    render_frames,
+    studio_cameras,
+    true_keypoints,
+)
+from golfswing_builders.simulator.training import empty_picture
+from golfswing_schemas.skeleton import GOLFPOSE
+from tests.baselines.figures import STANDING
+from tests.baselines.tiny import baseline, refusal, tiny_preset
+from tests.builders.videos import write_video
+
+HOSEL = GOLFPOSE.index("hosel")
+
+
+def centre_of(weights):
+    return np.array([np.average(axis, weights=weights) for axis in np.indices(weights.shape)[::-1]])
+
+
+def test_the_backbone_computes_what_torchvisions_does_with_its_norms_folded_too():
+    torch.manual_seed(0)
+    theirs, ours, images = mobilenet_v3_large().features[:16], MobileNet(), torch.randn(2, 3, 64, 64)
+    for norm in theirs.modules():
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            norm.eps, norm.momentum = 1e-5, 1
+    theirs(images)
+    ours.load_state_dict(dict(zip(ours.state_dict(), theirs.state_dict().values(), strict=True)))
+    fold_norms(ours.eval())
+    assert torch.allclose(ours(images)[3], theirs.eval()(images), atol=2e-3)
+
+
+@pytest.mark.parametrize("square", [(310, 190, 90), (250.5, 230, 333), (20, 400, 2100)])
+def test_a_spot_in_a_square_maps_back_to_where_it_was(square):
+    picture, square = np.full((401, 603, 3), 118, np.uint8), np.array(square, float)
+    picture[190:213, 290:313] = 255
+    spot = cut(picture, square)[..., 0] - 118.0
+    assert to_picture(centre_of(spot), square) == pytest.approx((301, 201), abs=0.1 * max(square[2] / 320, 1))
+
+
+def test_maps_that_minimise_the_loss_decode_to_the_labels_and_a_point_outside_is_absent():
+    points = 20 + 280 * torch.rand(1, 22, 2, generator=torch.Generator().manual_seed(0))
+    points[0, 21] = -50
+    visible, root = (torch.arange(22.0) % 2)[None], (torch.tensor([[[100.0, 60]]]), torch.tensor([[160.0]]))
+    targets = Targets(points, torch.ones(1, 22), 0 * points, visible, *root, torch.zeros(1, 2))
+    shapes = [(22, 80, 80), (22,), (22, 40, 40), (40, 40), (40, 40), ()]
+    maps = Maps(*(torch.zeros(1, *shape, requires_grad=True) for shape in shapes))
+    optimizer = torch.optim.Adam(maps, 0.3, (0.7, 0.9))
+    for _ in range(80):
+        optimizer.zero_grad()
+        sum(losses(maps, targets).values()).backward()
+        optimizer.step()
+    with torch.no_grad():
+        found = peaks(maps, 2)
+    assert (found.points[0, :21, 0] - points[0, :21]).abs().max() < 0.7
+    assert found.confidence[0, :21, 0].min() > 0.9 and found.confidence[0, 21].max() < 0.01
+    assert ((found.visible[0, :21, 0] > 0.5) == visible[0, :21]).all()
+
+
+def test_labels_follow_the_golfer_through_every_framing_and_a_mirror_swaps_sides():
+    torch.manual_seed(0)
+    points = STANDING * (110, -110) + (224, 320)
+    layer = np.zeros((448, 448, 4), np.uint8)
+    wrist = GOLFPOSE.index("left_wrist")
+    cv2.circle(layer, np.rint(points[wrist]).astype(int).tolist(), 9, (255,) * 4, -1)
+    one = {
+        "background": 0 * layer[..., :3],
+        "golfer": layer,
+        "points": points.astype(np.float32),
+        "visible": np.ones(22, np.float32),
+    }
+    scenes = simulated_scenes(
+        {name: torch.tensor(np.stack([value] * 16)) for name, value in one.items()}, None, 0.3
+    )
+    sides = []
+    for pictures, targets in scenes:
+        for picture, places, heights in zip(pictures, targets.points, targets.heights, strict=True):
+            if heights[0] > 0 and heights[1] == 0 and (places[[wrist, wrist + 3]] - 160).abs().max() < 140:
+                misses = np.linalg.norm(
+                    places[[wrist, wrist + 3]].numpy() - centre_of(picture.sum(0).numpy()), axis=1
+                )
+                assert misses.min() < 1.5
+                sides.append(misses.argmin())
+    assert set(sides) == {0, 1}
+    pictures, targets = damaged(*scenes[-1])
+    assert 0 <= pictures.min() <= pictures.max() <= 1 and 0 < targets.visible.mean() < 1
+
+
+def test_the_shipped_weights_are_under_10_mb_and_credit_the_photographs():
+    assert MODELS["mobile-pose"].weights.stat().st_size < 10**7
+    assert "Tidbury" in str(golfswing_baselines.load_checkpoint("mobile-pose"))
+
+
+@pytest.mark.parametrize(("handedness", "beside_px"), [("right", 0), ("left", 1900)])
+def test_the_golfer_is_found_in_one_picture_among_bystanders_however_small(handedness, beside_px):
+    swing, camera = draw_swing(draw_golfer(11, handedness), 12), studio_cameras(width_px=640)["front"]
+    time_s = [swing.takeaway_s + 0.35]
+    (picture,) = render_frames(swing, camera, time_s, bystander=True, place="outdoors")
+    cv2.imwrite(
+        "golfer.PNG", cv2.copyMakeBorder(picture, beside_px // 2, 0, beside_px, 0, cv2.BORDER_REPLICATE)
+    )
+    result = golfswing_baselines.estimate("golfer.PNG")
+    truth = project(camera, true_keypoints(swing, time_s))[0] + np.array([beside_px, beside_px // 2])
+    errors = np.linalg.norm(result.keypoints_2d - truth, axis=-1)[0] / np.ptp(truth[0, :17, 1])
+    assert errors.mean() < 0.03 and errors[HOSEL] < 0.05 and result.found[0, HOSEL]
+    assert np.isfinite(result.keypoints_3d).all() and result.swings == []
+
+
+def test_a_video_with_no_golfer_says_so():
+    write_video("empty.mp4", [empty_picture(5, (256, 192))] * 3)
+    assert "no golfer was found" in refusal("run", "empty.mp4")
+    with pytest.warns(UserWarning, match="no golfer"):
+        assert np.isnan(golfswing_baselines.estimate("empty.mp4").keypoints_2d).all()
+
+
+def test_a_real_swing_gives_its_events_with_no_training(samples):
+    """GolfDB's clip of 160 × 160, with its published events."""
+    clip = samples / "footage" / "events" / "889.mp4"
+    done = baseline("run", clip)
+    (swing,) = json.loads(pq.read_schema("889-pose.parquet").metadata[b"golfswing"])["swings"]
+    wanted = json.loads(clip.with_name("events.json").read_text())[clip.name]
+    assert list(swing["events_frame"].values())[1:7] == pytest.approx(wanted[1:7], abs=2)
+    assert (
+        "Golfer lost in 0" in done.out and "simulated data" not in done.err and Path("889-pose.mp4").exists()
+    )
+
+
+def test_train_starts_from_the_shipped_weights_and_predict_needs_no_boxes(studio):
+    preset = tiny_preset("mobile-pose", "training.epochs=1", "training.validation_images=1")
+    done = baseline("train", "mobile-pose", "--preset", preset, "--dataset", studio.folder, "--out", "run")
+    assert "Tidbury" in str(golfswing_baselines.load_checkpoint("run")), done.err
+    baseline("predict", "run", "--dataset", studio.folder, "--out", "found.npz")
+    assert np.load("found.npz")["keypoints_2d"].shape[1:] == (22, 2)

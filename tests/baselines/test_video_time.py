@@ -1,0 +1,151 @@
+"""What the video pipeline makes of time, on the simulator's true poses: steady points, gaps and swings."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import golfswing_baselines
+from golfswing.geometry.projection import project
+from golfswing.geometry.track import Provenance, Track
+from golfswing.geometry.transform import camera_from_world
+from golfswing.posefiles import LAYOUTS
+from golfswing.swing import find_swings as mocap_swings
+from golfswing_baselines.mobile.finding import Sighting
+from golfswing_baselines.video.lifting import inferable, projected
+from golfswing_baselines.video.steadying import steadied
+from golfswing_baselines.video.swings import find_swings
+from golfswing_builders.mocap.read import read_mocap
+from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
+from golfswing_schemas.skeleton import GOLFPOSE
+from tests.baselines.tiny import baseline, refusal
+from tests.builders.videos import numbered, write_video
+
+CAMERA = studio_cameras(width_px=640)["front"]
+HOSEL = GOLFPOSE.index("hosel")
+
+
+@cache
+def swing_of(handedness="right"):
+    return draw_swing(draw_golfer(3, handedness), 4)
+
+
+def filmed(fps, handedness="right"):
+    """Times, pixels, and poses from the root in the camera's frame."""
+    swing = swing_of(handedness)
+    times = np.arange(0, swing.duration_s + 0.3, 1 / fps)
+    world = true_keypoints(swing, times)
+    solid = camera_from_world(CAMERA).apply(world)
+    return times, project(CAMERA, world)[0], solid - solid[:, :1]
+
+
+def swings_of(poses, times):
+    return find_swings(poses, times, np.ones(len(times), bool))
+
+
+@pytest.mark.parametrize("handedness", ["right", "left"])
+def test_events_at_30_fps_agree_with_those_of_mocap(handedness):
+    times, _, poses = filmed(30, handedness)
+    world = true_keypoints(swing_of(handedness), np.arange(0, times[-1], 1 / 360))
+    (wanted,) = mocap_swings(Track(world, np.full(world.shape[:2], Provenance.MEASURED), 360, 0), (0, 0, 1))
+    (found,) = swings_of(poses + np.random.default_rng(0).normal(0, 0.01, poses.shape), times)
+    assert found.handedness == handedness and found.impact_speed_mps is None
+    for name, time_s in wanted.events_s.items():
+        assert found.events_s[name] == pytest.approx(
+            time_s, abs={"finish": 0.2, "address": 0.1}.get(name, 0.04)
+        )
+        assert found.events_frame[name] == round(30 * found.events_s[name])
+    assert found.tempo == pytest.approx(wanted.tempo, rel=0.2)
+
+
+def test_slow_motion_has_the_same_tempo_and_a_speed_only_at_its_true_rate():
+    times, _, poses = filmed(240)
+    (true_rate,), (slowed,) = swings_of(poses, times), swings_of(poses, 8 * times)
+    head = true_keypoints(swing_of(), swing_of().impact_s - np.array([0.003, 0.001]))[:, HOSEL + 1 :].mean(
+        axis=1
+    )
+    assert true_rate.impact_speed_mps == pytest.approx(np.linalg.norm(head[1] - head[0]) / 0.002, rel=0.08)
+    assert slowed.tempo == pytest.approx(true_rate.tempo) and slowed.impact_speed_mps is None
+    assert find_swings(poses, times, np.zeros(len(times), bool))[0].impact_speed_mps is None
+
+
+def test_bringing_the_club_back_is_no_swing_and_cut_off_events_are_none():
+    _, _, poses = filmed(30)
+    back = poses[-1] + np.linspace(0, 1, 45)[:, None, None] * (poses[0] - poses[-1])
+    top = round(30 * swing_of().top_s)
+    clip = np.vstack([poses[top - 5 :], back, poses, back])
+    first, second = swings_of(clip, np.arange(len(clip)) / 30)
+    assert first.events_frame["address"] is None and first.tempo is None
+    assert second.events_frame["impact"] - first.events_frame["impact"] == len(poses) + 45
+    assert swings_of(poses[:top], np.arange(top) / 30) == []
+
+
+def test_swapped_legs_and_a_club_on_a_pole_are_mended_by_the_frames_around():
+    times, pixels, _ = filmed(60)
+    points = np.stack([pixels, pixels + 200, pixels - 200], axis=2)
+    confidence = np.tile([0.9, 0.001, 0.001], (*pixels.shape[:2], 1))
+    points[8:10, 1:7] = points[8:10, [4, 5, 6, 1, 2, 3]]
+    points[20:23, HOSEL:], confidence[20:23, HOSEL:] = (
+        points[20:23, HOSEL:, ::-1][:, :, [0, 2, 1]],
+        (0.6, 0.3, 0),
+    )
+    points[5, HOSEL:] += 150
+    sightings = [Sighting(*frame, np.ones((22, 3))) for frame in zip(points, confidence, strict=True)]
+    sightings[30] = None
+    result = steadied(sightings, times, (2000, 2000))
+    pixels[30], pixels[5, HOSEL:] = np.nan, np.nan
+    # The hips lie so close together that a swap of theirs is no jump.
+    rest = [index for index, name in enumerate(GOLFPOSE.keypoints) if "hip" not in name]
+    assert result.points[:, rest] == pytest.approx(pixels[:, rest], abs=1e-3, nan_ok=True)
+    assert (
+        not result.seen[8:10, [3, 6]].any() and not result.seen[20:23, HOSEL].any() and result.seen[12].all()
+    )
+
+
+def test_a_missing_club_is_put_where_the_camera_would_see_it_but_only_near_a_sight_of_it():
+    times, pixels, poses = filmed(30)
+    given = pixels.copy()
+    given[20:50, HOSEL:] = np.nan
+    assert np.abs(projected(poses, given, CAMERA.size_px) - pixels).max() < 4
+    assert np.flatnonzero(~inferable(given, times, club_known=True)[20:50, HOSEL]).tolist() in (
+        list(range(first, 30 - last)) for first in (11, 12) for last in (11, 12)
+    )
+
+
+@pytest.fixture
+def clip():
+    """A video, and a swing's true pixels and poses for each of its frames."""
+    times, pixels, poses = filmed(25)
+    write_video("swing.mp4", [numbered(0, CAMERA.size_px)] * len(times), stamps=range(0, 2 * len(times), 2))
+    return pixels, poses
+
+
+@pytest.mark.parametrize("layout", ["mediapipe-33", "coco-17", "halpe-26", "wholebody-133"])
+def test_poses_from_another_program_are_lifted_and_their_club_is_inferred(clip, layout):
+    pixels, poses = clip
+    ours = [
+        {"hip": "root", "neck": "thorax"}.get(name, name.replace("ankle", "foot")) for name in LAYOUTS[layout]
+    ]
+    columns = [GOLFPOSE.index(name if name in GOLFPOSE.keypoints else "head") for name in ours]
+    np.save("poses.npy", pixels[:, columns] / (CAMERA.size_px if layout == "mediapipe-33" else 1))
+    result = golfswing_baselines.estimate("swing.mp4", keypoints="poses.npy")
+    limbs = [index for index, name in enumerate(GOLFPOSE.keypoints) if name.startswith(("left", "right"))]
+    assert result.found[:, limbs].all() and result.inferred[:, HOSEL - 1 :].all()
+    assert result.keypoints_2d[:, limbs] == pytest.approx(pixels[:, limbs], abs=1)
+    errors_m = np.linalg.norm(result.keypoints_3d - poses, axis=-1)
+    assert errors_m[:, limbs].mean() < 0.07 and errors_m[:, HOSEL].mean() < 0.35
+    (swing,) = result.swings
+    assert swing.events_s["impact"] == pytest.approx(swing_of().impact_s, abs=0.04)
+
+
+def test_c3d_keeps_inferred_points_apart_and_poses_of_another_video_are_refused(clip):
+    np.save(
+        "poses.npy", clip[0][:, [GOLFPOSE.index("head")] * 5 + [11, 14, 12, 15, 13, 16, 4, 1, 5, 2, 6, 3]]
+    )
+    baseline("run", "swing.mp4", "--keypoints", "poses.npy", "--out", "a.c3d", "--no-render")
+    markers = read_mocap(Path("a.c3d"))
+    known = dict(zip(markers.labels, np.isfinite(markers.positions_m[..., 0]).mean(axis=0), strict=True))
+    assert (known["hosel"], known["hosel_inferred"], known["left_knee"]) == (0, 1, 1)
+    np.save("poses.npy", np.tile(np.load("poses.npy"), (2, 1, 1)))
+    assert "poses.npy: the poses reach frame" in refusal("run", "swing.mp4", "--keypoints", "poses.npy")
