@@ -128,7 +128,7 @@ class Attention(nn.Module):
         query, key, value = self.qkv(self.norm1(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         mixed = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
         x = x + self.gains[0] * self.proj(mixed)
-        return x + self.gains[1] * self.fc2.forward(functional.gelu(self.fc1(self.norm2(x))))
+        return torch.addcmul(x, self.gains[1], self.fc2(functional.gelu(self.fc1(self.norm2(x)))))
 
 
 class _Context(nn.Module):
@@ -147,7 +147,7 @@ class _Context(nn.Module):
         )
         places = self.place(torch.cat([angles.sin(), angles.cos()], -1).flatten(1))
         tokens: Tensor = self.blocks(x.permute(0, 2, 3, 1).flatten(1, 2) + places)
-        return tokens.unflatten(1, (self.side, self.side)).permute(0, 3, 1, 2)
+        return tokens.reshape(len(x), self.side, self.side, -1).permute(0, 3, 1, 2)
 
 
 class _Merge(nn.Module):

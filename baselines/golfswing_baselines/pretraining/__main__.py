@@ -105,7 +105,7 @@ def batches(arguments: argparse.Namespace, stock: Stock) -> Batches:
             scenes += photo_scenes(chosen, widest)
         pictures, targets = zip(*scenes, strict=True)
         seen, wanted = damaged(torch.cat(pictures), Targets(*map(torch.cat, zip(*targets, strict=True))))
-        for rows in torch.randperm(count, device=stock.device).split(arguments.batch):
+        for rows in torch.randperm(count, device=stock.device).view(_BATCHES_AT_ONCE, -1):
             yield seen[rows], Targets(*(column[rows] for column in wanted))
 
 

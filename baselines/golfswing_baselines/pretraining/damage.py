@@ -127,6 +127,6 @@ def _compressed(pictures: Tensor, step: Tensor) -> Tensor:
     colours, cosines, coarseness = _jpeg_tables(pictures.device)
     blocks = _mixed(pictures, colours).unfold(2, 8, 8).unfold(3, 8, 8)
     both = torch.kron(cosines, cosines)
-    waves = (blocks.flatten(4) @ both.T).unflatten(4, (8, 8))
+    waves = (blocks.flatten(4) @ both.T).view(blocks.shape)
     blocks = ((waves / (step * coarseness)).round() * (step * coarseness)).flatten(4) @ both
     return _mixed(blocks.unflatten(4, (8, 8)).transpose(3, 4).reshape(pictures.shape), colours.T)

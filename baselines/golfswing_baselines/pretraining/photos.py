@@ -30,7 +30,7 @@ Labels = dict[str, Tensor]
 
 #: Our keypoints as sums of MediaPipe's, and how loosely that holds, in heights of the golfer.
 #: Our hips lie above the joint, and our foot ahead of the ankle.
-_FROM_MEDIAPIPE = {
+_FROM_MEDIAPIPE: dict[str, tuple[dict[int, float], float]] = {
     "root": ({23: 0.46, 24: 0.46, 11: 0.04, 12: 0.04}, 0.025),
     "left_hip": ({23: 0.92, 11: 0.08}, 0.025),
     "right_hip": ({24: 0.92, 12: 0.08}, 0.025),

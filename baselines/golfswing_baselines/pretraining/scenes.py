@@ -50,7 +50,7 @@ class Framing(NamedTuple):
 def heights_of(points: Tensor) -> Tensor:
     """`framing.golfer_height` for tensors."""
     left, right, trunk = (points[:, chain].diff(dim=1).norm(dim=-1).sum(1) for chain in (*LEGS, TRUNK))
-    return HEIGHT_PER_LENGTH * (left.fmax(right) + trunk)
+    return HEIGHT_PER_LENGTH * torch.add(left.fmax(right), trunk)
 
 
 def placed(root: Tensor, to: Tensor, zoom: Tensor, angle: Tensor | None = None) -> Tensor:
@@ -91,7 +91,7 @@ def photo_view(photos: Tensor, placement: Tensor, shrink: int = 1) -> Tensor:
 def _framing(root: Tensor, height: Tensor, stretch: Tensor, shot: Shot, widest: float) -> Framing:
     """At random. `stretch` is the log of how much the source is widened; the result is by up to `widest`."""
     dice = Dice(len(root), root.device)
-    height_px = dice.between(*map(math.log, shot.height_px)).exp()
+    height_px = dice.between(math.log(shot.height_px[0]), math.log(shot.height_px[1])).exp()
     mirrored = dice.chance(0.5)
     wider = dice.between(-1, 1) * torch.where(dice.chance(0.25), widest, 0.08)
     across = (wider - stretch).exp() * (1 - 2 * mirrored.float())
@@ -148,7 +148,7 @@ def _simulated(
         (rows["golfer"].roll(1, 0), placed(root.roll(1, 0), second_root, zoom), second & present),
         (rows["golfer"], framing.placement, present),
     ):
-        colour, alpha = (warped(layer, placement, shot.shrink) * shown[:, None, None, None]).split(3, 1)
+        colour, alpha = torch.split(warped(layer, placement, shot.shrink) * shown[:, None, None, None], 3, 1)
         colour = recoloured(
             colour * (1 + dice.between(0, 2, 1, 1, 1) * dice.chance(0.5, 1, 1, 1) * cloth), 1.5
         )

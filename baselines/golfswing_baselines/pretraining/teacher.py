@@ -65,7 +65,7 @@ class Dino(nn.Module):
             for kind in ("weight", "bias"):
                 parts = [f"{block}attention.attention.{part}.{kind}" for part in ("query", "key", "value")]
                 given[f"{block}qkv.{kind}"] = torch.cat([given[part] for part in parts])
-        first, grid = given["embeddings.position_embeddings"].split([1, 37 * 37], 1)
+        first, grid = torch.split(given["embeddings.position_embeddings"], [1, 37 * 37], 1)
         grid = functional.interpolate(grid.mT.unflatten(2, (37, 37)), _PATCHES, mode="bicubic")
         given["places"] = torch.cat([first + given["embeddings.cls_token"], grid.flatten(2).mT], 1)
         own = self.state_dict()
@@ -76,7 +76,7 @@ class Dino(nn.Module):
 def label(network: PoseNetwork, photos: Photos, *, use_boxes: bool = True) -> Labels:
     """The network's labels. With `use_boxes`, it looks for the club's head only within its box."""
     rough, parts = photo_set.rough_labels(photos), []
-    for rows in torch.arange(len(photos.pictures), device=photos.pictures.device).split(96):
+    for rows in torch.split(torch.arange(len(photos.pictures), device=photos.pictures.device), 96):
         boxes = photos.boxes[rows] if use_boxes else torch.full_like(photos.boxes[rows], torch.nan)
         parts.append(_label(network, photos.pictures[rows], boxes, {k: v[rows] for k, v in rough.items()}))
     labels = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}

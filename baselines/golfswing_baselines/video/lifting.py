@@ -25,7 +25,7 @@ def lift(lifter: Lifter[Any], points: Floats, times_s: Floats, size_px: tuple[in
     The lifter's guess stands for each of its points, even across short losses of the golfer. The rest is NaN.
     """
     poses, count = np.full((*points.shape[:2], 3), np.nan), lifter.config.target.point_count
-    spans = np.isfinite(points[:, GOLFER, 0]).any(axis=1)
+    spans = np.asarray(np.isfinite(points[:, GOLFER, 0]).any(axis=1))
     for start, stop in runs(~spans):
         if start and stop < len(spans) and times_s[stop] - times_s[start] <= _BRIDGED_S:
             spans[start:stop] = True

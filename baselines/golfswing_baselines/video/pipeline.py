@@ -121,7 +121,7 @@ def estimate_with(
     infers = isinstance(models.lifter, RayLifter)
     observed = _from_file(keypoints, source) if keypoints else _from_models(models, source, track)
     points, times_s = observed.points, source.times_s
-    absent = np.isnan(points[..., 0]).all(axis=0)
+    absent = np.asarray(np.isnan(points[..., 0]).all(axis=0))
     if keypoints and not infers and absent[: models.lifter.config.target.point_count].any():
         raise GolfSwingError(f"{keypoints} lacks points that this lifter needs. Leave out --lifter.")
     looks_for_club = any(model.config.part != "golfer" for model in models.poses) or not absent[CLUB].all()

@@ -88,7 +88,7 @@ def _drawn(picture: Bytes, points: Floats, found: Mask) -> Bytes:
 def _trace(picture: Bytes, path: Floats, found: Mask, swing: Swing, first: int) -> None:
     """The head's path from frame `first` on: blue up to the top, yellow after it, and grey where inferred."""
     width, top = max(1, len(picture) // 300), swing.events_frame["top"] or 0
-    drawable = (np.abs(path) < 1e5).all(axis=1)
+    drawable = np.abs(path).max(axis=1) < 1e5
     for step in np.flatnonzero(drawable[:-1] & drawable[1:]):
         colour = (_BLUE if first + step < top else _YELLOW) if found[step : step + 2].all() else _GREY
         start, end = np.rint(path[step : step + 2]).astype(int).tolist()

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing_baselines.mobile.finding import CHOICES, Sighting
@@ -54,7 +56,7 @@ def steadied(sightings: Iterable[Sighting | None], times_s: Floats, size_px: tup
     return Observed(points, confidence, inside & (confidence >= SURE) & (chosen[..., 3] >= 0.5))
 
 
-def _chosen(choices: Floats, times_s: Floats) -> Floats:
+def _chosen(choices: NDArray[Any], times_s: Floats) -> Floats:
     """(frames, 22, 4) from (frames, 22, choices, 4)."""
     height = golfer_height(choices[:, :, 0, :2]).clip(1)
     mirror = np.array(GOLFPOSE.flip_order())
@@ -89,7 +91,7 @@ def likeliest_path(places: Floats, chances: Floats, steps: Floats) -> Ints:
     `steps` (frames − 1, K) is how far a point commonly moves. A far longer step costs little more.
     """
     costs = -np.log(chances + 1e-6)
-    total, came_from = costs[0], np.zeros(chances.shape, np.int8)
+    total, came_from = costs[0], np.zeros_like(chances, np.int8)
     for frame in range(1, len(places)):
         moves = (places[frame, :, :, None] - places[frame - 1, :, None]) / steps[
             frame - 1, :, None, None, None

@@ -60,11 +60,11 @@ def find_swings(poses: Floats, times_s: Floats, club_seen: Mask) -> list[Swing]:
     `club_seen` (frames,) says where the hosel was found in the picture, and not inferred.
     """
     swings = []
-    for start, stop in runs(np.isfinite(poses).all(axis=(1, 2))):
+    for start, stop in runs(np.isfinite(poses.sum(axis=(1, 2)))):
         part, after = poses[start:stop], 0
         for dip in _passes(part):
             handedness, events = _events(part, dip, after)
-            places = {name: None if events[name] is None else start + events[name] for name in EVENTS}
+            places = {name: None if (at := events[name]) is None else start + at for name in EVENTS}
             swings.append(_described(handedness, places, poses, times_s, club_seen))
             after = dip.next_high
     return swings
@@ -81,7 +81,7 @@ def _toward_left(poses: Floats, dip: _Pass) -> Floats:
         - poses[dip.high : dip.low + 1, _POINT["right_foot"]]
     )
     level = np.median(stance, axis=0) * (1, 0, 1)
-    return np.asarray(level / max(np.linalg.norm(level), 1e-9))
+    return np.asarray(level / (np.linalg.norm(level) + 1e-9))
 
 
 def _passes(poses: Floats) -> list[_Pass]:
