@@ -7,18 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from golfswing_baselines.config import load_preset
+    from golfswing_baselines.frames import Frames
+    from golfswing_baselines.prediction import predict
+    from golfswing_baselines.training.loop import train
     from golfswing_baselines.video.pipeline import Estimate, estimate
     from golfswing_baselines.video.swings import Swing
     from golfswing_baselines.weights.checkpoint import load_checkpoint
 
-__all__ = ["Estimate", "Swing", "estimate", "load_checkpoint"]
+__all__ = ["Estimate", "Frames", "Swing", "estimate", "load_checkpoint", "load_preset", "predict", "train"]
 
 # Imported on first use, so that a command's --help does not wait for torch.
 _HOMES = {
     "Estimate": "video.pipeline",
+    "Frames": "frames",
     "Swing": "video.swings",
     "estimate": "video.pipeline",
     "load_checkpoint": "weights.checkpoint",
+    "load_preset": "config",
+    "predict": "prediction",
+    "train": "training.loop",
 }
 
 

@@ -107,6 +107,9 @@ def rough_labels(photos: Photos) -> Labels:
     """Regions from MediaPipe and the boxes. `height` is NaN for a photograph in which no body was found."""
     points, device = photos.bodies.clone(), photos.bodies.device
     height = torch.from_numpy(golfer_height(points.cpu().numpy())).to(device)
+    # Without the head or a whole leg, the points that there are still give the size.
+    extent = points[..., 1].nan_to_num(-1e9).amax(1) - points[..., 1].nan_to_num(1e9).amin(1)
+    height = height.where(height.isfinite() | (points[..., 0].isfinite().sum(1) < 7), 1.3 * extent)
     looseness = [_FROM_MEDIAPIPE.get(name, ({}, 0))[1] for name in GOLFPOSE.keypoints]
     regions = (height[:, None] * height.new_tensor(looseness))[..., None].repeat(1, 1, 2)
     points[:, HEAD], regions[:, HEAD] = photos.boxes[:, None, :2], head_regions(photos.boxes, height)

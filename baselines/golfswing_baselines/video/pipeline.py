@@ -156,13 +156,12 @@ def _from_models(models: Models, source: Source, track: str) -> Observed:
 
 
 def _from_file(path: Path, source: Source) -> Observed:
-    """Points that the file's layout lacks are left to the lifter: means of others would lie elsewhere."""
+    """A point that the file's layout lacks is a mean of others, or is left to the lifter. Neither is seen."""
     given = read_poses(path, source.size_px)
     try:
         points, confidence = given.main_person(GOLFPOSE, len(source.times_s))
     except GolfSwingError as error:
         raise GolfSwingError(f"{path}: {error}") from None
     direct = np.array(point_mapping(given.names, GOLFPOSE.keypoints).kinds) == "direct"
-    points[:, ~direct], confidence[:, ~direct] = np.nan, 0
     inside = ((points >= -0.5) & (points <= np.array(source.size_px) - 0.5)).all(axis=-1)
-    return Observed(points, confidence, inside & (confidence >= SURE))
+    return Observed(points, confidence, direct & inside & (confidence >= SURE))
