@@ -14,7 +14,7 @@ from golfswing_baselines.mobile.maps import peaks
 from golfswing_baselines.mobile.network import COARSE_STRIDE, SIDE_PX, Maps
 from golfswing_baselines.parts import CLUB, GOLFER
 
-#: The network, from BGR inputs (B, 320, 320, 3) to their maps.
+#: The network, from BGR inputs (B, 256, 256, 3) to their maps.
 Look = Callable[[Bytes], Maps]
 
 #: How many places are kept for each keypoint, for the neighbouring frames to choose among.

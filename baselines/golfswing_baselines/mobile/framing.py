@@ -35,7 +35,7 @@ def square_about(root: Floats, height_px: float) -> Floats:
 
 
 def cut(picture: Bytes, square: Floats) -> Bytes:
-    """The network's input (320, 320, 3) for a square of a picture, which may reach beyond it."""
+    """The network's input (256, 256, 3) for a square of a picture, which may reach beyond it."""
     zoom = SIDE_PX / square[2]
     low = np.clip(np.floor(square[:2] - square[2] / 2 - 1), 0, np.array(picture.shape[1::-1]) - 1).astype(int)
     high = np.maximum(np.ceil(square[:2] + square[2] / 2 + 2).astype(int), low + 1)

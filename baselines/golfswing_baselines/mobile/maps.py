@@ -12,7 +12,7 @@ from golfswing_baselines.mobile.network import COARSE_STRIDE, SIDE_PX, STRIDE, M
 _SIGMA_PX = 4.0
 #: A label that gives only a region is taken to be wrong this often, and then costs little.
 _WRONG_REGIONS = 0.002
-#: A peak owns the cells up to this far from it: about 13 cm, when the golfer is framed as usual.
+#: A peak owns the cells up to this far from it: about 17 cm, when the golfer is framed as usual.
 _REACH = 3
 
 
@@ -29,8 +29,6 @@ class Targets(NamedTuple):
     #: (B, G, 2) and (B, G): every golfer's root and height. A height of 0 is no golfer.
     roots: Tensor
     heights: Tensor
-    #: (B, 2): the log of how much the picture was widened, and the weight of that label.
-    stretch: Tensor
 
 
 class Peaks(NamedTuple):
@@ -59,7 +57,7 @@ def _weighed(maps: Tensor, profiles: Tensor) -> Tensor:
     return ((maps * profiles[..., 0, None, :]).sum(-1) * profiles[..., 1, :]).sum(-1)
 
 
-def region_profiles(points: Tensor, regions: Tensor) -> Tensor:
+def _region_profiles(points: Tensor, regions: Tensor) -> Tensor:
     """(..., 2, cells): 1 within each region, and falling off outside it."""
     outside = (_from_cells(points, STRIDE).abs() - regions[..., None]).clamp(min=0)
     return torch.exp(-0.5 * (outside / _SIGMA_PX) ** 2)
@@ -75,7 +73,7 @@ def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     inside = ((targets.points > -0.5) & (targets.points < SIDE_PX - 0.5)).all(-1)
     exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, _SIGMA_PX))
     chances = (maps.points - total[..., None, None]).exp()
-    within = _weighed(chances, region_profiles(targets.points, targets.regions))
+    within = _weighed(chances, _region_profiles(targets.points, targets.regions))
     placed = torch.where(targets.regions[..., 0] > 0, -(within + _WRONG_REGIONS).log(), exact)
     points = torch.where(inside, placed, total - maps.absent) * targets.weights
 
@@ -93,9 +91,8 @@ def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     return {
         "points": points.mean(),
         "visible": 0.3 * visible.mean(),
-        "root": 0.03 * root.sum((1, 2)).mean(),
+        "root": 0.06 * root.sum((1, 2)).mean(),
         "height": 0.1 * ((maps.height[:, None] - heights).abs() * bumps).sum((1, 2, 3)).mean(),
-        "stretch": ((maps.stretch - targets.stretch[:, 0]).abs() * targets.stretch[:, 1]).mean(),
     }
 
 

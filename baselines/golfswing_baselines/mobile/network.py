@@ -9,10 +9,12 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 #: The side of the network's square input.
-SIDE_PX = 320
+SIDE_PX = 256
 #: Pixels of the input for each cell of the keypoints' maps, and of the coarser maps.
 STRIDE, COARSE_STRIDE = 4, 8
 POINTS = 22
+#: On the Hub: the ImageNet weights that pretraining starts from.
+PUBLISHED_BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
 
 # MobileNetV3-Large, stage by stage: kernel, inner width, outer width, stride, squeezed width.
 _STAGES = (
@@ -29,24 +31,22 @@ _FIRST_HARDSWISH_STAGE = 3
 class Maps(NamedTuple):
     """What the network says of B pictures. The keypoints are those of the golfer nearest the middle."""
 
-    #: (B, 22, 80, 80) and (B, 22): logits of one softmax for each keypoint, over the cells and "not here".
+    #: (B, 22, 64, 64) and (B, 22): logits of one softmax for each keypoint, over the cells and "not here".
     points: Tensor
     absent: Tensor
-    #: (B, 22, 40, 40): the logit that a keypoint in this cell is in plain view.
+    #: (B, 22, 32, 32): the logit that a keypoint in this cell is in plain view.
     visible: Tensor
-    #: (B, 40, 40): the logit that the root of any golfer is in this cell, and the log of that golfer's
+    #: (B, 32, 32): the logit that the root of any golfer is in this cell, and the log of that golfer's
     #: height over `SIDE_PX`.
     root: Tensor
     height: Tensor
-    #: (B,): the log of how much the picture was widened. It serves to restore stretched photographs.
-    stretch: Tensor
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
 
 
-def conv_layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def _conv_layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     """Convolution, batch norm and ReLU."""
     return nn.Sequential(_conv(inputs, outputs, kernel, stride), nn.BatchNorm2d(outputs), nn.ReLU(True))
 
@@ -113,7 +113,7 @@ class MobileNet(nn.Module):
         return [features[stage + 1] for stage in (1, 2, 4, 5)]
 
 
-class Attention(nn.Module):
+class _Attention(nn.Module):
     """A transformer block on tokens (B, N, width)."""
 
     def __init__(self, width: int, heads: int, inner: int) -> None:
@@ -137,7 +137,7 @@ class _Context(nn.Module):
     def __init__(self, width: int, stride: int, depth: int) -> None:
         super().__init__()
         self.place = nn.Linear(32, width)
-        self.blocks = nn.Sequential(*(Attention(width, width // 32, 2 * width) for _ in range(depth)))
+        self.blocks = nn.Sequential(*(_Attention(width, width // 32, 2 * width) for _ in range(depth)))
         self.side = SIDE_PX // stride
 
     def forward(self, x: Tensor) -> Tensor:
@@ -157,7 +157,7 @@ class _Merge(nn.Module):
         super().__init__()
         self.coarse = nn.Sequential(_conv(coarse, width), nn.BatchNorm2d(width))
         self.fine = nn.Sequential(_conv(fine, width), nn.BatchNorm2d(width))
-        self.layers = nn.ModuleList(conv_layer(width, width) for _ in range(depth))
+        self.layers = nn.ModuleList(_conv_layer(width, width) for _ in range(depth))
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
         finer = self.fine(fine)
@@ -169,19 +169,16 @@ class _Merge(nn.Module):
 
 
 class PoseNetwork(nn.Module):
-    """From RGB pictures (B, 3, 320, 320) in 0 to 1, to their `Maps`.
+    """From RGB pictures (B, 3, 256, 256) in 0 to 1, to their `Maps`."""
 
-    `backbone` gives four levels of features of the given `widths`.
-    """
-
-    def __init__(self, backbone: nn.Module | None = None, widths: tuple[int, ...] = MobileNet.WIDTHS) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.backbone = backbone or MobileNet()
-        self.top, self.context32 = conv_layer(widths[3], 192, 1), _Context(192, 32, 3)
-        self.merge16, self.context16 = _Merge(192, widths[2], 128, 1), _Context(128, 16, 2)
-        self.merge8, self.merge4 = _Merge(128, widths[1], 72, 2), _Merge(72, widths[0], 40, 1)
-        self.points, self.coarse = nn.Conv2d(40, POINTS, 1), nn.Conv2d(72, POINTS + 2, 1)
-        self.whole = nn.Sequential(nn.LayerNorm(192), nn.Linear(192, POINTS + 1))
+        self.backbone, widths = MobileNet(), MobileNet.WIDTHS
+        self.top, self.context32 = _conv_layer(widths[3], 192, 1), _Context(192, 32, 2)
+        self.merge16, self.context16 = _Merge(192, widths[2], 96, 1), _Context(96, 16, 1)
+        self.merge8, self.merge4 = _Merge(96, widths[1], 64, 1), _Merge(64, widths[0], 32, 1)
+        self.points, self.coarse = nn.Conv2d(32, POINTS, 1), nn.Conv2d(64, POINTS + 2, 1)
+        self.whole = nn.Sequential(nn.LayerNorm(192), nn.Linear(192, POINTS))
         for head in (self.points, self.coarse):
             nn.init.normal_(head.weight, std=0.01)
 
@@ -190,11 +187,11 @@ class PoseNetwork(nn.Module):
         fine4, fine8, fine16, fine32 = self.backbone((images - mean) / deviation)
         top = self.context32(self.top(fine32))
         middle = self.merge8(self.context16(self.merge16(top, fine16)), fine8)
-        points = self.points(self.merge4(middle, fine4)).float()
+        points = 3 * self.points(self.merge4(middle, fine4)).float()
         coarse, whole = self.coarse(middle).float(), self.whole(top.mean((2, 3))).float()
-        # These constants start the outputs near their usual values, and let "not here" learn quickly.
+        # These constants start the outputs near their usual values, and let the logits grow quickly.
         root, height = coarse[:, POINTS] - 5, coarse[:, POINTS + 1] - 1
-        return Maps(points, 4 * whole[:, :POINTS], coarse[:, :POINTS], root, height, whole[:, POINTS])
+        return Maps(points, 4 * whole, coarse[:, :POINTS], root, height)
 
 
 def fold_norms(network: nn.Module) -> None:

@@ -11,7 +11,7 @@ from golfswing_baselines.mobile.framing import FILL
 from golfswing_baselines.mobile.maps import Targets
 
 #: Pictures take turns at these sizes, as a small golfer in a small video is enlarged for the network.
-_FILMED_AT_PX = (320, 320, 256, 320, 208, 176, 320, 128)
+_FILMED_AT_PX = (256, 256, 208, 256, 176, 256, 256, 144)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _mixed(pictures: Tensor, matrix: Tensor) -> Tensor:
 def recoloured(pictures: Tensor, strength: float) -> Tensor:
     """Other hues, saturation, brightness and white balance. Being linear, it suits premultiplied colour."""
     dice, same = Dice(len(pictures), pictures.device), torch.eye(3, device=pictures.device)
-    angle = dice.normal(1, 1) * torch.where(dice.chance(0.2 * strength, 1, 1), 2, 0.12)
+    angle = dice.normal(1, 1) * torch.where(dice.chance(0.08 * strength, 1, 1), 2, 0.12)
     hue = angle.cos() * (same - 1 / 3) + angle.sin() * (same.roll(1, 0) - same.roll(1, 1)) / 3**0.5
     saturation = dice.between(0.45, 1.45, 1, 1) * ~dice.chance(0.04, 1, 1)
     gain = (0.16 * strength * dice.normal(1, 1) + 0.05 * dice.normal(3, 1)).exp()
@@ -85,14 +85,14 @@ def _covered(pictures: Tensor, points: Tensor, dice: Dice) -> tuple[Tensor, Tens
     """A patch of another picture in front of some keypoint."""
     chosen = dice.between(0, points.shape[1] - 0.01, 1, 1).long().expand(-1, 1, 2)
     middle = points.gather(1, chosen)[:, 0] + 12 * dice.normal(2)
-    half = dice.between(4, 26, 2) * dice.chance(0.25, 1)
+    half = dice.between(3, 14, 2) * dice.chance(0.15, 1)
     pixels, hidden = _within(middle - half, middle + half, pictures.shape[-1], points)
     return torch.where(pixels, pictures.roll((1, 110), (0, 3)), pictures), hidden
 
 
 def _cut_off(pictures: Tensor, targets: Targets, dice: Dice) -> tuple[Tensor, Tensor]:
     """The edges of the video, or bars, which often cut the club off and now and then the legs."""
-    root, height = targets.roots[:, 0], targets.heights[:, :1].clamp(min=150)
+    root, height = targets.roots[:, 0], targets.heights[:, :1].clamp(min=128)
     reach = dice.between(0.3, 1.3, 2, 2) + 9 * (dice.chance(0.35, 1, 1) | dice.chance(0.2, 2, 2))
     reach[:, :, 1] += 0.18 - 0.35 * dice.chance(0.08, 2)
     low, high = root - height * reach[:, 0], root + height * reach[:, 1]

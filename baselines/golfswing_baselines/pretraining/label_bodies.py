@@ -1,7 +1,7 @@
 """Label the bodies in photographs with MediaPipe Pose: python -P label_bodies.py PHOTOS OUT.json
 
 Run it in an environment of its own with `mediapipe==0.10.21`, which holds its model but needs an older numpy.
-So it imports nothing of ours. PHOTOS holds COCO files `train.json` and `validation.json`.
+So it imports nothing of ours. PHOTOS holds the COCO file `train.json`.
 """
 
 import json
@@ -43,11 +43,10 @@ def main(photos: Path, out: Path) -> None:
 
     bodies = {}
     with Pose(static_image_mode=True, model_complexity=1, min_detection_confidence=0.3) as pose:
-        for split in ("train", "validation"):
-            for image in json.loads((photos / f"{split}.json").read_bytes())["images"]:
-                points = label(pose, cv2.imread(str(photos / image["file_name"])))
-                if points is not None:
-                    bodies[image["file_name"]] = points.round(1).tolist()
+        for image in json.loads((photos / "train.json").read_bytes())["images"]:
+            points = label(pose, cv2.imread(str(photos / image["file_name"])))
+            if points is not None:
+                bodies[image["file_name"]] = points.round(1).tolist()
     out.write_text(json.dumps(bodies))
 
 

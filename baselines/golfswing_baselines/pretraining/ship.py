@@ -9,6 +9,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from golfswing_baselines.config import load_preset
+from golfswing_baselines.mobile.network import PUBLISHED_BACKBONE
 from golfswing_baselines.registry import MODELS
 from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
 
@@ -21,8 +22,6 @@ if __name__ == "__main__":
     out = Path(sys.argv[3]) if len(sys.argv) > 3 else MODELS["mobile-pose"].weights
     if out is None or sys.argv[1] not in _DATA:
         sys.exit(__doc__)
-    origin = Origin(
-        dataset=_DATA[sys.argv[1]], choice="the last step", source="hf:timm/mobilenetv3_large_100.ra_in1k"
-    )
+    origin = Origin(dataset=_DATA[sys.argv[1]], choice="the last step", source=f"hf:{PUBLISHED_BACKBONE}")
     save_checkpoint(out, load_file(sys.argv[2]), load_preset("mobile-pose", "small"), origin)
     print(out)

@@ -77,7 +77,7 @@ class MobilePose(BottomUp[MobileConfig]):
 
     @torch.inference_mode()
     def look(self, inputs: Bytes) -> Maps:
-        """The maps of BGR inputs (B, 320, 320, 3)."""
+        """The maps of BGR inputs (B, 256, 256, 3)."""
         return self._folded.forward(_as_input(self.tensor(inputs)))
 
     def find(self, picture: Bytes) -> Poses:
@@ -94,7 +94,7 @@ def _as_input(bgr: Tensor) -> Tensor:
 
 
 def _example(changes: MobileChanges, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
-    """A `picture` (320, 320, 3) and the fields of `Targets`. No release says which points are hidden."""
+    """A `picture` (256, 256, 3) and the fields of `Targets`. No release says which points are hidden."""
     points = frames.labels["keypoints_2d"][row].astype(np.float64)
     height = float(golfer_height(points))
     square = square_about(points[0], height)
@@ -120,5 +120,4 @@ def _example(changes: MobileChanges, frames: Frames, row: int, rng: np.random.Ge
         visible=np.full(POINTS, -1.0),
         roots=points[:1],
         heights=np.array([height * zoom]),
-        stretch=np.zeros(2),
     )
