@@ -16,7 +16,7 @@ from golfswing_baselines.mobile.framing import cut, to_picture
 from golfswing_baselines.mobile.maps import Targets, losses, peaks
 from golfswing_baselines.mobile.network import Maps, MobileNet, fold_norms
 from golfswing_baselines.pretraining.damage import damaged
-from golfswing_baselines.pretraining.scenes import simulated_scenes
+from golfswing_baselines.pretraining.scenes import mirrored, simulated_scenes
 from golfswing_baselines.registry import MODELS
 from golfswing_builders.simulator import (
     draw_golfer,
@@ -55,15 +55,15 @@ def test_a_spot_in_a_square_maps_back_to_where_it_was(square):
     picture, square = np.full((401, 603, 3), 118, np.uint8), np.array(square, float)
     picture[190:213, 290:313] = 255
     spot = cut(picture, square)[..., 0] - 118.0
-    assert to_picture(centre_of(spot), square) == pytest.approx((301, 201), abs=0.1 * max(square[2] / 320, 1))
+    assert to_picture(centre_of(spot), square) == pytest.approx((301, 201), abs=0.1 * max(square[2] / 256, 1))
 
 
 def test_maps_that_minimise_the_loss_decode_to_the_labels_and_a_point_outside_is_absent():
-    points = 20 + 280 * torch.rand(1, 22, 2, generator=torch.Generator().manual_seed(0))
+    points = 20 + 220 * torch.rand(1, 22, 2, generator=torch.Generator().manual_seed(0))
     points[0, 21] = -50
     visible, root = (torch.arange(22.0) % 2)[None], (torch.tensor([[[100.0, 60]]]), torch.tensor([[160.0]]))
-    targets = Targets(points, torch.ones(1, 22), 0 * points, visible, *root, torch.zeros(1, 2))
-    shapes = [(22, 80, 80), (22,), (22, 40, 40), (40, 40), (40, 40), ()]
+    targets = Targets(points, torch.ones(1, 22), 0 * points, visible, *root)
+    shapes = [(22, 64, 64), (22,), (22, 32, 32), (32, 32), (32, 32)]
     maps = Maps(*(torch.zeros(1, *shape, requires_grad=True) for shape in shapes))
     optimizer = torch.optim.Adam(maps, 0.3, (0.7, 0.9))
     for _ in range(80):
@@ -90,12 +90,12 @@ def test_labels_follow_the_golfer_through_every_framing_and_a_mirror_swaps_sides
         "visible": np.ones(22, np.float32),
     }
     scenes = simulated_scenes(
-        {name: torch.tensor(np.stack([value] * 16)) for name, value in one.items()}, None, 0.3
+        {name: torch.tensor(np.stack([value] * 16)) for name, value in one.items()}, None
     )
     sides = []
-    for pictures, targets in scenes:
+    for pictures, targets in [*scenes, mirrored(*scenes[0])]:
         for picture, places, heights in zip(pictures, targets.points, targets.heights, strict=True):
-            if heights[0] > 0 and heights[1] == 0 and (places[[wrist, wrist + 3]] - 160).abs().max() < 140:
+            if heights[0] > 0 and heights[1] == 0 and (places[[wrist, wrist + 3]] - 128).abs().max() < 110:
                 misses = np.linalg.norm(
                     places[[wrist, wrist + 3]].numpy() - centre_of(picture.sum(0).numpy()), axis=1
                 )

@@ -65,7 +65,7 @@ def _optimisers(network: PoseNetwork) -> tuple[Muon, torch.optim.Adam]:
 
 
 def _with_early_layers_fixed(network: PoseNetwork) -> PoseNetwork:
-    """A network that shares all its layers with the given one, but for a quick, fixed copy of the first few."""
+    """A network that shares the given one's layers, but for a quick, fixed copy of the first few."""
     quick = deepcopy(network).requires_grad_(False).eval()
     fold_norms(quick)
     for name, layer in network.named_children():
@@ -85,7 +85,7 @@ def learn(
     fix_early: bool,
     save: Callable[[int], None],
 ) -> None:
-    """Train until `time.monotonic()` reads `end_s`. `save` gets the number of samples, each minute and last."""
+    """Train until `time.monotonic()` reads `end_s`. `save` gets the samples so far, each minute and last."""
     network.train()
     trainee = _with_early_layers_fixed(network) if fix_early else network
     muon, adam = _optimisers(trainee)

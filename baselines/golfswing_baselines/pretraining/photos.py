@@ -40,7 +40,7 @@ _FROM_MEDIAPIPE: dict[str, dict[int, float]] = {
     "left_wrist": {15: 1},
     "right_wrist": {16: 1},
 }
-#: The log of how much a photograph is taken to be widened. Most were filmed at 16:9, and the rest at 9:16 or so.
+#: The log of how much a photograph is taken to be widened. Most were filmed at 16:9, and some at 9:16.
 STRETCH = -0.3
 #: The hosel's keypoint lies this far up the shaft, in heights of the golfer.
 _HOSEL_REACH = 0.035
