@@ -80,7 +80,7 @@ def find_golfers(look: Look, picture: Bytes) -> list[Sighting]:
             break
     distinct: list[Sighting] = []
     for golfer in sorted(found, key=lambda golfer: -golfer.score):
-        if not any(same_place(golfer.square, other.square) for other in distinct):
+        if not any(_same_body(golfer, other) for other in distinct):
             distinct.append(golfer)
     return distinct
 
@@ -89,6 +89,11 @@ def same_place(first: Floats, second: Floats, within: float = 0.12) -> bool:
     """Whether two squares frame the same golfer: their middles lie `within` this share of a side."""
     near = np.linalg.norm(first[:2] - second[:2]) < within * max(first[2], second[2])
     return bool(near and abs(np.log(first[2] / second[2])) < 3 * within)
+
+
+def _same_body(first: Sighting, second: Sighting) -> bool:
+    apart = np.linalg.norm(first.points[GOLFER, 0] - second.points[GOLFER, 0], axis=-1)
+    return bool(np.median(apart) < 0.08 * max(first.square[2], second.square[2]))
 
 
 def _views(width: int, height: int) -> Iterator[list[Floats]]:
