@@ -140,9 +140,7 @@ def test_a_real_swing_gives_its_events_with_no_training(samples):
     (swing,) = json.loads(pq.read_schema("889-pose.parquet").metadata[b"golfswing"])["swings"]
     wanted = json.loads(clip.with_name("events.json").read_text())[clip.name]
     assert list(swing["events_frame"].values())[1:7] == pytest.approx(wanted[1:7], abs=2)
-    assert (
-        "Golfer lost in 0" in done.out and "simulated data" not in done.err and Path("889-pose.mp4").exists()
-    )
+    assert "Golfer lost in 0" in done.out and "may be wrong" not in done.err and Path("889-pose.mp4").exists()
 
 
 def test_train_starts_from_the_shipped_weights_and_predict_needs_no_boxes(studio):
