@@ -108,7 +108,7 @@ def paint_ball(picture: Bytes, centres_m: Floats, view: Viewpoint, shutter: Shut
     """Draw a ball that is at `centres_m` (M, 3) at the shutter's moments onto a BGR picture, in place."""
     pixels, depths = view.project(centres_m[:, None])
     start, _, end = shutter.paths(pixels, view.size_px[1])[:, 0]
-    if not (np.abs([start, end]) < _FAR_PX).all():
+    if not ((np.abs([start, end]) < _FAR_PX).all() and (depths > 0).all()):
         return
     radius = view.focal_px * BALL_RADIUS_M / depths.mean()
     left, top = np.clip(np.minimum(start, end) - radius - 1, 0, view.size_px).astype(int)
