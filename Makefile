@@ -1,7 +1,7 @@
 PYTHON ?= python3
 LOWEST_TESTS = tests/test_docs.py tests/golfswing/format_1 tests/baselines/test_checkpoints.py
 
-.PHONY: test test-newest test-lowest sample schemas ray-lifter
+.PHONY: test test-newest test-lowest sample schemas ray-lifter mobile-pose
 
 test: .venv/installed
 	.venv/bin/ruff check .
@@ -39,6 +39,18 @@ ray-lifter: .venv/installed
 	OMP_NUM_THREADS=1 .venv/bin/golfswing-baseline train ray-lifter --init none --keep-last \
 		--dataset runs/release --out runs/shipped
 	.venv/bin/python -m golfswing_baselines.weights.ship runs/shipped
+
+# PHOTOS is the folder of photographs. MediaPipe needs Python 3.11 or 3.12. See docs/reference/mobile-pose.md.
+mobile-pose: .venv/installed
+	$(PYTHON) -m venv .venv-mediapipe
+	.venv-mediapipe/bin/pip install --quiet mediapipe==0.10.21
+	mkdir -p runs/pretraining
+	.venv-mediapipe/bin/python -P baselines/golfswing_baselines/pretraining/label_bodies.py $(PHOTOS) runs/pretraining/bodies.json
+	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.pretraining runs/pretraining/simulated.safetensors --minutes 9
+	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.pretraining runs/pretraining/real.safetensors --minutes 50 \
+		--start runs/pretraining/simulated.safetensors --first-golfer 100000 \
+		--photos $(PHOTOS) --bodies runs/pretraining/bodies.json
+	.venv/bin/python -m golfswing_baselines.pretraining.ship real runs/pretraining/real.safetensors
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

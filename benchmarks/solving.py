@@ -1,6 +1,6 @@
 """How well `solve = true` finds cameras whose truth is known. See docs/figures/solving.md.
 
-python benchmarks/solving.py FOLDER [--rigs 0 24] [--cases bumped clicks poses body]
+python benchmarks/solving.py FOLDER [--rigs 20 40] [--cases bumped clicks poses body]
 python benchmarks/solving.py FOLDER --studio     # the studio sample; needs GOLFSWING_SAMPLES
 python benchmarks/solving.py FOLDER --real       # real video, against the published calibrations
 
@@ -133,7 +133,7 @@ def attempt(folder, truth, view, case, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rigs", type=int, nargs=2, default=(0, 24))
+    parser.add_argument("--rigs", type=int, nargs=2, default=(20, 40))
     parser.add_argument("--cases", nargs="+", default=["bumped", "clicks", "poses", "body"])
     parser.add_argument("--studio", action="store_true")
     parser.add_argument("--real", action="store_true")

@@ -19,7 +19,6 @@ from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 
 CSV_SUFFIXES = (".csv", ".tsv")
-_CSV_BYTES = limits.Limit(250_000_000, "bytes", "Save a table of this size as Parquet or npz.")
 
 _FIELDS = {"x": "x", "y": "y", "z": "z"} | dict.fromkeys(
     ("c", "v", "conf", "confidence", "score", "vis", "visibility", "likelihood"), "confidence"
@@ -38,7 +37,7 @@ def read_csv(path: Path) -> dict[str, NDArray[np.object_]]:
 
     The separator may be a comma, semicolon or tab. Empty rows and a title above the header are skipped.
     """
-    text = read_text(path, _CSV_BYTES)
+    text = read_text(path, limits.CSV_BYTES)
     # Beside semicolons or tabs, commas are decimal marks.
     sample = [line for line in text[:200_000].splitlines() if line.strip()]
     separator = next((mark for mark in "\t;" if 2 * sum(mark in line for line in sample) > len(sample)), ",")

@@ -44,6 +44,8 @@ VIDEO_FRAMES = Limit(2**20, "frames", "Split the recording.")
 PICTURE_PIXELS = Limit(100_000_000, "pixels", "Record or export at a lower resolution.")
 PICTURE_BYTES = Limit(500 * _MB, "bytes", _RIGHT_FILE)
 
+#: Poses, predictions and clicks.
+CSV_BYTES = Limit(250 * _MB, "bytes", "Save a table of this size as Parquet or npz.")
 TABLE_BYTES = Limit(2 * _GB, "bytes, unpacked,", _FEWER)
 TABLE_NUMBERS = Limit(250_000_000, "numbers", _FEWER)
 PREDICTIONS = Limit(20_000_000, "predictions", _FEWER)

@@ -14,6 +14,8 @@ from golfswing_builders.solve.model import CameraModel
 _FACTORS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0)
 # A measurement this many standard deviations off has a quarter of its weight.
 _LENIENCY = 3.5
+# How far a bump moves a camera, and the χ² that three such errors exceed once in a hundred times.
+_BUMP_M, _LEFT_ITS_PLACE = 0.03, 11.3
 _FOLDS = 4
 # Sightings are held out in runs, as a frame is all but given away by its neighbours.
 _RUN = 8
@@ -70,6 +72,22 @@ def fit_camera(model: CameraModel, evidence: Sequence[Evidence], slack_px: float
             model, [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]
         )
     return Fit(model, covariance, evidence, weights)
+
+
+def held_in_place(fit: Fit) -> Fit:
+    """The fit, with the camera drawn to where it was calibrated, unless the evidence says that it has left.
+
+    A bump turns a camera and hardly moves it, and its distance is what one swing tells worst. The covariance
+    stays that of the evidence alone, in case the camera did move.
+    """
+    model, step = fit.model, 1e-6
+    moved_m = model.moved_m(model.unknowns)
+    changes = step * np.eye(len(model.unknowns))
+    slopes = np.column_stack([model.moved_m(model.unknowns + change) - moved_m for change in changes]) / step
+    pull = np.linalg.solve(slopes @ fit.covariance @ slopes.T + _BUMP_M**2 * np.eye(3), moved_m)
+    if moved_m @ pull > _LEFT_ITS_PLACE:
+        return fit
+    return replace(fit, model=replace(model, unknowns=model.unknowns - fit.covariance @ slopes.T @ pull))
 
 
 def held_out_misses(fit: Fit) -> list[Floats]:

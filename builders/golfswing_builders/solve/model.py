@@ -105,6 +105,13 @@ class CameraModel:
         slopes[..., FIRST_OFFSET + clip] = speed
         return slopes
 
+    def moved_m(self, unknowns: Floats) -> Floats:
+        """(3,): from where the starting camera stands to where that of `unknowns` does."""
+        return (
+            self._pose(unknowns).inverse().translation_m
+            - camera_from_world(self.start).inverse().translation_m
+        )
+
     def _pose(self, unknowns: Floats) -> Transform:
         start = camera_from_world(self.start)
         subject = start.apply(self.subject_m)

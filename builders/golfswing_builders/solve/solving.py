@@ -10,7 +10,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import in_image, project
 from golfswing_builders.solve.evidence import Evidence, hint_evidence, implement_keypoints, shaft_evidence
-from golfswing_builders.solve.fit import Fit, fit_camera, held_out_misses
+from golfswing_builders.solve.fit import Fit, fit_camera, held_in_place, held_out_misses
 from golfswing_builders.solve.hints import Hints, TrialKey, read_hints
 from golfswing_builders.solve.model import FIRST_OFFSET, CameraModel
 from golfswing_builders.solve.shaft_lines import measure_lines, rough_lines
@@ -29,6 +29,8 @@ _SHAFT_MISS_MM, _HINTS_MISS_MM = 10.0, 70.0
 _LEAST_SIGHTINGS, _LEAST_SHARE = 15, 0.4
 # How far the labels may be from the shaft in each round of looking for it.
 _SLACKS_M = (0.12, 0.03, 0.005)
+# On simulated rigs, errors ran about this much above what the covariance alone allows.
+_UNMODELLED = 1.3
 # More clips add time and little else.
 _MOST_CLIPS = 8
 # How well an offset is known when it is stated, found from the body's motion, or guessed from hints.
@@ -82,7 +84,11 @@ def solve_camera(
     for start in _starts(inputs, by_index, lens):
         start = _timed_by_body(inputs, start)
         if fit := _fit_to_shaft(inputs, start):
-            return _judged(inputs, fit, "hints" if start.hints else "calibration")
+            return (
+                _judged(inputs, fit, "hints")
+                if start.hints
+                else _judged(inputs, held_in_place(fit), "calibration")
+            )
         if start.hints:
             from_hints.append(fit_camera(start.model, start.hints, 0.03 * start.model.px_per_m))
     if from_hints:
@@ -228,7 +234,7 @@ def _uncertainty_px(clips: Sequence[SyncInput], fit: Fit, used: Sequence[int]) -
         np.zeros(len(sd)), fit.covariance / np.outer(sd, sd), 400, check_valid="ignore"
     )
     errors = np.linalg.norm(np.concatenate(slopes) @ (draws * sd).T, axis=1)
-    return float(np.percentile(np.nanmean(errors, axis=0), 90))
+    return _UNMODELLED * float(np.percentile(np.nanmean(errors, axis=0), 90))
 
 
 def _judged(clips: Sequence[SyncInput], fit: Fit, start: Literal["calibration", "hints"]) -> Solution:
