@@ -66,7 +66,7 @@ class Frames:
     def showing(self, part: str) -> Ints:
         """The rows in which `part` has a box."""
         rows = self.settled([part])
-        return rows[~np.isnan(self.labels[f"box_{part}"][rows, 0])]
+        return np.asarray(rows[~np.isnan(self.labels[f"box_{part}"][rows, 0])])
 
     def settled(self, parts: Sequence[str]) -> Ints:
         """The rows in which each part has a box or is out of the picture. The others teach nothing."""

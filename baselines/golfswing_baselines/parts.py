@@ -67,11 +67,3 @@ class Target:
         if task != "boxes":
             return f"{self.point_count} points ({self.part})"
         return f"{self.class_count} {'class' if self.class_count == 1 else 'classes'} ({self.part})"
-
-
-def box_classes(part: str) -> tuple[str, ...]:
-    return Target(GOLFPOSE, part).box_classes
-
-
-def point_count(part: str) -> int:
-    return Target(GOLFPOSE, part).point_count

@@ -174,4 +174,5 @@ W = TypeVar("W", Sighted, Facing)
 
 def _rows_of(windows: W, rows: slice) -> W:
     values: list[Any] = [getattr(windows, field.name) for field in fields(windows)]
-    return type(windows)(*(_rows_of(v, rows) if isinstance(v, Facing) else v[rows] for v in values))
+    values = [_rows_of(value, rows) if isinstance(value, Facing) else value[rows] for value in values]
+    return type(windows)(*values)

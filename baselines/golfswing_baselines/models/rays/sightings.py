@@ -66,7 +66,8 @@ def _runs(like: Tensor, columns: int, share: float, longest: float) -> Tensor:
     count, length, device = like.shape[0], like.shape[1], like.device
     middle, reach, chosen = torch.rand(3, count, 1, columns, 1, device=device)
     apart = (torch.arange(length, device=device)[:, None, None] - length * middle).abs()
-    return (apart < longest * length * reach**4 / 2 + 0.5) & (chosen < share)
+    inside: Tensor = apart < longest * length * reach**4 / 2 + 0.5
+    return inside & torch.lt(chosen, share)
 
 
 def _errors(truth: Tensor, spread_m: Tensor, jitter_m: Tensor) -> Tensor:
@@ -79,7 +80,7 @@ def _errors(truth: Tensor, spread_m: Tensor, jitter_m: Tensor) -> Tensor:
 
     def wandering(knots: int) -> Tensor:
         curves = interpolate(normal(points * 3, knots), length, mode="linear", align_corners=True)
-        return curves.mT.unflatten(2, (points, 3))
+        return torch.unflatten(curves.mT, 2, (points, 3))
 
     lasting = chance() * wandering(length // 2) + chance() * wandering(6) + chance() * normal(1, points, 3)
     errors = (0.7 * spread_m * lasting + jitter_m * torch.randn_like(truth)) * (

@@ -106,7 +106,7 @@ def _camera_offsets(count: int, device: torch.device) -> Tensor:
 
     def between(usual: tuple[float, float], rare: tuple[float, float]) -> Tensor:
         low, high = torch.tensor([usual, rare], device=device)[(chance() < 0.3).long()].T
-        return low + (high - low) * chance()
+        return torch.lerp(low, high, chance())
 
     elevation, azimuth = between((-6, 18), (-18, 48)).deg2rad(), 2 * math.pi * chance()
     distance_m = between((math.log(2.7), math.log(6)), (math.log(2.2), math.log(15))).exp()
