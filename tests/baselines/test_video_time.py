@@ -51,12 +51,15 @@ def test_events_at_30_fps_agree_with_those_of_mocap(handedness):
     (wanted,) = mocap_swings(Track(world, np.full(world.shape[:2], Provenance.MEASURED), 360, 0), (0, 0, 1))
     (found,) = swings_of(poses + np.random.default_rng(0).normal(0, 0.01, poses.shape), times)
     assert found.handedness == handedness and found.impact_speed_mps is None
+    # Address is GolfDB's, which comes a little before the club plainly moves.
+    wanted.events_s["address"] -= 0.15
     for name, time_s in wanted.events_s.items():
         assert found.events_s[name] == pytest.approx(
             time_s, abs={"finish": 0.2, "address": 0.1}.get(name, 0.04)
         )
         assert found.events_frame[name] == round(30 * found.events_s[name])
-    assert found.tempo == pytest.approx(wanted.tempo, rel=0.2)
+    address, top, impact = (wanted.events_s[name] for name in ("address", "top", "impact"))
+    assert found.tempo == pytest.approx((top - address) / (impact - top), rel=0.2)
 
 
 def test_slow_motion_has_the_same_tempo_and_a_speed_only_at_its_true_rate():
@@ -87,10 +90,10 @@ def test_swapped_legs_and_a_club_on_a_pole_are_mended_by_the_frames_around():
     confidence = np.tile([0.9, 0.001, 0.001], (*pixels.shape[:2], 1))
     points[8:10, 1:7] = points[8:10, [4, 5, 6, 1, 2, 3]]
     points[20:23, HOSEL:], confidence[20:23, HOSEL:] = (
-        points[20:23, HOSEL:, ::-1][:, :, [0, 2, 1]],
+        points[20:23, HOSEL:, :1] + [[[60], [0], [200]]],
         (0.6, 0.3, 0),
     )
-    points[5, HOSEL:] += 150
+    points[5, HOSEL:] -= 40
     sightings = [Sighting(*frame, np.ones((22, 3))) for frame in zip(points, confidence, strict=True)]
     sightings[30] = None
     result = steadied(sightings, times, (2000, 2000))

@@ -32,6 +32,8 @@ def follow(source: Source, model: MobilePose, likeness: Likeness) -> Iterator[Si
         yield from [None] * count
         return
     pictures, square = iter(with_progress(source.frames(range(count)), "Following the golfer", count)), None
+    # A single picture has no neighbours to check it against, but there is time for its mirror image.
+    look = model.look_twice if count == 1 else model.look
     for first in range(0, count, _AT_ONCE):
         batch = list(islice(pictures, _AT_ONCE))
         # The searches on either side of these frames, the nearer first. They put right a cut or a stray.
@@ -47,7 +49,7 @@ def follow(source: Source, model: MobilePose, likeness: Likeness) -> Iterator[Si
             if not lost or any(same_place(option, other, within=0.06) for other in tried):
                 continue
             tried.append(option)
-            seen = sight(model.look, [batch[row] for row in lost], [option] * len(lost))
+            seen = sight(look, [batch[row] for row in lost], [option] * len(lost))
             for row, golfer in zip(lost, seen, strict=True):
                 if golfer.body >= LEAST_BODY:
                     golfers[row], square = golfer, option + _AGILITY * (golfer.square - option)

@@ -16,14 +16,15 @@ from golfswing_schemas.skeleton import GOLFPOSE
 #: A point that is less sure than the first is no use. One less sure than the second is not called found.
 USABLE, SURE = 0.15, 0.5
 _HOSEL = GOLFPOSE.index("hosel")
+_WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 _HEAD = slice(_HOSEL + 1, CLUB.stop)
 #: How fast each point commonly moves in a swing, and how much it shakes, in heights of the golfer (a second).
 _SPEEDS = {"elbow": 1.0, "wrist": 1.6, "shaft": 2.0, "hosel": 4.0}
 _SLOW, _SHAKE = 0.3, 0.02
 #: The chance that the network has taken left for right.
 _SWAPPED = 0.05
-#: No point of the club's head is further from the hosel, in heights of the golfer.
-_HEAD_REACH = 0.16
+#: How far the hosel can seem from the wrists, and the head's points from the hosel, in heights of the golfer.
+_CLUB_REACH, _HEAD_REACH = 0.9, 0.16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,10 @@ def _chosen(choices: NDArray[Any], times_s: Floats) -> Floats:
     other_side = choices[:, mirror, :1].copy()
     other_side[..., 2] *= _SWAPPED * (mirror != np.arange(len(mirror)))[:, None]
     choices = np.concatenate([choices, other_side], axis=2)
+    hands = choices[:, _WRISTS, 0, :2].mean(axis=1, keepdims=True)
+    choices[:, _HOSEL, :, 2] *= (
+        np.linalg.norm(choices[:, _HOSEL, :, :2] - hands, axis=-1) < _CLUB_REACH * height[:, None]
+    )
     speeds = np.array([_SPEEDS.get(name.split("_")[-1], _SLOW) for name in GOLFPOSE.keypoints])
     steps = (_SHAKE + speeds * np.diff(times_s).clip(0, 1)[:, None]) * height[1:, None]
     path = likeliest_path(choices[..., :2], choices[..., 2], steps)

@@ -1,7 +1,8 @@
 """The swings of a video, with GolfDB's eight events, from its lifted poses.
 
 `golfswing.swing` does this for mocap, by the club head's speed. In a video the head is often a blur, and the
-rate of slow motion is unknown. So this starts from the hands, and measures time by the swing itself.
+rate of slow motion is unknown. So this goes by the hands, takes the club only where it was seen, and measures
+time by the swing itself.
 """
 
 from dataclasses import dataclass
@@ -21,8 +22,15 @@ _POINT = {name: index for index, name in enumerate(GOLFPOSE.keypoints)}
 _WRISTS, _HOSEL = [_POINT["left_wrist"], _POINT["right_wrist"]], _POINT["hosel"]
 #: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
 _LEAST_DROP_M, _TOGETHER_M = 0.25, 0.3
-_SWUNG = [_POINT[name] for name in ("left_elbow", "right_elbow", "left_wrist", "right_wrist", "hosel")]
-_TOP_RAD, _TOP_LEAD, _TAKEAWAY_M, _ADDRESS_LEAD, _STOPPED = 0.1, 0.15, 0.5, 0.0, 0.06
+# The next six were set on every second clip of the footage that docs/figures/video.md describes.
+#: The share of their way up that the hands have gone when the shaft is level, going back and going through.
+_TOE_UP, _FOLLOW_THROUGH = 0.15, 0.27
+#: In widths of the hands' dip: the top before they have fallen a tenth; impact and finish after its middle.
+_TOP_LEAD, _IMPACT_LAG, _FINISH_LAG = 0.27, 0.06, 3.0
+#: Address comes before the hands plainly move, by this share of the backswing.
+_ADDRESS_LEAD = 0.15
+#: The start of the takeaway is judged from the hands' path up to this far back.
+_TAKEAWAY_M = 0.17
 #: A downswing takes this long. If it seems to take longer, the video is slow motion.
 _DOWNSWING_S = (0.14, 0.55)
 #: The speed is measured over this long before impact, and so needs this many frames a second.
@@ -63,7 +71,7 @@ def find_swings(poses: Floats, times_s: Floats, club_seen: Mask) -> list[Swing]:
     for start, stop in runs(np.isfinite(poses.sum(axis=(1, 2)))):
         part, after = poses[start:stop], 0
         for dip in _passes(part):
-            handedness, events = _events(part, dip, after)
+            handedness, events = _events(part, club_seen[start:stop], dip, after)
             places = {name: None if (at := events[name]) is None else start + at for name in EVENTS}
             swings.append(_described(handedness, places, poses, times_s, club_seen))
             after = dip.next_high
@@ -136,50 +144,50 @@ def _rise(signal: Floats, start: float, stop: float, *, last: bool = False) -> f
 
 
 def _events(
-    poses: Floats, dip: _Pass, earliest: int
+    poses: Floats, club_seen: Mask, dip: _Pass, earliest: int
 ) -> tuple[Literal["right", "left"], dict[str, float | None]]:
-    """The golfer's handedness, and each event as a frame with its fraction."""
+    """The golfer's handedness, and each event as a frame with its fraction. None lies before `earliest`."""
     hands, left = poses[:, _WRISTS].mean(axis=1), _toward_left(poses, dip)
     reach = round(dip.width / 2)
     leftward = (hands[min(dip.low + reach, len(hands) - 1)] - hands[max(dip.low - reach, 0)]) @ left > 0
     lead, target = ("left", left) if leftward else ("right", -left)
-    head, shaft = poses[:, _HOSEL], poses[:, _HOSEL] - hands
-    arm_up = poses[:, _POINT[f"{lead}_shoulder"], 1] - poses[:, _POINT[f"{lead}_wrist"], 1]
+    shaft, height = poses[:, _HOSEL] - hands, -hands[:, 1]
+    arm_up = height + poses[:, _POINT[f"{lead}_shoulder"], 1]
+    highest = _smooth(height, dip.width / 8)[dip.high]
+    # The hands' height as a share of their fall in the downswing.
+    raised = (height - height[dip.low]) / (highest - height[dip.low])
 
-    def angle(vectors: Floats) -> Floats:
-        """From straight down, growing towards the target. It is unwrapped about the hands' lowest place."""
-        turned = np.unwrap(np.arctan2(vectors @ target, vectors[:, 1]))
-        return np.asarray(turned - 2 * np.pi * np.round(turned[dip.low] / (2 * np.pi)))
+    def by_club(guess: float | None, signal: Floats) -> float | None:
+        """Where a signal of the club's rises near the hands' guess, if the club was seen there."""
+        at = None if guess is None else _rise(signal, guess - dip.width / 5, guess + dip.width / 5)
+        return at if at is not None and club_seen[int(at) : int(at) + 2].all() else guess
 
-    arms = angle(hands - poses[:, _POINT["thorax"]])
-    top = _top(arms + angle(shaft) / 2, dip)
-    turn = dip.high if top is None else top
-    begun = _rise(hands[dip.low, 1] - _LEAST_DROP_M - hands[:, 1], earliest, turn, last=True)
-    address = None if begun is None else _address(-(head + hands) @ target, begun, turn, earliest)
-    ball = 0 if address is None else (head[int(address)] - poses[int(address), _POINT["right_foot"]]) @ target
-    along = (head - poses[:, _POINT["right_foot"]]) @ target - ball if address is not None else shaft @ target
-    impact = _rise(along, dip.low - dip.width / 2, dip.low + dip.width / 2, last=True)
-    bottom = dip.low if impact is None else impact
-    start = earliest if address is None else address
+    address = toe_up = top = finish = None
+    lifted = _rise(raised - 0.25, earliest, dip.high, last=True)
+    if lifted is not None:
+        address = _address(-hands @ target, lifted, dip.high, earliest)
+        before = max(earliest, round(lifted - 3 * (dip.high - lifted)))
+        rest = np.quantile(height[before : int(lifted) + 1], 0.2)
+        hip_high = _rise(height - rest - _TOE_UP * (highest - rest), before, dip.high, last=True)
+        toe_up = by_club(hip_high, -shaft[:, 1])
+    if dip.high > 0 and (leaving := _rise(0.9 - raised, dip.high, dip.low, last=True)) is not None:
+        top = max(leaving - _TOP_LEAD * dip.width, 0)
+    down, up = _rise(0.4 - raised, dip.high, dip.low, last=True), _rise(raised - 0.4, dip.low, dip.next_high)
+    bottom = dip.low if down is None or up is None else (down + up) / 2
+    ball = shaft[int(address)] @ target if address is not None and club_seen[int(address)] else 0
+    impact = by_club(bottom + _IMPACT_LAG * dip.width, shaft @ target - ball)
+    if bottom + _FINISH_LAG * dip.width <= len(poses) - 1:
+        finish = bottom + _FINISH_LAG * dip.width
     return "right" if leftward else "left", {
         "address": address,
-        "toe_up": _rise(-shaft[:, 1], start, turn) if begun is not None else None,
-        "mid_backswing": _rise(arm_up, start if begun is None else begun, turn),
+        "toe_up": toe_up,
+        "mid_backswing": _rise(arm_up, earliest, dip.high, last=True),
         "top": top,
-        "mid_downswing": _rise(-arm_up, turn, bottom, last=True),
+        "mid_downswing": _rise(-arm_up, dip.high, dip.low, last=True),
         "impact": impact,
-        "mid_follow_through": _rise(-shaft[:, 1], bottom, dip.next_high),
-        "finish": _finish(poses, bottom, dip.width),
+        "mid_follow_through": by_club(_rise(raised - _FOLLOW_THROUGH, dip.low, dip.next_high), -shaft[:, 1]),
+        "finish": finish,
     }
-
-
-def _top(turned: Floats, dip: _Pass) -> float | None:
-    """When the arms and the club, whose angles add up to `turned`, start down."""
-    first = max(dip.high - round(dip.width), 0)
-    part = _smooth(turned, dip.width / 12)[first : dip.low + 1]
-    furthest = int(part.argmin())
-    leaving = _rise(part - part[furthest] - _TOP_RAD, furthest, len(part))
-    return None if leaving is None or first + furthest == 0 else first + leaving - _TOP_LEAD * dip.width
 
 
 def _address(back: Floats, lifted: float, top: float, earliest: int) -> float | None:
@@ -196,17 +204,6 @@ def _address(back: Floats, lifted: float, top: float, earliest: int) -> float | 
     curves -= curves.mean(axis=1, keepdims=True)
     start = starts[(curves @ back[frames] / np.linalg.norm(curves, axis=1)).argmax()]
     return max(float(start - _ADDRESS_LEAD * (top - start)), earliest) if start >= earliest else None
-
-
-def _finish(poses: Floats, impact: float, width: float) -> float | None:
-    """When the arms and the club have all but stopped, or are at their slowest before they come down."""
-    part = _smooth(poses[int(impact) : int(impact + 8 * width), _SWUNG], width / 4)
-    speed = np.linalg.norm(np.diff(part, axis=0), axis=-1).mean(axis=1)
-    if len(speed) < 2 * width:
-        return None
-    speed = speed[round(width) :] / speed.max()
-    over = np.flatnonzero((speed < _STOPPED) | (speed > np.minimum.accumulate(speed) + _STOPPED))
-    return float(int(impact) + round(width) + speed[: over[0] + 1].argmin() + 1) if len(over) else None
 
 
 def _described(

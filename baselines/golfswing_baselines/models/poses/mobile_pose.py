@@ -80,6 +80,14 @@ class MobilePose(BottomUp[MobileConfig]):
         """The maps of BGR inputs (B, 256, 256, 3)."""
         return self._folded.forward(_as_input(self.tensor(inputs)))
 
+    def look_twice(self, inputs: Bytes) -> Maps:
+        """`look`, with the keypoints' maps averaged with those of the mirror image."""
+        maps, other, order = self.look(inputs), self.look(inputs[:, :, ::-1].copy()), GOLFPOSE.flip_order()
+        return maps._replace(
+            points=(maps.points + other.points.flip(-1)[:, order]) / 2,
+            absent=(maps.absent + other.absent[:, order]) / 2,
+        )
+
     def find(self, picture: Bytes) -> Poses:
         golfers = find_golfers(self.look, picture)
         return Poses(
