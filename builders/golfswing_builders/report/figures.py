@@ -95,7 +95,8 @@ def misfit_plot(measured: ClipMeasurements, span_s: tuple[float, float]) -> Plot
     top_px = 1.15 * max(measured.tolerance_px, values[inside].max())
     plot = Plot(span_s, (0, top_px), "mocap time (s)", "misfit (px)", 560, 150)
     plot.dots.extend(plot.points(Curve(times_s=times_s[inside].tolist(), values=values[inside].tolist())))
-    plot.levels.append((plot.y(measured.tolerance_px), "limit"))
+    name = "limit" if measured.evidence == "shaft" else "limit for the clip as a whole"
+    plot.levels.append((plot.y(measured.tolerance_px), name))
     for stretch in measured.left_out:
         plot.add_bar(stretch.span_s, 0, plot.height, "left-out")
     return plot

@@ -147,7 +147,7 @@ def _cannot_tell(clip: SyncInput, reason: str) -> Finding:
 
 def _moving_camera(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
     """A failure, if the background moves. That spoils every other measurement."""
-    if own.curve is None or finding.recognised:
+    if own.curve is None or (finding.recognised and finding.measured):
         return None
     scene, offset_s = own.scene, own.peaks[0].offset_s if own.peaks else clip.guess_s or 0.0
     frames = scene.frames_within(clip.video.times_s + offset_s)
