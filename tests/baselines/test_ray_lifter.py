@@ -168,7 +168,7 @@ def test_train_starts_from_the_shipped_weights_and_learns_where_the_floor_is(tmp
     baseline(*words)
     after, told = scored("ray-lifter", "--dataset", folder, "--calibration", "floor", "--out", "after.npz")
     assert after < 25 and before > 1.5 * after
-    assert "trained on tiny@1.0.0" in told and "which was trained on simulated-" in told
+    assert "trained on tiny@1.0.0" in told and "golfers of the simulator (simulated data)" in told
     assert "1 of 1 epochs already" in baseline(*words).err
 
 

@@ -1,8 +1,9 @@
-"""Train the ray lifter from nothing on the simulator's training golfers, as its shipped weights were.
+"""Train the ray lifter on the simulator's training golfers. `make ray-lifter` uses this.
 
     python -m golfswing_baselines.models.rays.pretraining OUT.safetensors --minutes 8
 
-It is meant for a GPU. Windows are drawn and spoilt there, while other processes simulate more golfers.
+Windows are drawn and spoilt on the device, while other processes simulate more golfers. It takes a GPU if
+there is one, but has been run only on a CPU.
 """
 
 import time
@@ -32,7 +33,7 @@ from golfswing_builders.simulator import training_swing, true_keypoints
 _FPS, _GOLFERS_A_JOB = 120, 50
 #: Batches that are drawn at once, so that their many small operations are started less often.
 _BATCHES_AT_ONCE = 8
-_WARMUP_STEPS, _REPORT_S = 200, 20
+_WARMUP_STEPS, _REPORT_S = 30, 20
 
 
 def simulated(numbers: range) -> list[Floats]:
@@ -80,6 +81,7 @@ def main(
     out: Annotated[Path, typer.Argument(help="A new .safetensors file.")],
     minutes: float = 8,
     init: Annotated[str | None, typer.Option(help="An earlier result, to train further.")] = None,
+    average: Annotated[bool, typer.Option(help="Save the mean of --init and the result.")] = False,
     learning_rate: float = 0.002,
     batch_size: int = 512,
     golfers: Annotated[int, typer.Option(min=1, help="The most that are simulated.")] = 24_000,
@@ -94,7 +96,10 @@ def main(
     )
     torch.manual_seed(seed)
     model = RayLifter(RayConfig.model_validate(config))
-    source = start_from(model.network, init).source if init else None
+    start = start_from(model.network, init) if init else None
+    # A short run leaves noisy weights. Their mean with the start scores better than either.
+    taken = model.network.state_dict().items() if start and average else ()
+    first = {name: values.clone() for name, values in taken if start and not name.startswith(start.absent)}
     size, optimizers = model.config.network, make_optimizers(model.to(device))
     with new_file(out) as staged, ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         began, steps, reported_s = time.monotonic(), 0, 0.0
@@ -115,11 +120,13 @@ def main(
         origin = Origin(
             dataset=f"{len(swings):,} training golfers of the simulator (simulated data)",
             seed=seed,
-            choice=f"{steps:,} steps of {batch_size} windows",
-            source=source,
+            choice=f"{steps:,} steps of {batch_size} windows" + ", averaged with the start" * bool(first),
+            source=start.source if start else None,
         )
+        tensors = {name: values.cpu() for name, values in model.network.state_dict().items()}
+        tensors |= {name: (values + tensors[name]) / 2 for name, values in first.items()}
         # Half the size, and the same scores to a tenth of a millimetre.
-        save_checkpoint(staged, {k: v.half() for k, v in model.network.state_dict().items()}, config, origin)
+        save_checkpoint(staged, {name: values.half() for name, values in tensors.items()}, config, origin)
     print(f"{out}: {origin}")
 
 

@@ -105,7 +105,7 @@ def _camera_offsets(count: int, device: torch.device) -> Tensor:
     chance = partial(torch.rand, count, device=device)
 
     def between(usual: tuple[float, float], rare: tuple[float, float]) -> Tensor:
-        low, high = torch.tensor([usual, rare], device=device)[(chance() < 0.3).long()].T
+        low, high = torch.tensor([usual, rare], device=device).float()[(chance() < 0.3).long()].T
         return torch.lerp(low, high, chance())
 
     elevation, azimuth = between((-6, 18), (-18, 48)).deg2rad(), 2 * math.pi * chance()
