@@ -34,11 +34,11 @@ schemas: .venv/installed
 
 # Remakes the weights that come with the package. See docs/reference/ray-lifter.md.
 ray-lifter: .venv/installed
-	test -d runs/golfers || .venv/bin/golfswing-build simulate runs/golfers --golfers 800 --swings 1 --no-video
-	.venv/bin/golfswing-build run runs/golfers/recipe.toml --out runs/release
-	OMP_NUM_THREADS=1 .venv/bin/golfswing-baseline train ray-lifter --init none --keep-last \
-		--dataset runs/release --out runs/shipped
-	.venv/bin/python -m golfswing_baselines.weights.ship runs/shipped
+	mkdir -p runs
+	git show 80fd9ac:baselines/golfswing_baselines/weights/ray-lifter.safetensors > runs/first-stage.safetensors
+	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.models.rays.pretraining runs/ray-lifter.safetensors \
+		--init runs/first-stage.safetensors --average --minutes 7 --golfers 600 --batch-size 32 --learning-rate 0.0005
+	mv runs/ray-lifter.safetensors baselines/golfswing_baselines/weights/
 
 # PHOTOS is the folder of photographs. MediaPipe needs Python 3.11 or 3.12. See docs/reference/mobile-pose.md.
 mobile-pose: .venv/installed
