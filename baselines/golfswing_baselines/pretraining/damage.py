@@ -129,4 +129,4 @@ def _compressed(pictures: Tensor, step: Tensor) -> Tensor:
     both = torch.kron(cosines, cosines)
     waves = (blocks.flatten(4) @ both.T).view(blocks.shape)
     blocks = ((waves / (step * coarseness)).round() * (step * coarseness)).flatten(4) @ both
-    return _mixed(blocks.unflatten(4, (8, 8)).transpose(3, 4).reshape(pictures.shape), colours.T)
+    return _mixed(blocks.view(waves.shape).transpose(3, 4).reshape(pictures.shape), colours.T)

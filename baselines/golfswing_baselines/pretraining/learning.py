@@ -44,7 +44,8 @@ class Muon:
 
 def _optimisers(network: PoseNetwork) -> tuple[Muon, torch.optim.Adam]:
     """Muon for the inner matrices, and Adam for the rest."""
-    matrices, others = {}, []
+    matrices: dict[Tensor, float] = {}
+    others = []
     for name, weight in network.named_parameters():
         published, head = name.startswith("backbone."), name.startswith(("points", "coarse", "whole"))
         if (
@@ -61,7 +62,7 @@ def _optimisers(network: PoseNetwork) -> tuple[Muon, torch.optim.Adam]:
         {"params": [weight for published, weight in others if published == kind], "pace": 1.5 * pace}
         for kind, pace in ((False, 1), (True, _PUBLISHED_PACE["others"]))
     ]
-    return Muon(dict(matrices)), torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True)
+    return Muon(matrices), torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True)
 
 
 def _with_early_layers_fixed(network: PoseNetwork) -> PoseNetwork:

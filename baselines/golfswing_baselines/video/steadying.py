@@ -107,7 +107,7 @@ def likeliest_path(places: Floats, chances: Floats, steps: Floats) -> Ints:
     path = np.empty(chances.shape[:2], np.int64)
     path[-1] = total.argmin(axis=-1)
     for frame in range(len(places) - 1, 0, -1):
-        path[frame - 1] = came_from[frame, np.arange(path.shape[1]), path[frame]]
+        path[frame - 1] = np.take_along_axis(came_from[frame], path[frame, :, None], axis=1)[:, 0]
     return path
 
 
