@@ -26,6 +26,7 @@ from golfswing_builders.simulator import (
     true_keypoints,
 )
 from golfswing_builders.simulator.training import empty_picture
+from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.figures import STANDING
 from tests.baselines.tiny import baseline, refusal, tiny_preset
@@ -131,6 +132,14 @@ def test_a_video_with_no_golfer_says_so():
     assert "no golfer was found" in refusal("run", "empty.mp4")
     with pytest.warns(UserWarning, match="no golfer"):
         assert np.isnan(golfswing_baselines.estimate("empty.mp4").keypoints_2d).all()
+
+
+def test_someone_who_walks_by_is_given_no_club(samples):
+    walk = open_video(samples / "opencap" / "cam1" / "walk.mov")
+    write_video("walk.mp4", [picture[::2, ::2].copy() for picture in walk.frames(range(0, 120, 10))])
+    with pytest.warns(UserWarning, match="only a person with no club"):
+        result = golfswing_baselines.estimate("walk.mp4")
+    assert not result.golfer_lost.all() and np.isnan(result.keypoints_3d[:, HOSEL - 1 :]).all()
 
 
 def test_a_real_swing_gives_its_events_with_no_training(samples):

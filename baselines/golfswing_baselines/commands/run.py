@@ -44,7 +44,7 @@ def run(
     """Go from a video of a golfer to 2D and 3D poses and swing events. It needs no training."""
     require_extra()
     from golfswing.files.atomic import new_file
-    from golfswing_baselines.video.pipeline import choose_models, estimate_with
+    from golfswing_baselines.video.pipeline import NO_CLUB, choose_models, estimate_with
     from golfswing_baselines.video.render import save_overlay
     from golfswing_baselines.video.results import c3d_slots, save_c3d, save_parquet
     from golfswing_baselines.video.source import Still, open_source
@@ -79,6 +79,8 @@ def run(
             save_overlay(drawn, source, result, caption)
     _summarise(result)
     print(f"Poses: {out}" + f"\nOverlay: {overlay}" * render)
+    if result.club_lost.all() and not result.swings:
+        tell(f"{video}: {NO_CLUB}")
     if simulated:
         tell(f"{caption}. On real video, they may be wrong even where nothing is marked as lost.")
 

@@ -29,6 +29,9 @@ from golfswing_schemas.skeleton import GOLFPOSE
 
 #: The values of `Estimate.state`.
 LOST, FOUND, INFERRED = 0, 1, 2
+#: In their best tenth of frames, four videos of golfers had a surer club than this, and four of others not.
+_CLEAR_CLUB, _FRAMES_TO_JUDGE = 0.75, 8
+NO_CLUB = "no golfer was found, only a person with no club and no swing."
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +101,8 @@ def estimate(
     result = estimate_with(models, source, None if keypoints is None else Path(keypoints), track)
     if result.golfer_lost.all():
         warnings.warn(f"{video}: no golfer was found.", stacklevel=2)
+    elif result.club_lost.all() and not result.swings:
+        warnings.warn(f"{video}: {NO_CLUB}", stacklevel=2)
     return result
 
 
@@ -131,12 +136,24 @@ def estimate_with(
     if infers:
         guessed = inferable(points, times_s, club_known=looks_for_club)
         points = np.where(guessed[..., None], projected(poses, points, source.size_px), points)
+    if (
+        not swings
+        and any(isinstance(model, MobilePose) for model in models.poses)
+        and _club_is_doubtful(observed)
+    ):
+        points[:, CLUB] = np.nan
     lost = np.isnan(points[..., 0])
     poses[lost] = np.nan
     state = np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8)
     return Estimate(
         times_s, source.size_px, points, observed.confidence, state, poses, swings, models.origins
     )
+
+
+def _club_is_doubtful(observed: Observed) -> bool:
+    """Whether the club is hardly ever clear. mobile-pose makes up an unsure one for people with none."""
+    shafts = observed.confidence[observed.confidence.any(axis=1), CLUB.start : CLUB.start + 2].min(axis=1)
+    return len(shafts) >= _FRAMES_TO_JUDGE and bool(np.quantile(shafts, 0.9) < _CLEAR_CLUB)
 
 
 def _from_models(models: Models, source: Source, track: str) -> Observed:
