@@ -102,7 +102,16 @@ def attempt(folder, truth, view, case, seed):
     elif case == "poses":
         hints = folder / f"{view if view in REAL else truth.video.path.stem}.parquet"
         if not hints.exists():
-            command = [sys.executable, "-m", "golfswing_baselines", "run", truth.video.path, "--out", hints]
+            command = [
+                sys.executable,
+                "-m",
+                "golfswing_baselines",
+                "run",
+                truth.video.path,
+                "--no-render",
+                "--out",
+                hints,
+            ]
             subprocess.run(command, check=True, capture_output=True)
     elif view in REAL:
         hints = folder / f"{view}.csv"
