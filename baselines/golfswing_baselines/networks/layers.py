@@ -7,8 +7,6 @@ import torch
 from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.models.resnet import BasicBlock, Bottleneck
-from torchvision.ops import StochasticDepth
 
 from golfswing_schemas.base import Frozen
 
@@ -26,6 +24,9 @@ def residual_stage(
     inputs: int, width: int, blocks: int, *, bottleneck: bool, stride: int = 1
 ) -> nn.Sequential:
     """A stage of a ResNet. It gives `width` channels, or four times that with bottlenecks."""
+    # torchvision takes 150 MB, and the models that come trained run without it.
+    from torchvision.models.resnet import BasicBlock, Bottleneck
+
     block = Bottleneck if bottleneck else BasicBlock
     outputs = width * block.expansion
     shortcut = conv_norm(inputs, outputs, 1, stride, relu=False) if (stride, inputs) != (1, outputs) else None
@@ -68,7 +69,11 @@ class TransformerBlock(nn.Module):
         self.norm1, self.attn = nn.LayerNorm(width, eps=1e-6), SelfAttention(width, heads)
         self.norm2 = nn.LayerNorm(width, eps=1e-6)
         self.mlp = named(fc1=nn.Linear(width, 2 * width), act=nn.GELU(), fc2=nn.Linear(2 * width, width))
-        self.drop = StochasticDepth(drop_path, "row")
+        self.drop: nn.Module = nn.Identity()
+        if drop_path:
+            from torchvision.ops import StochasticDepth
+
+            self.drop = StochasticDepth(drop_path, "row")
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens + self.drop(self.attn(self.norm1(tokens)))
