@@ -21,9 +21,9 @@ test-newest:
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/pip install --quiet uv
-	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct ".[baselines,dask]"
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct ".[baselines,dask,rerun]"
 	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest hatchling hypothesis pytest pytest-xdist
-	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest -q -n 2 --dist loadfile $(LOWEST_TESTS)
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest -q --disable-warnings -n 2 --dist loadfile $(LOWEST_TESTS)
 
 # The base install is enough for this, and much smaller.
 sample: .venv-sample/installed

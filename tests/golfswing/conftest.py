@@ -1,9 +1,13 @@
 import threading
+from importlib.util import find_spec
 
 import pytest
 from huggingface_hub import constants
 
 from tests.golfswing.stand_in_hub import Hub
+
+if not find_spec("torch"):
+    collect_ignore = ["test_crop_cache.py", "test_torch.py"]
 
 
 @pytest.fixture(autouse=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.torch import CropDataset, DetectionDataset, WindowDataset
 from tests.commands import command
 
 
@@ -36,9 +36,14 @@ def loading(config, streaming):
     return lambda name, _: list(load_dataset(name, config, split="test", streaming=streaming))
 
 
+def torch_datasets():
+    pytest.importorskip("torch")
+    return import_module("golfswing.torch")
+
+
 def samples(kind):
     def read(name, _):
-        dataset = kind(name, "test")
+        dataset = getattr(torch_datasets(), kind)(name, "test")
         return [dataset[index] for index in range(len(dataset))]
 
     return read
@@ -86,9 +91,9 @@ READERS = {
     "frames": Reader(loading("frames", False), ("images",)),
     "stream of poses": Reader(loading("poses", True), ("labels",)),
     "stream of frames": Reader(loading("frames", True), ("images",)),
-    "crops": Reader(samples(CropDataset), BOTH),
-    "detection": Reader(samples(DetectionDataset), BOTH),
-    "windows": Reader(samples(WindowDataset), ("labels",)),
+    "crops": Reader(samples("CropDataset"), BOTH),
+    "detection": Reader(samples("DetectionDataset"), BOTH),
+    "windows": Reader(samples("WindowDataset"), ("labels",)),
     "sheet": Reader(showing(".jpg"), BOTH),
     "rerun": Reader(showing(".rrd"), BOTH),
     "export coco": Reader(exporting("coco"), BOTH),

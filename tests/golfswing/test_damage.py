@@ -13,11 +13,10 @@ from golfswing import GolfSwingError, load_dataset, open_release
 from golfswing.store.hub import publish
 from golfswing.store.release import write_manifest
 from golfswing.store.verification import check_if_listed, verify
-from golfswing.torch import CropDataset
 from golfswing_eval import evaluate
 from golfswing_schemas.manifest import Manifest
 from tests.commands import command
-from tests.golfswing.readers import READERS, run
+from tests.golfswing.readers import READERS, run, torch_datasets
 from tests.releases import make_release
 
 
@@ -134,7 +133,7 @@ def test_verify_goes_on_past_a_file_that_cannot_be_read(folder, monkeypatch):
 
 def test_damage_that_comes_while_a_release_is_in_use(original, folder):
     release, stream = open_release(folder), iter(load_dataset(folder, split="test", streaming=True))
-    last, crops = release.arrays("test")["id"][11], CropDataset(folder, "test")
+    last, crops = release.arrays("test")["id"][11], torch_datasets().CropDataset(folder, "test")
     images = release.images(release.clips("test")[0])
     release.image(last), next(stream), next(images)
     overwrite(folder / files_of(release, "test")["images"], next(damages(original, "images")))

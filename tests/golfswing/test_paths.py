@@ -8,8 +8,8 @@ from huggingface_hub import hf_hub_download
 
 from golfswing import GolfSwingError, load_dataset, open_release
 from golfswing.store.hub import publish
-from golfswing.torch import CropDataset
 from tests.commands import command
+from tests.golfswing.readers import torch_datasets
 from tests.releases import make_release
 
 OUTSIDE = ["../x", "a/../../x", "..", "/x", "//x", "..\\x", "a\\x", "C:x", "C:/x", "~/x", "x\n", "x\0", ""]
@@ -93,7 +93,7 @@ def test_an_awkward_data_home(original, tmp_path, monkeypatch, name):
     assert (
         len(load_dataset(split="test")) == len(list(load_dataset("tiny", split="test", streaming=True))) == 12
     )
-    assert CropDataset("tiny")[0]["image"].any()
+    assert torch_datasets().CropDataset("tiny")[0]["image"].any()
 
 
 def test_a_path_that_datasets_would_take_for_a_url(original, tmp_path):

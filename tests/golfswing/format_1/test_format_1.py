@@ -12,7 +12,6 @@ import pytest
 
 from golfswing import GolfSwingError, load_dataset, open_release, project
 from golfswing.store.hub import publish
-from golfswing.torch import CropDataset, DetectionDataset, WindowDataset
 from golfswing_eval import evaluate
 from tests.golfswing.readers import READERS, run
 
@@ -97,6 +96,9 @@ def test_each_config(load, streaming):
 
 
 def test_torch():
+    pytest.importorskip("torch")
+    from golfswing.torch import CropDataset, DetectionDataset, WindowDataset
+
     boxes, crop = DetectionDataset(FOLDER)[0], CropDataset(FOLDER, "test", "club")[0]
     assert (boxes["id"], boxes["boxes"].tolist()) == (S1, [[0, 0, 64, 48], [31, 0, 64, 28]])
     # The other image lacks an elbow, so its stored box is not trusted.
