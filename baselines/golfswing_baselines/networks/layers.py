@@ -78,7 +78,7 @@ class TransformerBlock(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens + self.drop(self.attn(self.norm1(tokens)))
         change: Tensor = self.drop(self.mlp(self.norm2(tokens)))
-        return tokens + change
+        return torch.add(tokens, change)
 
 
 class TransformerSize(Frozen):

@@ -124,8 +124,8 @@ class CameraModel:
         lens, zoom = self.start.lens, np.exp(unknowns[_ZOOM])
         shift_px = unknowns[_CENTRE] * max(self.start.size_px)
         distortion = np.array(lens.distortion)
-        changed: dict[str, np.ndarray] = {
-            "focal_px": lens.focal_px * np.array([zoom, zoom * np.exp(unknowns[_ASPECT])]),
+        changed = {
+            "focal_px": np.array([zoom, zoom * np.exp(unknowns[_ASPECT])]) * lens.focal_px,
             "centre_px": lens.centre_px + shift_px,
             "distortion": distortion,
         }
