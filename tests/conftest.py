@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# It makes a compiled ezc3d importable, which tests use as their reference.
+import golfswing_builders.mocap.ezc3d_writer  # noqa: F401
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -1,9 +1,18 @@
 """The call to ezc3d. As a script, it writes the current folder's markers.npz as markers.c3d."""
 
+import ctypes
+from importlib.metadata import distribution
 from typing import Any
 
-import ezc3d
 import numpy as np
+
+try:
+    import ezc3d
+except ImportError:
+    # Where it has no wheel, as on Python 3.15, ezc3d 1.7.2 is compiled to look for its own library in pip's
+    # build folder, which is then deleted.
+    ctypes.CDLL(str(distribution("ezc3d").locate_file("ezc3d/libezc3d.so")))
+    import ezc3d
 
 
 def write(path: str, labels: Any, positions_mm: Any, rate_hz: Any, first_frame: Any) -> None:
