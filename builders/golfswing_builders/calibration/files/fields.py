@@ -1,6 +1,7 @@
 """What calibration files share: named numbers, OpenCV's camera matrix, XML and YAML."""
 
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -11,7 +12,7 @@ import yaml
 from golfswing.arrays import Floats
 from golfswing.files.textfiles import read_text
 from golfswing.geometry.transform import Transform
-from golfswing_builders.calibration.results import ABSURD, Intrinsics
+from golfswing_builders.calibration.results import ABSURD, Intrinsics, StoredCamera, Unusable
 from golfswing_schemas.base import validate
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, check_rotation
 from golfswing_schemas.errors import GolfSwingError
@@ -35,6 +36,23 @@ def read_xml(path: Path, kind: str) -> ElementTree.Element:
         return ElementTree.parse(path, ElementTree.XMLParser(target=_WithoutEntities())).getroot()
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise GolfSwingError(f"{path}: not {kind}, or a cut one ({error}). Copy it again.") from None
+
+
+def cameras_by_id(
+    elements: Iterable[ElementTree.Element],
+    attribute: str,
+    read: Callable[[ElementTree.Element], StoredCamera],
+) -> dict[str, StoredCamera | Unusable]:
+    """Each element's camera by its `attribute`. One that `read` refuses, or a repeat, is unusable."""
+    cameras: dict[str, StoredCamera | Unusable] = {}
+    for element in elements:
+        name = element.get(attribute, "")
+        try:
+            camera: StoredCamera | Unusable = read(element)
+        except GolfSwingError as error:
+            camera = Unusable(str(error))
+        cameras[name] = Unusable("it is listed twice. Remove one entry.") if name in cameras else camera
+    return cameras
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -6,7 +6,13 @@ from xml.etree import ElementTree
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.calibration.files.fields import make_intrinsics, make_pose, numbers, read_xml
+from golfswing_builders.calibration.files.fields import (
+    cameras_by_id,
+    make_intrinsics,
+    make_pose,
+    numbers,
+    read_xml,
+)
 from golfswing_builders.calibration.results import StoredCamera, Unusable
 from golfswing_schemas.errors import GolfSwingError
 
@@ -22,15 +28,7 @@ _TURNED = (
 
 def read_qca(path: Path) -> dict[str, StoredCamera | Unusable]:
     """Cameras by serial number."""
-    cameras: dict[str, StoredCamera | Unusable] = {}
-    for element in read_xml(path, "a .qca.txt file").findall("cameras/camera"):
-        serial = element.get("serial", "")
-        try:
-            camera: StoredCamera | Unusable = _camera(element)
-        except GolfSwingError as error:
-            camera = Unusable(str(error))
-        cameras[serial] = Unusable("it is listed twice. Remove one entry.") if serial in cameras else camera
-    return cameras
+    return cameras_by_id(read_xml(path, "a .qca.txt file").findall("cameras/camera"), "serial", _camera)
 
 
 def _camera(element: ElementTree.Element) -> StoredCamera:

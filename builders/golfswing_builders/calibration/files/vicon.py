@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.transform import Transform
-from golfswing_builders.calibration.files.fields import read_xml
+from golfswing_builders.calibration.files.fields import cameras_by_id, read_xml
 from golfswing_builders.calibration.results import (
     ABSURD,
     CalibrationQuality,
@@ -23,15 +23,7 @@ _AGAIN = "Calibrate the camera in Nexus, or give it a `board` and an `anchor`."
 
 def read_xcp(path: Path) -> dict[str, StoredCamera | Unusable]:
     """Cameras by DEVICEID."""
-    cameras: dict[str, StoredCamera | Unusable] = {}
-    for element in read_xml(path, "an .xcp file").findall("Camera"):
-        device = element.get("DEVICEID", "")
-        try:
-            camera: StoredCamera | Unusable = _camera(element)
-        except GolfSwingError as error:
-            camera = Unusable(str(error))
-        cameras[device] = Unusable("it is listed twice. Remove one entry.") if device in cameras else camera
-    return cameras
+    return cameras_by_id(read_xml(path, "an .xcp file").findall("Camera"), "DEVICEID", _camera)
 
 
 def _camera(element: ElementTree.Element) -> StoredCamera:
