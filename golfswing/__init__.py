@@ -1,7 +1,8 @@
 """Golfer-and-club pose datasets: find, open, verify and load."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from golfswing.lazy import lazy_names
 
 if TYPE_CHECKING:
     from golfswing.exporting import export_coco, export_golfpose, export_yolo
@@ -20,28 +21,22 @@ __all__ = [
     "export_yolo", "load_dataset", "open_release", "project", "read_skeleton", "unproject",
 ]  # fmt: skip
 
-# Imported on first use, so that a command's --help does not wait for numpy and pyarrow.
 _HOMES = {
     "Camera": "golfswing_schemas.camera",
     "GolfSwingError": "golfswing_schemas.errors",
-    "Release": "golfswing.store.release",
+    "Release": ".store.release",
     "Skeleton": "golfswing_schemas.skeleton",
-    "draw_pose": "golfswing.view.drawing",
-    "export_coco": "golfswing.exporting",
-    "export_golfpose": "golfswing.exporting",
-    "export_yolo": "golfswing.exporting",
-    "load_dataset": "golfswing.loading",
-    "open_release": "golfswing.store.resolve",
-    "project": "golfswing.geometry.projection",
-    "read_skeleton": "golfswing.skeletons",
-    "unproject": "golfswing.geometry.projection",
+    "draw_pose": ".view.drawing",
+    "export_coco": ".exporting",
+    "export_golfpose": ".exporting",
+    "export_yolo": ".exporting",
+    "load_dataset": ".loading",
+    "open_release": ".store.resolve",
+    "project": ".geometry.projection",
+    "read_skeleton": ".skeletons",
+    "unproject": ".geometry.projection",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'golfswing' has no attribute '{name}'")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

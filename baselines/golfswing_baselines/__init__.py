@@ -3,8 +3,9 @@
 `estimate("swing.mp4")` needs no training. See docs/reference/video.md.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from golfswing.lazy import lazy_names
 
 if TYPE_CHECKING:
     from golfswing_baselines.config import load_preset
@@ -17,23 +18,17 @@ if TYPE_CHECKING:
 
 __all__ = ["Estimate", "Frames", "Swing", "estimate", "load_checkpoint", "load_preset", "predict", "train"]
 
-# Imported on first use, so that a command's --help does not wait for torch.
 _HOMES = {
-    "Estimate": "video.pipeline",
-    "Frames": "frames",
-    "Swing": "video.swings",
-    "estimate": "video.pipeline",
-    "load_checkpoint": "weights.checkpoint",
-    "load_preset": "config",
-    "predict": "prediction",
-    "train": "training.loop",
+    "Estimate": ".video.pipeline",
+    "Frames": ".frames",
+    "Swing": ".video.swings",
+    "estimate": ".video.pipeline",
+    "load_checkpoint": ".weights.checkpoint",
+    "load_preset": ".config",
+    "predict": ".prediction",
+    "train": ".training.loop",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,8 @@
 """Recordings in, release out: `build_release`, `import_release` and `resplit`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from golfswing.lazy import lazy_names
 
 if TYPE_CHECKING:
     from golfswing_builders.build import build_release
@@ -10,14 +11,8 @@ if TYPE_CHECKING:
 
 __all__ = ["build_release", "import_release", "resplit"]
 
-# Imported on first use, so that commands start quickly and the simulator needs no video library.
-_HOMES = {"build_release": "build", "import_release": "importing.importer", "resplit": "writing.resplit"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+_HOMES = {"build_release": ".build", "import_release": ".importing.importer", "resplit": ".writing.resplit"}
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -1,8 +1,8 @@
 """Score predictions against a release or a COCO file. See docs/scoring.md."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from golfswing.lazy import lazy_names
 from golfswing_eval.options import Task
 
 if TYPE_CHECKING:
@@ -24,20 +24,14 @@ __all__ = [
     "write_submission",
 ]
 
-# Imported on first use, so that --help does not wait for numpy and pyarrow.
 _HOMES = {
-    "write_submission": "io.template",
-    "table": "report.table",
-    "paper_windows": "metrics.averaging",
-    **dict.fromkeys(("Scores", "compare"), "scores"),
-    **dict.fromkeys(("diagnose", "evaluate", "score"), "scoring"),
+    "write_submission": ".io.template",
+    "table": ".report.table",
+    "paper_windows": ".metrics.averaging",
+    **dict.fromkeys(("Scores", "compare"), ".scores"),
+    **dict.fromkeys(("diagnose", "evaluate", "score"), ".scoring"),
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'golfswing_eval' has no attribute '{name}'")
-    return getattr(import_module(f"golfswing_eval.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
