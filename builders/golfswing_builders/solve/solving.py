@@ -3,55 +3,29 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from golfswing.arrays import Floats
-from golfswing.geometry.projection import in_image, project
-from golfswing_builders.solve.evidence import Evidence, hint_evidence, implement_keypoints, shaft_evidence
+from golfswing.geometry.projection import project
+from golfswing_builders.solve.evidence import Evidence, hint_evidence, shaft_evidence
 from golfswing_builders.solve.fit import Fit, fit_camera, held_in_place, held_out_misses
 from golfswing_builders.solve.hints import Hints, TrialKey, read_hints
+from golfswing_builders.solve.judging import SHAFT_MISS_MM, Solution, judged, typical_miss_px
 from golfswing_builders.solve.model import FIRST_OFFSET, CameraModel
 from golfswing_builders.solve.shaft_lines import measure_lines, rough_lines
 from golfswing_builders.solve.start import LEAST_HINTS, guess_cameras
 from golfswing_builders.sync import Scene, SyncInput, load_footage, search, sight_shaft
-from golfswing_schemas.base import Frozen
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError
 
-# The uncertainty at the body above which a camera is refused. With the shaft it is in pixels, or in
-# millimetres where that is more. With hints alone it is half of what the check of the body can see.
-_SHAFT_LIMIT_PX, _SHAFT_LIMIT_MM, _HINTS_LIMIT_MM = 3.0, 8.0, 40.0
-# Held-out sightings or hints that typically miss by more than this were not made by one still camera.
-_SHAFT_MISS_MM, _HINTS_MISS_MM = 10.0, 70.0
 # The shaft counts as seen in a clip if this many sightings agree, and this share of the frames searched.
 _LEAST_SIGHTINGS, _LEAST_SHARE = 15, 0.4
 # How far the labels may be from the shaft in each round of looking for it.
 _SLACKS_M = (0.12, 0.03, 0.005)
-# On simulated rigs, errors ran about this much above what the covariance alone allows.
-_UNMODELLED = 1.3
 # More clips add time and little else.
 _MOST_CLIPS = 8
 # How well an offset is known when it is stated, found from the body's motion, or guessed from hints.
 _STATED_S, _BODY_S, _GUESSED_S = 1e-6, 0.015, 0.3
-
-
-class Solution(Frozen):
-    """A solved camera, and how far it can be trusted."""
-
-    camera: Camera
-    #: For each clip, in the order given. None for a clip that the fit did not use: sync it as usual.
-    offsets_s: list[float | None]
-    #: A rolling shutter's time across the picture's width and height.
-    readout_s: tuple[float, float]
-    #: The mean error of the labels on the body is under this nine times in ten.
-    uncertainty_px: float
-    uncertainty_mm: float
-    #: The median miss of sightings or hints, each by a fit that did not see its frame.
-    held_out_px: float
-    evidence: Literal["shaft", "hints"]
-    start: Literal["calibration", "hints"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,14 +59,14 @@ def solve_camera(
         start = _timed_by_body(inputs, start)
         if fit := _fit_to_shaft(inputs, start):
             return (
-                _judged(inputs, fit, "hints")
+                judged(inputs, fit, "hints")
                 if start.hints
-                else _judged(inputs, held_in_place(fit), "calibration")
+                else judged(inputs, held_in_place(fit), "calibration")
             )
         if start.hints:
             from_hints.append(fit_camera(start.model, start.hints, 0.03 * start.model.px_per_m))
     if from_hints:
-        return _judged(inputs, min(from_hints, key=_held_out_px), "hints")
+        return judged(inputs, min(from_hints, key=typical_miss_px), "hints")
     if hints:
         raise GolfSwingError(
             f"{hints}: no trial has {LEAST_HINTS} hints on different keypoints at moments that its mocap "
@@ -197,84 +171,10 @@ def _fit_to_shaft(clips: Sequence[SyncInput], start: _Start) -> Fit | None:
     sound = []
     for own, misses in zip(shafts, held_out_misses(fit), strict=False):
         agreeing = (
-            np.abs(misses).reshape(-1, 2).max(axis=1) < 2 * _SHAFT_MISS_MM / 1000 * model.px_per_m
+            np.abs(misses).reshape(-1, 2).max(axis=1) < 2 * SHAFT_MISS_MM / 1000 * model.px_per_m
         ).sum()
         if agreeing >= max(_LEAST_SIGHTINGS, _LEAST_SHARE * seen[own.clip].tried):
             sound.append(own)
     if len(sound) == len(shafts):
         return fit
     return fit_camera(model, [*sound, *start.hints], _SLACKS_M[-1] * model.px_per_m) if sound else None
-
-
-def _held_out_px(fit: Fit) -> float:
-    """The median miss of the shaft's sightings, or of the hints if there are none."""
-    on_shaft = fit.evidence[0].on_shaft
-    pairs = zip(fit.evidence, held_out_misses(fit), strict=True)
-    misses = np.concatenate([own for evidence, own in pairs if evidence.on_shaft == on_shaft]).reshape(-1, 2)
-    distances = np.abs(misses).mean(axis=1) if on_shaft else np.linalg.norm(misses, axis=1)
-    return float(np.median(np.nan_to_num(distances, nan=max(fit.model.start.size_px))))
-
-
-def _uncertainty_px(clips: Sequence[SyncInput], fit: Fit, used: Sequence[int]) -> float:
-    """The 90th percentile, over the cameras that the evidence allows, of the mean error on the body."""
-    model = fit.model
-    slopes = []
-    for index in used:
-        track, skeleton = clips[index].track, clips[index].track.skeleton
-        implement = implement_keypoints(skeleton)
-        body = [place for place, name in enumerate(skeleton.keypoints) if name not in implement]
-        times = np.linspace(*clips[index].span_s, 30)
-        world, later = (track.at(times + tick)[0][:, body].reshape(-1, 3) for tick in (0, 0.001))
-        shown = in_image(model.start.size_px, project(model.camera, world)[0])
-        slopes.append(model.slopes(index, world[shown], np.nan_to_num(later - world)[shown] / 0.001))
-    if not sum(map(len, slopes)):
-        return float(max(model.start.size_px))
-    sd = np.sqrt(np.diag(fit.covariance))
-    draws: Floats = np.random.default_rng(0).multivariate_normal(
-        np.zeros(len(sd)), fit.covariance / np.outer(sd, sd), 400, check_valid="ignore"
-    )
-    errors = np.linalg.norm(np.concatenate(slopes) @ (draws * sd).T, axis=1)
-    return _UNMODELLED * float(np.percentile(np.nanmean(errors, axis=0), 90))
-
-
-def _judged(clips: Sequence[SyncInput], fit: Fit, start: Literal["calibration", "hints"]) -> Solution:
-    model, on_shaft = fit.model, fit.evidence[0].on_shaft
-    used = sorted({own.clip for own in fit.evidence if own.on_shaft == on_shaft})
-    mm_per_px = 1000 / model.px_per_m
-    held_out_px, uncertainty_px = _held_out_px(fit), _uncertainty_px(clips, fit, used)
-    if held_out_px * mm_per_px > (_SHAFT_MISS_MM if on_shaft else _HINTS_MISS_MM):
-        what, cause = (
-            ("shaft", "Did the camera move or zoom while it filmed, or was the video stabilised?")
-            if on_shaft
-            else (
-                "hints",
-                "Check their frame numbers, that left and right are the subject's own, and the trial.",
-            )
-        )
-        raise GolfSwingError(
-            f"no camera fits the {what}: the best misses by {held_out_px:.1f} px "
-            f"({held_out_px * mm_per_px:.0f} mm) in frames that it was not fitted to. {cause}"
-        )
-    limit_px = max(_SHAFT_LIMIT_PX, _SHAFT_LIMIT_MM / mm_per_px) if on_shaft else _HINTS_LIMIT_MM / mm_per_px
-    if uncertainty_px > limit_px:
-        remedy = (
-            "Record another trial with this camera in which the club is waved slowly all round the golfer, "
-            "high and low, near and far. Or calibrate the lens with a board."
-            if on_shaft
-            else "No shaft was found in the pictures. Give more hints, from head to feet, in frames where "
-            "the subject is near and far, or record a trial in which a club with markers is waved about."
-        )
-        raise GolfSwingError(
-            f"the solved camera leaves labels on the body uncertain by {uncertainty_px:.1f} px "
-            f"({uncertainty_px * mm_per_px:.0f} mm), and the limit is {limit_px:.1f} px. {remedy}"
-        )
-    return Solution(
-        camera=model.camera,
-        offsets_s=[model.offset_s(index) if index in used else None for index in range(len(clips))],
-        readout_s=model.readout_s,
-        uncertainty_px=uncertainty_px,
-        uncertainty_mm=uncertainty_px * mm_per_px,
-        held_out_px=held_out_px,
-        evidence="shaft" if on_shaft else "hints",
-        start=start,
-    )
