@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats
+from golfswing.geometry.vectors import unit
 from golfswing.swing.head import club_head, has_swings
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
@@ -25,7 +26,7 @@ def level_line(poses_m: Floats, joint: str, up: ArrayLike, skeleton: Skeleton = 
     line = (
         poses_m[..., skeleton.index(f"left_{joint}"), :] - poses_m[..., skeleton.index(f"right_{joint}"), :]
     )
-    vertical = _unit(up)
+    vertical = unit(up)
     return np.asarray(line - (line * vertical).sum(axis=-1, keepdims=True) * vertical)
 
 
@@ -64,7 +65,7 @@ def x_factor_deg(
 def shaft_direction(poses_m: Floats, skeleton: Skeleton = GOLFPOSE) -> Floats:
     """(F, 3) The unit vector along the shaft, from the hands toward the head."""
     grip, head = _shaft_ends(skeleton)
-    return _unit(poses_m[..., head, :] - poses_m[..., grip, :])
+    return unit(poses_m[..., head, :] - poses_m[..., grip, :])
 
 
 def club_head_speed_mps(poses_m: Floats, times_s: Floats, skeleton: Skeleton = GOLFPOSE) -> Floats:
@@ -84,14 +85,8 @@ def _shaft_ends(skeleton: Skeleton) -> list[int]:
     return [*map(skeleton.index, skeleton.implement)]
 
 
-def _unit(vectors: ArrayLike) -> Floats:
-    array = np.asarray(vectors, np.float64)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(array / np.linalg.norm(array, axis=-1, keepdims=True))
-
-
 def _turn_deg(start: Floats, end: Floats, up: ArrayLike, handedness: Handedness) -> Floats:
     if handedness not in ("right", "left"):
         raise GolfSwingError(f"handedness is 'right' or 'left', not '{handedness}'.")
-    sine, cosine = (np.cross(end, start) * _unit(up)).sum(axis=-1), (start * end).sum(axis=-1)
+    sine, cosine = (np.cross(end, start) * unit(up)).sum(axis=-1), (start * end).sum(axis=-1)
     return np.asarray(np.degrees(np.arctan2(sine if handedness == "right" else -sine, cosine)))

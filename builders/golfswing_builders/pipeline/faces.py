@@ -6,6 +6,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.vectors import unit
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import Skeleton
 
@@ -33,10 +34,10 @@ def head_outlines(
     ray = centre - camera_from_world(camera).inverse().translation_m
     distance = np.linalg.norm(ray, axis=-1)
     placed = (radius <= _LARGEST_M + slack_m) & (distance > 1.5 * radius)
-    across = _unit(np.cross(ray, camera.rotation[1]))
+    across = unit(np.cross(ray, camera.rotation[1]))
     ring = (
         np.cos(_AROUND)[:, None] * across[:, None]
-        + np.sin(_AROUND)[:, None] * _unit(np.cross(ray, across))[:, None]
+        + np.sin(_AROUND)[:, None] * unit(np.cross(ray, across))[:, None]
     )
     # A near ball looks larger than its middle section.
     seen_radius = radius / np.sqrt(1 - np.where(placed, radius / distance, np.nan) ** 2)
@@ -78,7 +79,7 @@ def _head_balls(world_m: Floats, times_s: Floats, skeleton: Skeleton) -> tuple[F
     centre, radius = np.full_like(head, np.nan), np.full(len(head), np.inf)
     for guess, size in (
         (
-            shoulders + _ABOVE_SHOULDERS_M * _unit(shoulders - hips),
+            shoulders + _ABOVE_SHOULDERS_M * unit(shoulders - hips),
             np.where(both == 2, _FROM_TRUNK_M, np.inf),
         ),
         (head, np.where(on_head >= 3, _CENTRED_M, _ANYWHERE_M)),
@@ -93,7 +94,3 @@ def _head_balls(world_m: Floats, times_s: Floats, skeleton: Skeleton) -> tuple[F
         centre[lost] = centre[nearest]
         radius[lost] = radius[nearest] + _HEAD_SPEED_MPS * np.abs(times_s[lost] - times_s[nearest])
     return centre, radius
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))

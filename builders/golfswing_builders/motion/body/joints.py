@@ -4,7 +4,6 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
-from golfswing_builders.motion.filling.capture import lengths
 
 SIDES = ("left", "right")
 
@@ -24,12 +23,6 @@ def joint(track: Track, name: str) -> Floats:
 def middle(track: Track, pair: str) -> Floats:
     """(F, 3): halfway between the left and the right of a `pair` such as "hip"."""
     return (joint(track, f"left_{pair}") + joint(track, f"right_{pair}")) / 2
-
-
-def unit(vectors: Floats) -> Floats:
-    """(..., 3) of length 1, or NaN where there is no direction."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return vectors / lengths(vectors)[..., None]
 
 
 def dot(first: Floats, second: Floats) -> Floats:

@@ -4,8 +4,9 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
+from golfswing.geometry.vectors import unit
 from golfswing_builders.motion.body.bones import RELABEL, body_scale
-from golfswing_builders.motion.body.joints import SIDES, dot, joint, middle, percentile, unit
+from golfswing_builders.motion.body.joints import SIDES, dot, joint, middle, percentile
 from golfswing_builders.motion.filling.capture import lengths
 from golfswing_schemas.errors import GolfSwingError
 

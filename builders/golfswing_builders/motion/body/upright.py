@@ -9,7 +9,8 @@ from golfswing.arrays import Floats
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world
-from golfswing_builders.motion.body.joints import SIDES, joint, middle, percentile, unit
+from golfswing.geometry.vectors import unit
+from golfswing_builders.motion.body.joints import SIDES, joint, middle, percentile
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError

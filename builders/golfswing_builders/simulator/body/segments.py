@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats
+from golfswing.geometry.vectors import unit
 
 #: Each side, with the sign of its y.
 SIDES = (("left", 1.0), ("right", -1.0))
@@ -117,10 +118,6 @@ def turn(axis: Literal["x", "y", "z"], angle_deg: ArrayLike) -> Floats:
     matrix[..., k, j] = np.sin(angle)
     matrix[..., j, k] = -matrix[..., k, j]
     return matrix
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)))
 
 
 def cross(a: Floats, b: Floats) -> Floats:

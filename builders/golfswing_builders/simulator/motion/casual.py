@@ -3,8 +3,9 @@
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.geometry.vectors import unit
 from golfswing_builders.simulator.body.club import Club
-from golfswing_builders.simulator.body.segments import SIDES, Body, Frame, Pose, axes_from, gather, turn, unit
+from golfswing_builders.simulator.body.segments import SIDES, Body, Frame, Pose, axes_from, gather, turn
 from golfswing_builders.simulator.motion.swing import Swing
 
 _BEHIND_M, _ASIDE_M, _LOOP_RADIUS_M = 2.0, 1.9, 0.6

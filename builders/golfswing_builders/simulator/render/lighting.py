@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_builders.simulator.body.segments import cross, unit
+from golfswing.geometry.vectors import unit
+from golfswing_builders.simulator.body.segments import cross
 from golfswing_builders.simulator.render.mesh import Mesh
 from golfswing_builders.simulator.render.viewpoint import Viewpoint
 

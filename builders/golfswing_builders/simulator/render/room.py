@@ -9,8 +9,8 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.vectors import unit
 from golfswing_builders.simulator.body.golfer import Seed
-from golfswing_builders.simulator.body.segments import unit
 from golfswing_builders.simulator.motion.swing import SPOT_M
 from golfswing_builders.simulator.render.lighting import Light
 from golfswing_builders.simulator.render.noise import draw_colour
