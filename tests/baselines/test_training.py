@@ -72,7 +72,8 @@ def test_a_run_leaves_a_model_that_says_where_it_came_from(studio, lifter):
             "yolox",
             ["training.optimizer=nesterov", "training.average_momentum=0.01", "augmentation.mosaic_epochs=1"],
         ),
-        ("mixste", ["network.transformer={depth=2,drop_path=0.5}"]),
+        ("mixste", ["training.optimizer=adamw", "network.transformer={depth=2,drop_path=0.5}"]),
+        ("hrnet", ["training.optimizer=muon"]),
     ],
 )
 def test_a_run_that_is_killed_while_saving_resumes_to_the_same_weights(studio, monkeypatch, model, changes):

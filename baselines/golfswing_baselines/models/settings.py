@@ -48,7 +48,7 @@ class Training(Frozen):
     epoch_samples: PositiveInt | None = None
     #: Validate on this many evenly spread images. Default: all.
     validation_images: PositiveInt | None = None
-    optimizer: Annotated[Literal["sgd", "nesterov", "adam", "adamw"], AnyCase]
+    optimizer: Annotated[Literal["sgd", "nesterov", "adam", "adamw", "muon"], AnyCase]
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat = 0
     #: Whether weight decay also acts on biases, norms and position embeddings.
@@ -74,6 +74,8 @@ class Config(Frozen):
     part: Annotated[str, AnyCase]
     #: A built-in one is written as its name.
     skeleton: Skeleton = GOLFPOSE
+    #: The backbone that training starts from, as `--init` would name it, unless that names other weights.
+    pretrained: str | None = None
     network: Frozen
     augmentation: Frozen
     training: Training

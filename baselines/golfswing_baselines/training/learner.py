@@ -14,6 +14,7 @@ from torch.optim import SGD, Adam, AdamW, Optimizer
 
 from golfswing_baselines.models.base import Batch, Losses, Model
 from golfswing_baselines.models.settings import Training, YoloxSchedule
+from golfswing_baselines.training.muon import Muon
 from golfswing_baselines.weights.checkpoint import Tensors
 
 
@@ -50,18 +51,26 @@ def _yolox_shares(schedule: YoloxSchedule, steps_per_epoch: int) -> list[float]:
 def make_optimizer(model: Model[Any]) -> Optimizer:
     """Each group's `pace` is its share of the learning rate."""
     training: Training = model.config.training
-    groups: dict[tuple[float, bool], list[nn.Parameter]] = defaultdict(list)
+    groups: dict[tuple[float, bool, bool], list[nn.Parameter]] = defaultdict(list)
     for name, parameter in model.network.named_parameters():
         if parameter.requires_grad:
-            decays = training.decay_all or (parameter.ndim > 1 and "pos_embed" not in name)
-            groups[training.layer_decay ** model.depth_below_top(name), decays].append(parameter)
+            is_weight = parameter.ndim > 1 and "pos_embed" not in name
+            pace = training.layer_decay ** model.depth_below_top(name)
+            # A first or last layer is narrow, and Muon would move its rarely used directions like the others.
+            orthogonal = training.optimizer == "muon" and is_weight and min(parameter.shape[:2]) >= 8
+            groups[pace, training.decay_all or is_weight, orthogonal].append(parameter)
     settings = [
-        {"params": parameters, "pace": pace, "weight_decay": training.weight_decay * decays}
-        for (pace, decays), parameters in groups.items()
+        {
+            "params": parameters,
+            "pace": pace,
+            "weight_decay": training.weight_decay * decays,
+            "orthogonal": flag,
+        }
+        for (pace, decays, flag), parameters in groups.items()
     ]
     if training.optimizer in ("sgd", "nesterov"):
         return SGD(settings, momentum=0.9, nesterov=training.optimizer == "nesterov")
-    return (Adam if training.optimizer == "adam" else AdamW)(settings, foreach=True)
+    return {"adam": Adam, "adamw": AdamW, "muon": Muon}[training.optimizer](settings, foreach=True)
 
 
 class Learner:

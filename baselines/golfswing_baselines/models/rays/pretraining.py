@@ -18,7 +18,6 @@ import numpy as np
 import torch
 import typer
 from torch import Tensor
-from torch.optim import AdamW, Muon, Optimizer
 
 from golfswing.arrays import Floats
 from golfswing.files.atomic import new_file
@@ -26,6 +25,7 @@ from golfswing_baselines.config import load_preset
 from golfswing_baselines.devices import choose_device
 from golfswing_baselines.models.rays.lifter import RayConfig, RayLifter, Sighted
 from golfswing_baselines.models.rays.windows import Swings, draw_windows
+from golfswing_baselines.training.muon import Muon
 from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
 from golfswing_baselines.weights.start import start_from
 from golfswing_builders.simulator import training_swing, true_keypoints
@@ -56,24 +56,24 @@ def growing_swings(pool: ProcessPoolExecutor, golfers: int, device: torch.device
         yield swings
 
 
-def make_optimizers(model: RayLifter) -> list[Optimizer]:
+def make_optimizer(model: RayLifter) -> Muon:
     """AdamW, and on a GPU Muon for the transformer's matrices: it needs fewer steps, but dearer ones."""
     inner = [values for values in model.network.blocks.parameters() if values.ndim == 2 and values.is_cuda]
     others = [values for values in model.parameters() if not any(values is one for one in inner)]
-    muon = [Muon(inner, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")] if inner else []
-    return [*muon, AdamW(others, betas=(0.9, 0.98), weight_decay=0)]
+    groups = [{"params": inner, "orthogonal": True, "weight_decay": 0.03}, {"params": others}]
+    return Muon(groups, betas=(0.9, 0.98), weight_decay=0)
 
 
-def learn(model: RayLifter, optimizers: list[Optimizer], batch: Sighted, rate: float) -> dict[str, Tensor]:
+def learn(model: RayLifter, optimizer: Muon, batch: Sighted, rate: float) -> dict[str, Tensor]:
     """Take one step, and return its losses."""
     with torch.autocast(batch.truth.device.type, torch.bfloat16, enabled=batch.truth.is_cuda):
         losses = model.losses(batch)
     model.zero_grad()
     torch.autograd.backward(torch.stack([*losses.values()]).sum())
     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-    for optimizer in optimizers:
-        optimizer.param_groups[0]["lr"] = rate
-        optimizer.step()
+    for group in optimizer.param_groups:
+        group["lr"] = rate
+    optimizer.step()
     return losses
 
 
@@ -100,7 +100,7 @@ def main(
     # A short run leaves noisy weights. Their mean with the start scores better than either.
     taken = model.network.state_dict().items() if start and average else ()
     first = {name: values.clone() for name, values in taken if start and not name.startswith(start.absent)}
-    size, optimizers = model.config.network, make_optimizers(model.to(device))
+    size, optimizer = model.config.network, make_optimizer(model.to(device))
     with new_file(out) as staged, ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         began, steps, reported_s = time.monotonic(), 0, 0.0
         for swings in growing_swings(pool, golfers, device):
@@ -111,7 +111,7 @@ def main(
             clips = torch.randint(len(swings), (_BATCHES_AT_ONCE * batch_size,), device=device)
             drawn = model.sight(draw_windows(swings, clips, size.frames, size.step_s, own_camera=0))
             for batch in drawn.split(batch_size):
-                losses = learn(model, optimizers, batch, rate)
+                losses = learn(model, optimizer, batch, rate)
                 steps += 1
             if spent_s > reported_s + _REPORT_S:
                 reported_s, terms = spent_s, ", ".join(f"{name} {v.item():.4f}" for name, v in losses.items())
