@@ -41,6 +41,11 @@ def preset_path(model: str, preset: str) -> Path:
     return Path(preset)
 
 
+def preset_backbone(model: str, preset: str) -> str | None:
+    """The pretrained backbone that a preset names."""
+    return read_toml(preset_path(model, preset)).get("pretrained")
+
+
 def preset_model(preset: str) -> str | None:
     """The model that a preset's file names."""
     named = None if preset.lower() in PRESETS else read_toml(Path(preset)).get("model")
@@ -59,7 +64,8 @@ def load_preset(
     """A model's configuration from a preset: `small`, `paper` or the path of a TOML file.
 
     The preset's tables `when.PART` and `when.from_scratch` apply on top of it, and then `changes`, each
-    written as "table.key=value". `skeleton` is that of the release to train on; `part` defaults to all of it.
+    written as "table.key=value". `from_scratch` also drops the preset's pretrained backbone. `skeleton` is
+    that of the release to train on; `part` defaults to all of it.
     """
     path, model = preset_path(model, preset), known_name(model)
     data = read_toml(path)
@@ -67,6 +73,8 @@ def load_preset(
         raise GolfSwingError(f"{path} configures {named}, not {model}.")
     data["part"] = str(part or data.get("part", skeleton.whole)).strip().lower()
     data["skeleton"] = skeleton
+    if from_scratch:
+        data.pop("pretrained", None)
     cases = data.pop("when", {})
     if not isinstance(cases, dict) or not all(isinstance(case, dict) for case in cases.values()):
         raise GolfSwingError(f"{path}: `when` must hold tables, such as [when.golfer.training].")

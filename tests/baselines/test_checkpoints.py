@@ -16,7 +16,7 @@ from golfswing_baselines.weights import convert, start
 from golfswing_baselines.weights.checkpoint import expected_shapes, load_checkpoint
 from golfswing_baselines.weights.foreign import read_foreign
 from golfswing_schemas.errors import GolfSwingError
-from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_preset, untrained
+from tests.baselines.tiny import TINY, baseline, checkpoint, refusal, tiny_preset, untrained
 
 
 class Trap:
@@ -153,3 +153,37 @@ def test_a_backbone_from_the_hub_gives_the_features_that_it_gave_there(monkeypat
     assert "rpn_head.rpn_cls" in start.start_from(network, "hf:org/net").absent
     expected = torch.nn.Sequential(*list(resnet.children())[:-2])(images)
     assert torch.allclose(network.backbone(images)[-1], expected, atol=1e-5)
+
+
+def test_a_square_pictures_positions_are_stretched_to_the_crop():
+    network = untrained("vitpose", None, "network.input_px=[64,128]").network
+    rows, columns = torch.meshgrid(torch.arange(16.0), torch.arange(16.0), indexing="ij")
+    positions = torch.zeros(1, 1 + 16 * 16, 32)
+    positions[0, 1:, 0], positions[0, 1:, 1] = rows.flatten(), columns.flatten()
+    tensors = network.backbone.state_dict() | {"pos_embed": positions, "cls_token": torch.zeros(1, 1, 32)}
+    save_file(tensors, "square.safetensors")
+    assert not start.start_from(network, "square.safetensors").resized
+    found = network.backbone.pos_embed.detach().reshape(8, 4, 32)
+    # The middles of 8 rows and 4 columns, among 16. The edges bend the outermost a little.
+    assert torch.allclose(found[..., 0], 0.5 + 2 * torch.arange(8.0)[:, None], atol=0.2)
+    assert torch.allclose(found[..., 1], 1.5 + 4 * torch.arange(4.0), atol=0.2)
+
+
+def test_a_preset_starts_from_its_backbone_unless_told_otherwise(studio, monkeypatch):
+    save_file(untrained("vitpose").network.backbone.state_dict(), "hub.safetensors")
+    asked = []
+    monkeypatch.setattr(start, "hf_hub_download", lambda name, file: asked.append(name) or "hub.safetensors")
+    changes = [
+        f"--set={one}" for one in (*TINY["vitpose"], "training.epoch_samples=2", "training.batch_size=2")
+    ]
+
+    def source(out, *more):
+        baseline("train", "vitpose", "--dataset", studio.folder, "--epochs", 1, *changes, "--out", out, *more)
+        return load_checkpoint(out).origin.source
+
+    assert source("scratch", "--init", "None") is None
+    assert "SHA-256" in source("tuned", "--init", "scratch") and not asked
+    named = load_preset("vitpose", "small").pretrained
+    assert source("default") == named and asked == [named.removeprefix("hf:")]
+    assert source("again", "--preset", "default/config.toml") == named
+    assert source("scratch-again", "--preset", "scratch/config.toml") is None

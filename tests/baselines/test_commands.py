@@ -144,7 +144,7 @@ def test_the_papers_models_take_another_skeleton(studio, model):
     changes = [
         f"--set={change}" for change in (*TINY[model], "training.epoch_samples=2", "training.batch_size=2")
     ]
-    baseline("train", model, "--dataset", folder, "--epochs", 1, *changes)
+    baseline("train", model, "--dataset", folder, "--epochs", 1, "--init", "none", *changes)
     config = load_checkpoint(model).config
     assert (config.skeleton, config.part) == (COCO_17, "person")
     done = baseline("predict", model, "--dataset", folder, "--out", "a.npz")

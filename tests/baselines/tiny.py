@@ -5,7 +5,7 @@ from pathlib import Path
 import tomli_w
 import torch
 
-from golfswing_baselines.config import build_model, load_preset
+from golfswing_baselines.config import build_model, load_preset, preset_backbone
 from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
 from tests.commands import command
 
@@ -37,7 +37,8 @@ _BRIEF = ["training.epochs=2", "training.epoch_samples=4", "training.batch_size=
 
 
 def tiny_config(model, part=None, *changes):
-    return load_preset(model, "small", part, [*TINY[model], *_BRIEF, *changes])
+    from_hub = bool(preset_backbone(model, "small"))
+    return load_preset(model, "small", part, [*TINY[model], *_BRIEF, *changes], from_scratch=from_hub)
 
 
 def tiny_preset(model, *changes):

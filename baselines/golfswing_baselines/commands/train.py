@@ -18,7 +18,7 @@ def train(
         str | None,
         typer.Option(
             help="A checkpoint to fine-tune, a backbone on the Hub as hf:ORG/NAME, or none. "
-            "Default: the weights that the model comes with, if any."
+            "Default: the preset's backbone, or the weights that the model comes with."
         ),
     ] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Default: the preset's.")] = None,
@@ -45,19 +45,19 @@ def train(
     """Train a model on the split train. The same command resumes a run that was stopped."""
     require_extra()
     from golfswing import open_release
-    from golfswing_baselines.config import load_preset, preset_path
+    from golfswing_baselines.config import load_preset, preset_backbone
     from golfswing_baselines.registry import MODELS, known_name
     from golfswing_baselines.training import loop
     from golfswing_baselines.weights.checkpoint import MODEL_FILE, RUNS
 
-    preset_path(model, preset)  # A mistake here need not wait for the data.
-    if init is None and (weights := MODELS[known_name(model)].weights):
-        init = str(weights)
-    elif init and init.lower() == "none":
+    backbone = preset_backbone(model, preset)
+    if init is None and not backbone:
+        init = str(MODELS[known_name(model)].weights or "none")
+    if from_scratch := init is not None and init.lower() == "none":
         init = None
     changes = [*(changes or ()), *([f"training.epochs={epochs}"] if epochs else ())]
     release = open_release(dataset)
-    config = load_preset(model, preset, part, changes, from_scratch=init is None, skeleton=release.skeleton)
+    config = load_preset(model, preset, part, changes, from_scratch=from_scratch, skeleton=release.skeleton)
     out = out or RUNS / config.model
     history = loop.train(
         config,

@@ -29,8 +29,10 @@ class VisionTransformer(nn.Module):
 
     def __init__(self, size_px: tuple[int, int], size: TransformerSize) -> None:
         super().__init__()
-        width, patches = size.width, size_px[0] * size_px[1] // PATCH_PX**2
-        self.pos_embed = nn.Parameter(0.02 * torch.randn(1, patches, width))
+        width = size.width
+        #: Rows and columns of patches.
+        self.grid = (size_px[1] // PATCH_PX, size_px[0] // PATCH_PX)
+        self.pos_embed = nn.Parameter(0.02 * torch.randn(1, self.grid[0] * self.grid[1], width))
         self.patch_embed = named(projection=nn.Conv2d(3, width, PATCH_PX, PATCH_PX, padding=2))
         self.layers = nn.Sequential(*(_Block(width, size.heads, rate) for rate in size.drop_rates))
         self.ln1 = nn.LayerNorm(width, eps=1e-6)

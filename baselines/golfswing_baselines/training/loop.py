@@ -53,6 +53,9 @@ def train(
             f"The configuration is for the skeleton {config.skeleton.name}, and "
             f"{release.manifest.identity} has another. Give load_preset skeleton=release.skeleton."
         )
+    if init:
+        config = config.model_copy(update={"pretrained": None})
+    init = init or config.pretrained
     frames, validation = divide(release, hold_out, keep_last)
     if validation is not None and config.task != "pose3d":
         validation = validation.with_images(training.validation_images)

@@ -1,12 +1,15 @@
 """Fine-tuning's first step: take what fits from other weights, and start the rest anew."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional as F
 
+from golfswing_baselines.networks.vitpose import VisionTransformer
 from golfswing_baselines.weights.checkpoint import (
     MODEL_FILE,
     SUFFIX,
@@ -52,7 +55,8 @@ def start_from(network: nn.Module, init: str) -> Start:
     """`init` is a checkpoint of ours or another program's, or `hf:org/name` for a backbone on the Hub."""
     path = _from_hub(init.removeprefix(HUB)) if init.startswith(HUB) else find_checkpoint(init)
     foreign, own = read_foreign(path), network.state_dict()
-    given = max(foreign.tensors, _as_backbone(foreign.tensors), key=lambda names: len(own.keys() & names))
+    as_backbone = _as_backbone(foreign.tensors, getattr(network, "backbone", None))
+    given = max(foreign.tensors, as_backbone, key=lambda names: len(own.keys() & names))
     resized = {_layer(name) for name in own if name in given and given[name].shape != own[name].shape}
     taken = {name: given[name] for name in own if name in given and _layer(name) not in resized}
 
@@ -62,7 +66,7 @@ def start_from(network: nn.Module, init: str) -> Start:
     if sum(parameters[name].numel() for name in lacking) > 0.25 * sum(parameters[n].numel() for n in trunk):
         raise GolfSwingError(
             f"{init} is of another architecture or size: it has nothing that fits {some(lacking, 3)}. "
-            "Check the model and --preset."
+            "Check the model and --preset, or give --init none to start from random weights."
         )
     network.load_state_dict(taken, strict=False)
     absent = {_layer(name) for name in parameters if name not in given}
@@ -77,16 +81,25 @@ def _layer(name: str) -> str:
     return re.sub(r"\.(weight|bias|running_mean|running_var|num_batches_tracked)$", "", name)
 
 
-def _as_backbone(tensors: Tensors) -> Tensors:
+def _as_backbone(tensors: Tensors, backbone: nn.Module | None) -> Tensors:
     renamed = {}
     for name, tensor in tensors.items():
         for pattern, replacement in _FROM_TIMM.items():
             name = re.sub(pattern, replacement, name)
+        renamed[f"backbone.{name}"] = tensor
+    if isinstance(backbone, VisionTransformer) and {"cls_token", "pos_embed"} <= tensors.keys():
         # A classifier's first position is its class token's.
-        renamed[f"backbone.{name}"] = (
-            tensor[:, 1:] if name == "pos_embed" and "cls_token" in tensors else tensor
-        )
+        renamed["backbone.pos_embed"] = _stretched(tensors["pos_embed"][:, 1:], backbone.grid)
     return renamed
+
+
+def _stretched(positions: Tensor, grid: tuple[int, int]) -> Tensor:
+    """The position embedding (1, patches, width) of a square picture, for these rows and columns."""
+    side = math.isqrt(positions.shape[1])
+    if side**2 != positions.shape[1]:
+        return positions
+    square = positions.float().mT.unflatten(2, (side, side))
+    return F.interpolate(square, grid, mode="bicubic", antialias=True).flatten(2).mT
 
 
 def _origin_of(path: Path) -> Origin:
@@ -101,5 +114,6 @@ def _from_hub(repository: str) -> Path:
         reason = str(error).strip().partition("\n")[0]
         raise GolfSwingError(
             f"{HUB}{repository}: cannot get its {MODEL_FILE} from the Hub ({reason}). Check the name and the "
-            "connection, or download the file and give its path."
+            "connection, or download the file and give its path as --init. With --init none, training "
+            "starts from random weights."
         ) from None
