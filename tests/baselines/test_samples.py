@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from golfswing_baselines.frames import Frames
 from golfswing_baselines.models.lifters.gaps import bridged
 from golfswing_baselines.models.lifters.mixste import on_screen
+from golfswing_baselines.models.poses.dekr import snapped
 from golfswing_baselines.models.poses.heatmaps import decode_msra, decode_udp, gaussians
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import LabelledClip
@@ -126,3 +127,13 @@ def test_gaps_are_bridged_in_time():
     points[1, 0], points[3, 0] = (2, 10), (4, 30)
     assert bridged(points)[:, 0].tolist() == [[2, 10], [2, 10], [3, 20], [4, 30], [4, 30]]
     assert not bridged(points)[:, 1].any()
+
+
+def test_a_regressed_point_snaps_to_the_nearer_heat_of_its_own_map():
+    maps = torch.zeros(2, 20, 30)
+    maps[0, 5, 10:12] = 1
+    maps[0, 15, 25] = 1
+    start = torch.tensor([[[10.5, 8.0], [23.0, 15.0]], [[10.5, 8.0], [23.0, 15.0]]])
+    found = snapped(start, maps, sigma=3)
+    assert torch.allclose(found[0], torch.tensor([[10.5, 5.0], [25.0, 15.0]]), atol=0.01)
+    assert torch.allclose(found[1], start[1])

@@ -1,5 +1,6 @@
 """DEKR as a bottom-up pose model."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
@@ -33,6 +34,8 @@ from golfswing_schemas.base import Frozen
 _LEAST_SCORE, _MOST_POSES = 0.01, 30
 #: A pose whose diagonal is shorter than this many cells is given no centre.
 _LEAST_DIAGONAL = 32**0.5
+#: A cell this warm draws a point halfway to itself.
+_FAINT_HEAT = 0.05
 
 
 class DekrNetwork(Frozen):
@@ -49,6 +52,9 @@ class DekrNetwork(Frozen):
     #: If given, training runs the offset branch only on a square of this many cells about the centre.
     #: Its deformable convolutions take most of the time on a CPU.
     offset_window: PositiveInt | None = None
+    #: For each in turn, a regressed point moves to the heat of its own map within about that many cells.
+    #: Heatmaps become exact much sooner in training than offsets do.
+    snap_sigmas: tuple[PositiveFloat, ...] = ()
     flip_test: bool
 
 
@@ -136,7 +142,7 @@ class DekrPose(BottomUp[DekrConfig]):
             other[:, :, 0] = (STRIDE - 1) / STRIDE - other[:, :, 0]
             maps = (maps + unmirrored(other_maps, [*order, len(order)], shift=True)) / 2
             offsets = (offsets + other) / 2
-        cells, point_scores, centre_scores = _decode(maps[0], offsets[0])
+        cells, point_scores, centre_scores = _decode(maps[0], offsets[0], self.config.network.snap_sigmas)
         kept = distinct_poses(cells, point_scores.mean(axis=1))
         confidence = (point_scores * centre_scores[:, None])[kept]
         points = (STRIDE * cells[kept] - matrix[:2, 2]) / matrix[0, 0]
@@ -144,7 +150,7 @@ class DekrPose(BottomUp[DekrConfig]):
         return Poses(points, np.sqrt(confidence.clip(0)), confidence.mean(axis=1))
 
 
-def _decode(maps: Tensor, offsets: Tensor) -> tuple[Floats, Floats, Floats]:
+def _decode(maps: Tensor, offsets: Tensor, snap_sigmas: Sequence[float]) -> tuple[Floats, Floats, Floats]:
     """At each peak of the centre map: the points (N, K, 2) in cells, their heat (N, K), and its own (N,)."""
     centre = maps[-1]
     peaks = (centre * (F.max_pool2d(centre[None], 5, 1, 2)[0] == centre)).flatten()
@@ -152,9 +158,19 @@ def _decode(maps: Tensor, offsets: Tensor) -> tuple[Floats, Floats, Floats]:
     scores, places = scores[scores > _LEAST_SCORE], places[scores > _LEAST_SCORE]
     height, width = centre.shape
     points = offsets.flatten(2)[..., places].mT + cell_grid(height, width, maps.device).flatten(0, 1)[places]
+    for sigma in snap_sigmas:
+        points = snapped(points, maps[:-1], sigma)
     where = 2 * points / points.new_tensor([width - 1, height - 1]) - 1
     heat = F.grid_sample(maps[:-1, None], where[:, None], padding_mode="border", align_corners=False)
     return to_numpy(points.transpose(0, 1)), to_numpy(heat[:, 0, 0].T), to_numpy(scores)
+
+
+def snapped(points: Tensor, maps: Tensor, sigma: float) -> Tensor:
+    """Points (K, N, 2), each moved to the middle of any heat near it in its map (K, H, W)."""
+    height, width = maps.shape[1:]
+    weights = gaussians(points, (height, width), sigma, exact=True) * maps[:, None].clamp(min=0) ** 2
+    moments = weights.flatten(2) @ cell_grid(height, width, maps.device).flatten(0, 1)
+    return (moments + _FAINT_HEAT**2 * points) / (weights.sum(dim=(2, 3))[..., None] + _FAINT_HEAT**2)
 
 
 def distinct_poses(points: Floats, scores: Floats) -> list[int]:
