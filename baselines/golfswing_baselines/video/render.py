@@ -106,7 +106,7 @@ def _view(pose: Floats, found: Mask, across: int, height: int, title: str) -> By
 
 def _write(picture: Bytes, text: str, down: float, colour: tuple[int, ...]) -> None:
     height = len(picture)
-    place = (height // 40, round(down * height))
-    for shift, ink in ((1, (0, 0, 0)), (0, colour)):
-        origin = (place[0] + shift, place[1] + shift)
-        cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, height / 800, ink, 1, cv2.LINE_AA)
+    x, y, font = height // 40, round(down * height), cv2.FONT_HERSHEY_SIMPLEX
+    (width, rise), fall = cv2.getTextSize(text, font, height / 800, 1)
+    picture[max(y - rise - 2, 0) : y + fall + 2, max(x - 4, 0) : x + width + 4] //= 3  # Legible on sky.
+    cv2.putText(picture, text, (x, y), font, height / 800, colour, 1, cv2.LINE_AA)

@@ -46,8 +46,9 @@ class Start:
 
     def __str__(self) -> str:
         lines = [f"Took {self.taken:,} tensors from {self.source}."]
-        for why, layers in (("its size changes", self.resized), ("the source lacks it", self.absent)):
-            lines += [f"  Starts anew, as {why}: {layer}" for layer in layers]
+        lines += [f"  Starts anew, as its size changes: {layer}" for layer in self.resized]
+        if parts := sorted({".".join(layer.split(".")[:2]) for layer in self.absent}):
+            lines.append(f"  Layers that the source lacks start anew, in: {', '.join(parts)}")
         return "\n".join(lines)
 
 
