@@ -1,10 +1,8 @@
 """Whether each of the paper's models can learn: it must fit 32 simulated frames that it is then scored on.
 
-    python -m benchmarks.baselines_fit FOLDER --make     # a release of those frames
-    python -m benchmarks.baselines_fit FOLDER MODEL…     # the small presets, with no augmentation
-    python -m benchmarks.baselines_fit FOLDER MODEL… --paper --steps 20    # only some steps, at full size
-
-It is meant for a GPU.
+python -m benchmarks.baselines_fit FOLDER --make     # a release of those frames
+python -m benchmarks.baselines_fit FOLDER MODEL…     # the small presets, with no augmentation
+python -m benchmarks.baselines_fit FOLDER MODEL… --paper --steps 20    # only some steps, at full size
 """
 
 import argparse
@@ -62,13 +60,14 @@ def make(folder):
 def fit(release, model, steps, paper):
     changes = ["training.epochs=2", "training.warmup_steps=5"]
     if not paper:
-        changes = ["training.epochs=2", "training.batch_size=8", "augmentation.flip=0"]
+        changes = ["training.epochs=2", "training.batch_size=8", "training.warmup_steps=20"]
+        changes += ["augmentation.flip=0"]
         changes += [f"augmentation.{change}" for change in PLAIN[model]]
         changes += [] if model in ("yolox", "faster-rcnn") else ["network.flip_test=false"]
     preset = "paper" if paper else "small"
     samples = load_preset(model, preset, None, changes).training.batch_size * steps // 2
     config = load_preset(
-        model, preset, None, [*changes, f"training.epoch_samples={samples}"], from_scratch=True
+        model, preset, None, [*changes, f"training.epoch_samples={samples}"], from_scratch=paper
     )
     began, frames = time.monotonic(), Frames.of(release, "train")
     with tempfile.TemporaryDirectory() as run:
@@ -89,7 +88,7 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="*")
     parser.add_argument("--make", action="store_true")
     parser.add_argument("--paper", action="store_true")
-    parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--steps", type=int, default=300)
     given = parser.parse_args()
     if given.make:
         make(given.folder)

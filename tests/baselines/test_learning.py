@@ -36,6 +36,7 @@ def test_a_model_fits_a_few_samples(model, tmp_path):
         "epochs=1",
         "batch_size=3",
         f"epoch_samples={3 * steps}",
+        "optimizer=adamw",
         "learning_rate=0.01",
         "warmup_steps=10",
     ]

@@ -18,7 +18,7 @@ TINY = {
         "network.pyramid_width=8",
         "network.hidden_width=32",
     ],
-    "hrnet": ["network.input_px=[64,64]", _TRUNK, "network.backbone.width=16"],
+    "hrnet": ["network.input_px=[64,64]", "network.coding=msra", _TRUNK, "network.backbone.width=16"],
     "vitpose": [
         "network.input_px=[64,64]",
         "network.backbone={width=32,depth=1,heads=2}",

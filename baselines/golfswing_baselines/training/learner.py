@@ -70,7 +70,8 @@ def make_optimizer(model: Model[Any]) -> Optimizer:
     ]
     if training.optimizer in ("sgd", "nesterov"):
         return SGD(settings, momentum=0.9, nesterov=training.optimizer == "nesterov")
-    return {"adam": Adam, "adamw": AdamW, "muon": Muon}[training.optimizer](settings, foreach=True)
+    kinds: dict[str, type[Adam]] = {"adam": Adam, "adamw": AdamW, "muon": Muon}
+    return kinds[training.optimizer](settings, foreach=True)
 
 
 class Learner:

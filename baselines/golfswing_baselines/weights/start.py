@@ -99,7 +99,7 @@ def _stretched(positions: Tensor, grid: tuple[int, int]) -> Tensor:
     side = math.isqrt(positions.shape[1])
     if side**2 != positions.shape[1]:
         return positions
-    square = positions.float().mT.unflatten(2, (side, side))
+    square = positions.float().mT.reshape(1, -1, side, side)
     return F.interpolate(square, grid, mode="bicubic", antialias=True).flatten(2).mT
 
 

@@ -60,8 +60,8 @@ def make_optimizer(model: RayLifter) -> Muon:
     """AdamW, and on a GPU Muon for the transformer's matrices: it needs fewer steps, but dearer ones."""
     inner = [values for values in model.network.blocks.parameters() if values.ndim == 2 and values.is_cuda]
     others = [values for values in model.parameters() if not any(values is one for one in inner)]
-    groups = [{"params": inner, "orthogonal": True, "weight_decay": 0.03}, {"params": others}]
-    return Muon(groups, betas=(0.9, 0.98), weight_decay=0)
+    matrices = {"params": inner, "orthogonal": True, "weight_decay": 0.03}
+    return Muon([matrices, {"params": others}], betas=(0.9, 0.98), weight_decay=0)
 
 
 def learn(model: RayLifter, optimizer: Muon, batch: Sighted, rate: float) -> dict[str, Tensor]:
