@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import takewhile
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -60,7 +60,7 @@ def make_optimizer(model: RayLifter) -> Muon:
     """AdamW, and on a GPU Muon for the transformer's matrices: it needs fewer steps, but dearer ones."""
     inner = [values for values in model.network.blocks.parameters() if values.ndim == 2 and values.is_cuda]
     others = [values for values in model.parameters() if not any(values is one for one in inner)]
-    matrices = {"params": inner, "orthogonal": True, "weight_decay": 0.03}
+    matrices: dict[str, Any] = {"params": inner, "orthogonal": True, "weight_decay": 0.03}
     return Muon([matrices, {"params": others}], betas=(0.9, 0.98), weight_decay=0)
 
 
