@@ -51,10 +51,9 @@ def train(
     from golfswing_baselines.weights.checkpoint import MODEL_FILE, RUNS
 
     backbone = preset_backbone(model, preset)
-    if init is None and not backbone:
-        init = str(MODELS[known_name(model)].weights or "none")
-    if from_scratch := init is not None and init.lower() == "none":
-        init = None
+    if init is None and not backbone and (weights := MODELS[known_name(model)].weights):
+        init = str(weights)
+    from_scratch = not backbone if init is None else init.lower() == "none"
     changes = [*(changes or ()), *([f"training.epochs={epochs}"] if epochs else ())]
     release = open_release(dataset)
     config = load_preset(model, preset, part, changes, from_scratch=from_scratch, skeleton=release.skeleton)
@@ -63,7 +62,7 @@ def train(
         config,
         release,
         out,
-        init=init,
+        init=None if from_scratch else init,
         seed=seed,
         hold_out=[name.strip() for names in hold_out or () for name in names.split(",") if name.strip()],
         keep_last=keep_last,

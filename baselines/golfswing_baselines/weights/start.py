@@ -9,7 +9,6 @@ from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from golfswing_baselines.networks.vitpose import VisionTransformer
 from golfswing_baselines.weights.checkpoint import (
     MODEL_FILE,
     SUFFIX,
@@ -88,9 +87,10 @@ def _as_backbone(tensors: Tensors, backbone: nn.Module | None) -> Tensors:
         for pattern, replacement in _FROM_TIMM.items():
             name = re.sub(pattern, replacement, name)
         renamed[f"backbone.{name}"] = tensor
-    if isinstance(backbone, VisionTransformer) and {"cls_token", "pos_embed"} <= tensors.keys():
+    grid = getattr(backbone, "grid", None)  # A vision transformer's.
+    if grid and {"cls_token", "pos_embed"} <= tensors.keys():
         # A classifier's first position is its class token's.
-        renamed["backbone.pos_embed"] = _stretched(tensors["pos_embed"][:, 1:], backbone.grid)
+        renamed["backbone.pos_embed"] = _stretched(tensors["pos_embed"][:, 1:], grid)
     return renamed
 
 
