@@ -9,6 +9,7 @@ from torch import Tensor
 
 from golfswing_baselines.mobile.maps import Targets, losses
 from golfswing_baselines.mobile.network import PoseNetwork, fold_norms
+from golfswing_baselines.training.muon import orthogonalised
 
 #: The published layers learn at this share of the rate, to keep what they know of real pictures.
 _PUBLISHED_PACE = {"matrices": 0.7, "others": 0.27}
@@ -19,10 +20,7 @@ _EARLY_STAGES = 3
 
 
 class Muon:
-    """Jordan and others' optimiser: momentum, with each matrix's step made orthogonal.
-
-    PyTorch's takes no convolutions, and works in bf16, which most CPUs are slow at.
-    """
+    """Muon with the step size and the four iterations that made the shipped weights."""
 
     def __init__(self, paces: dict[Tensor, float]) -> None:
         self.paces = paces
@@ -33,13 +31,8 @@ class Muon:
         for weight, momentum in self.momenta.items():
             if weight.grad is not None:
                 x = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9).reshape(len(weight), -1)
-                tall = len(x) > x.shape[1]
-                x = (x.T if tall else x) / (x.norm() + 1e-9)
-                for _ in range(4):  # Newton and Schulz's iteration.
-                    gram = x @ x.T
-                    x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
                 size = rate * self.paces[weight] * 0.25 * max(x.shape) ** 0.5
-                weight.sub_((x.T if tall else x).reshape(weight.shape), alpha=size)
+                weight.sub_(orthogonalised(x, iterations=4).reshape(weight.shape), alpha=size)
 
 
 def _optimisers(network: PoseNetwork) -> tuple[Muon, torch.optim.Adam]:

@@ -11,21 +11,21 @@ from torch.optim import AdamW
 
 _MOMENTUM = 0.9
 #: Of the Newton–Schulz iteration. They push small singular values up fast, and leave all near 1.
-_COEFFICIENTS, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
+_COEFFICIENTS = (3.4445, -4.7750, 2.0315)
 #: The root mean square of a step, over the rate. It is about AdamW's, so that one rate serves both.
 _STEP_SIZE = 0.2
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
+def orthogonalised(matrix: Tensor, iterations: int = 5) -> Tensor:
     """The matrix with the same singular vectors, and singular values near 1."""
     if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+        return orthogonalised(matrix.T, iterations).T
     a, b, c = _COEFFICIENTS
     matrix = matrix / matrix.norm().clamp(min=1e-20)
     # Each iteration multiplies from the left, so all but the last product stay as small as the short side.
     gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
     whole = identity
-    for left in reversed(range(_ITERATIONS)):
+    for left in reversed(range(iterations)):
         factor = torch.addmm(a * identity + b * gram, gram, gram, alpha=c)
         whole = factor @ whole
         gram = factor @ gram @ factor if left else gram
