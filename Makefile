@@ -36,7 +36,7 @@ schemas: .venv/installed
 ray-lifter: .venv/installed
 	mkdir -p runs
 	git show 80fd9ac:baselines/golfswing_baselines/weights/ray-lifter.safetensors > runs/first-stage.safetensors
-	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.models.rays.pretraining runs/ray-lifter.safetensors \
+	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.models.ray_lifter.training.pretraining runs/ray-lifter.safetensors \
 		--init runs/first-stage.safetensors --average --minutes 7 --golfers 600 --batch-size 32 --learning-rate 0.0005
 	mv runs/ray-lifter.safetensors baselines/golfswing_baselines/weights/
 
@@ -50,7 +50,7 @@ mobile-pose: .venv/installed
 	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.pretraining runs/pretraining/real.safetensors --minutes 50 \
 		--start runs/pretraining/simulated.safetensors --first-golfer 100000 \
 		--photos $(PHOTOS) --bodies runs/pretraining/bodies.json
-	.venv/bin/python -m golfswing_baselines.pretraining.ship real runs/pretraining/real.safetensors
+	.venv/bin/python -m golfswing_baselines.models.mobile_pose.training.ship real runs/pretraining/real.safetensors
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from golfswing import open_release
-from golfswing_baselines.config import load_preset
-from golfswing_baselines.devices import choose_device
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.prediction import predict
-from golfswing_baselines.scoring import METRICS, measure
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.inference.devices import choose_device
+from golfswing_baselines.inference.prediction import predict
+from golfswing_baselines.inference.scoring import METRICS, measure
+from golfswing_baselines.models.config import load_preset
 from golfswing_baselines.training.loop import train
-from golfswing_baselines.weights.checkpoint import load_checkpoint
 
 SCENE = ["zoom=1", "shift=0", "colour=none", "redraw_boxes=false"]
 CROP = ["scale=0", "shift=0", "rotation_deg=0", "colour=none"]

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from golfswing.cli.console import print_table
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import concatenate, from_table
-from golfswing_baselines.cli import app
+from golfswing_baselines.cli.app import app
 from golfswing_builders.simulator.rig import studio_cameras
 
 

@@ -13,12 +13,12 @@ from golfswing import open_release
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
 from golfswing.viewpoints import RandomViewpoints
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.models.rays.lifter import RayLifter
-from golfswing_baselines.parts import CLUB
-from golfswing_baselines.prediction import lifted_spans
-from golfswing_baselines.view import calibrated_view, clip_camera, frame_rate
-from golfswing_baselines.weights.checkpoint import load_checkpoint
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.parts import CLUB
+from golfswing_baselines.data.view import calibrated_view, clip_camera, frame_rate
+from golfswing_baselines.inference.prediction import lifted_spans
+from golfswing_baselines.models.ray_lifter.model import RayLifter
 from golfswing_eval import score
 from golfswing_schemas.skeleton import GOLFPOSE
 

@@ -7,8 +7,8 @@ import os
 import sys
 from pathlib import Path
 
-from golfswing_baselines.models.rays.lifter import RayLifter
-from golfswing_baselines.weights.checkpoint import load_checkpoint
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.models.ray_lifter.model import RayLifter
 from tests.baselines.real_swings import cmu_track, errors_mm, ring_of_cameras, studio_track
 
 

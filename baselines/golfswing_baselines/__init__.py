@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING
 from golfswing.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from golfswing_baselines.config import load_preset
-    from golfswing_baselines.frames import Frames
-    from golfswing_baselines.prediction import predict
+    from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+    from golfswing_baselines.data.frames import Frames
+    from golfswing_baselines.inference.prediction import predict
+    from golfswing_baselines.models.config import load_preset
     from golfswing_baselines.training.loop import train
     from golfswing_baselines.video.pipeline import Estimate, estimate
     from golfswing_baselines.video.swings import Swing
-    from golfswing_baselines.weights.checkpoint import load_checkpoint
 
 __all__ = ["Estimate", "Frames", "Swing", "estimate", "load_checkpoint", "load_preset", "predict", "train"]
 
 _HOMES = {
     "Estimate": ".video.pipeline",
-    "Frames": ".frames",
+    "Frames": ".data.frames",
     "Swing": ".video.swings",
     "estimate": ".video.pipeline",
-    "load_checkpoint": ".weights.checkpoint",
-    "load_preset": ".config",
-    "predict": ".prediction",
+    "load_checkpoint": ".checkpoints.checkpoint",
+    "load_preset": ".models.config",
+    "predict": ".inference.prediction",
     "train": ".training.loop",
 }
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -6,7 +6,7 @@ import numpy as np
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
-from golfswing_baselines.view import calibrated_view
+from golfswing_baselines.data.view import calibrated_view
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion

@@ -14,10 +14,10 @@ import torch
 
 from golfswing.torch.common import as_sample
 from golfswing.view.drawing import decode_image
-from golfswing_baselines.config import build_model, load_preset
 from golfswing_baselines.models.base import BottomUp, Detector
-from golfswing_baselines.models.poses.crops import crop_sample
-from golfswing_baselines.models.poses.dekr import square_sample
+from golfswing_baselines.models.config import build_model, load_preset
+from golfswing_baselines.models.dekr.model import square_sample
+from golfswing_baselines.models.shared.crops import crop_sample
 
 DATA = Path(__file__).parent / "data"
 #: x1, y1, x2, y2. The second reaches past the frame's edge.

@@ -5,12 +5,12 @@ import pytest
 import torch
 from torchvision.ops import deform_conv2d
 
-from golfswing_baselines.config import PRESETS, build_model, load_preset
-from golfswing_baselines.networks.dekr import _AdaptiveBlock
-from golfswing_baselines.networks.layers import SelfAttention, TransformerSize
-from golfswing_baselines.networks.mixste import MixSTE
-from golfswing_baselines.registry import MODELS
-from golfswing_baselines.weights.checkpoint import shapes_of
+from golfswing_baselines.checkpoints.checkpoint import shapes_of
+from golfswing_baselines.models.config import PRESETS, build_model, load_preset
+from golfswing_baselines.models.dekr.network import _AdaptiveBlock
+from golfswing_baselines.models.mixste.network import MixSTE
+from golfswing_baselines.models.registry import MODELS
+from golfswing_baselines.models.shared.layers import SelfAttention, TransformerSize
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines import seeded
 
@@ -46,7 +46,7 @@ def test_paper_presets_have_exactly_the_authors_tensors(reference, model, part, 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_preset_is_valid_for_every_part(model):
-    for preset in PRESETS if MODELS[model].in_paper else ["small"]:
+    for preset in PRESETS if not MODELS[model].shipped else ["small"]:
         for part in MODELS[model].parts(GOLFPOSE):
             assert load_preset(model, preset, part, from_scratch=True).part == part
 

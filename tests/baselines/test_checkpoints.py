@@ -11,10 +11,10 @@ import torch
 import torchvision
 from safetensors.torch import save_file
 
-from golfswing_baselines.config import build_model, load_preset
-from golfswing_baselines.weights import convert, start
-from golfswing_baselines.weights.checkpoint import expected_shapes, load_checkpoint
-from golfswing_baselines.weights.foreign import read_foreign
+from golfswing_baselines.checkpoints import convert, start
+from golfswing_baselines.checkpoints.checkpoint import expected_shapes, load_checkpoint
+from golfswing_baselines.checkpoints.foreign import read_foreign
+from golfswing_baselines.models.config import build_model, load_preset
 from golfswing_schemas.errors import GolfSwingError
 from tests.baselines.tiny import TINY, baseline, checkpoint, refusal, tiny_preset, untrained
 

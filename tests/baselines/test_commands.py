@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golfswing_baselines.chaining import read_boxes
-from golfswing_baselines.commands import shared
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.parts import Target
-from golfswing_baselines.registry import MODELS
-from golfswing_baselines.weights import reproduction
-from golfswing_baselines.weights.checkpoint import load_checkpoint
+from golfswing_baselines.checkpoints import reproduction
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.cli import options as shared
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.parts import Target
+from golfswing_baselines.inference.chaining import read_boxes
+from golfswing_baselines.models.registry import MODELS
 from golfswing_builders import import_release
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE
 from tests.baselines.figures import figure_clip
@@ -37,7 +37,7 @@ def save_points(name, labels, points, scores=1.0):
 
 def test_help_and_list_import_nothing_heavy():
     script = (
-        "import sys; from golfswing_baselines.cli import app\n"
+        "import sys; from golfswing_baselines.cli.app import app\n"
         "for words in (['--help'], ['train', '--help'], ['list']): app(words, standalone_mode=False)\n"
         "print({'torch', 'numpy', 'pyarrow', 'cv2'} & set(sys.modules))"
     )

@@ -2,11 +2,11 @@
 
 import pytest
 
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.prediction import predict
-from golfswing_baselines.scoring import measure
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.inference.prediction import predict
+from golfswing_baselines.inference.scoring import measure
 from golfswing_baselines.training.loop import train
-from golfswing_baselines.weights.checkpoint import load_checkpoint
 from tests.baselines.figures import figure_clip
 from tests.baselines.tiny import tiny_config
 from tests.releases import make_release

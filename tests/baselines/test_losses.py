@@ -6,9 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_baselines.config import build_model, load_preset
-from golfswing_baselines.models.detectors.anchors import BACKGROUND, IGNORED, match
-from golfswing_baselines.models.lifters.mixste import lifting_losses
+from golfswing_baselines.models.config import build_model, load_preset
+from golfswing_baselines.models.faster_rcnn.anchors import BACKGROUND, IGNORED, match
+from golfswing_baselines.models.mixste.model import lifting_losses
 from golfswing_baselines.training.learner import learning_rate, make_optimizer
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.tiny import untrained

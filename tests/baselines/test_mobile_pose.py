@@ -12,12 +12,12 @@ from torchvision.models import mobilenet_v3_large
 
 import golfswing_baselines
 from golfswing.geometry.projection import project
-from golfswing_baselines.mobile.framing import cut, to_picture
-from golfswing_baselines.mobile.maps import Targets, losses, peaks
-from golfswing_baselines.mobile.network import Maps, MobileNet, fold_norms
-from golfswing_baselines.pretraining.damage import damaged
-from golfswing_baselines.pretraining.scenes import mirrored, simulated_scenes
-from golfswing_baselines.registry import MODELS
+from golfswing_baselines.models.mobile_pose.framing import cut, to_picture
+from golfswing_baselines.models.mobile_pose.maps import Targets, losses, peaks
+from golfswing_baselines.models.mobile_pose.network import Maps, MobileNet, fold_norms
+from golfswing_baselines.models.mobile_pose.training.augmentation import damaged
+from golfswing_baselines.models.mobile_pose.training.scenes import mirrored, simulated_scenes
+from golfswing_baselines.models.registry import shipped_weights
 from golfswing_builders.simulator import (
     draw_golfer,
     draw_swing,
@@ -108,7 +108,7 @@ def test_labels_follow_the_golfer_through_every_framing_and_a_mirror_swaps_sides
 
 
 def test_the_shipped_weights_are_under_10_mb_and_credit_the_photographs():
-    assert MODELS["mobile-pose"].weights.stat().st_size < 10**7
+    assert shipped_weights("mobile-pose").stat().st_size < 10**7
     assert "Tidbury" in str(golfswing_baselines.load_checkpoint("mobile-pose"))
 
 

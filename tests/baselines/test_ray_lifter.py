@@ -9,13 +9,13 @@ import pytest
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.prediction import predict
-from golfswing_baselines.registry import MODELS
-from golfswing_baselines.scoring import measure
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.view import calibrated_view
+from golfswing_baselines.inference.prediction import predict
+from golfswing_baselines.inference.scoring import measure
+from golfswing_baselines.models.registry import shipped_weights
 from golfswing_baselines.training.loop import train
-from golfswing_baselines.view import calibrated_view
-from golfswing_baselines.weights.checkpoint import load_checkpoint
 from golfswing_schemas.camera import FisheyeLens
 from golfswing_schemas.skeleton import COCO_17
 from tests.baselines.real_swings import errors_mm, ring_of_cameras, studio_track
@@ -24,7 +24,7 @@ from tests.baselines.tiny import baseline, refusal, tiny_config
 from tests.commands import command
 from tests.releases import CAMERAS, make_clip, make_release
 
-SHIPPED = MODELS["ray-lifter"].weights
+SHIPPED = shipped_weights("ray-lifter")
 SIDE = CAMERAS["side"]
 
 

@@ -9,17 +9,17 @@ from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.transform import camera_from_world
-from golfswing_baselines.models.lifters.gaps import bridged, bridged_within
-from golfswing_baselines.models.rays.bodies import varied
-from golfswing_baselines.models.rays.clips import floor_gain, interleaved_windows
-from golfswing_baselines.models.rays.facing import RADIUS_M, face
-from golfswing_baselines.models.rays.lengths import keep_lengths
-from golfswing_baselines.models.rays.pace import motion_fps
-from golfswing_baselines.models.rays.sides import unswapped
-from golfswing_baselines.models.rays.sightings import sighted
-from golfswing_baselines.models.rays.smoothing import jitter, low_pass
-from golfswing_baselines.models.rays.windows import Swings, draw_windows
-from golfswing_baselines.view import View, frame_rate
+from golfswing_baselines.data.gaps import bridged, bridged_within
+from golfswing_baselines.data.view import View, frame_rate
+from golfswing_baselines.models.ray_lifter.clips import floor_gain, interleaved_windows
+from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, face
+from golfswing_baselines.models.ray_lifter.lengths import keep_lengths
+from golfswing_baselines.models.ray_lifter.pace import motion_fps
+from golfswing_baselines.models.ray_lifter.sides import unswapped
+from golfswing_baselines.models.ray_lifter.smoothing import jitter, low_pass
+from golfswing_baselines.models.ray_lifter.training.bodies import varied
+from golfswing_baselines.models.ray_lifter.training.noise import sighted
+from golfswing_baselines.models.ray_lifter.training.windows import Swings, draw_windows
 from tests.baselines.swings import mean_error_mm, swing_points
 from tests.releases import CAMERAS
 

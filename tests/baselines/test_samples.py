@@ -6,11 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.models.lifters.gaps import bridged
-from golfswing_baselines.models.lifters.mixste import on_screen
-from golfswing_baselines.models.poses.dekr import snapped
-from golfswing_baselines.models.poses.heatmaps import decode_msra, decode_udp, gaussians
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.gaps import bridged
+from golfswing_baselines.models.dekr.model import snapped
+from golfswing_baselines.models.mixste.model import on_screen
+from golfswing_baselines.models.shared.heatmaps import decode_msra, decode_udp, gaussians
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.skeleton import GOLFPOSE

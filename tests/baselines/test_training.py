@@ -16,10 +16,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golfswing.store.release import Release
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint, read_tensors
 from golfswing_baselines.training import loop
 from golfswing_baselines.training.epochs import epoch_batches
 from golfswing_baselines.training.folder import RunFolder
-from golfswing_baselines.weights.checkpoint import load_checkpoint, read_tensors
 from tests.baselines.figures import figure_clip
 from tests.baselines.tiny import baseline, refusal, tiny_config, tiny_preset
 from tests.releases import make_release

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from golfswing.geometry.projection import project, unproject
 from golfswing.geometry.transform import camera_from_world
-from golfswing_baselines.frames import Frames
-from golfswing_baselines.models.lifters.triangulation import meeting_points, triangulate
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.models.triangulation import meeting_points, triangulate
 from golfswing_eval import evaluate
 from tests.baselines.swings import swing_clip, swing_points
 from tests.baselines.tiny import baseline, refusal

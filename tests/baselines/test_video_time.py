@@ -12,7 +12,7 @@ from golfswing.geometry.track import Provenance, Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.posefiles import LAYOUTS
 from golfswing.swing import find_swings as mocap_swings
-from golfswing_baselines.mobile.finding import Sighting
+from golfswing_baselines.models.mobile_pose.finding import Sighting
 from golfswing_baselines.video.lifting import inferable, projected
 from golfswing_baselines.video.steadying import steadied
 from golfswing_baselines.video.swings import find_swings

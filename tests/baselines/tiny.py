@@ -5,8 +5,8 @@ from pathlib import Path
 import tomli_w
 import torch
 
-from golfswing_baselines.config import build_model, load_preset, preset_backbone
-from golfswing_baselines.weights.checkpoint import Origin, save_checkpoint
+from golfswing_baselines.checkpoints.checkpoint import Origin, save_checkpoint
+from golfswing_baselines.models.config import build_model, load_preset, preset_backbone
 from tests.commands import command
 
 _TRUNK = "network.backbone={stem=8,width=8,blocks=1,exchanges=[1,1,1]}"

@@ -1,1 +1,1 @@
-"""Each network with its input, its losses and its decoding."""
+"""One folder for each model: its network, loss, decoding, presets and weights. `registry` lists them."""

@@ -13,9 +13,9 @@ from torch.utils.data import default_collate
 
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.torch.common import Sample
-from golfswing_baselines.frames import Examples, Frames
+from golfswing_baselines.data.frames import Examples, Frames
+from golfswing_baselines.data.view import View
 from golfswing_baselines.models.settings import Config
-from golfswing_baselines.view import View
 
 C = TypeVar("C", bound=Config)
 Batch = dict[str, Any]

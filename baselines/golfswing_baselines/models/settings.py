@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from golfswing_baselines.parts import Target
-from golfswing_baselines.registry import MODELS
+from golfswing_baselines.data.parts import Target
+from golfswing_baselines.models.registry import MODELS
 from golfswing_eval import Task
 from golfswing_schemas.base import AnyCase, Frozen
 from golfswing_schemas.skeleton import GOLFPOSE, SKELETONS, Skeleton
@@ -100,7 +100,7 @@ class Config(Frozen):
 
     @model_validator(mode="after")
     def _check_part(self) -> Self:
-        if MODELS[self.model].golf_only and self.skeleton != GOLFPOSE:
+        if MODELS[self.model].shipped and self.skeleton != GOLFPOSE:
             raise ValueError(
                 f"{self.model} knows only the skeleton golfpose, not {self.skeleton.name}. "
                 "The paper's models take any skeleton."

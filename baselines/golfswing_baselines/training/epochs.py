@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
-from golfswing_baselines.frames import Frames
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.inference.prediction import with_progress
 from golfswing_baselines.models.base import Batch
 from golfswing_baselines.models.settings import Training
-from golfswing_baselines.prediction import with_progress
 from golfswing_baselines.training.learner import Learner
 from golfswing_schemas.errors import GolfSwingError
 

@@ -14,10 +14,7 @@ from filelock import FileLock, Timeout
 from golfswing.cli.console import tell
 from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_json, write_text
-from golfswing_baselines.config import parse_config
-from golfswing_baselines.models.settings import Config
-from golfswing_baselines.training.history import Epoch, draw_curves, write_table
-from golfswing_baselines.weights.checkpoint import (
+from golfswing_baselines.checkpoints.checkpoint import (
     MODEL_FILE,
     Origin,
     Tensors,
@@ -25,6 +22,9 @@ from golfswing_baselines.weights.checkpoint import (
     save_checkpoint,
     write_tensors,
 )
+from golfswing_baselines.models.config import parse_config
+from golfswing_baselines.models.settings import Config
+from golfswing_baselines.training.history import Epoch, draw_curves, write_table
 from golfswing_schemas.errors import GolfSwingError
 
 _SETTINGS, _STATE, _LOCK = "run.json", "resume.safetensors", ".lock"

@@ -12,10 +12,10 @@ from accelerate.utils import send_to_device
 from torch import nn
 from torch.optim import SGD, Adam, AdamW, Optimizer
 
+from golfswing_baselines.checkpoints.checkpoint import Tensors
 from golfswing_baselines.models.base import Batch, Losses, Model
 from golfswing_baselines.models.settings import Training, YoloxSchedule
 from golfswing_baselines.training.muon import Muon
-from golfswing_baselines.weights.checkpoint import Tensors
 
 
 def learning_rate(training: Training, step: int, steps_per_epoch: int) -> float:

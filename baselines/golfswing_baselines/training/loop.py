@@ -11,21 +11,21 @@ from accelerate.utils import broadcast_object_list
 
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
-from golfswing_baselines.config import build_model
-from golfswing_baselines.devices import accelerated
-from golfswing_baselines.frames import Frames
+from golfswing_baselines.checkpoints.checkpoint import Origin
+from golfswing_baselines.checkpoints.start import start_from
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.parts import COCO
+from golfswing_baselines.inference.devices import accelerated
+from golfswing_baselines.inference.prediction import predict
+from golfswing_baselines.inference.scoring import METRICS, is_better, measure
 from golfswing_baselines.models.base import Model
+from golfswing_baselines.models.config import build_model
 from golfswing_baselines.models.settings import Config
-from golfswing_baselines.parts import COCO
-from golfswing_baselines.prediction import predict
-from golfswing_baselines.scoring import METRICS, is_better, measure
 from golfswing_baselines.training.epochs import run_epoch
 from golfswing_baselines.training.folder import claim_folder
 from golfswing_baselines.training.history import Epoch
 from golfswing_baselines.training.learner import Learner
 from golfswing_baselines.training.subjects import divide
-from golfswing_baselines.weights.checkpoint import Origin
-from golfswing_baselines.weights.start import start_from
 from golfswing_schemas.errors import GolfSwingError, some
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from golfswing.store.release import Release
-from golfswing_baselines.frames import Frames
+from golfswing_baselines.data.frames import Frames
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 
 

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_baselines.mobile.finding import LEAST_BODY, Sighting, same_place, sight
-from golfswing_baselines.mobile.framing import golfer_height, square_about
-from golfswing_baselines.models.poses.mobile_pose import MobilePose
-from golfswing_baselines.prediction import with_progress
+from golfswing_baselines.inference.prediction import with_progress
+from golfswing_baselines.models.mobile_pose.finding import LEAST_BODY, Sighting, same_place, sight
+from golfswing_baselines.models.mobile_pose.framing import golfer_height, square_about
+from golfswing_baselines.models.mobile_pose.model import MobilePose
 from golfswing_baselines.video.people import find_people
 from golfswing_baselines.video.source import Source
 from golfswing_baselines.video.tracking import Likeness, follow_golfer

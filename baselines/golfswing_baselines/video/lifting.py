@@ -7,9 +7,9 @@ from scipy.ndimage import distance_transform_edt
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
+from golfswing_baselines.data.parts import CLUB, GOLFER
+from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.base import Lifter
-from golfswing_baselines.parts import CLUB, GOLFER
-from golfswing_baselines.view import View, frame_rate
 
 #: The golfer's poses are lifted across a loss up to this long. A longer one may hide a cut.
 _BRIDGED_S = 0.5

@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
+from golfswing_baselines.checkpoints.checkpoint import Trained, load_checkpoint
+from golfswing_baselines.data.parts import COCO, JOINT
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, TopDown
-from golfswing_baselines.parts import COCO, JOINT
 from golfswing_baselines.video.people import PoseModel
-from golfswing_baselines.weights.checkpoint import Trained, load_checkpoint
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.skeleton import GOLFPOSE
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.data.parts import CLUB, GOLFER, JOINT
 from golfswing_baselines.models.base import BottomUp, Boxes, Detector, Poses, TopDown
-from golfswing_baselines.parts import CLUB, GOLFER, JOINT
 from golfswing_schemas.skeleton import GOLFPOSE
 
 PoseModel = TopDown[Any] | BottomUp[Any]

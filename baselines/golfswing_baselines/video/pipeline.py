@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Mask
 from golfswing.posefiles import point_mapping, read_poses
-from golfswing_baselines.devices import choose_device
-from golfswing_baselines.models.poses.mobile_pose import MobilePose
-from golfswing_baselines.models.rays.lifter import RayLifter
-from golfswing_baselines.parts import CLUB, GOLFER
-from golfswing_baselines.prediction import with_progress
+from golfswing_baselines.data.parts import CLUB, GOLFER
+from golfswing_baselines.inference.devices import choose_device
+from golfswing_baselines.inference.prediction import with_progress
+from golfswing_baselines.models.mobile_pose.model import MobilePose
+from golfswing_baselines.models.ray_lifter.model import RayLifter
 from golfswing_baselines.video.following import follow
 from golfswing_baselines.video.lifting import inferable, lift, projected
 from golfswing_baselines.video.models import Models, Name, load_models

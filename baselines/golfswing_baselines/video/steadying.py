@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing_baselines.mobile.finding import CHOICES, Sighting
-from golfswing_baselines.mobile.framing import golfer_height
-from golfswing_baselines.parts import CLUB
+from golfswing_baselines.data.parts import CLUB
+from golfswing_baselines.models.mobile_pose.finding import CHOICES, Sighting
+from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A point that is less sure than the first is no use. One less sure than the second is not called found.

@@ -14,7 +14,7 @@ from scipy.signal import find_peaks, peak_widths
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
-from golfswing_baselines.view import frame_rate
+from golfswing_baselines.data.view import frame_rate
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_baselines.parts import CLUB, GOLFER
+from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.people import Person
 from golfswing_schemas.skeleton import GOLFPOSE
 

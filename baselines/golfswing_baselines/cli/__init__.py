@@ -1,0 +1,1 @@
+"""The `golfswing-baseline` command. Each subcommand imports its work when it runs."""

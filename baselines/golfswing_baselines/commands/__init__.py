@@ -1,1 +1,0 @@
-"""The subcommands. Each imports its work when it runs."""

@@ -1,0 +1,134 @@
+"""The frames that a model trains on or is scored on."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from golfswing.arrays import Bytes, Floats, Ints
+from golfswing.boxes import ignored
+from golfswing.labels import Labels, take
+from golfswing.store.release import Release
+from golfswing.torch.common import Sample, sample_rng
+from golfswing.view.drawing import decode_image
+from golfswing_baselines.data.parts import COCO, Target
+from golfswing_baselines.models.settings import Config
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import Skeleton
+
+_KEPT_BYTES = 2**29
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Some rows of a split, in its order."""
+
+    release: Release
+    split: str
+    labels: Labels
+    #: JPEGs that were read before, by id. Finding one in its shard takes longer than decoding it.
+    jpegs: dict[int, bytes] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, release: Release, split: str) -> Self:
+        """All frames of a release's split."""
+        return cls(release, split, release.arrays(split))
+
+    def __len__(self) -> int:
+        return len(self.labels["id"])
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        return sorted(set(self.labels["subject"].tolist()))
+
+    def of_subjects(self, subjects: Collection[str]) -> "Frames":
+        """Those that show one of these subjects."""
+        rows = np.isin(self.labels["subject"], list(subjects))
+        return replace(self, labels=take(self.labels, rows))
+
+    def with_images(self, at_most: int | None = None) -> "Frames":
+        """Those that have an image, thinned evenly to `at_most`."""
+        rows = np.flatnonzero(self.labels["has_image"])
+        if not len(rows):
+            raise GolfSwingError(
+                f"{self.release.manifest.identity} has no images of {', '.join(self.subjects) or 'anyone'} "
+                f"in its split '{self.split}'. Only a lifter works without them."
+            )
+        clips = self.release.clips(self.split)
+        self.release.prepare(clip.shard for clip in clips if clip.shard and clip.subject in self.subjects)
+        if at_most and at_most < len(rows):
+            rows = rows[np.arange(at_most) * len(rows) // at_most]
+        return replace(self, labels=take(self.labels, rows))
+
+    def showing(self, part: str) -> Ints:
+        """The rows in which `part` has a box."""
+        rows = self.settled([part])
+        return np.asarray(rows[~np.isnan(self.labels[f"box_{part}"][rows, 0])])
+
+    def settled(self, parts: Sequence[str]) -> Ints:
+        """The rows in which each part has a box or is out of the picture. The others teach nothing."""
+        unknown = [ignored(self.labels, self.release.skeleton, part) for part in parts]
+        return np.flatnonzero(~np.any(unknown, axis=0))
+
+    def target_of(self, config: Config) -> Target:
+        """What a model predicts of these frames. One that was made for another skeleton is refused."""
+        skeleton = self.release.skeleton
+        alike = (config.skeleton.keypoints, [*config.skeleton.parts]) == (
+            skeleton.keypoints,
+            [*skeleton.parts],
+        )
+        if not alike and config.part != COCO:
+            raise GolfSwingError(
+                f"This {config.model} is for the skeleton {config.skeleton.name}, and "
+                f"{self.release.manifest.identity} has other points or parts ({skeleton.name}). "
+                "Train a model on that release."
+            )
+        return Target(skeleton, config.part)
+
+    @cached_property
+    def roots_m(self) -> Floats:
+        """(frames, 3): the true root in the camera's frame; NaN in a frame that has no 3D label."""
+        return root_of(self.labels["keypoints_3d"], self.release.skeleton)[:, 0]
+
+    def picture(self, row: int) -> Bytes:
+        """(height, width, 3) BGR."""
+        frame_id = int(self.labels["id"][row])
+        jpeg = self.jpegs.get(frame_id) or self.release.image(frame_id)
+        if len(self.jpegs) * len(jpeg) < _KEPT_BYTES:
+            self.jpegs[frame_id] = jpeg
+        return decode_image(jpeg)
+
+    def points(self, row: int) -> Floats:
+        """(K, 2) pixels; NaN where a point is not in the image."""
+        return np.where(self.labels["visibility"][row, :, None] > 0, self.labels["keypoints_2d"][row], np.nan)
+
+    def boxes(self, row: int, parts: Sequence[str]) -> Floats:
+        """(parts, 4) as x1, y1, x2, y2; NaN for a part with no box."""
+        return corners(np.array([self.labels[f"box_{part}"][row] for part in parts]))
+
+
+def root_of(poses: Floats, skeleton: Skeleton) -> Floats:
+    """The roots (N, 1, 3) of poses (N, K, 3)."""
+    return np.asarray(poses[:, [*map(skeleton.index, skeleton.root)]].mean(axis=1, keepdims=True))
+
+
+def corners(boxes: Floats) -> Floats:
+    """(N, 4) from x, y, width, height to x1, y1, x2, y2."""
+    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Examples(Dataset[Sample]):
+    """A sample for each of `rows`, made anew each time. `make` must pickle, to reach a loader's workers."""
+
+    rows: Ints
+    make: Callable[[int, np.random.Generator], Sample]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Sample:
+        return self.make(int(self.rows[index]), sample_rng())

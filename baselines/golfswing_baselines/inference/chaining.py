@@ -1,0 +1,76 @@
+"""One model's predictions as the next one's input."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from golfswing.arrays import Floats, Ints
+from golfswing.labels import Labels, take
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.parts import Target
+from golfswing_baselines.inference.prediction import lifted_spans
+from golfswing_eval import diagnose
+from golfswing_eval.io.submissions import read_submission
+from golfswing_eval.tasks.frames import find
+from golfswing_schemas.errors import GolfSwingError, Problems, some
+
+_LEAST_BOX_SCORE, _BOXES_PER_FRAME = 0.05, 5
+
+
+def read_boxes(path: Path, frames: Frames, target: Target) -> Labels:
+    """The `id`, `box` and `score` of each frame's best few boxes that a top-down model can use."""
+    given = diagnose("boxes", path, frames.release, frames.split, part=target.box_classes[0])
+    columns = take({key: given[key] for key in ("id", "box", "score")}, given["score"] >= _LEAST_BOX_SCORE)
+    return take(columns, _best_rows(columns["id"], columns["score"], _BOXES_PER_FRAME))
+
+
+def read_keypoints(paths: Sequence[Path], frames: Frames, needed: Sequence[int]) -> Floats:
+    """(frames, K, 2): each frame's best pose; NaN without one. Each file may hold a part of the skeleton.
+
+    Together the files must hold the points whose indices are `needed`.
+    """
+    labels, names = frames.labels, frames.release.skeleton.keypoints
+    points, covered = np.full((len(frames), len(names), 2), np.nan), np.zeros(len(names), bool)
+    for path in paths:
+        given = diagnose("keypoints", path, frames.release, frames.split, layout=_part_in(path, frames))
+        members = np.isfinite(given["keypoints_2d"]).any(axis=(0, 2))
+        if (covered & members).any():
+            raise GolfSwingError(
+                f"{path} repeats points of an earlier --keypoints. Give one file for each part."
+            )
+        covered |= members
+        best = _best_rows(given["id"], given["score"], 1)
+        points[np.ix_(find(given["id"][best], labels["id"]), members)] = given["keypoints_2d"][best][
+            :, members
+        ]
+
+    if lacking := [names[index] for index in needed if not covered[index]]:
+        raise GolfSwingError(
+            f"The lifter takes {len(needed)} points, and {some(paths)} has no {some(lacking)}. "
+            "Give --keypoints once for each part, such as the golfer and the club."
+        )
+    if blind := [span.start for span in lifted_spans(frames) if np.isnan(points[span]).all()]:
+        clips = ["/".join(labels[key][row] for key in ("subject", "trial", "camera")) for row in blind]
+        raise GolfSwingError(
+            f"{some(paths)} has no pose in any frame of {some(clips)}, so there is nothing to lift there. "
+            "Each clip with 3D labels needs images for that. Leave out --keypoints to lift the true 2D."
+        )
+    return points
+
+
+def _part_in(path: Path, frames: Frames) -> str | None:
+    """The part of the skeleton that has as many points as the file. The evaluator checks their order."""
+    skeleton, problems = frames.release.skeleton, Problems()
+    given = read_submission(path, "keypoints", problems)
+    if not len(given.id):
+        problems.add("it holds no predictions.")
+    problems.raise_if_any(path)
+    fitting = [part for part in skeleton.parts if len(skeleton.part_indices(part)) == given.values.shape[1]]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _best_rows(ids: Ints, scores: Floats, count: int) -> Ints:
+    """The rows of each id's `count` highest scores."""
+    order = np.lexsort((-scores, ids))
+    return order[np.arange(len(ids)) - np.searchsorted(ids[order], ids[order]) < count]

@@ -1,0 +1,121 @@
+"""A model's predictions on a release, as the columns that the evaluator reads."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing.cli.progress import with_bar
+from golfswing.labels import Labels, clip_slices, concatenate
+from golfswing_baselines.data.frames import Frames, corners
+from golfswing_baselines.data.parts import Target
+from golfswing_baselines.data.view import Calibration, calibrated_view, clip_camera, frame_rate
+from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
+from golfswing_eval.tasks.frames import find
+
+T = TypeVar("T")
+_CROPS_AT_ONCE = 16
+
+
+def predict(
+    model: Model[Any],
+    frames: Frames,
+    *,
+    boxes: Labels | None = None,
+    keypoints: Floats | None = None,
+    calibration: Calibration = "full",
+) -> Labels:
+    """Run a model on frames, and return the columns of a submission for `golfswing_eval.evaluate`.
+
+    A top-down model takes the true boxes, or a detector's as `boxes` (`id`, `box` and `score`). A lifter
+    takes the true 2D points, or `keypoints` (frames, K, 2) in pixels, NaN where there are none. `calibration`
+    is how much of the release's the ray lifter uses.
+    """
+    target = frames.target_of(model.config)
+    if isinstance(model, Lifter):
+        pixels = frames.labels["keypoints_2d"] if keypoints is None else keypoints
+        return _lifted(model, frames, pixels[:, target.point_indices], calibration)
+    frames = frames.with_images()
+    if isinstance(model, Detector):
+        return concatenate([*_detected(model, frames, target)])
+    if isinstance(model, TopDown):
+        found = _estimated(model, frames, _true_boxes(frames, target) if boxes is None else boxes)
+    elif isinstance(model, BottomUp):
+        found = _found(model, frames)
+    else:
+        raise TypeError(f"{type(model).__name__} is no kind of model that can predict")
+    shape = (0, target.point_count, 2)
+    return concatenate(
+        [{"id": np.empty(0, np.int64), "keypoints_2d": np.empty(shape), "score": np.empty(0)}, *found]
+    )
+
+
+def with_progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
+    """A bar on a terminal, and nothing in a log."""
+    return with_bar(items, what, total, transient=True)
+
+
+def _detected(model: Detector[Any], frames: Frames, target: Target) -> Iterator[Labels]:
+    names = np.array(target.box_classes)
+    for row in with_progress(range(len(frames)), "Detecting"):
+        found = model.detect(frames.picture(row))
+        ours = found.classes < len(names)
+        low, high = found.corners[ours, :2], found.corners[ours, 2:]
+        yield {
+            "id": np.full(ours.sum(), frames.labels["id"][row]),
+            "box": np.hstack([low, high - low]),
+            "score": found.scores[ours],
+            "category": names[found.classes[ours]],
+        }
+
+
+def _true_boxes(frames: Frames, target: Target) -> Labels:
+    (whole,) = target.box_classes
+    rows = frames.showing(whole)
+    return {
+        "id": frames.labels["id"][rows],
+        "box": frames.labels[f"box_{whole}"][rows],
+        "score": np.ones(len(rows)),
+    }
+
+
+def _estimated(model: TopDown[Any], frames: Frames, boxes: Labels) -> Iterator[Labels]:
+    rows = find(boxes["id"], frames.labels["id"])
+    usable = np.flatnonzero(rows >= 0)
+    for start in with_progress(range(0, len(usable), _CROPS_AT_ONCE), "Estimating"):
+        batch = usable[start : start + _CROPS_AT_ONCE]
+        poses = model.estimate([frames.picture(row) for row in rows[batch]], corners(boxes["box"][batch]))
+        yield {
+            "id": boxes["id"][batch],
+            "keypoints_2d": poses.points,
+            "score": poses.scores * boxes["score"][batch],
+        }
+
+
+def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
+    for row in with_progress(range(len(frames)), "Estimating"):
+        poses = model.find(frames.picture(row))
+        ids = np.full(len(poses.scores), frames.labels["id"][row])
+        yield {"id": ids, "keypoints_2d": poses.points, "score": poses.scores}
+
+
+def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Calibration) -> Labels:
+    count, labels = model.config.target.point_count, frames.labels
+    ids: list[int] = []
+    poses: list[Floats] = []
+    for rows in with_progress(lifted_spans(frames), "Lifting"):
+        camera, up = clip_camera(frames.release, labels, rows.start)
+        view = calibrated_view(camera, up, frame_rate(labels["time_s"][rows]), calibration)
+        ids += labels["id"][rows].tolist()
+        poses += model.lift(pixels[rows], view)
+    return {"id": np.array(ids, np.int64), "keypoints_3d": np.array(poses).reshape(-1, count, 3)}
+
+
+def lifted_spans(frames: Frames) -> Sequence[slice]:
+    """Each clip from its first frame with 3D truth to its last, as the authors' script sees it."""
+    for clip in frames.release.clips(frames.split):
+        frames.release.camera(clip.session, clip.camera)  # Refuses motion that no camera saw.
+    has_truth = np.isfinite(frames.roots_m[:, 0])
+    spans = (clip.start + np.flatnonzero(has_truth[clip]) for clip in clip_slices(frames.labels))
+    return [slice(int(rows[0]), int(rows[-1]) + 1) for rows in spans if len(rows)]

@@ -1,0 +1,1 @@
+"""DEKR: poses with no detector."""

@@ -1,0 +1,215 @@
+"""DEKR as a bottom-up pose model."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor
+from torch.nn import functional as F
+
+from golfswing.arrays import Bytes, Floats
+from golfswing.torch.common import Sample, as_sample
+from golfswing_baselines.data.frames import Examples, Frames
+from golfswing_baselines.data.pictures import (
+    Recolouring,
+    imagenet_input,
+    move,
+    placing,
+    recolour,
+    warp,
+    warp_like_opencv4,
+)
+from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses, to_numpy
+from golfswing_baselines.models.dekr.network import Dekr
+from golfswing_baselines.models.hrnet.network import HRNetSize
+from golfswing_baselines.models.settings import Chance, Config, Side
+from golfswing_baselines.models.shared.crops import STRIDE
+from golfswing_baselines.models.shared.heatmaps import gaussians, unmirrored
+from golfswing_baselines.models.shared.layers import cell_grid
+from golfswing_schemas.base import Frozen
+
+_LEAST_SCORE, _MOST_POSES = 0.01, 30
+#: A pose whose diagonal is shorter than this many cells is given no centre.
+_LEAST_DIAGONAL = 32**0.5
+#: A cell this warm draws a point halfway to itself.
+_FAINT_HEAT = 0.05
+
+
+class DekrNetwork(Frozen):
+    #: The side of the square in training, and a picture's short side afterwards.
+    input_px: Side
+    backbone: HRNetSize
+    heatmap_width: PositiveInt
+    #: Channels for each keypoint.
+    offset_width: PositiveInt
+    #: In cells. Offsets are trained within `centre_sigma` of the centre.
+    centre_sigma: Annotated[float, Field(ge=1)]
+    point_sigma: PositiveFloat
+    offset_loss_weight: PositiveFloat
+    #: If given, training runs the offset branch only on a square of this many cells about the centre.
+    #: Its deformable convolutions take most of the time on a CPU.
+    offset_window: PositiveInt | None = None
+    #: For each in turn, a regressed point moves to the heat of its own map within about that many cells.
+    #: Heatmaps become exact much sooner in training than offsets do.
+    snap_sigmas: tuple[PositiveFloat, ...] = ()
+    flip_test: bool
+
+
+class DekrAugmentation(Frozen):
+    flip: Chance
+    #: The share of the short side that the square covers is drawn from this range.
+    scale: tuple[PositiveFloat, PositiveFloat]
+    shift: Chance
+    rotation_deg: NonNegativeFloat
+    colour: Recolouring = "none"
+
+
+class DekrConfig(Config):
+    network: DekrNetwork
+    augmentation: DekrAugmentation
+
+
+class DekrPose(BottomUp[DekrConfig]):
+    config_type = DekrConfig
+    network: Dekr
+
+    def __init__(self, config: DekrConfig) -> None:
+        super().__init__(config)
+        size = config.network
+        self.network = Dekr(size.backbone, config.target.point_count, size.heatmap_width, size.offset_width)
+
+    def examples(self, frames: Frames, epoch: int) -> Examples:
+        frames = frames.with_images()
+        return Examples(
+            frames.showing(self.config.target.box_classes[0]), partial(_example, self.config, frames)
+        )
+
+    def forward(self, batch: Batch) -> Losses:
+        size = self.config.network
+        features = self.network.features(imagenet_input(batch["picture"]))
+        maps = self.network.heatmaps(features)
+        shape = (maps.shape[2], maps.shape[3])
+        bumps = gaussians(batch["points"], shape, size.point_sigma, exact=False)
+        centre = gaussians(batch["centre"][:, None], shape, size.centre_sigma, exact=False)
+        shown = torch.cat([batch["known"], batch["has_centre"][:, None]], 1)
+        wanted = torch.cat([bumps, centre], 1) * shown[..., None, None]
+        heatmap_loss = ((maps - wanted) ** 2 * torch.where(wanted > 0, 1.0, 0.1)).mean()
+        return {
+            "heatmap": heatmap_loss,
+            "offset": size.offset_loss_weight * self._offset_loss(features, batch),
+        }
+
+    def _offset_loss(self, features: Tensor, batch: Batch) -> Tensor:
+        size, side = self.config.network, features.shape[2]
+        window = min(size.offset_window or side, side)
+        origins = (batch["centre"] - window / 2).round().clamp(0, side - window).long()
+        if window < side:
+            places = zip(features, origins.tolist(), strict=True)
+            features = torch.stack([one[:, y : y + window, x : x + window] for one, (x, y) in places])
+        offsets = torch.unflatten(self.network.offsets(features), 1, (-1, 2)).permute(0, 3, 4, 1, 2)
+        cells = cell_grid(window, window, features.device) + origins[:, None, None]
+        low, high = ((batch["centre"] + sign * size.centre_sigma).floor()[:, None, None] for sign in (-1, 1))
+        near = ((cells >= low) & (cells < high)).all(dim=-1) & batch["has_centre"][:, None, None]
+        counted = near[..., None] & batch["known"][:, None, None]
+        wanted = batch["points"][:, None, None] - cells[..., None, :]
+        errors = F.smooth_l1_loss(offsets, wanted, reduction="none", beta=1 / 9).mean(dim=-1)
+        loss: Tensor = (errors * counted / batch["diagonal"][:, None, None, None]).sum()
+        return loss / max(int(counted.sum()), 1)
+
+    def prepare(self, picture: Bytes) -> tuple[Tensor, Floats]:
+        """The network's input (1, 3, H, W), with the picture in its middle, and the map that put it there."""
+        size = np.array(picture.shape[1::-1])
+        side = self.config.network.input_px
+        padded = np.ceil(size * side / size.min() / 32).astype(int) * 32
+        matrix = placing(size / 2, padded / 2, side / size.min())
+        return imagenet_input(
+            self.tensor(warp_like_opencv4(picture, matrix, tuple(padded.tolist()))[None])
+        ), matrix
+
+    @torch.no_grad()
+    def find(self, picture: Bytes) -> Poses:
+        image, matrix = self.prepare(picture)
+        maps, offsets = self.network(image)
+        offsets = offsets.unflatten(1, (-1, 2))
+        if self.config.network.flip_test:
+            order = self.config.target.flip_order
+            other_maps, other = self.network(image.flip(-1))
+            other = other.unflatten(1, (-1, 2)).flip(-1)[:, order]
+            # A cell stands for the first of its pixels, which a mirror makes the last.
+            other[:, :, 0] = (STRIDE - 1) / STRIDE - other[:, :, 0]
+            maps = (maps + unmirrored(other_maps, [*order, len(order)], shift=True)) / 2
+            offsets = (offsets + other) / 2
+        cells, point_scores, centre_scores = _decode(maps[0], offsets[0], self.config.network.snap_sigmas)
+        kept = distinct_poses(cells, point_scores.mean(axis=1))
+        confidence = (point_scores * centre_scores[:, None])[kept]
+        points = (STRIDE * cells[kept] - matrix[:2, 2]) / matrix[0, 0]
+        # MMPose ranks by this product. Its root is on the scale of a single heatmap, like other models'.
+        return Poses(points, np.sqrt(confidence.clip(0)), confidence.mean(axis=1))
+
+
+def _decode(maps: Tensor, offsets: Tensor, snap_sigmas: Sequence[float]) -> tuple[Floats, Floats, Floats]:
+    """At each peak of the centre map: the points (N, K, 2) in cells, their heat (N, K), and its own (N,)."""
+    centre = maps[-1]
+    peaks = (centre * (F.max_pool2d(centre[None], 5, 1, 2)[0] == centre)).flatten()
+    scores, places = peaks.topk(min(_MOST_POSES, len(peaks)))
+    scores, places = scores[scores > _LEAST_SCORE], places[scores > _LEAST_SCORE]
+    height, width = centre.shape
+    points = offsets.flatten(2)[..., places].mT + cell_grid(height, width, maps.device).flatten(0, 1)[places]
+    for sigma in snap_sigmas:
+        points = snapped(points, maps[:-1], sigma)
+    where = 2 * points / points.new_tensor([width - 1, height - 1]) - 1
+    heat = F.grid_sample(maps[:-1, None], where[:, None], padding_mode="border", align_corners=False)
+    return to_numpy(points.transpose(0, 1)), to_numpy(heat[:, 0, 0].T), to_numpy(scores)
+
+
+def snapped(points: Tensor, maps: Tensor, sigma: float) -> Tensor:
+    """Points (K, N, 2), each moved to the middle of any heat near it in its map (K, H, W)."""
+    height, width = maps.shape[1:]
+    weights = gaussians(points, (height, width), sigma, exact=True) * maps[:, None].clamp(min=0) ** 2
+    moments = weights.flatten(2) @ cell_grid(height, width, maps.device).flatten(0, 1)
+    return (moments + _FAINT_HEAT**2 * points) / (weights.sum(dim=(2, 3))[..., None] + _FAINT_HEAT**2)
+
+
+def distinct_poses(points: Floats, scores: Floats) -> list[int]:
+    """Rows of `points` (N, K, 2), best first, without those that share most points with a better one."""
+    reach = 0.05 * np.linalg.norm(np.ptp(points, axis=1), axis=-1)
+    close = np.linalg.norm(points[:, None] - points, axis=-1) <= reach[:, None, None]
+    alike = close.sum(axis=-1) > points.shape[1] // 2
+    kept, covered = [], np.zeros(len(points), bool)
+    for row in np.argsort(-scores):
+        best = int(np.where(alike[row], scores, -np.inf).argmax())
+        if not (covered[row] or covered[best]):
+            kept.append(best)
+            covered |= alike[row]
+    return kept
+
+
+def _example(config: DekrConfig, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
+    changes, side = config.augmentation, config.network.input_px
+    picture, points = frames.picture(row), frames.points(row)[config.target.point_indices]
+    size = np.array(picture.shape[1::-1])
+    source = size * (0.5 + rng.uniform(-changes.shift, changes.shift, 2))
+    zoom = side / size.min() / rng.uniform(min(changes.scale), max(changes.scale))
+    mirror = rng.random() < changes.flip
+    matrix = placing(source, np.full(2, side / 2), zoom, changes.rotation_deg * rng.uniform(-1, 1), mirror)
+    picture = recolour(warp(picture, matrix, (side, side)), changes.colour, rng)
+    return square_sample(picture, move(matrix, points[config.target.flip_order] if mirror else points))
+
+
+def square_sample(picture: Bytes, pixels: Floats) -> Sample:
+    """The sample of a square picture and one pose (K, 2) in it, NaN where a point is not labelled."""
+    cells = pixels / STRIDE
+    known = ((cells >= 0) & (cells < len(picture) / STRIDE)).all(axis=1)
+    shown = cells[known] if known.any() else np.zeros((1, 2))
+    diagonal = np.linalg.norm(np.ptp(shown, axis=0))
+    return as_sample(
+        picture=picture,
+        points=np.nan_to_num(cells),
+        known=known,
+        centre=shown.mean(axis=0),
+        has_centre=diagonal >= _LEAST_DIAGONAL,
+        diagonal=max(diagonal, _LEAST_DIAGONAL),
+    )

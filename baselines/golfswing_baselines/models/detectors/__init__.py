@@ -1,1 +1,0 @@
-"""The paper's detectors: YOLOX and Faster R-CNN."""

@@ -1,0 +1,1 @@
+"""HRNet: heatmaps within a box."""

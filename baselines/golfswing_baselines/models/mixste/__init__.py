@@ -1,0 +1,1 @@
+"""MixSTE: from a sequence of 2D poses to 3D."""

@@ -1,0 +1,120 @@
+"""Keypoints as maps, and back: the training loss, and the peaks of a prediction. Places are input pixels."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from golfswing_baselines.models.mobile_pose.network import COARSE_STRIDE, SIDE_PX, STRIDE, Maps
+
+#: Of the bump that an exact label asks for.
+_SIGMA_PX = 4.0
+#: A label that gives only a region is taken to be wrong this often, and then costs little.
+_WRONG_REGIONS = 0.002
+#: A peak owns the cells up to this far from it: about 17 cm, when the golfer is framed as usual.
+_REACH = 3
+
+
+class Targets(NamedTuple):
+    """The labels of B pictures. No value is NaN: what is unknown has no weight."""
+
+    #: (B, 22, 2) and (B, 22). A point outside the picture is to be called absent.
+    points: Tensor
+    weights: Tensor
+    #: (B, 22, 2): half the width and height of the region that holds the point, or 0 for an exact label.
+    regions: Tensor
+    #: (B, 22): 1 in plain view, 0 hidden, −1 unknown.
+    visible: Tensor
+    #: (B, G, 2) and (B, G): every golfer's root and height. A height of 0 is no golfer.
+    roots: Tensor
+    heights: Tensor
+
+
+class Peaks(NamedTuple):
+    """Each keypoint's N likeliest places, best first: (B, 22, N, 2), then two of (B, 22, N) in 0 to 1."""
+
+    points: Tensor
+    #: The chance that the point lies within the peak.
+    confidence: Tensor
+    #: The chance that a point there is in plain view.
+    visible: Tensor
+
+
+def _from_cells(places: Tensor, stride: int) -> Tensor:
+    """(..., 2, cells): how far each column lies from each x, and each row from each y."""
+    centres = torch.arange(SIDE_PX // stride, device=places.device) * stride + (stride - 1) / 2
+    return centres - places[..., None]
+
+
+def _bumps(places: Tensor, stride: int, sigma_px: float) -> Tensor:
+    """(..., 2, cells): a Gaussian along each axis, which sums to 1."""
+    return (-0.5 * (_from_cells(places, stride) / sigma_px) ** 2).softmax(-1)
+
+
+def _weighed(maps: Tensor, profiles: Tensor) -> Tensor:
+    """The sums of maps (..., H, W) under the product of two profiles (..., 2, cells)."""
+    return ((maps * profiles[..., 0, None, :]).sum(-1) * profiles[..., 1, :]).sum(-1)
+
+
+def _region_profiles(points: Tensor, regions: Tensor) -> Tensor:
+    """(..., 2, cells): 1 within each region, and falling off outside it."""
+    outside = (_from_cells(points, STRIDE).abs() - regions[..., None]).clamp(min=0)
+    return torch.exp(-0.5 * (outside / _SIGMA_PX) ** 2)
+
+
+def _log_total(maps: Maps) -> Tensor:
+    return torch.logaddexp(maps.points.logsumexp((2, 3)), maps.absent)
+
+
+def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
+    """The weighted terms of the loss, by name."""
+    total = _log_total(maps)
+    inside = ((targets.points > -0.5) & (targets.points < SIDE_PX - 0.5)).all(-1)
+    exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, _SIGMA_PX))
+    chances = (maps.points - total[..., None, None]).exp()
+    within = _weighed(chances, _region_profiles(targets.points, targets.regions))
+    placed = torch.where(targets.regions[..., 0] > 0, -(within + _WRONG_REGIONS).log(), exact)
+    points = torch.where(inside, placed, total - maps.absent) * targets.weights
+
+    seen = _weighed(maps.visible, _bumps(targets.points, COARSE_STRIDE, _SIGMA_PX))
+    visible = functional.binary_cross_entropy_with_logits(
+        seen, targets.visible.clamp(min=0), reduction="none"
+    )
+    visible = visible * (inside & (targets.visible >= 0) & (targets.weights > 0))
+
+    golfers = (targets.heights > 0) & ((targets.roots > 0) & (targets.roots < SIDE_PX)).all(-1)
+    along = torch.exp(-0.5 * (_from_cells(targets.roots, COARSE_STRIDE) / COARSE_STRIDE) ** 2)
+    bumps = along[..., 0, None, :] * along[..., 1, :, None] * golfers[..., None, None]
+    root = functional.binary_cross_entropy_with_logits(maps.root, bumps.amax(1), reduction="none")
+    heights = (targets.heights.clamp(min=1) / SIDE_PX).log()[..., None, None]
+    return {
+        "points": points.mean(),
+        "visible": 0.3 * visible.mean(),
+        "root": 0.06 * root.sum((1, 2)).mean(),
+        "height": 0.1 * ((maps.height[:, None] - heights).abs() * bumps).sum((1, 2, 3)).mean(),
+    }
+
+
+def peaks(maps: Maps, count: int = 1) -> Peaks:
+    """The `count` highest peaks of each keypoint's map. Each lies at the mean of the cells that it owns."""
+    side, device = maps.points.shape[-1], maps.points.device
+    chances = (maps.points - _log_total(maps)[..., None, None]).clamp(min=-60).exp()
+    left = functional.pad(chances, (_REACH,) * 4).flatten(2)
+    steps = torch.arange(-_REACH, _REACH + 1, device=device)
+    window, padded = torch.cartesian_prod(steps, steps).flip(-1), side + 2 * _REACH
+    places, masses = [], []
+    for _ in range(count):
+        best = left.argmax(-1, keepdim=True)
+        cells = (best + window[:, 1] * padded + window[:, 0]).clamp(0, padded**2 - 1)
+        owned = left.gather(2, cells)
+        left.scatter_(2, cells, 0)
+        masses.append(owned.sum(-1))
+        centre = torch.cat([best % padded, best // padded], -1) - _REACH
+        places.append(centre + owned @ window.float() / masses[-1][..., None].clamp(min=1e-30))
+    points = torch.stack(places, 2) * STRIDE + (STRIDE - 1) / 2
+    grid = ((2 * points + 1) / SIDE_PX - 1).flatten(0, 1)[:, None]
+    seen = functional.grid_sample(
+        maps.visible.flatten(0, 1)[:, None], grid, padding_mode="border", align_corners=False
+    )
+    return Peaks(points, torch.stack(masses, 2), seen.reshape(points.shape[:3]).sigmoid())

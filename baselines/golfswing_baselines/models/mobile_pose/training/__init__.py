@@ -1,0 +1,1 @@
+"""The pictures that mobile-pose trains on."""

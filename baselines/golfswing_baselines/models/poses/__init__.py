@@ -1,1 +1,0 @@
-"""The paper's 2D pose models: HRNet, ViTPose and DEKR."""

@@ -1,0 +1,1 @@
+"""The windows that the ray lifter trains on."""

@@ -1,0 +1,125 @@
+"""Training windows as a 2D model would see them: with its errors and losses, and with little calibration."""
+
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn.functional import interpolate, normalize
+
+from golfswing_baselines.data.parts import GOLFER
+from golfswing_baselines.models.ray_lifter.facing import Facing, face
+from golfswing_baselines.models.ray_lifter.training.bodies import shares
+from golfswing_schemas.skeleton import GOLFPOSE
+
+#: The shares of windows with errors, with gaps in otherwise exact points, with gravity, and with no lens.
+_NOISY, _GAPPY, _PLUMB, _NO_LENS = 0.6, 0.25, 0.4, 0.45
+_ROLL_RAD = 0.06
+_ARMS, _LEGS = shares("shoulder", "elbow", "wrist"), shares("hip", "knee", "foot")
+_CLUB = shares(*GOLFPOSE.names("club"))
+_CLUB_HEAD = _CLUB - shares("shaft")
+#: What a 2D model may give with left and right swapped, for a few frames.
+_SWAPPED = (_ARMS + _LEGS, _ARMS, _LEGS, shares("knee", "foot"), shares("elbow", "wrist"), shares("wrist"))
+
+
+def sighted(truth: Tensor, times_s: Tensor, noise_m: float) -> tuple[Facing, Tensor]:
+    """What the network is given of points (B, T, 22, 3) in metres from the camera, with z up.
+
+    `noise_m` is the largest spread of the errors. Also returns the logarithm (B,) of the true focal length
+    over the one that the network is told of.
+    """
+    count, device = len(truth), truth.device
+    chance = partial(torch.rand, count, device=device)
+    distance_m = truth[:, :, 0].norm(dim=-1).nanmean(dim=1)
+
+    noisy = (chance() < _NOISY) & (noise_m > 0)
+    spread_m = noisy * noise_m * chance() ** 1.3
+    # Many 2D models smooth their points, which leaves little jitter to show how wrong they are.
+    jitter_m = spread_m * (0.05 + 0.75 * chance())
+    seen = _confused(truth, noisy & (chance() < 0.5)) + _errors(truth, spread_m, jitter_m)
+    lost = _lost(truth, noisy & (chance() < 0.7) | (chance() < _GAPPY))
+    # A frame that stands in a window twice is seen the same way both times.
+    slots = torch.arange(truth.shape[1], device=device) * (times_s.diff(dim=1, prepend=times_s[:, :1]) > 0)
+    first = slots.cummax(dim=1).values[..., None, None]
+    seen, lost = (values.take_along_dim(first, 1) for values in (seen, lost[..., None]))
+    shows = (~lost & seen.isfinite())[:, :, GOLFER, 0].sum(dim=2).amax(dim=1) >= 3
+    rays = seen.masked_fill(lost & shows[:, None, None, None], torch.nan)
+
+    kind = chance()
+    plumb, no_lens = kind < _PLUMB, kind > 1 - _NO_LENS
+    up = truth.new_tensor([0, 0, 1]) + _ROLL_RAD * ~plumb[:, None] * torch.randn(count, 3, device=device)
+    # At a low frame rate, a little of the motion itself is measured as jitter.
+    measured_m = jitter_m * (0.7 + 0.7 * chance()) + 0.002 * chance() ** 4
+    zoom = no_lens * _focal_errors(distance_m)
+    return face(rays, normalize(up, dim=-1), plumb, measured_m / distance_m, no_lens), zoom
+
+
+def _focal_errors(distance_m: Tensor) -> Tensor:
+    """Most videos come whole from a phone. Others are zoomed or cut until the golfer fills much of them."""
+    phone = 0.2 * torch.randn_like(distance_m) - 0.08
+    seeming_m = 2 * 2.5 ** torch.rand_like(distance_m)
+    cut = (torch.rand_like(distance_m) < 0.25 + 0.08 * (distance_m - 4)) & (distance_m > seeming_m)
+    return torch.where(cut, (distance_m / seeming_m).log(), phone)
+
+
+def _runs(like: Tensor, columns: int, share: float, longest: float) -> Tensor:
+    """(B, T, columns, 1): a run of frames in this share of the columns. Most are far below `longest`."""
+    count, length, device = like.shape[0], like.shape[1], like.device
+    middle, reach, chosen = torch.rand(3, count, 1, columns, 1, device=device)
+    apart = (torch.arange(length, device=device)[:, None, None] - length * middle).abs()
+    inside: Tensor = apart < longest * length * reach**4 / 2 + 0.5
+    return inside & torch.lt(chosen, share)
+
+
+def _errors(truth: Tensor, spread_m: Tensor, jitter_m: Tensor) -> Tensor:
+    """Jitter, errors that wander or last, blur along a point's path, and jumps to a wrong place."""
+    count, length, points, _ = truth.shape
+    chance = partial(torch.rand, count, 1, 1, 1, device=truth.device)
+    normal = partial(torch.randn, count, device=truth.device)
+    spread_m, jitter_m = spread_m[:, None, None, None], jitter_m[:, None, None, None]
+    club_head = _CLUB_HEAD.to(truth)
+
+    def wandering(knots: int) -> Tensor:
+        curves = interpolate(normal(points * 3, knots), length, mode="linear", align_corners=True)
+        return torch.unflatten(curves.mT, 2, (points, 3))
+
+    lasting = chance() * wandering(length // 2) + chance() * wandering(6) + chance() * normal(1, points, 3)
+    errors = (0.7 * spread_m * lasting + jitter_m * torch.randn_like(truth)) * (
+        0.35 * normal(1, points, 1)
+    ).exp()
+    # The points of the club's head err together, and more than the body's.
+    errors = errors + club_head * (1.5 * chance() * errors[:, :, -1:] - 0.5 * chance() * errors)
+    steps = torch.gradient(truth, dim=1)[0].nan_to_num()
+    errors = errors + 8 * spread_m * chance() * normal(length, 1, 1) * steps
+    jumps = _runs(truth, points, 0.1, 0.3) * 6 * normal(1, points, 3)
+    jumps = jumps + _runs(truth, 1, 0.3, 0.2) * club_head * 20 * normal(1, 1, 3)
+    return errors + spread_m * chance() * jumps
+
+
+def _confused(truth: Tensor, chosen: Tensor) -> Tensor:
+    """In the `chosen` (B,) windows: runs with left and right swapped, or a limb drawn on its twin."""
+    twins = truth[:, :, GOLFPOSE.flip_order()]
+    swapped = (_runs(truth, len(_SWAPPED), 0.25, 0.25) * torch.cat(_SWAPPED, 1).T.to(truth)).amax(dim=2)
+    hidden = _runs(truth, truth.shape[2], 0.06, 0.5) * torch.rand_like(truth[:, :1, :, :1])
+    share = chosen[:, None, None, None] * torch.maximum(swapped[..., None], hidden)
+    return truth + share * (twins - truth).nan_to_num()
+
+
+def _lost(truth: Tensor, chosen: Tensor) -> Tensor:
+    """(B, T, 22), in the `chosen` (B,) windows: points that a 2D model loses, or does not have at all."""
+    chance = partial(torch.rand, len(truth), 1, 1, 1, device=truth.device)
+    each = torch.rand_like(truth[..., :1])
+    lost = (each < 0.2 * chance() ** 3) | _runs(truth, truth.shape[2], 0.06, 2) | _runs(truth, 1, 0.1, 0.3)
+    speed_m = torch.gradient(truth[:, :, -1:], dim=1)[0].norm(dim=-1, keepdim=True)
+    blurred = (speed_m * (0.5 + each[:, :, :1]) > 0.2 + chance()) & (chance() < 0.3)
+    other_layout = chance() < 0.2
+    for members, when in (
+        (_CLUB_HEAD, _runs(truth, 3, 0.2, 1).any(dim=2, keepdim=True) | blurred),
+        (_CLUB, _runs(truth, 2, 0.15, 1).any(dim=2, keepdim=True) | other_layout | (chance() < 0.02)),
+        (shares("heel", "toe_down", "toe_up"), chance() < 0.1),
+        (shares("spine", "thorax", "neck_base"), other_layout & (chance() < 0.4)),
+        (shares("root"), other_layout & (chance() < 0.15)),
+        (shares("head"), other_layout & (chance() < 0.15)),
+        (shares("foot"), chance() < 0.04),
+    ):
+        lost = lost | when & (members > 0).to(lost.device)
+    return lost[..., 0] & chosen[:, None, None]

@@ -1,1 +1,0 @@
-"""The ray lifter: its training views, and the geometry before and after its network."""

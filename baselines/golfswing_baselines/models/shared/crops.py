@@ -1,0 +1,99 @@
+"""Where a top-down model looks: a box as a crop, and the random changes to it in training."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from golfswing.arrays import Bytes, Floats, Mask
+from golfswing.torch.common import Sample, as_sample
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.parts import Target
+from golfswing_baselines.data.pictures import Recolouring, move, placing, recolour, warp
+from golfswing_baselines.models.settings import Chance, Side
+from golfswing_schemas.base import AnyCase, Frozen
+
+#: Pixels of the input for each cell of a heatmap.
+STRIDE = 4
+#: A point whose name holds one of these is in the lower half of the body. So is the head of the club.
+_LOWER_BODY = ("root", "hip", "knee", "foot", "ankle", "heel", "toe", "hosel")
+
+
+class CropCoding(Frozen):
+    input_px: tuple[Side, Side]
+    #: The box is grown by this factor, and then to the input's shape.
+    padding: PositiveFloat
+    coding: Annotated[Literal["msra", "udp"], AnyCase]
+    #: Of a heatmap's bump, in cells.
+    sigma: PositiveFloat
+    flip_test: bool
+    #: Weigh each point's loss as the companion paper lists. The authors' configurations leave that off.
+    point_weights: bool = False
+
+    def grid(self, stride: int) -> Floats:
+        """What a crop spans, in pixels or cells. UDP measures from the first one's centre to the last's."""
+        return np.array(self.input_px, np.float64) / stride - float(self.coding == "udp")
+
+    def extent(self, size: Floats) -> Floats:
+        """The width and height in the frame of the crop that just holds `size`."""
+        return np.asarray(max((size / self.input_px).max(), 1e-3) * np.array(self.input_px))
+
+    def placement(self, centre: Floats, extent: Floats, degrees: float = 0, mirror: bool = False) -> Floats:
+        """The map from the frame to the crop."""
+        return placing(centre, self.grid(1) / 2, self.grid(1) / extent, degrees, mirror)
+
+
+class CropChanges(Frozen):
+    flip: Chance
+    half_body: Chance
+    #: Bounds of bell-shaped changes. A shift is made in 3 samples of 10, and a turn in 6.
+    shift: Chance
+    scale: Annotated[float, Field(ge=0, lt=1)]
+    rotation_deg: NonNegativeFloat
+    colour: Recolouring = "none"
+
+
+def crop_example(
+    coding: CropCoding,
+    changes: CropChanges,
+    target: Target,
+    frames: Frames,
+    row: int,
+    rng: np.random.Generator,
+) -> Sample:
+    """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
+    points, (box,) = frames.points(row)[target.point_indices], frames.boxes(row, target.box_classes)
+    centre, size = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) * coding.padding
+    seen = ~np.isnan(points[:, 0])
+    if seen.sum() >= 9 and rng.random() < changes.half_body:
+        half = points[seen & (_lower_body(target) == (rng.random() < 0.3))]
+        if len(half) >= 3:
+            centre, size = half.mean(axis=0), 1.5 * np.ptp(half, axis=0)
+    shift_x, shift_y, scale, turn = (_bell(rng) for _ in range(4))
+    centre = centre + (rng.random() < 0.3) * changes.shift * size * (shift_x, shift_y)
+    extent = coding.extent(size * (1 + changes.scale * scale))
+    mirror = rng.random() < changes.flip
+    matrix = coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
+
+    picture = recolour(warp(frames.picture(row), matrix, coding.input_px), changes.colour, rng)
+    return crop_sample(coding, picture, move(matrix, points[target.flip_order] if mirror else points))
+
+
+def crop_sample(coding: CropCoding, picture: Bytes, pixels: Floats) -> Sample:
+    """The sample of a crop and its points (K, 2). Those far outside it are not known, as in MMPose."""
+    cells = pixels * coding.grid(STRIDE) / coding.grid(1)
+    nearest, reach = np.floor(cells + 0.5), 3 * coding.sigma
+    known = ((nearest + reach >= -1) & (nearest - reach < np.array(coding.input_px) / STRIDE)).all(axis=1)
+    return as_sample(picture=picture, points=np.nan_to_num(cells), known=known)
+
+
+def _lower_body(target: Target) -> Mask:
+    names = [target.skeleton.keypoints[index].lower() for index in target.point_indices]
+    return np.array([any(word in name for word in _LOWER_BODY) for name in names])
+
+
+def _bell(rng: np.random.Generator) -> float:
+    """A standard normal number within ±1."""
+    while abs(value := rng.standard_normal()) > 1:
+        pass
+    return value

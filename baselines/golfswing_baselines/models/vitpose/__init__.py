@@ -1,0 +1,1 @@
+"""ViTPose: heatmaps within a box, from a vision transformer."""

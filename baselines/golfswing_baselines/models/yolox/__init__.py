@@ -1,0 +1,1 @@
+"""YOLOX, a one-stage detector."""

@@ -1,1 +1,0 @@
-"""The architectures. Their tensors have the names and shapes of the authors' checkpoints."""
