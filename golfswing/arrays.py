@@ -1,4 +1,4 @@
-"""Names for the array types in signatures. Docstrings give the shapes."""
+"""Names for the array types in signatures, and a look-up of ids. Docstrings give the shapes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +7,12 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
+
+
+def find(wanted: Ints, known: Ints) -> Ints:
+    """The index in `known` of each wanted id, or −1."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    order = np.argsort(known, kind="stable")
+    index = order[np.searchsorted(known[order], wanted).clip(max=len(known) - 1)]
+    return np.where(known[index] == wanted, index, -1)

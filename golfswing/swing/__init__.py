@@ -1,6 +1,6 @@
 """Swings, their events and phases, computed from 3D keypoints. See docs/reference/gaps-and-swings.md."""
 
-from golfswing.swing.events import Swing, find_swings
+from golfswing.swing.events import find_swings
 from golfswing.swing.head import club_head, has_swings, head_speed_mps
 from golfswing.swing.measures import (
     chest_turn_deg,
@@ -10,6 +10,7 @@ from golfswing.swing.measures import (
     x_factor_deg,
 )
 from golfswing.swing.phase import phases
+from golfswing.swing.swing import Swing
 
 __all__ = [
     "Swing",

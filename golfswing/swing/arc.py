@@ -9,6 +9,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.swing.head import HeadPath
+from golfswing.swing.signals import rise
 
 #: The least that the head drops in a downswing. A waggle lifts it less.
 MIN_DROP_M = 0.5
@@ -78,21 +79,12 @@ def trace_arc(path: HeadPath, peak: int, up: Floats, floor_m: float) -> Arc | No
         bottom=bottom,
         stop=stop,
         address=address,
-        top=first_rise(onward, path.seen, turn, bottom),
+        top=rise(onward, turn, bottom, seen=path.seen),
         impact=_impact(path, address, range(fast.start, fast.stop), forward, up),
         finish=finish,
         forward=forward,
         outward=up * (rising @ up) - rising,
     )
-
-
-def first_rise(signal: Floats, seen: Mask, start: int, stop: int) -> float | None:
-    """Where a signal (F,) first rises through zero between two samples; None if never, or in a gap."""
-    part = signal[start : stop + 1]
-    rises = np.flatnonzero((part[:-1] <= 0) & (part[1:] > 0))
-    if not len(rises) or not seen[(index := start + int(rises[0])) : index + 2].all():
-        return None
-    return index + float(signal[index] / (signal[index] - signal[index + 1]))
 
 
 def _address(path: HeadPath, onward: Floats, low: Mask) -> tuple[int, float | None]:
@@ -111,7 +103,7 @@ def _impact(path: HeadPath, address: float | None, fast: range, forward: Floats,
     """When the head passes its place at address; failing that, its lowest point."""
     if address is not None:
         from_ball = path.positions_m - path.positions_m[int(address)]
-        passing = first_rise(from_ball @ forward, path.seen, fast[0], fast[-1])
+        passing = rise(from_ball @ forward, fast[0], fast[-1], seen=path.seen)
         if passing is None:
             return None
         nearby = np.linalg.norm(np.cross(from_ball[round(passing)], forward))
@@ -120,7 +112,7 @@ def _impact(path: HeadPath, address: float | None, fast: range, forward: Floats,
     height = path.positions_m @ up
     bottom = fast[0] + int(height[fast].argmin())
     return (
-        first_rise(np.gradient(height), path.seen, bottom - 1, bottom + 1)
+        rise(np.gradient(height), bottom - 1, bottom + 1)
         if path.seen[bottom - 1 : bottom + 2].all()
         else None
     )

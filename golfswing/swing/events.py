@@ -1,15 +1,16 @@
-"""Finding a trial's swings, with GolfDB's eight events in each."""
+"""Finding the swings in mocap, with GolfDB's eight events in each, from the path of the club head."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
-from golfswing.swing.arc import Arc, first_rise, trace_arc
+from golfswing.swing.arc import Arc, trace_arc
 from golfswing.swing.head import HEAD, bridge, club_head, head_path, mean_known, step_speeds_mps
+from golfswing.swing.signals import rise
+from golfswing.swing.swing import Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A swing is at least this fast. Waggles, putts and the lowering of the club are slower.
@@ -20,21 +21,7 @@ _BEFORE_S, _AFTER_S = 6.0, 3.0
 _APART_S = 0.25
 
 
-@dataclass(frozen=True)
-class Swing:
-    """`events_s` has each of `tables.EVENTS` on the track's clock, or None where it cannot be told.
-
-    The speeds are the club head's. `tempo` is the backswing's duration over the downswing's.
-    """
-
-    handedness: str
-    events_s: dict[str, float | None]
-    peak_speed_mps: float | None
-    impact_speed_mps: float | None
-    tempo: float | None
-
-
-def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] | None = None) -> list[Swing]:
+def find_swings(track: Track, up: Floats, handedness: Handedness | None = None) -> list[Swing]:
     """The swings of a track, in order of time. Its skeleton must be golfpose: see `has_swings`.
 
     `up` (3,) points up in the track's world. `handedness` overrides what each swing's direction shows.
@@ -59,7 +46,8 @@ def find_swings(track: Track, up: Floats, handedness: Literal["right", "left"] |
             part = Track(
                 track.positions_m[window], track.provenance[window], rate, track.start_s + first / rate
             )
-            found[first + arc.bottom] = _describe(part, arc, up, handedness or _handedness(part, arc, up))
+            swing = _describe(part, arc, up, handedness or _handedness(part, arc, up))
+            found[first + arc.bottom] = swing.shifted(first, 0)
     return [found[bottom] for bottom in sorted(found)]
 
 
@@ -76,7 +64,7 @@ def _peaks(speed_mps: Floats, apart: float) -> list[int]:
     return peaks
 
 
-def _handedness(track: Track, arc: Arc, up: Floats) -> str:
+def _handedness(track: Track, arc: Arc, up: Floats) -> Handedness:
     """A right-hander who faces the ball has the target on the left."""
     poses = track.positions_m[arc.turn : arc.bottom + 1]
     golfer = mean_known(poses[:, GOLFPOSE.part_indices("golfer")].reshape(-1, 3), axis=0)
@@ -86,11 +74,11 @@ def _handedness(track: Track, arc: Arc, up: Floats) -> str:
     return "right" if np.cross(up, facing) @ arc.forward > 0 else "left"
 
 
-def _describe(track: Track, arc: Arc, up: Floats, handedness: str) -> Swing:
+def _describe(track: Track, arc: Arc, up: Floats, handedness: Handedness) -> Swing:
     def level(upper: Floats, lower: Floats, start: int, stop: int) -> float | None:
         """When the first point rises past the second."""
         between, seen = bridge(upper - lower, track.rate_hz)
-        return first_rise(between @ up, seen, start, stop)
+        return rise(between @ up, start, stop, seen=seen)
 
     lead = "left" if handedness == "right" else "right"
     shoulder, wrist = (
@@ -110,11 +98,9 @@ def _describe(track: Track, arc: Arc, up: Floats, handedness: str) -> Swing:
         "mid_follow_through": level(tip, hands, arc.bottom, arc.stop),
         "finish": arc.finish,
     }
-    tempo = None
-    if arc.address is not None and arc.top is not None and arc.impact is not None:
-        tempo = (arc.top - arc.address) / (arc.impact - arc.top)
-    times = {name: None if at is None else track.start_s + at / track.rate_hz for name, at in events.items()}
-    return Swing(handedness, times, *_speeds(track, arc), tempo)
+    peak, at_impact = _speeds(track, arc)
+    swing = Swing.at_frames(handedness, events, track.times_s, takeaway=arc.address)
+    return replace(swing, peak_speed_mps=peak, impact_speed_mps=at_impact)
 
 
 def _first_defined(track: Track, *choices: list[int]) -> Floats:

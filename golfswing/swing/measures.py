@@ -5,18 +5,15 @@ above for a right-handed golfer. `up` is the vertical in the poses' frame, (3,) 
 be right-handed, as a release's world and cameras are.
 """
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats
 from golfswing.geometry.vectors import unit
 from golfswing.swing.head import club_head, has_swings
+from golfswing.swing.swing import Handedness
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
-
-Handedness = Literal["right", "left"]
 
 
 def level_line(poses_m: Floats, joint: str, up: ArrayLike, skeleton: Skeleton = GOLFPOSE) -> Floats:

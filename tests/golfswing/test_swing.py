@@ -11,7 +11,7 @@ from scipy.interpolate import CubicHermiteSpline
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.track import Track
-from golfswing.swing import club_head, find_swings, head_speed_mps, phases
+from golfswing.swing import Swing, club_head, find_swings, head_speed_mps, phases
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
@@ -87,11 +87,35 @@ def test_the_world_and_the_hand_make_no_difference(seed, mirrored):
     assert list(swing.events_s.values()) == pytest.approx(expected)
 
 
+def test_tempo_counts_from_the_takeaway_wherever_address_is_put():
+    frames = dict(zip(EVENTS, (4, 20, 26, 34, 38, 42.0, 45, 60), strict=True))
+    swing = Swing.at_frames("right", frames, np.arange(70) / 30, takeaway=10).shifted(30, 1.0)
+    assert swing.tempo == pytest.approx(24 / 8) and swing.takeaway_s == pytest.approx(1 + 10 / 30)
+    assert (swing.events_frame["top"], swing.events_s["impact"]) == (64, pytest.approx(2.4))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "absent"),
+    [
+        ({"address": 22}, ["address", "toe_up"]),
+        ({"mid_backswing": 50}, ["mid_backswing"]),
+        ({"top": 44}, ["top"]),
+        ({"finish": 30}, ["finish"]),
+    ],
+)
+def test_events_are_in_order_or_absent(wrong, absent):
+    frames = dict(zip(EVENTS, (4, 20, 26, 34, 38, 42, 45, 60), strict=True)) | wrong
+    swing = Swing.at_frames("right", frames, np.arange(70) / 30, takeaway=frames["address"])
+    assert [name for name in EVENTS if swing.events_frame[name] is None] == absent
+    assert (swing.tempo is None) == bool({"address", "top"} & set(absent))
+
+
 def test_waggles_and_lowering_the_club_are_idle():
     track = pendulum(then(then(then(WAGGLE, SWING + LOWERING), WAGGLE), SWING))
     assert [swing.events_s["impact"] for swing in find_swings(track, UP)] == pytest.approx(
         [2.78, 8.08], abs=0.002
     )
+    assert [swing.events_frame["impact"] for swing in find_swings(track, UP)] == [278, 808]
     assert story(track) == FULL + FULL[1:]
 
 

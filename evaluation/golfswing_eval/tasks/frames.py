@@ -9,22 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from golfswing.arrays import Floats, Ints, Mask
+from golfswing.arrays import Floats, Ints, Mask, find
 from golfswing.labels import Labels, take
 from golfswing.store.files import file_sha256
 from golfswing.store.release import Release
 from golfswing_eval.options import Options
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.tables import PHASES
-
-
-def find(wanted: Ints, known: Ints) -> Ints:
-    """The index in `known` of each wanted id, or −1."""
-    if not len(known):
-        return np.full(len(wanted), -1)
-    order = np.argsort(known, kind="stable")
-    index = order[np.searchsorted(known[order], wanted).clip(max=len(known) - 1)]
-    return np.where(known[index] == wanted, index, -1)
 
 
 def groups_of(labels: Labels, keys: Sequence[str]) -> dict[str, dict[str, Mask]]:
