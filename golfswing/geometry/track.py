@@ -1,5 +1,6 @@
 """Keypoints over time, and their values between samples."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,26 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
     """The (start, stop) of each stretch of True in a 1-D mask."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+def resample(times_s: Floats, points: Floats, wanted_s: Floats) -> Floats:
+    """`points` (F, K, C) at rising `times_s` (F,), at the times `wanted_s` (T,): (T, K, C).
+
+    A cubic spline runs through each unbroken stretch of a point. In its gaps and outside it, all is NaN.
+    """
+    found = np.full((len(wanted_s), *points.shape[1:]), np.nan)
+    for point, start, stop, spline in _splines(times_s, points):
+        inside = (wanted_s >= times_s[start] - SAME_TIME_S) & (wanted_s <= times_s[stop - 1] + SAME_TIME_S)
+        found[inside, point] = points[start, point] if spline is None else spline(wanted_s[inside])
+    return found
+
+
+def _splines(times: Floats, points: Floats) -> Iterator[tuple[int, int, int, CubicSpline | None]]:
+    """For each unbroken stretch: its point, its start and stop, and its spline. One sample has no spline."""
+    for point, path in enumerate(points.swapaxes(0, 1)):
+        for start, stop in runs(np.isfinite(path).all(axis=-1)):
+            spline = CubicSpline(times[start:stop], path[start:stop]) if stop - start > 1 else None
+            yield point, start, stop, spline
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +91,8 @@ class Track:
     def _coefficients(self) -> Floats:
         """(3, F, K, 3): the cubic, square and linear terms of the piece that starts at each sample."""
         coefficients = np.zeros((3, *self.positions_m.shape))
-        for point, path in enumerate(self.positions_m.swapaxes(0, 1)):
-            for start, stop in runs(np.isfinite(path).all(axis=-1)):
-                if stop - start > 1:
-                    spline = CubicSpline(np.arange(start, stop), path[start:stop])
-                    coefficients[:, start : stop - 1, point] = spline.c[:3]
+        samples = np.arange(len(self.positions_m), dtype=np.float64)
+        for point, start, stop, spline in _splines(samples, self.positions_m):
+            if spline is not None:
+                coefficients[:, start : stop - 1, point] = spline.c[:3]
         return coefficients

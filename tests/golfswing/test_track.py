@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing.geometry.track import Track
+from golfswing.geometry.track import Track, resample
 
 
 def cubic(times):
@@ -30,3 +30,12 @@ def test_nothing_crosses_a_gap_or_an_end_and_the_worse_provenance_wins():
 def test_each_point_may_have_its_own_time():
     track = Track(cubic(np.arange(6.0)).repeat(2, axis=1), np.ones((6, 2), np.uint8), 1, 0)
     assert track.at([[1.5, 2.5]])[0][0, :, 0] == pytest.approx([1.5**3, 2.5**3])
+
+
+def test_resampling_follows_a_cubic_at_uneven_times_and_crosses_no_gap():
+    times_s = np.array([0, 0.1, 0.25, 0.3, 0.5, 0.6, 0.7, 0.9])
+    points = np.tile((times_s**3)[:, None, None], (1, 2, 1))
+    points[[4, 6], 1] = np.nan
+    found = resample(times_s, points, np.array([-0.1, 0.2, 0.4, 0.6]))[..., 0]
+    expected = [[np.nan, np.nan], [0.008, 0.008], [0.064, np.nan], [0.216, 0.216]]
+    assert found == pytest.approx(np.array(expected), nan_ok=True)

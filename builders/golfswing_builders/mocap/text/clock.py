@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats, Ints
-from golfswing.geometry.track import SAME_TIME_S, runs
+from golfswing.geometry.track import resample
 from golfswing_builders.mocap.text.table import Row, number
 from golfswing_schemas.errors import GolfSwingError
 
@@ -50,24 +49,10 @@ def on_even_clock(
         if abs(rate_hz - stated_hz) < 1 and steps.min() >= _SHORTEST_STEP and steps.max() <= _LONGEST_STEP:
             since_s = np.interp(np.arange(len(positions)), counts, times - times[0])
             if np.abs(times - times[0] - counts / rate_hz).max() > 1.001 * digit_s:
-                positions = _resampled(positions, since_s, rate_hz)
+                positions = resample(since_s, positions, np.arange(len(positions)) / rate_hz)
             return positions, rate_hz, float(times[0])
     row = rows[int(astray.argmax())]
     raise GolfSwingError(
         f"line {row.line}: the time {row.cell(1)!r} does not fit frame {row.cell(0)} at a rate of "
         f"{stated_hz:g} Hz. Correct the header's rate or the Time column."
     )
-
-
-def _resampled(positions: Floats, times_s: Floats, rate_hz: float) -> Floats:
-    """A spline runs through each unbroken stretch of a marker, and none crosses a gap."""
-    even_s = np.arange(len(positions)) / rate_hz
-    resampled = np.full(positions.shape, np.nan)
-    for marker, path in enumerate(positions.swapaxes(0, 1)):
-        for start, stop in runs(np.isfinite(path[:, 0])):
-            if stop - start > 1:
-                within = slice(
-                    *np.searchsorted(even_s, [times_s[start] - SAME_TIME_S, times_s[stop - 1] + SAME_TIME_S])
-                )
-                resampled[within, marker] = CubicSpline(times_s[start:stop], path[start:stop])(even_s[within])
-    return resampled
