@@ -7,7 +7,7 @@ from golfswing.lazy import lazy_names
 if TYPE_CHECKING:
     from golfswing.exporting import export_coco, export_golfpose, export_yolo
     from golfswing.geometry.projection import project, unproject
-    from golfswing.loading import load_dataset
+    from golfswing.loading.tables import load_dataset
     from golfswing.skeletons import read_skeleton
     from golfswing.store.release import Release
     from golfswing.store.resolve import open_release
@@ -30,7 +30,7 @@ _HOMES = {
     "export_coco": ".exporting",
     "export_golfpose": ".exporting",
     "export_yolo": ".exporting",
-    "load_dataset": ".loading",
+    "load_dataset": ".loading.tables",
     "open_release": ".store.resolve",
     "project": ".geometry.projection",
     "read_skeleton": ".skeletons",

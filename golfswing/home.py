@@ -1,8 +1,10 @@
 """The data home: `NAME/VERSION` folders, and the choice that the alias `golfswing` stands for."""
 
+import errno
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -10,12 +12,15 @@ from platformdirs import user_data_path
 from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_text, write_text
 from golfswing_schemas import MANIFEST_FILE
+from golfswing_schemas.errors import GolfSwingError
 
 ALIAS = "golfswing"
 SIMULATED = "golfswing-sim"
 PAPER = "golfswing-paper"
 #: The version of each built-in release that this golfswing makes.
 BUILT_IN = {SIMULATED: "2.0.0"}
+
+_REFUSALS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST}
 
 
 def data_home() -> Path:
@@ -57,5 +62,21 @@ def alias_target() -> str:
 
 def set_alias_target(name: str) -> None:
     """Make `golfswing` stand for a name that `open_release` takes."""
-    with replacing(data_home() / ".use") as staged:
+    with explaining_refusals(), replacing(data_home() / ".use") as staged:
         write_text(staged, name + "\n")
+
+
+@contextmanager
+def explaining_refusals(folder: Path | None = None, remedy: str = "") -> Iterator[None]:
+    """Where the system refuses access within `folder`, by default the data home, say what to do about it."""
+    try:
+        yield
+    except OSError as error:
+        folder = folder or data_home()
+        path = Path(os.fsdecode(error.filename)).absolute() if error.filename else None
+        # Making the folder may fail at one of its parents.
+        inside = path is not None and (path.is_relative_to(folder) or folder.is_relative_to(path))
+        if not inside or error.errno not in _REFUSALS:
+            raise
+        remedy = remedy or "Set GOLFSWING_HOME to a folder that you may write to."
+        raise GolfSwingError(f"{folder} cannot be used ({path}: {error.strerror}). {remedy}") from None

@@ -5,10 +5,12 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 
+from golfswing import home
 from golfswing_schemas.errors import GolfSwingError
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ def run(app: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every script.
     try:
-        with redirect_stdout(cast(TextIO, _PrintableStream(sys.stdout))):
+        with home.explaining_refusals(), redirect_stdout(cast(TextIO, _PrintableStream(sys.stdout))):
             app()
     except (GolfSwingError, OSError) as error:
         tell(f"error: {error}")
@@ -62,6 +64,12 @@ def run(app: typer.Typer) -> None:
 def tell(message: str) -> None:
     """Say something beside the result, on stderr."""
     print(printable(message), file=sys.stderr)
+
+
+@cache
+def tell_once(message: str) -> None:
+    """As `tell`, for what a loop would repeat."""
+    tell(message)
 
 
 def announce(release: "Release") -> None:

@@ -1,17 +1,21 @@
 """Copies that can be made again: crops, and the tables that `datasets` maps into memory.
 
-Each release's copies lie in a folder NAME@VERSION that holds our tag. Nothing without it is ever deleted.
+Each release's copies lie in a folder NAME@VERSION that holds our tag. Nothing without it is deleted,
+but for what stock `datasets` has copied of a release that is removed or replaced.
 """
 
 import os
-import re
 import shutil
 import warnings
 import zlib
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from golfswing.files.textfiles import read_json
 from golfswing.home import data_home
+from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.manifest import Manifest
 
 # The cache must not take the room that a training's checkpoints need.
 _RESERVE_BYTES = 10**9
@@ -41,38 +45,36 @@ def make_folder(folder: Path) -> None:
 
 
 def copies(key: str | None = None) -> list[Path]:
-    """The folders of copies of the release NAME@VERSION, or of all releases.
-
-    Those that golfswing 0.1 made do not say whose they are. They are never read again, and always listed.
-    """
+    """The folders of copies of the release NAME@VERSION, or of all releases."""
     found = []
     for folder in (*crops_root().glob("*/"), *tables_root().glob("*/")):
         with suppress(OSError):
-            if not folder.is_symlink() and (
-                (_is_tagged(folder) and key in (None, folder.name)) or _is_old(folder)
-            ):
+            if not folder.is_symlink() and key in (None, folder.name) and _is_tagged(folder):
                 found.append(folder)
+    return found
+
+
+def stock_copies(manifest: Manifest) -> list[Path]:
+    """The folders into which stock `datasets.load_dataset` has copied this release's pictures.
+
+    It does not note where they came from, but it does note the bytes of all shards and each split's rows.
+    """
+    shards = [manifest.files[clip.shard] for clip in manifest.clips if clip.shard in manifest.files]
+    size, rows = sum(shard.bytes for shard in shards), Counter[str]()
+    for clip in manifest.clips:
+        rows[clip.split] += clip.images
+    found = []
+    for path in tables_root().parent.glob("*/frames/*/*/dataset_info.json"):
+        with suppress(GolfSwingError, OSError, LookupError, TypeError, AttributeError):  # Any program's file.
+            info = read_json(path)
+            examples = {split: facts["num_examples"] for split, facts in info["splits"].items()}
+            if (info["download_size"], examples) == (size, +rows) and "has_image" in info["features"]:
+                found.append(path.parent)
     return found
 
 
 def _is_tagged(folder: Path) -> bool:
     return (folder / _TAG).is_file() and (folder / _TAG).read_bytes() == _TAG_TEXT
-
-
-def _is_old(folder: Path) -> bool:
-    if re.fullmatch(r"(frames|poses|sequences|swings)-[0-9a-f]{32}", folder.name):
-        return any(folder.glob("*/golfswing.sha256"))
-    if re.fullmatch(r"[0-9a-f]{24}", folder.name) and (entries := list(folder.iterdir())):
-        return all(map(_is_crop, entries))
-    return False
-
-
-def _is_crop(path: Path) -> bool:
-    """A crop's name is its frame's id. It is a checksum, then nothing or a map of 48 bytes and a JPEG."""
-    if not re.fullmatch(r"[0-9]{7,16}", path.name):
-        return False
-    with path.open("rb") as file:
-        return len(start := file.read(54)) == 4 or start[52:] == b"\xff\xd8"
 
 
 def size_bytes(folder: Path) -> int:
@@ -95,6 +97,16 @@ def clear(key: str | None = None) -> list[Path]:
                 path.unlink()
             folder.rmdir()
     return copies(key)
+
+
+def forget(key: str, manifest: Manifest | None = None) -> None:
+    """Delete every copy of a release that is about to be removed or replaced, or say which one stays."""
+    left = clear(key)
+    for folder in stock_copies(manifest) if manifest else ():
+        shutil.rmtree(folder, ignore_errors=True)
+        left += [folder] * folder.exists()
+    if left:
+        raise GolfSwingError(f"{some(left)} cannot be deleted. Close what uses it, or check your permission.")
 
 
 def read(path: Path, key: bytes) -> bytes | None:

@@ -28,8 +28,9 @@ from huggingface_hub.errors import (
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from golfswing import home
-from golfswing.store.card import card_for_hub, split_card
+from golfswing.sharing.card_header import card_for_hub, split_card
 from golfswing.store.layout import CARD
+from golfswing.store.names import misuses_name
 from golfswing.store.release import Release, read_manifest
 from golfswing.store.verification import verify
 from golfswing_schemas import MANIFEST_FILE
@@ -66,6 +67,8 @@ def publish(release: Release, repo_id: str, *, public: bool = False) -> bool:
             f"{manifest.identity} may not be redistributed, so it is not uploaded, even privately. If it is "
             "your own and its subjects agree, build a new version with `redistributable = true`."
         )
+    if misuses_name(manifest):
+        raise GolfSwingError(f"The name {manifest.name} is kept for other data.")
     if manifest.draft:
         raise GolfSwingError(f"{manifest.identity} is a draft. Build it without --draft first.")
     if manifest.protocol:

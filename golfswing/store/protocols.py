@@ -1,16 +1,22 @@
 """Named ways to divide a release's clips into splits. No golfer is ever in two splits of one."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
+from golfswing.cli.console import tell_once
 from golfswing.labels import clip_keys
 from golfswing_schemas.errors import GolfSwingError, suggest
-from golfswing_schemas.manifest import ClipEntry, Manifest
+from golfswing_schemas.manifest import NO_CAMERA, ClipEntry, Manifest
 
 PROTOCOLS = ("cross-subject", "cross-view", "one-camera", "leave-one-out")
 #: Starts the name of an imported subject who could be any of the others in the same split.
 UNIDENTIFIED = "unknown-"
+
+_HELD_OUT = re.compile(r"The camera (\S+) is in the test split alone\.")
+_SPEAKS_OF_SPLITS = re.compile(r"\b(splits?|train|validation|test)\b")
 
 #: Gives a clip's split, or None to leave it out.
 _Rule = Callable[[ClipEntry], str | None]
@@ -55,7 +61,35 @@ def apply_protocol(manifest: Manifest, protocol: str) -> Manifest:
         return manifest
     members = {split: tuple(sorted({c.subject for c in clips})) for split, clips in splits.items() if clips}
     clips = tuple(clip for split in members for clip in splits[split])
-    return manifest.model_copy(update={"protocol": name, "splits": members, "clips": clips})
+    if cameras := ", ".join(cameras_new_to_training(manifest, clips)):
+        tell_once(
+            f"{kind} trains on clips of the camera {cameras}, which the splits of {manifest.key} keep out "
+            "of training. Its scores say nothing of an unseen view."
+        )
+    notes = tuple(notes_for_splits(manifest, clips))
+    return manifest.model_copy(update={"protocol": name, "splits": members, "clips": clips, "notes": notes})
+
+
+def cameras_new_to_training(manifest: Manifest, clips: Sequence[ClipEntry]) -> dict[str, int]:
+    """The cameras that the release keeps out of `train` and `clips` do not, with their clips there."""
+    before = {clip.camera for clip in manifest.clips if clip.split == "train"}
+    after = Counter(clip.camera for clip in clips if clip.split == "train" and clip.camera != NO_CAMERA)
+    return {camera: count for camera, count in after.items() if before and camera not in before}
+
+
+def notes_for_splits(manifest: Manifest, clips: Sequence[ClipEntry]) -> list[str]:
+    """A release's notes, made true for the splits that `clips` are in."""
+    notes = []
+    for note in manifest.notes:
+        if held_out := _HELD_OUT.fullmatch(note):
+            notes += [note] * ({clip.split for clip in clips if clip.camera == held_out[1]} == {"test"})
+        elif _SPEAKS_OF_SPLITS.search(note) and not note.startswith(("Of the splits of ", "Made from ")):
+            notes.append(f"Of the splits of {manifest.key}: {note}")
+        else:
+            notes.append(note)
+    for camera, count in cameras_new_to_training(manifest, clips).items():
+        notes.append(f"The camera {camera} is no longer an unseen view: train has {count} of its clips.")
+    return notes
 
 
 def rows_of_clips(rows: pa.Table, clips: Sequence[ClipEntry]) -> pa.Table:

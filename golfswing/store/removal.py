@@ -44,14 +44,15 @@ def plan_removal(name: str) -> Removal:
             if plain in home.BUILT_IN:
                 raise GolfSwingError(f"There is no {name} in {home.data_home()} to remove.")
     release = open_release(name)
-    return Removal(release.manifest.key, release, cache.copies(release.manifest.key))
+    key = release.manifest.key
+    return Removal(key, release, [*cache.copies(key), *cache.stock_copies(release.manifest)])
 
 
 def remove(removal: Removal) -> list[Path]:
     """Delete the release's own files, and its copies. Returns what stays in its folder: the user's files."""
-    if left := cache.clear(removal.key):
-        raise GolfSwingError(f"{some(left)} cannot be deleted. Close what uses it, or check your permission.")
-    if not (release := removal.release):
+    release = removal.release
+    cache.forget(removal.key, release.manifest if release else None)
+    if not release:
         return []
     if release.fetch:
         from golfswing.store.hub import remove_download

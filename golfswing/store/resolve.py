@@ -2,14 +2,15 @@
 
 import os
 import re
-from functools import cache
+from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from filelock import FileLock
 
 from golfswing import home
-from golfswing.cli.console import tell
+from golfswing.cli.console import tell, tell_once
+from golfswing.store.names import is_reserved, misuses_name
 from golfswing.store.release import Release, read_manifest
 from golfswing_schemas.errors import GolfSwingError, suggest
 
@@ -33,6 +34,11 @@ def open_release(
             target, chosen = split_protocol(home.alias_target())
             name, version, protocol = target, split_version(name, version)[1], protocol or chosen
     release = _open(name, version)
+    if misuses_name(release.manifest):
+        tell_once(
+            f"{release.manifest.identity} is someone's own release, and not the data that "
+            f"{release.manifest.name} stands for. Do not report scores on it under that name."
+        )
     return release.with_protocol(protocol) if protocol else release
 
 
@@ -44,7 +50,9 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
     name, version = split_version(name, version)
     folder = Path(name).expanduser()
     versions = home.installed().get(name, [])
-    if home.is_release(folder):
+    if is_reserved(name) and version is None:
+        versions = [one for one in versions if not _is_misnamed(name, one)]
+    if home.is_release(folder) and not is_reserved(name):
         if versions:
             raise GolfSwingError(
                 f"'{name}' is both a release in the data home and a release folder here. Write ./{name} for "
@@ -71,11 +79,22 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
     raise GolfSwingError(f"There is no release '{name}' in {home.data_home()}. {suggest(name, known)}")
 
 
+def _is_misnamed(name: str, version: str) -> bool:
+    with suppress(GolfSwingError):  # A damaged manifest is reported when it is opened.
+        manifest = read_manifest(home.release_folder(name, version))
+        return manifest.name != name or misuses_name(manifest)
+    return False
+
+
 def _open_built_in(name: str, version: str | None, versions: list[str]) -> Release:
     """A newer version is built only when it is named, so that an upgrade changes no labels under a user."""
     current = home.BUILT_IN[name]
     if version is None and versions and home.versions_among([current, *versions])[-1] != versions[-1]:
-        _tell_of_newer(name, versions[-1], current)
+        tell_once(
+            f"Using {name}@{versions[-1]}, which you built earlier. This golfswing makes {current}, with "
+            f"other labels. To move to it, run `golfswing info {name}@{current}` once. "
+            f"To stay and be told no more, name {name}@{versions[-1]}."
+        )
     version = version or (versions[-1] if versions else current)
     if version not in (current, *versions):
         here = f" The data home has {', '.join(versions)}." if versions else ""
@@ -85,22 +104,20 @@ def _open_built_in(name: str, version: str | None, versions: list[str]) -> Relea
         )
     folder = home.release_folder(name, version)
     if not home.is_release(folder):
-        home.data_home().mkdir(parents=True, exist_ok=True)
-        with FileLock(home.data_home() / f".{name}.lock"):
-            if not home.is_release(folder):  # Another process may have built it while this one waited.
-                tell(f"Building {name} in {home.data_home()}. This happens once.")
-                entry_points(group="golfswing.datasets")[name].load()()
-                tell(f"Built {open_folder(folder).manifest.identity}.")
-    return open_folder(folder, version)
-
-
-@cache
-def _tell_of_newer(name: str, old: str, new: str) -> None:
-    tell(
-        f"Using {name}@{old}, which you built earlier. This golfswing makes {new}, with other labels. "
-        f"To move to it, run `golfswing info {name}@{new}` once. "
-        f"To stay and be told no more, name {name}@{old}."
-    )
+        with home.explaining_refusals():
+            home.data_home().mkdir(parents=True, exist_ok=True)
+            with FileLock(home.data_home() / f".{name}.lock"):
+                if not home.is_release(folder):  # Another process may have built it while this one waited.
+                    tell(f"Building {name} in {home.data_home()}. This happens once.")
+                    entry_points(group="golfswing.datasets")[name].load()()
+                    tell(f"Built {open_folder(folder).manifest.identity}.")
+    release = open_folder(folder, version)
+    if version == current and (release.manifest.name != name or misuses_name(release.manifest)):
+        raise GolfSwingError(
+            f"{folder} holds a release of your own, where the built-in {name}@{current} belongs. Move that "
+            "folder out of the data home, and open it by its path."
+        )
+    return release
 
 
 def open_folder(folder: Path, version: str | None = None) -> Release:

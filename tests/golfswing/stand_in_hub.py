@@ -1,4 +1,4 @@
-"""A Hub on loopback, with the requests and answers that huggingface_hub 2.8's source uses for plain files."""
+"""A Hub on loopback, with the requests and answers that huggingface_hub 2.8's source uses, but for Xet."""
 
 import base64
 import hashlib
@@ -38,7 +38,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.repos, self.downloads = {}, []
+        self.repos, self.downloads, self.large_files = {}, [], {}
 
     def create(self, name, private, files=None):
         self.repos[name] = Repo(private)
@@ -69,6 +69,15 @@ class _Handler(BaseHTTPRequestHandler):
             if not (existed := name in hub.repos):
                 hub.create(name, asked.get("visibility") == "private")
             return self.answer({"url": f"{hub.url}/datasets/{name}"}, 409 if existed else 200)
+        if path.endswith(".git/info/lfs/objects/batch"):
+            objects = json.loads(body)["objects"]
+            links = [
+                one | {"actions": {"upload": {"href": f"{hub.url}/lfs/{one['oid']}"}}} for one in objects
+            ]
+            return self.answer({"transfer": "basic", "objects": links})
+        if path.startswith("/lfs/"):
+            hub.large_files[path.removeprefix("/lfs/")] = body
+            return self.answer({})
         found = re.fullmatch(r"(?:/api)?/datasets/([^/]+/[^/]+)/?([^/]*)/?([^/]*)/?(.*)", path)
         if not found or found[1] not in hub.repos:
             return self.answer({}, 404, X_Error_Code="RepoNotFound")
@@ -81,6 +90,16 @@ class _Handler(BaseHTTPRequestHandler):
         siblings = [{"rfilename": file} for file in repo.files]
         facts = {"private": repo.private, "gated": repo.gated, "sha": repo.head}
         self.answer({"id": name, **facts, "siblings": siblings})
+
+    on_revision = on_info
+
+    def on_tree(self, name, repo, revision, folder, body):
+        files = [path for path in repo.files if path.startswith(folder)]
+        if not files:
+            return self.answer({}, 404, X_Error_Code="EntryNotFound")
+        return self.answer(
+            [{"type": "file", "path": p, "size": len(repo.files[p]), "oid": "0"} for p in files]
+        )
 
     def on_settings(self, name, repo, revision, file, body):
         repo.gated = json.loads(body)["gated"]
@@ -106,17 +125,21 @@ class _Handler(BaseHTTPRequestHandler):
         )
 
     def on_preupload(self, name, repo, revision, file, body):
-        regular = {"uploadMode": "regular", "shouldIgnore": False}
-        self.answer({"files": [{"path": item["path"], **regular} for item in json.loads(body)["files"]]})
+        paths = [item["path"] for item in json.loads(body)["files"]]
+        modes = {path: "lfs" if path.endswith(".parquet") else "regular" for path in paths}
+        self.answer({"files": [{"path": p, "uploadMode": modes[p], "shouldIgnore": False} for p in paths]})
 
     def on_commit(self, name, repo, revision, file, body):
         header, *changes = map(json.loads, body.splitlines())
-        if (parent := header["value"]["parentCommit"]) != repo.branches.get(revision, repo.head):
+        parent = repo.branches.get(revision, repo.head)
+        if header["value"].get("parentCommit", parent) != parent:
             return self.answer({}, 412)
         files = dict(repo.commits[parent][1])
         for change in changes:
             if change["key"] == "file":
                 files[change["value"]["path"]] = base64.b64decode(change["value"]["content"])
+            elif change["key"] == "lfsFile":
+                files[change["value"]["path"]] = self.server.large_files[change["value"]["oid"]]
             else:
                 del files[change["value"]["path"]]
         oid = repo.commit(header["value"]["summary"], files, revision)

@@ -12,6 +12,7 @@ from golfswing import GolfSwingError, home, load_dataset, open_release
 from golfswing_builders.simulator.plan import VERSION
 from tests.builders.videos import number_of
 from tests.commands import command
+from tests.golfswing.built_in import stored_as
 from tests.releases import make_clip, make_release, two_subjects, wandering_points
 
 
@@ -140,7 +141,7 @@ def test_a_built_in_release_is_built_once_however_many_ask(monkeypatch):
     builds, together = [], threading.Barrier(3)
 
     def build():
-        builds.append(make_release(None, [make_clip()], name="golfswing-sim", version=VERSION))
+        builds.append(stored_as("golfswing-sim", VERSION, built_in=True))
 
     def ask(_):
         together.wait()
@@ -154,7 +155,7 @@ def test_a_built_in_release_is_built_once_however_many_ask(monkeypatch):
 
 def test_an_older_built_in_release_is_kept_with_a_note_until_the_newer_is_named(monkeypatch, capsys):
     def build(version="1.10.0"):
-        make_release(None, [make_clip()], name="golfswing-sim", version=version)
+        stored_as("golfswing-sim", version, built_in=True)
 
     monkeypatch.setattr("golfswing_builders.simulator.builtin.build", build)
     monkeypatch.setitem(home.BUILT_IN, "golfswing-sim", "1.10.0")

@@ -43,13 +43,15 @@ def drawn(whole, monkeypatch):
     return requests
 
 
-def test_labels_draw_nothing_a_picture_one_clip_and_a_split_the_rest_together(whole, folder, drawn, hub):
+def test_loading_draws_nothing_a_picture_one_clip_and_a_table_the_rest_together(whole, folder, drawn, hub):
+    rows = load_dataset(folder)
     load_dataset(folder, "poses"), open_release(folder).coco("test")
     assert [command("golfswing", word, folder).status for word in ("info", "verify")] == [0, 0] and not drawn
     number = whole.arrays("test")["id"][3]
     with ThreadPoolExecutor(3) as pool:
         assert set(pool.map(lambda _: open_release(folder).image(number), range(3))) == {whole.image(number)}
-    assert load_dataset(folder).num_rows == {"train": 20, "test": 12}
+    assert rows.num_rows == {"train": 20, "test": 12} and rows["test"][0]["image"].size == (320, 240)
+    assert len(open_release(folder).table("frames", "train")) == 20
     assert drawn == [["front"], ["front", "side"]]
     assert command("golfswing", "verify", folder).err == ""
     assert "by its name" in command("golfswing", "publish", folder, "lab/swings").err
@@ -70,4 +72,4 @@ def test_a_drawn_shard_that_is_damaged_later_is_refused_until_it_is_drawn_again(
 
 def test_with_nothing_to_draw_them(whole, folder):
     with pytest.raises(GolfSwingError, match="nothing here can draw"):
-        load_dataset(folder)
+        load_dataset(folder)["test"][0]

@@ -42,11 +42,7 @@ def holders(picture, *folders):
 def test_clearing_spares_other_programs_when_the_data_home_is_the_users_home(data_home, tables):
     theirs = [data_home / ".cache" / name for name in ("pip/x.whl", "a@1.0.0/CACHEDIR.TAG", f"{'a' * 24}/17")]
     theirs.append(tables / "golfswing/default-0123/0.0.0/data.arrow")
-    old = [
-        data_home / f".cache/{'b' * 24}/1048593",
-        tables / f"golfswing/frames-{'c' * 32}/1.0.0/golfswing.sha256",
-    ]
-    for path in theirs + old:
+    for path in theirs:
         path.parent.mkdir(parents=True)
         path.write_bytes(b"1234")
     release = used()
@@ -61,11 +57,13 @@ def test_remove_leaves_no_picture_anywhere(data_home, tables):
     work = release.folder.with_name("1.0.0.golfswing-work")
     work.mkdir()
     (work / "shard").write_bytes(picture)
-    assert len(holders(picture, data_home, tables)) == 5
+    datasets.load_dataset(str(release.folder))
+    assert len(holders(picture, data_home, tables)) == 4
     assert "--yes" in command("golfswing", "remove", "tiny").err
-    assert len(holders(picture, data_home, tables)) == 5
+    assert len(holders(picture, data_home, tables)) == 4
     assert command("golfswing", "remove", "tiny", "--yes").status == 0
-    assert not files_in(data_home, tables) and not (data_home / "tiny").exists()
+    assert all(path.suffix == ".lock" for path in files_in(data_home, tables))
+    assert not (data_home / "tiny").exists()
 
 
 def test_remove_spares_the_users_files_and_other_releases(tmp_path, data_home, tables):

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from golfswing.cli.console import ReleaseName, announce
+from golfswing.cli.console import ReleaseName, announce, tell
 from golfswing_builders.cli.run import Out
 from golfswing_schemas.errors import GolfSwingError
 
@@ -16,6 +16,7 @@ def split(
 ) -> None:
     """Make a new version in which some subjects are in other splits."""
     from golfswing import open_release
+    from golfswing.store.protocols import cameras_new_to_training
     from golfswing_builders.writing.resplit import resplit
 
     splits: dict[str, list[str]] = {}
@@ -24,4 +25,8 @@ def split(
         if not (subjects := [subject.strip() for subject in listed.split(",") if subject.strip()]):
             raise GolfSwingError(f"'{move}' names no subject. Write SPLIT=SUBJECT,SUBJECT, as in test=S5,S6.")
         splits.setdefault(target.strip().lower(), []).extend(subjects)
-    announce(resplit(open_release(release), splits, version, name, out))
+    old = open_release(release)
+    new = resplit(old, splits, version, name, out)
+    for camera in cameras_new_to_training(old.manifest, new.manifest.clips):
+        tell(f"The camera {camera} is now in the split train, so it is no longer an unseen view.")
+    announce(new)

@@ -10,7 +10,7 @@ import yaml
 
 from golfswing.cli.console import printable
 from golfswing.labels import describe_checks
-from golfswing.store.card import terms_header
+from golfswing.sharing.card_header import terms_header
 from golfswing.store.layout import config_files
 from golfswing.store.release import Release
 from golfswing.swing import has_swings

@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from golfswing import home
 from golfswing.labels import clip_slices, take
+from golfswing.store.names import is_reserved
+from golfswing.store.protocols import notes_for_splits
 from golfswing.store.release import Release
 from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies
 from golfswing_builders.recipe.splits import check_splits, check_unidentified
@@ -34,8 +35,11 @@ def resplit(
     about = old.model_dump(include=set(About.model_fields)) | {"name": name or old.name, "version": version}
     if (about["name"], version) == (old.name, old.version):
         raise GolfSwingError(f"{old.name}@{version} exists, and a version never changes. Give a new one.")
-    if name and name != old.name and name.casefold() in (home.PAPER, home.SIMULATED):
-        raise GolfSwingError(f"The name {name} is kept for other data. Choose another.")
+    if is_reserved(about["name"]):
+        raise GolfSwingError(
+            f"The name {about['name']} is kept for the same data and splits everywhere. Give yours a name "
+            "of its own with --name."
+        )
     asked = validate(Splits, splits, "splits").root
     moved = {subject for subjects in asked.values() for subject in subjects}
     new = {split: [s for s in subjects if s not in moved] for split, subjects in old.splits.items()}
@@ -64,6 +68,7 @@ def resplit(
     refuse_copies(motions, "mocap recording", problems)
     problems.raise_if_any(old.identity)
 
+    notes = notes_for_splits(old, [c.model_copy(update={"split": split_of[c.subject]}) for c in old.clips])
     content = Content.of_manifest(
         old,
         about=validate(About, about, "the new release"),
@@ -78,7 +83,7 @@ def resplit(
         swings=release.table("swings").to_pylist(),
         quality=release.quality,
         notes=[
-            *old.notes,
+            *notes,
             f"Made from {old.identity} with other splits: scores on the two cannot be compared.",
         ],
     )

@@ -17,9 +17,9 @@ from golfswing.store.verification import verify
 from golfswing.view.drawing import decode_image
 from golfswing_builders.simulator import builtin, draw_golfer, draw_swing, training_swing, true_keypoints
 from golfswing_builders.simulator.benchmark import frozen, pictures
-from golfswing_builders.simulator.benchmark.cast import SUBJECTS, draw_take
 from golfswing_builders.simulator.benchmark.frozen import FINGERPRINT, FrozenLabels
 from golfswing_builders.simulator.benchmark.remake import remake
+from golfswing_builders.simulator.benchmark.subjects import SUBJECTS, draw_take
 from tests.builders.simulator.reference import opencv_pixels
 
 

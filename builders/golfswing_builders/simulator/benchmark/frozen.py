@@ -16,7 +16,8 @@ from golfswing.arrays import Bytes, Floats
 from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image
 from golfswing.labels import Labels, frame_ids
-from golfswing_builders.simulator.benchmark.cast import FPS, HELD_OUT_CAMERA, TRIAL
+from golfswing.store.names import FROZEN_LABELS
+from golfswing_builders.simulator.benchmark.subjects import FPS, HELD_OUT_CAMERA, TRIAL
 from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.camera import Camera
@@ -89,7 +90,7 @@ class FrozenLabels:
             start += count
         return Content(
             about=header.about,
-            source=Source(recipe={"name": header.about.name}, inputs={"frozen labels": FINGERPRINT}),
+            source=Source(recipe={"name": header.about.name}, inputs={FROZEN_LABELS: FINGERPRINT}),
             splits=header.splits,
             cameras=header.cameras,
             up=dict.fromkeys(header.cameras, "z"),

@@ -1,15 +1,18 @@
 """Draws the pictures of `golfswing-sim` when they are first wanted."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
-from golfswing.files.atomic import new_file
+from golfswing.files.atomic import replacing
 from golfswing.geometry.projection import project
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
+from golfswing.store.resolve import open_folder
 from golfswing_builders.jobs.threads import spread
-from golfswing_builders.simulator.benchmark.cast import draw_take
+from golfswing_builders.simulator.benchmark.subjects import draw_take
 from golfswing_builders.simulator.motion.markers import true_keypoints
 from golfswing_builders.simulator.motion.swing import Swing
 from golfswing_builders.simulator.plan import THREADS
@@ -28,20 +31,30 @@ _JPEG_QUALITY = 70
 
 def draw_pictures(release: Release, clips: Sequence[ClipEntry]) -> None:
     """Write the shards of some clips of `golfswing-sim`. The loader calls this, through an entry point."""
-    labels: dict[str | None, Labels] = {}
-    for split in {clip.split for clip in clips}:
-        rows = release.arrays(split)
-        for clip, own in zip(release.clips(split), clip_slices(rows), strict=True):
-            labels[clip.shard] = take(rows, own)
+    labels = _labels_with_pictures(release.folder, release.manifest.fingerprint)
 
     def draw(clip: ClipEntry) -> None:
         shard = release.folder / str(clip.shard)
         shard.parent.mkdir(parents=True, exist_ok=True)
         own, camera = labels[clip.shard], release.camera(clip.session, clip.camera)
-        with new_file(shard) as staged:
+        with replacing(shard) as staged:
             write_shard(LabelledClip(own, lambda: _jpegs(release, own, camera)), staged, release.skeleton)
 
-    spread("Drawing pictures", draw, clips, [clip.images for clip in clips], lambda *_: None, THREADS)
+    if len(clips) == 1:  # A loader asks for hundreds of clips in turn, and each takes under a second.
+        draw(clips[0])
+    else:
+        spread("Drawing pictures", draw, clips, [clip.images for clip in clips], lambda *_: None, THREADS)
+
+
+@lru_cache(maxsize=1)
+def _labels_with_pictures(folder: Path, fingerprint: str) -> dict[str | None, Labels]:
+    """By shard. Reading them takes about as long as drawing a clip, so they are kept."""
+    release, labels = open_folder(folder), {}
+    for split in release.splits:
+        rows = release.arrays(split)
+        for clip, own in zip(release.clips(split), clip_slices(rows), strict=True):
+            labels[clip.shard] = take(take(rows, own), rows["has_image"][own])
+    return labels
 
 
 def misfits_px(swing: Swing, camera: Camera, labels: Labels) -> np.ndarray:
@@ -50,8 +63,8 @@ def misfits_px(swing: Swing, camera: Camera, labels: Labels) -> np.ndarray:
     return np.asarray(np.linalg.norm(labels["keypoints_2d"] - drawn, axis=-1))
 
 
-def _jpegs(release: Release, labels: Labels, camera: Camera) -> Iterator[bytes]:
-    shown, subject = take(labels, labels["has_image"]), str(labels["subject"][0])
+def _jpegs(release: Release, shown: Labels, camera: Camera) -> Iterator[bytes]:
+    subject = str(shown["subject"][0])
     scene = draw_take(subject)
     # The swing comes from a seed, and numpy does not promise the same random numbers for ever.
     if np.nanmax(misfits_px(scene.swing, camera, shown)) > TOLERANCE_PX:
@@ -67,6 +80,6 @@ def _jpegs(release: Release, labels: Labels, camera: Camera) -> Iterator[bytes]:
         exposure_ms=scene.exposure_ms,
         bystander=scene.bystander,
         place=scene.place,
-        seed=(*scene.place_seed, *str(labels["camera"][0]).encode()),
+        seed=(*scene.place_seed, *str(shown["camera"][0]).encode()),
     )
     return (encode_jpeg(picture, _JPEG_QUALITY) for picture in pictures)

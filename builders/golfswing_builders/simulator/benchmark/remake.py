@@ -19,7 +19,9 @@ from golfswing.labels import take
 from golfswing.store.release import Release
 from golfswing_builders.build import build_release
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.simulator.benchmark.cast import (
+from golfswing_builders.simulator.benchmark.frozen import FrozenLabels, Header
+from golfswing_builders.simulator.benchmark.pictures import TOLERANCE_PX, misfits_px
+from golfswing_builders.simulator.benchmark.subjects import (
     FPS,
     SUBJECTS,
     TRIAL,
@@ -27,8 +29,6 @@ from golfswing_builders.simulator.benchmark.cast import (
     benchmark_cameras,
     draw_take,
 )
-from golfswing_builders.simulator.benchmark.frozen import FrozenLabels, Header
-from golfswing_builders.simulator.benchmark.pictures import TOLERANCE_PX, misfits_px
 from golfswing_builders.simulator.body.golfer import Handedness
 from golfswing_builders.simulator.motion.markers import record_markers
 from golfswing_builders.simulator.studio import about_simulated
@@ -80,7 +80,7 @@ def _write_recordings(folder: Path, takes: dict[str, Take]) -> Path:
         {"subject": subject, "name": TRIAL, "session": facts["handedness"], "mocap": f"{subject}.c3d"}
         for subject, facts in subjects.items()
     ]
-    recipe = about_simulated(SIMULATED) | {
+    recipe = about_simulated("frozen-labels") | {
         "mocap": {"marker_set": "golfpose", "up": "z"},
         "sessions": {hand: {} for hand in get_args(Handedness)},
         "subjects": subjects,
@@ -95,7 +95,7 @@ def _freeze(built: Release, takes: dict[str, Take]) -> FrozenLabels:
     manifest, labels = built.manifest, built.arrays()
     labels = take(labels, labels["frame"] % _MOCAP_FRAMES_PER_ROW == 0)
     header = Header(
-        about=About(**manifest.model_dump(include=set(About.model_fields))),
+        about=About(**about_simulated(SIMULATED)),
         notes=[*manifest.notes, *_NOTES],
         splits={split: list(subjects) for split, subjects in manifest.splits.items()},
         subjects=manifest.subjects,

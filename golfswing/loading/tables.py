@@ -1,4 +1,4 @@
-"""Releases as Hugging Face `datasets` objects."""
+"""A release's tables as Hugging Face datasets: mapped from a copy of the labels, or streamed."""
 
 import hashlib
 import os
@@ -7,20 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import datasets
+import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 
 from golfswing import home
 from golfswing.cli.console import tell
-from golfswing.cli.progress import with_bar
 from golfswing.files.atomic import replacing
 from golfswing.labels import fill_nulls
+from golfswing.loading import pictures
+from golfswing.sharing.citation import citation
 from golfswing.store import cache
 from golfswing.store.files import file_sha256
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_release
 from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.skeleton import Skeleton
 from golfswing_schemas.tables import Config, table_schema
+
+_KEYPOINT_IDS = "keypoint_ids"
 
 
 def load_dataset(
@@ -35,9 +40,11 @@ def load_dataset(
     """A release's `frames`, `poses`, `sequences` or `swings`, as `datasets.load_dataset` would return them.
 
     `name`, `version` and `protocol` are as in `open_release`. The default config is `frames`, or `poses` for
-    a release with no images. No value is None, so that batches collate: a null is NaN, "" or −1. Without
-    `streaming`, the splits asked for are copied into the cache of `datasets`, images included, and `split`
-    may be a slice such as "train[:10%]".
+    a release with no images. No value is None, so that batches collate: a null is NaN, "" or −1. The
+    feature `keypoint_ids` names the keypoints.
+
+    Without `streaming`, `split` may be a slice such as "train[:10%]", and the labels are copied into the
+    cache of `datasets`. Pictures stay in the release, and are read from there when their row is read.
     """
     release = open_release(name, version, protocol)
     config = config or ("frames" if any(clip.images for clip in release.clips()) else "poses")
@@ -62,7 +69,7 @@ def load_dataset(
         parts = [
             loaded[part.splitname].select(range(part.from_, max(part.from_, part.to))) for part in slices
         ]
-        return datasets.concatenate_datasets(parts)
+        return parts[0] if len(parts) == 1 else datasets.concatenate_datasets(parts)
 
     if split is None:
         kind = datasets.IterableDatasetDict if streaming else datasets.DatasetDict
@@ -78,40 +85,61 @@ def _instruction(asked: str) -> Any:
 
 
 def _info(release: Release, config: Config) -> Any:
-    return datasets.DatasetInfo(
+    features = datasets.Features.from_arrow_schema(table_schema(config, release.skeleton))
+    if "keypoints_2d" in features and (names := list(release.skeleton.keypoints)):
+        features[_KEYPOINT_IDS] = datasets.List(datasets.ClassLabel(names=names), len(names))
+    return pictures.ReleaseInfo(
         description=release.manifest.identity,
-        citation=release.manifest.citation,
+        citation=citation(release.manifest),
         license=release.manifest.license,
-        features=datasets.Features.from_arrow_schema(table_schema(config, release.skeleton)),
+        features=features,
         config_name=config,
         version=release.manifest.version,
     )
 
 
+def _completed(rows: pa.Table, skeleton: Skeleton) -> pa.Table:
+    """With no null, and with the column whose feature names the keypoints."""
+    rows, count = fill_nulls(rows), len(skeleton.keypoints)
+    if "keypoints_2d" not in rows.column_names or not count:
+        return rows
+    ids = pa.FixedSizeListArray.from_arrays(np.tile(np.arange(count, dtype=np.int64), len(rows)), count)
+    return rows.append_column(_KEYPOINT_IDS, ids)
+
+
 def _copied(release: Release, config: Config, split: str) -> Any:
     """`datasets` maps an Arrow file into memory unchecked, so its hash is noted beside it and checked."""
-    info, names = _info(release, config), release.table_files(config, split)
-    release.prepare(names)
+    info = _info(release, config)
+    names = release.table_files("poses" if config == "frames" else config, split)
     # The folder is named after its content. The results of a user's `map` will lie there too.
-    hashes = [release.sha256(name) for name in names]
-    content = hashlib.sha256(f"{hashes}{release.clips(split)}".encode()).hexdigest()
-    folder = cache.tables_root() / release.manifest.key / f"{config}-{split}-{content[:16]}"
+    content = [*map(release.sha256, names), release.clips(split), info.features.to_dict()]
+    if config == "frames":
+        pictures.get_ready(release, split)
+        content.append(pictures.base_address(release))
+    digest = hashlib.sha256(repr(content).encode()).hexdigest()
+    folder = cache.tables_root() / release.manifest.key / f"{config}-{split}-{digest[:16]}"
     copy, note = folder / "rows.arrow", folder / "rows.sha256"
-    cache.make_folder(folder)
-    with FileLock(folder / "lock"):
-        if not (note.is_file() and copy.is_file() and note.read_bytes() == file_sha256(copy).encode()):
-            if note.exists():
-                tell(f"The copy of {release.manifest.identity} in {folder} is damaged, and is made again.")
-            _write_copy(copy, table_schema(config, release.skeleton), release, names, split)
-            note.write_bytes(file_sha256(copy).encode())
+    remedy = "Set HF_DATASETS_CACHE to a folder that you may write to, or load with streaming=True."
+    with home.explaining_refusals(cache.tables_root(), remedy):
+        cache.make_folder(folder)
+        with FileLock(folder / "lock"):
+            if not (note.is_file() and copy.is_file() and note.read_bytes() == file_sha256(copy).encode()):
+                if note.exists():
+                    tell(f"The copy of {release.manifest.key} in {folder} is damaged, and is made again.")
+                _write_copy(copy, info.features.arrow_schema, release, names, split)
+                note.write_bytes(file_sha256(copy).encode())
     return datasets.Dataset.from_file(str(copy), info, datasets.NamedSplit(split))
 
 
 def _write_copy(path: Path, schema: pa.Schema, release: Release, names: list[str], split: str) -> None:
+    """`frames` is made of the rows of `poses` that have a picture, so no shard is read or drawn."""
     with replacing(path) as staged, staged.open("wb") as file, pa.ipc.new_stream(file, schema) as writer:
-        for name in with_bar(names, f"Copying {split}", transient=True):
+        for name in names:
             for rows in release.row_groups(name, split=split):
-                writer.write_table(fill_nulls(rows))
+                if "image" in schema.names:
+                    rows = rows.filter(rows["has_image"])
+                    rows = rows.append_column("image", pictures.address_column(release, rows["id"]))
+                writer.write_table(_completed(rows, release.skeleton).select(schema.names).cast(schema))
 
 
 def _streamed(release: Release, config: Config, split: str) -> Any:
@@ -128,4 +156,4 @@ def _rows(release: Release, names: list[str], split: str) -> Iterator[dict[str, 
     """Each shard is fetched and checked only when its turn comes."""
     for name in names:
         for rows in release.row_groups(name, split=split):
-            yield from fill_nulls(rows).to_pylist()
+            yield from _completed(rows, release.skeleton).to_pylist()

@@ -1,0 +1,1 @@
+"""Releases as Hugging Face `datasets` objects."""

@@ -1,0 +1,37 @@
+"""Which releases share their subjects, because one was made from the other or both from a third."""
+
+import re
+from contextlib import suppress
+
+from golfswing import home
+from golfswing.store.release import read_manifest
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import Manifest
+
+# Formats 1 and 2 name a release's parents only in its notes, which each new split takes over and adds to.
+_MADE_FROM = re.compile(r"Made from (\S+@\S+ \(.*?\)) with other splits")
+_IDENTITY = re.compile(r"(?P<name>[^@\s]+)@(?P<version>[\d.]+)\S* \(.*labels (?P<labels>[0-9a-f]{12})\)")
+
+
+def ancestors(manifest: Manifest) -> list[str]:
+    """The identities of the releases that this one was made from, oldest first."""
+    return [found[1] for note in manifest.notes if (found := _MADE_FROM.match(note))]
+
+
+def are_related(identity: str, manifest: Manifest) -> bool:
+    """Whether the release with this identity has the same subjects as `manifest`, under the same names.
+
+    That is so if the two, or any of their ancestors, have the same name or the same labels. The ancestors
+    of `identity` are known only while its release is in the data home.
+    """
+    theirs = [identity]
+    if found := _IDENTITY.fullmatch(identity):
+        with suppress(GolfSwingError, OSError):
+            stored = read_manifest(home.release_folder(found["name"], found["version"]))
+            theirs += ancestors(stored) if stored.fingerprint.startswith(found["labels"]) else []
+    return bool(_marks(theirs) & _marks([manifest.identity, *ancestors(manifest)]))
+
+
+def _marks(identities: list[str]) -> set[tuple[str, str]]:
+    matches = filter(None, map(_IDENTITY.fullmatch, identities))
+    return {(kind, found[kind]) for found in matches for kind in ("name", "labels")}
