@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, HALPE_26
 
 
@@ -52,7 +52,10 @@ LAYOUTS: dict[str, tuple[str, ...]] = {
     ),
     "openpose-18": _OPENPOSE_TOP + _OPENPOSE_REST,
     "openpose-25": (*_OPENPOSE_TOP, "hip", *_OPENPOSE_REST, *_side("left", _FOOT), *_side("right", _FOOT)),
+    "openpose-25b": (*COCO_17.keypoints, "neck", "head", *_side("left", _FOOT), *_side("right", _FOOT)),
 }
+#: The 12 joints that every layout has.
+LIMB_JOINTS = _both(f"{_ARM} {_LEG}")
 
 # Names that stand for one point. The GolfPose paper takes COCO's ankles for its feet.
 _SYNONYMS = [
@@ -138,28 +141,12 @@ def plain_name(name: str) -> str:
     return re.sub(r"^([lr])_", lambda match: "left_" if match[1] == "l" else "right_", words)
 
 
-def layout_names(layout: str, count: int) -> tuple[str, ...]:
-    """The names of a layout's points. Raises `GolfSwingError` unless it has `count` of them."""
-    if layout not in LAYOUTS:
-        raise GolfSwingError(f"there is no layout '{layout}'. {suggest(layout, LAYOUTS)}")
-    if len(LAYOUTS[layout]) != count:
+def layouts_of(count: int, layout: str | None = None) -> list[str]:
+    """The layouts that have `count` points, or only `layout`. Raises `GolfSwingError` if there is none."""
+    if fitting := [key for key, names in LAYOUTS.items() if len(names) == count and layout in (None, key)]:
+        return fitting
+    if layout:
         raise GolfSwingError(
             f"the layout {layout} has {len(LAYOUTS[layout])} points, and each pose has {count}."
         )
-    return LAYOUTS[layout]
-
-
-def recognise_layout(points: Floats) -> str:
-    """The layout of unnamed poses (N, K, D), from their number of points and, for 17, their shape."""
-    count = points.shape[1]
-    if count == 17:
-        # COCO's first five points are the face. Human3.6M's reach from the hips to a foot.
-        first, whole = (
-            np.nansum(np.fmax.reduce(part, axis=1) - np.fmin.reduce(part, axis=1), axis=-1)
-            for part in (points[:, :5], points)
-        )
-        return "coco-17" if first.sum() < 0.3 * whole.sum() else "h36m-17"
-    for layout, names in LAYOUTS.items():
-        if len(names) == count:
-            return layout
     raise GolfSwingError(f"each pose has {count} points, and the known layouts are {', '.join(LAYOUTS)}.")

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +33,12 @@ _ROW_KEYS = ("id", "image_id", "subject", "trial", "camera", "frame", "person", 
 _NUMBER = re.compile(r"[-+]?[0-9.,]+(e[-+]?[0-9]+)?|nan", re.IGNORECASE)
 
 
-def read_csv(path: Path) -> dict[str, NDArray[np.object_]]:
+def read_csv(path: Path, *, as_frames: bool = False) -> dict[str, NDArray[np.object_]]:
     """A table's columns of text, by their names in `plain_name`'s form, or by number if it has no header.
 
     The separator may be a comma, semicolon or tab. Empty rows and a title above the header are skipped.
+    With `as_frames`, a row of empty cells is kept, as it may be a frame with nobody, and a first column with
+    no name is kept as "index".
     """
     text = read_text(path, limits.CSV_BYTES)
     # Beside semicolons or tabs, commas are decimal marks.
@@ -43,32 +46,52 @@ def read_csv(path: Path) -> dict[str, NDArray[np.object_]]:
     separator = next((mark for mark in "\t;" if 2 * sum(mark in line for line in sample) > len(sample)), ",")
     try:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        lines = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+        every_line = [(reader.line_num, row) for row in reader if len(row) > 1 or "".join(row).strip()]
     except csv.Error as error:
         raise GolfSwingError(f"{path}: not a CSV file ({error}).") from None
     if separator == "," and (unclear := re.search(r'"(-?[1-9][0-9]{0,2},[0-9]{3})"', text)):
         raise GolfSwingError(
             f"{path}: the comma in {unclear[1]} may mark decimals or thousands. Write plain numbers."
         )
+    lines = [(line, row) for line, row in every_line if "".join(row).strip()]
     filled = [sum(bool(cell.strip()) for cell in row) for _, row in lines[:50]]
     start = next((place for place, count in enumerate(filled) if count > max(1, max(filled) / 2)), None)
     if start is None:
         raise GolfSwingError(f"{path}: no table with columns divided by commas, semicolons or tabs.")
-    header = [cell.strip() for cell in lines[start][1]]
-    if all(_NUMBER.fullmatch(cell) for cell in header if cell):
-        names = [str(place) if cell else "" for place, cell in enumerate(header)]
-        start += [cell for cell in header if cell] == [str(n) for n in range(filled[start])]  # pandas's.
-    else:
-        names, start = [plain_name(cell) for cell in header], start + 1
+    names, height = _header(path, [[cell.strip() for cell in row] for _, row in lines[start : start + 4]])
     if repeated := [name for name, count in Counter(names).items() if count > 1 and name]:
         raise GolfSwingError(f"{path}: several columns are named {some(repeated)}. Keep one of each.")
+    if as_frames and not names[0] and "index" not in names:
+        names[0] = "index"
+    above = lines[start + height - 1][0] if start + height else 0
+    body = [(line, row) for line, row in (every_line if as_frames else lines) if line > above]
 
-    cells = np.full((len(lines) - start, len(names)), "", object)
-    for place, (line, row) in enumerate(lines[start:]):
+    cells = np.full((len(body), len(names)), "", object)
+    for place, (line, row) in enumerate(body):
         if "".join(row[len(names) :]).strip():
             raise GolfSwingError(f"{path}: line {line} has {len(row)} cells, and the header {len(names)}.")
         cells[place, : len(row)] = row[: len(names)]
     return {name: cells[:, place] for place, name in enumerate(names) if name}
+
+
+def _header(path: Path, rows: list[list[str]]) -> tuple[list[str], int]:
+    """The columns' names, and how many of a table's first rows hold them."""
+    first = rows[0]
+    if all(_NUMBER.fullmatch(cell) for cell in first if cell):
+        given = [cell for cell in first if cell]
+        if given == [str(n) for n in range(len(given))]:  # pandas numbers columns that have no names.
+            return first, 1
+        return [str(place) for place in range(len(first))], 0
+    # DeepLabCut, and pandas with a MultiIndex, put a row of x, y and likelihood below the points' names.
+    for height, (points, fields) in enumerate(pairwise(rows), 2):
+        if {"x", "y"} <= {cell.casefold() for cell in fields[1:] if cell} <= set(_FIELDS):
+            names = [plain_name(f"{point}_{field}") for point, field in zip(points, fields, strict=False)]
+            if len(set(names)) < len(names) and any(row[0].casefold() == "individuals" for row in rows):
+                raise GolfSwingError(
+                    f"{path}: DeepLabCut's table of several individuals. Keep one's columns."
+                )
+            return [names[0] if fields[0].casefold() in _FIELDS else "", *names[1:]], height
+    return [plain_name(cell) for cell in first], 1
 
 
 def numbers(name: str, column: Any) -> Floats:
@@ -93,7 +116,8 @@ class PointColumns:
     rows: Ints
     #: Empty if the points are only numbered.
     names: tuple[str, ...]
-    #: (N, K) for each of "x", "y", "z" and "confidence" that the table has.
+    #: (N, K) for each of "x", "y", "z" and "confidence" that the table has. A point with no column
+    #: for its confidence has 1.
     values: dict[str, Floats]
 
 
@@ -126,13 +150,15 @@ def point_columns(columns: Mapping[str, Any], kind: str) -> PointColumns | None:
         f"{point} ({field})" for point, own in found.items() for field in fields if field not in own
     ]:
         raise GolfSwingError(f"it has no column for {some(lacking)}. Add it.")
-    fields += ["confidence"] if all("confidence" in own for own in found.values()) else []
+    fields += ["confidence"] if any("confidence" in own for own in found.values()) else []
     points, names = _in_order(list(found))
-    values = {
-        field: np.column_stack([numbers(found[p][field], columns[found[p][field]]) for p in points])
-        for field in fields
-    }
-    return PointColumns(np.arange(len(values["x"])), names, values)
+    count = len(columns[found[points[0]]["x"]])
+
+    def column(name: str | None) -> Floats:
+        return np.ones(count) if name is None else numbers(name, columns[name])
+
+    values = {field: np.column_stack([column(found[p].get(field)) for p in points]) for field in fields}
+    return PointColumns(np.arange(count), names, values)
 
 
 def _long(columns: Mapping[str, Any], key: str) -> PointColumns:

@@ -201,7 +201,7 @@ def test_a_long_table(tmp_path):
         (person("mediapipe-33") / 400 - (0.75, 0.6), "world landmarks"),
         (person("coco-17") * 3, "outside the picture of 640 × 480"),
         (person("coco-17")[:, :15], "15 points"),
-        (person("mediapipe-33").reshape(6, 66), "does not tell the points apart"),
+        (person("mediapipe-33").reshape(6, 66)[:, :62], "does not tell the points apart"),
         (np.zeros((6, 17, 2)), "holds no pose"),
         (np.array([{}]), "Pickles are not opened"),
         (person("coco-17", 9), "the video has 6 frames"),
