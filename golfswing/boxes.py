@@ -8,7 +8,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import in_image
-from golfswing.labels import Labels
+from golfswing.labels import Labels, concatenate, take
+from golfswing_schemas.manifest import Labeller
 from golfswing_schemas.skeleton import Skeleton
 
 
@@ -45,11 +46,40 @@ def box_columns(pixels: Floats, size_px: tuple[int, int], skeleton: Skeleton) ->
     return columns
 
 
-def ignored(labels: Labels, skeleton: Skeleton, part: str) -> Mask:
+def ignored(labels: Labels, skeleton: Skeleton, part: str, labelled_by: Labeller = "markers") -> Mask:
     """The rows in which a part's box is not known. Reads `keypoints_2d`, `source_id` and `box_PART`.
 
     Format 1 stored a box round whatever points there were, and such a row is ignored too. A box that was
-    imported was not made from our points, and stands.
+    imported was not made from our points, and stands. So does any box that people or a model made; where
+    they made none, an imported picture has no such object, and of any other picture it is not known.
     """
-    imported = (labels["source_id"] >= 0) & ~np.isnan(labels[f"box_{part}"][:, 0])
-    return incomplete(labels["keypoints_2d"], skeleton, part) & ~imported
+    imported, boxed = labels["source_id"] >= 0, ~np.isnan(labels[f"box_{part}"][:, 0])
+    if labelled_by != "markers":
+        return np.asarray(~boxed & ~imported)
+    return incomplete(labels["keypoints_2d"], skeleton, part) & ~(imported & boxed)
+
+
+def object_columns(skeleton: Skeleton) -> list[str]:
+    """What `objects_of` needs of the labels."""
+    boxes = [f"{kind}_{part}" for kind in ("box", "area") for part in skeleton.parts]
+    return ["id", "width", "height", "source_id", "keypoints_2d", *boxes]
+
+
+def objects_of(labels: Labels, others: Labels | None, skeleton: Skeleton, labelled_by: Labeller) -> Labels:
+    """The rows of `labels`, each followed by the rows of `others` in the same picture, with `ignored_PART`.
+
+    Where a part is ignored, its box and area are those of the region to ignore: a crowd, or the whole image.
+    """
+    labels, count = dict(labels), len(labels["id"])
+    whole = np.column_stack([np.zeros((count, 2)), labels["width"], labels["height"]])
+    for part in skeleton.parts:
+        unknown = labels[f"ignored_{part}"] = ignored(labels, skeleton, part, labelled_by)
+        labels[f"box_{part}"] = np.where(unknown[:, None], whole, labels[f"box_{part}"])
+        labels[f"area_{part}"] = np.where(unknown, whole[:, 2] * whole[:, 3], labels[f"area_{part}"])
+    if others is None or not len((others := take(others, np.isin(others["id"], labels["id"])))["id"]):
+        return labels
+    others |= {f"ignored_{p}": others["crowd"] & ~np.isnan(others[f"area_{p}"]) for p in skeleton.parts}
+    by_id = labels["id"].argsort()
+    frames = by_id[labels["id"][by_id].searchsorted(others["id"])]
+    order = np.concatenate([np.arange(count), frames]).argsort(kind="stable")
+    return take(concatenate([labels, others]), order)

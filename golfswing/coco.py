@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.boxes import ignored
+from golfswing.boxes import objects_of
 from golfswing.labels import Labels, take
-from golfswing.store.layout import image_name
+from golfswing.store.layout import image_names
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import Skeleton
@@ -16,23 +16,30 @@ from golfswing_schemas.skeleton import Skeleton
 def coco_kinds(skeleton: Skeleton) -> dict[str, tuple[str, ...]]:
     """A split's COCO files, each with its categories, whose ids count from 1 in this order.
 
-    There is a file for each part, with its keypoints and box, and `detection`, with every class's box.
+    Each part with keypoints has a file, with those and its box. `detection` has every class's box.
     """
-    return {part: (part,) for part in skeleton.parts} | {"detection": skeleton.classes}
+    kinds: dict[str, tuple[str, ...]] = {p: (p,) for p in skeleton.parts if skeleton.part_indices(p)}
+    return kinds | ({"detection": skeleton.classes} if skeleton.parts else {})
 
 
-def coco_dataset(labels: Labels, kind: str, manifest: Manifest) -> dict[str, Any]:
+def coco_dataset(
+    labels: Labels, kind: str, manifest: Manifest, others: Labels | None = None
+) -> dict[str, Any]:
     """The content of a COCO file of one of `coco_kinds`, for the rows that have an image.
+
+    `others` are the rows of the table of that name: further people and objects in the pictures.
 
     A point that is not visible is (0, 0, 0), as COCO has it. A part whose box is not known is a crowd as
     large as the image, which makes pycocotools ignore whatever is detected there.
     """
     skeleton, labels = manifest.skeleton, take(labels, labels["has_image"])
     if kind not in (kinds := coco_kinds(skeleton)):
-        raise GolfSwingError(f"{manifest.identity} has no part '{kind}'. {suggest(kind, kinds)}")
+        lack = f"no keypoints of '{kind}'" if kind in skeleton.parts else f"no part '{kind}'"
+        raise GolfSwingError(f"{manifest.identity} has {lack}. {suggest(kind, kinds)}")
+    objects, names = objects_of(labels, others, skeleton, manifest.labelled_by), image_names(labels, manifest)
     keys = ("id", "width", "height", "subject", "trial", "camera", "frame", "session", "check")
     images = [
-        dict(zip(keys, row, strict=True), file_name=image_name(row[0]))
+        dict(zip(keys, row, strict=True), file_name=names[row[0]])
         for row in zip(*(labels[key].tolist() for key in keys), strict=True)
     ]
     categories, annotations = [], []
@@ -45,7 +52,7 @@ def coco_dataset(labels: Labels, kind: str, manifest: Manifest) -> dict[str, Any
         categories.append(category)
         annotations += [
             (row, {"category_id": number, **annotation})
-            for row, annotation in _annotations(labels, skeleton, part, kind != "detection")
+            for row, annotation in _annotations(objects, skeleton, part, kind != "detection")
         ]
     annotations.sort(key=lambda pair: pair[0])
     return {
@@ -54,32 +61,34 @@ def coco_dataset(labels: Labels, kind: str, manifest: Manifest) -> dict[str, Any
             "version": manifest.version,
             "origin": manifest.origin,
             "fingerprint": manifest.fingerprint,
+            "labelled_by": manifest.labelled_by,
         },
         "licenses": [{"id": 1, "name": manifest.license}] if manifest.license else [],
         "categories": categories,
         "images": images,
         # pycocotools takes id 0 for "unmatched".
-        "annotations": [
-            {"id": number, "image_id": images[row]["id"], **annotation}
-            for number, (row, annotation) in enumerate(annotations, start=1)
-        ],
+        "annotations": [{"id": number, **one} for number, (_, one) in enumerate(annotations, start=1)],
     }
 
 
 def _annotations(
-    labels: Labels, skeleton: Skeleton, part: str, with_keypoints: bool
+    objects: Labels, skeleton: Skeleton, part: str, with_keypoints: bool
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    members, crowd = skeleton.part_indices(part), ignored(labels, skeleton, part)
-    flags = np.where(crowd[:, None], 0, labels["visibility"][:, members])
-    points = np.where(flags[..., None] > 0, labels["keypoints_2d"][:, members], 0)
-    for row in np.flatnonzero(crowd | ~np.isnan(labels[f"area_{part}"])).tolist():
-        box, area = labels[f"box_{part}"][row].tolist(), float(labels[f"area_{part}"][row])
-        if crowd[row]:
-            box = [0.0, 0.0, float(labels["width"][row]), float(labels["height"][row])]
-            area = box[2] * box[3]
-        annotation = {"bbox": box, "area": area, "iscrowd": int(crowd[row])}
-        if with_keypoints:
-            pairs = zip(points[row].tolist(), flags[row].tolist(), strict=True)
-            annotation["keypoints"] = [value for (x, y), flag in pairs for value in (x, y, flag)]
-            annotation["num_keypoints"] = int(np.count_nonzero(flags[row]))
-        yield row, annotation
+    rows = np.flatnonzero(~np.isnan(objects[f"area_{part}"]))
+    crowd = objects[f"ignored_{part}"][rows]
+    columns = {
+        "image_id": objects["id"][rows].tolist(),
+        "bbox": objects[f"box_{part}"][rows].tolist(),
+        "area": objects[f"area_{part}"][rows].tolist(),
+        "iscrowd": crowd.astype(int).tolist(),
+    }
+    if with_keypoints:
+        members = skeleton.part_indices(part)
+        flags = np.where(crowd[:, None], 0, objects["visibility"][rows][:, members])
+        triples = np.empty((len(rows), len(members), 3), object)  # The flags stay whole numbers.
+        triples[..., :2] = np.where(flags[..., None] > 0, objects["keypoints_2d"][rows][:, members], 0)
+        triples[..., 2] = flags
+        columns["keypoints"] = triples.reshape(len(rows), 3 * len(members)).tolist()
+        columns["num_keypoints"] = np.count_nonzero(flags, axis=1).tolist()
+    for row, *values in zip(rows.tolist(), *columns.values(), strict=True):
+        yield row, dict(zip(columns, values, strict=True))

@@ -4,6 +4,7 @@ A null of the table is NaN in a float array, "" in `phase` and −1 in `source_i
 """
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from golfswing.arrays import Ints
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Skeleton
-from golfswing_schemas.tables import table_schema
+from golfswing_schemas.tables import POINT_COLUMNS, Config, table_schema
 
 Labels = dict[str, NDArray[Any]]
 
@@ -71,13 +72,19 @@ def describe_checks(checks: NDArray[np.str_]) -> str:
 
 
 def fingerprint(
-    clips: Mapping[str, Iterable[Labels]], cameras_json: str, skeleton: Skeleton, format_version: int = 2
+    clips: Mapping[str, Iterable[Labels]],
+    cameras_json: str,
+    skeleton: Skeleton,
+    format_version: int = 2,
+    swings: pa.Table | None = None,
 ) -> str:
     """A SHA-256 of the labels of each split's clips, the text of `cameras.json` and the skeleton.
 
     It does not depend on how the labels are stored. Format 1 left out the skeleton and the column `check`.
+    The rows of `others` follow a split's clips. Give `swings` where they do not follow from the points.
     """
-    digest, names = hashlib.sha256(cameras_json.encode()), table_schema("poses", skeleton).names
+    digest = hashlib.sha256(cameras_json.encode())
+    names = table_schema("others", skeleton, ["confidence"]).names
     if format_version == 1:
         names.remove("check")
     else:
@@ -85,18 +92,25 @@ def fingerprint(
     for split in sorted(clips):
         for labels in clips[split]:
             digest.update(f"{split}\0{len(labels['id'])}\0".encode())
-            for column in (labels[name] for name in names):
+            for column in (labels[name] for name in names if name in labels):
                 if column.dtype.kind == "U":
                     digest.update("\0".join([*column.tolist(), ""]).encode())
                 else:  # NaN has many bit patterns.
                     digest.update(np.where(np.isnan(column), np.inf, column).astype("<f8").tobytes())
+    if swings is not None:
+        digest.update("".join(sorted(map(json.dumps, swings.to_pylist()))).encode())
     return digest.hexdigest()
 
 
-def to_table(labels: Labels, skeleton: Skeleton) -> pa.Table:
-    """The labels as a `poses` table."""
-    schema = table_schema("poses", skeleton)
+def to_table(labels: Labels, skeleton: Skeleton, config: Config = "poses") -> pa.Table:
+    """The labels as a `poses` or `others` table."""
+    schema = table_schema(config, skeleton, labels)
     return pa.table([_to_arrow(field, labels[field.name]) for field in schema], schema=schema)
+
+
+def empty_point_columns(rows: int) -> Labels:
+    """The columns of points for a skeleton that has none. They are not stored, but code may read them."""
+    return {name: np.zeros((rows, 0, *shape), dtype) for name, (shape, dtype) in POINT_COLUMNS.items()}
 
 
 def flat_columns(labels: Labels, skeleton: Skeleton) -> Labels:
@@ -145,14 +159,16 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
             array = pa.FixedSizeListArray.from_arrays(array, size)
         return array.cast(field.type)
     if field.name.startswith("box_"):
-        return pa.array([None if np.isnan(box[0]) else box for box in values], field.type)
+        known = ~np.isnan(values[:, 0])
+        offsets = np.concatenate([[0], 4 * known.cumsum()]).astype(np.int32)
+        return pa.ListArray.from_arrays(offsets, values[known].ravel(), field.type, mask=pa.array(~known))
     if field.name in ("phase", "source_id"):
         return pa.array(values, field.type, mask=values == ("" if field.name == "phase" else -1))
     return pa.array(values, field.type, from_pandas=True)
 
 
 def fill_nulls(table: pa.Table) -> pa.Table:
-    """Any of the four tables, with NaN, "" and −1 in place of null."""
+    """Any of the tables, with NaN, "" and −1 in place of null."""
     for index, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
         if column.null_count or pa.types.is_list(field.type):
             table = table.set_column(index, field, _filled(column.combine_chunks()))

@@ -24,6 +24,8 @@ def read_skeleton(name: str | os.PathLike[str], folder: Path = Path()) -> Skelet
     skeleton = validate(Skeleton, {"name": path.stem} | read_toml(path), path)
     if SKELETONS.get(skeleton.name, skeleton) != skeleton:
         raise GolfSwingError(f"{path}: {skeleton.name} is a built-in skeleton. Give yours another `name`.")
+    if not skeleton.keypoints or not all(map(skeleton.part_indices, skeleton.parts)):
+        raise GolfSwingError(f"{path}: give keypoints, and give each part either keypoints or a union.")
     for part in skeleton.classes:
         if not skeleton.parts[part].margin_px:  # The box of points in a line would have no area.
             raise GolfSwingError(f"{path}: parts.{part} needs a margin_px above 0, such as 50 for a body.")

@@ -8,9 +8,11 @@ from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
+from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.manifest import About, Source
-from golfswing_schemas.skeleton import GOLFPOSE
+from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Skeleton
+from golfswing_schemas.tables import EVENTS
 from tests.builders.videos import numbered
 
 LENS = OpenCVLens(focal_px=(300, 302), centre_px=(158, 121), distortion=(-0.1, 0.02, 0.001, -0.001, 0))
@@ -70,3 +72,51 @@ def make_release(folder, clips=None, splits=None, swings=(), draft=False, skelet
         skeleton=skeleton,
     )
     return write_release(content, folder, draft=draft)
+
+
+BALL = Skeleton(name="balls", keypoints=(), sigmas=(), root=(), parts={"ball": {}, "tee": {}})
+NOTHING = Skeleton(name="events", keypoints=(), sigmas=(), root=(), parts={})
+
+
+def make_footage(folder, kind="points", labelled_by="people", **changes):
+    """A release with no mocap, of "points", "boxes" or "events". S1 trains and S2 tests, with 4 frames each.
+
+    With points or boxes, frame 1 has a second person, frame 2 a crowd too, and frame 3 has nobody.
+    """
+    skeleton = {"points": COCO_17, "boxes": BALL, "events": NOTHING}[kind]
+    clips = [_footage_clip(subject, skeleton, labelled_by) for subject in ("S1", "S2")]
+    events = {f"{event}_frame": number // 2 for number, event in enumerate(EVENTS)}
+    swings = [{"subject": s, "trial": "t1", "session": "default", "swing": 1} | events for s in ("S1", "S2")]
+    fields = {
+        "about": About(name=kind, version="1.0.0"),
+        "source": Source(recipe={}, inputs={}),
+        "splits": {"train": ["S1"], "test": ["S2"]},
+        "clips": clips,
+        "swings": swings if kind == "events" else (),
+        "skeleton": skeleton,
+        "labelled_by": labelled_by,
+    }
+    return write_release(Content(cameras={}, up={}, **(fields | changes)), folder)
+
+
+def _footage_clip(subject, skeleton, labelled_by):
+    def rows(frames, left):
+        points = np.random.default_rng(left).uniform(20, 100, (len(frames), len(skeleton.keypoints), 2))
+        points, box = np.add(points, (left, 0)), np.tile([left + 10.0, 10, 100, 100], (len(frames), 1))
+        points[np.equal(frames, 3)], box[np.equal(frames, 3)], points[:, 1:2] = np.nan, np.nan, np.nan
+        labels = picture_labels(
+            (subject, "t1", "phone"),
+            frames,
+            (320, 240),
+            skeleton,
+            labelled_by,
+            keypoints_2d=points,
+            hidden=np.arange(len(skeleton.keypoints)) == 2,
+            confidence=0.5 if labelled_by == "model" and skeleton.keypoints else None,
+            boxes=dict.fromkeys(skeleton.classes[:1], box),
+        )
+        return labels | ({"source_id": np.array(frames)} if labelled_by == "people" else {})
+
+    others = rows([1, 2], 200) | {"crowd": np.array([False, True])} if skeleton.parts else None
+    pictures = [encode_jpeg(numbered(frame, (320, 240)), 90) for frame in range(4)]
+    return LabelledClip(rows([0, 1, 2, 3], 0), pictures.__iter__, others=others)

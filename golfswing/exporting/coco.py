@@ -30,9 +30,9 @@ def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
     splits, skeleton = splits_with_images(release, "COCO"), release.skeleton
     with new_folder(Path(out)) as folder:
         for split in splits:
-            labels = release.arrays(split)
+            labels, others = release.arrays(split), release.others(split)
             for kind in coco_kinds(skeleton):
-                text = json.dumps(coco_dataset(labels, kind, release.manifest), separators=(",", ":"))
+                text = json.dumps(coco_dataset(labels, kind, release.manifest, others), separators=(",", ":"))
                 write_text(folder / "annotations" / f"{kind}_{split}.json", text)
         for part in skeleton.parts:
             write_text(

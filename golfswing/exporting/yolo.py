@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from golfswing.cli.console import tell
-from golfswing.coco import coco_dataset, coco_kinds
+from golfswing.coco import coco_kinds
 from golfswing.exporting.folder import splits_with_images, write_images, write_notice
 from golfswing.files.atomic import new_folder
 from golfswing.files.textfiles import write_text
@@ -30,7 +30,7 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
     with new_folder(Path(out)) as folder:
         paths, left_out, written = {}, 0, []
         for split in splits:
-            files, unknown = _label_files(coco_dataset(release.arrays(split), kind, release.manifest))
+            files, unknown = _label_files(release.coco(split, kind).dataset)
             left_out += unknown
             written += [split] if files else []
             for frame_id, text in files.items():

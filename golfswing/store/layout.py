@@ -1,5 +1,6 @@
 """Where each file lies within a release."""
 
+from golfswing.labels import Labels
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.tables import Config
@@ -28,9 +29,16 @@ def npz_path(split: str) -> str:
     return f"npz/{split}.npz"
 
 
-def image_name(frame_id: int) -> str:
+def image_name(frame_id: int, suffix: str = ".jpg") -> str:
     """A frame's `file_name` in COCO, and its name once exported."""
-    return f"{frame_id}.jpg"
+    return f"{frame_id}{suffix}"
+
+
+def image_names(labels: Labels, manifest: Manifest) -> dict[int, str]:
+    """The `image_name` of each row, by id. Reads `id`, `subject`, `trial` and `camera`."""
+    suffixes = {(clip.subject, clip.trial, clip.camera): clip.suffix for clip in manifest.clips}
+    rows = zip(*(labels[key].tolist() for key in ("id", "subject", "trial", "camera")), strict=True)
+    return {row[0]: image_name(row[0], suffixes[row[1:]]) for row in rows}
 
 
 def note_path(shard: str) -> str:

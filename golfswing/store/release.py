@@ -7,16 +7,17 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from golfswing.arrays import Ints
+from golfswing.boxes import object_columns, objects_of
 from golfswing.coco import coco_dataset
 from golfswing.files.textfiles import read_json, write_text
-from golfswing.labels import Labels, flat_columns, from_tables
+from golfswing.labels import Labels, empty_point_columns, flat_columns, from_table, from_tables
 from golfswing.store import layout
 from golfswing.store.consistency import CLIP_COLUMNS, check_clips, check_manifest
 from golfswing.store.files import ReleaseFiles
@@ -29,11 +30,23 @@ from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry, Manifest, check_format_version
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.skeleton import Skeleton
-from golfswing_schemas.tables import CONFIGS, Config, table_schema
+from golfswing_schemas.tables import CONFIGS, EVENTS, POINT_COLUMNS, Config, table_schema
 
 if TYPE_CHECKING:
     import pandas
     from pycocotools.coco import COCO
+
+#: What a release may have or lack.
+Kind = Literal["pictures", "keypoints_2d", "keypoints_3d", "keypoints_world", "boxes", "events", "times"]
+KIND_WORDS: dict[Kind, str] = {
+    "pictures": "pictures",
+    "keypoints_2d": "2D keypoints",
+    "keypoints_3d": "3D keypoints in a camera's frame",
+    "keypoints_world": "3D keypoints in the world",
+    "boxes": "boxes",
+    "events": "swing events",
+    "times": "frame times",
+}
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -98,6 +111,33 @@ class Release(ReleaseFiles):
         """The keypoints' names and order, their links and flips, and the parts that have boxes."""
         return self.manifest.skeleton
 
+    def schema(self, config: Config) -> pa.Schema:
+        """The columns of one of its tables."""
+        return table_schema(config, self.skeleton, self.manifest.extras)
+
+    def has(self, kind: Kind, split: str | None = None) -> bool:
+        """Whether any row of a split has pictures, or labels of this kind."""
+        if kind == "pictures":
+            return any(clip.images for clip in self.clips(split))
+        if kind == "events":
+            swings = self.table("swings", split)
+            names = [name for name in swings.column_names if name.rpartition("_")[0] in EVENTS]
+            return any(swings[name].null_count < len(swings) for name in names)
+        named = {"boxes": [f"area_{part}" for part in self.skeleton.parts], "times": ["time_s"]}
+        columns = [name for name in named.get(kind, [kind]) if name in self.schema("poses").names]
+        parts = self._parts("poses", split, columns) if columns else ()
+        return any(np.isfinite(column).any() for part in parts for column in from_table(part).values())
+
+    def require(self, kind: Kind, purpose: str, split: str | None = None) -> None:
+        """Refuse unless it `has` this kind. `purpose` is what needs it, such as "Training a lifter"."""
+        if not self.has(kind, split):
+            where = f"the split '{split}' of " if split else ""
+            held = ", ".join(words for other, words in KIND_WORDS.items() if self.has(other, split))
+            raise GolfSwingError(
+                f"{purpose} needs {KIND_WORDS[kind]}, and {where}{self.manifest.identity} has none. "
+                f"It has {held or 'no labels'}."
+            )
+
     @cached_property
     def cameras(self) -> dict[str, dict[str, Camera]]:
         """By session, then camera."""
@@ -108,6 +148,8 @@ class Release(ReleaseFiles):
         """The calibration that a row's `session` and `camera` name. Refuses a clip that is motion alone."""
         known = self.cameras.get(session, {})
         if name not in known:
+            if name != NO_CAMERA and any((c.session, c.camera) == (session, name) for c in self.clips()):
+                raise GolfSwingError(f"{self.manifest.identity} has no calibration of the camera '{name}'.")
             hint = "It was built from motion alone." if name == NO_CAMERA else suggest(name, known)
             raise GolfSwingError(f"{self.manifest.identity} has no camera '{name}' in {session}. {hint}")
         return known[name]
@@ -120,7 +162,7 @@ class Release(ReleaseFiles):
 
     def arrays(self, split: str | None = None, columns: Sequence[str] | None = None) -> Labels:
         """The labels of a split: the columns of the `poses` config, all or those named. Reads no image."""
-        known = table_schema("poses", self.skeleton).names
+        known = [*self.schema("poses").names, *POINT_COLUMNS]
         for column in columns or ():
             if column not in known:
                 raise GolfSwingError(f"There is no column '{column}'. {suggest(column, known)}")
@@ -129,7 +171,29 @@ class Release(ReleaseFiles):
                 keys = self.table("poses", name, CLIP_COLUMNS)
                 check_clips(self.clips(name), from_tables([keys], len(keys)), self.folder / MANIFEST_FILE)
                 self._checked_splits.add(name)
-        return from_tables(self._parts("poses", split, columns), sum(clip.rows for clip in self.clips(split)))
+        rows = sum(clip.rows for clip in self.clips(split))
+        if self.skeleton.keypoints:
+            return from_tables(self._parts("poses", split, columns), rows)
+        stored = columns and [name for name in columns if name not in POINT_COLUMNS]
+        labels = from_tables(self._parts("poses", split, stored), rows) | empty_point_columns(rows)
+        return {name: labels[name] for name in columns or labels}
+
+    def others(self, split: str | None = None) -> Labels | None:
+        """The further people and objects in a split's pictures, as `arrays` gives the first, with `crowd`.
+
+        Each row has the `id` of its frame. None if no picture has more than one.
+        """
+        table = self.table("others", split)
+        return empty_point_columns(len(table)) | from_table(table) if len(table) else None
+
+    def objects(self, split: str | None = None, columns: Sequence[str] = ()) -> Labels:
+        """A row for every person or object, in the order of the frames: a frame's `id` may repeat.
+
+        It has `id`, `width`, `height`, `source_id`, `keypoints_2d`, the boxes and areas, and the `columns`
+        named. Where `ignored_PART` is true, `box_PART` is a region in which nothing is known of that part.
+        """
+        labels = self.arrays(split, list(dict.fromkeys([*object_columns(self.skeleton), *columns])))
+        return objects_of(labels, self.others(split), self.skeleton, self.manifest.labelled_by)
 
     def dataframe(self, split: str | None = None) -> "pandas.DataFrame":
         """The labels of a split, with a row for each frame and a column for each number."""
@@ -145,7 +209,8 @@ class Release(ReleaseFiles):
         from pycocotools.coco import COCO
 
         coco = COCO()
-        coco.dataset = coco_dataset(self.arrays(split), part or self.skeleton.whole, self.manifest)
+        kind = part or (self.skeleton.whole if self.skeleton.keypoints else "detection")
+        coco.dataset = coco_dataset(self.arrays(split), kind, self.manifest, self.others(split))
         with redirect_stdout(None):
             coco.createIndex()
         return coco
@@ -153,10 +218,10 @@ class Release(ReleaseFiles):
     def table(
         self, config: Config, split: str | None = None, columns: Sequence[str] | None = None
     ) -> pa.Table:
-        """A split's `frames`, `poses`, `sequences` or `swings`, with all columns or those named."""
+        """A split's `frames`, `poses`, `sequences`, `swings` or `others`, with all columns or those named."""
         if tables := list(self._parts(config, split, columns)):
             return pa.concat_tables(tables)
-        schema = table_schema(config, self.skeleton)
+        schema = self.schema(config)
         return schema.empty_table().select(columns or schema.names)
 
     def table_files(self, config: Config, split: str) -> list[str]:
@@ -195,12 +260,12 @@ class Release(ReleaseFiles):
         return [clip for clip in self.manifest.clips if clip.split in splits]
 
     def images(self, clip: ClipEntry) -> Iterator[tuple[int, bytes]]:
-        """The id and JPEG of each of a clip's images, in order."""
+        """The id and file (JPEG, unless it was imported) of each of a clip's images, in order."""
         for rows in self.row_groups(clip.shard, ["id", "image.bytes"]) if clip.shard else ():
             yield from ((row["id"], row["image"]["bytes"]) for row in rows.to_pylist())
 
     def image(self, frame_id: int) -> bytes:
-        """The JPEG of one frame."""
+        """The file of one frame's image."""
         shard, row = self.image_place(frame_id)
         found, jpeg = self._read_image(shard, row)
         if found != frame_id:

@@ -50,12 +50,15 @@ def _edited_fields(release: Release) -> list[str]:
     def clips(split: str) -> Iterator[Labels]:
         labels = release.arrays(split)
         yield from (take(labels, rows) for rows in clip_slices(labels))
+        if others := release.others(split):
+            yield from (take(others, rows) for rows in clip_slices(others))
 
     def text(name: str) -> str:
         return release.file(name).read_text(encoding="utf-8")
 
     by_split = {split: clips(split) for split in release.splits}
-    found = fingerprint(by_split, text(layout.CAMERAS), manifest.skeleton, manifest.format_version)
+    swings = None if manifest.labelled_by == "markers" else release.table("swings")
+    found = fingerprint(by_split, text(layout.CAMERAS), manifest.skeleton, manifest.format_version, swings)
     edited = ["fingerprint"] * (found != manifest.fingerprint)
     if manifest.format_version == 1:
         edited += format_1.edited_fields(manifest, text(layout.CARD), text(layout.REPORT))

@@ -24,9 +24,8 @@ def keypoint_colours(skeleton: Skeleton) -> list[Colour]:
 
 
 def decode_image(jpeg: bytes) -> Bytes:
-    """(height, width, 3) BGR, as stored: labels do not follow an EXIF rotation."""
-    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), flags), dtype=np.uint8)
+    """(height, width, 3) BGR, turned as its EXIF tag says: labels are of the picture as it is shown."""
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), dtype=np.uint8)
 
 
 def draw_pose(

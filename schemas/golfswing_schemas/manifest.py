@@ -3,16 +3,20 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from pydantic.json_schema import SkipJsonSchema
 
 from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, SplitName, Version
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
+from golfswing_schemas.tables import Extra
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 #: The camera of a clip that is motion alone. It has `keypoints_world`, and no calibration, size or pixels.
 NO_CAMERA = "none"
+#: Who or what made a release's labels. "markers" is motion capture of any kind, real or simulated.
+Labeller = Literal["markers", "people", "model"]
+PictureSuffix = Literal[".jpg", ".png", ".webp", ".bmp", ".tif"]
 
 
 def _stays_inside(path: str) -> str:
@@ -49,6 +53,46 @@ class About(Frozen):
     access: Access | None = None
 
 
+class Credit(Frozen):
+    """The public set that a release was imported from. `About` has its authors, licence and citation."""
+
+    title: str
+    url: str = ""
+    terms: str = Field("", description="What its makers allow and ask, in a sentence or two")
+
+
+class Measure(Frozen):
+    """How results on a set are usually scored.
+
+    `ap` is COCO's, by OKS or by IoU. `pck` is the share of points within `threshold` of their labels. `pce`
+    is GolfDB's share of correct events. `in_box` is the share of boxes that hold the mean of the predicted
+    `keypoints`, once they are grown by `threshold` pixels.
+    """
+
+    name: Literal["ap", "pck", "pce", "in_box"]
+    threshold: NonNegativeFloat | None = None
+    unit: Literal["box", "keypoints", "pixels"] = Field(
+        "box", description="Of the threshold: the longer side of the stored box, or of the points' own box"
+    )
+    keypoints: tuple[Label, ...] = Field((), description="Those that are scored. By default, all.")
+    visible_only: bool = Field(False, description="Whether hidden points are left out")
+
+
+class LabelModel(Frozen):
+    """A model that made labels."""
+
+    name: Label
+    sha256: Sha256 | None = Field(None, description="Of its file of weights, if that is known")
+
+
+class Parent(Frozen):
+    """A release that another was made from. The two have the same recordings and names of subjects."""
+
+    name: ReleaseName
+    version: Version
+    fingerprint: Sha256
+
+
 class StoredFile(Frozen):
     sha256: Sha256
     bytes: NonNegativeInt
@@ -69,6 +113,10 @@ class ClipEntry(Frozen):
     sync: Literal["hardware", "given", "measured"] | None = None
     check: Literal["passed", "unchecked", "accepted"] | None = None
     left_out: NonNegativeInt = Field(0, description="Rows that get no picture because they failed the checks")
+    stills: bool = Field(False, description="Its rows are separate pictures, and not a video's frames")
+    suffix: PictureSuffix = Field(".jpg", description="The file format of its pictures")
+    fold: PositiveInt | None = Field(None, description="The set's own fold in which it is tested")
+    facts: dict[Label, Any] = Field({}, description="What else the set says of it, such as the club")
 
 
 class Source(Frozen):
@@ -80,7 +128,7 @@ class Source(Frozen):
 
 class Manifest(About):
     format: Literal["golfswing"] = "golfswing"
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 3
     seal: Sha256 | None = Field(None, description="Of all else in this file. Format 1 has none.")
     draft: bool = False
     fingerprint: Sha256 = Field(description="Of the labels, their splits and the cameras")
@@ -88,6 +136,14 @@ class Manifest(About):
     source: Source
     notes: tuple[str, ...] = ()
     skeleton: Skeleton = Field(GOLFPOSE, description="Format 1 states none, and is always golfpose")
+    labelled_by: Labeller = Field("markers", description="Each point says more in the column `provenance`")
+    label_models: tuple[LabelModel, ...] = ()
+    corrected_points: NonNegativeInt = Field(0, description="People's points among a model's labels")
+    credit: Credit | None = None
+    measure: Measure | None = None
+    assumed_sigmas: bool = Field(False, description="The source gave no sigmas, so OKS means little")
+    parents: tuple[Parent, ...] = Field((), description="Its parent, that one's parent, and so on")
+    extras: tuple[Extra, ...] = Field((), description="The optional columns that its tables have")
     faces: Literal["keep", "blur"] = Field("keep", description="Whether faces are masked in the pictures")
     image_every: PositiveInt = Field(1, description="Only every nth frame of a video has a picture")
     pictures_on_demand: bool = Field(
@@ -112,9 +168,14 @@ class Manifest(About):
     @property
     def identity(self) -> str:
         """The line by which cards, scores and messages name this release."""
-        draft = ", draft" if self.draft else ""
+        marks = ", model-labelled" * (self.labelled_by == "model") + ", draft" * self.draft
         protocol = f"#{self.protocol}" if self.protocol else ""
-        return f"{self.key}{protocol} ({self.origin} data{draft}, labels {self.fingerprint[:12]})"
+        return f"{self.key}{protocol} ({self.origin} data{marks}, labels {self.fingerprint[:12]})"
+
+    @property
+    def lineage(self) -> tuple[Parent, ...]:
+        """This release and all that it was made from: the `parents` of a release that is made from it."""
+        return (Parent(name=self.name, version=self.version, fingerprint=self.fingerprint), *self.parents)
 
 
 def check_format_version(data: dict[str, Any], source: object) -> None:

@@ -14,7 +14,7 @@ PartName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
 class SkeletonPart(Frozen):
-    """Keypoints that share a box. Give either `keypoints` and `margin_px`, or `union`."""
+    """Keypoints with a box. Give `keypoints` and `margin_px`, or `union`; with neither, a box alone."""
 
     keypoints: tuple[Label, ...] = ()
     margin_px: NonNegativeFloat = Field(
@@ -30,16 +30,19 @@ class SkeletonPart(Frozen):
 
 
 class Skeleton(Frozen):
-    """A set of keypoints. Fields refer to keypoints by name; the methods give indices."""
+    """A set of keypoints. Fields refer to keypoints by name; the methods give indices.
+
+    A release of boxes alone has parts and no keypoints. One of events alone has neither.
+    """
 
     name: Label
-    keypoints: tuple[Label, ...] = Field(min_length=1)
+    keypoints: tuple[Label, ...]
     links: tuple[tuple[Label, Label], ...] = ()
     flip_pairs: tuple[tuple[Label, Label], ...] = Field((), description="(left, right)")
     sigmas: tuple[PositiveFloat, ...] = Field(description="In COCO's sense: OKS uses k = 2 × sigma")
     loss_weights: tuple[PositiveFloat, ...] | None = Field(None, description="For the 2D loss")
-    root: tuple[Label, ...] = Field(min_length=1, description="The mean of these is the root of a 3D pose")
-    parts: dict[PartName, SkeletonPart] = Field(min_length=1)
+    root: tuple[Label, ...] = Field(description="The mean of these is the root of a 3D pose")
+    parts: dict[PartName, SkeletonPart]
     implement: tuple[Label, Label] | None = Field(
         None, description="The ends of a straight shaft, if there is one: first the end nearer the hands"
     )
@@ -58,6 +61,8 @@ class Skeleton(Frozen):
     def _check(self) -> Self:
         if len(set(self.keypoints)) < len(self.keypoints):
             raise ValueError("keypoints: a name stands twice")
+        if self.keypoints and not self.root:
+            raise ValueError("root: name at least one keypoint")
         for key, values in (("sigmas", self.sigmas), ("loss_weights", self.loss_weights)):
             if values is not None and len(values) != len(self.keypoints):
                 raise ValueError(f"{key}: {len(values)} values for {len(self.keypoints)} keypoints")
@@ -69,9 +74,9 @@ class Skeleton(Frozen):
         flipped = [name for pair in self.flip_pairs for name in pair]
         if len(set(flipped)) < len(flipped):
             raise ValueError("flip_pairs: a keypoint stands twice")
-        plain = [name for name, part in self.parts.items() if part.keypoints]
+        plain = [name for name, part in self.parts.items() if not part.union]
         for name, part in self.parts.items():
-            if bool(part.keypoints) == bool(part.union) or not set(part.union) <= set(plain):
+            if (part.keypoints and part.union) or not set(part.union) <= set(plain):
                 raise ValueError(
                     f"parts.{name}: give either keypoints, or a union of parts that have keypoints"
                 )
@@ -81,7 +86,8 @@ class Skeleton(Frozen):
             raise ValueError(
                 "parts.detection: this is the name of the COCO file of all boxes. Choose another"
             )
-        if not any(len(self.part_indices(name)) == len(self.keypoints) for name in self.parts):
+        sizes = [len(self.part_indices(name)) for name in self.parts]
+        if self.keypoints and len(self.keypoints) not in sizes:
             raise ValueError("parts: one part must hold every keypoint. It may be a union of the others")
         return self
 
@@ -95,6 +101,9 @@ class Skeleton(Frozen):
     @property
     def whole(self) -> str:
         """The name of the part that holds every keypoint."""
+        if not self.keypoints:
+            boxes = f", only boxes of {', '.join(self.parts)}" if self.parts else " and no boxes"
+            raise GolfSwingError(f"The labels of {self.name} have no keypoints{boxes}.")
         return next(name for name in self.parts if len(self.part_indices(name)) == len(self.keypoints))
 
     @property
@@ -113,7 +122,7 @@ class Skeleton(Frozen):
 
     def names(self, part: str | None = None) -> list[str]:
         """The names of a part's keypoints, or of all."""
-        return [self.keypoints[index] for index in self.part_indices(part or self.whole)]
+        return [self.keypoints[index] for index in self.part_indices(part)] if part else list(self.keypoints)
 
     def link_indices(self, part: str | None = None) -> list[tuple[int, int]]:
         """The links within a part, or all, as positions among that part's keypoints."""
@@ -246,10 +255,22 @@ SKELETONS = {skeleton.name: skeleton for skeleton in (GOLFPOSE, COCO_17, HALPE_2
 
 
 class Provenance(IntEnum):
-    """Where a point's position came from. Among 1 to 3, a higher value is further from a measurement."""
+    """Where a point's position came from. 1 to 3 are markers; the higher, the less is measured."""
 
     MISSING = 0
     MEASURED = 1
     RIGID = 2
     INTERPOLATED = 3
     UNKNOWN = 4
+    #: Placed in the picture by a person.
+    PERSON = 5
+    #: Found in the picture by a model.
+    MODEL = 6
+
+
+class Visibility(IntEnum):
+    """COCO's flags. A point has a label in the picture where its flag is above 0."""
+
+    ABSENT = 0
+    HIDDEN = 1
+    IN_VIEW = 2

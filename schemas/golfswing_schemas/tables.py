@@ -1,13 +1,16 @@
-"""The Arrow schemas of a release's four tables. docs/release-format.md explains each column."""
+"""The Arrow schemas of a release's tables. docs/release-format.md explains each column."""
 
+from collections.abc import Collection
 from typing import Literal, get_args
 
 import pyarrow as pa
 
 from golfswing_schemas.skeleton import Skeleton
 
-Config = Literal["frames", "poses", "sequences", "swings"]
+Config = Literal["frames", "poses", "sequences", "swings", "others"]
 CONFIGS: tuple[Config, ...] = get_args(Config)
+#: Columns that only some releases have: a model's `confidence` in each point, and `EVENT_frame` in `swings`.
+Extra = Literal["confidence", "event_frames"]
 
 PHASES = ("idle", "backswing", "downswing", "follow_through")
 #: GolfDB's eight events, in order.
@@ -23,6 +26,14 @@ FRAME_COLUMNS = (
     "id", "frame", "time_s", "keypoints_2d", "keypoints_3d", "keypoints_world",
     "visibility", "provenance", "phase", "has_image", "check",
 )  # fmt: skip
+#: These have an entry for each keypoint, of this shape and type. With no keypoints, they are not stored.
+POINT_COLUMNS = {
+    "keypoints_2d": ((2,), "float64"),
+    "keypoints_3d": ((3,), "float64"),
+    "keypoints_world": ((3,), "float64"),
+    "visibility": ((), "uint8"),
+    "provenance": ((), "uint8"),
+}
 
 SWINGS = pa.schema(
     [
@@ -39,24 +50,33 @@ SWINGS = pa.schema(
 )
 
 
-def table_schema(config: Config, skeleton: Skeleton) -> pa.Schema:
-    """The columns of one of the four tables, in a release with that skeleton."""
+def table_schema(config: Config, skeleton: Skeleton, extras: Collection[str] = ()) -> pa.Schema:
+    """The columns of one of the tables. For an open release, call `release.schema(config)`."""
     if config == "swings":
-        return SWINGS
+        frames = [(f"{event}_frame", pa.int64()) for event in EVENTS if "event_frames" in extras]
+        return pa.schema([*SWINGS, *frames])
     poses = _poses(skeleton)
+    if "confidence" in extras:
+        poses = poses.append(pa.field("confidence", pa.list_(pa.float32(), len(skeleton.keypoints))))
+    if config == "others":
+        return poses.append(pa.field("crowd", pa.bool_()))
     if config == "frames":
         image = pa.field("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
         # This is how `datasets` learns that the column holds pictures.
         features = '{"info": {"features": {"image": {"_type": "Image"}}}}'
         return poses.append(image).with_metadata({"huggingface": features})
     if config == "sequences":
-        lists = [pa.field(name, pa.list_(poses.field(name).type)) for name in FRAME_COLUMNS]
+        names = [name for name in (*FRAME_COLUMNS, "confidence") if name in poses.names]
+        lists = [pa.field(name, pa.list_(poses.field(name).type)) for name in names]
         return pa.schema([*map(poses.field, CLIP_COLUMNS), *lists])
     return poses
 
 
 def _poses(skeleton: Skeleton) -> pa.Schema:
-    count = len(skeleton.keypoints)
+    points = []
+    for name, (shape, dtype) in POINT_COLUMNS.items() if skeleton.keypoints else ():
+        entry = pa.list_(pa.type_for_alias(dtype), *shape) if shape else pa.type_for_alias(dtype)
+        points.append((name, pa.list_(entry, len(skeleton.keypoints))))
     return pa.schema(
         [
             ("id", pa.int64()),
@@ -68,11 +88,7 @@ def _poses(skeleton: Skeleton) -> pa.Schema:
             ("time_s", pa.float64()),
             ("width", pa.int32()),
             ("height", pa.int32()),
-            ("keypoints_2d", pa.list_(pa.list_(pa.float64(), 2), count)),
-            ("keypoints_3d", pa.list_(pa.list_(pa.float64(), 3), count)),
-            ("keypoints_world", pa.list_(pa.list_(pa.float64(), 3), count)),
-            ("visibility", pa.list_(pa.uint8(), count)),
-            ("provenance", pa.list_(pa.uint8(), count)),
+            *points,
             # Not of fixed size, because many Parquet readers fail on a null list of fixed size.
             *[(f"box_{part}", pa.list_(pa.float64())) for part in skeleton.parts],
             *[(f"area_{part}", pa.float64()) for part in skeleton.parts],

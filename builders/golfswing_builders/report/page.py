@@ -72,8 +72,8 @@ def _trial(
 ) -> _Row:
     unseen = never_seen(quality) if quality else []
     provenance = np.delete(provenance, unseen, axis=1)
-    missing = float(np.mean(provenance == Provenance.MISSING))
-    filled = float(np.isin(provenance, (Provenance.RIGID, Provenance.INTERPOLATED)).mean())
+    shares = np.bincount(provenance.ravel(), minlength=len(Provenance)) / max(provenance.size, 1)
+    missing, filled = shares[Provenance.MISSING], shares[Provenance.RIGID] + shares[Provenance.INTERPOLATED]
     entries = [clip["entry"] for clip in clips]
     worst_check = max(_CONCERN.get(entry.check or "", 0) for entry in entries)
     left_out = max(entry.left_out / entry.rows for entry in entries)
@@ -96,7 +96,7 @@ def _clip(
     release: Release, entry: ClipEntry, labels: Labels, quality: ClipQuality | None, swings: list[_Row]
 ) -> _Row:
     measured, times_s = quality.measured if quality else None, labels["time_s"]
-    pictured = entry.images and not release.manifest.pictures_on_demand
+    pictured = entry.images and not release.manifest.pictures_on_demand and entry.session in release.cameras
     return {
         "entry": entry,
         "quality": quality,

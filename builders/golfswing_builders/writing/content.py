@@ -2,16 +2,34 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, Self
 
-from golfswing.labels import Labels, fingerprint
+import pyarrow as pa
+
+from golfswing.labels import Labels, clip_slices, fingerprint, take
+from golfswing.store.release import Release
 from golfswing.swing import Swing
 from golfswing_builders.jobs.job import HashedFile
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera, Cameras
-from golfswing_schemas.manifest import FORMAT_VERSION, About, ClipEntry, Manifest, Source, StoredFile
+from golfswing_schemas.manifest import (
+    FORMAT_VERSION,
+    About,
+    ClipEntry,
+    Credit,
+    Labeller,
+    LabelModel,
+    Manifest,
+    Measure,
+    Parent,
+    PictureSuffix,
+    Source,
+    StoredFile,
+)
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
+from golfswing_schemas.tables import EVENTS, Extra, table_schema
 
 _STATED = (
     "source",
@@ -23,7 +41,15 @@ _STATED = (
     "faces",
     "image_every",
     "solved_cameras",
+    "labelled_by",
+    "label_models",
+    "credit",
+    "measure",
+    "assumed_sigmas",
+    "parents",
 )
+#: The fields that a `LabelledClip` and its `ClipEntry` share.
+CLIP_FIELDS = ("offset_s", "sync", "check", "left_out", "stills", "suffix", "fold", "facts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +57,7 @@ class LabelledClip:
     """The rows of one trial seen by one camera: at least one, in order of frame."""
 
     labels: Labels
-    #: Gives the JPEG of each row that `has_image`, in order.
+    #: Gives the picture file of each row that `has_image`, in order.
     images: Callable[[], Iterator[bytes]] | None = None
     offset_s: float | None = None
     sync: Literal["hardware", "given", "measured"] | None = None
@@ -44,11 +70,20 @@ class LabelledClip:
     files: Sequence[HashedFile] = ()
     #: The shard that holds it in another release.
     shard: StoredFile | None = None
+    #: Further people or objects, in order of frame: the columns of `labels`, and `crowd`.
+    others: Labels | None = None
+    #: As in `ClipEntry`.
+    stills: bool = False
+    suffix: PictureSuffix = ".jpg"
+    fold: int | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of_entry(cls, entry: ClipEntry, labels: Labels, images: Callable[[], Iterator[bytes]]) -> Self:
-        """A clip of another release."""
-        return cls(labels, images, entry.offset_s, entry.sync, entry.check, entry.left_out)
+    def of_entry(
+        cls, entry: ClipEntry, labels: Labels, images: Callable[[], Iterator[bytes]], **rest: Any
+    ) -> Self:
+        """A clip of another release. `rest` gives other fields."""
+        return cls(labels, images, **{name: getattr(entry, name) for name in CLIP_FIELDS}, **rest)
 
     def name(self, column: Literal["subject", "trial", "camera", "session"]) -> str:
         return str(self.labels[column][0])
@@ -82,6 +117,13 @@ class Content:
     solved_cameras: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: Write no shards: each is drawn when it is first wanted.
     pictures_on_demand: bool = False
+    #: As in `Manifest`.
+    labelled_by: Labeller = "markers"
+    label_models: Sequence[LabelModel] = ()
+    credit: Credit | None = None
+    measure: Measure | None = None
+    assumed_sigmas: bool = False
+    parents: Sequence[Parent] = ()
 
     @classmethod
     def of_manifest(cls, manifest: Manifest, **rest: Any) -> Self:
@@ -90,12 +132,55 @@ class Content:
         about = About(**manifest.model_dump(include=set(About.model_fields)))
         return cls(**{"about": about, **stated, **rest})
 
+    @classmethod
+    def child_of(cls, release: Release, about: About, source: Source, **changes: Any) -> Self:
+        """All that a release holds, as the content of a new one whose parent it is.
+
+        Each clip names its `shard`, to be used again. Set that to None in a clip whose labels you change.
+        """
+        manifest, labels, others = release.manifest, release.arrays(), release.others() or {}
+        more = {
+            (others["subject"][rows.start], others["trial"][rows.start], others["camera"][rows.start]): rows
+            for rows in (clip_slices(others) if others else ())
+        }
+        clips = [
+            LabelledClip.of_entry(
+                entry,
+                take(labels, rows),
+                partial(_pictures, release, entry),
+                shard=manifest.files.get(entry.shard or "") if manifest.format_version > 1 else None,
+                others=take(others, more[key]) if key in more else None,
+            )
+            for entry, rows in zip(manifest.clips, clip_slices(labels), strict=True)
+            for key in [(entry.subject, entry.trial, entry.camera)]
+        ]
+        held = {
+            "about": about,
+            "source": source,
+            "parents": manifest.lineage,
+            "cameras": release.cameras,
+            "clips": clips,
+            "swings": release.table("swings").to_pylist(),
+            "quality": release.quality,
+        }
+        return cls.of_manifest(manifest, **(held | changes))
+
+    @property
+    def extras(self) -> tuple[Extra, ...]:
+        """The optional columns. If one clip has `confidence`, all must."""
+        found: dict[Extra, bool] = {
+            "confidence": "confidence" in self.clips[0].labels,
+            "event_frames": any(f"{event}_frame" in swing for swing in self.swings for event in EVENTS),
+        }
+        return tuple(name for name, there in found.items() if there)
+
     def clips_by_split(self) -> dict[str, list[LabelledClip]]:
         """The splits that have rows, each with its clips in the order of their keys."""
         ordered = sorted(self.clips, key=lambda clip: clip.key)
         found = {
-            split: [clip for clip in ordered if clip.key[0] in members]
+            split: [clip for clip in ordered if clip.name("subject") in subjects]
             for split, members in self.splits.items()
+            for subjects in [set(members)]
         }
         return {split: clips for split, clips in found.items() if clips}
 
@@ -106,8 +191,18 @@ class Content:
         return Cameras(ordered).model_dump_json(indent=1) + "\n"
 
     def fingerprint(self, format_version: int = FORMAT_VERSION) -> str:
-        labels = {split: [clip.labels for clip in clips] for split, clips in self.clips_by_split().items()}
-        return fingerprint(labels, self.cameras_json(), self.skeleton, format_version)
+        labels = {
+            split: [*(clip.labels for clip in clips), *(clip.others for clip in clips if clip.others)]
+            for split, clips in self.clips_by_split().items()
+        }
+        swings = None
+        if self.labelled_by != "markers":
+            swings = pa.Table.from_pylist(self.swings, table_schema("swings", self.skeleton, self.extras))
+        return fingerprint(labels, self.cameras_json(), self.skeleton, format_version, swings)
+
+
+def _pictures(release: Release, clip: ClipEntry) -> Iterator[bytes]:
+    return (picture for _, picture in release.images(clip))
 
 
 def swing_rows(subject: str, trial: str, session: str, swings: Sequence[Swing]) -> list[dict[str, Any]]:

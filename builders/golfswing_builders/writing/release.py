@@ -22,7 +22,7 @@ from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.jobs.threads import return_memory
 from golfswing_builders.report.page import render_report
 from golfswing_builders.writing.card import render_card
-from golfswing_builders.writing.content import Content
+from golfswing_builders.writing.content import CLIP_FIELDS, Content
 from golfswing_builders.writing.destination import (
     LITTER,
     destination,
@@ -35,6 +35,7 @@ from golfswing_builders.writing.tables import write_labels
 from golfswing_builders.writing.work_folder import WorkFolder, working_beside
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import FORMAT_VERSION, About, ClipEntry, Manifest, Source
+from golfswing_schemas.skeleton import Provenance
 
 
 def write_release(
@@ -155,6 +156,14 @@ def _manifest(content: Content, draft: bool) -> Manifest:
         source=content.source,
         notes=content.notes,
         skeleton=content.skeleton,
+        labelled_by=content.labelled_by,
+        label_models=content.label_models,
+        corrected_points=_corrected_points(content),
+        credit=content.credit,
+        measure=content.measure,
+        assumed_sigmas=content.assumed_sigmas,
+        parents=content.parents,
+        extras=content.extras,
         faces=content.faces,
         image_every=content.image_every,
         pictures_on_demand=content.pictures_on_demand,
@@ -172,16 +181,20 @@ def _manifest(content: Content, draft: bool) -> Manifest:
                 rows=len(clip.labels["id"]),
                 images=clip.image_count,
                 shard=layout.shard_path(split, number) if clip.image_count else None,
-                offset_s=clip.offset_s,
-                sync=clip.sync,
-                check=clip.check,
-                left_out=clip.left_out,
+                **{name: getattr(clip, name) for name in CLIP_FIELDS},
             )
             for split, clips in by_split.items()
             for number, clip in enumerate(clips)
         ],
         files={},
     )
+
+
+def _corrected_points(content: Content) -> int:
+    if content.labelled_by != "model":
+        return 0
+    parts = (labels for clip in content.clips for labels in (clip.labels, clip.others) if labels)
+    return sum(int(np.sum(labels["provenance"] == Provenance.PERSON)) for labels in parts)
 
 
 def _refuse_shared_ids(content: Content) -> None:

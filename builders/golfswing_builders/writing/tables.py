@@ -19,7 +19,7 @@ from golfswing_builders.jobs.threads import tick
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import Skeleton
-from golfswing_schemas.tables import CLIP_COLUMNS, FRAME_COLUMNS, Config, table_schema
+from golfswing_schemas.tables import CLIP_COLUMNS, CONFIGS, Config, table_schema
 
 # A reader that wants one image must read its whole row group.
 _IMAGES_PER_GROUP = 8
@@ -31,7 +31,7 @@ def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
     """Write the rows of a clip that have an image, with their images."""
     rows, schema = (
         to_table(take(clip.labels, clip.labels["has_image"]), skeleton),
-        table_schema("frames", skeleton),
+        table_schema("frames", skeleton, clip.labels),
     )
     # JPEG gains nothing from compression, and statistics would copy images into the footer.
     with pq.ParquetWriter(
@@ -40,7 +40,7 @@ def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
         images = []
         jpegs = clip.images() if clip.images else ()
         for count, (frame_id, jpeg) in enumerate(zip(rows["id"].to_pylist(), jpegs, strict=True), start=1):
-            images.append({"bytes": jpeg, "path": layout.image_name(frame_id)})
+            images.append({"bytes": jpeg, "path": layout.image_name(frame_id, clip.suffix)})
             tick()
             if len(images) == _IMAGES_PER_GROUP or count == len(rows):
                 group = rows.slice(count - len(images), len(images))
@@ -58,19 +58,24 @@ def write_labels(
 ) -> None:
     """Write all of a split but its images. A table with no rows is left out: `datasets` fails on one."""
     parts, skeleton = [clip.labels for clip in clips], manifest.skeleton
-    groups = (parts[start : start + _CLIPS_PER_GROUP] for start in range(0, len(parts), _CLIPS_PER_GROUP))
-    tables: dict[Config, Iterable[pa.Table]] = {
-        "poses": (to_table(batch, skeleton) for batch in _batches(parts)),
-        "sequences": (_sequences(group, skeleton) for group in groups),
-    }
+    schemas = {config: table_schema(config, skeleton, manifest.extras) for config in CONFIGS}
+    tables: dict[Config, Iterable[pa.Table]] = {"poses": (to_table(b, skeleton) for b in _batches(parts))}
+    if videos := [clip.labels for clip in clips if not clip.stills]:
+        starts = range(0, len(videos), _CLIPS_PER_GROUP)
+        tables["sequences"] = (_sequences(videos[i : i + _CLIPS_PER_GROUP], skeleton) for i in starts)
     if swings:
-        tables["swings"] = [pa.Table.from_pylist(swings, table_schema("swings", skeleton))]
+        tables["swings"] = [pa.Table.from_pylist(swings, schemas["swings"])]
+    if more := [clip.others for clip in clips if clip.others]:
+        tables["others"] = (to_table(batch, skeleton, "others") for batch in _batches(more))
     for config, pieces in tables.items():
-        _write_table(folder / layout.table_path(config, split), table_schema(config, skeleton), pieces)
-    _write_npz(folder / layout.npz_path(split), parts, table_schema("poses", skeleton).names)
+        _write_table(folder / layout.table_path(config, split), schemas[config], pieces)
+    if manifest.pictures_on_demand:  # It is built on first use, and must be small.
+        return
+    _write_npz(folder / layout.npz_path(split), parts, schemas["poses"].names)
     if any(clip.image_count for clip in clips):
+        others = concatenate(more) if more else None
         for kind in coco_kinds(skeleton):
-            datasets = (coco_dataset(batch, kind, manifest) for batch in _batches(parts))
+            datasets = (coco_dataset(batch, kind, manifest, others) for batch in _batches(parts))
             _write_coco(folder / layout.coco_path(kind, split), datasets)
 
 
@@ -91,18 +96,18 @@ def _batches(parts: Sequence[Labels]) -> Iterator[Labels]:
 def _sequences(parts: Sequence[Labels], skeleton: Skeleton) -> pa.Table:
     labels = concatenate(parts)
     poses, starts = to_table(labels, skeleton), [rows.start for rows in clip_slices(labels)]
+    schema = table_schema("sequences", skeleton, labels)
     lists = [
-        pa.ListArray.from_arrays([*starts, len(poses)], poses[n].combine_chunks()) for n in FRAME_COLUMNS
+        pa.ListArray.from_arrays([*starts, len(poses)], poses[name].combine_chunks())
+        for name in schema.names[len(CLIP_COLUMNS) :]
     ]
-    return pa.table(
-        [*poses.select(CLIP_COLUMNS).take(starts).columns, *lists], schema=table_schema("sequences", skeleton)
-    )
+    return pa.table([*poses.select(CLIP_COLUMNS).take(starts).columns, *lists], schema=schema)
 
 
 def _write_table(path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> None:
     path.parent.mkdir(exist_ok=True)
     names = [field.name for field in schema if pa.types.is_string(field.type)]
-    with pq.ParquetWriter(path, schema, use_dictionary=names) as file:
+    with pq.ParquetWriter(path, schema, use_dictionary=names, compression="zstd") as file:
         for group in groups:
             file.write_table(group)
 

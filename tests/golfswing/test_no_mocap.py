@@ -1,0 +1,73 @@
+"""Releases whose labels were made in the pictures."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from golfswing import GolfSwingError
+from golfswing.store.verification import verify
+from golfswing_builders.writing.content import Content
+from golfswing_builders.writing.release import write_release
+from golfswing_schemas.manifest import About
+from golfswing_schemas.skeleton import Provenance
+from tests.releases import make_footage
+
+
+@pytest.fixture(scope="module")
+def footage(tmp_path_factory):
+    made = {kind: make_footage(tmp_path_factory.mktemp(kind), kind) for kind in ("points", "boxes", "events")}
+    return made | {"model": make_footage(tmp_path_factory.mktemp("model"), "points", "model")}
+
+
+@pytest.mark.parametrize(("kind", "part"), [("points", "person"), ("boxes", "ball")])
+def test_every_person_is_an_object_and_an_empty_picture_has_none(footage, kind, part):
+    objects = footage[kind].objects("test", ["frame"])
+    assert objects["frame"].tolist() == [0, 1, 1, 2, 2, 3]
+    assert objects[f"ignored_{part}"].tolist() == [False, False, False, False, True, False]
+    np.testing.assert_array_equal(objects[f"box_{part}"][:, 0], [10, 10, 210, 10, 210, np.nan])
+    found = footage[kind].coco("test").anns.values()
+    assert [(one["bbox"][0], one["iscrowd"]) for one in found] == [
+        (10, 0),
+        (10, 0),
+        (210, 0),
+        (10, 0),
+        (210, 1),
+    ]
+
+
+def test_a_frame_that_a_model_left_unlabelled_is_ignored(footage):
+    objects = footage["model"].objects("test")
+    assert (objects["ignored_person"][-1], objects["box_person"][-1].tolist()) == (True, [0, 0, 320, 240])
+    assert "model-labelled" in footage["model"].manifest.identity
+
+
+def test_each_point_says_who_made_it_and_whether_it_is_hidden(footage):
+    for kind, maker in (("points", Provenance.PERSON), ("model", Provenance.MODEL)):
+        labels = footage[kind].arrays("test")
+        assert labels["visibility"][0, :4].tolist() == [2, 0, 1, 2]
+        assert labels["provenance"][0, :4].tolist() == [maker, 0, maker, maker]
+        assert ("confidence" in labels) == (kind == "model")
+
+
+def test_a_release_says_what_it_lacks(footage):
+    with pytest.raises(GolfSwingError, match=r"Lifting needs 2D keypoints.* It has pictures, swing events\."):
+        footage["events"].require("keypoints_2d", "Lifting")
+    with pytest.raises(GolfSwingError, match="no calibration of the camera 'phone'"):
+        footage["points"].camera("default", "phone")
+    assert footage["boxes"].arrays(columns=["keypoints_2d"])["keypoints_2d"].shape == (8, 0, 2)
+
+
+@pytest.mark.parametrize("kind", ["points", "boxes", "events", "model"])
+def test_a_child_holds_the_same_labels_and_knows_its_parent(footage, kind, tmp_path):
+    parent = footage[kind]
+    content = Content.child_of(parent, About(name="child", version="2.0.0"), parent.manifest.source)
+    child = write_release(content, tmp_path, parent=parent)
+    assert verify(child).whole
+    assert child.manifest.fingerprint == parent.manifest.fingerprint
+    assert [one.name for one in child.manifest.lineage] == ["child", parent.manifest.name]
+    if kind == "events":
+        changed = replace(content, swings=[swing | {"top_frame": 0} for swing in content.swings])
+    else:
+        changed = replace(content, clips=[replace(clip, others=None) for clip in content.clips])
+    assert changed.fingerprint() != parent.manifest.fingerprint
