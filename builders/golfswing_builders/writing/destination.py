@@ -19,10 +19,6 @@ LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 def destination(about: About, out: Path | None) -> Path:
     """The release's folder, which is vacant, or holds this very version or a draft of this name."""
-    if about.name.casefold() == home.ALIAS:
-        raise GolfSwingError(
-            f"The name '{home.ALIAS}' is an alias. Choose another, then run `golfswing use`."
-        )
     folder = out or home.release_folder(about.name, about.version)
     if not home.is_release(folder):
         require_vacant(folder)

@@ -13,7 +13,8 @@ from rich.filesize import decimal
 from golfswing import home
 from golfswing.cli.console import tell
 from golfswing.files.textfiles import write_text
-from golfswing.store import layout
+from golfswing.store import cache, layout
+from golfswing.store.names import require_own_name
 from golfswing.store.release import Release, write_manifest
 from golfswing.store.resolve import open_folder
 from golfswing_builders.jobs.cache import ResultCache
@@ -92,6 +93,9 @@ class ReleaseWriter:
         write_text(staged.folder / layout.REPORT, render_report(staged))
         write_manifest(staged.folder, _with_files(staged.folder, manifest))
         require_replaceable(destination(manifest, self.place), manifest.source)  # Files may have come since.
+        if home.is_release(self.place):  # Copies of a draft may show faces that this build has masked.
+            replaced = open_folder(self.place).manifest
+            cache.forget(replaced.key, replaced)
         self.work.deliver()
         rows, images = sum(c.rows for c in manifest.clips), sum(c.images for c in manifest.clips)
         size = decimal(sum(file.bytes for file in manifest.files.values()))
@@ -111,6 +115,7 @@ def open_writer(
     parent: Release | None = None,
 ) -> Iterator[ReleaseWriter | Release]:
     """A writer for `out`, or else the data home; or the release itself, if it is there already and final."""
+    require_own_name(about.name, source)
     place = destination(about, out)
     # This much needs no lock, and so works in a folder that is only readable.
     done = None if WorkFolder(place).path.exists() else finished_release(place, source)
