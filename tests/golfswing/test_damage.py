@@ -42,12 +42,13 @@ def flipped(data, part):
 
 
 def damages(release, kind):
-    """Wrong contents for a file of the split "test". All but the truncated one are valid Parquet."""
+    """Wrong contents for a file of the split "test"."""
     data, other = (release.file(files_of(release, split)[kind]).read_bytes() for split in ("test", "train"))
     labels = release.arrays("test")
     if kind == "images":
         yield flipped(data, release.image(labels["id"][11]))
-    yield flipped(data, labels["keypoints_2d"][5, 3, 0].tobytes())
+    number = labels["keypoints_2d"][5, 3, 0].tobytes()
+    yield flipped(data, number if number in data else data[len(data) // 4 :][:8])  # It may be compressed.
     yield data[:-1]
     yield other
 
@@ -84,8 +85,8 @@ def test_each_reader_refuses_damage_and_a_newer_format(original, folder, hub, tm
         (folder / name).unlink()
         refused("missing")
         shutil.copy(original.folder / name, folder / name)
-    edit_manifest(folder, lambda manifest: manifest.update(format_version=3, clips="of another kind"))
-    refused("format version 3")
+    edit_manifest(folder, lambda manifest: manifest.update(format_version=99, clips="of another kind"))
+    refused("format version 99")
 
 
 @pytest.mark.parametrize("kind", ["labels", "images"])
@@ -221,8 +222,8 @@ def test_damage_on_the_hub(original, hub, tmp_path, way):
         with pytest.raises(GolfSwingError, match=re.escape(Path(name).name)):
             reader.read("lab/swings", None)
         shutil.rmtree(tmp_path / "cache")
-    files["manifest.json"] = json.dumps(json.loads(files["manifest.json"]) | {"format_version": 3}).encode()
-    with pytest.raises(GolfSwingError, match="format version 3"):
+    files["manifest.json"] = json.dumps(json.loads(files["manifest.json"]) | {"format_version": 99}).encode()
+    with pytest.raises(GolfSwingError, match="format version 99"):
         reader.read("lab/swings", None)
 
 

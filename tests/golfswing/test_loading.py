@@ -125,7 +125,7 @@ def test_a_damaged_shard_is_never_served(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3, "novel": True}, "format version 3"),
+        ({"format_version": 99, "novel": True}, "format version 99"),
         ({"format": "npm"}, "another program's"),
         ({"files": {"../outside": {"sha256": "0" * 64, "bytes": 1}}}, "inside the release"),
     ],

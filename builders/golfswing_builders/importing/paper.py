@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from golfswing import home
 from golfswing.geometry.transform import Transform, place_camera
+from golfswing.sharing.citation import GOLFPOSE_CITATION
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.manifest import About
 
@@ -20,15 +21,6 @@ _LICENSE = (
     "research and the training of models, commercial ones too, are allowed, with a citation. No image or "
     "annotation may be passed on or sold, nobody in it may be identified, and no endorsement may be implied."
 )
-_CITATION = """\
-@inproceedings{lee2025golfpose,
-  author = {Lee, Ming-Han and Zhang, Yu-Chen and Wu, Kun-Ru and Tseng, Yu-Chee},
-  title = {GolfPose: From Regular Posture to Golf Swing Posture},
-  booktitle = {International Conference on Pattern Recognition},
-  publisher = {Springer},
-  pages = {387--402},
-  year = {2025}
-}"""
 
 
 def paper_about(with_images: bool) -> About:
@@ -40,7 +32,7 @@ def paper_about(with_images: bool) -> About:
         description="The GolfPose authors' GolfSwing dataset, imported from their files by their holder.",
         authors=("Ming-Han Lee", "Yu-Chen Zhang", "Kun-Ru Wu", "Yu-Chee Tseng"),
         license=_LICENSE,
-        citation=_CITATION,
+        citation=GOLFPOSE_CITATION,
         redistributable=False,
     )
 

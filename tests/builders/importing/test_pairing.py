@@ -108,9 +108,12 @@ def test_unpaired_images_keep_their_2d_and_their_golfer_where_that_is_known(stan
     assert "Nothing shows who is in the images of unknown-1" in notes
 
     with pytest.raises(GolfSwingError, match="unknown-1 may be G5"):
-        resplit(release, {"train": ["G5"]}, "1.1.0")
+        resplit(release, {"train": ["G5"]}, "1.1.0", name="mine")
     assert (
-        "G5" in resplit(release, {"train": ["G5"], "unused": ["unknown-1"]}, "1.1.0").manifest.splits["train"]
+        "G5"
+        in resplit(release, {"train": ["G5"], "unused": ["unknown-1"]}, "1.1.0", name="mine").manifest.splits[
+            "train"
+        ]
     )
 
 
