@@ -18,6 +18,7 @@ MOST_PEOPLE = 30
 _REACH, _REACH_PER_FRAME, _LONGEST_REACH = 0.25, 0.02, 0.5
 # A shorter track than this is a false detection or a passer-by, unless the file has no longer one.
 _SHORTEST_TRACK = 20
+_STEADY_JOINTS = [name for name in LIMB_JOINTS if not name.endswith(("elbow", "wrist"))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +78,17 @@ class Poses:
         `frames` is the length of the video; by default it ends with the last pose. Returns pixels
         (frames, points, 2), NaN where the person or the point is absent, and confidences (frames, points).
         """
-        if not point_mapping(self.names, skeleton.keypoints).named("direct"):
-            raise GolfSwingError(
-                f"none of the points {some(self.names)} is one of {skeleton.name}'s. Rename them."
-            )
+        self.require_points_of(skeleton.keypoints)
         poses = self.counted_from(self.first_numbers(frames)[0])
         count = int(poses.frame.max()) + 1 if frames is None else frames
         return poses.by_frame(poses.joined(poses.tracks), skeleton.keypoints, count)
+
+    def require_points_of(self, names: Sequence[str]) -> None:
+        """Raises `GolfSwingError` unless at least one of the points has one of these names."""
+        if not point_mapping(self.names, names).named("direct"):
+            raise GolfSwingError(
+                f"none of the points {some(self.names)} is one of {some(names)}. Rename them."
+            )
 
     def by_frame(self, rows: Ints, names: Sequence[str], frames: int) -> tuple[Floats, Floats]:
         """One person's rows as points (frames, names, 2) and confidences (frames, names)."""
@@ -107,12 +112,12 @@ class Poses:
         # A tool that finds nobody may still write a pose, with very low confidence.
         sure = self.confidence >= min(0.1, np.median(self.confidence))
         points = np.where(sure[..., None], self.points, np.nan)
-        limbs = point_mapping(self.names, LIMB_JOINTS)
-        if len(limbs.named("direct")) == len(LIMB_JOINTS) and np.isfinite(limbs.points(points)).any():
-            points = limbs.points(points)
-        rows = np.flatnonzero(np.isfinite(points).any(axis=(1, 2)))
+        trunk = point_mapping(self.names, _STEADY_JOINTS).points(points)
+        # Arms and clubs move too fast to follow a person by.
+        steady = trunk if np.isfinite(trunk).any(axis=(1, 2)).mean() > 0.5 else points
+        rows = np.flatnonzero(np.isfinite(steady).any(axis=(1, 2)))
         size = (np.nanmax(points[rows], axis=1) - np.nanmin(points[rows], axis=1)).max(axis=1).clip(1)
-        person = _link(self.frame[rows], points[rows], size)
+        person = _link(self.frame[rows], steady[rows], size)
         lengths, weights = np.bincount(person), np.bincount(person, size * self.confidence[rows].mean(axis=1))
         lasting = lengths >= min(_SHORTEST_TRACK, lengths.max() * 0.75)
         return [rows[person == n] for n in np.argsort(-weights, kind="stable") if lasting[n]]
