@@ -22,27 +22,33 @@ _CONTAINERS = {
     "ogg": ".ogv", "yuv4mpegpipe": ".y4m", "h264": ".h264", "hevc": ".h265 .hevc", "mjpeg": ".mjpeg",
 }  # fmt: skip
 VIDEO_SUFFIXES = tuple(" ".join(_CONTAINERS.values()).split())
+# These open as MP4 does, and give one tile of the picture.
+_PICTURE_BRANDS = ("heic", "heix", "mif1", "avif")
 # PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8 unless it is told not to.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The file and its video stream. FFmpeg's errors in the block become messages that name the file."""
+def opened(path: Path, threads: int = 1) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The file and its video stream. FFmpeg's errors in the block become messages that name the file.
+
+    Where several videos are read side by side, more `threads` than one only add their overhead.
+    """
     require_file(path)
     options = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "file"}
     try:
         with av.open(f"file:{path}", container_options=options, **_ANY_TAGS) as container:
+            if container.metadata.get("major_brand") in _PICTURE_BRANDS:
+                raise GolfSwingError(f"{path}: it is a HEIC or AVIF picture. Save it as JPEG.")
             # A cover picture is stored as a video of one frame.
             streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
             if not streams:
-                raise GolfSwingError(f"{path}: it holds no video.")
+                raise GolfSwingError(f"{path}: it holds no video, or is cut or damaged.")
             decoder = streams[0].codec_context
             if decoder is None:
                 raise GolfSwingError(f"{path}: its codec is unknown. Convert it to H.264.")
             limits.PICTURE_PIXELS.check(decoder.width * decoder.height, path)
-            # Videos are read side by side, so a decoder's own threads would only add their overhead.
-            decoder.thread_count = 1
+            decoder.thread_count, decoder.thread_type = threads, "AUTO"
             # A later frame may be larger than the header says.
             decoder.options = {"max_pixels": str(2 * limits.PICTURE_PIXELS.most)}
             yield container, streams[0]

@@ -8,6 +8,9 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing_schemas.errors import GolfSwingError
 
+# How far stamps that are only rounded stray from an even beat, in ticks; and a camera's clock from its rate.
+_ROUNDING, _CLOCK_ERROR = 1.05, 0.002
+
 
 def times_from_stamps(
     path: Path, stamps: list[int | None], tick_s: float, stated_fps: float, capture_fps: float | None
@@ -26,7 +29,8 @@ def times_from_stamps(
     ticks = np.sort(np.array(stamps, dtype=np.int64))
     ticks -= ticks[0]
     stated_step = 1 / (stated_fps * tick_s)
-    slots = _slots(ticks, stated_step if tick_s <= 1e-3 else 0)
+    rates = (stated_fps, capture_fps or stated_fps) if tick_s <= 1e-3 else ()
+    slots = _slots(ticks, [1 / (fps * tick_s) for fps in rates])
     even = (np.diff(slots) >= 1).all()
     if capture_fps is not None:
         if not even:
@@ -42,18 +46,25 @@ def times_from_stamps(
         # A phone's clock runs a little off its stated rate, and then the stamps drift from that rate.
         if abs(step - stated_step) * slots[-1] < 0.25:
             step = stated_step
-        if (step >= 2 or step == stated_step) and np.ptp(ticks - step * slots) <= 1.05:
+        if (step >= 2 or abs(step / stated_step - 1) < _CLOCK_ERROR) and np.ptp(
+            ticks - step * slots
+        ) <= _ROUNDING:
             return np.asarray(slots * step * tick_s, dtype=np.float64)
     return ticks.astype(np.float64) * tick_s
 
 
-def _slots(ticks: Ints, stated_step: float) -> Ints:
+def _slots(ticks: Ints, known_steps: list[float]) -> Ints:
     """Each frame's number on the camera's even beat, which skips where frames were dropped."""
-    if 1.1 < stated_step < 2:
-        # Rounded steps of 1 and 2 ticks look like dropped frames, so only the stated rate can tell.
-        for phase in (0, -0.25, 0.25):
-            slots = np.rint((ticks + phase) / stated_step).astype(np.int64)
-            if np.ptp(ticks - stated_step * slots) <= 1.05:
+    counted = np.arange(len(ticks))
+    # Rounded steps of 1 and 2 ticks look like dropped frames, so only a known rate can tell.
+    for step in (step for step in known_steps if 1 < step < 2):
+        fitted = np.polyfit(counted, ticks, 1)[0]
+        tries = [(counted, step), (counted, fitted if abs(fitted / step - 1) < _CLOCK_ERROR else step)]
+        # The first stamp was rounded too, by an unknown amount.
+        for phase in sorted(np.linspace(-0.5, 0.5, 101), key=abs):
+            tries.append((np.rint((ticks + phase) / step).astype(np.int64), step))
+        for slots, beat in tries:
+            if np.ptp(ticks - beat * slots) <= _ROUNDING and (np.diff(slots) >= 1).all():
                 return slots
     steps = np.diff(ticks)
     median = np.quantile(steps, 0.5, method="lower")

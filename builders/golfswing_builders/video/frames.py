@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO, Literal
 
 import av
@@ -16,12 +17,15 @@ from av.sidedata.sidedata import Type as SideData
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from golfswing.arrays import Bytes
+from golfswing_schemas.errors import GolfSwingError
 
 Kind = Literal["whole", "small"]
 #: What a store may hold of each kind of frame: 6 GB is 8 s of 1080p at 240 frames a second.
 ROOM_BYTES: dict[Kind, int] = {"whole": 6 * 10**9, "small": 2 * 10**9}
 _SPARE_BYTES = 2 * 10**9
 _SMALL_SIDE_PX = 135
+# FFmpeg's numbers for these colour matrices.
+_YCGCO, _BT2020, _BT2020_CONSTANT_LUMINANCE = 8, 9, 10
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -67,13 +71,20 @@ class Frame:
         return np.asarray(picture, np.uint8)
 
 
-def from_decoder(frame: av.VideoFrame, converter: VideoReformatter) -> Frame:
+def from_decoder(frame: av.VideoFrame, converter: VideoReformatter, path: Path) -> Frame:
     """PyAV's frame as a `Frame`, with no copy if it is 8-bit YUV. Use one `converter` for a whole video."""
     signs = np.eye(2)
     if (tag := frame.side_data.get(SideData.DISPLAYMATRIX)) is not None:
         signs = np.frombuffer(bytes(tag), np.int32).reshape(3, 3)[:2, :2] / 2**16
     a, b, c, d = np.rint(signs).clip(-1, 1).astype(int).ravel().tolist()
     name, size_px, turn = frame.format.name, (frame.width, frame.height), ((a, b), (c, d))
+    if frame.colorspace == _BT2020_CONSTANT_LUMINANCE:
+        # FFmpeg cannot convert it. The usual BT.2020 matrix gives the same greys, and colours that are near.
+        frame.colorspace = _BT2020
+    if frame.colorspace == _YCGCO or frame.colorspace > _BT2020:
+        raise GolfSwingError(
+            f"{path}: its colours are stored in a way that is not read. Convert it to BT.709."
+        )
     if not name.startswith("yuv"):
         return Frame((_to_bgr(frame, converter),), size_px, "bgr24", turn=turn)
     if not re.fullmatch(r"yuvj?4\d\dp", name):

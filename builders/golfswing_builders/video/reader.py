@@ -15,7 +15,7 @@ from golfswing_builders.jobs.threads import tick
 from golfswing_builders.video.containers import opened
 from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, shrink, small_factor
 from golfswing_builders.video.pictures import list_pictures, read_picture
-from golfswing_builders.video.timeline import Timeline, Wanted, read_timeline
+from golfswing_builders.video.timeline import See, Timeline, Wanted, read_timeline
 from golfswing_schemas.errors import GolfSwingError
 
 
@@ -26,6 +26,8 @@ class Video:
     path: Path
     timeline: Timeline
     store: FrameStore | None = None
+    #: The decoder's threads.
+    threads: int = 1
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -40,7 +42,11 @@ class Video:
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
         """(height, width, 3) full-range BGR of the frames at rising `indices`."""
         converter = VideoReformatter()  # One for all frames, as each new one works out its filters again.
-        return (frame.bgr(self.size_px, converter) for frame in self._frames(list(indices), planes=3))
+        return (frame.bgr(self.size_px, converter) for frame in self.decoded(indices))
+
+    def decoded(self, indices: Iterable[int]) -> Iterator[Frame]:
+        """The frames at rising `indices`, as the decoder gives them."""
+        return self._frames(list(indices), planes=3)
 
     def grays(
         self,
@@ -97,11 +103,11 @@ class Video:
                 tick(0)
                 if index == wanted[-1]:
                     wanted.pop()
-                    yield from_decoder(frame, converter)
+                    yield from_decoder(frame, converter, self.path)
         raise GolfSwingError(f"{self.path}: frame {wanted[-1]} is gone. Did the file change?")
 
     def _from_start(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        with opened(self.path) as (container, stream):
+        with opened(self.path, self.threads) as (container, stream):
             yield from enumerate(container.decode(stream))
 
     def _after_seeking(self, first: int) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -109,7 +115,7 @@ class Video:
         key_frames, stamps = self.timeline.key_frames, self.timeline.stamps
         if not (start := int(key_frames[key_frames <= first].max(initial=0))):
             return
-        with opened(self.path) as (container, stream), suppress(av.FFmpegError):
+        with opened(self.path, self.threads) as (container, stream), suppress(av.FFmpegError):
             # The first frame may carry settings that hold for all.
             next(container.decode(stream), None)
             container.seek(int(stamps[start]), stream=stream)
@@ -125,10 +131,13 @@ def open_video(
     capture_fps: float | None = None,
     store: FrameStore | None = None,
     wanted: Wanted | None = None,
+    *,
+    see: See | None = None,
+    threads: int = 1,
 ) -> Video:
     """Decode a whole video once, or list a folder of pictures, and return it.
 
     `capture_fps` is the rate at which it was taken, if the file does not tell. With a `store`, the frames
     that are `wanted` (by default all) need not be decoded again.
     """
-    return Video(path, read_timeline(path, capture_fps, store, wanted), store)
+    return Video(path, read_timeline(path, capture_fps, store, wanted, see, threads), store, threads)

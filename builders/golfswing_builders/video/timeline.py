@@ -28,6 +28,8 @@ _LEAST_SKIP = 32
 
 #: Whether to keep a frame whole, given roughly its time and the video's length, in seconds.
 Wanted = Callable[[float, float], bool]
+#: Is given each frame of a video file as it is decoded, with its displayed size.
+See = Callable[[Frame, tuple[int, int]], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,12 @@ class Timeline:
 
 
 def read_timeline(
-    path: Path, capture_fps: float | None, store: FrameStore | None = None, wanted: Wanted | None = None
+    path: Path,
+    capture_fps: float | None,
+    store: FrameStore | None = None,
+    wanted: Wanted | None = None,
+    see: See | None = None,
+    threads: int = 1,
 ) -> Timeline:
     """Decode every frame. A `store` gets a small gray copy of each, and whole ones if they are `wanted`."""
     if path.is_dir():
@@ -64,7 +71,7 @@ def read_timeline(
     stamps: list[int | None] = []
     key_frames, shapes, converter = [], set(), VideoReformatter()
     packets, end_s = 0, 0.0
-    with opened(path) as (container, stream):
+    with opened(path, threads) as (container, stream):
         kind, aspect = container.format.name.split(",")[0], pixel_aspect(stream)
         tick_s, stated_fps = float(stream.time_base or 0), float(stream.guessed_rate or 1)
         capture_fps = capture_fps or tagged_capture_fps(container, stream)
@@ -77,7 +84,7 @@ def read_timeline(
             tick(0)
             packets += packet.size > 0
             for decoded in stream.decode(packet):
-                index, frame = len(stamps), from_decoder(decoded, converter)
+                index, frame = len(stamps), from_decoder(decoded, converter, path)
                 if decoded.is_corrupt or packet.is_corrupt:
                     raise _damaged(path, f"near frame {index}")
                 if decoded.key_frame and decoded.pict_type == PictureType.I and index >= _LEAST_SKIP:
@@ -88,6 +95,8 @@ def read_timeline(
                 if len(shapes) > 1:
                     raise GolfSwingError(f"{path}: its frames change size. Split the video there.")
                 size_px = frame.size_px(aspect)
+                if see:
+                    see(frame, size_px)
                 if store is not None:
                     whole = wanted is None or wanted(index * period_s, count * period_s)
                     _keep(store, path, index, frame, size_px, whole)

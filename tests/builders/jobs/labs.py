@@ -76,8 +76,8 @@ def count_decoding(monkeypatch):
 
     def counting(module, wrap):
         @contextmanager
-        def opened(path, real=module.opened):
-            with real(path) as parts:
+        def opened(path, threads=1, real=module.opened):
+            with real(path, threads) as parts:
                 yield wrap(*parts, path.name)
 
         monkeypatch.setattr(module, "opened", opened)

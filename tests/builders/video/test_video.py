@@ -72,6 +72,27 @@ def test_a_frames_time_is_never_more_than_the_stamps_rounding_off(fps, clock_err
     assert np.abs(times - true_s).max() < 0.8e-3
 
 
+@given(st.sampled_from([600, 910, 960, 990]), st.floats(0, 1), st.integers(60, 900), st.booleans())
+def test_rounded_stamps_of_a_fast_camera_are_not_dropped_frames(fps, start_ms, count, stated):
+    stamps = np.rint(start_ms + np.arange(count) * 1000 / fps).astype(int).tolist()
+    times = times_from_stamps(Path(), stamps, 1e-3, fps if stated else 1000, fps)
+    assert times == pytest.approx(np.arange(count) / fps)
+
+
+@pytest.mark.parametrize("capture_fps", [960, None])
+@pytest.mark.parametrize("dropped", [[], [70], [5, 130, 131]])
+def test_matroska_at_960_frames_a_second(tmp_path, capture_fps, dropped):
+    slots = np.delete(np.arange(200), dropped)
+    path = write_video(tmp_path / "a.mkv", COUNTING[:1] * len(slots), 960, slots.tolist())
+    assert open_video(path, capture_fps).times_s == pytest.approx(slots / 960)
+
+
+def test_a_heic_picture_is_not_read_as_a_video_of_one_tile(tmp_path):
+    path = write_video(tmp_path / "a.mp4", COUNTING[:1], brand="heic").rename(tmp_path / "a.heic")
+    with pytest.raises(GolfSwingError, match="Save it as JPEG"):
+        open_video(path)
+
+
 def test_wide_pixels_are_read_as_a_player_shows_them(tmp_path):
     picture = np.zeros((48, 48, 3), np.uint8)
     picture[12:36, 15:33] = 255  # A square, to a viewer.
@@ -170,6 +191,11 @@ def test_display_tags_are_applied(tmp_path, quarters, mirrored):
         (True, 6, (100, 94, 200)),
         (False, 1, (92, 105, 190)),
         (True, 1, (88, 102, 199)),
+        # BT.2020, and the same values tagged as constant luminance. YCgCo and ICtCp are refused.
+        (False, 9, (98, 102, 190)),
+        (False, 10, (98, 102, 190)),
+        (False, 8, None),
+        (False, 14, None),
     ],
 )
 def test_colour_range_and_matrix(tmp_path, full_range, matrix, yuv):
@@ -178,11 +204,15 @@ def test_colour_range_and_matrix(tmp_path, full_range, matrix, yuv):
         frame = av.VideoFrame(64, 48, "yuv420p")
         for target in (frame, stream.codec_context):
             target.color_range, target.colorspace = 1 + full_range, matrix
-        for plane, value in zip(frame.planes, yuv, strict=True):
+        for plane, value in zip(frame.planes, yuv or (0, 0, 0), strict=True):
             plane.update(bytes([value]) * plane.buffer_size)
         frame.pts, frame.time_base = 0, Fraction(1, 30)
         output.mux([*stream.encode(frame), *stream.encode()])
-    assert next(open_video(tmp_path / "a.mkv").frames([0]))[9, 9] == pytest.approx([40, 60, 200], abs=3)
+    if yuv:
+        assert next(open_video(tmp_path / "a.mkv").frames([0]))[9, 9] == pytest.approx([40, 60, 200], abs=3)
+    else:
+        with pytest.raises(GolfSwingError, match=r"Convert it to BT\.709"):
+            open_video(tmp_path / "a.mkv")
 
 
 @pytest.mark.parametrize("keep", [0.0, 0.5, 0.7, 0.85])
