@@ -1,5 +1,6 @@
 """From one trial's markers to its checked keypoints over time."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -27,6 +28,7 @@ from golfswing_builders.motion.body import (
     measure_bones,
 )
 from golfswing_builders.motion.filling.capture import is_seen
+from golfswing_builders.motion.filling.frozen import frozen_samples
 from golfswing_builders.motion.filling.mend import FillReport, fill_gaps, remove_faults
 from golfswing_builders.motion.keypoints import (
     built_in_markers,
@@ -43,6 +45,7 @@ from golfswing_schemas.skeleton import GOLFPOSE, Provenance, Skeleton
 
 # With more of its markers absent than this share, a file is of another marker set.
 _MOST_ABSENT = 1 / 3
+_FEET = re.compile(r"(left|right)_(ankle|foot|heel|\w+_toe)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,8 @@ class Motion:
     bones: tuple[Bone, ...] = ()
     #: For each keypoint, how many of its measured samples were impossible, and so were treated as a gap.
     dropped: Mapping[str, int] = field(default_factory=dict)
+    #: For each marker, how many of its samples only repeated a value, and so were treated as a gap.
+    frozen: Mapping[str, int] = field(default_factory=dict)
     #: Markers that the rules name and the file lacks.
     absent_markers: tuple[str, ...] = ()
     #: Keypoints that have no rule, or whose rule names an absent marker.
@@ -70,9 +75,10 @@ class Motion:
                 f"The file has no marker {some(self.absent_markers)}. Keypoints that are missing throughout: "
                 f"{', '.join(self.undefined)}."
             )
-        if self.dropped:
-            counts = ", ".join(f"{count} of {name}" for name, count in self.dropped.items())
-            notes.append(f"Samples that no body can make were treated as gaps: {counts}.")
+        for kind, found in (("only repeat a value", self.frozen), ("no body can make", self.dropped)):
+            if found:
+                counts = ", ".join(f"{count} of {name}" for name, count in found.items())
+                notes.append(f"Samples that {kind} were treated as gaps: {counts}.")
         return tuple(notes)
 
 
@@ -109,10 +115,13 @@ def build_motion(
 ) -> Motion:
     """The skeleton's keypoints on the mocap clock, or a refusal if they make no possible body.
 
-    Impossible samples are dropped. With `fill`, swaps and spikes are mended first, and gaps filled last.
+    Frozen and impossible samples are dropped. With `fill`, swaps and spikes are mended, and gaps filled.
     """
     own, columns, absent = choose_markers(markers, needed_markers(rules), prefixes)
     frames, wanted = len(own.positions_m), sorted(set(columns.values()))
+    feet = [name for point in filter(_FEET.fullmatch, rules) for name in markers_of(rules, point)]
+    frozen = frozen_samples(own.positions_m, own.rate_hz, [columns[name] for name in feet if name in columns])
+    own = replace(own, positions_m=np.where(frozen[..., None], np.nan, own.positions_m))
 
     def keypoints(positions_m: Floats, provenance: Bytes) -> Track:
         paths = {name: (positions_m[:, column], provenance[:, column]) for name, column in columns.items()}
@@ -151,6 +160,7 @@ def build_motion(
         up_source,
         bones,
         dropped={name: int(count) for name, count in zip(skeleton.keypoints, dropped, strict=True) if count},
+        frozen={name: count for name, column in columns.items() if (count := int(frozen[:, column].sum()))},
         absent_markers=tuple(absent),
         undefined=tuple(name for name in skeleton.keypoints if not is_defined(rules, name.lower(), absent)),
     )

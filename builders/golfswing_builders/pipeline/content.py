@@ -113,7 +113,7 @@ def _check_notes(clips: Sequence[Clip], labelled: Sequence[LabelledClip]) -> lis
             )
     if unmasked := {"/".join(clip.key): clip.unmasked for clip in labelled if clip.unmasked}:
         notes.append(
-            f"{sum(unmasked.values()):,} frames have no picture, because the head could not be placed to "
-            f"mask it: in {some(unmasked)}."
+            f"{sum(unmasked.values()):,} frames have no picture, because the face's place was not "
+            f"confirmed, so it could not be masked: in {some(unmasked)}."
         )
     return notes

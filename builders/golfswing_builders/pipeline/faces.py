@@ -1,4 +1,4 @@
-"""Masking the subject's head, whose place the mocap tells."""
+"""Masking the subject's face, at the place that the 3D or 2D keypoints give."""
 
 import cv2
 import numpy as np
@@ -7,37 +7,62 @@ from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import camera_from_world
 from golfswing.geometry.vectors import unit
+from golfswing.labels import Labels
 from golfswing_schemas.camera import Camera
-from golfswing_schemas.skeleton import Skeleton
+from golfswing_schemas.skeleton import Provenance, Skeleton
 
-_HEAD = ("head", "nose", "left_eye", "right_eye", "left_ear", "right_ear")
-_NECK = ("neck_base", "neck")
-# The radius of a ball that holds the whole head, which is at most 25 cm across. Around: a point near its
-# middle; any one point on it; and the place where it would be if the neck were straight.
-_CENTRED_M, _ANYWHERE_M, _FROM_TRUNK_M = 0.23, 0.27, 0.3
-_ABOVE_SHOULDERS_M = 0.17
-# Through a gap the ball grows as fast as a head may move, until it would hide the golfer.
+# `head` may be the top of the head or its middle. `neck_base`, as in Human3.6M, lies between nose and chin.
+_POINTS = {
+    "features": ("nose", "left_eye", "right_eye", "left_ear", "right_ear"),
+    "head": ("head",),
+    "mouth": ("neck_base",),
+    "shoulders": ("left_shoulder", "right_shoulder"),
+    "hips": ("left_hip", "right_hip"),
+}
+# Ways to place a ball that holds an adult's face, from ear to ear and from forehead to chin: the weights that
+# give its centre, and its radius in metres. The less the keypoints tell, the larger it is.
+_BALLS = (
+    ({"head": 1 / 3, "mouth": 2 / 3}, 0.145),
+    ({"head": 1 / 4, "features": 3 / 4}, 0.145),
+    ({"features": 1.0}, 0.17),
+    ({"head": 0.7, "shoulders": 0.3}, 0.2),
+    ({"head": 1.0}, 0.27),
+    ({"shoulders": 4 / 3, "hips": -1 / 3}, 0.3),
+)
+# How far a point may be off if it was filled in a gap, and if a model found it in the picture.
+_FILLED_ERROR_M, _MODEL_ERROR_M = 0.035, 0.04
+# Through a gap the ball grows as fast as a head may move, until it would hide the subject.
 _HEAD_SPEED_MPS, _LARGEST_M = 2.0, 0.5
-_AROUND = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+# An adult's bones, which give the scale of a 2D pose.
+_BONES_M = {
+    ("shoulder", "hip"): 0.48,
+    ("shoulder", "elbow"): 0.29,
+    ("elbow", "wrist"): 0.25,
+    ("hip", "knee"): 0.43,
+    ("knee", "ankle"): 0.42,
+    ("knee", "foot"): 0.42,
+}
+_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _CELLS = 4
 
 
-def head_outlines(
-    world_m: Floats, times_s: Floats, skeleton: Skeleton, camera: Camera, slack_m: float
+def face_outlines(
+    world_m: Floats, provenance: Bytes, times_s: Floats, skeleton: Skeleton, camera: Camera, margin_m: float
 ) -> tuple[Floats, Mask]:
-    """A polygon (T, 32, 2) in pixels round the head of each pose `world_m` (T, K, 3), wider by `slack_m`.
+    """A polygon (T, 32, 2) in pixels round the face of each pose `world_m` (T, K, 3), wider by `margin_m`.
 
-    Also whether the head could be placed (T,). The polygon is NaN if it could not, or is far out of view.
+    Also whether the face could be placed (T,). The polygon is NaN if it could not, or is far out of view.
     """
-    centre, radius = _head_balls(world_m, times_s, skeleton)
-    radius = radius + slack_m
+    errors_m = np.where(provenance == Provenance.MEASURED, 0, _FILLED_ERROR_M)
+    centre, radius = _face_balls(world_m, errors_m, times_s, skeleton)
+    radius = radius + margin_m
     ray = centre - camera_from_world(camera).inverse().translation_m
     distance = np.linalg.norm(ray, axis=-1)
-    placed = (radius <= _LARGEST_M + slack_m) & (distance > 1.5 * radius)
+    placed = (radius <= _LARGEST_M + margin_m) & (distance > 1.5 * radius)
     across = unit(np.cross(ray, camera.rotation[1]))
     ring = (
-        np.cos(_AROUND)[:, None] * across[:, None]
-        + np.sin(_AROUND)[:, None] * unit(np.cross(ray, across))[:, None]
+        np.cos(_ANGLES)[:, None] * across[:, None]
+        + np.sin(_ANGLES)[:, None] * unit(np.cross(ray, across))[:, None]
     )
     # A near ball looks larger than its middle section.
     seen_radius = radius / np.sqrt(1 - np.where(placed, radius / distance, np.nan) ** 2)
@@ -47,7 +72,25 @@ def head_outlines(
     return np.where(whole[:, None, None], outlines, np.nan), placed
 
 
-def mask_head(bgr: Bytes, outline: Floats) -> Bytes:
+def face_outlines_2d(keypoints_2d: Floats, times_s: Floats, skeleton: Skeleton) -> tuple[Floats, Mask]:
+    """As `face_outlines`, from one clip's 2D poses (T, K, 2) alone, which are NaN where they are unsure."""
+    errors_m = np.full(keypoints_2d.shape[:2], _MODEL_ERROR_M)
+    centre, radius_m = _face_balls(keypoints_2d, errors_m, times_s, skeleton)
+    radius = np.where(radius_m <= _LARGEST_M, radius_m, np.nan) * _pixels_per_metre(keypoints_2d, skeleton)
+    outlines = centre[:, None] + radius[:, None, None] * np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+    return outlines, np.asarray(np.isfinite(outlines).all(axis=(1, 2)))
+
+
+def hide_masked(labels: Labels, outlines: Floats) -> Bytes:
+    """The column `visibility`, with 1 (hidden) for the points that lie under the mask of their picture."""
+    edges = (np.roll(outlines, -1, axis=1) - outlines)[:, None]
+    offsets = labels["keypoints_2d"][:, :, None] - outlines[:, None]
+    sides = edges[..., 0] * offsets[..., 1] - edges[..., 1] * offsets[..., 0]
+    under = ((sides >= 0).all(axis=-1) | (sides <= 0).all(axis=-1)) & labels["has_image"][:, None]
+    return np.where(under, np.minimum(labels["visibility"], 1), labels["visibility"]).astype(np.uint8)
+
+
+def mask_face(bgr: Bytes, outline: Floats) -> Bytes:
     """A copy of the picture in which all that is left inside `outline` (N, 2) is 4 × 4 mean colours."""
     if np.isnan(outline).any():
         return bgr
@@ -66,31 +109,52 @@ def mask_head(bgr: Bytes, outline: Floats) -> Bytes:
     return masked
 
 
-def _head_balls(world_m: Floats, times_s: Floats, skeleton: Skeleton) -> tuple[Floats, Floats]:
-    """Centres (T, 3) and radii (T,): the smallest ball that is sure to hold the head. Infinite if none is."""
+def _face_balls(
+    points: Floats, errors_m: Floats, times_s: Floats, skeleton: Skeleton
+) -> tuple[Floats, Floats]:
+    """Centres (T, C) and radii in metres (T,): the smallest ball that is sure to hold the face.
 
-    def mean(*names: str) -> tuple[Floats, Floats]:
-        points = world_m[:, [i for i, name in enumerate(skeleton.keypoints) if name.lower() in names]]
-        count = np.isfinite(points[..., 0]).sum(axis=1)
-        return np.nansum(points, axis=1) / np.where(count, count, np.nan)[:, None], count
+    `points` (T, K, C) are 2D or 3D, and may be off by `errors_m` (T, K). With none, it is infinite.
+    """
+    places, errors = {}, {}
+    for group, names in _POINTS.items():
+        columns = [index for index, name in enumerate(skeleton.keypoints) if name.lower() in names]
+        known = np.isfinite(points[:, columns, 0])
+        # One of a pair is off to a side, and so are an eye and an ear without the nose.
+        enough = known.sum(axis=1) >= min(len(names), 3)
+        if group == "features" and "nose" in skeleton.keypoints:
+            enough |= np.isfinite(points[:, skeleton.index("nose"), 0])
+        count = np.where(enough, known.sum(axis=1), np.nan)
+        places[group] = np.nansum(points[:, columns], axis=1) / count[:, None]
+        errors[group] = (errors_m[:, columns] * known).max(axis=1, initial=0)
 
-    (head, on_head), (neck, _) = mean(*_HEAD), mean(*_NECK)
-    (shoulders, both), (hips, _) = mean("left_shoulder", "right_shoulder"), mean("left_hip", "right_hip")
-    centre, radius = np.full_like(head, np.nan), np.full(len(head), np.inf)
-    for guess, size in (
-        (
-            shoulders + _ABOVE_SHOULDERS_M * unit(shoulders - hips),
-            np.where(both == 2, _FROM_TRUNK_M, np.inf),
-        ),
-        (head, np.where(on_head >= 3, _CENTRED_M, _ANYWHERE_M)),
-        ((head + neck) / 2, np.full(len(head), _CENTRED_M)),
-    ):
-        better = np.isfinite(guess[:, 0]) & (size < radius)
-        centre[better], radius[better] = guess[better], size[better]
+    centre, radius = np.full_like(points[:, 0], np.nan), np.full(len(points), np.inf)
+    for weights, least_m in _BALLS:
+        place = np.sum([weight * places[group] for group, weight in weights.items()], axis=0)
+        size = least_m + np.max([errors[group] for group in weights], axis=0)
+        better = np.isfinite(place[:, 0]) & (size < radius)
+        centre[better], radius[better] = place[better], size[better]
 
-    known, lost = np.flatnonzero(np.isfinite(radius)), np.flatnonzero(np.isinf(radius))
-    if len(known):
-        nearest = known[np.rint(np.interp(times_s[lost], times_s[known], np.arange(len(known)))).astype(int)]
-        centre[lost] = centre[nearest]
-        radius[lost] = radius[nearest] + _HEAD_SPEED_MPS * np.abs(times_s[lost] - times_s[nearest])
+    placed, lost = np.flatnonzero(np.isfinite(radius)), np.flatnonzero(np.isinf(radius))
+    if len(placed):
+        order = np.rint(np.interp(times_s[lost], times_s[placed], np.arange(len(placed)))).astype(int)
+        centre[lost] = centre[placed[order]]
+        radius[lost] = radius[placed[order]] + _HEAD_SPEED_MPS * np.abs(
+            times_s[lost] - times_s[placed[order]]
+        )
     return centre, radius
+
+
+def _pixels_per_metre(keypoints_2d: Floats, skeleton: Skeleton) -> Floats:
+    """(T,): the scale by the bone that looks longest, since one that points at the camera looks too short.
+
+    It is no less than the median over the clip, and NaN if no bone is ever seen.
+    """
+    points = dict(zip(map(str.lower, skeleton.keypoints), keypoints_2d.swapaxes(0, 1), strict=True))
+    scale = np.full(len(keypoints_2d), np.nan)
+    for side in ("left", "right"):
+        for (start, end), length_m in _BONES_M.items():
+            if f"{side}_{start}" in points and f"{side}_{end}" in points:
+                length_px = np.linalg.norm(points[f"{side}_{start}"] - points[f"{side}_{end}"], axis=-1)
+                scale = np.fmax(scale, length_px / length_m)
+    return np.fmax(scale, np.nanmedian(scale)) if np.isfinite(scale).any() else scale

@@ -16,14 +16,12 @@ from golfswing.swing import has_swings, phases
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.motion.shutter import observe
 from golfswing_builders.pipeline.clip import Clip
-from golfswing_builders.pipeline.faces import head_outlines, mask_head
+from golfswing_builders.pipeline.faces import face_outlines, hide_masked, mask_face
+from golfswing_builders.sync import Alignment
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.video.reader import Video
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
-
-# Where the pictures did not confirm the labels, the mask on the head is this much wider.
-_UNCHECKED_SLACK_M = 0.08
 
 
 def label_clip(clip: Clip) -> LabelledClip:
@@ -51,12 +49,18 @@ def label_clip(clip: Clip) -> LabelledClip:
     due = frames % clip.pictures.image_every == 0
     outlines, placed = None, np.ones(len(frames), bool)
     if clip.pictures.faces == "blur":
-        slack_m = 0 if verdict == "passed" else _UNCHECKED_SLACK_M
-        outlines, placed = head_outlines(
-            labels["keypoints_world"], times_s, track.skeleton, clip.camera, slack_m
+        outlines, placed = face_outlines(
+            labels["keypoints_world"],
+            labels["provenance"],
+            times_s,
+            track.skeleton,
+            clip.camera,
+            margin_m=_shift_m(labels, alignment, clip.camera),
         )
-        placed &= verdict != "failed"  # Labels that do not fit the picture cannot tell where the head is.
+        placed &= verdict == "passed"  # Labels that the pictures did not confirm may be beside the face.
     shown = labels["has_image"] = due & kept & placed
+    if outlines is not None:
+        labels["visibility"] = hide_masked(labels, outlines)
     outlines = None if outlines is None else outlines[shown]
     return LabelledClip(
         labels,
@@ -115,6 +119,15 @@ def label_frames(
     }
 
 
+def _shift_m(labels: Labels, alignment: Alignment, camera: Camera) -> float:
+    """How far the subject was seen from the labels. A clip may pass with a small shift."""
+    depths_m = labels["keypoints_3d"][..., 2]
+    if not (measured := alignment.measured) or np.isnan(depths_m).all():
+        return 0.0
+    shift_px = np.hypot(measured.shift_x_px.value, measured.shift_y_px.value)
+    return float(shift_px * np.nanmedian(depths_m) / camera.lens.focal_px[0])
+
+
 def _jpegs(video: Video, frames: Ints, outlines: Floats | None, quality: int) -> Iterator[bytes]:
     for number, picture in enumerate(video.frames(frames.tolist())):
-        yield encode_jpeg(picture if outlines is None else mask_head(picture, outlines[number]), quality)
+        yield encode_jpeg(picture if outlines is None else mask_face(picture, outlines[number]), quality)

@@ -81,7 +81,7 @@ def test_a_left_hander_a_child_and_a_squat_pass():
     assert (sorted(hands), left_handed.notes, right_handed.notes) == (["left", "right"], (), ())
 
     # Facing +x, from standing to thighs below level and the trunk bent by 55°.
-    depth = np.linspace(0, 1, 100).repeat(3)[100:]
+    depth = np.linspace(1 / 3, 1, 200)
     shank, thigh, trunk = (np.radians(most) * depth for most in (40, -105, 55))
     steps = [
         size * np.column_stack([np.sin(a), 0 * a, np.cos(a)])

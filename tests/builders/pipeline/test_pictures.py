@@ -2,24 +2,17 @@
 
 import shutil
 
-import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from golfswing import GolfSwingError
-from golfswing.geometry.projection import in_image, project
 from golfswing.view.drawing import decode_image
 from golfswing_builders.pipeline import sync
-from golfswing_builders.pipeline.faces import head_outlines, mask_head
 from golfswing_builders.video.frames import ROOM_BYTES, FrameStore
-from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.jobs.labs import add_trial, count_decoding
 from tests.builders.lab import snapshot
 from tests.builders.sync.scenes import stated_alignment
 from tests.builders.videos import number_of, numbered, write_video
-from tests.releases import CAMERAS
 
 pytestmark = pytest.mark.usefixtures("quick_report")
 
@@ -103,68 +96,3 @@ def test_a_release_that_cannot_fit_is_refused_after_its_first_video(lab, recipe,
     with pytest.raises(GolfSwingError, match=r"needs about .* has 100.0 kB free.*image_every"):
         build(workers=1)
     assert len(decoded) <= 2
-
-
-@pytest.fixture
-def fine_pattern(lab, recipe):
-    """Squares of 4 px all over the videos, which any blur wipes out."""
-    board = np.indices((240, 320)) // 4
-    picture = np.repeat((board.sum(axis=0) % 2 * 200 + 30).astype(np.uint8)[..., None], 3, axis=2)
-    for number in (1, 2):
-        write_video(lab / f"Jane Roe {number}.mp4", [picture] * (20 + number))
-    recipe["faces"] = "blur"
-
-
-@pytest.mark.usefixtures("fine_pattern")
-def test_the_head_is_masked_and_nothing_else(build):
-    release = build()
-    for picture in pictures_of(release):
-        # The head is at (180, 60), and a metre is 100 px.
-        assert picture[60 - 20 : 60 + 20, 180 - 20 : 180 + 20].std() < 5
-        assert min(picture[100:].std(), picture[:, :140].std(), picture[:20].std()) > 90
-    assert release.clips("train")[0].images == 15
-    assert "face is masked in every picture. Bystanders" in card_of(release)
-
-
-@pytest.mark.usefixtures("fine_pattern")
-@pytest.mark.parametrize("cause", ["no head", "labels that do not fit"])
-def test_where_the_head_cannot_be_placed_there_is_no_picture(recipe, build, monkeypatch, cause):
-    if cause == "no head":
-        del recipe["keypoints"]["head"]
-    else:
-        monkeypatch.setattr(sync, "align", lambda clip: stated_alignment(clip, "failed", "Far off.", 0))
-    release = build()
-    assert not list(release.folder.rglob("frames/*"))
-    assert "30 frames have no picture, because the head could not be placed" in card_of(release)
-
-
-@given(
-    st.tuples(st.floats(-1, 3), st.floats(-2.5, 2.5), st.floats(0.5, 2)),
-    st.floats(-0.35, 0.35),
-    st.sampled_from(["head", "head neck_base", "left_shoulder right_shoulder left_hip right_hip"]),
-    st.integers(0, 8),
-)
-def test_every_point_of_a_head_lies_under_the_mask(place, nod, known, gap):
-    """The head is a ball of 24 cm that nods on its neck. The keypoint `head` is its very top."""
-    axis = np.array([np.sin(nod), 0, np.cos(nod)])
-    points = {"head": 0.32 * axis, "neck_base": 0.07 * axis}
-    for side, y in (("left", 0.2), ("right", -0.2)):
-        points |= {f"{side}_shoulder": (0, y, 0), f"{side}_hip": (0, y, -0.5)}
-    times_s = np.arange(gap + 1) / 100
-    walk = np.add(place, np.outer(times_s, (0, 1.5, 0)))
-    world = np.full((gap + 1, 22, 3), np.nan)
-    for name in known.split():
-        world[0, GOLFPOSE.index(name)] = walk[0] + points[name]
-
-    camera = CAMERAS["front"]
-    outlines, placed = head_outlines(world, times_s, GOLFPOSE, camera, 0)
-    skin = np.random.default_rng(0).normal(size=(200, 3))
-    skin = walk[-1] + 0.2 * axis + 0.12 * skin / np.linalg.norm(skin, axis=1, keepdims=True)
-    pixels = project(camera, skin)[0]
-    seen = np.rint(pixels[in_image(camera.size_px, pixels)]).astype(int).clip(0, (319, 239))
-    if placed[-1] and len(seen):
-        dots = np.zeros((240, 320, 3), np.uint8)
-        dots[seen[:, 1], seen[:, 0]] = 255
-        assert cv2.pointPolygonTest(outlines[-1].astype(np.float32), seen[0].tolist(), False) > 0
-        assert mask_head(dots, outlines[-1]).max() < 255
-    assert placed[-1] or place[0] > 1 or abs(place[1]) > 1

@@ -1,4 +1,4 @@
-"""Samples that no body can make: a bone of another length, or a leap that is too fast."""
+"""Samples that no body can make: a bone of another length, a point off its body, or too fast a leap."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import Track, runs
-from golfswing_builders.motion.body.bones import RELABEL, Bone, measure_bones
+from golfswing_builders.motion.body.bones import RELABEL, Bone, body_scale, measure_bones
+from golfswing_builders.motion.body.joints import SIDES, joint, joint_index, middle, percentile
 from golfswing_builders.motion.filling.capture import is_seen, lengths
 from golfswing_schemas.errors import GolfSwingError
 
@@ -22,12 +23,30 @@ _FASTEST_OTHER_MPS = 90
 # At a high rate, noise alone is fast.
 _SMALLEST_LEAP_M = 0.03
 _MOST_WRONG, _MOST_TOO_FAST = 0.25, 0.05
+_FACE = ("neck_base", "nose", "left_eye", "right_eye", "left_ear", "right_ear")
+# What each of these points hangs on, and the farthest that it can be from that in an adult.
+_TETHERS_M = {
+    "head": ("shoulders", 0.55),
+    **dict.fromkeys(_FACE, ("shoulders", 0.45)),
+    **dict.fromkeys(("neck", "thorax"), ("shoulders", 0.3)),
+    **dict.fromkeys(("root", "hip"), ("hips", 0.3)),
+    "spine": ("hips", 0.6),
+    **{f"{side}_shoulder": (f"{side}_hip", 0.9) for side in SIDES},
+    **{
+        f"{side}_{name}": (f"{side}_ankle", 0.35)
+        for side in SIDES
+        for name in ("heel", "big_toe", "small_toe")
+    },
+}
+# Nor does such a distance grow by more than this, or by this share of its median.
+_MOST_STRETCH_M, _MOST_STRETCH = 0.15, 0.5
 
 
 def impossible_samples(track: Track, bones: Sequence[Bone]) -> Mask:
     """(F, K): the samples to drop. Where it cannot be told which end of a bone is wrong, both are."""
     leaps = _too_fast(track)
     wrong = np.pad(leaps, ((1, 0), (0, 0))) | np.pad(leaps, ((0, 1), (0, 0)))
+    wrong |= _off_the_body(track)
     flank = round(_LONGEST_FLANK_S * track.rate_hz)
     for bone in bones:
         ends = [track.skeleton.index(bone.start), track.skeleton.index(bone.end)]
@@ -59,6 +78,20 @@ def check_mostly_possible(track: Track) -> None:
                 f"the distance from {bone.start} to {bone.end} is usually {bone.length_m:.2f} m, but far "
                 f"from that in {share:.0%} of the frames, which no bone or shaft allows. {RELABEL}"
             )
+
+
+def _off_the_body(track: Track) -> Mask:
+    """(F, K): the samples that are too far from the joint that they hang on."""
+    off = np.zeros(track.provenance.shape, bool)
+    scale = np.fmax(body_scale(track), 1)
+    for name, (anchor, farthest_m) in _TETHERS_M.items():
+        if (index := joint_index(track, name)) is not None:
+            place = middle(track, anchor[:-1]) if anchor.endswith("s") else joint(track, anchor)
+            distances_m = lengths(track.positions_m[:, index] - place)
+            usual_m = percentile(distances_m)
+            stretched_m = usual_m + max(_MOST_STRETCH_M, _MOST_STRETCH * usual_m)
+            off[:, index] = distances_m > min(farthest_m * scale, stretched_m)
+    return off
 
 
 def _strain(track: Track, bone: Bone) -> Floats:

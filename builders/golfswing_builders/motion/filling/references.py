@@ -87,6 +87,9 @@ def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -
     # What held at rest or in a waggle may not hold in a swing: the drift grows with the motion.
     proven = np.where(is_seen(places), capture.activity_mps[evidence, None], 0).max(axis=0)
     doubt = np.maximum(capture.activity_mps[wanted].max() / np.maximum(proven, 0.01), 1) ** 2
+    # What held for a moment says little about a time long after it.
+    away = np.abs(wanted[:, None] - evidence).min(axis=1).max()
+    doubt *= max(2 * away / (evidence[-1] - evidence[0]), 1) ** 4
     # Two corners must be rigid with the marker. The third only tells the roll about the line through them.
     rigid = strain[:, [1, 3, 4]].max(axis=-1) <= RIGID_SPREAD_M
 
