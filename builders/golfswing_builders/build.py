@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from golfswing import home
+from golfswing.store.names import is_reserved
 from golfswing.store.release import Release
 from golfswing_builders.pipeline.check import check_clips, check_motions
 from golfswing_builders.pipeline.content import gather_content
@@ -35,8 +35,7 @@ def build_release(
     # A cluster's workers run in other folders.
     path = Path(recipe_path) if scheduler is None else Path(recipe_path).absolute()
     recipe = read_recipe(path)
-    name = recipe.name.casefold()
-    if name == home.PAPER or (name == home.SIMULATED and recipe.origin != "simulated"):
+    if is_reserved(recipe.name):
         raise GolfSwingError(f"{path}: the name {recipe.name} is kept for other data. Choose another.")
     place = destination(recipe, None if out is None else Path(out))
     inputs = hash_inputs(recipe, path, workers)

@@ -9,7 +9,7 @@ from golfswing.geometry.transform import camera_from_world
 from golfswing.geometry.vectors import unit
 from golfswing.labels import Labels
 from golfswing_schemas.camera import Camera
-from golfswing_schemas.skeleton import Provenance, Skeleton
+from golfswing_schemas.skeleton import Provenance, Skeleton, Visibility
 
 # `head` may be the top of the head or its middle. `neck_base`, as in Human3.6M, lies between nose and chin.
 _POINTS = {
@@ -87,7 +87,9 @@ def hide_masked(labels: Labels, outlines: Floats) -> Bytes:
     offsets = labels["keypoints_2d"][:, :, None] - outlines[:, None]
     sides = edges[..., 0] * offsets[..., 1] - edges[..., 1] * offsets[..., 0]
     under = ((sides >= 0).all(axis=-1) | (sides <= 0).all(axis=-1)) & labels["has_image"][:, None]
-    return np.where(under, np.minimum(labels["visibility"], 1), labels["visibility"]).astype(np.uint8)
+    return np.where(under, np.minimum(labels["visibility"], Visibility.HIDDEN), labels["visibility"]).astype(
+        np.uint8
+    )
 
 
 def mask_face(bgr: Bytes, outline: Floats) -> Bytes:

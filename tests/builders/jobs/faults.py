@@ -9,13 +9,14 @@ import time
 from itertools import count
 
 from golfswing import open_release
-from golfswing_builders import build
+from golfswing.home import BUILT_IN, SIMULATED
 from golfswing_builders.pipeline import label
 from golfswing_builders.simulator import builtin
 from golfswing_builders.writing import release as writer
 from golfswing_builders.writing.work_folder import WorkFolder
 from tests.builders.jobs.labs import no_report
 from tests.commands import command
+from tests.golfswing.built_in import stored_as
 
 
 def start(target, *arguments):
@@ -79,8 +80,8 @@ def build_with_small_files(log, *arguments):
     run_build(log, *arguments)
 
 
-def first_use(recipe, log):
-    """Open the built-in dataset, with a small recipe in place of its simulation."""
+def first_use(log):
+    """Open the built-in dataset, with a tiny release in place of its simulation."""
 
     def note(word):
         with log.open("a") as file:
@@ -88,7 +89,7 @@ def first_use(recipe, log):
 
     def build_small():
         note("built")
-        build.build_release(recipe)
+        stored_as(SIMULATED, BUILT_IN[SIMULATED], built_in=True)
 
     builtin.build = build_small
     note(len(open_release().arrays()["id"]))

@@ -144,12 +144,8 @@ def test_two_builds_to_one_place_do_not_mix(story, tmp_path):
     assert list(out.parent.iterdir()) == [out]
 
 
-def test_first_use_from_several_processes_builds_once(story, tmp_path, data_home):
-    recipe = story[0].with_name("sim.toml")
-    text = story[0].read_text("utf-8").replace('name = "lab"', f'name = "{SIMULATED}"')
-    text = text.replace('"1.0.0"', f'"{BUILT_IN[SIMULATED]}"')
-    recipe.write_text('origin = "simulated"\n' + text, "utf-8")
-    users = [start(first_use, recipe, tmp_path / "log") for _ in range(3)]
+def test_first_use_from_several_processes_builds_once(tmp_path, data_home):
+    users = [start(first_use, tmp_path / "log") for _ in range(3)]
     assert [finish(user) for user in users] == [0, 0, 0]
-    assert sorted((tmp_path / "log").read_text().split()) == ["30", "30", "30", "built"]
+    assert sorted((tmp_path / "log").read_text().split()) == ["37", "37", "37", "built"]
     assert [path.name for path in (data_home / SIMULATED).iterdir()] == [BUILT_IN[SIMULATED]]
