@@ -20,12 +20,12 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from golfswing_builders.calibration.from_motion import solve_camera
 from golfswing_builders.calibration.rig import starting_calibration
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator import draw_golfer, draw_swing, write_video
-from golfswing_builders.solve import solve_camera
 from golfswing_builders.sync import search
 from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import open_video
@@ -33,7 +33,7 @@ from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.solve.rigs import Truth, bumped, draw_camera, track_of
+from tests.builders.calibration.from_motion.rigs import Truth, bumped, draw_camera, track_of
 
 REAL = ("cam0", "cam1", "cam01", "cam03")
 VIEWS = {"face on": (-15, 15), "down the line": (80, 100), "between": (25, 65)}

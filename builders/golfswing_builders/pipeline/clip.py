@@ -9,10 +9,10 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.geometry.track import SAME_TIME_S
 from golfswing.swing import Swing
+from golfswing_builders.calibration.from_motion import Solution
 from golfswing_builders.calibration.results import Calibration
 from golfswing_builders.jobs.job import HashedFile
 from golfswing_builders.motion.trial import Motion
-from golfswing_builders.solve import Solution
 from golfswing_builders.sync import Alignment
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from golfswing_builders.calibration.from_motion import Solution, solve_camera
 from golfswing_builders.calibration.results import Calibration, CalibrationQuality
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.job import Job
@@ -13,7 +14,6 @@ from golfswing_builders.pipeline.check import check_in_sight
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
 from golfswing_builders.pipeline.sync import decode, sync_input, with_video
 from golfswing_builders.recipe.inputs import Inputs
-from golfswing_builders.solve import Solution, solve_camera
 from golfswing_builders.video.frames import frame_store
 from golfswing_schemas.errors import GolfSwingError, Problems
 

@@ -9,8 +9,8 @@ from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.pipeline import solve
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, write_video
 from golfswing_builders.video.reader import open_video
+from tests.builders.calibration.from_motion.rigs import Truth, draw_camera, track_of
 from tests.builders.lab import save_recipe
-from tests.builders.solve.rigs import Truth, draw_camera, track_of
 
 pytestmark = pytest.mark.usefixtures("quick_report")
 

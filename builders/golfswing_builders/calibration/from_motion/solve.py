@@ -7,13 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.geometry.projection import project
-from golfswing_builders.solve.evidence import Evidence, hint_evidence, shaft_evidence
-from golfswing_builders.solve.fit import Fit, fit_camera, held_in_place, held_out_misses
-from golfswing_builders.solve.hints import Hints, TrialKey, read_hints
-from golfswing_builders.solve.judging import SHAFT_MISS_MM, Solution, judged, typical_miss_px
-from golfswing_builders.solve.model import FIRST_OFFSET, CameraModel
-from golfswing_builders.solve.shaft_lines import measure_lines, rough_lines
-from golfswing_builders.solve.start import LEAST_HINTS, guess_cameras
+from golfswing_builders.calibration.from_motion.first_guess import LEAST_HINTS, guess_cameras
+from golfswing_builders.calibration.from_motion.fit import Fit, fit_camera, held_in_place, held_out_misses
+from golfswing_builders.calibration.from_motion.hints import Hints, TrialKey, read_hints
+from golfswing_builders.calibration.from_motion.model import FIRST_OFFSET, CameraModel
+from golfswing_builders.calibration.from_motion.residuals import Evidence, hint_evidence, shaft_evidence
+from golfswing_builders.calibration.from_motion.shaft_lines import measure_lines, rough_lines
+from golfswing_builders.calibration.from_motion.uncertainty import (
+    SHAFT_MISS_MM,
+    Solution,
+    judged,
+    typical_miss_px,
+)
 from golfswing_builders.sync import Scene, SyncInput, load_footage, search, sight_shaft
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError

@@ -10,9 +10,9 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.track import Track
-from golfswing_builders.solve.hints import Hints
-from golfswing_builders.solve.model import READOUT, CameraModel
-from golfswing_builders.solve.shaft_lines import ShaftLines
+from golfswing_builders.calibration.from_motion.hints import Hints
+from golfswing_builders.calibration.from_motion.model import READOUT, CameraModel
+from golfswing_builders.calibration.from_motion.shaft_lines import ShaftLines
 from golfswing_schemas.skeleton import Skeleton
 
 # The least errors, as standard deviations. The fit raises them where the evidence scatters more.

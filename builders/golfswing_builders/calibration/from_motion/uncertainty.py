@@ -7,8 +7,8 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import in_image, project
-from golfswing_builders.solve.evidence import implement_keypoints
-from golfswing_builders.solve.fit import Fit, held_out_misses
+from golfswing_builders.calibration.from_motion.fit import Fit, held_out_misses
+from golfswing_builders.calibration.from_motion.residuals import implement_keypoints
 from golfswing_builders.sync import SyncInput
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.camera import Camera

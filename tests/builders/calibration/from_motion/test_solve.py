@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 from golfswing import GolfSwingError, project
 from golfswing.geometry.transform import look_at, place_camera
+from golfswing_builders.calibration.from_motion import solve_camera
+from golfswing_builders.calibration.from_motion.hints import read_hints
+from golfswing_builders.calibration.from_motion.model import CameraModel
 from golfswing_builders.simulator import draw_golfer, draw_swing, write_video
-from golfswing_builders.solve import solve_camera
-from golfswing_builders.solve.hints import read_hints
-from golfswing_builders.solve.model import CameraModel
 from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, ViconLens
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.solve.rigs import Truth, bumped, draw_camera, track_of
+from tests.builders.calibration.from_motion.rigs import Truth, bumped, draw_camera, track_of
 
 KEY = ("S1", "swing")
 BODY = GOLFPOSE.part_indices("golfer")

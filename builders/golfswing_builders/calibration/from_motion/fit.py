@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from golfswing.arrays import Floats
-from golfswing_builders.solve.evidence import Evidence, Misses
-from golfswing_builders.solve.model import CameraModel
+from golfswing_builders.calibration.from_motion.model import CameraModel
+from golfswing_builders.calibration.from_motion.residuals import Evidence, Misses
 
 # The factors by which an error's standard deviation may exceed its least value.
 _FACTORS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0)

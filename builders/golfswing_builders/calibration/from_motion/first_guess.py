@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.transform import Transform, place_camera
-from golfswing_builders.solve.hints import Hints
+from golfswing_builders.calibration.from_motion.hints import Hints
 from golfswing_builders.sync import SyncInput
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
 
