@@ -17,6 +17,8 @@ from golfswing_schemas.errors import GolfSwingError
 ALIAS = "golfswing"
 SIMULATED = "golfswing-sim"
 PAPER = "golfswing-paper"
+#: Starts the name of each release that `golfswing-build training-set` writes.
+TRAINING_SET = "golfswing-sim-training"
 #: The version of each built-in release that this golfswing makes.
 BUILT_IN = {SIMULATED: "2.0.0"}
 

@@ -3,11 +3,11 @@
 from golfswing.cli import console
 from golfswing.cli.cleaning import cache, remove
 from golfswing.cli.releases import diff, info, list_releases, use, verify
-from golfswing.cli.sharing import export, publish, show
+from golfswing.cli.sharing import cite, export, publish, show
 
 app = console.new_app("Find, check, view and share golfswing releases.")
 app.command("list")(list_releases)
-for command in (info, verify, diff, use, show, export, publish, cache, remove):
+for command in (info, verify, diff, use, show, export, cite, publish, cache, remove):
     app.command()(command)
 
 

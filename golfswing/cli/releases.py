@@ -6,9 +6,12 @@ from golfswing import home
 from golfswing.cli.console import AsJson, ReleaseName, print_table, tell
 from golfswing_schemas.errors import GolfSwingError, some
 
+_CAMERAS_SHOWN = 40
+
 
 def list_releases() -> None:
     """List the releases in the data home."""
+    from golfswing.store.names import misuses_name
     from golfswing.store.release import read_manifest
 
     rows: list[list[object]] = []
@@ -20,7 +23,8 @@ def list_releases() -> None:
             except GolfSwingError as error:
                 tell(f"Cannot be read: {error}")
                 continue
-            origin = manifest.origin + (", draft" if manifest.draft else "")
+            origin = manifest.origin + ", model-labelled" * (manifest.labelled_by == "model")
+            origin += ", draft" * manifest.draft + ", not the data of that name" * misuses_name(manifest)
             rows.append(
                 [name, version, origin, sum(c.rows for c in manifest.clips), manifest.fingerprint[:12]]
             )
@@ -37,6 +41,7 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
 
     from golfswing import open_release
     from golfswing.labels import describe_checks
+    from golfswing.sharing.statements import about_contents, about_faces, about_terms, who_labelled
 
     opened = open_release(release)
     manifest = opened.manifest
@@ -45,17 +50,17 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
         return
     print(manifest.identity)
     print(f"Folder: {opened.folder} ({decimal(sum(file.bytes for file in manifest.files.values()))})")
-    sharing = "may" if manifest.redistributable else "may not"
-    print(f"Licence: {manifest.license or 'none stated'}; {sharing} be redistributed")
+    print("\n".join([*about_terms(manifest), who_labelled(manifest)]))
     skeleton = opened.skeleton
-    print(
-        f"Skeleton: {skeleton.name}, {len(skeleton.keypoints)} keypoints; parts {', '.join(skeleton.parts)}"
-    )
-    print(describe_checks(opened.arrays(columns=["check"])["check"]))
+    parts = f"; parts {', '.join(skeleton.parts)}" if skeleton.parts else ""
+    print(f"Skeleton: {skeleton.name}, {len(skeleton.keypoints)} keypoints{parts}")
+    print(f"It has {about_contents(opened)}.")
+    if manifest.labelled_by == "markers":
+        print(describe_checks(opened.arrays(columns=["check"])["check"]))
     if left_out := sum(clip.left_out for clip in manifest.clips):
         print(f"Frames that failed the checks, and have no picture: {left_out:,}")
-    if manifest.faces == "blur":
-        print("Faces are masked in the pictures.")
+    if faces := about_faces(opened):
+        print(faces)
     if manifest.pictures_on_demand:
         print("Pictures are drawn when they are first wanted.")
     print_table(
@@ -66,17 +71,18 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
             for clips in [opened.clips(split)]
         ],
     )
-    print_table(
-        ["session", "camera", "size", "lens", "focal (px)", "calibration"],
-        [
-            [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}", how]
-            for session, cameras in opened.cameras.items()
-            for name, c in cameras.items()
-            for how in [
-                "solved from the motion" if name in manifest.solved_cameras.get(session, ()) else "given"
-            ]
-        ],
-    )
+    cameras = [
+        [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}", how]
+        for session, cameras in opened.cameras.items()
+        for name, c in cameras.items()
+        for how in ["solved from the motion" if name in manifest.solved_cameras.get(session, ()) else "given"]
+    ]
+    if cameras:
+        print_table(
+            ["session", "camera", "size", "lens", "focal (px)", "calibration"], cameras[:_CAMERAS_SHOWN]
+        )
+    if len(cameras) > _CAMERAS_SHOWN:
+        print(f"… and {len(cameras) - _CAMERAS_SHOWN:,} more cameras.")
     for note in manifest.notes:
         print(f"Note: {note}")
 

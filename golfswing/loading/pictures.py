@@ -14,6 +14,7 @@ import datasets
 import fsspec
 import pyarrow as pa
 
+from golfswing.labels import from_table
 from golfswing.store import layout
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_folder
@@ -36,11 +37,11 @@ def base_address(release: Release) -> str:
     return f"{_START}{(manifest.seal or manifest.fingerprint)[:16]}/{folder}"
 
 
-def address_column(release: Release, ids: pa.ChunkedArray) -> pa.Array:
-    """A column for `datasets.Image` that has the address of each of these frames, and no bytes."""
-    base = base_address(release)
-    addresses = [f"{base}/{layout.image_name(frame_id)}" for frame_id in ids.to_pylist()]
-    return pa.array([{"path": address} for address in addresses], datasets.Image.pa_type)
+def address_column(release: Release, rows: pa.Table) -> pa.Array:
+    """A column for `datasets.Image` that has the address of each row's picture, and no bytes."""
+    base, keys = base_address(release), from_table(rows.select(["id", "subject", "trial", "camera"]))
+    names = layout.image_names(keys, release.manifest).values()
+    return pa.array([{"path": f"{base}/{name}"} for name in names], datasets.Image.pa_type)
 
 
 def get_ready(release: Release, split: str) -> None:

@@ -23,7 +23,7 @@ from golfswing.store.release import Release
 from golfswing.store.resolve import open_release
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.skeleton import Skeleton
-from golfswing_schemas.tables import Config, table_schema
+from golfswing_schemas.tables import Config
 
 _KEYPOINT_IDS = "keypoint_ids"
 
@@ -37,7 +37,7 @@ def load_dataset(
     protocol: str | None = None,
     streaming: bool = False,
 ) -> Any:
-    """A release's `frames`, `poses`, `sequences` or `swings`, as `datasets.load_dataset` would return them.
+    """A release's `frames`, `poses`, `sequences`, `swings` or `others`, as Hugging Face datasets.
 
     `name`, `version` and `protocol` are as in `open_release`. The default config is `frames`, or `poses` for
     a release with no images. No value is None, so that batches collate: a null is NaN, "" or −1. The
@@ -47,7 +47,7 @@ def load_dataset(
     cache of `datasets`. Pictures stay in the release, and are read from there when their row is read.
     """
     release = open_release(name, version, protocol)
-    config = config or ("frames" if any(clip.images for clip in release.clips()) else "poses")
+    config = config or ("frames" if release.has("pictures") else "poses")
     splits = [name for name in release.splits if release.table_files(config, name)]
     if not splits:
         raise GolfSwingError(f"{release.manifest.identity} has no rows in '{config}'. Try 'poses'.")
@@ -85,7 +85,7 @@ def _instruction(asked: str) -> Any:
 
 
 def _info(release: Release, config: Config) -> Any:
-    features = datasets.Features.from_arrow_schema(table_schema(config, release.skeleton))
+    features = datasets.Features.from_arrow_schema(release.schema(config))
     if "keypoints_2d" in features and (names := list(release.skeleton.keypoints)):
         features[_KEYPOINT_IDS] = datasets.List(datasets.ClassLabel(names=names), len(names))
     return pictures.ReleaseInfo(
@@ -138,7 +138,7 @@ def _write_copy(path: Path, schema: pa.Schema, release: Release, names: list[str
             for rows in release.row_groups(name, split=split):
                 if "image" in schema.names:
                     rows = rows.filter(rows["has_image"])
-                    rows = rows.append_column("image", pictures.address_column(release, rows["id"]))
+                    rows = rows.append_column("image", pictures.address_column(release, rows))
                 writer.write_table(_completed(rows, release.skeleton).select(schema.names).cast(schema))
 
 

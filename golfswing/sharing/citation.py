@@ -37,11 +37,11 @@ def citation(manifest: Manifest) -> str:
 def release_entry(manifest: Manifest) -> str:
     """The entry that names these very labels. It has no year, as a release holds no date."""
     authors = [_MAINTAINERS] if manifest.name in home.BUILT_IN else manifest.authors
-    made_from = "".join(f" Made from {parent}." for parent in ancestors(manifest)[:1])
+    made_from = "".join(f" Made from {parent}." for parent in ancestors(manifest)[-1:])
     fields = {
         "author": " and ".join(map(_author, authors)),
         "title": f"{{{_escaped(manifest.name)}}}, version {manifest.version}",
-        "howpublished": _escaped(f"Dataset made with {manifest.built_with}"),
+        "howpublished": "Dataset, made with golfswing",
         "note": _escaped(f"{manifest.identity}.{made_from}"),
     }
     lines = [f"  {name} = {{{value}}}" for name, value in fields.items() if value]

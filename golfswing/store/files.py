@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib.metadata import entry_points
@@ -14,6 +14,7 @@ from typing import Literal
 import pyarrow.parquet as pq
 from filelock import FileLock
 
+from golfswing import home
 from golfswing.files.atomic import replacing
 from golfswing.store import layout
 from golfswing_schemas.errors import GolfSwingError
@@ -122,12 +123,15 @@ class ReleaseFiles:
         if not due():
             return
         manifest = self.stored_manifest
-        drawers = list(entry_points(group="golfswing.pictures", name=manifest.name))
+        drawers = list(entry_points(group="golfswing.pictures", name=manifest.lineage[-1].name))
         if not drawers:
             raise GolfSwingError(
                 f"{manifest.identity} has no pictures stored, and nothing here can draw them."
             )
-        with FileLock(self.folder / layout.DRAWING_LOCK):
+        remedy = "Its pictures are not drawn yet. Copy it to a folder that you may write to."
+        with home.explaining_refusals(self.folder, remedy), ExitStack() as locks:
+            for lock in sorted({layout.drawing_lock(shard) for shard in due()}):
+                locks.enter_context(FileLock(self.folder / lock))
             if shards := due():  # Another process may have drawn them while this one waited.
                 for shard in shards:
                     (self.folder / layout.note_path(shard)).unlink(missing_ok=True)

@@ -29,10 +29,9 @@ from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from golfswing import home
 from golfswing.sharing.card_header import card_for_hub, split_card
+from golfswing.sharing.obstacles import require_publishable
 from golfswing.store.layout import CARD
-from golfswing.store.names import misuses_name
 from golfswing.store.release import Release, read_manifest
-from golfswing.store.verification import verify
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Manifest
@@ -59,34 +58,19 @@ def open_from_hub(repo_id: str, version: str | None) -> Release:
     return Release(folder, manifest, partial(_fetch, repo_id, folder.name))
 
 
-def publish(release: Release, repo_id: str, *, public: bool = False) -> bool:
-    """Upload a release and tag it with its version. False if it is there already."""
+def publish(release: Release, repo_id: str, *, public: bool = False, unmasked_faces: bool = False) -> bool:
+    """Upload a release and tag it with its version. False if it is there already.
+
+    A `public` upload of pictures that may show real subjects' faces needs `unmasked_faces`.
+    """
     manifest = release.manifest
-    if not manifest.redistributable:
-        raise GolfSwingError(
-            f"{manifest.identity} may not be redistributed, so it is not uploaded, even privately. If it is "
-            "your own and its subjects agree, build a new version with `redistributable = true`."
-        )
-    if misuses_name(manifest):
-        raise GolfSwingError(f"The name {manifest.name} is kept for other data.")
-    if manifest.draft:
-        raise GolfSwingError(f"{manifest.identity} is a draft. Build it without --draft first.")
-    if manifest.protocol:
-        raise GolfSwingError("A protocol is not published: readers choose one. Leave out the # part.")
-    if manifest.pictures_on_demand:
-        raise GolfSwingError(
-            f"{manifest.identity} comes with golfswing, and draws its pictures on each machine. Others get "
-            "it by its name. To publish the pictures, make a release of them with `golfswing-build split`."
-        )
-    if repo_id.count("/") != 1:
-        raise GolfSwingError(f"'{repo_id}' is not a repository's name. Write it as org/name.")
+    require_publishable(release, repo_id, public=public, unmasked_faces=unmasked_faces)
     # The manifest goes last, and only what it lists is sent.
     files: dict[str, Path | bytes] = {name: release.file(name) for name in manifest.files}
     files[MANIFEST_FILE] = release.folder / MANIFEST_FILE
-    verify(release)  # Its terms may have been edited.
 
     api = HfApi()
-    with _explained(repo_id):
+    with _explained(repo_id, uploading=True):
         api.create_repo(repo_id, repo_type="dataset", private=not public, exist_ok=True)
         repo = api.dataset_info(repo_id)
         if repo.private == public:
@@ -180,7 +164,7 @@ def _fetch(repo_id: str, commit: str, name: str) -> None:
 
 
 @contextmanager
-def _explained(repo_id: str) -> Iterator[None]:
+def _explained(repo_id: str, uploading: bool = False) -> Iterator[None]:
     try:
         yield
     except GatedRepoError:
@@ -189,6 +173,8 @@ def _explained(repo_id: str) -> Iterator[None]:
             "with that account's token once it is granted."
         ) from None
     except RepositoryNotFoundError:
+        if uploading:
+            raise _may_not_write(repo_id) from None
         raise GolfSwingError(
             f"{repo_id} is neither a folder here nor a dataset on the Hub that you may use. "
             "For a private one, run `hf auth login`."
@@ -198,9 +184,25 @@ def _explained(repo_id: str) -> Iterator[None]:
             f"{repo_id} has no such version. It has {', '.join(_versions(repo_id))}."
         ) from None
     except (LocalEntryNotFoundError, OfflineModeIsEnabled, httpx.TransportError) as error:
+        if uploading:
+            raise GolfSwingError(
+                f"The Hub cannot be reached ({error}), so the upload to {repo_id} is not finished. Run the "
+                "command again when you are online. --dry-run needs no network."
+            ) from None
         raise GolfSwingError(
             f"{repo_id} is no folder here, and the Hub cannot be reached ({error}). "
             "What was downloaded before opens offline if you name its version."
         ) from None
     except (EntryNotFoundError, HfHubHTTPError, HFValidationError) as error:
+        if uploading and isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403):
+            raise _may_not_write(
+                repo_id, f" ({error.server_message or error.response.status_code})"
+            ) from None
         raise GolfSwingError(f"{repo_id} on the Hub: {' '.join(str(error).split())}") from None
+
+
+def _may_not_write(repo_id: str, reason: str = "") -> GolfSwingError:
+    return GolfSwingError(
+        f"The Hub does not let you write to {repo_id}{reason}. Run `hf auth login` with a token that may "
+        "write there."
+    )

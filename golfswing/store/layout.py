@@ -1,5 +1,7 @@
 """Where each file lies within a release."""
 
+import zlib
+
 from golfswing.labels import Labels
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.manifest import Manifest
@@ -10,7 +12,8 @@ CAMERAS = "cameras.json"
 QUALITY = "quality.json"
 UNITS = "units.json"
 REPORT = "report.html"
-DRAWING_LOCK = ".drawing.lock"
+# Workers draw different shards at once. One lock for each would be more files than a process may open.
+_DRAWING_LOCKS = (".drawing.lock", *(f".drawing.{number}.lock" for number in range(1, 32)))
 
 
 def table_path(config: Config, split: str) -> str:
@@ -46,6 +49,11 @@ def note_path(shard: str) -> str:
     return f"{shard}.sha256"
 
 
+def drawing_lock(shard: str) -> str:
+    """The file that is locked while a shard is drawn."""
+    return _DRAWING_LOCKS[zlib.crc32(shard.encode()) % len(_DRAWING_LOCKS)]
+
+
 def shards_on_demand(manifest: Manifest) -> list[str]:
     """The shards that the manifest does not list, as each is drawn when first wanted."""
     return [clip.shard for clip in manifest.clips if clip.shard and clip.shard not in manifest.files]
@@ -54,7 +62,7 @@ def shards_on_demand(manifest: Manifest) -> list[str]:
 def own_files(manifest: Manifest) -> list[str]:
     """Every file that is or may become part of a release, with the manifest last."""
     drawn = shards_on_demand(manifest)
-    lock = [DRAWING_LOCK] if drawn else []
+    lock = _DRAWING_LOCKS if drawn else ()
     return [*manifest.files, *drawn, *map(note_path, drawn), *lock, MANIFEST_FILE]
 
 

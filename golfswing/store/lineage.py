@@ -14,8 +14,12 @@ _IDENTITY = re.compile(r"(?P<name>[^@\s]+)@(?P<version>[\d.]+)\S* \(.*labels (?P
 
 
 def ancestors(manifest: Manifest) -> list[str]:
-    """The identities of the releases that this one was made from, oldest first."""
-    return [found[1] for note in manifest.notes if (found := _MADE_FROM.match(note))]
+    """The identities of the releases that this one was made from: its parent, that one's parent and so on."""
+    labels = {f"{one.name}@{one.version}": one.fingerprint[:12] for one in manifest.parents}
+    for note in reversed(manifest.notes):
+        if (made := _MADE_FROM.match(note)) and (found := _IDENTITY.fullmatch(made[1])):
+            labels.setdefault(f"{found['name']}@{found['version']}", found["labels"])
+    return [f"{key} (labels {fingerprint})" for key, fingerprint in labels.items()]
 
 
 def are_related(identity: str, manifest: Manifest) -> bool:

@@ -1,9 +1,13 @@
 """Reserved names. Each means the same data for every user, so no other release may have it."""
 
+import re
+
 from golfswing import home
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Manifest, Source
 
+#: `org/name` on the Hub.
+REPOSITORY_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 #: The input from which a built-in release is made.
 FROZEN_LABELS = "frozen labels"
 #: Data that users import themselves, with the importer that may give it its name.

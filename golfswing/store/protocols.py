@@ -1,4 +1,7 @@
-"""Named ways to divide a release's clips into splits. No golfer is ever in two splits of one."""
+"""Named ways to divide a release's clips into splits.
+
+No golfer is in two splits of one, but under "fold", which is a public set's own division.
+"""
 
 import re
 from collections import Counter
@@ -11,7 +14,7 @@ from golfswing.labels import clip_keys
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry, Manifest
 
-PROTOCOLS = ("cross-subject", "cross-view", "one-camera", "leave-one-out")
+PROTOCOLS = ("cross-subject", "cross-view", "one-camera", "leave-one-out", "fold")
 #: Starts the name of an imported subject who could be any of the others in the same split.
 UNIDENTIFIED = "unknown-"
 
@@ -28,6 +31,10 @@ def fold_names(manifest: Manifest, kind: str) -> list[str]:
         raise GolfSwingError(f"There is no protocol '{kind}'. {suggest(kind, PROTOCOLS)}")
     if kind == "cross-subject":
         return [kind]
+    if kind == "fold":
+        if not (folds := sorted({clip.fold for clip in manifest.clips if clip.fold})):
+            raise GolfSwingError(f"{manifest.identity} has no folds of its own. Try leave-one-out.")
+        return [f"fold={fold}" for fold in folds]
     if kind == "leave-one-out":
         choices = {clip.subject for clip in manifest.clips if _is_identified(clip)}
     else:
@@ -67,6 +74,8 @@ def apply_protocol(manifest: Manifest, protocol: str) -> Manifest:
             "of training. Its scores say nothing of an unseen view."
         )
     notes = tuple(notes_for_splits(manifest, clips))
+    if both := len(set(members.get("train", ())) & set(members.get("test", ()))):
+        notes += (f"{name} is the set's own division. Subjects who are in both train and test: {both}.",)
     return manifest.model_copy(update={"protocol": name, "splits": members, "clips": clips, "notes": notes})
 
 
@@ -112,7 +121,10 @@ def _rule(kind: str, choice: str) -> _Rule:
             return None
         return "test" if clip.subject == choice else "train" if clip.split == "test" else clip.split
 
-    rules = {"cross-view": cross_view, "one-camera": one_camera, "leave-one-out": leave_one_out}
+    def fold(clip: ClipEntry) -> str | None:
+        return "test" if str(clip.fold) == choice else "train" if clip.fold else None
+
+    rules = {"cross-view": cross_view, "one-camera": one_camera, "leave-one-out": leave_one_out, "fold": fold}
     return rules.get(kind, lambda clip: clip.split)
 
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from golfswing import home
 from golfswing.cli.console import tell, tell_once
-from golfswing.store.names import is_reserved, misuses_name
+from golfswing.store.names import REPOSITORY_NAME, is_reserved, misuses_name
 from golfswing.store.release import Release, read_manifest
 from golfswing_schemas.errors import GolfSwingError, suggest
 
@@ -69,7 +69,7 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
     if name == home.PAPER:
         raise GolfSwingError(_PAPER_HELP)
     # A mistyped path under a folder that exists is not sent to the Hub.
-    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) and not folder.parent.exists():
+    if REPOSITORY_NAME.fullmatch(name) and not folder.parent.exists():
         from golfswing.store.hub import open_from_hub
 
         return open_from_hub(name, version)

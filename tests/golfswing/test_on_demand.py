@@ -54,7 +54,7 @@ def test_loading_draws_nothing_a_picture_one_clip_and_a_table_the_rest_together(
     assert len(open_release(folder).table("frames", "train")) == 20
     assert drawn == [["front"], ["front", "side"]]
     assert command("golfswing", "verify", folder).err == ""
-    assert "by its name" in command("golfswing", "publish", folder, "lab/swings").err
+    assert "--store-pictures" in command("golfswing", "publish", folder, "lab/swings").err
     assert command("golfswing", "remove", folder, "--yes").status == 0 and not folder.exists()
 
 
@@ -68,6 +68,15 @@ def test_a_drawn_shard_that_is_damaged_later_is_refused_until_it_is_drawn_again(
         open_release(folder).image(number)
     shard.unlink()
     assert open_release(folder).image(number) == whole.image(number)
+
+
+def test_a_new_split_stores_the_pictures_only_if_asked(whole, folder, drawn):
+    split = ("golfswing-build", "split", folder, "validation=S2", "--version")
+    assert command(*split, "1.1.0").status == 0 and not drawn
+    assert command(*split, "1.2.0", "--store-pictures").status == 0 and len(drawn) == 1
+    assert command("golfswing", "publish", "tiny@1.2.0", "lab/swings", "--dry-run").status == 0
+    number = whole.arrays("test")["id"][3]
+    assert open_release("tiny@1.2.0").image(number) == whole.image(number)
 
 
 def test_with_nothing_to_draw_them(whole, folder):

@@ -85,7 +85,9 @@ def test_renamed_splits_are_related_to_their_parents_and_to_each_other(held_out,
     grandchild = resplit(child, {"test": ["A"]}, "1.0.0", "grandchild")
     sibling = resplit(held_out, {"validation": ["B"]}, "1.0.0", "sibling")
     stranger = make_release(None, name="lab2").manifest
-    assert [one.split("@")[0] for one in ancestors(grandchild.manifest)] == ["lab", "child"]
+    assert [one.split("@")[0] for one in ancestors(grandchild.manifest)] == ["child", "lab"]
+    stored_as_format_2 = grandchild.manifest.model_copy(update={"parents": ()})  # It has only the notes.
+    assert ancestors(stored_as_format_2) == ancestors(grandchild.manifest)
     family = [release.manifest for release in (held_out, child, grandchild, sibling)]
     for one in family:
         assert all(are_related(one.identity, other) for other in family)

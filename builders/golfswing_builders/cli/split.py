@@ -13,6 +13,9 @@ def split(
     version: Annotated[str, typer.Option(help="The new version.")],
     name: Annotated[str | None, typer.Option(help="A new name. Default: the same.")] = None,
     out: Out = None,
+    store_pictures: Annotated[
+        bool, typer.Option("--store-pictures", help="Draw and store all of golfswing-sim's, to publish them.")
+    ] = False,
 ) -> None:
     """Make a new version in which some subjects are in other splits."""
     from golfswing import open_release
@@ -26,7 +29,7 @@ def split(
             raise GolfSwingError(f"'{move}' names no subject. Write SPLIT=SUBJECT,SUBJECT, as in test=S5,S6.")
         splits.setdefault(target.strip().lower(), []).extend(subjects)
     old = open_release(release)
-    new = resplit(old, splits, version, name, out)
+    new = resplit(old, splits, version, name, out, store_pictures=store_pictures)
     for camera in cameras_new_to_training(old.manifest, new.manifest.clips):
         tell(f"The camera {camera} is now in the split train, so it is no longer an unseen view.")
     announce(new)

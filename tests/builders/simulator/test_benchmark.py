@@ -15,6 +15,7 @@ import pytest
 import golfswing
 from golfswing.store.verification import verify
 from golfswing.view.drawing import decode_image
+from golfswing_builders import resplit
 from golfswing_builders.simulator import builtin, draw_golfer, draw_swing, training_swing, true_keypoints
 from golfswing_builders.simulator.benchmark import frozen, pictures
 from golfswing_builders.simulator.benchmark.frozen import FINGERPRINT, FrozenLabels
@@ -22,14 +23,16 @@ from golfswing_builders.simulator.benchmark.remake import remake
 from golfswing_builders.simulator.benchmark.subjects import SUBJECTS, draw_take
 from tests.builders.simulator.reference import opencv_pixels
 
+HELD_OUT = "The camera rear is in the test split alone."
+
 
 @pytest.fixture(scope="module")
 def first_use(tmp_path_factory):
     home = tmp_path_factory.mktemp("empty-home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GOLFSWING_HOME", str(home))
-        poses, release = golfswing.load_dataset("golfswing", "poses"), golfswing.open_release("golfswing")
-        return poses, release, list(home.rglob("frames/*"))
+        frames, release = golfswing.load_dataset("golfswing"), golfswing.open_release("golfswing")
+        return frames, release, list(home.rglob("frames/*"))
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +50,7 @@ def rows_of(labels, subject, camera):
 
 
 def test_first_use_gives_the_documented_labels_and_draws_no_picture(first_use):
-    poses, release, shards = first_use
+    frames, release, shards = first_use
     manifest = release.manifest
     assert (manifest.name, manifest.version, manifest.origin) == ("golfswing-sim", "2.0.0", "simulated")
     assert manifest.fingerprint == FINGERPRINT and not shards
@@ -57,7 +60,12 @@ def test_first_use_gives_the_documented_labels_and_draws_no_picture(first_use):
         "validation": 16,
         "test": 32,
     }
-    assert sum(map(len, poses.values())) == 55_890 and len(release.table("swings")) == 128
+    assert frames.num_rows == {"train": 3315, "validation": 663, "test": 8688}
+    assert sum(clip.rows for clip in manifest.clips) == 55_890 and len(release.table("swings")) == 128
+    cached = sum(
+        Path(file["filename"]).stat().st_size for rows in frames.values() for file in rows.cache_files
+    )
+    assert cached + sum(file.bytes for file in manifest.files.values()) < 150e6
     assert frozen.FILE.stat().st_size < 5e6
 
 
@@ -150,3 +158,14 @@ def test_a_benchmark_golfer_is_no_other_golfer_of_the_same_number():
     for number in (1, 2, 6):
         others = training_swing(number), draw_swing(draw_golfer(number, varied=True), number)
         assert len({swing.golfer.habit_seed for swing in (draw_take(SUBJECTS[number]).swing, *others)}) == 3
+
+
+def test_a_new_split_draws_nothing_and_shares_what_is_drawn(release, labels, monkeypatch):
+    monkeypatch.setenv("GOLFSWING_HOME", str(release.folder.parents[1]))
+    drawn, due = (int(labels["id"][rows_of(labels, "golfer001", camera)[0]]) for camera in ("front", "side"))
+    picture, before = release.image(drawn), sorted(release.folder.rglob("frames/*/*.parquet"))
+    new = resplit(release, {"validation": ["golfer001"]}, "1.0.0", "mine")
+    assert not (new.folder / "frames").exists() and new.manifest.notes.count(HELD_OUT) == 1
+    assert new.image(drawn) == picture and (new.folder / new.image_place(drawn)[0]).stat().st_nlink == 2
+    assert decode_image(new.image(due)).shape == (480, 480, 3)
+    assert sorted(release.folder.rglob("frames/*/*.parquet")) == before

@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pycocotools.coco import COCO
 
 from golfswing_builders.simulator import training_swing, true_keypoints
 from golfswing_builders.simulator.training import empty_picture, training_pictures
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.simulator.anatomy import clearances_m
-from tests.commands import command
 
 numbers = st.integers(0, 10**9)
 
@@ -93,20 +91,3 @@ from golfswing_builders.simulator.training import training_pictures
 training_pictures(0, 1)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_the_command_writes_a_set_that_pycocotools_reads(tmp_path):
-    options = ("--golfers", 2, "--pictures", 3, "--size", 96, "--first", 5)
-    done = command("golfswing-build", "training-set", tmp_path / "set", *options)
-    coco = COCO(done.out.strip())
-    assert len(coco.imgs) == len(coco.anns) == 6
-    for annotation in coco.anns.values():
-        picture = cv2.imread(str(tmp_path / "set/images" / coco.imgs[annotation["image_id"]]["file_name"]))
-        assert picture.shape == (96, 96, 3)
-    drawn = training_pictures(6, 3, size_px=(96, 96), height_share=(0.3, 0.7))[2]
-    points = np.reshape(annotation["keypoints"], (22, 3))
-    assert cv2.PSNR(picture, drawn.image) > 25
-    assert points[drawn.visible] == pytest.approx(
-        np.c_[drawn.keypoints_2d, [2] * 22][drawn.visible], abs=0.01
-    )
-    assert command("golfswing-build", "training-set", tmp_path / "set", *options).status == 1

@@ -1,11 +1,13 @@
 """Draws the pictures of `golfswing-sim` when they are first wanted."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
+from golfswing import home
 from golfswing.files.atomic import replacing
 from golfswing.geometry.projection import project
 from golfswing.labels import Labels, clip_slices, take
@@ -30,13 +32,20 @@ _JPEG_QUALITY = 70
 
 
 def draw_pictures(release: Release, clips: Sequence[ClipEntry]) -> None:
-    """Write the shards of some clips of `golfswing-sim`. The loader calls this, through an entry point."""
-    labels = _labels_with_pictures(release.folder, release.manifest.fingerprint)
+    """Write the shards of clips of `golfswing-sim`, or of a new split of it. An entry point names this."""
+    labels, drawn = (
+        _labels_with_pictures(release.folder, release.manifest.fingerprint),
+        _drawn_for_parent(release),
+    )
 
     def draw(clip: ClipEntry) -> None:
         shard = release.folder / str(clip.shard)
         shard.parent.mkdir(parents=True, exist_ok=True)
         own, camera = labels[clip.shard], release.camera(clip.session, clip.camera)
+        if earlier := drawn.get((clip.subject, clip.camera)):
+            with suppress(OSError, GolfSwingError):  # It may be on another disk, or damaged.
+                shard.hardlink_to(earlier())
+                return
         with replacing(shard) as staged:
             write_shard(LabelledClip(own, lambda: _jpegs(release, own, camera)), staged, release.skeleton)
 
@@ -44,6 +53,21 @@ def draw_pictures(release: Release, clips: Sequence[ClipEntry]) -> None:
         draw(clips[0])
     else:
         spread("Drawing pictures", draw, clips, [clip.images for clip in clips], lambda *_: None, THREADS)
+
+
+def _drawn_for_parent(release: Release) -> dict[tuple[str, str], Callable[[], Path]]:
+    """For a new split of the benchmark: the shards that the benchmark has drawn, which it can share."""
+    first = release.manifest.lineage[-1]
+    folder = home.release_folder(first.name, first.version)
+    if not release.manifest.parents or not home.is_release(folder):
+        return {}
+    parent = open_folder(folder)
+    clips = parent.clips() if parent.manifest.fingerprint == first.fingerprint else []
+    return {
+        (c.subject, c.camera): partial(parent.file, c.shard)
+        for c in clips
+        if c.shard and (folder / c.shard).exists()
+    }
 
 
 @lru_cache(maxsize=1)

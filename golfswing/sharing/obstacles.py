@@ -1,0 +1,49 @@
+"""What stands in the way of publishing a release. Finding it needs no network."""
+
+from golfswing import home
+from golfswing.sharing.statements import may_show_faces
+from golfswing.store.names import REPOSITORY_NAME, misuses_name
+from golfswing.store.release import Release
+from golfswing.store.verification import verify
+from golfswing_schemas.errors import Problems, some
+
+
+def require_publishable(release: Release, repo_id: str, *, public: bool, unmasked_faces: bool) -> None:
+    """Refuse with every reason at once, each with its remedy. The arguments are those of `publish`."""
+    manifest, problems = release.manifest, Problems()
+    if not manifest.redistributable:
+        credit = manifest.credit
+        why = (
+            f"It holds the data of {credit.title}. {credit.terms or manifest.license}"
+            if credit
+            else "If it is yours and its subjects agree, build a new version with `redistributable = true`."
+        )
+        problems.add(f"It may not be redistributed, so it is not uploaded, even privately. {why}".strip())
+    if misuses_name(manifest):
+        problems.add(
+            f"The name {manifest.name} is kept for other data. Make a copy with a name of your own: "
+            "`golfswing-build split` with --name."
+        )
+    if manifest.draft:
+        problems.add("It is a draft. Build it without --draft first.")
+    if manifest.protocol:
+        problems.add("A protocol is not published: readers choose one. Leave out the # part.")
+    if manifest.pictures_on_demand:
+        others = " Others get it by its name." * (manifest.name in home.BUILT_IN)
+        problems.add(
+            f"Its pictures are drawn on each machine, and not stored.{others} To publish the pictures, "
+            "make a release of them: `golfswing-build split` with --store-pictures."
+        )
+    if not REPOSITORY_NAME.fullmatch(repo_id):
+        problems.add(f"'{repo_id}' is not a repository's name. Write it as org/name.")
+    with problems.catching():
+        if faults := verify(release).faults:  # This also finds terms that were edited.
+            listed = some(f"{name} is {fault}" for name, fault in faults.items())
+            problems.add(f"It is damaged: {listed}. {release.remedy}")
+        elif public and not unmasked_faces and may_show_faces(release):
+            why = "has masks that may miss a face" if manifest.faces == "blur" else "shows unmasked faces"
+            problems.add(
+                f'It {why}. Build a new version with masks (`faces = "blur"`), or leave out --public. If '
+                "everyone in the pictures has agreed, add --unmasked-faces."
+            )
+    problems.raise_if_any(f"Cannot publish {manifest.identity}")
