@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
@@ -18,11 +19,12 @@ from golfswing_baselines.checkpoints.checkpoint import (
     read_tensors,
 )
 from golfswing_baselines.checkpoints.foreign import read_foreign
+from golfswing_baselines.models.base import Model
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some
 
 HUB = "hf:"
-# timm's vision transformer, in MMPose's words. Its ResNet and HRNet need only the prefix.
+# timm's vision transformer, in MMPose's words. Its other networks need only the prefix.
 _FROM_TIMM = {
     r"^blocks\.": "layers.",
     r"\.norm([12])\.": r".ln\1.",
@@ -51,12 +53,13 @@ class Start:
         return "\n".join(lines)
 
 
-def start_from(network: nn.Module, init: str) -> Start:
+def start_from(model: Model[Any], init: str) -> Start:
     """`init` is a checkpoint of ours or another program's, or `hf:org/name` for a backbone on the Hub."""
     path = _from_hub(init.removeprefix(HUB)) if init.startswith(HUB) else find_checkpoint(init)
-    foreign, own = read_foreign(path), network.state_dict()
+    network, foreign = model.network, read_foreign(path)
+    own = network.state_dict()
     as_backbone = _as_backbone(foreign.tensors, getattr(network, "backbone", None))
-    given = max(foreign.tensors, as_backbone, key=lambda names: len(own.keys() & names))
+    given = max(model.upgraded(foreign.tensors), as_backbone, key=lambda names: len(own.keys() & names))
     resized = {_layer(name) for name in own if name in given and given[name].shape != own[name].shape}
     taken = {name: given[name] for name in own if name in given and _layer(name) not in resized}
 
@@ -84,7 +87,7 @@ def _layer(name: str) -> str:
 def _as_backbone(tensors: Tensors, backbone: nn.Module | None) -> Tensors:
     renamed = {}
     for name, tensor in tensors.items():
-        for pattern, replacement in _FROM_TIMM.items():
+        for pattern, replacement in _FROM_TIMM.items() if "pos_embed" in tensors else ():
             name = re.sub(pattern, replacement, name)
         renamed[f"backbone.{name}"] = tensor
     grid = getattr(backbone, "grid", None)  # A vision transformer's.

@@ -34,4 +34,4 @@ def is_better(metric: str, value: float | None, earlier: Sequence[float | None])
     known = [other for other in earlier if other is not None]
     if value is None or not known:
         return not known
-    return value >= max(known) if metric == "AP" else value <= min(known)
+    return value <= min(known) if metric.endswith("_mm") else value >= max(known)

@@ -65,6 +65,8 @@ class Training(Frozen):
     yolox_schedule: YoloxSchedule | None = None
     #: If given, a moving average of the weights, with this momentum, is what is validated and saved.
     average_momentum: Annotated[float, Field(gt=0, lt=1)] | None = None
+    #: The steps over which the average comes to that momentum.
+    average_warmup: PositiveInt = 2000
 
 
 class Config(Frozen):

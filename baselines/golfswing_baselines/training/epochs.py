@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
-from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.frames import Examples
 from golfswing_baselines.inference.prediction import with_progress
 from golfswing_baselines.models.base import Batch
 from golfswing_baselines.models.settings import Training
@@ -15,9 +15,14 @@ from golfswing_baselines.training.learner import Learner
 from golfswing_schemas.errors import GolfSwingError
 
 
+def epoch_size(count: int, training: Training) -> int:
+    """The samples in an epoch over `count` examples: whole batches."""
+    return math.ceil((training.epoch_samples or count) / training.batch_size) * training.batch_size
+
+
 def epoch_batches(count: int, training: Training, seed: int, epoch: int) -> list[list[int]]:
     """Indices below `count`, as whole batches cut from one shuffled pass after another."""
-    size = math.ceil((training.epoch_samples or count) / training.batch_size) * training.batch_size
+    size = epoch_size(count, training)
     first, skipped = divmod(epoch * size, count)
     passes = range(first, first + math.ceil((skipped + size) / count))
     order = np.concatenate([np.random.default_rng([seed, number]).permutation(count) for number in passes])
@@ -25,12 +30,11 @@ def epoch_batches(count: int, training: Training, seed: int, epoch: int) -> list
     return batches
 
 
-def run_epoch(learner: Learner, frames: Frames, seed: int, epoch: int, workers: int) -> dict[str, float]:
+def run_epoch(learner: Learner, examples: Examples, seed: int, epoch: int, workers: int) -> dict[str, float]:
     """The mean of each term of the loss. `epoch` counts from 0."""
     model, training, accelerator = learner.model, learner.training, learner.accelerator
     rank, size = accelerator.process_index, accelerator.num_processes
     torch.manual_seed(np.random.default_rng([seed, epoch, rank]).integers(2**62))
-    examples = model.examples(frames, epoch)
     shares = [batch[rank::size] for batch in epoch_batches(len(examples), training, seed, epoch)]
     batches: Iterable[Batch] = DataLoader(
         examples, batch_sampler=shares, num_workers=workers, collate_fn=model.collate

@@ -95,7 +95,7 @@ class Learner:
         self.optimizer.step()
         if momentum := self.training.average_momentum:
             # The average follows closely at first, as in MMDetection's YOLOX.
-            self._average(momentum + (1 - momentum) * math.exp(-(step + 1) / 2000))
+            self._average(momentum + (1 - momentum) * math.exp(-(step + 1) / self.training.average_warmup))
         return {name: loss.detach() for name, loss in losses.items()}
 
     def state(self) -> Tensors:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import torch
 from accelerate.utils import broadcast_object_list
@@ -12,20 +11,16 @@ from accelerate.utils import broadcast_object_list
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
 from golfswing_baselines.checkpoints.checkpoint import Origin
-from golfswing_baselines.checkpoints.start import start_from
-from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.parts import COCO
+from golfswing_baselines.checkpoints.start import Start, start_from
 from golfswing_baselines.inference.devices import accelerated
-from golfswing_baselines.inference.prediction import predict
-from golfswing_baselines.inference.scoring import METRICS, is_better, measure
-from golfswing_baselines.models.base import Model
+from golfswing_baselines.inference.scoring import is_better
 from golfswing_baselines.models.config import build_model
 from golfswing_baselines.models.settings import Config
-from golfswing_baselines.training.epochs import run_epoch
+from golfswing_baselines.training.data import TrainingData, release_data
+from golfswing_baselines.training.epochs import epoch_size, run_epoch
 from golfswing_baselines.training.folder import claim_folder
 from golfswing_baselines.training.history import Epoch
 from golfswing_baselines.training.learner import Learner
-from golfswing_baselines.training.subjects import divide
 from golfswing_schemas.errors import GolfSwingError, some
 
 
@@ -47,36 +42,45 @@ def train(
     Returns the history of all its epochs; None in all processes but the first, which alone validates, prints
     and touches the folder. The other arguments are the options of `golfswing-baseline train`.
     """
-    training, metric = config.training, METRICS[config.task]
-    if config.skeleton != release.skeleton:
-        raise GolfSwingError(
-            f"The configuration is for the skeleton {config.skeleton.name}, and "
-            f"{release.manifest.identity} has another. Give load_preset skeleton=release.skeleton."
-        )
+    data = release_data(config, release, hold_out, keep_last)
+    return fit(config, data, out, init=init, seed=seed, device=device, precision=precision, workers=workers)
+
+
+def fit(
+    config: Config,
+    data: TrainingData,
+    out: Path,
+    *,
+    init: str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    workers: int | None = None,
+) -> list[Epoch] | None:
+    """`train`, on any data."""
+    training, metric = config.training, data.metric
     if init:
         config = config.model_copy(update={"pretrained": None})
     init = init or config.pretrained
-    frames, validation = divide(release, hold_out, keep_last)
-    if validation is not None and config.task != "pose3d":
-        validation = validation.with_images(training.validation_images)
     with ExitStack() as stack:
         accelerator = stack.enter_context(accelerated(device, precision))
         leads, place = accelerator.is_main_process, accelerator.device.type
         say = tell if leads else lambda message: None
+        if training.batch_size % accelerator.num_processes:
+            raise GolfSwingError(
+                f"{accelerator.num_processes} processes cannot share a batch of {training.batch_size} evenly. "
+                "Change it with --set training.batch_size=…."
+            )
         torch.manual_seed(seed)
         model = build_model(config)
-        _check_trainable(model, frames, accelerator.num_processes)
-        start = start_from(model.network, init) if init and leads else None
-        origin = Origin(
-            dataset=release.manifest.identity,
-            subjects=tuple(frames.subjects),
-            seed=seed,
-            source=start.source if start else None,
-            inherited=start.subjects if start else {},
-        )
-        judging = None if validation is None else ", ".join(validation.subjects)
-        settings = origin.model_dump(mode="json", exclude={"choice", "inherited"}) | {"validation": judging}
-        judges = None if validation is None else some(validation.subjects)
+        # Data that cannot be trained on is refused before the folder is made.
+        examples = {0: data.examples(model, 0)}
+        epoch_samples = epoch_size(len(examples[0]), training)
+        start = start_from(model, init) if init and leads else None
+        origin = _origin(data, start, seed)
+        validators = some(data.validated_on) if data.validate else None
+        settings = origin.model_dump(mode="json", exclude={"choice", "inherited"})
+        settings["validation"] = ", ".join(data.validated_on) or None
         folder = stack.enter_context(claim_folder(out, settings, config)) if leads else None
         history: list[Epoch]
         state, history = broadcast_object_list([*(folder.progress() if folder else ({}, []))])
@@ -84,8 +88,15 @@ def train(
         learner = Learner(model, accelerator)
         title = f"{config.model} ({config.part}) on {origin.dataset}"
         bits = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
-        say(f"Training {title}: {accelerator.num_processes} × {place}, {bits}.")
-        say(f"The best epoch on {judges} is kept." if judges else "No validation: the last epoch is kept.")
+        say(
+            f"Training {title}: {training.epochs * epoch_samples:,} samples, "
+            f"{accelerator.num_processes} × {place}, {bits}."
+        )
+        say(
+            f"The best epoch on {validators} is kept."
+            if validators
+            else "No validation: the last epoch is kept."
+        )
         if history and folder:
             say(f"{out} holds {len(history)} of {training.epochs} epochs already.")
             folder.save_history(history, metric, title)
@@ -95,39 +106,33 @@ def train(
             learner.restore(state)
         workers = (4 if place == "cuda" else 0) if workers is None else workers
 
-        for number in range(len(history) + 1, training.epochs + 1):
-            began = time.monotonic()
-            losses = run_epoch(learner, frames, seed, number - 1, workers)
+        for epoch in range(len(history), training.epochs):
+            began, number = time.monotonic(), epoch + 1
+            if epoch:
+                examples.clear()  # First, as an epoch of simulated pictures is large.
+                examples[epoch] = data.examples(model, epoch)
+            losses = run_epoch(learner, examples[epoch], seed, epoch, workers)
             if folder is None:
                 continue
-            score = None if validation is None else _validate(learner.result, validation)
-            kept = is_better(metric, score, [epoch.score for epoch in history])
+            score = data.validate(learner.result.eval()) if data.validate else None
+            kept = is_better(metric, score, [earlier.score for earlier in history])
             seconds = time.monotonic() - began
             history.append(Epoch(number=number, seconds=seconds, losses=losses, score=score, kept=kept))
             if kept:
-                why = "not validated" if score is None else f"{metric} {score:.4g} on {judges}"
-                chosen = origin.model_copy(update={"choice": f"epoch {number} of {training.epochs}, {why}"})
+                why = "not validated" if score is None else f"{metric} {score:.4g} on {validators}"
+                choice = (
+                    f"epoch {number} of {training.epochs}, {why}, after {number * epoch_samples:,} samples"
+                )
+                chosen = origin.model_copy(update={"choice": choice})
                 folder.save_model(learner.result.network.state_dict(), config, chosen)
             folder.save_progress(learner.state() if number < training.epochs else {}, history, metric, title)
             say(history[-1].line(training.epochs, metric))
         return history if leads else None
 
 
-def _check_trainable(model: Model[Any], frames: Frames, processes: int) -> None:
-    config = model.config
-    if config.part == COCO:
-        raise GolfSwingError("A release has no labels for the part coco. Convert a stock model to get one.")
-    if config.training.batch_size % processes:
-        raise GolfSwingError(
-            f"{processes} processes cannot share a batch of {config.training.batch_size} evenly. "
-            "Change it with --set training.batch_size=…."
-        )
-    if not len(model.examples(frames, 0)):
-        raise GolfSwingError(
-            f"{frames.release.manifest.identity} has no labels of {config.part} for "
-            f"{', '.join(frames.subjects)} to train on. Choose another --part or --dataset."
-        )
-
-
-def _validate(model: Model[Any], frames: Frames) -> float | None:
-    return measure(model.config, predict(model.eval(), frames), frames)[METRICS[model.config.task]]
+def _origin(data: TrainingData, start: Start | None, seed: int) -> Origin:
+    inherited = dict(start.subjects) if start else {}
+    for identity in data.ancestors:
+        inherited[identity] = tuple(sorted({*inherited.get(identity, ()), *data.subjects}))
+    source = start.source if start else None
+    return Origin(dataset=data.name, subjects=data.subjects, seed=seed, source=source, inherited=inherited)

@@ -27,10 +27,11 @@ from golfswing_schemas.skeleton import GOLFPOSE
 
 # Every seed here starts with this word, and every seed of a studio with another. So the two share no golfer.
 _TRAINING = 0x7EA1
-_GOLFER, _SWING, _PICTURES, _BYSTANDER, _EMPTY = range(1, 6)
+_GOLFER, _SWING, _PICTURES, _BYSTANDER = range(1, 5)
 _OUTDOOR_SHARE, _IDLE_SHARE, _RELAXED_SHARE = 0.78, 0.07, 0.06
 # Phases, and the share of pictures that come before each. Address and the finish are held, so they get many.
 _PHASES = (0, 0, 0.75, 1.3, 2, 2.5, 3, 3), (0, 0.09, 0.28, 0.43, 0.61, 0.79, 0.93, 1)
+_IDLE_WITH_NO_CLUB, _SWINGS_WITH_NO_CLUB = 0.6, 0.015
 _CROWD = 64
 _BODY = GOLFPOSE.part_indices("golfer")
 # How far under the surface a keypoint may be, and still not count as hidden by something else.
@@ -80,27 +81,28 @@ def training_pictures(
     *,
     size_px: tuple[int, int] = (256, 256),
     height_share: tuple[float, float] = (0.45, 0.9),
+    no_club: bool = False,
 ) -> list[TrainingPicture]:
     """Return `count` pictures of training golfer `number`, each at its own moment, viewpoint and place.
 
     `size_px` is (width, height). The golfer's standing height, as a share of the picture's, is drawn from
-    `height_share`. A golfer who is smaller than 0.4 may be anywhere, and any other is near the middle.
+    `height_share`. A golfer who is smaller than 0.4 may be anywhere, and any other is near the middle. With
+    `no_club`, some golfers hold none, and its points are NaN.
     """
     swing = training_swing(number)
-    mesh = join([person_mesh(swing.golfer), club_mesh(swing.club, swing.golfer)])
+    person = person_mesh(swing.golfer)
+    mesh, bare = join([person, club_mesh(swing.club, swing.golfer)]), person if no_club else None
     rngs = np.random.default_rng((_TRAINING, _PICTURES, number)).spawn(count)
-    return [_picture(rng, swing, mesh, size_px, rng.uniform(*height_share)) for rng in rngs]
-
-
-def empty_picture(number: int, size_px: tuple[int, int] = (256, 256)) -> Bytes:
-    """Return a BGR picture (height, width, 3) of a place like the golfers', with nobody in it."""
-    rng = np.random.default_rng((_TRAINING, _EMPTY, number))
-    view = _draw_viewpoint(rng, np.array([0, 0, 1.1]), 0, size_px, rng.uniform(0.15, 0.9) / 1.75)
-    return draw_scenery(rng, view, np.zeros(3), outdoors=rng.random() < _OUTDOOR_SHARE)
+    return [_picture(rng, swing, mesh, bare, size_px, rng.uniform(*height_share)) for rng in rngs]
 
 
 def _picture(
-    rng: np.random.Generator, swing: Swing, mesh: Mesh, size_px: tuple[int, int], height_share: float
+    rng: np.random.Generator,
+    swing: Swing,
+    mesh: Mesh,
+    bare: Mesh | None,
+    size_px: tuple[int, int],
+    height_share: float,
 ) -> TrainingPicture:
     # Half are as sharp as in sunlight, and the rest go up to the whole of a frame at 30 fps.
     exposure_s = np.exp(
@@ -108,7 +110,10 @@ def _picture(
     )
     shutter, golfer, spot = Shutter(float(exposure_s)), swing.golfer, swing.position_m
     pose, phase, time_s = _draw_moment(rng, swing, shutter)
-    keypoints, points = pose_keypoints(pose, golfer.body, swing.club), mesh.posed(pose)
+    keypoints = pose_keypoints(pose, golfer.body, swing.club)
+    if bare and rng.random() < (_IDLE_WITH_NO_CLUB if time_s == 0 else _SWINGS_WITH_NO_CLUB):
+        mesh, keypoints[:, len(_BODY) :] = bare, np.nan
+    points = mesh.posed(pose)
 
     # Bearings are from where the golfer faces at address. Down the line is on the trail side.
     trail = -1 if golfer.handedness == "right" else 1

@@ -63,6 +63,10 @@ def _region_profiles(points: Tensor, regions: Tensor) -> Tensor:
     return torch.exp(-0.5 * (outside / _SIGMA_PX) ** 2)
 
 
+def _inside(points: Tensor) -> Tensor:
+    return ((points > -0.5) & (points < SIDE_PX - 0.5)).all(-1)
+
+
 def _log_total(maps: Maps) -> Tensor:
     return torch.logaddexp(maps.points.logsumexp((2, 3)), maps.absent)
 
@@ -70,7 +74,7 @@ def _log_total(maps: Maps) -> Tensor:
 def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     """The weighted terms of the loss, by name."""
     total = _log_total(maps)
-    inside = ((targets.points > -0.5) & (targets.points < SIDE_PX - 0.5)).all(-1)
+    inside = _inside(targets.points)
     exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, _SIGMA_PX))
     chances = (maps.points - total[..., None, None]).exp()
     within = _weighed(chances, _region_profiles(targets.points, targets.regions))
@@ -94,6 +98,14 @@ def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
         "root": 0.06 * root.sum((1, 2)).mean(),
         "height": 0.1 * ((maps.height[:, None] - heights).abs() * bumps).sum((1, 2, 3)).mean(),
     }
+
+
+def correct(maps: Maps, targets: Targets) -> Tensor:
+    """For each labelled point in the picture: whether its best cell is within a twentieth of the height."""
+    best, side = maps.points.flatten(2).argmax(-1), maps.points.shape[-1]
+    found = torch.stack([best % side, best // side], -1) * STRIDE + (STRIDE - 1) / 2
+    misses = ((found - targets.points).abs() - targets.regions).clamp(min=0).square().sum(-1).sqrt()
+    return (misses < 0.05 * targets.heights[:, :1])[_inside(targets.points) & (targets.weights > 0)]
 
 
 def peaks(maps: Maps, count: int = 1) -> Peaks:

@@ -6,40 +6,33 @@ from typing import Annotated, Self
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field
 from torch import Tensor
 
 from golfswing.arrays import Bytes
-from golfswing.torch.common import Sample, as_sample
+from golfswing.torch.common import Sample
+from golfswing_baselines.checkpoints.migrations import renamed
 from golfswing_baselines.data.frames import Examples, Frames
-from golfswing_baselines.data.pictures import Recolouring, move, placing, recolour, warp
 from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses
 from golfswing_baselines.models.mobile_pose.finding import find_golfers
-from golfswing_baselines.models.mobile_pose.framing import FILL, SPAN, cut, golfer_height, square_about
+from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_baselines.models.mobile_pose.maps import Targets, losses
-from golfswing_baselines.models.mobile_pose.network import POINTS, SIDE_PX, Maps, PoseNetwork, fold_norms
-from golfswing_baselines.models.settings import Chance, Config
+from golfswing_baselines.models.mobile_pose.network import POINTS, Maps, PoseNetwork, fold_norms
+from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
+from golfswing_baselines.models.settings import Config
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 
-#: How much wider than usual a wide view is, at most. The search needs no more, as it also tries closer views.
-_WIDEST = 4.0
 
-
-class MobileChanges(Frozen):
-    flip: Chance
-    #: The share of samples that are wide views, with the golfer anywhere. They teach the search.
-    wide: Chance
-    #: Bounds of the changes to the others: shares of the square's side, and degrees.
-    shift: Chance
-    scale: Annotated[float, Field(ge=0, lt=1)]
-    rotation_deg: NonNegativeFloat
-    colour: Recolouring = "none"
+class MobileNetwork(Frozen):
+    #: So many of the backbone's first stages are not trained. They cost most, and know real pictures best.
+    frozen_stages: Annotated[int, Field(ge=0, le=6)] = 0
 
 
 class MobileConfig(Config):
-    augmentation: MobileChanges
+    network: MobileNetwork
+    augmentation: MobileAugmentation
 
 
 class MobilePose(BottomUp[MobileConfig]):
@@ -49,6 +42,13 @@ class MobilePose(BottomUp[MobileConfig]):
     def __init__(self, config: MobileConfig) -> None:
         super().__init__(config)
         self.network = PoseNetwork()
+        self.network.backbone.first_layers(config.network.frozen_stages).requires_grad_(False)
+
+    def upgraded(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {renamed(name): tensor for name, tensor in tensors.items()}
+
+    def depth_below_top(self, parameter: str) -> int:
+        return int(parameter.startswith("backbone."))
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames = frames.with_images()
@@ -60,13 +60,15 @@ class MobilePose(BottomUp[MobileConfig]):
 
     def forward(self, batch: Batch) -> Losses:
         targets = Targets(*(batch[name].float() for name in Targets._fields))
-        maps = self.network(_as_input(batch["picture"]))
+        maps = self.network(as_input(batch["picture"]))
         with torch.autocast(maps.points.device.type, enabled=False):
             return losses(maps, targets)
 
     def train(self, mode: bool = True) -> Self:
         self.__dict__.pop("_folded", None)
-        return super().train(mode)
+        super().train(mode)
+        self.network.backbone.first_layers(self.config.network.frozen_stages).eval()
+        return self
 
     @cached_property
     def _folded(self) -> PoseNetwork:
@@ -78,7 +80,7 @@ class MobilePose(BottomUp[MobileConfig]):
     @torch.inference_mode()
     def look(self, inputs: Bytes) -> Maps:
         """The maps of BGR inputs (B, 256, 256, 3)."""
-        return self._folded.forward(_as_input(self.tensor(inputs)))
+        return self._folded.forward(as_input(self.tensor(inputs)))
 
     def look_twice(self, inputs: Bytes) -> Maps:
         """`look`, with the keypoints' maps averaged with those of the mirror image."""
@@ -97,35 +99,12 @@ class MobilePose(BottomUp[MobileConfig]):
         )
 
 
-def _as_input(bgr: Tensor) -> Tensor:
+def as_input(bgr: Tensor) -> Tensor:
+    """From (B, 256, 256, 3) BGR bytes to what the network takes."""
     return bgr.flip(-1).permute(0, 3, 1, 2) / 255
 
 
-def _example(changes: MobileChanges, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
-    """A `picture` (256, 256, 3) and the fields of `Targets`. No release says which points are hidden."""
+def _example(changes: MobileAugmentation, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
     points = frames.labels["keypoints_2d"][row].astype(np.float64)
-    height = float(golfer_height(points))
-    square = square_about(points[0], height)
-    if rng.random() < changes.wide:
-        square[2] *= np.exp(rng.uniform(np.log(1 / SPAN), np.log(_WIDEST)))
-        square[:2] += 0.35 * square[2] * rng.uniform(-1, 1, 2)
-    else:
-        square += square[2] * rng.uniform(-1, 1, 3) * (changes.shift, changes.shift, changes.scale)
-    middle, zoom = np.full(2, (SIDE_PX - 1) / 2), SIDE_PX / square[2]
-    mirror = rng.random() < changes.flip
-    turn = placing(middle, middle, 1, changes.rotation_deg * rng.uniform(-1, 1), mirror)
-    picture = warp(
-        recolour(cut(frames.picture(row), square), changes.colour, rng), turn, (SIDE_PX, SIDE_PX), FILL
-    )
-    points = move(
-        turn, (points[GOLFPOSE.flip_order() if mirror else slice(None)] - square[:2]) * zoom + middle
-    )
-    return as_sample(
-        picture=picture,
-        points=np.nan_to_num(points),
-        weights=np.isfinite(points[:, 0]),
-        regions=np.zeros((POINTS, 2)),
-        visible=np.full(POINTS, -1.0),
-        roots=points[:1],
-        heights=np.array([height * zoom]),
-    )
+    golfer = Golfer(points, 1.0 * np.isfinite(points[:, 0]), points[0], float(golfer_height(points)))
+    return picture_sample(frames.picture(row), golfer, changes, rng)

@@ -8,13 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from golfswing_baselines.models.mobile_pose.depthwise import DepthwiseConv
+from golfswing_baselines.models.shared.layers import TransformerBlock
+
 #: The side of the network's square input.
 SIDE_PX = 256
 #: Pixels of the input for each cell of the keypoints' maps, and of the coarser maps.
 STRIDE, COARSE_STRIDE = 4, 8
 POINTS = 22
-#: On the Hub: the ImageNet weights that pretraining starts from.
-PUBLISHED_BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
 
 # MobileNetV3-Large, stage by stage: kernel, inner width, outer width, stride, squeezed width.
 _STAGES = (
@@ -42,8 +43,8 @@ class Maps(NamedTuple):
     height: Tensor
 
 
-def _conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+def _conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
 
 
 def _conv_layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -75,7 +76,7 @@ class _InvertedResidual(nn.Sequential):
                 "bn1": nn.BatchNorm2d(inner),
                 "act1": activation(True),
             }
-        layers["conv_dw"] = _conv(inner, inner, kernel, stride, groups=inner)
+        layers["conv_dw"] = DepthwiseConv(inner, kernel, stride)
         layers |= {f"bn{1 + widened}": nn.BatchNorm2d(inner), "act2": activation(True)}
         if squeezed:
             layers["se"] = _SqueezeExcite(inner, squeezed)
@@ -106,29 +107,15 @@ class MobileNet(nn.Module):
                 width = shape[2]
             self.blocks.append(stage)
 
+    def first_layers(self, stages: int) -> nn.ModuleList:
+        """The stem and the first stages; nothing for 0."""
+        return nn.ModuleList([self.conv_stem, self.bn1, *self.blocks[:stages]] if stages else [])
+
     def forward(self, images: Tensor) -> list[Tensor]:
         features = [functional.hardswish(self.bn1(self.conv_stem(images)), True)]
         for stage in self.blocks:
             features.append(stage(features[-1]))
         return [features[stage + 1] for stage in (1, 2, 4, 5)]
-
-
-class _Attention(nn.Module):
-    """A transformer block on tokens (B, N, width)."""
-
-    def __init__(self, width: int, heads: int, inner: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.norm1, self.norm2 = nn.LayerNorm(width, 1e-6), nn.LayerNorm(width, 1e-6)
-        self.qkv, self.proj = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.fc1, self.fc2 = nn.Linear(width, inner), nn.Linear(inner, width)
-        self.gains = nn.Parameter(torch.full((2, width), 0.3))
-
-    def forward(self, x: Tensor) -> Tensor:
-        query, key, value = self.qkv(self.norm1(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        x = x + self.gains[0] * self.proj(mixed)
-        return torch.addcmul(x, self.gains[1], self.fc2(functional.gelu(self.fc1(self.norm2(x)))))
 
 
 class _Context(nn.Module):
@@ -137,7 +124,7 @@ class _Context(nn.Module):
     def __init__(self, width: int, stride: int, depth: int) -> None:
         super().__init__()
         self.place = nn.Linear(32, width)
-        self.blocks = nn.Sequential(*(_Attention(width, width // 32, 2 * width) for _ in range(depth)))
+        self.blocks = nn.Sequential(*(TransformerBlock(width, width // 32, gain=0.3) for _ in range(depth)))
         self.side = SIDE_PX // stride
 
     def forward(self, x: Tensor) -> Tensor:

@@ -62,23 +62,41 @@ class SelfAttention(nn.Module):
 
 
 class TransformerBlock(nn.Module):
-    """With MixSTE's names for its layers."""
+    """Attention and then an MLP over (batch, tokens, width), each after a norm and with a shortcut.
 
-    def __init__(self, width: int, heads: int, drop_path: float) -> None:
+    `gain` is the first value of a learnt scale on both (LayerScale). `mlp` replaces the usual one of twice
+    the width. `names` are those of the four layers in a checkpoint, by default MixSTE's.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        drop_path: float = 0,
+        *,
+        gain: float | None = None,
+        mlp: nn.Module | None = None,
+        names: tuple[str, str, str, str] = ("norm1", "attn", "norm2", "mlp"),
+    ) -> None:
         super().__init__()
-        self.norm1, self.attn = nn.LayerNorm(width, eps=1e-6), SelfAttention(width, heads)
-        self.norm2 = nn.LayerNorm(width, eps=1e-6)
-        self.mlp = named(fc1=nn.Linear(width, 2 * width), act=nn.GELU(), fc2=nn.Linear(2 * width, width))
-        self.drop: nn.Module = nn.Identity()
-        if drop_path:
-            from torchvision.ops import StochasticDepth
-
-            self.drop = StochasticDepth(drop_path, "row")
+        attention = SelfAttention(width, heads)
+        mlp = mlp or named(fc1=nn.Linear(width, 2 * width), act=nn.GELU(), fc2=nn.Linear(2 * width, width))
+        layers = nn.LayerNorm(width, eps=1e-6), attention, nn.LayerNorm(width, eps=1e-6), mlp
+        for name, layer in zip(names, layers, strict=True):
+            self.add_module(name, layer)
+        self.gains = None if gain is None else nn.Parameter(torch.full((2, width), gain))
+        self.drop_path = drop_path
 
     def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens + self.drop(self.attn(self.norm1(tokens)))
-        change: Tensor = self.drop(self.mlp(self.norm2(tokens)))
-        return torch.add(tokens, change)
+        norm1, attention, norm2, mlp = self.children()
+        for index, (norm, layer) in enumerate(((norm1, attention), (norm2, mlp))):
+            change = layer(norm(tokens))
+            if self.gains is not None:
+                change = self.gains[index] * change
+            if self.training and self.drop_path:
+                change = change * F.dropout(change.new_ones(len(change), 1, 1), self.drop_path)
+            tokens = tokens + change
+        return tokens
 
 
 class TransformerSize(Frozen):

@@ -2,26 +2,17 @@
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import StochasticDepth
 
-from golfswing_baselines.models.shared.layers import SelfAttention, TransformerSize, named, start_small
+from golfswing_baselines.models.shared.layers import TransformerBlock, TransformerSize, named, start_small
 
 PATCH_PX = 16
 
 
-class _Block(nn.Module):
-    def __init__(self, width: int, heads: int, drop_path: float) -> None:
-        super().__init__()
-        self.ln1, self.attn = nn.LayerNorm(width, eps=1e-6), SelfAttention(width, heads)
-        self.ln2 = nn.LayerNorm(width, eps=1e-6)
-        widen = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU())
-        self.ffn = named(layers=nn.Sequential(widen, nn.Linear(4 * width, width)))
-        self.drop = StochasticDepth(drop_path, "row")
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens + self.drop(self.attn(self.ln1(tokens)))
-        change: Tensor = self.drop(self.ffn(self.ln2(tokens)))
-        return tokens + change
+def _block(width: int, heads: int, drop_path: float) -> TransformerBlock:
+    """With MMPose's names for its layers."""
+    widen = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU())
+    mlp = named(layers=nn.Sequential(widen, nn.Linear(4 * width, width)))
+    return TransformerBlock(width, heads, drop_path, mlp=mlp, names=("ln1", "attn", "ln2", "ffn"))
 
 
 class VisionTransformer(nn.Module):
@@ -34,7 +25,7 @@ class VisionTransformer(nn.Module):
         self.grid = (size_px[1] // PATCH_PX, size_px[0] // PATCH_PX)
         self.pos_embed = nn.Parameter(0.02 * torch.randn(1, self.grid[0] * self.grid[1], width))
         self.patch_embed = named(projection=nn.Conv2d(3, width, PATCH_PX, PATCH_PX, padding=2))
-        self.layers = nn.Sequential(*(_Block(width, size.heads, rate) for rate in size.drop_rates))
+        self.layers = nn.Sequential(*(_block(width, size.heads, rate) for rate in size.drop_rates))
         self.ln1 = nn.LayerNorm(width, eps=1e-6)
 
     def forward(self, images: Tensor) -> Tensor:

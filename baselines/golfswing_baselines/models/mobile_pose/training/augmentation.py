@@ -1,132 +1,98 @@
-"""What light, lenses, codecs and editors do to a picture. Pictures are (B, 3, H, W), RGB in 0 to 1."""
+"""What light, lenses, codecs and editors do to a picture. Pictures are (256, 256, 3) BGR."""
 
-from dataclasses import dataclass
-from functools import cache
+import cv2
+import numpy as np
+from numpy.random import Generator
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+from golfswing.arrays import Bytes, Floats, Mask
+from golfswing_baselines.models.mobile_pose.framing import FILL, SIDE_PX
 
-from golfswing_baselines.models.mobile_pose.framing import FILL
-from golfswing_baselines.models.mobile_pose.maps import Targets
-
-#: Pictures take turns at these sizes, as a small golfer in a small video is enlarged for the network.
-_FILMED_AT_PX = (256, 256, 208, 256, 176, 256, 256, 144)
+_SIZE = (SIDE_PX, SIDE_PX)
 
 
-@dataclass(frozen=True)
-class Dice:
-    """Random numbers for each of `count` pictures, of shape (count, *shape)."""
-
-    count: int
-    device: torch.device
-
-    def between(self, low: float, high: float, *shape: int) -> Tensor:
-        return low + (high - low) * torch.rand(self.count, *shape, device=self.device)
-
-    def chance(self, share: float, *shape: int) -> Tensor:
-        return torch.rand(self.count, *shape, device=self.device) < share
-
-    def normal(self, *shape: int) -> Tensor:
-        return torch.randn(self.count, *shape, device=self.device)
+def colour_matrix(rng: Generator, strength: float = 1) -> Floats:
+    """(3, 3): other hues, saturation, brightness and white balance. It suits premultiplied colour too."""
+    same = np.eye(3)
+    angle = rng.normal(0, 2 if rng.random() < 0.1 * strength else 0.12)
+    hue = (
+        np.cos(angle) * (same - 1 / 3) + np.sin(angle) * (np.roll(same, 1, 0) - np.roll(same, 1, 1)) / 3**0.5
+    )
+    saturation = rng.uniform(0.45, 1.45) * (rng.random() > 0.04)
+    gain = np.exp(rng.normal(0, 0.16 * strength) + rng.normal(0, 0.05, (3, 1)))
+    return np.asarray(gain * (1 / 3 + saturation * hue))
 
 
-def _mixed(pictures: Tensor, matrix: Tensor) -> Tensor:
-    return (matrix @ pictures.flatten(2)).view(pictures.shape)
+def shaded(picture: Bytes, shade: Floats) -> Bytes:
+    """Times a smooth field that is interpolated from `shade` (rows, columns), from 0 to 2."""
+    field = cv2.resize((128 * shade).clip(0, 255).astype(np.uint8), picture.shape[1::-1])
+    return np.asarray(cv2.multiply(picture, cv2.merge([field] * 3), scale=1 / 128), np.uint8)
 
 
-def recoloured(pictures: Tensor, strength: float) -> Tensor:
-    """Other hues, saturation, brightness and white balance. Being linear, it suits premultiplied colour."""
-    dice, same = Dice(len(pictures), pictures.device), torch.eye(3, device=pictures.device)
-    angle = dice.normal(1, 1) * torch.where(dice.chance(0.08 * strength, 1, 1), 2, 0.12)
-    hue = angle.cos() * (same - 1 / 3) + angle.sin() * (same.roll(1, 0) - same.roll(1, 1)) / 3**0.5
-    saturation = dice.between(0.45, 1.45, 1, 1) * ~dice.chance(0.04, 1, 1)
-    gain = (0.16 * strength * dice.normal(1, 1) + 0.05 * dice.normal(3, 1)).exp()
-    return _mixed(pictures, gain * (1 / 3 + saturation * hue))
+def degraded(picture: Bytes, points: Floats, height_px: float, rng: Generator) -> tuple[Bytes, Mask]:
+    """The picture as poor video might show it, and which of its golfer's points (22, 2) are now hidden."""
+    picture = np.asarray(cv2.transform(picture, colour_matrix(rng)), np.uint8)
+    _draw_lines(picture, rng)
+    covered = _cover(picture, points, rng)
+    picture = shaded(picture, 1 + rng.uniform(0, 0.22) * rng.normal(size=(6, 6)))
+    haze = rng.uniform(-0.08, 0.2) * (rng.random() < 0.4)
+    tone = (np.linspace(haze, 1, 256).clip(0, 1) ** np.exp(rng.normal(0, 0.22)) * 255).round()
+    picture = _filmed(np.asarray(cv2.LUT(picture, tone.astype(np.uint8)), np.uint8), rng)
+    return picture, covered | _cut_off(picture, points, height_px, rng)
 
 
-def damaged(pictures: Tensor, targets: Targets) -> tuple[Tensor, Targets]:
-    """The pictures as poor video might show them, and their labels with what is now hidden marked so."""
-    dice = Dice(len(pictures), pictures.device)
-    pictures, covered = _covered(_with_lines(pictures, dice), targets.points, dice)
-    light = functional.interpolate(dice.normal(1, 6, 6), pictures.shape[2:], mode="bilinear")
-    pictures = recoloured(pictures, 1) * (1 + dice.between(0, 0.22, 1, 1, 1) * light)
-    haze = dice.between(-0.08, 0.2, 1, 1, 1) * dice.chance(0.4, 1, 1, 1)
-    pictures = (pictures * (1 - haze) + haze).clamp(0, 1) ** (0.22 * dice.normal(1, 1, 1)).exp()
-    for turn, side in enumerate(_FILMED_AT_PX[: len(pictures)]):
-        pictures[turn :: len(_FILMED_AT_PX)] = _filmed(pictures[turn :: len(_FILMED_AT_PX)], side)
-    pictures, cut_off = _cut_off(pictures, targets, dice)
-    return pictures, targets._replace(visible=targets.visible.masked_fill(covered | cut_off, 0))
-
-
-def _within(low: Tensor, high: Tensor, side: int, points: Tensor) -> tuple[Tensor, Tensor]:
-    """Which pixels (B, 1, H, W) and points (B, K) lie in the boxes from `low` to `high` (B, 2)."""
-    steps = torch.arange(side, device=low.device)
-    along = (steps >= low[..., None]) & (steps <= high[..., None])
-    inside = ((points >= low[:, None]) & (points <= high[:, None])).all(-1)
-    return along[:, :1, None] & along[:, 1:, :, None], inside
-
-
-def _with_lines(pictures: Tensor, dice: Dice) -> Tensor:
+def _draw_lines(picture: Bytes, rng: Generator) -> None:
     """Poles, wires and a coach's drawn lines, none of which is a shaft."""
-    side = pictures.shape[-1]
-    steps = torch.arange(side, device=pictures.device)
-    for _ in range(2):
-        x, y = steps - dice.between(0, side, 1, 1, 1), steps[:, None] - dice.between(0, side, 1, 1, 1)
-        angle = dice.between(0, torch.pi, 1, 1, 1)
-        across, along = x * angle.cos() + y * angle.sin(), y * angle.cos() - x * angle.sin()
-        ink = (dice.between(0.6, 1.6, 1, 1, 1) - across.abs()).clamp(0, 1)
-        ink = ink * (along.abs() < dice.between(15, 160, 1, 1, 1) * dice.chance(0.25, 1, 1, 1))
-        pictures = pictures.lerp(dice.between(0, 1, 1, 1, 1) + 0.15 * dice.normal(3, 1, 1), ink)
-    return pictures
+    for _ in range(rng.binomial(2, 0.25)):
+        middle, angle = rng.uniform(0, SIDE_PX, 2), rng.uniform(0, np.pi)
+        half = rng.uniform(15, 160) * np.array([np.cos(angle), np.sin(angle)])
+        start, end = np.rint([middle - half, middle + half]).astype(int).tolist()
+        colour = (rng.uniform(0, 255) + rng.normal(0, 40, 3)).tolist()
+        cv2.line(picture, start, end, colour, int(rng.integers(1, 3)), cv2.LINE_AA)
 
 
-def _covered(pictures: Tensor, points: Tensor, dice: Dice) -> tuple[Tensor, Tensor]:
-    """A patch of another picture in front of some keypoint."""
-    chosen = dice.between(0, points.shape[1] - 0.01, 1, 1).long().expand(-1, 1, 2)
-    middle = points.gather(1, chosen)[:, 0] + 12 * dice.normal(2)
-    half = dice.between(3, 14, 2) * dice.chance(0.15, 1)
-    pixels, hidden = _within(middle - half, middle + half, pictures.shape[-1], points)
-    return torch.where(pixels, pictures.roll((1, 110), (0, 3)), pictures), hidden
+def _box(low: Floats, high: Floats, points: Floats) -> tuple[tuple[slice, slice], Mask]:
+    """A box's rows and columns, and which points lie in it."""
+    (left, top), (right, bottom) = np.clip([low, high], 0, SIDE_PX).astype(int)
+    return np.s_[top:bottom, left:right], np.asarray(((points >= low) & (points <= high)).all(axis=-1))
 
 
-def _cut_off(pictures: Tensor, targets: Targets, dice: Dice) -> tuple[Tensor, Tensor]:
-    """The edges of the video, or bars, which often cut the club off and now and then the legs."""
-    root, height = targets.roots[:, 0], targets.heights[:, :1].clamp(min=128)
-    reach = dice.between(0.3, 1.3, 2, 2) + 9 * (dice.chance(0.35, 1, 1) | dice.chance(0.2, 2, 2))
-    reach[:, :, 1] += 0.18 - 0.35 * dice.chance(0.08, 2)
-    low, high = root - height * reach[:, 0], root + height * reach[:, 1]
-    pixels, inside = _within(low, high, pictures.shape[-1], targets.points)
-    bars = (dice.between(-0.5, 1, 1, 1, 1) + 0.04 * dice.normal(3, 1, 1)).clamp(0, 1)
-    return torch.where(pixels, pictures, torch.where(dice.chance(0.7, 1, 1, 1), FILL / 255, bars)), ~inside
+def _cover(picture: Bytes, points: Floats, rng: Generator) -> Mask:
+    """Put a patch from elsewhere in the picture in front of some keypoint."""
+    middle, half = np.nan_to_num(rng.choice(points)) + rng.normal(0, 10, 2), rng.uniform(3, 16, 2)
+    if rng.random() > 0.25:
+        return np.zeros(len(points), bool)
+    box, hidden = _box(middle - half, middle + half, points)
+    picture[box] = np.roll(picture, rng.integers(70, SIDE_PX - 70), axis=1)[box]
+    return hidden
 
 
-def _filmed(pictures: Tensor, side: int) -> Tensor:
-    """Shrunk to `side`, softened or sharpened, with noise, compressed, and enlarged again."""
-    dice, full = Dice(len(pictures), pictures.device), pictures.shape[2:]
-    small = functional.interpolate(pictures, side, mode="bilinear", antialias=True)
-    soft = functional.avg_pool2d(small, 3, 1, 1, count_include_pad=False)
-    small = small.lerp(soft, dice.between(-1.1, 0.9, 1, 1, 1))
-    small = small + 0.035 * dice.between(0, 1, 1, 1, 1) ** 2 * dice.normal(1, side, side)
-    small = _compressed(small, 0.11 * dice.between(0.1, 1, 1, 1, 1, 1, 1) ** 2)
-    return functional.interpolate(small, full, mode="bilinear").clamp(0, 1)
+def _cut_off(picture: Bytes, points: Floats, height_px: float, rng: Generator) -> Mask:
+    """Add the edges of the video, or bars, which often cut the club off and now and then the legs."""
+    if rng.random() < 0.35 or np.isnan(points[0, 0]):
+        return np.zeros(len(points), bool)
+    reach = rng.uniform(0.3, 1.3, (2, 2)) + 9 * (rng.random((2, 2)) < 0.2)
+    reach[:, 1] += 0.18 - 0.35 * (rng.random(2) < 0.08)
+    before, after = max(height_px, SIDE_PX / 2) * reach
+    box, inside = _box(points[0] - before, points[0] + after, points)
+    kept = picture[box].copy()
+    picture[:] = FILL if rng.random() < 0.7 else np.clip(rng.uniform(-128, 255), 0, 255)
+    picture[box] = kept
+    return ~inside
 
 
-@cache
-def _jpeg_tables(device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """An orthonormal colour space, the 8-point cosine transform, and how coarsely each wave is kept."""
-    colours = functional.normalize(torch.tensor([(1.0, 1, 1), (1, 0, -1), (1, -2, 1)]), dim=1)
-    waves = torch.arange(8.0)
-    cosines = functional.normalize((waves[:, None] * (waves + 0.5) * torch.pi / 8).cos(), dim=1)
-    coarseness = 1 + (waves[:, None] + waves) * torch.tensor([0.3, 0.9, 0.9]).view(3, 1, 1, 1, 1)
-    return colours.to(device), cosines.to(device), coarseness.to(device)
-
-
-def _compressed(pictures: Tensor, step: Tensor) -> Tensor:
-    """As JPEG does it: the waves of each 8 × 8 block are rounded to multiples of `step`."""
-    colours, cosines, coarseness = _jpeg_tables(pictures.device)
-    blocks = _mixed(pictures, colours).unfold(2, 8, 8).unfold(3, 8, 8)
-    both = torch.kron(cosines, cosines)
-    waves = (blocks.flatten(4) @ both.T).view(blocks.shape)
-    blocks = ((waves / (step * coarseness)).round() * (step * coarseness)).flatten(4) @ both
-    return _mixed(blocks.view(waves.shape).transpose(3, 4).reshape(pictures.shape), colours.T)
+def _filmed(picture: Bytes, rng: Generator) -> Bytes:
+    """Shrunk, softened or sharpened, with noise, compressed, and enlarged again."""
+    side = SIDE_PX if rng.random() < 0.55 else int(rng.integers(136, 232))
+    small = cv2.resize(picture, (side, side))
+    softness = rng.uniform(-1.1, 0.9)
+    small = cv2.addWeighted(small, 1 - softness, cv2.blur(small, (3, 3)), softness, 0)
+    if rng.random() < 0.5:
+        grain, strength = np.frombuffer(rng.bytes(side**2), np.uint8), 0.12 * rng.random() ** 2
+        small = cv2.addWeighted(
+            small, 1, cv2.merge([grain.reshape(side, side)] * 3), strength, -128 * strength
+        )
+    quality = round(95 - 72 * rng.random() ** 1.5)
+    stored = cv2.imdecode(
+        cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR
+    )
+    return np.asarray(cv2.resize(np.asarray(stored), _SIZE), np.uint8)

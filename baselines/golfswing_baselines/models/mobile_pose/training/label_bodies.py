@@ -1,7 +1,7 @@
 """Label the bodies in photographs with MediaPipe Pose: python -P label_bodies.py PHOTOS OUT.json
 
 Run it in an environment of its own with `mediapipe==0.10.21`, which holds its model but needs an older numpy.
-So it imports nothing of ours. PHOTOS holds the COCO file `train.json`.
+So it imports nothing of ours. PHOTOS holds the COCO files `train.json` and `validation.json`.
 """
 
 import json
@@ -13,8 +13,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-#: The photographs were stretched to squares, so each is tried at several widths; some of them mirrored.
-_TRIES = ((1.6, False), (1.0, True), (0.6, False))
+#: The photographs were stretched to squares, so each is tried at several widths, some in a mirror.
+_TRIES = ((1.78, False), (1.6, True), (1.3, False), (1.0, True), (0.6, False), (0.7, True))
 _MIRROR = [0, 4, 5, 6, 1, 2, 3, 8, 7, *(point for left in range(9, 33, 2) for point in (left + 1, left))]
 #: Two tries agree on a point if it moves by less than this share of the body's height.
 _AGREEMENT = 0.06
@@ -43,7 +43,8 @@ def main(photos: Path, out: Path) -> None:
 
     bodies = {}
     with Pose(static_image_mode=True, model_complexity=1, min_detection_confidence=0.3) as pose:
-        for image in json.loads((photos / "train.json").read_bytes())["images"]:
+        splits = (json.loads((photos / name).read_bytes()) for name in ("train.json", "validation.json"))
+        for image in (image for split in splits for image in split["images"]):
             points = label(pose, cv2.imread(str(photos / image["file_name"])))
             if points is not None:
                 bodies[image["file_name"]] = points.round(1).tolist()

@@ -1,60 +1,135 @@
-"""An endless stream of the simulator's pictures. The newest wait on the training device."""
+"""Samples from the simulator's training golfers, who can stand before any background."""
 
-from itertools import count
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.random import Generator
 from torch.utils.data import DataLoader, Dataset
 
+from golfswing.arrays import Bytes, Floats
+from golfswing.crops import move, placing, warp
+from golfswing.torch.common import Sample
+from golfswing_baselines.data.frames import Examples
+from golfswing_baselines.models.mobile_pose.framing import golfer_height
+from golfswing_baselines.models.mobile_pose.training.augmentation import colour_matrix, shaded
+from golfswing_baselines.models.mobile_pose.training.scenes import (
+    POINTS,
+    SIZE_PX,
+    Golfer,
+    MobileAugmentation,
+    finished,
+    random_view,
+)
 from golfswing_builders.simulator.training import training_pictures
 
 SIDE_PX = 304
 #: A golfer's height in these pictures: large, with room left for the club.
 _HEIGHT_SHARE = (0.42, 0.5)
-_PER_GOLFER = 8
-#: Drawing is dear, so a picture is framed about this many times.
-_USES = 2
+_PER_GOLFER = 6
+#: Drawing is slow, so each picture serves this many samples.
+_USES = 3
+#: The shares of samples with nobody, with a second golfer, and with scenery from a photograph.
+_NOBODY, _SECOND_GOLFER, _BACKDROP = 0.02, 0.06, 0.7
 
 
-class _Golfers(Dataset[dict[str, Tensor]]):
-    def __getitem__(self, index: int) -> dict[str, Tensor]:
-        cv2.setNumThreads(1)
-        drawn = training_pictures(index, _PER_GOLFER, size_px=(SIDE_PX, SIDE_PX), height_share=_HEIGHT_SHARE)
-        alpha = np.stack([one.alpha for one in drawn])[..., None]
-        behind = np.stack([one.background for one in drawn])
-        layer = np.stack([one.image for one in drawn]) - behind * (1 - alpha / np.float32(255))
-        layer = np.minimum(layer.clip(0) + 0.5, alpha).astype(np.uint8)
-        return {
-            "background": torch.from_numpy(behind[..., ::-1].copy()),
-            "golfer": torch.from_numpy(np.concatenate([layer[..., ::-1], alpha], axis=-1)),
-            "points": torch.from_numpy(np.array([one.keypoints_2d for one in drawn], np.float32)),
-            "visible": torch.from_numpy(np.array([one.visible for one in drawn], np.float32)),
-        }
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """A simulated golfer as premultiplied BGRA, and the BGR scenery behind."""
+
+    layer: Bytes
+    background: Bytes
+    golfer: Golfer
 
 
-class Stock:
-    """Keeps the last `capacity` pictures of the training golfers from `first_golfer` on.
+class _Golfers(Dataset[list[Cutout]]):
+    def __getitem__(self, index: int) -> list[Cutout]:
+        size, cutouts = (SIDE_PX, SIDE_PX), []
+        for one in training_pictures(
+            index, _PER_GOLFER, size_px=size, height_share=_HEIGHT_SHARE, no_club=True
+        ):
+            behind = cv2.multiply(one.background, cv2.merge([255 - one.alpha] * 3), scale=1 / 255)
+            layer = np.dstack([cv2.subtract(one.image, behind), one.alpha])
+            points = one.keypoints_2d
+            golfer = Golfer(points, np.ones(POINTS), points[0], float(golfer_height(points)))
+            cutouts.append(Cutout(layer, one.background, replace(golfer, visible=1.0 * one.visible)))
+        return cutouts
 
-    `workers` processes draw them; with 0, this one does.
-    """
 
-    def __init__(self, first_golfer: int, capacity: int, workers: int, device: torch.device) -> None:
-        self.golfers = iter(DataLoader(_Golfers(), None, sampler=count(first_golfer), num_workers=workers))
-        self.capacity, self.device = max(capacity // _PER_GOLFER, 1) * _PER_GOLFER, device
-        self.columns: dict[str, Tensor] = {}
-        self.drawn = self.taken = 0
+def draw_cutouts(samples: int, epoch: int, workers: int = 0, first_golfer: int = 0) -> list[Cutout]:
+    """Enough for this many samples, of other golfers in each epoch. Each takes 0.65 MB."""
+    count = -(-samples // (_USES * _PER_GOLFER))
+    numbers = range(first_golfer + epoch * count, first_golfer + (epoch + 1) * count)
+    golfers = DataLoader(_Golfers(), None, sampler=numbers, num_workers=workers, collate_fn=list)
+    return [cutout for golfer in golfers for cutout in golfer]
 
-    def sample(self, size: int) -> dict[str, Tensor]:
-        """Random pictures: `background` in RGB, `golfer` in premultiplied RGBA, `points` and `visible`."""
-        self.taken += size
-        while self.drawn < max(size, self.taken / _USES):
-            start = self.drawn % self.capacity
-            for name, new in next(self.golfers).items():
-                if name not in self.columns:
-                    self.columns[name] = new.new_empty((self.capacity, *new.shape[1:]), device=self.device)
-                self.columns[name][start : start + _PER_GOLFER] = new
-            self.drawn += _PER_GOLFER
-        rows = torch.randint(min(self.drawn, self.capacity), (size,), device=self.device)
-        return {name: column[rows] for name, column in self.columns.items()}
+
+def with_simulated(
+    real: Examples,
+    cutouts: Sequence[Cutout],
+    backdrops: Sequence[Bytes],
+    weights: Floats,
+    changes: MobileAugmentation,
+) -> Examples:
+    """With the share `changes.simulated` of the samples replaced by those of `simulated_sample`."""
+    return Examples(real.rows, partial(_either, real, cutouts, backdrops, weights, changes))
+
+
+def _either(
+    real: Examples,
+    cutouts: Sequence[Cutout],
+    backdrops: Sequence[Bytes],
+    weights: Floats,
+    changes: MobileAugmentation,
+    row: int,
+    rng: Generator,
+) -> Sample:
+    if rng.random() >= changes.simulated:
+        return real.make(row, rng)
+    return simulated_sample(cutouts[rng.integers(len(cutouts))], cutouts, backdrops, weights, changes, rng)
+
+
+def simulated_sample(
+    cutout: Cutout,
+    others: Sequence[Cutout],
+    backdrops: Sequence[Bytes],
+    weights: Floats,
+    changes: MobileAugmentation,
+    rng: Generator,
+) -> Sample:
+    """Mostly before one of `backdrops`, and at times beside one of `others`. `weights` are the points'."""
+    golfer, view = replace(cutout.golfer, weights=weights), random_view(cutout.golfer, changes, rng)
+    real = backdrops and rng.random() < _BACKDROP
+    behind = backdrops[rng.integers(len(backdrops))] if real else cutout.background
+    # A far golfer's own scenery would be a small patch, repeated.
+    scenery = random_view(golfer, changes.model_copy(update={"wide": 0}), rng) if view.wide else view
+    picture, other = warp(behind, scenery.matrix, SIZE_PX, None), None
+    if rng.random() < _NOBODY:
+        nobody = replace(golfer, points=golfer.points * np.nan, root=golfer.root * np.nan)
+        return finished(picture, nobody, view, changes, rng)
+    if rng.random() < _SECOND_GOLFER:
+        second, height_px = others[rng.integers(len(others))], view.height_px * rng.uniform(0.45, 1.15)
+        aside = np.array([rng.uniform(0.5, 1.1) * rng.choice((-1, 1)), rng.uniform(-0.25, 0.08)])
+        other = move(view.matrix, golfer.root) + aside * view.height_px, height_px
+        matrix = placing(second.golfer.root, other[0], height_px / second.golfer.height_px)
+        picture = _laid_over(picture, warp(second.layer, matrix, SIZE_PX, smooth=True), rng)
+        # Of two golfers anywhere in a wide view, neither is the one that is meant.
+        golfer = replace(golfer, weights=weights * (not view.wide))
+    picture = _laid_over(picture, warp(cutout.layer, view.matrix, SIZE_PX, smooth=True), rng)
+    return finished(picture, golfer, view, changes, rng, other)
+
+
+def _laid_over(picture: Bytes, layer: Bytes, rng: Generator) -> Bytes:
+    """The layer gets other colours, and often folds and shadows, as its clothes are too plain."""
+    colour = np.asarray(
+        cv2.transform(layer, np.column_stack([colour_matrix(rng, 1.5), np.zeros(3)])), np.uint8
+    )
+    for cells in (24, 72):
+        if rng.random() < 0.5:
+            shape = rng.integers(cells // 2, 3 * cells // 2, 2)
+            colour = shaded(colour, 1 + rng.uniform(0, 0.3) * rng.normal(size=shape))
+    alpha = cv2.merge([cv2.extractChannel(layer, 3)] * 3)
+    behind = cv2.multiply(picture, cv2.bitwise_not(alpha), scale=1 / 255)
+    return np.asarray(cv2.add(cv2.min(colour, alpha), behind), np.uint8)

@@ -96,7 +96,7 @@ def main(
     )
     torch.manual_seed(seed)
     model = RayLifter(RayConfig.model_validate(config))
-    start = start_from(model.network, init) if init else None
+    start = start_from(model, init) if init else None
     # A short run leaves noisy weights. Their mean with the start scores better than either.
     taken = model.network.state_dict().items() if start and average else ()
     first = {name: values.clone() for name, values in taken if start and not name.startswith(start.absent)}
