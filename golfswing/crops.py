@@ -29,8 +29,8 @@ def warp(
 ) -> Bytes:
     """The crop of `size_px` (width, height) that `matrix` gives.
 
-    Beyond the picture is the grey `fill`, or with None its mirror image. With `smooth`, a picture that shrinks
-    much is averaged first, so that a thin shaft does not fall between the samples.
+    Beyond the picture is the grey `fill`, or with None its mirror image. With `smooth`, a picture that
+    shrinks much is averaged first, so that a thin shaft does not fall between the samples.
     """
     if smooth:
         picture, matrix = _halved(picture, matrix, size_px)

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from golfswing.store.lineage import ancestors
-
 from golfswing.store.release import Release
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.parts import COCO
@@ -23,7 +22,7 @@ class TrainingData:
     name: str
     #: A model's samples for an epoch, which counts from 0.
     examples: Callable[[Model[Any], int], Examples]
-    #: The validation score, and its name. One that ends in `_mm` is better when lower, and others when higher.
+    #: The validation score, and its name. Higher is better, unless the name ends in `_mm`.
     metric: str
     validate: Callable[[Model[Any]], float | None] | None = None
     validated_on: tuple[str, ...] = ()

@@ -68,8 +68,8 @@ def fit(
         say = tell if leads else lambda message: None
         if training.batch_size % accelerator.num_processes:
             raise GolfSwingError(
-                f"{accelerator.num_processes} processes cannot share a batch of {training.batch_size} evenly. "
-                "Change it with --set training.batch_size=…."
+                f"{accelerator.num_processes} processes cannot share a batch of {training.batch_size} "
+                "evenly. Change it with --set training.batch_size=…."
             )
         torch.manual_seed(seed)
         model = build_model(config)

@@ -1,6 +1,6 @@
 """A depthwise convolution that trains quickly on a CPU in bfloat16.
 
-There, torch has quick gradients only for a kernel of 3 and a stride of 1. The others take over half of a step.
+There, torch has quick gradients only for a kernel of 3 and a stride of 1. The others would take half a step.
 """
 
 from itertools import product

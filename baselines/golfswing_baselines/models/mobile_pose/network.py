@@ -58,7 +58,9 @@ class _SqueezeExcite(nn.Module):
         self.conv_reduce, self.conv_expand = nn.Conv2d(width, squeezed, 1), nn.Conv2d(squeezed, width, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * functional.hardsigmoid(self.conv_expand(self.conv_reduce(x.mean((2, 3), True)).relu()))
+        # On a CPU, the gradient of a sum is several times as quick as that of a mean.
+        mean = x.sum((2, 3), True) / x[0, 0].numel() if self.training else x.mean((2, 3), True)
+        return x * functional.hardsigmoid(self.conv_expand(self.conv_reduce(mean).relu()))
 
 
 class _InvertedResidual(nn.Sequential):

@@ -60,7 +60,7 @@ class Photo:
 
 
 def read_photos(folder: Path, split: str, bodies: Path) -> list[Photo]:
-    """Those of `folder`/`split`.json for which `bodies`, as label_bodies.py wrote it, has enough of a body."""
+    """Those of `folder`/`split`.json that have enough of a body in `bodies`, from label_bodies.py."""
     coco, found = json.loads((folder / f"{split}.json").read_bytes()), json.loads(bodies.read_bytes())
     boxes = {note["image_id"]: note["bbox"] for note in coco["annotations"]}
     photos = []

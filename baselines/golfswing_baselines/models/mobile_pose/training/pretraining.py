@@ -55,7 +55,7 @@ def examples(
 def validation_batch(photos: Sequence[Photo]) -> Batch:
     """Each photograph twice, and as many simulated golfers."""
     rng, rows = np.random.default_rng(0), [*range(len(photos))] * 2
-    cutouts = draw_cutouts(3 * len(rows), 0, first_golfer=_FIRST_GOLFERS["validation"])
+    cutouts = draw_cutouts(4 * len(rows), 0, first_golfer=_FIRST_GOLFERS["validation"])
     samples = [photo_sample(photos, _PLAIN, row, rng) for row in rows]
     samples += [simulated_sample(cutout, cutouts, (), np.ones(POINTS), _PLAIN, rng) for cutout in cutouts]
     return Model.collate(samples)
@@ -79,6 +79,7 @@ def main(
     workers: Annotated[int, typer.Option(min=0, help="Processes that draw and load pictures.")] = 0,
     changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
 ) -> None:
+    torch.set_flush_denormal(True)
     photos, held_out = (read_photos(folder, split, bodies) for split in ("train", "validation"))
     print(f"{len(photos):,} photographs to train on have a body.")
     config = load_preset(

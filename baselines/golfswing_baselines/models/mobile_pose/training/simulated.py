@@ -30,7 +30,7 @@ SIDE_PX = 304
 _HEIGHT_SHARE = (0.42, 0.5)
 _PER_GOLFER = 6
 #: Drawing is slow, so each picture serves this many samples.
-_USES = 3
+_USES = 4
 #: The shares of samples with nobody, with a second golfer, and with scenery from a photograph.
 _NOBODY, _SECOND_GOLFER, _BACKDROP = 0.02, 0.06, 0.7
 
