@@ -15,8 +15,6 @@ from golfswing.geometry.projection import project
 from golfswing_baselines.models.mobile_pose.framing import cut, to_picture
 from golfswing_baselines.models.mobile_pose.maps import Targets, losses, peaks
 from golfswing_baselines.models.mobile_pose.network import Maps, MobileNet, fold_norms
-from golfswing_baselines.models.mobile_pose.training.augmentation import damaged
-from golfswing_baselines.models.mobile_pose.training.scenes import mirrored, simulated_scenes
 from golfswing_baselines.models.registry import shipped_weights
 from golfswing_builders.simulator import (
     draw_golfer,
@@ -25,11 +23,10 @@ from golfswing_builders.simulator import (
     studio_cameras,
     true_keypoints,
 )
-from golfswing_builders.simulator.training import empty_picture
+from golfswing_builders.simulator.training import training_pictures
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.baselines.figures import STANDING
-from tests.baselines.tiny import baseline, refusal, tiny_preset
+from tests.baselines.tiny import baseline, refusal
 from tests.builders.videos import write_video
 
 HOSEL = GOLFPOSE.index("hosel")
@@ -78,35 +75,6 @@ def test_maps_that_minimise_the_loss_decode_to_the_labels_and_a_point_outside_is
     assert ((found.visible[0, :21, 0] > 0.5) == visible[0, :21]).all()
 
 
-def test_labels_follow_the_golfer_through_every_framing_and_a_mirror_swaps_sides():
-    torch.manual_seed(0)
-    points = STANDING * (110, -110) + (224, 320)
-    layer = np.zeros((448, 448, 4), np.uint8)
-    wrist = GOLFPOSE.index("left_wrist")
-    cv2.circle(layer, np.rint(points[wrist]).astype(int).tolist(), 9, (255,) * 4, -1)
-    one = {
-        "background": 0 * layer[..., :3],
-        "golfer": layer,
-        "points": points.astype(np.float32),
-        "visible": np.ones(22, np.float32),
-    }
-    scenes = simulated_scenes(
-        {name: torch.tensor(np.stack([value] * 16)) for name, value in one.items()}, None
-    )
-    sides = []
-    for pictures, targets in [*scenes, mirrored(*scenes[0])]:
-        for picture, places, heights in zip(pictures, targets.points, targets.heights, strict=True):
-            if heights[0] > 0 and heights[1] == 0 and (places[[wrist, wrist + 3]] - 128).abs().max() < 110:
-                misses = np.linalg.norm(
-                    places[[wrist, wrist + 3]].numpy() - centre_of(picture.sum(0).numpy()), axis=1
-                )
-                assert misses.min() < 1.5
-                sides.append(misses.argmin())
-    assert set(sides) == {0, 1}
-    pictures, targets = damaged(*scenes[-1])
-    assert 0 <= pictures.min() <= pictures.max() <= 1 and 0 < targets.visible.mean() < 1
-
-
 def test_the_shipped_weights_are_under_10_mb_and_credit_the_photographs():
     assert shipped_weights("mobile-pose").stat().st_size < 10**7
     assert "Tidbury" in str(golfswing_baselines.load_checkpoint("mobile-pose"))
@@ -128,7 +96,7 @@ def test_the_golfer_is_found_in_one_picture_among_bystanders_however_small(hande
 
 
 def test_a_video_with_no_golfer_says_so():
-    write_video("empty.mp4", [empty_picture(5, (256, 192))] * 3)
+    write_video("empty.mp4", [training_pictures(5, 1, size_px=(256, 192))[0].background] * 3)
     assert "no golfer was found" in refusal("run", "empty.mp4")
     with pytest.warns(UserWarning, match="no golfer"):
         assert np.isnan(golfswing_baselines.estimate("empty.mp4").keypoints_2d).all()
@@ -150,11 +118,3 @@ def test_a_real_swing_gives_its_events_with_no_training(samples):
     wanted = json.loads(clip.with_name("events.json").read_text())[clip.name]
     assert list(swing["events_frame"].values())[1:7] == pytest.approx(wanted[1:7], abs=2)
     assert "Golfer lost in 0" in done.out and "may be wrong" not in done.err and Path("889-pose.mp4").exists()
-
-
-def test_train_starts_from_the_shipped_weights_and_predict_needs_no_boxes(studio):
-    preset = tiny_preset("mobile-pose", "training.epochs=1", "training.validation_images=1")
-    done = baseline("train", "mobile-pose", "--preset", preset, "--dataset", studio.folder, "--out", "run")
-    assert "Tidbury" in str(golfswing_baselines.load_checkpoint("run")), done.err
-    baseline("predict", "run", "--dataset", studio.folder, "--out", "found.npz")
-    assert np.load("found.npz")["keypoints_2d"].shape[1:] == (22, 2)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golfswing_builders.simulator import training_swing, true_keypoints
-from golfswing_builders.simulator.training import empty_picture, training_pictures
+from golfswing_builders.simulator.training import training_pictures
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.simulator.anatomy import clearances_m
 
@@ -78,7 +78,7 @@ def test_any_size_and_framing_gives_the_same_picture_twice(number, width, height
         training_pictures(number, count, size_px=(width, height), height_share=(share, share))[0]
         for count in (1, 2)
     )
-    assert first.image.shape == empty_picture(number, (width, height)).shape == (height, width, 3)
+    assert first.image.shape == (height, width, 3)
     assert (first.image == again.image).all() and np.isfinite(first.keypoints_3d).all()
 
 

@@ -41,15 +41,15 @@ class Peaks(NamedTuple):
     visible: Tensor
 
 
-def _from_cells(places: Tensor, stride: int) -> Tensor:
+def _from_cells(places: Tensor, stride: int, side_px: int) -> Tensor:
     """(..., 2, cells): how far each column lies from each x, and each row from each y."""
-    centres = torch.arange(SIDE_PX // stride, device=places.device) * stride + (stride - 1) / 2
+    centres = torch.arange(side_px // stride, device=places.device) * stride + (stride - 1) / 2
     return centres - places[..., None]
 
 
-def _bumps(places: Tensor, stride: int, sigma_px: float) -> Tensor:
+def _bumps(places: Tensor, stride: int, side_px: int) -> Tensor:
     """(..., 2, cells): a Gaussian along each axis, which sums to 1."""
-    return (-0.5 * (_from_cells(places, stride) / sigma_px) ** 2).softmax(-1)
+    return (-0.5 * (_from_cells(places, stride, side_px) / _SIGMA_PX) ** 2).softmax(-1)
 
 
 def _weighed(maps: Tensor, profiles: Tensor) -> Tensor:
@@ -57,14 +57,14 @@ def _weighed(maps: Tensor, profiles: Tensor) -> Tensor:
     return ((maps * profiles[..., 0, None, :]).sum(-1) * profiles[..., 1, :]).sum(-1)
 
 
-def _region_profiles(points: Tensor, regions: Tensor) -> Tensor:
+def _region_profiles(points: Tensor, regions: Tensor, side_px: int) -> Tensor:
     """(..., 2, cells): 1 within each region, and falling off outside it."""
-    outside = (_from_cells(points, STRIDE).abs() - regions[..., None]).clamp(min=0)
+    outside = (_from_cells(points, STRIDE, side_px).abs() - regions[..., None]).clamp(min=0)
     return torch.exp(-0.5 * (outside / _SIGMA_PX) ** 2)
 
 
-def _inside(points: Tensor) -> Tensor:
-    return ((points > -0.5) & (points < SIDE_PX - 0.5)).all(-1)
+def _inside(points: Tensor, side_px: int) -> Tensor:
+    return ((points > -0.5) & (points < side_px - 0.5)).all(-1)
 
 
 def _log_total(maps: Maps) -> Tensor:
@@ -73,22 +73,22 @@ def _log_total(maps: Maps) -> Tensor:
 
 def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     """The weighted terms of the loss, by name."""
-    total = _log_total(maps)
-    inside = _inside(targets.points)
-    exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, _SIGMA_PX))
+    total, side_px = _log_total(maps), STRIDE * maps.points.shape[-1]
+    inside = _inside(targets.points, side_px)
+    exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, side_px))
     chances = (maps.points - total[..., None, None]).exp()
-    within = _weighed(chances, _region_profiles(targets.points, targets.regions))
+    within = _weighed(chances, _region_profiles(targets.points, targets.regions, side_px))
     placed = torch.where(targets.regions[..., 0] > 0, -(within + _WRONG_REGIONS).log(), exact)
     points = torch.where(inside, placed, total - maps.absent) * targets.weights
 
-    seen = _weighed(maps.visible, _bumps(targets.points, COARSE_STRIDE, _SIGMA_PX))
+    seen = _weighed(maps.visible, _bumps(targets.points, COARSE_STRIDE, side_px))
     visible = functional.binary_cross_entropy_with_logits(
         seen, targets.visible.clamp(min=0), reduction="none"
     )
     visible = visible * (inside & (targets.visible >= 0) & (targets.weights > 0))
 
-    golfers = (targets.heights > 0) & ((targets.roots > 0) & (targets.roots < SIDE_PX)).all(-1)
-    along = torch.exp(-0.5 * (_from_cells(targets.roots, COARSE_STRIDE) / COARSE_STRIDE) ** 2)
+    golfers = (targets.heights > 0) & _inside(targets.roots, side_px)
+    along = torch.exp(-0.5 * (_from_cells(targets.roots, COARSE_STRIDE, side_px) / COARSE_STRIDE) ** 2)
     bumps = along[..., 0, None, :] * along[..., 1, :, None] * golfers[..., None, None]
     root = functional.binary_cross_entropy_with_logits(maps.root, bumps.amax(1), reduction="none")
     heights = (targets.heights.clamp(min=1) / SIDE_PX).log()[..., None, None]
@@ -105,7 +105,8 @@ def correct(maps: Maps, targets: Targets) -> Tensor:
     best, side = maps.points.flatten(2).argmax(-1), maps.points.shape[-1]
     found = torch.stack([best % side, best // side], -1) * STRIDE + (STRIDE - 1) / 2
     misses = ((found - targets.points).abs() - targets.regions).clamp(min=0).square().sum(-1).sqrt()
-    return (misses < 0.05 * targets.heights[:, :1])[_inside(targets.points) & (targets.weights > 0)]
+    labelled = _inside(targets.points, STRIDE * side) & (targets.weights > 0)
+    return (misses < 0.05 * targets.heights[:, :1])[labelled]
 
 
 def peaks(maps: Maps, count: int = 1) -> Peaks:

@@ -130,13 +130,15 @@ class _Context(nn.Module):
         self.side = SIDE_PX // stride
 
     def forward(self, x: Tensor) -> Tensor:
-        steps = (torch.arange(self.side, device=x.device) + 0.5) / self.side
+        # Places count from the middle, so that training can use a smaller input at the same scale.
+        side = x.shape[-1]
+        steps = (torch.arange(side, device=x.device) - (side - 1) / 2) / self.side + 0.5
         angles = (
             torch.cartesian_prod(steps, steps)[..., None] * torch.arange(1, 9, device=x.device) * torch.pi
         )
         places = self.place(torch.cat([angles.sin(), angles.cos()], -1).flatten(1))
         tokens: Tensor = self.blocks(x.permute(0, 2, 3, 1).flatten(1, 2) + places)
-        return tokens.reshape(len(x), self.side, self.side, -1).permute(0, 3, 1, 2)
+        return tokens.reshape(len(x), side, side, -1).permute(0, 3, 1, 2)
 
 
 class _Merge(nn.Module):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, NonNegativeFloat
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.crops import move, placing, warp
 from golfswing.torch.common import Sample, as_sample
 from golfswing_baselines.data.pictures import Recolouring, recolour
@@ -21,6 +21,7 @@ POINTS, SIZE_PX = len(GOLFPOSE.keypoints), (SIDE_PX, SIDE_PX)
 _FLIP_ORDER = GOLFPOSE.flip_order()
 #: A golfer's height in a wide view. The search needs none smaller, as it also tries closer views.
 _WIDE_HEIGHTS_PX = (36, 250)
+_MARGIN_PX = 8
 
 
 class MobileAugmentation(Frozen):
@@ -39,6 +40,8 @@ class MobileAugmentation(Frozen):
     #: The share of samples that are simulated golfers. In fine-tuning they teach only the points that the
     #: release has no labels for, so that those are not forgotten.
     simulated: Annotated[float, Field(ge=0, lt=1)] = 0
+    #: The network trains on a square of this side about the golfer. Less background makes it quicker.
+    window_px: Annotated[int, Field(ge=128, le=SIDE_PX, multiple_of=32)] = SIDE_PX
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +108,21 @@ def finished(
     roots, heights = zip(
         (move(view.matrix, golfer.root), view.height_px), other or (np.zeros(2), 0), strict=True
     )
+    left, top = corner = _window_corner(points, changes.window_px, rng)
     return as_sample(
-        picture=crop,
-        points=np.nan_to_num(points, nan=-SIDE_PX),
+        picture=crop[top : top + changes.window_px, left : left + changes.window_px],
+        points=np.nan_to_num(points - corner, nan=-SIDE_PX),
         weights=golfer.weights[order].astype(float),
         regions=golfer.regions[order] * np.linalg.norm(view.matrix[:2, :2], axis=1),
         visible=visible.astype(float),
-        roots=np.nan_to_num(roots, nan=-SIDE_PX),
+        roots=np.nan_to_num(roots - corner, nan=-SIDE_PX),
         heights=np.array(heights, float),
     )
+
+
+def _window_corner(points: Floats, side_px: int, rng: Generator) -> Ints:
+    """Of a random square in the input that holds the points (N, 2), or as much of them as it can."""
+    first = np.fmax.reduce(points, initial=0) + _MARGIN_PX - side_px
+    last = np.fmin.reduce(points, initial=SIDE_PX) - _MARGIN_PX
+    first, last = np.clip([first, last], 0, SIDE_PX - side_px)
+    return np.asarray(np.rint(first + rng.random(2) * (last - first)), np.int64)
