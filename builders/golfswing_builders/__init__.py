@@ -6,12 +6,16 @@ from golfswing.lazy import lazy_names
 
 if TYPE_CHECKING:
     from golfswing_builders.build import build_release
-    from golfswing_builders.importing.importer import import_release
+    from golfswing_builders.importing.golfpose.importer import import_release
     from golfswing_builders.writing.resplit import resplit
 
 __all__ = ["build_release", "import_release", "resplit"]
 
-_HOMES = {"build_release": ".build", "import_release": ".importing.importer", "resplit": ".writing.resplit"}
+_HOMES = {
+    "build_release": ".build",
+    "import_release": ".importing.golfpose.importer",
+    "resplit": ".writing.resplit",
+}
 __getattr__ = lazy_names(__name__, _HOMES)
 
 

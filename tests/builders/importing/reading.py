@@ -1,10 +1,10 @@
 """An import's steps up to the pairing, for tests that need no release written."""
 
-from golfswing_builders.importing.annotations import read_pictures
-from golfswing_builders.importing.facts import paper_facts
 from golfswing_builders.importing.files import open_files
-from golfswing_builders.importing.pairing import pair
-from golfswing_builders.importing.sequences import read_views
+from golfswing_builders.importing.golfpose.annotations import read_pictures
+from golfswing_builders.importing.golfpose.facts import paper_facts
+from golfswing_builders.importing.golfpose.pairing import pair
+from golfswing_builders.importing.golfpose.sequences import read_views
 
 
 def pictures_and_notes(stand_in):

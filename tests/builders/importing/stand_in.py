@@ -20,7 +20,9 @@ import numpy as np
 
 from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints
 
-RIG = tomllib.loads(files("golfswing_builders.importing").joinpath("paper_rig.toml").read_text("utf-8"))
+RIG = tomllib.loads(
+    files("golfswing_builders.importing.golfpose").joinpath("paper_rig.toml").read_text("utf-8")
+)
 #: The folder of each video, with its golfer, swing and first image number.
 VIDEOS = {
     "S1/S1_Swing_01.2120309": ("G1", "Swing10", 490),

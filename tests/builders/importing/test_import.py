@@ -8,7 +8,7 @@ import pytest
 from golfswing import open_release
 from golfswing_builders import import_release
 from golfswing_builders.importing import files
-from golfswing_builders.importing.rows import phases_and_swings
+from golfswing_builders.importing.golfpose.rows import phases_and_swings
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.stand_in import write_stand_in

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golfswing_builders import import_release
-from golfswing_builders.importing.annotations import Picture
-from golfswing_builders.importing.pairing import pair
-from golfswing_builders.importing.paper import paper_cameras
-from golfswing_builders.importing.sequences import FilmedSwing
+from golfswing_builders.importing.golfpose.annotations import Picture
+from golfswing_builders.importing.golfpose.pairing import pair
+from golfswing_builders.importing.golfpose.paper import paper_cameras
+from golfswing_builders.importing.golfpose.sequences import FilmedSwing
 from golfswing_builders.writing.resplit import resplit
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.reading import pairs

@@ -4,7 +4,7 @@ import pytest
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders import import_release
-from golfswing_builders.importing.paper import paper_cameras
+from golfswing_builders.importing.golfpose.paper import paper_cameras
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.stand_in import to_pixels
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from golfswing.labels import MAX_FRAMES
 from golfswing.store.protocols import UNIDENTIFIED
-from golfswing_builders.importing.annotations import Picture
-from golfswing_builders.importing.facts import DatasetFacts
 from golfswing_builders.importing.files import Files
-from golfswing_builders.importing.pairing import Pairing, video_and_number
-from golfswing_builders.importing.sequences import FilmedSwing
+from golfswing_builders.importing.golfpose.annotations import Picture
+from golfswing_builders.importing.golfpose.facts import DatasetFacts
+from golfswing_builders.importing.golfpose.pairing import Pairing, video_and_number
+from golfswing_builders.importing.golfpose.sequences import FilmedSwing
 from golfswing_schemas.errors import Problems, some
 
 

@@ -18,8 +18,8 @@ from golfswing.exporting.golfpose_layout import (
 )
 from golfswing.labels import clip_slices, from_table
 from golfswing.store.format_1 import with_check_column
-from golfswing_builders.importing.annotations import read_jpeg
 from golfswing_builders.importing.files import Files
+from golfswing_builders.importing.golfpose.annotations import read_jpeg
 from golfswing_builders.jobs.threads import each
 from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_schemas.tables import table_schema

@@ -10,15 +10,20 @@ from typing import Any
 from golfswing.cli.console import tell
 from golfswing.exporting.golfpose_layout import FILE_WORDS, NPZ_2D, NPZ_3D, SIDE_FILE, coco_file
 from golfswing.store.release import Release
-from golfswing_builders.importing.annotations import Picture, read_pictures
-from golfswing_builders.importing.facts import DatasetFacts, exported_facts, paper_facts, read_side_file
 from golfswing_builders.importing.files import Files, open_files
-from golfswing_builders.importing.pairing import Pairing, pair, video_and_number
-from golfswing_builders.importing.paper import SPLITS
-from golfswing_builders.importing.restore import restore
-from golfswing_builders.importing.rows import leftover_clip, phases_and_swings, swing_clip
-from golfswing_builders.importing.sequences import FilmedSwing, check_rig, read_views
-from golfswing_builders.importing.unpaired import Leftover, check_golfers, leftovers
+from golfswing_builders.importing.golfpose.annotations import Picture, read_pictures
+from golfswing_builders.importing.golfpose.facts import (
+    DatasetFacts,
+    exported_facts,
+    paper_facts,
+    read_side_file,
+)
+from golfswing_builders.importing.golfpose.pairing import Pairing, pair, video_and_number
+from golfswing_builders.importing.golfpose.paper import SPLITS
+from golfswing_builders.importing.golfpose.restore import restore
+from golfswing_builders.importing.golfpose.rows import leftover_clip, phases_and_swings, swing_clip
+from golfswing_builders.importing.golfpose.sequences import FilmedSwing, check_rig, read_views
+from golfswing_builders.importing.golfpose.unpaired import Leftover, check_golfers, leftovers
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.base import validate

@@ -8,8 +8,8 @@ import numpy as np
 
 from golfswing import home
 from golfswing.exporting.golfpose_layout import SIDE_FILE, SideFile
-from golfswing_builders.importing import paper
 from golfswing_builders.importing.files import Files
+from golfswing_builders.importing.golfpose import paper
 from golfswing_schemas.base import Axis, validate
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError

@@ -13,10 +13,10 @@ from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels, frame_ids
 from golfswing.swing import find_swings, phases
-from golfswing_builders.importing.annotations import Picture, read_jpeg
 from golfswing_builders.importing.files import Files
-from golfswing_builders.importing.sequences import FilmedSwing
-from golfswing_builders.importing.unpaired import Leftover
+from golfswing_builders.importing.golfpose.annotations import Picture, read_jpeg
+from golfswing_builders.importing.golfpose.sequences import FilmedSwing
+from golfswing_builders.importing.golfpose.unpaired import Leftover
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance

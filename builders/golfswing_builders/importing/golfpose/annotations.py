@@ -11,9 +11,9 @@ from PIL import Image
 
 from golfswing.arrays import Bytes, Floats
 from golfswing.exporting.golfpose_layout import FILE_WORDS, IMAGES, coco_file
-from golfswing_builders.importing.coco_file import Annotation, CocoFile, read_coco_file
-from golfswing_builders.importing.facts import DatasetFacts
 from golfswing_builders.importing.files import Files
+from golfswing_builders.importing.golfpose.coco_file import Annotation, CocoFile, read_coco_file
+from golfswing_builders.importing.golfpose.facts import DatasetFacts
 from golfswing_builders.jobs.threads import each
 from golfswing_schemas import limits
 from golfswing_schemas.errors import Problems, some

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from golfswing.arrays import Floats
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D, RELEASE_KEY, SIDE_FILE
 from golfswing.geometry.projection import in_image, project
-from golfswing_builders.importing.facts import DatasetFacts
 from golfswing_builders.importing.files import Files
+from golfswing_builders.importing.golfpose.facts import DatasetFacts
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz
 from golfswing_schemas import limits
 from golfswing_schemas.base import Label

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from golfswing.arrays import Ints
-from golfswing_builders.importing.annotations import Picture
-from golfswing_builders.importing.sequences import FilmedSwing
+from golfswing_builders.importing.golfpose.annotations import Picture
+from golfswing_builders.importing.golfpose.sequences import FilmedSwing
 
 #: No coordinate of a pair differs by more. This admits labels that were cut to whole pixels.
 MAX_TOLERANCE_PX = 1.5

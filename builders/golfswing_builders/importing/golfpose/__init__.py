@@ -1,0 +1,1 @@
+"""The GolfPose authors' layout: their own files, or our export in that layout."""
