@@ -1,6 +1,11 @@
+import select
+import socket
+from urllib.request import urlopen
+
 import numpy as np
 import pytest
 from huggingface_hub import DatasetCard, constants
+from huggingface_hub.utils import httpx
 
 import golfswing.store.hub
 from golfswing import GolfSwingError, load_dataset, open_release
@@ -143,3 +148,13 @@ def test_a_gated_repository_says_to_request_access(hub, shareable):
     with pytest.raises(GolfSwingError, match=r"gated\. Request access at .*/datasets/lab/swings") as refusal:
         open_release("lab/swings")
     assert "login" not in str(refusal.value)
+
+
+def test_the_fixture_lets_no_client_reach_another_server(hub):
+    with socket.create_server(("127.0.0.1", 0)) as other, socket.socket() as plain:
+        address = other.getsockname()
+        url = "http://{}:{}".format(*address)
+        for reach in (lambda: httpx.get(url), lambda: urlopen(url), lambda: plain.connect(address)):
+            with pytest.raises(pytest.fail.Exception, match="not the stand-in"):
+                reach()
+        assert not select.select([other], [], [], 0)[0]

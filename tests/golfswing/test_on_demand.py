@@ -70,7 +70,7 @@ def test_a_drawn_shard_that_is_damaged_later_is_refused_until_it_is_drawn_again(
     assert open_release(folder).image(number) == whole.image(number)
 
 
-def test_a_new_split_stores_the_pictures_only_if_asked(whole, folder, drawn):
+def test_a_new_split_stores_the_pictures_only_if_asked(whole, folder, drawn, hub):
     split = ("golfswing-build", "split", folder, "validation=S2", "--version")
     assert command(*split, "1.1.0").status == 0 and not drawn
     assert command(*split, "1.2.0", "--store-pictures").status == 0 and len(drawn) == 1

@@ -50,7 +50,7 @@ def test_unmasked_faces_go_public_only_with_the_flag(hub, tmp_path):
     ("check", "format_version", "trusted"),
     [("confirmed", 3, True), ("unchecked", 3, False), ("confirmed", 2, False)],
 )
-def test_only_confirmed_masks_are_promised_also_after_a_new_split(tmp_path, check, format_version, trusted):
+def test_only_confirmed_masks_are_promised_also_in_a_new_split(hub, tmp_path, check, format_version, trusted):
     release = recorded(tmp_path / "r", check, faces="blur", format_version=format_version)
     child = resplit(release, {"test": ["S1"]}, "1.1.0")
     for one in (release, child):

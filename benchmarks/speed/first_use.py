@@ -1,0 +1,39 @@
+"""The first `load_dataset("golfswing")` and a new split of it, in an empty data home and cache.
+
+Run: python benchmarks/speed/first_use.py (needs Linux or macOS). Each step is a process, with its imports.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+_LOAD = "import golfswing; data = golfswing.load_dataset('golfswing')"
+STEPS = {
+    "First load, and one picture": f"{_LOAD}; data['train'][0]['image']",
+    "A later load, and that picture": f"{_LOAD}; data['train'][0]['image']",
+    "A new split": "import golfswing, golfswing_builders as builders\n"
+    "builders.resplit(golfswing.open_release(), {'validation': ['golfer001']}, '1.0.0', 'mine')",
+}
+
+
+def cpu_s():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def disk_mb(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) / 1e6
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        places = {"GOLFSWING_HOME": f"{scratch}/home", "HF_DATASETS_CACHE": f"{scratch}/datasets"}
+        for name, code in STEPS.items():
+            wall, cpu, disk = time.perf_counter(), cpu_s(), disk_mb(scratch)
+            subprocess.run([sys.executable, "-c", code], env=os.environ | places, check=True)
+            wall, cpu, disk = time.perf_counter() - wall, cpu_s() - cpu, disk_mb(scratch) - disk
+            print(f"{name}: {wall:.1f} s, {cpu:.1f} s of CPU, {disk:.0f} MB more on disk")
