@@ -1,0 +1,120 @@
+"""Fitting a track to a skeleton whose links keep their lengths."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from golfswing.arrays import Floats
+
+Links = Sequence[tuple[int, int]]
+
+_ITERATIONS, _SETTLED_M = 8, 5e-4
+#: A point that has to move by this many standard deviations counts half.
+_OUTLIER = 3.0
+#: A long track is fitted in pieces, each with some frames of its neighbours.
+_PIECE, _OVERLAP = 512, 48
+
+
+def link_vectors(points: Floats, links: Links) -> Floats:
+    """(..., L, 3): from the first end of each link to the second, for points (..., K, 3)."""
+    starts, ends = np.reshape(links, (-1, 2)).astype(int).T
+    return np.asarray(points[..., ends, :] - points[..., starts, :])
+
+
+def steady_lengths(
+    points: Floats,
+    information: Floats,
+    links: Links,
+    lengths_m: Floats,
+    give_m: Floats,
+    drift_m: Floats | None = None,
+    *,
+    pairs: Links = (),
+    step_m: Floats | None = None,
+) -> Floats:
+    """Move points (T, K, 3) as little as their errors allow, so that each link has its length.
+
+    A point that would have to move far is taken for an outlier, and follows the others. The motion itself is
+    not smoothed. Each `_m` but the lengths is a standard deviation, and infinity switches it off.
+
+    Args:
+        points: In metres, with no NaN.
+        information: (T, K + P, 3, 3), the inverse covariance of each point's error, and then of the error
+            in the vector of each of the P `pairs`. Zero means that nothing is known.
+        links: L pairs of points.
+        lengths_m: (L,).
+        give_m: (L,) or (T, L): how much each link's length may vary.
+        drift_m: (K,): how much a point's correction may change from one frame to the next.
+        pairs: Points that err together, as a wrist does with a wrong elbow.
+        step_m: (T - 1, K): how far a point itself may move to the next frame, as for a planted foot.
+    """
+    count, size = points.shape[:2]
+    pull = np.broadcast_to(np.asarray(give_m, float) ** -2, (count, len(links)))
+    drag = np.broadcast_to(0.0 if drift_m is None else drift_m**-2.0, (count - 1, size))
+    hold = np.broadcast_to(0.0 if step_m is None else step_m**-2.0, (count - 1, size))
+    # Times a pose, these rows give its points, its pairs' vectors and its links' vectors.
+    rows = np.vstack([np.eye(size), link_vectors(np.eye(size), [*pairs, *links])])
+    fitted = np.empty_like(points)
+    for start in range(0, count, _PIECE):
+        first, stop = max(start - _OVERLAP, 0), min(start + _PIECE + _OVERLAP, count)
+        frames, steps = slice(first, stop), slice(first, stop - 1)
+        piece = _fit(
+            points[frames], information[frames], rows, lengths_m, pull[frames], drag[steps], hold[steps]
+        )
+        fitted[start : start + _PIECE] = piece[start - first :][:_PIECE]
+    return fitted
+
+
+def _fit(
+    given: Floats,
+    information: Floats,
+    rows: Floats,
+    lengths: Floats,
+    pull: Floats,
+    drag: Floats,
+    hold: Floats,
+) -> Floats:
+    """Newton's method. `pull`, `drag` and `hold` are the weights of the lengths, drifts and steps."""
+    points, size, measured = given.copy(), given.shape[1], information.shape[1]
+    for _ in range(_ITERATIONS):
+        moves = rows[:measured] @ (points - given)
+        forces = np.einsum("tmij,tmj->tmi", information, moves)
+        trust = np.ones((len(points), measured))
+        trust[:, :size] /= 1 + (forces * moves)[:, :size].sum(axis=-1) / _OUTLIER**2
+
+        vectors = rows[measured:] @ points
+        now = np.maximum(np.linalg.norm(vectors, axis=-1), 1e-9)
+        along, tension = vectors / now[..., None], pull * (now - lengths)
+        # A stretched link also resists turning. Without that term it would overshoot.
+        across = (np.maximum(tension, 0) / now)[..., None, None]
+        stiffness = (pull[..., None, None] - across) * along[..., None] * along[
+            ..., None, :
+        ] + across * np.eye(3)
+
+        gradient = rows.T @ np.concatenate([trust[..., None] * forces, tension[..., None] * along], axis=1)
+        onward = drag[..., None] * np.diff(points - given, axis=0) + hold[..., None] * np.diff(points, axis=0)
+        gradient[:-1] -= onward
+        gradient[1:] += onward
+        weights = np.concatenate([trust[..., None, None] * information, stiffness], axis=1)
+        points -= (step := _solve(rows, weights, drag + hold, gradient))
+        if np.abs(step).max() < _SETTLED_M:
+            break
+    return points
+
+
+def _solve(rows: Floats, weights: Floats, coupling: Floats, gradient: Floats) -> Floats:
+    """Newton's step (T, K, 3). `weights` (T, M, 3, 3) act on `rows` (M, K), and `coupling` along time."""
+    count, size = gradient.shape[:2]
+    products = (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)
+    blocks = (np.moveaxis(weights, 1, -1).reshape(-1, len(rows)) @ products).reshape(count, 3, 3, size, size)
+    # A frame's unknowns are each point's x, y and z in turn, so the next frame's lie 3 K further on.
+    row, column = np.tril_indices(3 * size)
+    bands = np.zeros((count, 3 * size, 3 * size + 1))
+    bands[:, column, row - column] = blocks[:, row % 3, column % 3, row // 3, column // 3]
+    coupling = coupling.repeat(3, axis=1)
+    # The 1 keeps a point that nothing is known of from moving without need.
+    bands[..., 0] += 1 + np.pad(coupling, ((0, 1), (0, 0))) + np.pad(coupling, ((1, 0), (0, 0)))
+    bands[:-1, :, -1] = -coupling
+    step = solveh_banded(bands.reshape(-1, 3 * size + 1).T, gradient.ravel(), overwrite_ab=True, lower=True)
+    return np.asarray(step).reshape(gradient.shape)
