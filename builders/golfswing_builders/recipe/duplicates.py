@@ -50,7 +50,7 @@ def video_signature(
 def refuse_copies(signatures: Sequence[Signature], kind: str, problems: Problems) -> None:
     """Add a problem for each two recordings in different splits that are one. `kind` says what they are."""
     for first, second in sorted(
-        {tuple(sorted(pair)) for pair in (*_same_file(signatures), *_copies(signatures))}
+        {tuple(sorted(pair)) for pair in (*_same_file(signatures), *find_copies(signatures))}
     ):
         problems.add(
             f"{first} and {second} are the same {kind}, in different splits. Correct a path, keep them in "
@@ -68,7 +68,8 @@ def _same_file(signatures: Sequence[Signature]) -> Iterator[tuple[str, str]]:
             yield first.name, second.name
 
 
-def _copies(signatures: Sequence[Signature]) -> Iterator[tuple[str, str]]:
+def find_copies(signatures: Sequence[Signature]) -> Iterator[tuple[str, str]]:
+    """The names of each two recordings in different splits that share some of their content."""
     signatures = [signature for signature in signatures if len(signature.values)]
     splits = {signature.split for signature in signatures}
     for split in splits if len(splits) > 1 else ():
