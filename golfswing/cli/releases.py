@@ -10,7 +10,8 @@ _CAMERAS_SHOWN = 40
 
 
 def list_releases() -> None:
-    """List the releases in the data home."""
+    """List the releases in the data home, and the public sets that can be imported."""
+    from golfswing.known_sets import KNOWN_SETS
     from golfswing.store.names import misuses_name
     from golfswing.store.release import read_manifest
 
@@ -32,7 +33,10 @@ def list_releases() -> None:
         if version not in installed.get(name, ()):
             rows.append([name, version, "simulated", "", "built on first use"])
     print_table(["name", "version", "origin", "frames", "labels"], rows)
-    print(f"Data home: {home.data_home()}\n'{home.ALIAS}' stands for {home.alias_target()}.")
+    if absent := {name: known for name, known in KNOWN_SETS.items() if name not in installed}:
+        print("\nNot imported yet. `golfswing info NAME` gives the terms, and what to run.")
+        print_table(["name", "has", "from"], [[n, k.contents, k.credit.url] for n, k in absent.items()])
+    print(f"\nData home: {home.data_home()}\n'{home.ALIAS}' stands for {home.alias_target()}.")
 
 
 def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:

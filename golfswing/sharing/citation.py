@@ -3,19 +3,12 @@
 import re
 
 from golfswing import home
+from golfswing.known_sets import KNOWN_SETS
 from golfswing.store.lineage import ancestors
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import GOLFPOSE
 
-GOLFPOSE_CITATION = """\
-@inproceedings{lee2025golfpose,
-  author = {Lee, Ming-Han and Zhang, Yu-Chen and Wu, Kun-Ru and Tseng, Yu-Chee},
-  title = {GolfPose: From Regular Posture to Golf Swing Posture},
-  booktitle = {International Conference on Pattern Recognition},
-  publisher = {Springer},
-  pages = {387--402},
-  year = {2025}
-}"""
+GOLFPOSE_CITATION = KNOWN_SETS[home.PAPER].citation
 _MAINTAINERS = "The golfswing maintainers"
 _LATEX = {character: "\\" + character for character in "&%$#_"} | {
     "\\": r"\textbackslash{}",

@@ -3,6 +3,7 @@
 import re
 
 from golfswing import home
+from golfswing.known_sets import KNOWN_SETS
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Manifest, Source
 
@@ -10,12 +11,10 @@ from golfswing_schemas.manifest import Manifest, Source
 REPOSITORY_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 #: The input from which a built-in release is made.
 FROZEN_LABELS = "frozen labels"
-#: Data that users import themselves, with the importer that may give it its name.
-_IMPORTERS = {home.PAPER: "golfpose"}
 
 
 def is_reserved(name: str) -> bool:
-    return name.casefold() in (home.ALIAS, *home.BUILT_IN, *_IMPORTERS)
+    return name.casefold() in (home.ALIAS, *home.BUILT_IN, *KNOWN_SETS)
 
 
 def require_own_name(name: str, source: Source) -> None:
@@ -39,7 +38,7 @@ def _may_have(name: str, source: Source) -> bool:
         return False
     if name in home.BUILT_IN:
         return FROZEN_LABELS in source.inputs
-    return name in _IMPORTERS and source.recipe.get("import") == _IMPORTERS[name]
+    return name in KNOWN_SETS and source.recipe.get("import") == KNOWN_SETS[name].importer
 
 
 def _is_derived(source: Source) -> bool:

@@ -10,15 +10,10 @@ from filelock import FileLock
 
 from golfswing import home
 from golfswing.cli.console import tell, tell_once
+from golfswing.known_sets import KNOWN_SETS
 from golfswing.store.names import REPOSITORY_NAME, is_reserved, misuses_name
 from golfswing.store.release import Release, read_manifest
 from golfswing_schemas.errors import GolfSwingError, suggest
-
-_PAPER_HELP = (
-    f"{home.PAPER} is the GolfPose authors' data, which may not be passed on. Ask them for it "
-    "(https://github.com/MingHanLee/GolfPose), then run `golfswing-build import-golfpose FOLDER`. "
-    f"{home.SIMULATED} is open, simulated, and works at once."
-)
 
 
 def open_release(
@@ -66,8 +61,11 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
             raise GolfSwingError(f"{name} has no version {version}. It has {', '.join(versions)}.")
         return open_folder(home.release_folder(name, version or versions[-1]), version or versions[-1])
 
-    if name == home.PAPER:
-        raise GolfSwingError(_PAPER_HELP)
+    if name in KNOWN_SETS:
+        here = f"\nTo open the folder of that name here, write ./{name}." * home.is_release(folder)
+        raise GolfSwingError(
+            f"{name} is not imported yet, and we do not ship it. {KNOWN_SETS[name].instructions()}{here}"
+        )
     # A mistyped path under a folder that exists is not sent to the Hub.
     if REPOSITORY_NAME.fullmatch(name) and not folder.parent.exists():
         from golfswing.store.hub import open_from_hub
@@ -75,7 +73,7 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
         return open_from_hub(name, version)
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*", name):
         return open_folder(folder, version)
-    known = [home.ALIAS, *home.BUILT_IN, *home.installed()]
+    known = [home.ALIAS, *home.BUILT_IN, *(KNOWN_SETS | home.installed())]
     raise GolfSwingError(f"There is no release '{name}' in {home.data_home()}. {suggest(name, known)}")
 
 

@@ -9,15 +9,15 @@ from golfswing import GolfSwingError, home, load_dataset, open_release
 from golfswing.store.lineage import ancestors, are_related
 from golfswing.store.release import write_manifest
 from golfswing_builders import resplit
-from golfswing_schemas.manifest import Source
+from golfswing_schemas.manifest import About, Source
 from tests.commands import command
 from tests.golfswing.built_in import stored_as
-from tests.releases import make_clip, make_release, wandering_points
+from tests.releases import make_clip, make_footage, make_release, wandering_points
 
 
 def test_no_new_split_gets_a_built_in_name():
     stored_as("golfswing-sim", "2.0.0", built_in=True)
-    for name in ([], ["--name", "GolfSwing-Sim"], ["--name", "golfswing-paper"], ["--name", "golfswing"]):
+    for name in ([], ["--name", "GolfSwing-Sim"], ["--name", "golfdb"], ["--name", "golfswing"]):
         done = command("golfswing-build", "split", "golfswing", "validation=S2", "--version", "2.1.0", *name)
         assert done.status == 1 and "--name" in done.err
     assert home.installed() == {"golfswing-sim": ["2.0.0"]}
@@ -112,3 +112,13 @@ def test_a_home_that_cannot_be_written_names_the_remedy(data_home, monkeypatch, 
     assert (
         "Set GOLFSWING_HOME" in command("golfswing-build", "split", folder, "a=S1", "--version", "2.0.0").err
     )
+
+
+@pytest.mark.parametrize(("name", "site"), [("golfdb", "wmcnally"), ("penn-action", "dreamdragon")])
+def test_a_known_set_says_how_to_get_it_until_it_is_imported(name, site):
+    with pytest.raises(GolfSwingError, match=f"(?s){site}.*Terms: .*import FOLDER --as {name}"):
+        load_dataset(name)
+    assert site in command("golfswing", "list").out
+    source = Source(recipe={"import": name}, inputs={})
+    make_footage(None, about=About(name=name, version="1.0.0"), source=source)
+    assert len(load_dataset(name, split="test")) == 4 and site not in command("golfswing", "list").out

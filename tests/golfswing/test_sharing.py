@@ -172,8 +172,6 @@ def test_a_sets_own_folds(tmp_path):
 
 def croissant_records(folder):
     mlcroissant = pytest.importorskip("mlcroissant")
-    if not (folder / "croissant.json").exists():
-        (folder / "croissant.json").write_text(command("golfswing", "cite", folder, "--croissant").out)
     dataset = mlcroissant.Dataset(folder / "croissant.json")
     assert not dataset.metadata.issues.errors
     return {records.uuid: list(dataset.records(records.uuid)) for records in dataset.metadata.record_sets}

@@ -1,5 +1,6 @@
 """Writing a release, whole or not at all."""
 
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from rich.filesize import decimal
 from golfswing import home
 from golfswing.cli.console import tell
 from golfswing.files.textfiles import write_text
+from golfswing.sharing.croissant import CROISSANT_FILE, croissant
 from golfswing.store import cache, layout
 from golfswing.store.names import require_own_name
 from golfswing.store.release import Release, write_manifest
@@ -89,6 +91,7 @@ class ReleaseWriter:
         """Add the card, the report and the manifest, and put the release in its place."""
         return_memory()  # The labels may be gone by now, and the report reads them again.
         staged = Release(self.work.staged, manifest)
+        write_text(staged.folder / CROISSANT_FILE, json.dumps(croissant(staged), indent=1) + "\n")
         write_text(staged.folder / layout.CARD, render_card(staged))
         write_text(staged.folder / layout.REPORT, render_report(staged))
         write_manifest(staged.folder, _with_files(staged.folder, manifest))
