@@ -27,7 +27,9 @@ from golfswing_schemas.skeleton import GOLFPOSE
 
 # Every seed here starts with this word, and every seed of a studio with another. So the two share no golfer.
 _TRAINING = 0x7EA1
-_GOLFER, _SWING, _PICTURES, _BYSTANDER = range(1, 5)
+_GOLFER, _SWING, _PICTURES, _BYSTANDER, _TURN = range(1, 6)
+# Chests then turn by 60° to 120° at the top. With one turn for all, a model would learn it by heart.
+_MORE_TURN_DEG = (-15, 5, 42)
 _OUTDOOR_SHARE, _IDLE_SHARE, _RELAXED_SHARE = 0.78, 0.07, 0.06
 # Phases, and the share of pictures that come before each. Address and the finish are held, so they get many.
 _PHASES = (0, 0, 0.75, 1.3, 2, 2.5, 3, 3), (0, 0.09, 0.28, 0.43, 0.61, 0.79, 0.93, 1)
@@ -71,8 +73,9 @@ class TrainingPicture:
 def training_swing(number: int) -> Swing:
     """Return a swing by training golfer `number`, from 0 up. Bodies, techniques and speeds vary widely."""
     golfer = draw_golfer((_TRAINING, _GOLFER, number), varied=True)
+    more_turn_deg = np.random.default_rng((_TRAINING, _TURN, number)).triangular(*_MORE_TURN_DEG)
     # People film their drives most.
-    return draw_swing(golfer, (_TRAINING, _SWING, number), CLUBS[0] if number % 3 == 0 else None)
+    return draw_swing(golfer, (_TRAINING, _SWING, number), None if number % 3 else CLUBS[0], more_turn_deg)
 
 
 def training_pictures(
@@ -152,9 +155,7 @@ def _draw_moment(rng: np.random.Generator, swing: Swing, shutter: Shutter) -> tu
     chance = rng.random()
     if chance > _IDLE_SHARE + _RELAXED_SHARE:
         phase = float(np.interp(rng.random(), _PHASES[1], _PHASES[0]))
-        time_s = float(
-            np.interp(phase, range(4), [swing.takeaway_s, swing.top_s, swing.impact_s, swing.finish_s])
-        )
+        time_s = float(np.interp(phase, range(4), swing.phase_times_s))
         return swing.pose(time_s + shutter.moments_s), phase, time_s
     if chance > _IDLE_SHARE:
         pose, time_s = draw_relaxed_finish(rng, swing), swing.finish_s

@@ -39,6 +39,11 @@ def test_speeds_run_from_a_pitch_to_a_tour_players_drive():
     assert min(speeds) < 27 and 51 < max(speeds) < 62
 
 
+def test_chests_turn_from_60_to_120_degrees():
+    turns = [-swing.channels([swing.top_s])["chest_turn"][0] for swing in map(training_swing, range(60))]
+    assert np.percentile(turns, [5, 50, 95]) == pytest.approx([62, 90, 115], abs=8)
+
+
 def test_visible_keypoints_lie_on_the_figure(pictures):
     off = []
     for picture in pictures:

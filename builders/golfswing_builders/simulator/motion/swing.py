@@ -27,6 +27,8 @@ _REST_S = 0.1
 _SLOWEST_DOWNSWING_S = 0.38
 # The phase at which the hands are down at the hips.
 _RELEASE = 1.73
+# A larger turn takes these along a little, so that they hint at it and do not give it away.
+_FOLLOW_THE_CHEST = {"chest_turn": 1, "hip_turn": 0.4, "arm": 0.3, "shaft": 0.3, "head_turn": 0.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,11 @@ class Swing:
         return at, target * 1.35 * np.linalg.norm(at - before) / 0.001
 
     @property
+    def phase_times_s(self) -> tuple[float, float, float, float]:
+        """When the phase is 0, 1, 2 and 3: the takeaway, the top, impact and the finish."""
+        return self.takeaway_s, self.top_s, self.impact_s, self.finish_s
+
+    @property
     def club(self) -> Club:
         return replace(self.setup.club, face=1.0 if self.golfer.handedness == "right" else -1.0)
 
@@ -76,8 +83,11 @@ class Swing:
         return pose.moved(self.heading_deg, self.position_m)
 
 
-def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
-    """Return the golfer's swing of a seed, with one of `CLUBS` unless a `club` is given."""
+def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None, more_turn_deg: float = 0) -> Swing:
+    """Return the golfer's swing of a seed, with one of `CLUBS` unless a `club` is given.
+
+    At the top of a full backswing, the chest turns `more_turn_deg` further than is the golfer's habit.
+    """
     rng, habit = np.random.default_rng(seed), np.random.default_rng(golfer.habit_seed)
     technique = draw_technique(habit, rng) if golfer.varied else Technique()
 
@@ -98,6 +108,9 @@ def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None) -> Swing:
         lead_heel_deg=technique.lead_heel_deg,
     )
     keys = _varied_keys(golfer, setup, vary(4, len(_table()[0])))
+    turning_back = _named(_table()[2])["chest_turn"].clip(max=0) / 90
+    for name, share in _FOLLOW_THE_CHEST.items():
+        _named(keys)[name] += share * more_turn_deg * turning_back
     technique.apply(_named(keys), _table()[1])
     bend_deg = club.bend_deg + 5 * bend + technique.bend_deg
     _named(keys)["bend"][:] += bend_deg * np.interp(_table()[1], (2, 3), (1, 0.9))
