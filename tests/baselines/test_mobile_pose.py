@@ -12,8 +12,9 @@ from torchvision.models import mobilenet_v3_large
 
 import golfswing_baselines
 from golfswing.geometry.projection import project
+from golfswing_baselines.models.mobile_pose.decoding import peaks
 from golfswing_baselines.models.mobile_pose.framing import cut, to_picture
-from golfswing_baselines.models.mobile_pose.maps import Targets, losses, peaks
+from golfswing_baselines.models.mobile_pose.maps import Targets, losses
 from golfswing_baselines.models.mobile_pose.network import Maps, MobileNet, fold_norms
 from golfswing_baselines.models.registry import shipped_weights
 from golfswing_builders.simulator import (
@@ -23,11 +24,10 @@ from golfswing_builders.simulator import (
     studio_cameras,
     true_keypoints,
 )
-from golfswing_builders.simulator.training import training_pictures
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.tiny import baseline, refusal
-from tests.builders.videos import write_video
+from tests.builders.videos import numbered, write_video
 
 HOSEL = GOLFPOSE.index("hosel")
 
@@ -96,7 +96,7 @@ def test_the_golfer_is_found_in_one_picture_among_bystanders_however_small(hande
 
 
 def test_a_video_with_no_golfer_says_so():
-    write_video("empty.mp4", [training_pictures(5, 1, size_px=(256, 192))[0].background] * 3)
+    write_video("empty.mp4", [numbered(n, (256, 192)) for n in range(3)])
     assert "no golfer was found" in refusal("run", "empty.mp4")
     with pytest.warns(UserWarning, match="no golfer"):
         assert np.isnan(golfswing_baselines.estimate("empty.mp4").keypoints_2d).all()

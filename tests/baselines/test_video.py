@@ -10,7 +10,7 @@ import pytest
 
 from golfswing.labels import from_table
 from golfswing_baselines.models.base import Boxes, Poses
-from golfswing_baselines.video import pipeline
+from golfswing_baselines.video import models
 from golfswing_baselines.video.people import Person, find_people, with_club
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
 from golfswing_builders.mocap.read import read_mocap
@@ -104,11 +104,11 @@ def run():
 def scripted(run, monkeypatch):
     """The golfer is lost in frame 2, and the club in frame 5."""
 
-    def people(picture, *_):
+    def people(picture, **_):
         number = number_of(picture)
         return [person(100 + number, club=number != 5)] * (number != 2)
 
-    monkeypatch.setattr(pipeline, "find_people", people)
+    monkeypatch.setattr(models, "find_people", people)
     return [*run, "--detector", checkpoint("yolox")]
 
 

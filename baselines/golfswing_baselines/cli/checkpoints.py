@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from golfswing.cli.console import print_table, tell
-from golfswing_baselines.cli.options import Dataset, Device, PartName, require_extra
+from golfswing_baselines.cli.options import Dataset, Device, PartName
+from golfswing_baselines.inference.extras import require_extra
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import GOLFPOSE
 

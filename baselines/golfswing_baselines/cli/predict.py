@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 import typer
 
 from golfswing.cli.console import tell
-from golfswing_baselines.cli.options import CHECKPOINT, Dataset, Device, require_extra
+from golfswing_baselines.cli.options import CHECKPOINT, Dataset, Device
+from golfswing_baselines.inference.extras import require_extra
 from golfswing_schemas.errors import GolfSwingError, some
 
 

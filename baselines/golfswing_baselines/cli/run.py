@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from golfswing.cli.console import print_table, tell
-from golfswing_baselines.cli.options import CHECKPOINT, Device, require_extra
+from golfswing_baselines.cli.options import CHECKPOINT, Device
 from golfswing_schemas.errors import GolfSwingError
 
 if TYPE_CHECKING:
@@ -35,14 +35,13 @@ def run(
     detector: Annotated[
         str | None, typer.Option(help="For a top-down 2D model, such as hrnet. Default: yolox.")
     ] = None,
-    lifter: Annotated[str, typer.Option(help=f"Like the other models, {CHECKPOINT}.")] = "ray-lifter",
+    lifter: Annotated[str | None, typer.Option(help=f"Like the other models, {CHECKPOINT}.")] = None,
     track: Annotated[
         Literal["iou", "oks"], typer.Option(case_sensitive=False, help="What links people across frames.")
     ] = "iou",
     device: Device = "auto",
 ) -> None:
     """Go from a video of a golfer to 2D and 3D poses and swing events. It needs no training."""
-    require_extra()
     from golfswing.files.atomic import new_file
     from golfswing_baselines.video.pipeline import NO_CLUB, choose_models, estimate_with
     from golfswing_baselines.video.render import save_overlay

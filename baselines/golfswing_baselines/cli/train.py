@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from golfswing_baselines.cli.options import Dataset, Device, PartName, require_extra
+from golfswing_baselines.cli.options import Dataset, Device, PartName
+from golfswing_baselines.inference.extras import require_extra
 
 
 def train(

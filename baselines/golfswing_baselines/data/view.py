@@ -1,17 +1,18 @@
 """What a lifter is told of the camera that saw a clip."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.transform import camera_from_world
-from golfswing.labels import Labels
-from golfswing.store.release import Release
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
-from golfswing_schemas.recipe import axis_vector
+
+if TYPE_CHECKING:
+    from golfswing.labels import Labels
+    from golfswing.store.release import Release
 
 #: How much of a release's calibration is used: the lens and gravity, the lens alone, or nothing. `floor` is
 #: `full` with the user's word that the golfer stands at the height of the world's origin.
@@ -46,8 +47,10 @@ def calibrated_view(camera: Camera, world_up: Floats, fps: float | None, use: Ca
     return View(camera.size_px, fps, camera.lens, pose.rotation @ world_up, height_m)
 
 
-def clip_camera(release: Release, labels: Labels, row: int) -> tuple[Camera, Floats]:
+def clip_camera(release: "Release", labels: "Labels", row: int) -> tuple[Camera, Floats]:
     """A row's camera, and the up (3,) of the world that it stands in."""
+    from golfswing_schemas.recipe import axis_vector  # Slow to import, and a video needs no recipe.
+
     session = str(labels["session"][row])
     return release.camera(session, labels["camera"][row]), axis_vector(release.manifest.up[session])
 

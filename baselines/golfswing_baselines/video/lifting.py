@@ -1,7 +1,5 @@
 """From a golfer's 2D points to 3D, and back again for the points that were not seen."""
 
-from typing import Any
-
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
@@ -9,7 +7,7 @@ from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.data.view import View, frame_rate
-from golfswing_baselines.models.base import Lifter
+from golfswing_baselines.video.models import Lifting
 
 #: The golfer's poses are lifted across a loss up to this long. A longer one may hide a cut.
 _BRIDGED_S = 0.5
@@ -19,19 +17,19 @@ _CARRIED_S = 0.4
 _FEWEST_POINTS = 6
 
 
-def lift(lifter: Lifter[Any], points: Floats, times_s: Floats, size_px: tuple[int, int]) -> Floats:
+def lift(lifter: Lifting, points: Floats, times_s: Floats, size_px: tuple[int, int]) -> Floats:
     """(frames, 22, 3) metres from the root, for pixels (frames, 22, 2) that are NaN where unknown.
 
     The lifter's guess stands for each of its points, even across short losses of the golfer. The rest is NaN.
     """
-    poses, count = np.full((*points.shape[:2], 3), np.nan), lifter.config.target.point_count
+    poses, count = np.full((*points.shape[:2], 3), np.nan), lifter.point_count
     spans = np.asarray(np.isfinite(points[:, GOLFER, 0]).any(axis=1))
     for start, stop in runs(~spans):
         if start and stop < len(spans) and times_s[stop] - times_s[start] <= _BRIDGED_S:
             spans[start:stop] = True
     view = View(size_px, frame_rate(times_s))
     for start, stop in runs(spans):
-        poses[start:stop, :count] = [*lifter.lift(points[start:stop, :count], view)]
+        poses[start:stop, :count] = lifter.lift(points[start:stop, :count], view)
     return poses
 
 

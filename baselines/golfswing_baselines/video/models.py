@@ -1,82 +1,157 @@
-"""The models that `run` uses: loading them, and refusing those that do not fit together."""
+"""The models that `run` uses: loading them, and refusing those that do not fit together.
 
-from collections.abc import Sequence
+The shipped models, and any that are fine-tuned from them, run in ONNX Runtime. Only the others import torch.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 
-from golfswing_baselines.checkpoints.checkpoint import Trained, load_checkpoint
-from golfswing_baselines.data.parts import COCO, JOINT
-from golfswing_baselines.models.base import BottomUp, Detector, Lifter, TopDown
-from golfswing_baselines.video.people import PoseModel
-from golfswing_schemas.errors import Problems
+from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.checkpoints.graphs import open_onnx
+from golfswing_baselines.checkpoints.header import Header, find_checkpoint, is_exported, read_header
+from golfswing_baselines.data.parts import COCO, JOINT, Target
+from golfswing_baselines.data.view import View
+from golfswing_baselines.inference.engines import Engine
+from golfswing_baselines.inference.extras import require_extra, require_onnx
+from golfswing_baselines.models.ray_lifter.clips import lift_pixels
+from golfswing_baselines.models.registry import MODELS, known_name, shipped_weights
+from golfswing_baselines.video.people import Person, find_people, sighted_people
+from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import GOLFPOSE
 
-#: A checkpoint, a run's folder, or a model's name.
+#: A checkpoint, an exported model, a run's folder, or a model's name.
 Name = str | Path
 
 
 @dataclass(frozen=True, eq=False)
+class Lifting:
+    #: From a clip's pixels (frames, `point_count`, 2), NaN where unknown, to metres from the root.
+    lift: Callable[[Floats, View], Floats]
+    point_count: int
+    #: Whether it is trained to guess the points that it is not given.
+    infers: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Models:
-    detector: Detector[Any] | None
-    #: None at all if the 2D poses come from a file.
-    poses: Sequence[PoseModel]
-    lifter: Lifter[Any]
-    #: What each was trained on.
+    """Loaded once, for any number of videos."""
+
+    #: Everyone in a BGR picture.
+    find_people: Callable[[Bytes], list[Person]]
+    #: mobile-pose's network with its decoding, if that is the 2D model.
+    engine: Engine | None
+    finds_club: bool
+    lifter: Lifting
+    #: What each was trained on. The lifter is last.
     origins: tuple[str, ...]
 
 
-def load_models(detector: Name | None, poses: Sequence[Name], lifter: Name, device: torch.device) -> Models:
-    """A top-down model among `poses` takes yolox for its detector, unless another is named."""
-    estimators = [load_checkpoint(name, device) for name in poses]
-    needs_boxes = any(isinstance(one.model, TopDown) for one in estimators)
-    finder = load_checkpoint(detector or "yolox", device) if needs_boxes else None
-    raiser = load_checkpoint(lifter, device)
-    _check_places(finder, estimators, raiser)
-    if not isinstance(raiser.model, Lifter):
-        raise TypeError(f"{raiser.config.model} is registered for pose3d, but is no Lifter")
-    models = Models(
-        finder.model if finder and isinstance(finder.model, Detector) else None,
-        [one.model for one in estimators if isinstance(one.model, TopDown | BottomUp)],
-        raiser.model,
-        tuple(str(one) for one in (finder, *estimators, raiser) if one),
+@dataclass(frozen=True, eq=False)
+class _Loaded:
+    path: Path
+    header: Header
+    #: One of the two: the model in ONNX Runtime, or as a torch `Model`.
+    engine: Engine | None = None
+    model: Any = None
+
+    @property
+    def name(self) -> str:
+        return known_name(self.header.config["model"])
+
+    @property
+    def needs_boxes(self) -> bool:
+        """Whether it is a `TopDown` model. That class cannot be imported without torch."""
+        return hasattr(self.model, "estimate")
+
+
+def load_models(
+    pose: Name | Sequence[Name] | None = None,
+    detector: Name | None = None,
+    lifter: Name | None = None,
+    device: str = "auto",
+) -> Models:
+    """The shipped models, but for those that are named. A top-down `pose` model takes yolox by default."""
+    names = [pose] if isinstance(pose, str | Path) else [*(pose or ())]
+    names = names or ["hrnet" if detector else _shipped("mobile-pose")]
+    poses = [_load(name, "--pose", "keypoints", device) for name in names]
+    needs_boxes = any(one.needs_boxes for one in poses)
+    boxes = _load(detector or "yolox", "--detector", "boxes", device) if needs_boxes else None
+    lifted = _load(lifter or _shipped("ray-lifter"), "--lifter", "pose3d", device)
+    _check_parts(boxes, poses, lifted, unused_detector=bool(detector) and not needs_boxes)
+    engine = (poses[0].engine or poses[0].model.engine) if poses[0].name == "mobile-pose" else None
+    return Models(
+        partial(sighted_people, engine)
+        if engine
+        else partial(find_people, detector=boxes and boxes.model, models=[one.model for one in poses]),
+        engine,
+        any(one.header.part != "golfer" for one in poses),
+        _lifting(lifted),
+        tuple(str(one.header) for one in (boxes, *poses, lifted) if one),
     )
-    _check_parts(models, unused_detector=bool(detector) and not needs_boxes)
-    return models
 
 
-def _check_places(detector: Trained | None, poses: Sequence[Trained], lifter: Trained) -> None:
-    problems = Problems()
-    places = [("--detector", detector, "boxes"), ("--lifter", lifter, "pose3d")]
-    for option, given, task in places + [("--pose", pose, "keypoints") for pose in poses]:
-        if given and given.config.task != task:
-            problems.add(f"{option} needs a model for {task}, and {given.path} is {given.config.model}.")
-        elif given and given.config.skeleton != GOLFPOSE:
-            problems.add(f"{given.path} is for the skeleton {given.config.skeleton.name}, and not golfpose.")
-    problems.raise_if_any("Cannot run")
+def _shipped(model: str) -> Path:
+    """By its path, as the model's name would mean a run of that name in the working folder."""
+    return shipped_weights(model) or Path(model)
 
 
-def _check_parts(models: Models, *, unused_detector: bool) -> None:
-    problems = Problems()
-    parts, lifted = sorted(model.config.part for model in models.poses), models.lifter.config
+def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
+    path = find_checkpoint(name)
+    wants_torch = device == "cuda" or (not find_spec("onnxruntime") and find_spec("torch"))
+    if is_exported(path) or not wants_torch:
+        require_onnx("onnxruntime")
+    if (is_exported(path) or not wants_torch) and (opened := open_onnx(path)):
+        loaded = _Loaded(path, opened[1], engine=opened[0])
+    else:
+        header = read_header(path)
+        require_extra("--device cuda needs" if device == "cuda" else f"{path} needs")
+        from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+        from golfswing_baselines.inference.devices import choose_device
+
+        loaded = _Loaded(path, header, model=load_checkpoint(path, choose_device(device)).model)
+    if MODELS[loaded.name].task != task:
+        raise GolfSwingError(f"{option} needs a model for {task}, and {path} is {loaded.name}.")
+    if loaded.model and (skeleton := loaded.model.config.skeleton) != GOLFPOSE:
+        raise GolfSwingError(f"{path} is for the skeleton {skeleton.name}, and `run` needs golfpose.")
+    return loaded
+
+
+def _lifting(lifter: _Loaded) -> Lifting:
+    def with_torch(pixels: Floats, view: View) -> Floats:
+        return np.array([*lifter.model.lift(pixels, view)])
+
+    lift = (
+        partial(lift_pixels, lifter.engine, lifter.header.config["network"]) if lifter.engine else with_torch
+    )
+    return Lifting(lift, Target(GOLFPOSE, lifter.header.part).point_count, lifter.name == "ray-lifter")
+
+
+def _check_parts(
+    detector: _Loaded | None, poses: Sequence[_Loaded], lifter: _Loaded, *, unused_detector: bool
+) -> None:
+    problems, parts = Problems(), sorted(one.header.part for one in poses)
     if unused_detector:
         problems.add("only a top-down --pose model, such as hrnet, needs boxes. Leave out --detector.")
     if COCO in parts:
         problems.add("a stock COCO model has no root, spine or thorax, which the lifter needs.")
-    elif parts not in ([], [JOINT], ["golfer"], ["club", "golfer"]):
+    elif parts not in ([JOINT], ["golfer"], ["club", "golfer"]):
         problems.add(f"--pose gives {' and '.join(parts)}. Give one model of {JOINT}, or golfer and club.")
-    elif parts == ["golfer"] and lifted.part != "golfer" and lifted.model != "ray-lifter":
+    elif parts == ["golfer"] and lifter.header.part != "golfer" and lifter.name != "ray-lifter":
         problems.add(
-            f"the lifter takes {lifted.target.point_count} points, and the 2D model gives 17. "
-            "Give --pose once more, for the club."
+            f"the lifter takes {Target(GOLFPOSE, lifter.header.part).point_count} points, and the 2D model "
+            "gives 17. Give --pose once more, for the club."
         )
-    classes = models.detector.config.target.box_classes if models.detector else ()
-    for model in models.poses:
-        if isinstance(model, TopDown) and model.config.part not in (*classes, COCO):
+    classes = Target(GOLFPOSE, detector.header.part).box_classes if detector else ()
+    for one in poses:
+        if one.needs_boxes and one.header.part not in (*classes, COCO):
             problems.add(
-                f"{model.config.model} needs boxes of {model.config.part}, and the detector finds "
+                f"{one.name} needs boxes of {one.header.part}, and the detector finds "
                 f"{' and '.join(classes) or 'none'}. Give another --detector."
             )
     problems.raise_if_any("Cannot run")

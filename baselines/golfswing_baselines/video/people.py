@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import CLUB, GOLFER, JOINT
-from golfswing_baselines.models.base import BottomUp, Boxes, Detector, Poses, TopDown
+from golfswing_baselines.inference.engines import Engine
+from golfswing_baselines.models.mobile_pose.finding import LEVELS, find_golfers
+from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_schemas.skeleton import GOLFPOSE
 
-PoseModel = TopDown[Any] | BottomUp[Any]
+if TYPE_CHECKING:
+    from golfswing_baselines.models.base import BottomUp, Boxes, Detector, Poses, TopDown
+
+    PoseModel = TopDown[Any] | BottomUp[Any]
 
 #: A golfer or a club whose points are on average less sure than this is taken not to be there.
 LEAST_CONFIDENCE = 0.25
@@ -38,7 +43,16 @@ class Person:
         return float(np.linalg.norm(self.box[2:] - self.box[:2]))
 
 
-def find_people(picture: Bytes, detector: Detector[Any] | None, models: Sequence[PoseModel]) -> list[Person]:
+def sighted_people(engine: Engine, picture: Bytes | Picture, levels: int = LEVELS) -> list[Person]:
+    """With mobile-pose. See `find_golfers`."""
+    golfers = find_golfers(engine, picture if isinstance(picture, Picture) else Picture(picture), levels)
+    poses = ((golfer.points[:, 0], golfer.confidence[:, 0]) for golfer in golfers)
+    return [with_club(points[GOLFER], sure[GOLFER], [(points[CLUB], sure[CLUB])]) for points, sure in poses]
+
+
+def find_people(
+    picture: Bytes, detector: "Detector[Any] | None", models: Sequence["PoseModel"]
+) -> list[Person]:
     """With one model of the golfer with the club, or one of the golfer and perhaps one of the club."""
     boxes = detector.detect(picture) if detector else None
     classes = detector.config.target.box_classes if detector else ()
@@ -77,7 +91,9 @@ def with_club(body: Floats, confidence: Floats, clubs: Sequence[tuple[Floats, Fl
     return Person(np.vstack([body, club]), np.concatenate([confidence, sure]))
 
 
-def _poses(picture: Bytes, model: PoseModel, boxes: Boxes | None, classes: Sequence[str]) -> Poses:
+def _poses(picture: Bytes, model: "PoseModel", boxes: "Boxes | None", classes: Sequence[str]) -> "Poses":
+    from golfswing_baselines.models.base import BottomUp, Poses  # They import torch.
+
     if isinstance(model, BottomUp):
         return model.find(picture)
     if boxes is not None:

@@ -10,16 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Mask
+from golfswing.cli.progress import with_bar
 from golfswing.posefiles import point_mapping, read_poses
 from golfswing_baselines.data.parts import CLUB, GOLFER
-from golfswing_baselines.inference.devices import choose_device
-from golfswing_baselines.inference.prediction import with_progress
-from golfswing_baselines.models.mobile_pose.model import MobilePose
-from golfswing_baselines.models.ray_lifter.model import RayLifter
 from golfswing_baselines.video.following import follow
 from golfswing_baselines.video.lifting import inferable, lift, projected
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.people import LEAST_CONFIDENCE, find_people
+from golfswing_baselines.video.people import LEAST_CONFIDENCE
 from golfswing_baselines.video.source import Source, open_source
 from golfswing_baselines.video.steadying import SURE, Observed, steadied
 from golfswing_baselines.video.swings import Swing, find_swings
@@ -81,7 +78,7 @@ def estimate(
     keypoints: str | Path | None = None,
     pose: Name | Sequence[Name] | None = None,
     detector: Name | None = None,
-    lifter: Name = "ray-lifter",
+    lifter: Name | None = None,
     capture_fps: float | None = None,
     track: Literal["iou", "oks"] = "iou",
     device: Literal["auto", "cpu", "cuda"] = "auto",
@@ -107,14 +104,12 @@ def estimate(
 
 
 def choose_models(
-    has_keypoints: bool, poses: Sequence[Name], detector: Name | None, lifter: Name, device: str
+    has_keypoints: bool, poses: Sequence[Name], detector: Name | None, lifter: Name | None, device: str
 ) -> Models:
     """The models for the arguments of `estimate`."""
     if has_keypoints and (poses or detector):
         raise GolfSwingError("--keypoints takes the place of the 2D models. Leave out --pose and --detector.")
-    if not has_keypoints and not poses:
-        poses = ["hrnet" if detector else "mobile-pose"]
-    return load_models(detector, poses, lifter, choose_device(device))
+    return load_models(poses, detector, lifter, device)
 
 
 def estimate_with(
@@ -123,24 +118,20 @@ def estimate_with(
     """`estimate`, with the models loaded and the source open."""
     if track not in LIKENESS:
         raise GolfSwingError(f"People cannot be tracked by '{track}'. {suggest(track, LIKENESS)}")
-    infers = isinstance(models.lifter, RayLifter)
+    infers = models.lifter.infers
     observed = _from_file(keypoints, source) if keypoints else _from_models(models, source, track)
     points, times_s = observed.points, source.times_s
     absent = np.asarray(np.isnan(points[..., 0]).all(axis=0))
-    if keypoints and not infers and absent[: models.lifter.config.target.point_count].any():
+    if keypoints and not infers and absent[: models.lifter.point_count].any():
         raise GolfSwingError(f"{keypoints} lacks points that this lifter needs. Leave out --lifter.")
-    looks_for_club = any(model.config.part != "golfer" for model in models.poses) or not absent[CLUB].all()
+    looks_for_club = (models.finds_club and not keypoints) or not absent[CLUB].all()
 
     poses = lift(models.lifter, points, times_s, source.size_px)
     swings = find_swings(poses, times_s, observed.seen[:, GOLFPOSE.index("hosel")])
     if infers:
         guessed = inferable(points, times_s, club_known=looks_for_club)
         points = np.where(guessed[..., None], projected(poses, points, source.size_px), points)
-    if (
-        not swings
-        and any(isinstance(model, MobilePose) for model in models.poses)
-        and _club_is_doubtful(observed)
-    ):
+    if not swings and models.engine and not keypoints and _club_is_doubtful(observed):
         points[:, CLUB] = np.nan
     lost = np.isnan(points[..., 0])
     poses[lost] = np.nan
@@ -157,11 +148,11 @@ def _club_is_doubtful(observed: Observed) -> bool:
 
 
 def _from_models(models: Models, source: Source, track: str) -> Observed:
-    if isinstance(first := models.poses[0], MobilePose):
-        return steadied(follow(source, first, LIKENESS[track]), source.times_s, source.size_px)
+    if models.engine:
+        return steadied(follow(source, models.engine, LIKENESS[track]), source.times_s, source.size_px)
     count = len(source.times_s)
-    pictures = with_progress(source.frames(range(count)), "Finding the golfer", count)
-    crowds = (find_people(picture, models.detector, models.poses) for picture in pictures)
+    pictures = with_bar(source.frames(range(count)), "Finding the golfer", count, transient=True)
+    crowds = (models.find_people(picture) for picture in pictures)
     points, confidence = (
         np.full((count, len(GOLFPOSE.keypoints), 2), np.nan),
         np.zeros((count, len(GOLFPOSE.keypoints))),

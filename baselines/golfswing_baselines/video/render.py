@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Mask
+from golfswing.cli.progress import with_bar
 from golfswing.view.drawing import draw_pose
 from golfswing_baselines.data.view import frame_rate
-from golfswing_baselines.inference.prediction import with_progress
 from golfswing_baselines.video.pipeline import FOUND, LOST, Estimate
 from golfswing_baselines.video.source import Source, Still
 from golfswing_baselines.video.swings import Swing
@@ -36,7 +36,9 @@ def save_overlay(path: Path, source: Source, result: Estimate, caption: str) -> 
         stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
         codec = stream.codec_context
         codec.time_base = _TICK
-        for number, picture in enumerate(with_progress(source.frames(range(count)), "Drawing", count)):
+        for number, picture in enumerate(
+            with_bar(source.frames(range(count)), "Drawing", count, transient=True)
+        ):
             frame = av.VideoFrame.from_ndarray(side_by_side(picture, result, number, caption), format="bgr24")
             if number == 0:
                 codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, "yuv420p"

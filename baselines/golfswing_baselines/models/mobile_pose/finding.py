@@ -1,31 +1,48 @@
 """Finding golfers of any size in a whole picture: a wide look for their roots, then a close look at each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
+import cv2
 import numpy as np
-import torch
-from torch.nn import functional
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import CLUB, GOLFER
-from golfswing_baselines.models.mobile_pose.framing import cut, golfer_height, square_about, to_picture
-from golfswing_baselines.models.mobile_pose.maps import peaks
-from golfswing_baselines.models.mobile_pose.network import COARSE_STRIDE, SIDE_PX, Maps
-
-#: The network, from BGR inputs (B, 256, 256, 3) to their maps.
-Look = Callable[[Bytes], Maps]
+from golfswing_baselines.inference.engines import Engine
+from golfswing_baselines.models.mobile_pose.framing import (
+    SIDE_PX,
+    Picture,
+    golfer_height,
+    square_about,
+    to_picture,
+)
+from golfswing_schemas.skeleton import GOLFPOSE
 
 #: How many places are kept for each keypoint, for the neighbouring frames to choose among.
 CHOICES = 3
+GOLFERS_PER_VIEW = 3
 #: A golfer whose points are on average less sure than this is taken not to be there.
 LEAST_BODY = 0.45
-_LEAST_ROOT, _ROOTS_PER_VIEW, _MOST_GOLFERS = 0.06, 3, 4
+_LEAST_ROOT, _MOST_GOLFERS = 0.06, 4
 #: The search goes on to closer views, down to a quarter of the picture, until it has a golfer this clear.
-_CLEAR, _LEVELS = 0.7, 3
+CLEAR, LEVELS = 0.7, 3
 #: In a smaller view than this, a golfer who was too small for the last would be too coarse to follow.
 _SMALLEST_VIEW_PX = 280
+#: Two places within this many pixels of the network's input are one peak.
+_SAME_PEAK_PX = 10
+
+
+class Reading(NamedTuple):
+    """The outputs of `decoding.PointReader` for one picture. Places are pixels of the network's input."""
+
+    #: As in `Sighting`, for the golfer nearest the middle.
+    points: Floats
+    confidence: Floats
+    visible: Floats
+    #: (3, 4): the x and y of the likeliest golfers' roots, their heights, and the chance of each.
+    golfers: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,27 +73,48 @@ class Sighting:
         return square_about(self.points[0, 0], max(float(golfer_height(self.points[:, 0])), 8))
 
 
-def sight(look: Look, pictures: Sequence[Bytes], squares: Sequence[Floats]) -> list[Sighting]:
-    """The golfer in the middle of each picture's square, however unsure."""
-    inputs = np.stack([cut(picture, square) for picture, square in zip(pictures, squares, strict=True)])
-    points, confidence, visible = (one.cpu().double().numpy() for one in peaks(look(inputs), CHOICES))
-    return [
-        Sighting(to_picture(points[row], square), confidence[row], visible[row])
-        for row, square in enumerate(squares)
-    ]
+def sight(engine: Engine, picture: Picture, square: Floats) -> Sighting:
+    """The golfer in the middle of a square, however unsure. `engine` runs `decoding.PointReader`."""
+    seen = _read(engine, picture.crop(square))
+    return Sighting(to_picture(seen.points, square), seen.confidence, seen.visible)
 
 
-def find_golfers(look: Look, picture: Bytes) -> list[Sighting]:
-    """The golfers in a BGR picture, clearest first."""
+def sight_twice(engine: Engine, picture: Picture, square: Floats) -> Sighting:
+    """As `sight`, but each place is the mean of those that the square and its mirror image give."""
+    crop, order = picture.crop(square), GOLFPOSE.flip_order()
+    plain, mirrored = _read(engine, crop), _read(engine, np.ascontiguousarray(crop[:, ::-1]))
+    points = np.hstack([plain.points, mirrored.points[order] * (-1, 1) + (SIDE_PX - 1, 0)])
+    values = np.dstack([points, np.hstack([plain.visible, mirrored.visible[order]])])
+    same = np.linalg.norm(points[:, :, None] - points[:, None], axis=-1) < _SAME_PEAK_PX
+    weights = same * np.hstack([plain.confidence, mirrored.confidence[order]])[:, None] + 1e-12
+    confidence = weights.sum(axis=-1) / 2 * ~np.tril(same, -1).any(axis=-1)
+    best = np.arange(len(points))[:, None], np.argsort(-confidence)[:, :CHOICES]
+    means = (weights @ values / weights.sum(axis=-1, keepdims=True))[best]
+    return Sighting(to_picture(means[..., :2], square), confidence[best], means[..., 2])
+
+
+def close_look(engine: Engine, picture: Picture, square: Floats) -> Sighting | None:
+    """The golfer in a square, if there is one. A poor framing is mended first."""
+    golfer = sight(engine, picture, square)
+    if golfer.body >= LEAST_BODY / 2 and not same_place(square, golfer.square, within=0.04):
+        again = sight(engine, picture, golfer.square)
+        golfer = again if again.body >= LEAST_BODY else golfer
+    return golfer if golfer.body >= LEAST_BODY else None
+
+
+def find_golfers(engine: Engine, picture: Picture, levels: int = LEVELS) -> list[Sighting]:
+    """The golfers in a picture, clearest first. With one level, only the whole picture is viewed."""
     found: list[Sighting] = []
-    for views in _views(*picture.shape[1::-1]):
-        guesses = sorted((one for view in views for one in _roots(look, picture, view)), key=lambda g: -g[0])
+    for views in _views(*picture.size_px, levels):
+        guesses = sorted(
+            (one for view in views for one in _roots(engine, picture, view)), key=lambda g: -g[0]
+        )
         tried = [golfer.square for golfer in found]
         for _, square in guesses[:_MOST_GOLFERS]:
             if not any(same_place(square, other) for other in tried):
                 tried.append(square)
-                found += _close_look(look, picture, square)
-        if any(golfer.score >= _CLEAR for golfer in found):
+                found += filter(None, [close_look(engine, picture, square)])
+        if any(golfer.score >= CLEAR for golfer in found):
             break
     distinct: list[Sighting] = []
     for golfer in sorted(found, key=lambda golfer: -golfer.score):
@@ -96,9 +134,9 @@ def _same_body(first: Sighting, second: Sighting) -> bool:
     return bool(np.median(apart) < 0.08 * max(first.square[2], second.square[2]))
 
 
-def _views(width: int, height: int) -> Iterator[list[Floats]]:
+def _views(width: int, height: int, levels: int) -> Iterator[list[Floats]]:
     """The whole picture as one square, then as overlapping squares of half the side, and so on."""
-    for level in range(_LEVELS):
+    for level in range(levels):
         side = max(width, height) / 2**level
         if level and side < _SMALLEST_VIEW_PX:
             return
@@ -111,23 +149,13 @@ def _views(width: int, height: int) -> Iterator[list[Floats]]:
         yield [np.array([x, y, side]) for x, y in product(*middles)]
 
 
-def _roots(look: Look, picture: Bytes, view: Floats) -> Iterator[tuple[float, Floats]]:
+def _roots(engine: Engine, picture: Picture, view: Floats) -> Iterator[tuple[float, Floats]]:
     """How likely each golfer in a view is, and a square about that golfer."""
-    maps = look(cut(picture, view)[None])
-    chances = maps.root.sigmoid()
-    highest = (chances * (chances == functional.max_pool2d(chances, 3, 1, 1))).flatten()
-    best = torch.topk(highest, _ROOTS_PER_VIEW)
-    for chance, cell in zip(best.values.tolist(), best.indices.tolist(), strict=True):
+    for x, y, height_px, chance in _read(engine, picture.crop(view)).golfers.tolist():
         if chance >= _LEAST_ROOT:
-            row, column = divmod(cell, SIDE_PX // COARSE_STRIDE)
-            root = to_picture((np.array([column, row]) + 0.5) * COARSE_STRIDE - 0.5, view)
-            yield chance, square_about(root, view[2] * maps.height[0, row, column].clamp(-3, 1).exp().item())
+            yield chance, square_about(to_picture(np.array([x, y]), view), height_px * view[2] / SIDE_PX)
 
 
-def _close_look(look: Look, picture: Bytes, square: Floats) -> list[Sighting]:
-    """The golfer in a square, if there is one. A poor framing is mended first."""
-    (golfer,) = sight(look, [picture], [square])
-    if golfer.body >= LEAST_BODY / 2 and not same_place(square, golfer.square, within=0.04):
-        (again,) = sight(look, [picture], [golfer.square])
-        golfer = again if again.body >= LEAST_BODY else golfer
-    return [golfer] if golfer.body >= LEAST_BODY else []
+def _read(engine: Engine, bgr: Bytes) -> Reading:
+    """One picture at a time is as quick as several, and its result cannot depend on the others."""
+    return Reading(*(output[0] for output in engine(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)[None])))

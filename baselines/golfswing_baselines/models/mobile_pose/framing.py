@@ -1,12 +1,13 @@
 """How a golfer is framed for the network: a square about the trunk, wide enough for the whole swing."""
 
-import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_baselines.models.mobile_pose.network import SIDE_PX
+from golfswing.crops import placing, warp
 from golfswing_schemas.skeleton import GOLFPOSE
 
+#: The side of the network's input.
+SIDE_PX = 256
 #: The side of the square, and how far its middle lies above the root, in heights of the golfer.
 SPAN, RISE = 2.0, 0.15
 #: The grey that stands for whatever lies outside the picture.
@@ -34,24 +35,26 @@ def square_about(root: Floats, height_px: float) -> Floats:
     return np.array([root[0], root[1] - RISE * height_px, SPAN * height_px])
 
 
-def cut(picture: Bytes, square: Floats) -> Bytes:
+def cut(picture: Bytes, square: Floats, fill: int = FILL) -> Bytes:
     """The network's input (256, 256, 3) for a square of a picture, which may reach beyond it."""
-    zoom = SIDE_PX / square[2]
-    low = np.clip(np.floor(square[:2] - square[2] / 2 - 1), 0, np.array(picture.shape[1::-1]) - 1).astype(int)
-    high = np.maximum(np.ceil(square[:2] + square[2] / 2 + 2).astype(int), low + 1)
-    part, step = picture[low[1] : high[1], low[0] : high[0]], 1
-    # Halve first, as a thin shaft would fall between the samples.
-    while zoom * step < 0.6 and min(part.shape[:2]) >= 2:
-        even = part[: len(part) // 2 * 2, : part.shape[1] // 2 * 2]
-        part, step = (
-            np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)),
-            2 * step,
-        )
-    shift = (low + (step - 1) / 2 - square[:2]) * zoom + (SIDE_PX - 1) / 2
-    matrix = np.column_stack([np.eye(2) * zoom * step, shift])
-    return np.asarray(cv2.warpAffine(part, matrix, (SIDE_PX, SIDE_PX), borderValue=(FILL,) * 3), np.uint8)
+    matrix = placing(square[:2], np.full(2, (SIDE_PX - 1) / 2), SIDE_PX / square[2])
+    return warp(picture, matrix, (SIDE_PX, SIDE_PX), fill, smooth=True)
 
 
 def to_picture(points: Floats, square: Floats) -> Floats:
     """Points (..., 2) of the network's input, in the picture that the square was cut from."""
     return np.asarray((points - (SIDE_PX - 1) / 2) * square[2] / SIDE_PX + square[:2])
+
+
+class Picture:
+    """A BGR picture to cut squares from. A video's frame may do so without converting all of itself."""
+
+    def __init__(self, bgr: Bytes) -> None:
+        self._bgr, self.size_px = bgr, (bgr.shape[1], bgr.shape[0])
+
+    def bgr(self) -> Bytes:
+        return self._bgr
+
+    def crop(self, square: Floats) -> Bytes:
+        """As `cut`."""
+        return cut(self.bgr(), square)

@@ -1,4 +1,4 @@
-"""Keypoints as maps, and back: the training loss, and the peaks of a prediction. Places are input pixels."""
+"""Keypoints as maps: the training loss. Places are input pixels."""
 
 from typing import NamedTuple
 
@@ -12,8 +12,6 @@ from golfswing_baselines.models.mobile_pose.network import COARSE_STRIDE, SIDE_P
 _SIGMA_PX = 4.0
 #: A label that gives only a region is taken to be wrong this often, and then costs little.
 _WRONG_REGIONS = 0.002
-#: A peak owns the cells up to this far from it: about 17 cm, when the golfer is framed as usual.
-_REACH = 3
 
 
 class Targets(NamedTuple):
@@ -29,16 +27,6 @@ class Targets(NamedTuple):
     #: (B, G, 2) and (B, G): every golfer's root and height. A height of 0 is no golfer.
     roots: Tensor
     heights: Tensor
-
-
-class Peaks(NamedTuple):
-    """Each keypoint's N likeliest places, best first: (B, 22, N, 2), then two of (B, 22, N) in 0 to 1."""
-
-    points: Tensor
-    #: The chance that the point lies within the peak.
-    confidence: Tensor
-    #: The chance that a point there is in plain view.
-    visible: Tensor
 
 
 def _from_cells(places: Tensor, stride: int, side_px: int) -> Tensor:
@@ -107,27 +95,3 @@ def correct(maps: Maps, targets: Targets) -> Tensor:
     misses = ((found - targets.points).abs() - targets.regions).clamp(min=0).square().sum(-1).sqrt()
     labelled = _inside(targets.points, STRIDE * side) & (targets.weights > 0)
     return (misses < 0.05 * targets.heights[:, :1])[labelled]
-
-
-def peaks(maps: Maps, count: int = 1) -> Peaks:
-    """The `count` highest peaks of each keypoint's map. Each lies at the mean of the cells that it owns."""
-    side, device = maps.points.shape[-1], maps.points.device
-    chances = (maps.points - _log_total(maps)[..., None, None]).clamp(min=-60).exp()
-    left = functional.pad(chances, (_REACH,) * 4).flatten(2)
-    steps = torch.arange(-_REACH, _REACH + 1, device=device)
-    window, padded = torch.cartesian_prod(steps, steps).flip(-1), side + 2 * _REACH
-    places, masses = [], []
-    for _ in range(count):
-        best = left.argmax(-1, keepdim=True)
-        cells = (best + window[:, 1] * padded + window[:, 0]).clamp(0, padded**2 - 1)
-        owned = left.gather(2, cells)
-        left.scatter_(2, cells, 0)
-        masses.append(owned.sum(-1))
-        centre = torch.cat([best % padded, best // padded], -1) - _REACH
-        places.append(centre + owned @ window.float() / masses[-1][..., None].clamp(min=1e-30))
-    points = torch.stack(places, 2) * STRIDE + (STRIDE - 1) / 2
-    grid = ((2 * points + 1) / SIDE_PX - 1).flatten(0, 1)[:, None]
-    seen = functional.grid_sample(
-        maps.visible.flatten(0, 1)[:, None], grid, padding_mode="border", align_corners=False
-    )
-    return Peaks(points, torch.stack(masses, 2), seen.reshape(points.shape[:3]).sigmoid())

@@ -13,16 +13,17 @@ from golfswing.arrays import Bytes
 from golfswing.torch.common import Sample
 from golfswing_baselines.checkpoints.migrations import renamed
 from golfswing_baselines.data.frames import Examples, Frames
+from golfswing_baselines.inference.engines import Engine, torch_engine
 from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses
+from golfswing_baselines.models.mobile_pose.decoding import PointReader
 from golfswing_baselines.models.mobile_pose.finding import find_golfers
-from golfswing_baselines.models.mobile_pose.framing import golfer_height
+from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height
 from golfswing_baselines.models.mobile_pose.maps import Targets, losses
-from golfswing_baselines.models.mobile_pose.network import POINTS, Maps, PoseNetwork, fold_norms
+from golfswing_baselines.models.mobile_pose.network import POINTS, PoseNetwork, fold_norms
 from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import GOLFPOSE
 
 
 class MobileNetwork(Frozen):
@@ -65,33 +66,20 @@ class MobilePose(BottomUp[MobileConfig]):
             return losses(maps, targets)
 
     def train(self, mode: bool = True) -> Self:
-        self.__dict__.pop("_folded", None)
+        self.__dict__.pop("engine", None)
         super().train(mode)
         self.network.backbone.first_layers(self.config.network.frozen_stages).eval()
         return self
 
     @cached_property
-    def _folded(self) -> PoseNetwork:
-        """A quicker copy of the network, which lasts until the next call of `train` or `eval`."""
+    def engine(self) -> Engine:
+        """A quicker copy of the network, with its decoding. It lasts until `train` or `eval` is called."""
         network = deepcopy(self.network).eval()
         fold_norms(network)
-        return network
-
-    @torch.inference_mode()
-    def look(self, inputs: Bytes) -> Maps:
-        """The maps of BGR inputs (B, 256, 256, 3)."""
-        return self._folded.forward(as_input(self.tensor(inputs)))
-
-    def look_twice(self, inputs: Bytes) -> Maps:
-        """`look`, with the keypoints' maps averaged with those of the mirror image."""
-        maps, other, order = self.look(inputs), self.look(inputs[:, :, ::-1].copy()), GOLFPOSE.flip_order()
-        return maps._replace(
-            points=(maps.points + other.points.flip(-1)[:, order]) / 2,
-            absent=(maps.absent + other.absent[:, order]) / 2,
-        )
+        return torch_engine(PointReader(network))
 
     def find(self, picture: Bytes) -> Poses:
-        golfers = find_golfers(self.look, picture)
+        golfers = find_golfers(self.engine, Picture(picture))
         return Poses(
             np.array([golfer.points[:, 0] for golfer in golfers]).reshape(-1, POINTS, 2),
             np.array([golfer.confidence[:, 0] for golfer in golfers]).reshape(-1, POINTS),

@@ -9,10 +9,9 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from golfswing_baselines.models.mobile_pose.depthwise import DepthwiseConv
+from golfswing_baselines.models.mobile_pose.framing import SIDE_PX as SIDE_PX
 from golfswing_baselines.models.shared.layers import TransformerBlock
 
-#: The side of the network's square input.
-SIDE_PX = 256
 #: Pixels of the input for each cell of the keypoints' maps, and of the coarser maps.
 STRIDE, COARSE_STRIDE = 4, 8
 POINTS = 22

@@ -1,15 +1,17 @@
 """From a clip's rays to its poses: windows through the network, then what holds over the whole clip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats, Ints
 from golfswing_baselines.data.gaps import bridged, bridged_within
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.data.view import View
+from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.ray_lifter.lengths import body_size, keep_lengths
 from golfswing_baselines.models.ray_lifter.pace import motion_fps
 from golfswing_baselines.models.ray_lifter.sides import unswapped
@@ -20,10 +22,36 @@ from golfswing_schemas.skeleton import GOLFPOSE
 #: the logarithm of the true focal length over that of the rays.
 Place = Callable[[Floats, float], tuple[Floats, Floats]]
 
+#: The time between the frames of a window, unless a checkpoint says otherwise.
+STEP_S = 1 / 16
 FEET = [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]
 #: Standard deviations: of the logarithm of the size that the network gives, and of a foot's height.
 _SIZE_SPREAD, _FOOT_SPREAD_M = 0.06, 0.02
-_FEWEST_POINTS, _WINDOWS_FOR_LENS = 3, 16
+_FEWEST_POINTS, _WINDOWS_FOR_LENS, _WINDOWS_AT_ONCE = 3, 16, 16
+
+
+def lift_pixels(
+    engine: Engine, network: Mapping[str, Any], pixels: Floats, view: View, foot_height_m: float = 0
+) -> Floats:
+    """From a clip's pixels (frames, 22, 2), NaN where unknown, to metres from the root.
+
+    `engine` runs `placing.RayPlacer`, and `network` holds the settings of that name in the checkpoint.
+    """
+    place, step_s = partial(place_windows, engine, view), network.get("step_s", STEP_S)
+    poses = lift_clip(view.rays(pixels), view, place, network["frames"], step_s, foot_height_m)
+    return np.asarray(poses - poses[:, :1])
+
+
+def place_windows(engine: Engine, view: View, rays: Floats, noise: float) -> tuple[Floats, Floats]:
+    """A `Place`, once it is given an `engine` that runs `placing.RayPlacer`, and the `view`."""
+    up = np.zeros(3) if view.up is None else view.up
+    facts = [np.array(fact, np.float32) for fact in (up, [noise], [view.lens is not None])]
+    parts = [
+        engine(rays[start : start + _WINDOWS_AT_ONCE].astype(np.float32), *facts)
+        for start in range(0, len(rays), _WINDOWS_AT_ONCE)
+    ]
+    poses, zooms = (np.concatenate(outputs).astype(np.float64) for outputs in zip(*parts, strict=True))
+    return poses, zooms
 
 
 def lift_clip(
@@ -36,6 +64,8 @@ def lift_clip(
     """
     filmed = np.flatnonzero(np.isfinite(rays[..., 0]).any(axis=1))
     if len(filmed) > 3 and (step := int(np.gcd.reduce(np.diff(filmed)))) > 1:
+        from scipy.interpolate import CubicSpline  # Slow to import, and seldom needed.
+
         # Only every nth frame has a picture, so those are the clip, and the others are read off a spline.
         rows, slower = (
             np.arange(filmed[0], filmed[-1] + 1, step),

@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.linalg import cross
 from torch.nn.functional import normalize
 
-from golfswing.arrays import Floats
 from golfswing_baselines.data.parts import CLUB, GOLFER
+from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M
 from golfswing_baselines.models.ray_lifter.network import CAMERA_FEATURES
 from golfswing_schemas.skeleton import GOLFPOSE
 
-#: The root mean square distance of a typical golfer's points from their middle, as a camera sees it.
-RADIUS_M = 0.45
 _STARTS, _ENDS = map(list, zip(*GOLFPOSE.link_indices(), strict=True))
 FEATURES = 5 * len(GOLFPOSE.keypoints) + 3 * len(_STARTS) + 4 + CAMERA_FEATURES
 # The club head's links are a tenth as long as the others.
@@ -49,7 +46,9 @@ class Facing:
         With `zoom` (B,), the golfer's size is told as if the focal length were shorter by that logarithm.
         """
         links = (self.points[:, :, _ENDS] - self.points[:, :, _STARTS]) * _LINK_GAINS.to(self.points)
-        steps = torch.gradient(self.points, dim=1)[0]
+        # As `torch.gradient`, which would fix the batch's size in a traced graph.
+        moves = self.points[:, 1:] - self.points[:, :-1]
+        steps = torch.cat([moves[:, :1], (moves[:, 1:] + moves[:, :-1]) / 2, moves[:, -1:]], dim=1)
         each_frame = (self.points, torch.tanh(3 * steps), self.gaps, links, links.norm(dim=-1))
         radius, noise = self.radius.flatten(), self.noise.flatten()
         radius = radius if zoom is None else radius * zoom.exp()
@@ -97,19 +96,22 @@ def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor, no_lens: Tensor
     return Facing(rotation, points.nan_to_num() / radius, radius, gaps, noise, tilt, no_lens)
 
 
-def body_radius(points: Floats) -> float:
-    """What `RADIUS_M` comes to in a clip's points (frames, 22, 2). NaN if no frame shows half the golfer."""
-    body = points[np.isfinite(points[:, GOLFER, 0]).sum(axis=1) >= 8, GOLFER]
-    return float(np.median(np.sqrt(np.nanvar(body, axis=1).sum(axis=-1)))) if len(body) else np.nan
-
-
 def _bridged(points: Tensor) -> tuple[Tensor, Tensor]:
     """Straight lines in time across NaN, held at the ends, and the gaps. A point never seen stays NaN."""
     count, seen = points.shape[1], ~points[..., :1].isnan()
     frame = torch.arange(count, device=points.device)[:, None, None]
-    before = torch.where(seen, frame, -count).cummax(dim=1).values
-    after = torch.where(seen, frame, 2 * count).flip(1).cummin(dim=1).values.flip(1)
+    before = _running_max(torch.where(seen, frame, -count))
+    after = -_running_max(torch.where(seen, -frame, -2 * count).flip(1)).flip(1)
     gaps = torch.minimum(frame - before, after - frame).clamp(max=_LONGEST_GAP) / _LONGEST_GAP
     before, after = torch.where(before < 0, after, before), torch.where(after >= count, before, after)
     start, end = (points.gather(1, index.clamp(0, count - 1).expand_as(points)) for index in (before, after))
     return start + (end - start) * (frame - before) / (after - before).clamp(min=1), gaps
+
+
+def _running_max(values: Tensor) -> Tensor:
+    """As `cummax` along axis 1, which ONNX lacks."""
+    step = 1
+    while step < values.shape[1]:
+        values = torch.cat([values[:, :step], torch.maximum(values[:, step:], values[:, :-step])], dim=1)
+        step *= 2
+    return values

@@ -5,9 +5,11 @@ from itertools import combinations
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
-from golfswing_baselines.data.parts import CLUB
+from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_schemas.skeleton import GOLFPOSE
 
+#: The root mean square distance of a typical golfer's points from their middle, as a camera sees it.
+RADIUS_M = 0.45
 _INDEX = {name: index for index, name in enumerate(GOLFPOSE.keypoints)}
 _BONES = GOLFPOSE.link_indices("golfer")
 _LIMBS = [
@@ -35,6 +37,12 @@ def _differences(links: list[tuple[int, int]]) -> Floats:
 def body_size(windows: Floats) -> Floats:
     """The mean length (B,) of the golfer's bones in each window (B, T, 22, 3)."""
     return np.asarray(np.linalg.norm(_differences(_BONES) @ windows, axis=-1).mean(axis=(1, 2)))
+
+
+def body_radius(points: Floats) -> float:
+    """What `RADIUS_M` comes to in a clip's points (frames, 22, 2). NaN if no frame shows half the golfer."""
+    body = points[np.isfinite(points[:, GOLFER, 0]).sum(axis=1) >= 8, GOLFER]
+    return float(np.median(np.sqrt(np.nanvar(body, axis=1).sum(axis=-1)))) if len(body) else np.nan
 
 
 def keep_lengths(poses: Floats, seen: Mask, noise: float) -> Floats:

@@ -14,10 +14,12 @@ from golfswing.arrays import Floats
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.view import View
-from golfswing_baselines.models.base import Batch, Lifter, Losses, to_numpy
-from golfswing_baselines.models.ray_lifter.clips import FEET, lift_clip
-from golfswing_baselines.models.ray_lifter.facing import FEATURES, Facing, face
+from golfswing_baselines.inference.engines import torch_engine
+from golfswing_baselines.models.base import Batch, Lifter, Losses
+from golfswing_baselines.models.ray_lifter.clips import FEET, STEP_S, lift_pixels
+from golfswing_baselines.models.ray_lifter.facing import FEATURES, Facing
 from golfswing_baselines.models.ray_lifter.network import DepthNetwork
+from golfswing_baselines.models.ray_lifter.placing import RayPlacer
 from golfswing_baselines.models.ray_lifter.training.bodies import varied
 from golfswing_baselines.models.ray_lifter.training.noise import sighted
 from golfswing_baselines.models.ray_lifter.training.windows import Swings, draw_windows, read_swings
@@ -26,15 +28,14 @@ from golfswing_baselines.models.shared.layers import TransformerSize
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.skeleton import GOLFPOSE
 
-_POINTS, _FLIP_ORDER = len(GOLFPOSE.keypoints), GOLFPOSE.flip_order()
-_WINDOWS_AT_ONCE = 32
+_POINTS = len(GOLFPOSE.keypoints)
 
 
 class RayNetwork(Frozen):
     #: The length of a window.
     frames: Annotated[int, Field(ge=2)]
     #: The time between its frames. Together they should span a swing, which takes about 2 s.
-    step_s: PositiveFloat = 1 / 16
+    step_s: PositiveFloat = STEP_S
     transformer: TransformerSize
 
 
@@ -113,35 +114,9 @@ class RayLifter(Lifter[RayConfig]):
             return losses | {"lens": 0.02 * ((zoom - windows.zoom).abs() * windows.facing.no_lens).mean()}
 
     def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
-        rays = view.rays(np.array([*pixels]).reshape(-1, _POINTS, 2))
-        place, foot_height_m = partial(self.place, view), self.network.foot_height_m.item()
-        poses = lift_clip(
-            rays, view, place, self.config.network.frames, self.config.network.step_s, foot_height_m
-        )
-        return iter(poses - poses[:, :1])
-
-    @torch.no_grad()
-    def place(self, view: View, rays: Floats, noise: float) -> tuple[Floats, Floats]:
-        """From windows of rays (B, T, 22, 3) to metres from the camera: the mean of them and their mirror.
-
-        Also returns the logarithm (B,) of how much longer the focal length seems than `rays` take it to be.
-        """
-        upward = self.tensor(np.array([0.0, -1, 0]) if view.up is None else view.up).float()
-        mirror = upward.new_tensor([-1, 1, 1])
-
-        def placed(part: Tensor, upward: Tensor) -> tuple[Tensor, Tensor]:
-            told = (view.up is not None, noise, view.lens is None)
-            facing = face(part, upward.expand(len(part), 3), *(part.new_full((len(part),), x) for x in told))
-            moves, log_size, zoom = self.network(facing.features())
-            return facing.positions(moves, log_size), zoom
-
-        poses, zooms = [], []
-        for part in torch.split(self.tensor(rays).float(), _WINDOWS_AT_ONCE):
-            plain, zoom = placed(part, upward)
-            mirrored, other_zoom = placed(part[:, :, _FLIP_ORDER] * mirror, upward * mirror)
-            poses.append((plain + mirrored[:, :, _FLIP_ORDER] * mirror) / 2)
-            zooms.append((zoom + other_zoom) / 2)
-        return to_numpy(torch.cat(poses)), to_numpy(torch.cat(zooms))
+        engine, network = torch_engine(RayPlacer(self.network)), self.config.network.model_dump()
+        clip = np.array([*pixels]).reshape(-1, _POINTS, 2)
+        return iter(lift_pixels(engine, network, clip, view, self.network.foot_height_m.item()))
 
 
 def ray_losses(found: Tensor, truth: Tensor, real: Tensor) -> Losses:

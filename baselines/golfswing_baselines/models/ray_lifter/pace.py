@@ -6,7 +6,7 @@ from scipy.ndimage import median_filter
 from golfswing.arrays import Floats
 from golfswing_baselines.data.gaps import bridged
 from golfswing_baselines.data.parts import GOLFER
-from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, body_radius
+from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M, body_radius
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: For a clip with no times and no swing. The authors' loader says 50, and their paper 100.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
-from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, body_radius
+from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M, body_radius
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _LIMBS = (("hip", "knee", "foot"), ("shoulder", "elbow", "wrist"))
