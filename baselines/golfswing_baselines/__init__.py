@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 from golfswing.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from golfswing.swing import Swing
     from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
     from golfswing_baselines.data.frames import Frames
     from golfswing_baselines.inference.prediction import predict
     from golfswing_baselines.models.config import load_preset
     from golfswing_baselines.training.loop import train
     from golfswing_baselines.video.pipeline import Estimate, estimate
-    from golfswing_baselines.video.swings import Swing
 
 __all__ = ["Estimate", "Frames", "Swing", "estimate", "load_checkpoint", "load_preset", "predict", "train"]
 
 _HOMES = {
     "Estimate": ".video.pipeline",
     "Frames": ".data.frames",
-    "Swing": ".video.swings",
+    "Swing": "golfswing.swing",
     "estimate": ".video.pipeline",
     "load_checkpoint": ".checkpoints.checkpoint",
     "load_preset": ".models.config",

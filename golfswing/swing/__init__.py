@@ -1,27 +1,33 @@
-"""Swings, their events and phases, computed from 3D keypoints. See docs/reference/gaps-and-swings.md."""
+"""Swings, with their events, phases and measures, from 3D keypoints. See docs/reference/measures.md."""
 
-from golfswing.swing.events import find_swings
-from golfswing.swing.head import club_head, has_swings, head_speed_mps
-from golfswing.swing.measures import (
+from golfswing.swing.curves import (
     chest_turn_deg,
     club_head_speed_mps,
     pelvis_turn_deg,
     shaft_direction,
     x_factor_deg,
 )
+from golfswing.swing.from_mocap import find_swings
+from golfswing.swing.from_video import find_video_swings
+from golfswing.swing.head import club_head, has_swings, head_speed_mps
+from golfswing.swing.measures import Motion, measure_swing, swing_curves
 from golfswing.swing.phase import phases
 from golfswing.swing.swing import Swing
 
 __all__ = [
+    "Motion",
     "Swing",
     "chest_turn_deg",
     "club_head",
     "club_head_speed_mps",
     "find_swings",
+    "find_video_swings",
     "has_swings",
     "head_speed_mps",
+    "measure_swing",
     "pelvis_turn_deg",
     "phases",
     "shaft_direction",
+    "swing_curves",
     "x_factor_deg",
 ]

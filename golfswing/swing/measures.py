@@ -1,89 +1,257 @@
-"""What coaches measure, from 3D poses (F, K, 3) in metres. NaN marks a missing point, and stays NaN.
+"""What a coach reads from one swing, from mocap or from one camera. docs/reference/measures.md defines each.
 
-A turn is a rotation about the vertical. It is positive in the direction of the backswing: clockwise seen from
-above for a right-handed golfer. `up` is the vertical in the poses' frame, (3,) or (F, 3), and that frame must
-be right-handed, as a release's world and cameras are.
+A measure that the recording cannot give is left out of `Swing.measures`, and `Swing.unmeasured` says why.
 """
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter1d
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.vectors import unit
-from golfswing.swing.head import club_head, has_swings
-from golfswing.swing.swing import Handedness
-from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
+from golfswing.swing.curves import chest_turn_deg, level_line, pelvis_turn_deg, x_factor_deg
+from golfswing.swing.head import HEAD, bridge, club_head, mean_known
+from golfswing.swing.swing import Swing
+from golfswing_schemas.skeleton import GOLFPOSE
+from golfswing_schemas.tables import EVENTS
+
+#: What is measured at each event, with its unit. The chest's turn at the top is `chest_turn_top_deg`.
+AT_EVENTS = {
+    "pelvis_turn": "deg",
+    "chest_turn": "deg",
+    "x_factor": "deg",
+    "forward_bend": "deg",
+    "side_bend": "deg",
+    "sway": "m",
+    "lift": "m",
+}
+#: The segments whose order of peak speeds is the kinematic sequence.
+SEGMENTS = ("pelvis", "chest", "arm", "club")
+
+#: One camera cannot measure along a direction that is nearer than this to its line of sight.
+_LEAST_ANGLE_DEG = 40
+#: A downswing takes this long. If it seems to take longer, a video is slow motion.
+_DOWNSWING_S = (0.14, 0.55)
+#: The peaks of the segments are about a tenth of the downswing apart, and the head's speed changes as fast.
+_LEAST_DOWNSWING_FRAMES = 18
+#: In a video, the head's speed is taken this near to impact, over this long: shares of the downswing.
+_BEFORE_IMPACT, _SPEED_SPAN = 0.13, 0.025
+#: Above the record of long-drive contests.
+_FASTEST_HEAD_MPS = 76
+#: The standard error of the takeaway, top and impact that are found in a video, as shares of the downswing.
+_VIDEO_EVENT_ERRORS = np.array([0.2, 0.08, 0.02])
+
+_HOSEL = GOLFPOSE.index("hosel")
 
 
-def level_line(poses_m: Floats, joint: str, up: ArrayLike, skeleton: Skeleton = GOLFPOSE) -> Floats:
-    """(F, 3) The line from the right to the left `joint`, "hip" or "shoulder", as seen from above."""
-    if not {f"left_{joint}", f"right_{joint}"} <= set(skeleton.keypoints):
-        raise GolfSwingError(f"the skeleton {skeleton.name} has no left_{joint} and right_{joint}.")
-    line = (
-        poses_m[..., skeleton.index(f"left_{joint}"), :] - poses_m[..., skeleton.index(f"right_{joint}"), :]
-    )
-    vertical = unit(up)
-    return np.asarray(line - (line * vertical).sum(axis=-1, keepdims=True) * vertical)
+class _Unmeasured(Exception):
+    """Its message is the reason why a measure is absent."""
 
 
-def pelvis_turn_deg(
-    poses_m: Floats,
-    up: ArrayLike,
-    address: int = 0,
-    handedness: Handedness = "right",
-    skeleton: Skeleton = GOLFPOSE,
-) -> Floats:
-    """(F,) How far the line through the hips has turned since the frame `address`, within ±180°."""
-    line = level_line(poses_m, "hip", up, skeleton)
-    return _turn_deg(line[address], line, up, handedness)
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Poses (F, 22, 3) of the skeleton golfpose, in metres and NaN where missing, at `times_s` (F,)."""
+
+    poses_m: Floats
+    times_s: Floats
+    #: (3,) The vertical, in the frame of the poses, which must be right-handed.
+    up: Floats
+    #: (F, 22) For poses from one camera, which looks along z: the points that were found in the picture.
+    found: Mask | None = None
+
+    @classmethod
+    def from_video(cls, poses_m: Floats, times_s: Floats, found: Mask) -> Self:
+        """Poses in the frame of one camera, which is taken to be level. They may be relative to the root."""
+        return cls(poses_m, times_s, np.array([0.0, -1, 0]), found)
+
+    def during(self, swing: Swing) -> Self:
+        """The frames from the swing's first event to its last."""
+        known = [time for time in swing.events_s.values() if time is not None] or [self.times_s[0]]
+        first, last = np.searchsorted(self.times_s, [min(known), max(known)])
+        rows = slice(max(first - 1, 0), last + 1)
+        found = None if self.found is None else self.found[rows]
+        return replace(self, poses_m=self.poses_m[rows], times_s=self.times_s[rows], found=found)
 
 
-def chest_turn_deg(
-    poses_m: Floats,
-    up: ArrayLike,
-    address: int = 0,
-    handedness: Handedness = "right",
-    skeleton: Skeleton = GOLFPOSE,
-) -> Floats:
-    """(F,) How far the line through the shoulders has turned since the frame `address`, within ±180°."""
-    line = level_line(poses_m, "shoulder", up, skeleton)
-    return _turn_deg(line[address], line, up, handedness)
+def measure_swing(swing: Swing, motion: Motion) -> Swing:
+    """The swing with its `measures`, and in `unmeasured` the reason for each one that is absent."""
+    measurer = _Measurer(swing, motion.during(swing))
+    measures: dict[str, float | str] = {}
+    reasons: dict[str, str] = {}
+    for quantity, units in AT_EVENTS.items():
+        for event in EVENTS:
+            try:
+                measures[f"{quantity}_{event}_{units}"] = measurer.at_event(quantity, event)
+            except _Unmeasured as reason:
+                reasons[f"{quantity}_{event}_{units}"] = str(reason)
+    for names, find in (
+        (("tempo", "tempo_uncertainty"), measurer.tempo),
+        (("head_speed_mps",), measurer.head_speed),
+        (("sequence", *(f"{segment}_peak_share" for segment in SEGMENTS)), measurer.sequence),
+    ):
+        try:
+            measures |= zip(names, find(), strict=True)
+        except _Unmeasured as reason:
+            reasons |= dict.fromkeys(names, str(reason))
+    tempo, speed = (float(measures[n]) if n in measures else None for n in ("tempo", "head_speed_mps"))
+    return replace(swing, measures=measures, unmeasured=reasons, tempo=tempo, impact_speed_mps=speed)
 
 
-def x_factor_deg(
-    poses_m: Floats, up: ArrayLike, handedness: Handedness = "right", skeleton: Skeleton = GOLFPOSE
-) -> Floats:
-    """(F,) The turn from the line through the hips to that through the shoulders, in the same frame."""
-    hips, shoulders = (level_line(poses_m, joint, up, skeleton) for joint in ("hip", "shoulder"))
-    return _turn_deg(hips, shoulders, up, handedness)
+def swing_curves(swing: Swing, motion: Motion) -> tuple[Floats, dict[str, Floats]]:
+    """The times (T,) of the swing's frames, and the values (T,) of each of `AT_EVENTS` that can be given."""
+    measurer = _Measurer(swing, motion.during(swing))
+    return measurer.motion.times_s, {
+        name: measurer.curves[name] for name in AT_EVENTS if not measurer.obstacle(name)
+    }
 
 
-def shaft_direction(poses_m: Floats, skeleton: Skeleton = GOLFPOSE) -> Floats:
-    """(F, 3) The unit vector along the shaft, from the hands toward the head."""
-    grip, head = _shaft_ends(skeleton)
-    return unit(poses_m[..., head, :] - poses_m[..., grip, :])
+@dataclass(frozen=True, eq=False)
+class _Measurer:
+    """One swing's frames. The methods that measure raise `_Unmeasured`."""
 
+    swing: Swing
+    motion: Motion
 
-def club_head_speed_mps(poses_m: Floats, times_s: Floats, skeleton: Skeleton = GOLFPOSE) -> Floats:
-    """(F,) The head's speed over the step from the frame before. NaN first, and where time does not advance.
+    @property
+    def lead(self) -> str:
+        return "left" if self.swing.handedness == "right" else "right"
 
-    The head's step is the mean of those of its points that are known in both frames. For a skeleton other
-    than golfpose, the head is the far end of its implement.
-    """
-    steps, step_s = np.diff(poses_m, axis=0, prepend=np.nan), np.diff(times_s, prepend=np.nan)
-    travel = club_head(steps) if has_swings(skeleton) else steps[:, _shaft_ends(skeleton)[1]]
-    return np.asarray(np.linalg.norm(travel, axis=-1) / np.where(step_s > 0, step_s, np.nan))
+    def point(self, name: str) -> Floats:
+        return self.motion.poses_m[:, GOLFPOSE.index(name)]
 
+    def time_of(self, event: str) -> float:
+        time_s = self.swing.takeaway_s if event == "takeaway" else self.swing.events_s[event]
+        if time_s is None:
+            raise _Unmeasured(f"The event '{event}' was not found.")
+        return time_s
 
-def _shaft_ends(skeleton: Skeleton) -> list[int]:
-    if not skeleton.implement:
-        raise GolfSwingError(f"the skeleton {skeleton.name} has no club or other implement.")
-    return [*map(skeleton.index, skeleton.implement)]
+    @cached_property
+    def axes(self) -> tuple[Floats, Floats, Floats]:
+        """Unit vectors toward the target, toward the ball, and up. The feet give them until they turn."""
+        up, times = unit(self.motion.up), self.motion.times_s
+        planted = times <= (self.swing.events_s["top"] or times[0])
+        left = unit(mean_known(level_line(self.motion.poses_m[planted], "foot", up), axis=0))
+        return left if self.lead == "left" else -left, np.cross(left, up), up
 
+    @cached_property
+    def curves(self) -> dict[str, Floats]:
+        poses, hand, (target, ball, up) = self.motion.poses_m, self.swing.handedness, self.axes
+        address = int(np.abs(self.motion.times_s - (self.swing.events_s["address"] or 0)).argmin())
+        trunk, pelvis = self.point("thorax") - self.point("root"), self.point("root")
+        if self.motion.found is not None:  # A camera may move, and its poses have no place. The foot stays.
+            pelvis = pelvis - self.point(f"{self.lead}_foot")
+        return {
+            "pelvis_turn": pelvis_turn_deg(poses, up, address, hand),
+            "chest_turn": chest_turn_deg(poses, up, address, hand),
+            "x_factor": x_factor_deg(poses, up, hand),
+            "forward_bend": np.degrees(np.arctan2(trunk @ ball, trunk @ up)),
+            "side_bend": np.degrees(np.arctan2(-trunk @ target, trunk @ up)),
+            "sway": (pelvis - pelvis[address]) @ target,
+            "lift": (pelvis - pelvis[address]) @ up,
+        }
 
-def _turn_deg(start: Floats, end: Floats, up: ArrayLike, handedness: Handedness) -> Floats:
-    if handedness not in ("right", "left"):
-        raise GolfSwingError(f"handedness is 'right' or 'left', not '{handedness}'.")
-    sine, cosine = (np.cross(end, start) * unit(up)).sum(axis=-1), (start * end).sum(axis=-1)
-    return np.asarray(np.degrees(np.arctan2(sine if handedness == "right" else -sine, cosine)))
+    def obstacle(self, quantity: str) -> str | None:
+        """Why this recording cannot give a quantity at any moment, if it cannot."""
+        from_address = quantity in ("pelvis_turn", "chest_turn", "sway", "lift")
+        if from_address and self.swing.events_s["address"] is None:
+            return "The event 'address', from which it is counted, was not found."
+        if (found := self.motion.found) is None:
+            return None
+        target, ball, _ = np.abs(np.array(self.axes)[:, 2]) > math.cos(math.radians(_LEAST_ANGLE_DEG))
+        if target and quantity in ("side_bend", "sway", "head_speed"):
+            return "The camera looks down the line, so this motion is in depth. Film from the front."
+        if ball and quantity == "forward_bend":
+            return "The camera faces the golfer, so this angle is in depth. Film down the line."
+        if quantity in ("sway", "lift") and found[:, GOLFPOSE.index(f"{self.lead}_foot")].mean() < 0.5:
+            return "The lead foot, against which it is measured, is hidden or out of the picture."
+        return None
+
+    def at_event(self, quantity: str, event: str) -> float:
+        if reason := self.obstacle(quantity):
+            raise _Unmeasured(reason)
+        value = float(np.interp(self.time_of(event), self.motion.times_s, self.curves[quantity]))
+        if math.isnan(value):
+            raise _Unmeasured("A point that it needs is missing.")
+        return value
+
+    def downswing(self) -> tuple[float, float]:
+        """The times of top and impact, if there are frames enough between them to measure speeds."""
+        top, impact = self.time_of("top"), self.time_of("impact")
+        if (count := int(np.diff(np.searchsorted(self.motion.times_s, [top, impact]))[0])) < (
+            least := _LEAST_DOWNSWING_FRAMES
+        ):
+            raise _Unmeasured(
+                f"The downswing has {count} frames, and this needs {least}. Record 100 a second or more."
+            )
+        return top, impact
+
+    def tempo(self) -> Iterator[float]:
+        """The ratio, and twice its standard error."""
+        takeaway, top, impact = map(self.time_of, ("takeaway", "top", "impact"))
+        back, down = top - takeaway, impact - top
+        if self.swing.tempo is None or (self.motion.found is not None and back < down):
+            raise _Unmeasured("The backswing seems quicker than the downswing, as when a video slows down.")
+        errors_s = np.full(3, np.median(np.diff(self.motion.times_s)) / math.sqrt(12))
+        if self.motion.found is not None:
+            errors_s = np.hypot(errors_s, _VIDEO_EVENT_ERRORS * down)
+        yield self.swing.tempo
+        yield 2 * float(np.linalg.norm(errors_s * (down, back + down, back))) / down**2
+
+    def head_speed(self) -> Iterator[float]:
+        """Just before impact."""
+        if (found := self.motion.found) is None:
+            self.time_of("impact")
+            if self.swing.impact_speed_mps is None:
+                raise _Unmeasured("The club head is missing just before impact.")
+            yield self.swing.impact_speed_mps
+            return
+        if reason := self.obstacle("head_speed"):
+            raise _Unmeasured(reason)
+        (top, impact), times = self.downswing(), self.motion.times_s
+        if not _DOWNSWING_S[0] <= impact - top <= _DOWNSWING_S[1]:
+            raise _Unmeasured(
+                f"The downswing takes {impact - top:.2f} s, so the video does not play in real time. "
+                "Give the camera's true rate, with --capture-fps."
+            )
+        near = (times <= impact) & (times >= impact - _BEFORE_IMPACT * (impact - top))
+        rows = np.flatnonzero(near & found[:, _HOSEL] & np.isfinite(self.motion.poses_m[:, HEAD]).all((1, 2)))
+        if len(rows) < 2:
+            raise _Unmeasured(
+                "The club head was not found in two frames just before impact. It may be blurred: film with "
+                "a faster shutter."
+            )
+        # The head is still gaining speed, so only the last of these frames are used.
+        first = np.searchsorted(times[rows], times[rows[-1]] - _SPEED_SPAN * (impact - top), side="right") - 1
+        rows = rows[max(first, 0) :]
+        # The head moves toward the target and down. What the poses say of depth is mostly noise.
+        target, _, up = self.axes
+        steps = np.diff(club_head(self.motion.poses_m[rows]), axis=0)
+        speed = float(np.hypot(steps @ target, steps @ up).sum() / np.ptp(times[rows]))
+        if speed > _FASTEST_HEAD_MPS or (steps @ target <= 0).any():
+            raise _Unmeasured("The club head was found in a wrong place just before impact.")
+        yield speed
+
+    def sequence(self) -> Iterator[float | str]:
+        """The segments in the order of their peak speeds, then each peak as a share of the downswing."""
+        (top, impact), times = self.downswing(), self.motion.times_s
+        lines = (
+            self.point("left_hip") - self.point("right_hip"),
+            self.point("left_shoulder") - self.point("right_shoulder"),
+            self.point(f"{self.lead}_wrist") - self.point(f"{self.lead}_shoulder"),
+            self.point("hosel") - self.point("shaft"),
+        )
+        share, rate_hz = (times - top) / (impact - top), 1 / float(np.median(np.diff(times)))
+        rows, peaks = (share >= 0) & (share <= 1), {}
+        for segment, line in zip(SEGMENTS, lines, strict=True):
+            direction, known = bridge(unit(line), rate_hz)
+            if not known[rows].all():
+                raise _Unmeasured(f"A point of the {segment} is missing in the downswing.")
+            speed = np.linalg.norm(np.gradient(direction, times, axis=0), axis=-1)
+            peaks[segment] = float(share[rows][gaussian_filter1d(speed, rows.sum() / 20)[rows].argmax()])
+        yield ", ".join(sorted(SEGMENTS, key=peaks.__getitem__))
+        yield from peaks.values()

@@ -32,6 +32,10 @@ class Swing:
     takeaway_s: float | None = None
     #: The frame of the video, or the sample of the mocap, nearest to each event.
     events_frame: dict[str, int | None] = field(default_factory=lambda: dict.fromkeys(EVENTS))
+    #: By name, with the unit in the name, such as `chest_turn_top_deg`. Only `sequence` is text.
+    measures: dict[str, float | str] = field(default_factory=dict, repr=False)
+    #: For each measure that is absent, the reason.
+    unmeasured: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
     def at_frames(

@@ -12,10 +12,10 @@ from golfswing.geometry.track import Provenance, Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.posefiles import LAYOUTS
 from golfswing.swing import find_swings as mocap_swings
+from golfswing.swing import find_video_swings
 from golfswing_baselines.models.mobile_pose.finding import Sighting
 from golfswing_baselines.video.lifting import inferable, projected
 from golfswing_baselines.video.steadying import steadied
-from golfswing_baselines.video.swings import find_swings
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -41,7 +41,7 @@ def filmed(fps, handedness="right"):
 
 
 def swings_of(poses, times):
-    return find_swings(poses, times, np.ones(len(times), bool))
+    return find_video_swings(poses, times, np.ones((len(times), 22), bool))
 
 
 @pytest.mark.parametrize("handedness", ["right", "left"])
@@ -58,8 +58,7 @@ def test_events_at_30_fps_agree_with_those_of_mocap(handedness):
             time_s, abs={"finish": 0.2, "address": 0.1}.get(name, 0.04)
         )
         assert found.events_frame[name] == round(30 * found.events_s[name])
-    address, top, impact = (wanted.events_s[name] for name in ("address", "top", "impact"))
-    assert found.tempo == pytest.approx((top - address) / (impact - top), rel=0.2)
+    assert abs(found.tempo - wanted.tempo) < min(found.measures["tempo_uncertainty"], 0.15 * wanted.tempo)
 
 
 def test_slow_motion_has_the_same_tempo_and_a_speed_only_at_its_true_rate():
@@ -70,7 +69,7 @@ def test_slow_motion_has_the_same_tempo_and_a_speed_only_at_its_true_rate():
     )
     assert true_rate.impact_speed_mps == pytest.approx(np.linalg.norm(head[1] - head[0]) / 0.002, rel=0.08)
     assert slowed.tempo == pytest.approx(true_rate.tempo) and slowed.impact_speed_mps is None
-    assert find_swings(poses, times, np.zeros(len(times), bool))[0].impact_speed_mps is None
+    assert find_video_swings(poses, times, np.zeros((len(times), 22), bool))[0].impact_speed_mps is None
 
 
 def test_bringing_the_club_back_is_no_swing_and_cut_off_events_are_none():

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from golfswing.arrays import Floats, Mask
 from golfswing.cli.progress import with_bar
 from golfswing.posefiles import point_mapping, read_poses
+from golfswing.swing import Swing, find_video_swings
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.following import follow
 from golfswing_baselines.video.lifting import inferable, lift, projected
@@ -19,7 +20,6 @@ from golfswing_baselines.video.models import Models, Name, load_models
 from golfswing_baselines.video.people import LEAST_CONFIDENCE
 from golfswing_baselines.video.source import Source, open_source
 from golfswing_baselines.video.steadying import SURE, Observed, steadied
-from golfswing_baselines.video.swings import Swing, find_swings
 from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -127,7 +127,7 @@ def estimate_with(
     looks_for_club = (models.finds_club and not keypoints) or not absent[CLUB].all()
 
     poses = lift(models.lifter, points, times_s, source.size_px)
-    swings = find_swings(poses, times_s, observed.seen[:, GOLFPOSE.index("hosel")])
+    swings = find_video_swings(poses, times_s, observed.seen)
     if infers:
         guessed = inferable(points, times_s, club_known=looks_for_club)
         points = np.where(guessed[..., None], projected(poses, points, source.size_px), points)

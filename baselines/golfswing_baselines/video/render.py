@@ -9,11 +9,11 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.cli.progress import with_bar
+from golfswing.swing import Swing
 from golfswing.view.drawing import draw_pose
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.video.pipeline import FOUND, LOST, Estimate
 from golfswing_baselines.video.source import Source, Still
-from golfswing_baselines.video.swings import Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _HEIGHTS_PX = (360, 720)

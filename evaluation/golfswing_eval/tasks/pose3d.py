@@ -107,13 +107,13 @@ class PoseCase:
 
     def _coaches_errors(self, follows: Mask) -> dict[str, Floats]:
         """Those that the skeleton has the points for. `follows` marks a slot one frame after the last."""
-        from golfswing.swing import measures  # It brings in scipy, which takes longer than a 2D score does.
+        from golfswing.swing import curves  # It brings in scipy, which takes longer than a 2D score does.
 
         skeleton, labels = self.points.skeleton, take(self.frames.labels, self.frame)
         both = np.array([np.where(np.isnan(self.true), np.nan, self.predicted), self.true])
         errors = {}
         if skeleton.implement:
-            ours, true = (measures.club_head_speed_mps(poses, labels["time_s"], skeleton) for poses in both)
+            ours, true = (curves.club_head_speed_mps(poses, labels["time_s"], skeleton) for poses in both)
             errors["head_speed_error_mps"] = speed = np.where(follows, np.abs(ours - true), np.nan)
             errors["impact_speed_error_mps"] = np.where(self._before_impact(labels), speed, np.nan)
             grip, head = map(skeleton.index, skeleton.implement)
@@ -126,8 +126,8 @@ class PoseCase:
             ups = np.array([axis_vector(self.frames.release.manifest.up[name]) for name in sessions])
             up = np.einsum("sij,sj->si", self.rotations, ups[session])
             for name, joint in (("pelvis", "hip"), ("chest", "shoulder")):
-                errors[f"{name}_turn_error_deg"] = angles_deg(*measures.level_line(both, joint, up, skeleton))
-            ours, true = measures.x_factor_deg(both, up, skeleton=skeleton)
+                errors[f"{name}_turn_error_deg"] = angles_deg(*curves.level_line(both, joint, up, skeleton))
+            ours, true = curves.x_factor_deg(both, up, skeleton=skeleton)
             errors["x_factor_error_deg"] = np.abs((ours - true + 180) % 360 - 180)
         return errors
 

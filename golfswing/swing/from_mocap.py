@@ -9,6 +9,7 @@ from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, trace_arc
 from golfswing.swing.head import HEAD, bridge, club_head, head_path, mean_known, step_speeds_mps
+from golfswing.swing.measures import Motion, measure_swing
 from golfswing.swing.signals import rise
 from golfswing.swing.swing import Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -100,7 +101,8 @@ def _describe(track: Track, arc: Arc, up: Floats, handedness: Handedness) -> Swi
     }
     peak, at_impact = _speeds(track, arc)
     swing = Swing.at_frames(handedness, events, track.times_s, takeaway=arc.address)
-    return replace(swing, peak_speed_mps=peak, impact_speed_mps=at_impact)
+    swing = replace(swing, peak_speed_mps=peak, impact_speed_mps=at_impact)
+    return measure_swing(swing, Motion(track.positions_m, track.times_s, up))
 
 
 def _first_defined(track: Track, *choices: list[int]) -> Floats:
