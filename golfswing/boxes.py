@@ -13,6 +13,11 @@ from golfswing_schemas.manifest import Labeller
 from golfswing_schemas.skeleton import Skeleton
 
 
+def corners(boxes: Floats) -> Floats:
+    """(N, 4) from x, y, width, height to x1, y1, x2, y2."""
+    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+
+
 def incomplete(pixels: Floats, skeleton: Skeleton, part: str) -> Mask:
     """Whether each pose of `pixels` (T, K, 2) lacks a point that would move the part's box."""
     known = np.asarray(np.isfinite(pixels).all(axis=-1))

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import torch
 
+from golfswing.cli.console import tell_once
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_release
 
@@ -16,6 +17,20 @@ Sample = dict[str, torch.Tensor]
 def as_release(release: ReleaseLike) -> Release:
     """The release itself, or the one that a name stands for."""
     return release if isinstance(release, Release) else open_release(release)
+
+
+def mirror_chance(release: Release, flip: float) -> float:
+    """`flip`, or 0 for an imported skeleton that does not say which points are left and right."""
+    skeleton = release.skeleton
+    if (
+        flip
+        and len(skeleton.keypoints) > 1
+        and not skeleton.flip_pairs
+        and release.manifest.labelled_by != "markers"
+    ):
+        tell_once(f"{release.manifest.key} does not pair its left and right points, so nothing is mirrored.")
+        return 0.0
+    return flip
 
 
 def sample_rng() -> np.random.Generator:

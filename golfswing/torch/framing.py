@@ -1,12 +1,12 @@
-"""Where a crop lies in its frame. A placement (2, 3) takes the crop's pixels to the frame's."""
+"""Where a crop lies in its frame."""
 
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Floats
+from golfswing.crops import placing
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,11 @@ class Framing:
         return float(max(box[2] / self.size_px[0], box[3] / self.size_px[1])) * self.padding
 
     def placement(self, box: Floats, change: Floats, flipped: bool = False) -> Floats:
-        """`change` (4,) is each random change as a share of its bound, from −1 to 1."""
+        """The map from the frame to the crop. `change` (4,) is each random change, from −1 to 1 bounds."""
         scale, shift_x, shift_y, angle = (change * self.jitter).tolist()
-        (left, top, box_width, box_height), (width, height) = box.tolist(), self.size_px
-        zoom, mirror = self.zoom(box) * (1 + scale), -1 if flipped else 1
-        x, y = left + box_width / 2 + zoom * width * shift_x, top + box_height / 2 + zoom * height * shift_y
-        cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
-        rows = ((cos * mirror, -sin, x), (sin * mirror, cos, y))
-        return np.array([(a, b, centre - (a * (width - 1) + b * (height - 1)) / 2) for a, b, centre in rows])
+        zoom, size = self.zoom(box) * (1 + scale), np.array(self.size_px)
+        centre = box[:2] + box[2:] / 2 + zoom * size * (shift_x, shift_y)
+        return placing(centre, (size - 1) / 2, 1 / zoom, math.degrees(angle if flipped else -angle), flipped)
 
     def reach(self, box: Floats) -> Floats:
         """(2,) How far from the box's centre any crop can read, in x and y, in the frame's pixels."""
@@ -39,14 +36,3 @@ class Framing:
         angle = np.minimum(turn, np.arctan2(size[::-1], size))  # Where a corner lies farthest out.
         half = (size * np.cos(angle) + size[::-1] * np.sin(angle)) / 2 + size * (shift_x, shift_y)
         return np.asarray(half * self.zoom(box) * (1 + scale))
-
-
-def cut(picture: Bytes, placement: Floats, size_px: tuple[int, int]) -> Bytes:
-    """Black beyond the picture."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(picture, placement, size_px, flags=flags), np.uint8)
-
-
-def inverse(placement: Floats) -> Floats:
-    """The map (2, 3) from the frame's pixels to the crop's."""
-    return np.asarray(cv2.invertAffineTransform(placement), np.float64)

@@ -1,6 +1,6 @@
 """The part of a frame that its crops can reach, as a JPEG that is much quicker to decode than the frame.
 
-A region is the map (2, 3) from the frame's pixels to its own, as doubles, and then its JPEG.
+A region is the map (3, 3) from its pixels to the frame's, as doubles, and then its JPEG.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.torch.framing import Framing, cut, inverse
+from golfswing.crops import placing, warp
+from golfswing.torch.framing import Framing
 
 # Pixels of a region for each pixel of a crop, in the order tried. Sharp or noisy frames need more.
 _DENSITIES = (1.5, 1.75, 2, 2.5, 3, 4)
@@ -19,10 +20,10 @@ _LEAST_PSNR_DB = 36.5
 _TRIALS = ((-1, 0, 0, 0.5), (1, 1, 1, -1), (0, -1, -1, 1))
 _SHIFTED_TRIALS = ((-1, 1, 1, 0.3), (-1, 1, -1, -0.3), (-1, -1, 1, 0.7), (-1, -1, -1, -0.7))
 _LARGEST_SHARE = 1 / 3
-_MAP_BYTES = 48
+_MAP_BYTES = 72
 
 #: Part of the cache's key. Raise the number with any change to this module that changes a region.
-METHOD = f"1, OpenCV {cv2.__version__}"
+METHOD = f"2, OpenCV {cv2.__version__}"
 
 
 def make_region(rgb: Bytes, frame_bytes: int, box: Floats, framing: Framing) -> bytes:
@@ -30,27 +31,27 @@ def make_region(rgb: Bytes, frame_bytes: int, box: Floats, framing: Framing) -> 
     changes: tuple[tuple[float, ...], ...] = _TRIALS if any(framing.jitter) else _TRIALS[:1]
     changes += _SHIFTED_TRIALS if any(framing.jitter[1:3]) else ()
     trials = [framing.placement(box, np.array(change)) for change in changes]
-    wanted = [cut(rgb, trial, framing.size_px) for trial in trials]
+    wanted = [warp(rgb, trial, framing.size_px) for trial in trials]
     for region in _candidates(rgb, box, framing):
         if len(region) > frame_bytes * _LARGEST_SHARE:
             break
-        picture, region_from_image = _unpack(region)
-        found = (cut(picture, _within(region_from_image, trial), framing.size_px) for trial in trials)
+        picture, image_from_region = _unpack(region)
+        found = (warp(picture, trial @ image_from_region, framing.size_px) for trial in trials)
         if all(cv2.PSNR(a, b) >= _LEAST_PSNR_DB for a, b in zip(found, wanted, strict=True)):
             return region
     return b""
 
 
 def cut_from_region(region: bytes, placement: Floats, size_px: tuple[int, int]) -> Bytes:
-    """The RGB crop at a placement in the frame, cut from that frame's region."""
-    picture, region_from_image = _unpack(region)
-    return cut(picture, _within(region_from_image, placement), size_px)
+    """The RGB crop that a map from the frame gives, cut from that frame's region."""
+    picture, image_from_region = _unpack(region)
+    return warp(picture, placement @ image_from_region, size_px)
 
 
 def _candidates(rgb: Bytes, box: Floats, framing: Framing) -> Iterator[bytes]:
     if not any(framing.jitter):  # There is only one crop, and its mirror image.
         placement = framing.placement(box, np.zeros(4))
-        crop, sampling = cut(rgb, placement, framing.size_px), cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
+        crop, sampling = warp(rgb, placement, framing.size_px), cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
         yield from (_pack(crop, placement, quality, sampling) for quality in _UNCHANGED_QUALITIES)
         return
     centre, reach = box[:2] + box[2:] / 2, framing.reach(box)
@@ -63,8 +64,7 @@ def _candidates(rgb: Bytes, box: Floats, framing: Framing) -> Iterator[bytes]:
             return
         size = np.ceil((high - low) / step).astype(int)
         picture = np.asarray(cv2.resize(rgb[low[1] : high[1], low[0] : high[0]], size.tolist()), np.uint8)
-        steps = (high - low) / size
-        placement = np.column_stack([np.diag(steps), low + (steps - 1) / 2])
+        placement = placing(low - 0.5, np.full(2, -0.5), size / (high - low))
         yield _pack(picture, placement, _QUALITY, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420)
         if step == 1:
             return
@@ -73,21 +73,13 @@ def _candidates(rgb: Bytes, box: Floats, framing: Framing) -> Iterator[bytes]:
 def _pack(rgb: Bytes, placement: Floats, quality: int, sampling: int) -> bytes:
     settings = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), settings)[1]
-    return inverse(placement).astype("<f8").tobytes() + jpeg.tobytes()
+    return np.linalg.inv(placement).astype("<f8").tobytes() + jpeg.tobytes()
 
 
 def _unpack(region: bytes) -> tuple[Bytes, Floats]:
-    return decode_rgb(region[_MAP_BYTES:]), np.frombuffer(region, "<f8", 6).reshape(2, 3)
+    return decode_rgb(region[_MAP_BYTES:]), np.frombuffer(region, "<f8", 9).reshape(3, 3)
 
 
-def decode_rgb(jpeg: bytes) -> Bytes:
-    """(height, width, 3), as stored: labels do not follow an EXIF rotation."""
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), flags), np.uint8)
-
-
-def _within(region_from_image: Floats, placement: Floats) -> Floats:
-    """The placement of a crop in the region."""
-    moved = region_from_image[:, :2] @ placement
-    moved[:, 2] += region_from_image[:, 2]
-    return moved
+def decode_rgb(file: bytes) -> Bytes:
+    """(height, width, 3), turned as its EXIF tag says: labels are of the picture as it is shown."""
+    return np.asarray(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)

@@ -1,16 +1,25 @@
 """Windows of consecutive frames, for models that lift 2D to 3D."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
 from torch.utils.data import Dataset
 
+from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.projection import project_camera_points
-from golfswing.geometry.transform import camera_from_world
 from golfswing.home import ALIAS
-from golfswing.labels import clip_slices
-from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, sample_rng
-from golfswing.viewpoints import Viewpoints
+from golfswing.labels import Labels
+from golfswing.store.release import Release
+from golfswing.torch.common import ReleaseLike, Sample, as_release, mirror_chance, sample_rng
+from golfswing.viewpoints import CameraBatch, Viewpoints, draw_cameras
+from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import axis_vector
+
+_Singles = NDArray[np.float32]
 
 
 class WindowDataset(Dataset[Sample]):
@@ -19,8 +28,11 @@ class WindowDataset(Dataset[Sample]):
     A sample holds `id` (T,), `keypoints_2d` (T, K, 2) as (2x − width, 2y − height) / width, `keypoints_3d`
     (T, K, 3) in metres from the root in the camera's frame, and the masks `known_2d` and `known_3d` (T, K);
     what is not known is 0. `real` (T,) is False where a window runs past its clip: those slots repeat the
-    last frame, and are not known. `flip` is the chance of a mirror. With `viewpoints`, each sample is seen
-    through a virtual camera. `points` keeps only that many of the first keypoints, such as the golfer's 17.
+    last frame, and are not known. `flip` is the chance of a mirror. `points` keeps only that many of the
+    first keypoints, such as the golfer's 17. `only` keeps the labels of these frame ids alone.
+
+    With `viewpoints`, each sample is seen through a new virtual camera, if its clip has a calibration and
+    3D points in the world. Clips of separate pictures are left out.
     """
 
     def __init__(
@@ -33,60 +45,161 @@ class WindowDataset(Dataset[Sample]):
         points: int | None = None,
         flip: float = 0.0,
         viewpoints: Viewpoints | None = None,
+        only: ArrayLike | None = None,
     ) -> None:
         stride = length if stride is None else stride
-        self.release, self.length = as_release(release), length
-        skeleton = self.release.skeleton
-        count = len(skeleton.keypoints)
+        self.release = release = as_release(release)
+        release.require("keypoints_2d", "WindowDataset", split)
+        if viewpoints:
+            release.require("keypoints_world", "A virtual camera", split)
+        count = len(release.skeleton.keypoints)
         self.points = count if points is None else points
         if not 1 <= self.points <= count or length < 1 or stride < 1:
             raise GolfSwingError(
                 f"A window needs 1 to {count} points, and a length and stride of at least 1."
             )
-        self._root, self._flip_order = [skeleton.index(name) for name in skeleton.root], skeleton.flip_order()
-        self.flip, self.viewpoints = flip, viewpoints
-        for clip in self.release.clips(split):
-            self.release.camera(clip.session, clip.camera)  # Motion alone has no 2D to lift.
-        self.labels = self.release.arrays(split)
-        #: The first row of each window, and the end of its clip.
-        self.windows = [
-            (start, rows.stop)
-            for rows in clip_slices(self.labels)
-            for start in range(
-                rows.start, min(max(rows.start + 1, rows.stop - length + stride), rows.stop), stride
+        self.length, self.flip, self.viewpoints = length, mirror_chance(release, flip), viewpoints
+        self._orders = np.array([range(count), release.skeleton.flip_order()])[:, : self.points]
+
+        kinds = ("keypoints_2d", "keypoints_3d", *(["keypoints_world"] if viewpoints else []))
+        labels = release.arrays(split, ["id", "width", "height", *kinds])
+        kept = np.ones(len(labels["id"]), bool) if only is None else np.isin(labels["id"], only)
+        for kind in kinds:
+            labels[kind][~kept] = np.nan
+        clips, edges = release.clips(split), np.cumsum([0, *(clip.rows for clip in release.clips(split))])
+        if all(clip.stills for clip in clips):
+            raise GolfSwingError(
+                f"Windows need a video's frames, and the split '{split}' of {release.manifest.identity} has "
+                "only separate pictures."
             )
+        windows = [
+            (start, stop, number)
+            for number, (first, stop) in enumerate(zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True))
+            if not clips[number].stills
+            for start in range(first, min(max(first + 1, stop - length + stride), stop), stride)
         ]
+        starts, stops, numbers = np.array(windows).T
+        stops, kept_before = np.minimum(stops, starts + length), np.append(0, kept.cumsum())
+        #: (N, 3): the first row of each window, the row after its last, and the number of its clip.
+        self._windows = np.column_stack([starts, stops, numbers])[kept_before[stops] > kept_before[starts]]
+        self._cameras: list[Camera | None] = [None] * len(clips)
+        if viewpoints:
+            self._take_world_points(release, split, labels, edges)
+        self._tabulate(labels)
+
+    def _take_world_points(self, release: Release, split: str, labels: Labels, edges: Ints) -> None:
+        """In the clips that can be seen again, `keypoints_3d` becomes the points in the world."""
+        world = labels["keypoints_world"]
+        self._ups, clip_centres = np.zeros((2, len(self._cameras), 3))
+        roots = self._roots(world)[:, 0]
+        rooted = np.isfinite(roots[:, 0])
+        for number, clip in enumerate(release.clips(split)):
+            rows = slice(edges[number], edges[number + 1])
+            if rooted[rows].any() and (camera := release.cameras.get(clip.session, {}).get(clip.camera)):
+                self._cameras[number], labels["keypoints_3d"][rows] = camera, world[rows]
+                self._ups[number] = axis_vector(release.manifest.up[clip.session])
+                clip_centres[number] = roots[rows][rooted[rows]].mean(axis=0)
+        # A camera faces the mean root of its window, or else of its clip.
+        sums = np.vstack([np.zeros(4), np.column_stack([np.nan_to_num(roots), rooted]).cumsum(axis=0)])
+        totals = sums[self._windows[:, 1]] - sums[self._windows[:, 0]]
+        means = totals[:, :3] / totals[:, 3:].clip(1)
+        self._centres_m = np.where(totals[:, 3:] > 0, means, clip_centres[self._windows[:, 2]])
+
+    def _tabulate(self, labels: Labels) -> None:
+        """Tables with a row for each point of each frame, so that a whole batch is one `take` from each."""
+        size = np.column_stack([labels["width"], labels["height"]])[:, None]
+        flat, solid = (2 * labels["keypoints_2d"] - size) / size[..., :1].clip(1), labels["keypoints_3d"]
+        self._ids, self._known_2d = labels["id"], np.isfinite(flat[..., 0]).ravel()
+        self._flat = np.nan_to_num(flat.reshape(-1, 2).astype(np.float32), copy=False)
+        self._from_root = _homogeneous(solid - self._roots(solid))
+        if self.viewpoints:
+            self._world = _homogeneous(solid)
+
+    def _roots(self, poses: Floats) -> Floats:
+        skeleton = self.release.skeleton
+        return np.asarray(poses[:, [*map(skeleton.index, skeleton.root)]].mean(axis=1, keepdims=True))
 
     def __len__(self) -> int:
-        return len(self.windows)
+        return len(self._windows)
 
     def __getitem__(self, index: int) -> Sample:
-        start, stop = self.windows[index]
-        slots = start + np.arange(self.length)
-        rows, real, rng = np.minimum(slots, stop - 1), slots < stop, sample_rng()
-        pixels, in_camera = self.labels["keypoints_2d"][rows], self.labels["keypoints_3d"][rows]
-        width, height = self.labels["width"][start], self.labels["height"][start]
+        return {name: values[0] for name, values in self.batch([index]).items()}
 
-        world = self.labels["keypoints_world"][rows]
-        roots = world[:, self._root].mean(axis=1)
-        if self.viewpoints and (roots := roots[np.isfinite(roots[:, 0])]).size:
-            session = str(self.labels["session"][start])
-            camera = self.release.cameras[session][self.labels["camera"][start]]
-            up = axis_vector(self.release.manifest.up[session])
-            camera = self.viewpoints(rng, camera, roots.mean(axis=0), up)
-            in_camera = camera_from_world(camera).apply(world)
-            pixels, (width, height) = project_camera_points(camera.lens, in_camera)[0], camera.size_px
+    def __getitems__(self, indices: Sequence[int]) -> list[Sample]:
+        """A DataLoader calls this for each batch, in place of `__getitem__`."""
+        if type(self).__getitem__ is not WindowDataset.__getitem__:  # A subclass changes its samples.
+            return [self[index] for index in indices]
+        batch = self.batch(indices)
+        return [dict(zip(batch, sample, strict=True)) for sample in zip(*batch.values(), strict=True)]
 
-        flat = (2 * pixels - (width, height)) / width
-        solid = in_camera - in_camera[:, self._root].mean(axis=1, keepdims=True)
-        if rng.random() < self.flip:
-            flat, solid = flat[:, self._flip_order] * (-1, 1), solid[:, self._flip_order] * (-1, 1, 1)
-        flat, solid = flat[:, : self.points], solid[:, : self.points]
-        return as_sample(
-            id=self.labels["id"][rows],
-            keypoints_2d=np.nan_to_num(flat),
-            keypoints_3d=np.nan_to_num(solid),
-            known_2d=np.isfinite(flat[..., 0]) & real[:, None],
-            known_3d=np.isfinite(solid[..., 0]) & real[:, None],
-            real=real,
-        )
+    def batch(self, indices: ArrayLike) -> Sample:
+        """The samples at these indices, already stacked. This is quicker still than a DataLoader."""
+        indices, rng = np.asarray(indices), sample_rng()
+        starts, stops, clips = self._windows[indices].T
+        slots = starts[:, None] + np.arange(self.length)
+        rows, real = np.minimum(slots, stops[:, None] - 1), slots < stops[:, None]
+        mirrored = rng.random(len(indices)) < self.flip
+        places = len(self.release.skeleton.keypoints) * rows[..., None] + self._orders[1 * mirrored, None]
+
+        rotations = np.tile(np.eye(3, 4, dtype=np.float32), (len(indices), 1, 1))
+        cameras = [camera for clip in clips.tolist() if (camera := self._cameras[clip])]
+        if self.viewpoints and cameras:
+            virtual = np.array([self._cameras[clip] is not None for clip in clips.tolist()])
+            centres, ups = self._centres_m[indices[virtual]], self._ups[clips[virtual]]
+            drawn = draw_cameras(self.viewpoints, rng, cameras, centres, ups)
+            rotations[virtual, :, :3] = drawn.rotations
+            seen = _on_screen(drawn, self._world.take(places[virtual], axis=0))
+        if self.viewpoints and len(cameras) == len(indices):
+            flat, known_2d = seen
+        else:
+            flat, known_2d = self._flat.take(places, axis=0), self._known_2d.take(places)
+            if self.viewpoints and cameras:
+                flat[virtual], known_2d[virtual] = seen
+
+        sides = np.where(mirrored, -1, 1).astype(np.float32)
+        rotations[:, 0] *= sides[:, None]
+        if mirrored.any():
+            flat[..., 0] *= sides[:, None, None]
+        from_root = self._from_root.take(places, axis=0)
+        solid = from_root.reshape(len(indices), -1, 4) @ np.ascontiguousarray(rotations.mT)
+        known_3d = from_root[..., 3] > 0
+        known_2d[~real], known_3d[~real] = False, False
+        batch: dict[str, NDArray[Any]] = {
+            "id": self._ids[rows],
+            "keypoints_2d": flat,
+            "keypoints_3d": solid.reshape(*places.shape, 3),
+            "known_2d": known_2d,
+            "known_3d": known_3d,
+            "real": real,
+        }
+        return {name: torch.from_numpy(values) for name, values in batch.items()}
+
+
+def _homogeneous(points: Floats) -> _Singles:
+    """Points (..., 3) as rows (x, y, z, 1). A point that is not known is all 0, and stays so when moved."""
+    rows = np.ones((points.size // 3, 4), np.float32)
+    rows[:, :3] = points.reshape(-1, 3)
+    rows[np.isnan(rows[:, 0])] = 0
+    return rows
+
+
+def _on_screen(cameras: CameraBatch, world: _Singles) -> tuple[_Singles, Mask]:
+    """`keypoints_2d` and `known_2d` of homogeneous points (N, T, K, 4), each window through its camera."""
+    poses = np.dstack([cameras.rotations, cameras.translations_m]).astype(np.float32)
+    seen = poses @ world.reshape(len(world), -1, 4).mT
+    sizes = np.array(cameras.sizes_px, np.float32)[..., None]
+    optics = np.array([(lens.focal_px, lens.centre_px) for lens in cameras.lenses], np.float32)[..., None]
+    known = seen[:, 2] > 1e-9
+    with np.errstate(all="ignore"):
+        pixels = seen[:, :2] / seen[:, 2:] * optics[:, 0] + optics[:, 1]
+    distorted = {lens for lens in cameras.lenses if not isinstance(lens, OpenCVLens) or any(lens.distortion)}
+    for lens in distorted:
+        own = np.array([other is lens or other == lens for other in cameras.lenses])
+        found, known[own] = project_camera_points(lens, seen[own].mT)
+        pixels[own] = found.mT
+    flat = np.empty((*known.shape, 2), np.float32)
+    for axis in (0, 1):  # numpy is slow where the last axis is short.
+        flat[..., axis] = (2 * pixels[:, axis] - sizes[:, axis]) / sizes[:, 0]
+    if not known.all():
+        flat[~known] = 0
+    return flat.reshape(*world.shape[:3], 2), known.reshape(world.shape[:3])

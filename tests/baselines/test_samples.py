@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.data.gaps import bridged
-from golfswing_baselines.models.dekr.model import snapped
+from golfswing_baselines.models.dekr.model import snapped, square_sample
 from golfswing_baselines.models.mixste.model import on_screen
 from golfswing_baselines.models.shared.heatmaps import decode_msra, decode_udp, gaussians
 from golfswing_builders.video.pictures import encode_jpeg
@@ -56,7 +56,8 @@ def test_points_follow_the_picture_and_a_mirror_swaps_sides(tmp_path, name, stri
     model = untrained(name, None, "augmentation.colour=none", f"augmentation.flip={flip}", *more)
     point, checked = GOLFPOSE.index("right_wrist") if flip else WRIST, 0
     for sample in draws(model, frames_painted(tmp_path / "r", spot_on_left_wrist)):
-        place, light = sample["points"][point] * stride, sample["picture"][..., 0].clip(20) - 20.0
+        place = sample["points"].reshape(22, 2)[point] * stride
+        light = sample["picture"][..., 0].clip(20) - 20.0
         if (place > 8).all() and (place < len(light) - 8).all():
             centre = [(light * cells).sum() / light.sum() for cells in np.indices(light.shape)[::-1]]
             assert centre == pytest.approx(place, abs=0.25)
@@ -137,3 +138,21 @@ def test_a_regressed_point_snaps_to_the_nearer_heat_of_its_own_map():
     found = snapped(start, maps, sigma=3)
     assert torch.allclose(found[0], torch.tensor([[10.5, 5.0], [25.0, 15.0]]), atol=0.01)
     assert torch.allclose(found[1], start[1])
+
+
+def test_dekr_learns_two_people_as_it_learns_each_alone():
+    model, picture = untrained("dekr"), np.zeros((96, 96, 3), np.uint8)
+    small, large = np.random.default_rng(0).uniform(-1, 1, (2, 22, 2)) * [[[15]], [[20]]] + [[[24]], [[70]]]
+    whole = model.config.network.model_copy(update={"offset_window": None})
+    model.config = model.config.model_copy(update={"network": whole})
+
+    def offset_loss(*pictures):
+        samples = [square_sample(picture, np.array(people)) for people in pictures]
+        return model(model.collate(samples))["offset"].item()
+
+    one, other = offset_loss([small]), offset_loss([large])
+    assert one != pytest.approx(other, rel=1e-3)
+    assert offset_loss([small, large]) == pytest.approx((one + other) / 2, rel=1e-4)
+    assert offset_loss([small, large], [small]) == pytest.approx((2 * one + other) / 3, rel=1e-4)
+    small[3] = np.nan
+    assert square_sample(picture, small, only_labelled=True)["trained"].tolist().index(False) == 3

@@ -86,7 +86,7 @@ def test_no_crop_reaches_beyond_its_region(box, jitter, change, flipped):
     grey, box, framing = np.full((240, 320, 3), 200, np.uint8), np.array(box), Framing(SIZE, 1.25, jitter)
     placement = framing.placement(box, np.array(change), flipped)
     crop = cut_from_region(make_region(grey, 10**9, box, framing), placement, SIZE)
-    x, y = np.tensordot(placement, [*np.indices(SIZE[::-1])[::-1], np.ones(SIZE[::-1])], 1)
+    x, y = np.tensordot(np.linalg.inv(placement)[:2], [*np.indices(SIZE[::-1])[::-1], np.ones(SIZE[::-1])], 1)
     assert (crop[(x > 1) & (x < 318) & (y > 1) & (y < 238)] >= 198).all()
     assert (crop[(x < -2) | (x > 321) | (y < -2) | (y > 241)] < 20).all()  # Black, but for JPEG's ringing.
 

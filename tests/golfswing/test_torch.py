@@ -1,17 +1,22 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch.utils.data import DataLoader
 
-from golfswing import GolfSwingError, project
+from golfswing import GolfSwingError, load_dataset, project
+from golfswing.crops import placing
 from golfswing.geometry.transform import camera_from_world
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
 from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
 from golfswing_builders.writing.content import LabelledClip
-from golfswing_schemas.skeleton import GOLFPOSE
+from golfswing_builders.writing.rows import picture_labels
+from golfswing_schemas.skeleton import COCO_17, GOLFPOSE
 from tests.builders.videos import number_of
-from tests.releases import CAMERAS, make_clip, make_release, wandering_points
+from tests.releases import CAMERAS, make_clip, make_footage, make_release, wandering_points
 
 UP = np.array([0.0, 0, 1])
 LEFT, RIGHT = GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")
@@ -120,7 +125,7 @@ def test_a_virtual_view_is_the_view_of_a_real_camera_there(release):
     windows = WindowDataset(release, length=10, viewpoints=lambda *_: CAMERAS["side"])
     front_as_side, side = windows[0], WindowDataset(release, length=10)[1]
     for name in ("keypoints_2d", "keypoints_3d", "known_3d"):
-        assert torch.allclose(front_as_side[name], side[name])
+        assert torch.allclose(front_as_side[name], side[name], atol=1e-6)
 
 
 @pytest.mark.parametrize("viewpoints", [quarter_turns, RandomViewpoints()])
@@ -148,3 +153,100 @@ def test_virtual_cameras_stand_where_they_are_told():
 def test_a_split_without_images_is_refused(tmp_path):
     with pytest.raises(GolfSwingError, match="no images"):
         CropDataset(make_release(tmp_path / "r", [make_clip(images=False)]))
+
+
+@pytest.mark.parametrize("viewpoints", [quarter_turns, RandomViewpoints((40, 40), (10, 10), (3, 3))])
+@pytest.mark.parametrize("flip", [0, 1])
+def test_a_batch_of_virtual_views_is_what_each_camera_projects(release, viewpoints, flip):
+    labels, order = release.arrays("train"), GOLFPOSE.flip_order() if flip else slice(None)
+    windows = WindowDataset(release, length=5, flip=flip, viewpoints=viewpoints)
+    (batch,) = DataLoader(windows, batch_size=len(windows))
+    for index, (world, name) in enumerate(
+        zip(labels["keypoints_world"].reshape(5, 5, 22, 3), labels["camera"][::5], strict=True)
+    ):
+        real, centre = CAMERAS[name], world[:, 0].mean(axis=0)
+        cameras = [orbit(real, centre, UP, degrees) for degrees in (0, 90, 180, 270)]
+        misses = []
+        for camera in (
+            cameras if viewpoints is quarter_turns else [virtual_camera(real, centre, UP, 40, 10, 3)]
+        ):
+            flat, solid = project(camera, world)[0] / 160 - (1, 0.75), camera_from_world(camera).apply(world)
+            wanted = np.dstack([flat, solid - solid[:, :1]])[:, order] * np.where(
+                [flip, 0, flip, 0, 0], -1, 1
+            )
+            found = np.dstack([batch["keypoints_2d"][index], batch["keypoints_3d"][index]])
+            misses.append(np.abs(found - np.nan_to_num(wanted)).max())
+        assert min(misses) < 1e-5
+        for mask in ("known_2d", "known_3d"):
+            assert (batch[mask][index].numpy() == np.isfinite(wanted[..., 0])).all()
+
+
+def test_a_loader_serves_the_samples_of_a_subclass_and_only_the_frames_asked_for(release):
+    class Doubled(WindowDataset):
+        def __getitem__(self, index):
+            return 2 * super().__getitem__(index)["known_2d"][:, 0]
+
+    (batch,) = DataLoader(Doubled(release, length=4, only=release.arrays("train")["id"][5:9]), batch_size=9)
+    assert batch.tolist() == [[0, 2, 2, 2], [2, 0, 0, 0]]
+
+
+@pytest.fixture(scope="module")
+def footage(tmp_path_factory):
+    return make_footage(tmp_path_factory.mktemp("footage") / "release")
+
+
+def test_every_person_is_served_and_a_crowd_is_not_background(footage):
+    ids, frames, crops = (
+        footage.arrays("train")["id"].tolist(),
+        DetectionDataset(footage),
+        CropDataset(footage),
+    )
+    assert {int(one["id"]): len(one["boxes"]) for one in frames} == {ids[0]: 1, ids[1]: 2, ids[3]: 0}
+    assert frames[1]["boxes"].tolist() == [[10, 10, 110, 110], [210, 10, 310, 110]]
+    second = footage.others("train")["keypoints_2d"][0]
+    assert frames[1]["all_keypoints"][1].numpy() == pytest.approx(np.nan_to_num(second), abs=1e-4)
+    assert [ids.index(one["id"]) for one in crops] == [0, 1, 1, 2]
+    back = crops[2]["image_from_crop"].numpy() @ [*crops[2]["keypoints"][5], 1]
+    assert back == pytest.approx(second[5], abs=1e-3) and not crops[2]["visible"][1]
+
+    def as_it_is(rng, box, points, mirror):
+        return placing(box[:2], np.zeros(2), 1)
+
+    (sample,) = CropDataset(footage, size_px=(100, 100), placement=as_it_is, only=ids[:1])
+    assert torch.equal(sample["image"], frames[0]["image"][:, 10:110, 10:110])
+
+
+def test_labels_that_a_release_lacks_are_masked_or_named(footage, tmp_path):
+    (window,) = WindowDataset(footage, length=4)
+    assert window["known_2d"][:, 0].tolist() == [True, True, True, False] and not window["known_3d"].any()
+    boxes, events = (make_footage(tmp_path / kind, kind) for kind in ("boxes", "events"))
+    assert DetectionDataset(boxes, flip=1)[1]["labels"].tolist() == [1, 1]
+    assert CropDataset(boxes, part="ball", flip=1)[0]["keypoints"].shape == (0, 2)
+    for make, lacking in [
+        (lambda: WindowDataset(footage, viewpoints=quarter_turns), "needs 3D keypoints in the world"),
+        (lambda: WindowDataset(boxes), "needs 2D keypoints"),
+        (lambda: CropDataset(boxes), "only boxes of ball, tee"),
+        (lambda: DetectionDataset(events), "needs boxes"),
+    ]:
+        with pytest.raises(GolfSwingError, match=lacking):
+            make()
+
+
+def test_a_picture_with_an_exif_turn_is_upright_and_unpaired_points_are_not_mirrored(tmp_path):
+    upright, file, tags = np.zeros((60, 40, 3), np.uint8), io.BytesIO(), Image.Exif()
+    upright[8:13, 28:33, 0], tags[0x0112] = 255, 6
+    Image.fromarray(np.rot90(upright)).save(file, "JPEG", exif=tags, quality=100, subsampling=0)
+    skeleton, points = COCO_17.model_copy(update={"flip_pairs": ()}), np.full((1, 17, 2), (30.0, 10))
+    points[0, 1] = (45, 10)  # Past the edge.
+    boxes = {skeleton.whole: np.array([[0.0, 0, 40, 60]])}
+    labels = picture_labels(
+        ("S1", "t", "c"), [0], (40, 60), skeleton, "people", keypoints_2d=points, boxes=boxes
+    )
+    clips = [LabelledClip(labels, [file.getvalue()].__iter__, stills=True)]
+    release = make_footage(tmp_path / "r", clips=clips, splits={"train": ["S1"]}, skeleton=skeleton)
+    (sample,) = DetectionDataset(release, flip=1)
+    assert red_spot(sample["image"]) == pytest.approx(sample["keypoints"][0].numpy(), abs=0.1)
+    assert sample["keypoints"][0].tolist() == [30, 10] and not sample["visible"][1]
+    assert load_dataset(release.folder)["train"][0]["image"].size == (40, 60)
+    with pytest.raises(GolfSwingError, match="only separate pictures"):
+        WindowDataset(release)

@@ -1,7 +1,7 @@
 """The frames that a model trains on or is scored on."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +10,7 @@ from torch.utils.data import Dataset
 
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.boxes import ignored
-from golfswing.labels import Labels, take
+from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing.torch.common import Sample, sample_rng
 from golfswing.view.drawing import decode_image
@@ -18,8 +18,6 @@ from golfswing_baselines.data.parts import COCO, Target
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Skeleton
-
-_KEPT_BYTES = 2**29
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +27,6 @@ class Frames:
     release: Release
     split: str
     labels: Labels
-    #: JPEGs that were read before, by id. Finding one in its shard takes longer than decoding it.
-    jpegs: dict[int, bytes] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, release: Release, split: str) -> Self:
@@ -63,15 +59,26 @@ class Frames:
             rows = rows[np.arange(at_most) * len(rows) // at_most]
         return replace(self, labels=take(self.labels, rows))
 
-    def showing(self, part: str) -> Ints:
-        """The rows in which `part` has a box."""
-        rows = self.settled([part])
-        return np.asarray(rows[~np.isnan(self.labels[f"box_{part}"][rows, 0])])
+    def in_videos(self) -> "Frames":
+        """Without the clips of separate pictures, which a lifter must not take for motion."""
+        stills = {(c.subject, c.trial, c.camera) for c in self.release.clips(self.split) if c.stills}
+        kept = np.ones(len(self), bool)
+        for rows in clip_slices(self.labels):
+            kept[rows] = (
+                tuple(self.labels[key][rows.start] for key in ("subject", "trial", "camera")) not in stills
+            )
+        return replace(self, labels=take(self.labels, kept))
 
-    def settled(self, parts: Sequence[str]) -> Ints:
-        """The rows in which each part has a box or is out of the picture. The others teach nothing."""
-        unknown = [ignored(self.labels, self.release.skeleton, part) for part in parts]
-        return np.flatnonzero(~np.any(unknown, axis=0))
+    @cached_property
+    def objects(self) -> Labels:
+        """`Release.objects` of these frames: a row for every person or object, and not only the first."""
+        objects = self.release.objects(self.split)
+        return take(objects, np.isin(objects["id"], self.labels["id"]))
+
+    def showing(self, part: str) -> Ints:
+        """The rows in which the first person has a box of `part`."""
+        unknown = ignored(self.labels, self.release.skeleton, part, self.release.manifest.labelled_by)
+        return np.flatnonzero(~unknown & ~np.isnan(self.labels[f"box_{part}"][:, 0]))
 
     def target_of(self, config: Config) -> Target:
         """What a model predicts of these frames. One that was made for another skeleton is refused."""
@@ -95,29 +102,12 @@ class Frames:
 
     def picture(self, row: int) -> Bytes:
         """(height, width, 3) BGR."""
-        frame_id = int(self.labels["id"][row])
-        jpeg = self.jpegs.get(frame_id) or self.release.image(frame_id)
-        if len(self.jpegs) * len(jpeg) < _KEPT_BYTES:
-            self.jpegs[frame_id] = jpeg
-        return decode_image(jpeg)
-
-    def points(self, row: int) -> Floats:
-        """(K, 2) pixels; NaN where a point is not in the image."""
-        return np.where(self.labels["visibility"][row, :, None] > 0, self.labels["keypoints_2d"][row], np.nan)
-
-    def boxes(self, row: int, parts: Sequence[str]) -> Floats:
-        """(parts, 4) as x1, y1, x2, y2; NaN for a part with no box."""
-        return corners(np.array([self.labels[f"box_{part}"][row] for part in parts]))
+        return decode_image(self.release.image(self.labels["id"][row]))
 
 
 def root_of(poses: Floats, skeleton: Skeleton) -> Floats:
     """The roots (N, 1, 3) of poses (N, K, 3)."""
     return np.asarray(poses[:, [*map(skeleton.index, skeleton.root)]].mean(axis=1, keepdims=True))
-
-
-def corners(boxes: Floats) -> Floats:
-    """(N, 4) from x, y, width, height to x1, y1, x2, y2."""
-    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Pictures on their way into a network: moved, recoloured and normalised. Affine maps are 3 × 3 matrices."""
+"""Pictures on their way into a network: recoloured and normalised."""
 
 from typing import Annotated, Literal
 
@@ -14,27 +14,8 @@ from golfswing_schemas.base import AnyCase
 Recolouring = Annotated[Literal["none", "hsv", "wild"], AnyCase]
 
 
-def placing(
-    source: Floats, target: Floats, zoom: float | Floats, degrees: float = 0, mirror: bool = False
-) -> Floats:
-    """The map that takes the point `source` to `target`, and magnifies, turns and mirrors about it."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    linear = np.diag(np.broadcast_to(zoom, 2)) @ [[cos, -sin], [sin, cos]] * (-1 if mirror else 1, 1)
-    return np.vstack([np.column_stack([linear, target - linear @ source]), (0, 0, 1)])
-
-
-def move(matrix: Floats, points: Floats) -> Floats:
-    """Points (..., 2) through an affine map."""
-    return points @ matrix[:2, :2].T + matrix[:2, 2]
-
-
-def warp(picture: Bytes, matrix: Floats, size_px: tuple[int, int], fill: int = 0) -> Bytes:
-    warped = cv2.warpAffine(picture, matrix[:2], size_px, flags=cv2.INTER_LINEAR, borderValue=(fill,) * 3)
-    return np.asarray(warped, np.uint8)
-
-
 def warp_like_opencv4(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) -> Bytes:
-    """`warp`, read at 32nds of a pixel as OpenCV 4 did when the authors' models were scored.
+    """`golfswing.crops.warp`, read at 32nds of a pixel as OpenCV 4 did when the authors' models were scored.
 
     OpenCV 5 differs by up to three grey levels, which is enough to move a heatmap's peak by half a cell.
     """
@@ -45,6 +26,11 @@ def warp_like_opencv4(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) 
     ]
     whole, fraction = cv2.convertMaps(sources[0], sources[1], cv2.CV_16SC2)
     return np.asarray(cv2.remap(picture, whole, fraction, cv2.INTER_LINEAR), np.uint8)
+
+
+def as_bgr(rgb: Bytes) -> Bytes:
+    """The datasets give RGB, and the models take BGR, as OpenCV reads it."""
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), np.uint8)
 
 
 def recolour(bgr: Bytes, how: Recolouring, rng: np.random.Generator) -> Bytes:

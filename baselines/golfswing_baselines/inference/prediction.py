@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.boxes import corners
 from golfswing.cli.progress import with_bar
 from golfswing.labels import Labels, clip_slices, concatenate
-from golfswing_baselines.data.frames import Frames, corners
+from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.data.parts import Target
 from golfswing_baselines.data.view import Calibration, calibrated_view, clip_camera, frame_rate
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from golfswing.files.textfiles import read_toml
+from golfswing_baselines.data.parts import parts_for
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.registry import MODELS, folded_name, known_name, model_folder
 from golfswing_baselines.models.settings import Config
@@ -70,7 +71,7 @@ def load_preset(
     data = read_toml(path)
     if folded_name(named := str(data.setdefault("model", model))) != model:
         raise GolfSwingError(f"{path} configures {named}, not {model}.")
-    data["part"] = str(part or data.get("part", skeleton.whole)).strip().lower()
+    data["part"] = str(part or data.get("part") or parts_for(MODELS[model].task, skeleton)[0]).strip().lower()
     data["skeleton"] = skeleton
     if from_scratch:
         data.pop("pretrained", None)

@@ -9,19 +9,14 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
 from golfswing.arrays import Bytes, Floats
+from golfswing.crops import move, placing, warp
+from golfswing.torch import DetectionDataset
 from golfswing.torch.common import Sample, as_sample
 from golfswing_baselines.data.frames import Examples, Frames
-from golfswing_baselines.data.pictures import (
-    Recolouring,
-    imagenet_input,
-    move,
-    placing,
-    recolour,
-    warp,
-    warp_like_opencv4,
-)
+from golfswing_baselines.data.pictures import Recolouring, as_bgr, imagenet_input, recolour, warp_like_opencv4
 from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses, to_numpy
 from golfswing_baselines.models.dekr.network import Dekr
 from golfswing_baselines.models.hrnet.network import HRNetSize
@@ -49,7 +44,7 @@ class DekrNetwork(Frozen):
     centre_sigma: Annotated[float, Field(ge=1)]
     point_sigma: PositiveFloat
     offset_loss_weight: PositiveFloat
-    #: If given, training runs the offset branch only on a square of this many cells about the centre.
+    #: If given, training runs the offset branch only on a square of this many cells about one centre.
     #: Its deformable convolutions take most of the time on a CPU.
     offset_window: PositiveInt | None = None
     #: For each in turn, a regressed point moves to the heat of its own map within about that many cells.
@@ -82,10 +77,21 @@ class DekrPose(BottomUp[DekrConfig]):
         self.network = Dekr(size.backbone, config.target.point_count, size.heatmap_width, size.offset_width)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
-        frames = frames.with_images()
-        return Examples(
-            frames.showing(self.config.target.box_classes[0]), partial(_example, self.config, frames)
+        part, only = self.config.part, frames.labels["id"]
+        dataset = DetectionDataset(
+            frames.release, frames.split, [part], self.config.augmentation.flip, only=only
         )
+        # Someone with a box and no keypoints would be learnt as background.
+        people, has_box = dataset.labels, ~np.isnan(dataset.labels[f"box_{part}"][:, 0])
+        has_points = people["visible"][:, self.config.target.point_indices].any(axis=1)
+        usable = np.isin(dataset.ids, people["id"][has_points])
+        usable &= ~np.isin(dataset.ids, people["id"][has_box & ~has_points])
+        return Examples(np.flatnonzero(usable), partial(_example, self.config, dataset))
+
+    @staticmethod
+    def collate(samples: list[Sample]) -> Batch:
+        """Pictures with fewer people than others are padded with people who have no points."""
+        return {name: pad_sequence([one[name] for one in samples], batch_first=True) for name in samples[0]}
 
     def forward(self, batch: Batch) -> Losses:
         size = self.config.network
@@ -93,10 +99,11 @@ class DekrPose(BottomUp[DekrConfig]):
         maps = self.network.heatmaps(features)
         shape = (maps.shape[2], maps.shape[3])
         bumps = gaussians(batch["points"], shape, size.point_sigma, exact=False)
-        centre = gaussians(batch["centre"][:, None], shape, size.centre_sigma, exact=False)
-        shown = torch.cat([batch["known"], batch["has_centre"][:, None]], 1)
-        wanted = torch.cat([bumps, centre], 1) * shown[..., None, None]
-        heatmap_loss = ((maps - wanted) ** 2 * torch.where(wanted > 0, 1.0, 0.1)).mean()
+        centre = gaussians(batch["centre"][:, :, None], shape, size.centre_sigma, exact=False)
+        shown = torch.cat([batch["known"], batch["has_centre"][..., None]], 2)
+        wanted = (torch.cat([bumps, centre], 2) * shown[..., None, None]).amax(dim=1)
+        weights = torch.where(wanted > 0, 1.0, 0.1) * batch["trained"][..., None, None]
+        heatmap_loss = ((maps - wanted) ** 2 * weights).mean()
         return {
             "heatmap": heatmap_loss,
             "offset": size.offset_loss_weight * self._offset_loss(features, batch),
@@ -105,18 +112,22 @@ class DekrPose(BottomUp[DekrConfig]):
     def _offset_loss(self, features: Tensor, batch: Batch) -> Tensor:
         size, side = self.config.network, features.shape[2]
         window = min(size.offset_window or side, side)
-        origins = (batch["centre"] - window / 2).round().clamp(0, side - window).long()
+        origins = (batch["centre"][:, 0] - window / 2).round().clamp(0, side - window).long()
         if window < side:
             places = zip(features, origins.tolist(), strict=True)
             features = torch.stack([one[:, y : y + window, x : x + window] for one, (x, y) in places])
         offsets = torch.unflatten(self.network.offsets(features), 1, (-1, 2)).permute(0, 3, 4, 1, 2)
         cells = cell_grid(window, window, features.device) + origins[:, None, None]
         low, high = ((batch["centre"] + sign * size.centre_sigma).floor()[:, None, None] for sign in (-1, 1))
-        near = ((cells >= low) & (cells < high)).all(dim=-1) & batch["has_centre"][:, None, None]
-        counted = near[..., None] & batch["known"][:, None, None]
-        wanted = batch["points"][:, None, None] - cells[..., None, :]
+        near = ((cells[..., None, :] >= low) & (cells[..., None, :] < high)).all(dim=-1)
+        # A cell near several people's centres belongs to the smallest of them.
+        diagonals = batch["diagonal"].where(batch["has_centre"], torch.inf)[:, None, None]
+        diagonal, person = diagonals.where(near, torch.inf).min(dim=-1)
+        picture = torch.arange(len(person), device=person.device)[:, None, None]
+        counted = diagonal.isfinite()[..., None] & batch["known"][picture, person]
+        wanted = batch["points"][picture, person] - cells[..., None, :]
         errors = F.smooth_l1_loss(offsets, wanted, reduction="none", beta=1 / 9).mean(dim=-1)
-        loss: Tensor = (errors * counted / batch["diagonal"][:, None, None, None]).sum()
+        loss: Tensor = (errors * counted / diagonal[..., None]).sum()
         return loss / max(int(counted.sum()), 1)
 
     def prepare(self, picture: Bytes) -> tuple[Tensor, Floats]:
@@ -187,29 +198,36 @@ def distinct_poses(points: Floats, scores: Floats) -> list[int]:
     return kept
 
 
-def _example(config: DekrConfig, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
-    changes, side = config.augmentation, config.network.input_px
-    picture, points = frames.picture(row), frames.points(row)[config.target.point_indices]
-    size = np.array(picture.shape[1::-1])
+def _example(config: DekrConfig, dataset: DetectionDataset, row: int, rng: np.random.Generator) -> Sample:
+    changes, side, frame = config.augmentation, config.network.input_px, dataset.frame(row)
+    points = np.where(frame.visible[..., None], frame.keypoints, np.nan)[:, config.target.point_indices]
+    points = rng.permutation(points[~np.isnan(points).all(axis=(1, 2))])  # The first gets `offset_window`.
+    size = np.array(frame.rgb.shape[1::-1])
     source = size * (0.5 + rng.uniform(-changes.shift, changes.shift, 2))
     zoom = side / size.min() / rng.uniform(min(changes.scale), max(changes.scale))
-    mirror = rng.random() < changes.flip
+    mirror = rng.random() < dataset.flip
     matrix = placing(source, np.full(2, side / 2), zoom, changes.rotation_deg * rng.uniform(-1, 1), mirror)
-    picture = recolour(warp(picture, matrix, (side, side)), changes.colour, rng)
-    return square_sample(picture, move(matrix, points[config.target.flip_order] if mirror else points))
+    picture = recolour(as_bgr(warp(frame.rgb, matrix, (side, side))), changes.colour, rng)
+    points = move(matrix, points[:, config.target.flip_order] if mirror else points)
+    return square_sample(picture, points, only_labelled=dataset.release.manifest.labelled_by == "model")
 
 
-def square_sample(picture: Bytes, pixels: Floats) -> Sample:
-    """The sample of a square picture and one pose (K, 2) in it, NaN where a point is not labelled."""
-    cells = pixels / STRIDE
-    known = ((cells >= 0) & (cells < len(picture) / STRIDE)).all(axis=1)
-    shown = cells[known] if known.any() else np.zeros((1, 2))
-    diagonal = np.linalg.norm(np.ptp(shown, axis=0))
+def square_sample(picture: Bytes, pixels: Floats, only_labelled: bool = False) -> Sample:
+    """The sample of a square picture and one pose (K, 2) or several (P, K, 2), NaN where there is no label.
+
+    With `only_labelled`, the heatmap of a point that someone lacks is not trained. A model leaves out the
+    points that it is unsure of, and they are still in the picture.
+    """
+    cells = pixels.reshape(-1, *pixels.shape[-2:]) / STRIDE
+    known = ((cells >= 0) & (cells < len(picture) / STRIDE)).all(axis=-1)
+    shown = [pose[mask] if mask.any() else np.zeros((1, 2)) for pose, mask in zip(cells, known, strict=True)]
+    diagonals = np.linalg.norm([np.ptp(pose, axis=0) for pose in shown], axis=-1)
     return as_sample(
         picture=picture,
         points=np.nan_to_num(cells),
         known=known,
-        centre=shown.mean(axis=0),
-        has_centre=diagonal >= _LEAST_DIAGONAL,
-        diagonal=max(diagonal, _LEAST_DIAGONAL),
+        centre=[pose.mean(axis=0) for pose in shown],
+        has_centre=diagonals >= _LEAST_DIAGONAL,
+        diagonal=diagonals,
+        trained=np.append(~(only_labelled & np.isnan(cells[..., 0]).any(axis=0)), True),
     )

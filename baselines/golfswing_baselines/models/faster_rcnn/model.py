@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from torchvision.ops import batched_nms, clip_boxes_to_image
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.torch import collate_lists
+from golfswing.torch import DetectionDataset, collate_lists
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.pictures import imagenet_input, recolour
@@ -27,7 +27,13 @@ from golfswing_baselines.models.faster_rcnn.anchors import (
 )
 from golfswing_baselines.models.faster_rcnn.network import FasterRcnn, ResNet
 from golfswing_baselines.models.settings import Config
-from golfswing_baselines.models.shared.detection import SceneChanges, best_boxes, fitted, random_scene
+from golfswing_baselines.models.shared.detection import (
+    SceneChanges,
+    best_boxes,
+    detection_dataset,
+    fitted,
+    random_scene,
+)
 from golfswing_schemas.base import Frozen
 
 _LEAST_SCORE, _OVERLAP = 0.05, 0.5
@@ -70,10 +76,8 @@ class FasterRcnnDetector(Detector[FasterRcnnConfig]):
         self.network = FasterRcnn(backbone, size.pyramid_width, size.hidden_width, config.target.class_count)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
-        frames = frames.with_images()
-        return Examples(
-            frames.settled(self.config.target.box_classes), partial(_example, self.config, frames)
-        )
+        dataset = detection_dataset(frames, self.config.target.box_classes)
+        return Examples(np.arange(len(dataset)), partial(_example, self.config, dataset))
 
     @staticmethod
     def collate(samples: list[Sample]) -> Batch:
@@ -164,9 +168,10 @@ def _proposal_losses(anchors: Tensor, logits: Tensor, deltas: Tensor, truths: li
     }
 
 
-def _example(config: FasterRcnnConfig, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
-    limit = config.network.limit_px(frames.labels["width"][row], frames.labels["height"][row])
-    scene = random_scene(frames, row, config.target.box_classes, limit, config.augmentation, rng)
+def _example(
+    config: FasterRcnnConfig, dataset: DetectionDataset, row: int, rng: np.random.Generator
+) -> Sample:
+    scene = random_scene(dataset, row, config.network.limit_px, config.augmentation, rng)
     return replace(scene, picture=recolour(scene.picture, config.augmentation.colour, rng)).sample()
 
 

@@ -65,18 +65,17 @@ class MixSTELifter(Lifter[MixSTEConfig]):
         self.network = MixSTE(config.network.frames, config.target.point_count, config.network.transformer)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
+        frames.release.require("keypoints_3d", "Training a lifter", frames.split)
         changes, length = self.config.augmentation, self.config.network.frames
         windows = partial(
             WindowDataset,
             *(frames.release, frames.split, length, changes.stride),
             points=self.config.target.point_count,
             flip=changes.flip,
+            only=frames.labels["id"][np.isfinite(frames.roots_m[:, 0])],
         )
         sources = [windows(viewpoints=view) for view in _VIEWS[changes.views]]
-        labels = sources[0].labels
-        usable = np.isin(labels["id"], frames.labels["id"][np.isfinite(frames.roots_m[:, 0])])
-        rows = np.flatnonzero([usable[start:stop][:length].any() for start, stop in sources[0].windows])
-        return Examples(rows, partial(_example, sources, changes.noise))
+        return Examples(np.arange(len(sources[0])), partial(_example, sources, changes.noise))
 
     def forward(self, batch: Batch) -> Losses:
         return lifting_losses(

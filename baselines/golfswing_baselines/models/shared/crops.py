@@ -1,15 +1,17 @@
 """Where a top-down model looks: a box as a crop, and the random changes to it in training."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from golfswing.arrays import Bytes, Floats, Mask
+from golfswing.crops import placing
+from golfswing.torch import CropDataset
 from golfswing.torch.common import Sample, as_sample
-from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.parts import Target
-from golfswing_baselines.data.pictures import Recolouring, move, placing, recolour, warp
+from golfswing_baselines.data.frames import Examples, Frames
+from golfswing_baselines.data.pictures import Recolouring, as_bgr, recolour
 from golfswing_baselines.models.settings import Chance, Side
 from golfswing_schemas.base import AnyCase, Frozen
 
@@ -53,30 +55,49 @@ class CropChanges(Frozen):
     colour: Recolouring = "none"
 
 
-def crop_example(
+def crop_examples(coding: CropCoding, changes: CropChanges, part: str, frames: Frames) -> Examples:
+    """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
+    names = [name.lower() for name in frames.release.skeleton.names(part)]
+    lower_body = np.array([any(word in name for word in _LOWER_BODY) for name in names])
+    crops = CropDataset(
+        frames.release,
+        frames.split,
+        part,
+        coding.input_px,
+        flip=changes.flip,
+        placement=partial(_random_placement, coding, changes, lower_body),
+        only=frames.labels["id"],
+    )
+    return Examples(np.arange(len(crops)), partial(_example, coding, changes.colour, crops))
+
+
+def _example(
+    coding: CropCoding, colour: Recolouring, crops: CropDataset, row: int, rng: np.random.Generator
+) -> Sample:
+    crop = crops.crop(row, rng)
+    return crop_sample(coding, recolour(as_bgr(crop.rgb), colour, rng), crop.keypoints)
+
+
+def _random_placement(
     coding: CropCoding,
     changes: CropChanges,
-    target: Target,
-    frames: Frames,
-    row: int,
+    lower_body: Mask,
     rng: np.random.Generator,
-) -> Sample:
-    """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
-    points, (box,) = frames.points(row)[target.point_indices], frames.boxes(row, target.box_classes)
-    centre, size = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) * coding.padding
+    box: Floats,
+    points: Floats,
+    mirror: bool,
+) -> Floats:
+    """MMPose's changes: now and then to half of the body, and a shift, a scale and a turn."""
+    centre, size = box[:2] + box[2:] / 2, box[2:] * coding.padding
     seen = ~np.isnan(points[:, 0])
     if seen.sum() >= 9 and rng.random() < changes.half_body:
-        half = points[seen & (_lower_body(target) == (rng.random() < 0.3))]
+        half = points[seen & (lower_body == (rng.random() < 0.3))]
         if len(half) >= 3:
             centre, size = half.mean(axis=0), 1.5 * np.ptp(half, axis=0)
     shift_x, shift_y, scale, turn = (_bell(rng) for _ in range(4))
     centre = centre + (rng.random() < 0.3) * changes.shift * size * (shift_x, shift_y)
     extent = coding.extent(size * (1 + changes.scale * scale))
-    mirror = rng.random() < changes.flip
-    matrix = coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
-
-    picture = recolour(warp(frames.picture(row), matrix, coding.input_px), changes.colour, rng)
-    return crop_sample(coding, picture, move(matrix, points[target.flip_order] if mirror else points))
+    return coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
 
 
 def crop_sample(coding: CropCoding, picture: Bytes, pixels: Floats) -> Sample:
@@ -85,11 +106,6 @@ def crop_sample(coding: CropCoding, picture: Bytes, pixels: Floats) -> Sample:
     nearest, reach = np.floor(cells + 0.5), 3 * coding.sigma
     known = ((nearest + reach >= -1) & (nearest - reach < np.array(coding.input_px) / STRIDE)).all(axis=1)
     return as_sample(picture=picture, points=np.nan_to_num(cells), known=known)
-
-
-def _lower_body(target: Target) -> Mask:
-    names = [target.skeleton.keypoints[index].lower() for index in target.point_indices]
-    return np.array([any(word in name for word in _LOWER_BODY) for name in names])
 
 
 def _bell(rng: np.random.Generator) -> float:

@@ -1,6 +1,6 @@
 """What the two detectors share: their augmented scenes, and the last step of their decoding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -11,13 +11,16 @@ from torch import Tensor
 from torchvision.ops import batched_nms
 
 from golfswing.arrays import Bytes, Floats, Ints
-from golfswing.boxes import box_columns
+from golfswing.boxes import box_columns, corners
+from golfswing.crops import move, placing, warp
+from golfswing.torch import DetectionDataset
 from golfswing.torch.common import Sample, as_sample
-from golfswing_baselines.data.frames import Frames, corners
-from golfswing_baselines.data.pictures import Recolouring, move, placing, warp
+from golfswing_baselines.data.frames import Frames
+from golfswing_baselines.data.pictures import Recolouring, as_bgr
 from golfswing_baselines.models.base import Boxes, to_numpy
 from golfswing_baselines.models.settings import Chance
 from golfswing_schemas.base import Frozen
+from golfswing_schemas.errors import GolfSwingError
 
 GREY = 114
 
@@ -30,6 +33,7 @@ class SceneChanges(Frozen):
     shift: Chance = 0
     #: Work the boxes out again from the moved points. A box's margins are fixed numbers of pixels, and wider
     #: on the right, so a mirrored or magnified box is not the one that the picture would have been given.
+    #: Boxes that people or a model drew are only moved.
     redraw_boxes: bool = False
 
 
@@ -44,8 +48,11 @@ class Scene:
     def moved(self, matrix: Floats, size_px: tuple[int, int]) -> "Scene":
         outlines = move(matrix, self.boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2))
         boxes = np.hstack([outlines.min(axis=1), outlines.max(axis=1)]).clip(0, size_px * 2)
-        kept = (boxes[:, 2:] - boxes[:, :2] > 1).all(axis=1)
-        return Scene(warp(self.picture, matrix, size_px, GREY), boxes[kept], self.classes[kept])
+        return Scene(warp(self.picture, matrix, size_px, GREY), boxes, self.classes).without_slivers()
+
+    def without_slivers(self) -> "Scene":
+        kept = (self.boxes[:, 2:] - self.boxes[:, :2] > 1).all(axis=1)
+        return Scene(self.picture, self.boxes[kept], self.classes[kept])
 
     def sample(self, **more: object) -> Sample:
         return as_sample(picture=self.picture, boxes=self.boxes, classes=self.classes, **more)
@@ -59,30 +66,41 @@ def fitted(picture: Bytes, limit_px: tuple[int, int]) -> tuple[Bytes, Floats]:
     return np.asarray(resized, np.uint8), np.tile(new_size / size, 2)
 
 
+def detection_dataset(frames: Frames, classes: Sequence[str]) -> DetectionDataset:
+    """Refused if a class is labelled nowhere, as a model would learn it as background."""
+    dataset = DetectionDataset(frames.release, frames.split, classes, only=frames.labels["id"])
+    if dataset.unknown_classes:
+        raise GolfSwingError(
+            f"{frames.release.manifest.identity} has no box of {' or '.join(dataset.unknown_classes)} to "
+            "train on. Choose another --part or --dataset."
+        )
+    return dataset
+
+
 def random_scene(
-    frames: Frames,
+    dataset: DetectionDataset,
     row: int,
-    parts: Sequence[str],
-    limit_px: tuple[int, int],
+    limit_px: Callable[[int, int], tuple[int, int]],
     changes: SceneChanges,
     rng: np.random.Generator,
 ) -> Scene:
-    """A frame fitted in `limit_px`, and mirrored, magnified and shifted at random. Not yet recoloured."""
-    frame = frames.picture(row)
-    picture, factors = fitted(frame, limit_px)
+    """A frame fitted in `limit_px(width, height)`, mirrored, magnified and shifted, but not recoloured."""
+    frame = dataset.frame(row)
+    frame_px = (frame.rgb.shape[1], frame.rgb.shape[0])
+    picture, factors = fitted(frame.rgb, limit_px(*frame_px))
+    picture = as_bgr(picture)
     height, width, _ = picture.shape
     centre = np.array([width - 1, height - 1]) / 2
     target = centre + rng.uniform(-changes.shift, changes.shift, 2) * (width, height)
     matrix = placing(centre, target, changes.zoom ** rng.uniform(-1, 1), mirror=rng.random() < changes.flip)
-    if changes.redraw_boxes:
-        points = move(matrix, frames.labels["keypoints_2d"][row] * factors[:2]) / factors[:2]
-        drawn = box_columns(points[None], (frame.shape[1], frame.shape[0]), frames.release.skeleton)
-        boxes = corners(np.vstack([drawn[f"box_{part}"] for part in parts])) * factors
-        picture, matrix = warp(picture, matrix, (width, height), GREY), np.eye(3)
-    else:
-        boxes = frames.boxes(row, parts) * factors
-    classes = np.flatnonzero(~np.isnan(boxes[:, 0]))
-    return Scene(picture, boxes[classes], classes).moved(matrix, (width, height))
+    if not changes.redraw_boxes or dataset.release.manifest.labelled_by != "markers":
+        return Scene(picture, frame.boxes * factors, frame.classes).moved(matrix, (width, height))
+    points = move(matrix, frame.keypoints * factors[:2]) / factors[:2]
+    drawn = box_columns(points, frame_px, dataset.release.skeleton)
+    boxes = np.stack([drawn[f"box_{part}"] for part in dataset.classes], axis=1)
+    present = ~np.isnan(boxes[..., 0])
+    picture = warp(picture, matrix, (width, height), GREY)
+    return Scene(picture, corners(boxes[present]) * factors, np.nonzero(present)[1]).without_slivers()
 
 
 def best_boxes(boxes: Tensor, scores: Tensor, classes: Tensor, overlap: float) -> Boxes:

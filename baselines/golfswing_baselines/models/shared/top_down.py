@@ -1,7 +1,6 @@
 """HRNet and ViTPose: one heatmap for each point, within a box."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +12,7 @@ from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.pictures import imagenet_input, warp_like_opencv4
 from golfswing_baselines.models.base import Batch, Losses, Poses, TopDown, to_numpy
 from golfswing_baselines.models.settings import Config
-from golfswing_baselines.models.shared.crops import STRIDE, CropChanges, CropCoding, crop_example
+from golfswing_baselines.models.shared.crops import STRIDE, CropChanges, CropCoding, crop_examples
 from golfswing_baselines.models.shared.heatmaps import decode_msra, decode_udp, gaussians, unmirrored
 
 
@@ -27,9 +26,7 @@ H = TypeVar("H", bound=HeatmapConfig)
 
 class HeatmapModel(TopDown[H]):
     def examples(self, frames: Frames, epoch: int) -> Examples:
-        frames, config = frames.with_images(), self.config
-        make = partial(crop_example, config.network, config.augmentation, config.target, frames)
-        return Examples(frames.showing(config.target.box_classes[0]), make)
+        return crop_examples(self.config.network, self.config.augmentation, self.config.part, frames)
 
     def forward(self, batch: Batch) -> Losses:
         coding = self.config.network

@@ -10,14 +10,21 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import box_area, box_convert, box_iou
 
-from golfswing.arrays import Bytes, Floats, Ints
-from golfswing.torch import collate_lists
+from golfswing.arrays import Bytes, Floats
+from golfswing.torch import DetectionDataset, collate_lists
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.pictures import channels_first, recolour
 from golfswing_baselines.models.base import Batch, Boxes, Detector, Losses
 from golfswing_baselines.models.settings import Config, Side
-from golfswing_baselines.models.shared.detection import GREY, SceneChanges, best_boxes, fitted, random_scene
+from golfswing_baselines.models.shared.detection import (
+    GREY,
+    SceneChanges,
+    best_boxes,
+    detection_dataset,
+    fitted,
+    random_scene,
+)
 from golfswing_baselines.models.shared.layers import cell_grid
 from golfswing_baselines.models.yolox.mosaic import mixup, mosaic
 from golfswing_baselines.models.yolox.network import STRIDES, Yolox
@@ -50,9 +57,9 @@ class YoloxDetector(Detector[YoloxConfig]):
         self.network = Yolox(config.network.stem, config.network.blocks, config.target.class_count)
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
-        frames, mixed = frames.with_images(), epoch < self.config.augmentation.mosaic_epochs
-        rows = frames.settled(self.config.target.box_classes)
-        return Examples(rows, partial(_example, self.config, frames, rows if mixed else None))
+        dataset = detection_dataset(frames, self.config.target.box_classes)
+        mixed = epoch < self.config.augmentation.mosaic_epochs
+        return Examples(np.arange(len(dataset)), partial(_example, self.config, dataset, mixed))
 
     @staticmethod
     def collate(samples: list[Sample]) -> Batch:
@@ -98,12 +105,12 @@ class YoloxDetector(Detector[YoloxConfig]):
 
 
 def _example(
-    config: YoloxConfig, frames: Frames, others: Ints | None, row: int, rng: np.random.Generator
+    config: YoloxConfig, dataset: DetectionDataset, mixed: bool, row: int, rng: np.random.Generator
 ) -> Sample:
-    """With `others`, four of those rows are mixed into the picture."""
+    """If `mixed`, four other frames are mixed into the picture."""
     size, changes = config.network.input_px, config.augmentation
-    rows = [row] if others is None else [row, *rng.choice(others, 4).tolist()]
-    scene, *more = (random_scene(frames, r, config.target.box_classes, size, changes, rng) for r in rows)
+    rows = [row, *rng.integers(len(dataset), size=4 * mixed).tolist()]
+    scene, *more = (random_scene(dataset, r, lambda *_: size, changes, rng) for r in rows)
     if more:
         scene = mixup(mosaic(more, size, rng), scene, rng)
     picture = _padded(recolour(scene.picture, changes.colour, rng), size)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes
-from golfswing_baselines.data.pictures import placing
+from golfswing.crops import placing
 from golfswing_baselines.models.shared.detection import GREY, Scene
 
 
