@@ -82,6 +82,11 @@ def _annotations(
         "area": objects[f"area_{part}"][rows].tolist(),
         "iscrowd": crowd.astype(int).tolist(),
     }
+    # Counting a picture's people and objects tells which golfer and which club are one row.
+    places = np.arange(len(objects["id"]))
+    places -= np.maximum.accumulate(places * (np.diff(objects["id"], prepend=-1) != 0))
+    if places.any():
+        columns["object_index"] = places[rows].tolist()
     if with_keypoints:
         members = skeleton.part_indices(part)
         flags = np.where(crowd[:, None], 0, objects["visibility"][rows][:, members])

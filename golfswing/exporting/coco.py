@@ -7,10 +7,15 @@ from pathlib import Path
 from pprint import pformat
 
 from golfswing.coco import coco_dataset, coco_kinds
-from golfswing.exporting.folder import splits_with_images, write_images, write_notice
+from golfswing.exporting.folder import (
+    picture_names,
+    splits_with_images,
+    write_images,
+    write_manifest_copy,
+    write_notice,
+)
 from golfswing.files.atomic import new_folder
 from golfswing.files.textfiles import write_text
-from golfswing.store.layout import image_name
 from golfswing.store.release import Release
 from golfswing.view.drawing import keypoint_colours
 from golfswing_schemas.skeleton import Skeleton
@@ -20,6 +25,7 @@ images/                           the images of all splits
 annotations/PART_SPLIT.json       keypoints and boxes of each part: {parts}
 annotations/detection_SPLIT.json  boxes alone, with the classes {classes}
 metainfo/PART.py                  the skeleton, for MMPose's metainfo=dict(from_file=...)
+golfswing-manifest.json           what `golfswing-build import` needs to read this back
 """
 # For half-body augmentation, divided as in the paper: the legs and the club head are the lower half.
 _LOWER_HALF = re.compile(r"(?<![a-z])(root|hip|knee|ankle|foot|toe|heel|hosel)(?![a-z])", re.IGNORECASE)
@@ -28,21 +34,24 @@ _LOWER_HALF = re.compile(r"(?<![a-z])(root|hip|knee|ankle|foot|toe|heel|hosel)(?
 def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
     """Write into the folder `out`, which must be new or empty. Image ids are the release's own."""
     splits, skeleton = splits_with_images(release, "COCO"), release.skeleton
+    if not skeleton.parts:
+        release.require("boxes", "A COCO export")
     with new_folder(Path(out)) as folder:
         for split in splits:
             labels, others = release.arrays(split), release.others(split)
             for kind in coco_kinds(skeleton):
                 text = json.dumps(coco_dataset(labels, kind, release.manifest, others), separators=(",", ":"))
                 write_text(folder / "annotations" / f"{kind}_{split}.json", text)
-        for part in skeleton.parts:
+        for part in filter(skeleton.part_indices, skeleton.parts):
             write_text(
                 folder / "metainfo" / f"{part}.py", metainfo_source(release.manifest.name, skeleton, part)
             )
-        rows = release.arrays(columns=["id", "has_image"])
-        write_images(
-            release, {i: folder / "images" / image_name(i) for i in rows["id"][rows["has_image"]].tolist()}
+        write_images(release, {i: folder / "images" / name for i, name in picture_names(release).items()})
+        layout = _LAYOUT.format(
+            parts=", ".join(filter(skeleton.part_indices, skeleton.parts)) or "none",
+            classes=", ".join(skeleton.classes),
         )
-        layout = _LAYOUT.format(parts=", ".join(skeleton.parts), classes=", ".join(skeleton.classes))
+        write_manifest_copy(folder, release)
         write_notice(folder, release, layout)
 
 

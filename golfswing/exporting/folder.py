@@ -5,9 +5,15 @@ from pathlib import Path
 
 from golfswing.cli.progress import with_bar
 from golfswing.files.textfiles import write_text
-from golfswing.labels import describe_checks
+from golfswing.labels import describe_checks, take
+from golfswing.sharing.statements import about_faces, about_terms, who_labelled
+from golfswing.store.layout import image_names
 from golfswing.store.release import Release
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import Source
+
+#: What COCO and YOLO have no place for, such as the terms and the clips. `golfswing-build import` reads it.
+MANIFEST_COPY = "golfswing-manifest.json"
 
 
 def splits_with_images(release: Release, layout: str) -> list[str]:
@@ -19,8 +25,14 @@ def splits_with_images(release: Release, layout: str) -> list[str]:
     )
 
 
+def picture_names(release: Release) -> dict[int, str]:
+    """The file name of each picture, by its frame's id."""
+    rows = release.arrays(columns=["id", "subject", "trial", "camera", "has_image"])
+    return image_names(take(rows, rows["has_image"]), release.manifest)
+
+
 def write_images(release: Release, paths: Mapping[int, Path]) -> None:
-    """Copy the JPEGs of the frames with these ids, byte for byte."""
+    """Copy the pictures of the frames with these ids, byte for byte."""
     clips = release.clips()
     release.prepare(clip.shard for clip in clips if clip.shard)
     images = (image for clip in clips for image in release.images(clip) if image[0] in paths)
@@ -39,7 +51,17 @@ def cautions(release: Release) -> list[str]:
         )
     if not release.manifest.redistributable:
         found.append("This data may not be passed on: its release is not marked as redistributable.")
-    return [*found, describe_checks(release.arrays(columns=["check"])["check"])]
+    if release.manifest.labelled_by == "markers":
+        found.append(describe_checks(release.arrays(columns=["check"])["check"]))
+    else:
+        found.append(who_labelled(release.manifest))
+    return [*found, *filter(None, [about_faces(release)])]
+
+
+def write_manifest_copy(folder: Path, release: Release) -> None:
+    """Without the list of files, the recipe, and what is known of the subjects."""
+    left_out = {"files": {}, "source": Source(recipe={}, inputs={}), "subjects": {}, "seal": None}
+    write_text(folder / MANIFEST_COPY, release.manifest.model_copy(update=left_out).model_dump_json() + "\n")
 
 
 def write_notice(folder: Path, release: Release, layout: str) -> None:
@@ -50,7 +72,7 @@ def write_notice(folder: Path, release: Release, layout: str) -> None:
         *cautions(release),
         manifest.description,
         f"Authors: {', '.join(manifest.authors)}" if manifest.authors else "",
-        f"Licence: {manifest.license or 'none stated'}",
+        *about_terms(manifest),
         f"Terms of access:\n{manifest.access.terms}" if manifest.access else "",
         layout,
         f"Citation:\n{manifest.citation}" if manifest.citation else "",

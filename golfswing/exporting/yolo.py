@@ -8,7 +8,13 @@ import yaml
 
 from golfswing.cli.console import tell
 from golfswing.coco import coco_kinds
-from golfswing.exporting.folder import splits_with_images, write_images, write_notice
+from golfswing.exporting.folder import (
+    picture_names,
+    splits_with_images,
+    write_images,
+    write_manifest_copy,
+    write_notice,
+)
 from golfswing.files.atomic import new_folder
 from golfswing.files.textfiles import write_text
 from golfswing.store.release import Release
@@ -18,15 +24,20 @@ _LAYOUT = """
 data.yaml            give its path to Ultralytics as `data`
 images/SPLIT/ID.jpg  ID is the frame's id in the release
 labels/SPLIT/ID.txt  class, box and keypoints, as shares of the image's width and height
+golfswing-manifest.json  what `golfswing-build import` needs to read this back
 """
 
 
 def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None = None) -> None:
     """Write into the folder `out`, which must be new or empty.
 
-    `part` is one of the skeleton's, by default the whole, or "detection" for the boxes of all classes.
+    `part` is one of the skeleton's, or "detection" for the boxes of all classes. By default it is the whole,
+    if there are keypoints.
     """
-    splits, kind = splits_with_images(release, "YOLO"), part or release.skeleton.whole
+    splits, skeleton, names = splits_with_images(release, "YOLO"), release.skeleton, picture_names(release)
+    if not skeleton.parts:
+        release.require("boxes", "A YOLO export")
+    kind = part or (skeleton.whole if skeleton.keypoints else "detection")
     with new_folder(Path(out)) as folder:
         paths, left_out, written = {}, 0, []
         for split in splits:
@@ -35,7 +46,7 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
             written += [split] if files else []
             for frame_id, text in files.items():
                 write_text(folder / "labels" / split / f"{frame_id}.txt", text)
-                paths[frame_id] = folder / "images" / split / f"{frame_id}.jpg"
+                paths[frame_id] = folder / "images" / split / names[frame_id]
         if not paths:
             raise GolfSwingError(
                 f"{release.manifest.identity} has no image in which the boxes of {kind} are known. Choose "
@@ -44,6 +55,7 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
         settings = _settings(release, kind, written)
         write_text(folder / "data.yaml", yaml.safe_dump(settings, sort_keys=False, default_flow_style=None))
         write_images(release, paths)
+        write_manifest_copy(folder, release)
         notes = []
         if left_out:
             notes.append(f"{left_out:,} images are left out: a box is not known, and YOLO cannot ignore one.")

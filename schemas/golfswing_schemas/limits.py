@@ -50,8 +50,9 @@ TABLE_BYTES = Limit(2 * _GB, "bytes, unpacked,", _FEWER)
 TABLE_NUMBERS = Limit(250_000_000, "numbers", _FEWER)
 PREDICTIONS = Limit(20_000_000, "predictions", _FEWER)
 
-#: The authors' layout.
+#: Importing.
 IMPORT_FILE_BYTES = Limit(_GB, "bytes", _RIGHT_FILE)
 IMPORT_ZIP_BYTES = Limit(200 * _GB, "bytes, unpacked,", "Unpack it, and give the folder.")
+IMPORT_NUMBERS = Limit(250_000_000, "numbers in the labels", "Import fewer classes or pictures.")
 IMPORT_SWINGS = Limit(20_000, "swings", _RIGHT_FILE)
 IMPORT_FRAMES = Limit(2_000_000, "frames", _RIGHT_FILE)

@@ -1,1 +1,1 @@
-"""The GolfPose authors' folder, or an export in its layout, as a release. See docs/golfpose-data.md."""
+"""Other people's labels as releases. See docs/public-sets.md."""

@@ -1,23 +1,25 @@
 """The files of the folder to import, on disk or in a zip. A zip is read in place and never unpacked."""
 
 import hashlib
+import io
 import json
 import lzma
+import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any
 
-from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.errors import GolfSwingError
 
 #: What zipfile raises on a damaged, encrypted or oddly compressed archive.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError, ValueError)
+_DIGITS = re.compile(r"[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Files:
     def read(self, name: str, limit: limits.Limit = limits.IMPORT_FILE_BYTES) -> bytes:
         if name not in self:
             raise GolfSwingError(f"{self.where / name} is missing. Copy the data again from its source.")
-        limit.check(self.sizes[name], self.where / name)
+        if self.sizes[name] > limit.most:
+            limit.check(self.sizes[name], self.where / name)
         try:
             with self.opener(name) as file:
                 return file.read(self.sizes[name] + 1)
@@ -47,60 +50,78 @@ class Files:
     def sha256(self, name: str) -> str:
         return hashlib.sha256(self.read(name)).hexdigest()
 
-    def json(self, name: str) -> Any:
+    def text(self, name: str) -> str:
         try:
-            return json.loads(self.read(name))
+            return self.read(name).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise GolfSwingError(f"{self.where / name}: not UTF-8 text. Save it as UTF-8.") from None
+
+    def json(self, name: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+        try:
+            return json.loads(self.read(name), object_hook=object_hook)
         except (ValueError, RecursionError) as error:
             raise GolfSwingError(f"{self.where / name}: not valid JSON: {error}.") from None
 
+    def named(self, pattern: str) -> list[str]:
+        """The files whose last name fits a regular expression in any letter case, in counting order."""
+        fits = re.compile(pattern, re.IGNORECASE).fullmatch
+        return sorted((name for name in self.sizes if fits(name.rpartition("/")[2])), key=counting_order)
+
+    def inside(self, prefix: str) -> "Files":
+        """The files of a subfolder. `prefix` is empty, or ends with a /."""
+        sizes = {name[len(prefix) :]: size for name, size in self.sizes.items() if name.startswith(prefix)}
+        return Files(self.where / prefix, sizes, lambda name: self.opener(prefix + name))
+
+
+def counting_order(name: str) -> tuple[str, str]:
+    """A key that sorts 2.jpg before 10.jpg."""
+    return _DIGITS.sub(lambda number: number[0].zfill(20), name), name
+
+
+def folder_of(name: str) -> str:
+    """The folder of a listed file, as a prefix: empty, or ending with a /."""
+    return name[: name.rfind("/") + 1]
+
 
 @contextmanager
-def open_files(source: Path) -> Iterator[Files]:
-    """The folder that holds the 3D npz: `source` itself, or one up to two levels inside it."""
+def open_source(source: Path, wanted: str) -> Iterator[Files]:
+    """All files of a folder or zip, but the hidden ones. `wanted` tells a user what to give instead."""
     if source.is_dir():
-        found = [path for depth in range(3) for path in source.glob("*/" * depth + NPZ_3D)]
-        root = source / _root(source, [path.relative_to(source).as_posix() for path in found])
-        yield Files(root, dict(_list_folder(root)), lambda name: (root / name).open("rb"))
+        root = os.fspath(source)
+        yield Files(source, dict(_walk(root, "", ())), lambda name: io.FileIO(f"{root}/{name}"))
         return
+    with open_zip(source, wanted) as files:
+        shown = {name: size for name, size in files.sizes.items() if not re.search(r"(^|/)\.", name)}
+        yield Files(source, shown, files.opener)
+
+
+@contextmanager
+def open_zip(source: Path, wanted: str) -> Iterator[Files]:
     if not source.is_file():
         raise GolfSwingError(f"{source}: no such folder or zip file.")
     try:
         archive = zipfile.ZipFile(source)
     except ZIP_ERRORS:
         raise GolfSwingError(
-            f"{source}: not a zip file, or an incomplete one. Give the folder with {NPZ_3D}, or its zip."
+            f"{source}: not a zip file, or an incomplete one. Give {wanted}, or its zip."
         ) from None
     with archive:
-        entries = {info.filename.replace("\\", "/"): info for info in archive.infolist() if not info.is_dir()}
-        limits.IMPORT_ZIP_BYTES.check(sum(info.file_size for info in entries.values()), source)
-        prefix = _root(source, list(entries))
-        inside = {
-            name.removeprefix(prefix): info for name, info in entries.items() if name.startswith(prefix)
-        }
-        sizes = {name: info.file_size for name, info in inside.items()}
-        yield Files(source / prefix, sizes, lambda name: archive.open(inside[name]))
+        infos = (info for info in archive.infolist() if not info.is_dir())
+        entries = {info.filename.replace("\\", "/").removeprefix("./"): info for info in infos}
+        sizes = {name: info.file_size for name, info in entries.items()}
+        limits.IMPORT_ZIP_BYTES.check(sum(sizes.values()), source)
+        yield Files(source, sizes, lambda name: archive.open(entries[name]))
 
 
-def _root(source: Path, names: Sequence[str]) -> str:
-    pattern = re.compile(r"((?:[^/]+/){0,2})" + re.escape(NPZ_3D))
-    roots = sorted(match[1] for name in names if (match := pattern.fullmatch(name)))
-    if not roots:
-        raise GolfSwingError(
-            f"{source} holds no {NPZ_3D}. Give the folder with that file and {NPZ_2D} (and coco/ and "
-            "images/, if you have them), or its zip."
-        )
-    if len(roots) > 1 and roots[0]:
-        raise GolfSwingError(f"{source} holds several datasets ({some(roots)}). Give the folder of one.")
-    return roots[0]
-
-
-def _list_folder(root: Path) -> Iterator[tuple[str, int]]:
-    """The npz files, coco/ and images/ may be links, as on shared disks. No link may lead out of those."""
-    for entry in root.iterdir():
-        if entry.is_file():
-            yield entry.name, entry.stat().st_size
-        elif entry.name in ("coco", "images"):
-            target = entry.resolve()
-            for path in target.rglob("*"):
-                if path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(target)):
-                    yield str(PurePosixPath(entry.name, *path.relative_to(target).parts)), path.stat().st_size
+def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[tuple[str, int]]:
+    """Links are followed, as pictures often lie on another disk, but not round in a circle."""
+    if (real := os.path.realpath(folder)) in above:
+        return
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir():
+                yield from _walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+            elif entry.is_file():
+                yield prefix + entry.name, entry.stat().st_size

@@ -1,8 +1,8 @@
 """An import's steps up to the pairing, for tests that need no release written."""
 
-from golfswing_builders.importing.files import open_files
 from golfswing_builders.importing.golfpose.annotations import read_pictures
 from golfswing_builders.importing.golfpose.facts import paper_facts
+from golfswing_builders.importing.golfpose.folder import open_files
 from golfswing_builders.importing.golfpose.pairing import pair
 from golfswing_builders.importing.golfpose.sequences import read_views
 

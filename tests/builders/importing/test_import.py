@@ -7,7 +7,7 @@ import pytest
 
 from golfswing import open_release
 from golfswing_builders import import_release
-from golfswing_builders.importing import files
+from golfswing_builders.importing.golfpose.folder import open_files
 from golfswing_builders.importing.golfpose.rows import phases_and_swings
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -80,7 +80,7 @@ def test_the_npz_alone_is_imported_and_the_whole_release_may_follow(stand_in, tm
     assert not open_release("golfswing-paper").arrays()["has_image"].any()
     outcome = command("golfswing-build", "import-golfpose", stand_in.folder)
     assert "72 of 72 images are paired" in outcome.out
-    assert "may not be passed on" in outcome.out
+    assert "may not be redistributed" in outcome.out
     assert "12 paired with G4/Swing08/cam0" in outcome.err
     assert open_release("golfswing-paper").arrays()["has_image"].sum() == 72
 
@@ -114,7 +114,7 @@ def test_a_zip_past_the_limit_is_refused(npz_only, tmp_path, monkeypatch):
 
 
 def test_the_folder_is_found_inside_its_parent_if_it_is_alone(npz_only, tmp_path):
-    with files.open_files(tmp_path) as found:
+    with open_files(tmp_path) as found:
         assert found.where == npz_only.folder
     shutil.copytree(npz_only.folder, tmp_path / "second")
     with pytest.raises(GolfSwingError, match="several datasets"):

@@ -10,7 +10,7 @@ from typing import Any
 from golfswing.cli.console import tell
 from golfswing.exporting.golfpose_layout import FILE_WORDS, NPZ_2D, NPZ_3D, SIDE_FILE, coco_file
 from golfswing.store.release import Release
-from golfswing_builders.importing.files import Files, open_files
+from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.golfpose.annotations import Picture, read_pictures
 from golfswing_builders.importing.golfpose.facts import (
     DatasetFacts,
@@ -18,6 +18,7 @@ from golfswing_builders.importing.golfpose.facts import (
     paper_facts,
     read_side_file,
 )
+from golfswing_builders.importing.golfpose.folder import open_files
 from golfswing_builders.importing.golfpose.pairing import Pairing, pair, video_and_number
 from golfswing_builders.importing.golfpose.paper import SPLITS
 from golfswing_builders.importing.golfpose.restore import restore

@@ -1,0 +1,181 @@
+"""A set's pictures as subjects and clips. A release holds no file name, so these are numbered."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from golfswing.arrays import Ints
+from golfswing.labels import MAX_FRAMES, Labels
+from golfswing_builders.importing.files import Files, counting_order
+from golfswing_builders.importing.picture_sets.model import Picture
+from golfswing_builders.importing.picture_sets.objects import Rows
+from golfswing_builders.importing.picture_sets.pictures import Headers
+from golfswing_builders.writing.content import LabelledClip
+from golfswing_builders.writing.rows import picture_labels
+from golfswing_schemas.base import Label
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import Labeller, Manifest
+from golfswing_schemas.skeleton import Provenance, Skeleton
+from golfswing_schemas.tables import CHECKS
+
+Key = tuple[str, str, str]
+
+_CAMERA = "main"
+_LABEL = TypeAdapter[str](Label)
+#: Pictures of no known video are divided among about so many subjects in each split, for `split` and for
+#: confidence intervals, unless that would give one more than `_MOST_PICTURES`.
+_SUBJECTS, _MOST_PICTURES = 20, 500
+
+
+def name_clips(
+    pictures: Sequence[Picture], groups: Ints, headers: Headers, where: object
+) -> dict[Key, list[int]]:
+    """The positions of each clip's pictures, by subject, trial and camera. No group is parted."""
+    members: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for index in sorted(range(len(pictures)), key=lambda index: counting_order(pictures[index].name)):
+        members[int(groups[index]), pictures[index].split].append(index)
+    videos = sorted({picture.video for picture in pictures} - {""}, key=counting_order)
+    numbered = all(video.isdecimal() and len(video) < 20 for video in videos)
+    trials = {video: f"video-{video if numbered else number}" for number, video in enumerate(videos, start=1)}
+    loose = Counter(picture.split for picture in pictures if not picture.video and not picture.clip)
+
+    subjects: list[str] = [""] * len(pictures)
+    packs, filling = 0, dict[str, tuple[str, int]]()
+    for (_, split), indices in members.items():
+        named = (pictures[index] for index in indices if pictures[index].video or pictures[index].clip)
+        if first := next(named, None):
+            subject = first.clip[0] if first.clip else trials[first.video]
+        else:
+            subject, room = filling.get(split, ("", 0))
+            if room <= 0:
+                packs += 1
+                subject, room = (
+                    f"pictures-{packs:03d}",
+                    min(math.ceil(loose[split] / _SUBJECTS), _MOST_PICTURES),
+                )
+            filling[split] = subject, room - len(indices)
+        for index in indices:
+            subjects[index] = clip[0] if (clip := pictures[index].clip) else subject
+
+    # Only with --keep-splits can one subject be in two splits, and it then needs a name in each.
+    homes = Counter(subject for subject, _ in {(s, p.split) for s, p in zip(subjects, pictures, strict=True)})
+    clips: dict[Key, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index in (index for indices in members.values() for index in indices):
+        picture, subject = pictures[index], subjects[index]
+        subject += f"-{picture.split}" * (homes[subject] > 1)
+        _, trial, camera = picture.clip or ("", "", "")
+        trial = (
+            trial or trials.get(picture.video) or (subject if subject.startswith("pictures-") else "pictures")
+        )
+        clips[subject, trial, camera or _CAMERA][headers.suffixes[index]].append(index)
+    for name in {name for key in clips for name in key}:
+        try:
+            _LABEL.validate_python(name)
+        except ValidationError:
+            raise GolfSwingError(
+                f"{where}: {name!r} cannot name a subject, trial or camera: use one short line."
+            ) from None
+    # The pictures of a clip have one file format.
+    return {
+        (subject, trial + suffix.replace(".", "-") * (len(by_suffix) > 1), camera): indices
+        for (subject, trial, camera), by_suffix in clips.items()
+        for suffix, indices in by_suffix.items()
+    }
+
+
+def make_clips(
+    files: Files,
+    pictures: Sequence[Picture],
+    headers: Headers,
+    rows: Rows,
+    named: dict[Key, list[int]],
+    skeleton: Skeleton,
+    labelled_by: Labeller,
+    exported: Manifest | None,
+) -> Iterator[LabelledClip]:
+    entries = {(clip.subject, clip.trial, clip.camera): clip for clip in exported.clips} if exported else {}
+    sizes = np.where(headers.present[:, None], headers.shown_px, [p.listed_px or (0, 0) for p in pictures])
+    source_ids, frames = (
+        np.array([picture.source_id for picture in pictures]),
+        np.zeros(len(pictures), np.int64),
+    )
+    times_s = np.full(len(pictures), np.nan)
+    # The further rows of picture `i` are those from `starts[i]` to `starts[i + 1]`.
+    starts = len(pictures) + rows.picture[len(pictures) :].searchsorted(np.arange(len(pictures) + 1))
+    checks = np.array(
+        [
+            picture.check if picture.check in CHECKS else "unchecked"
+            for picture in pictures
+            if labelled_by != "people"
+        ]
+    )
+
+    def labels(key: Key, chosen: Ints) -> Labels:
+        own = rows.picture[chosen]
+        made = picture_labels(
+            key,
+            frames[own],
+            sizes[own],
+            skeleton,
+            "people" if labelled_by == "people" else "model",
+            keypoints_2d=rows.points[chosen],
+            hidden=rows.hidden[chosen],
+            confidence=None if rows.confidence is None else rows.confidence[chosen],
+            boxes={part: boxes[chosen] for part, boxes in rows.boxes.items()},
+            times_s=times_s[own],
+            has_image=headers.present[own],
+        )
+        for part, areas in rows.areas.items():
+            made[f"area_{part}"] = np.where(np.isnan(areas[chosen]), made[f"area_{part}"], areas[chosen])
+        if labelled_by == "markers":  # An export does not say which were measured, and which filled.
+            made["provenance"] = np.where(made["provenance"], Provenance.UNKNOWN, 0).astype(np.uint8)
+        return (
+            made
+            | {"source_id": source_ids[own]}
+            | ({"check": checks[own]} if exported and len(checks) else {})
+        )
+
+    for key, indices in named.items():
+        entry, numbers = entries.get(key), _frame_numbers([pictures[index] for index in indices])
+        stills = numbers is None or bool(np.ptp(sizes[indices], axis=0).any()) or bool(entry and entry.stills)
+        frames[indices] = np.arange(len(indices)) if numbers is None else numbers
+        main = np.array(indices)[frames[indices].argsort()]
+        if not stills and (fps := pictures[main[0]].fps):
+            times_s[main] = frames[main] / fps
+        further = np.array(
+            [
+                row
+                for index in main[starts[main] < starts[main + 1]]
+                for row in range(*starts[index : index + 2])
+            ],
+            np.int64,
+        )
+        if (
+            labelled_by == "markers"
+        ):  # There, a box that is not known follows from the points that are missing.
+            further = further[~rows.crowd[further]]
+        yield LabelledClip(
+            labels(key, main),
+            partial(map, files.read, [pictures[index].name for index in main[headers.present[main]]]),
+            others=labels(key, further) | {"crowd": rows.crowd[further]} if len(further) else None,
+            stills=stills,
+            suffix=headers.suffixes[main[0]],
+            fold=entry.fold if entry else None,
+            facts=entry.facts if entry else {},
+        )
+
+
+def _frame_numbers(pictures: Sequence[Picture]) -> Ints | None:
+    """None unless the pictures are frames of one video, each with its own number."""
+    frames = [
+        picture.frame for picture in pictures if picture.frame is not None and (picture.video or picture.clip)
+    ]
+    if len(set(frames)) < len(pictures):
+        return None
+    # MMPose's frame numbers start with the number of the video.
+    first = 0 if pictures[0].clip and min(frames) >= 0 else min(frames)
+    return np.array([frame - first for frame in frames]) if max(frames) - first < MAX_FRAMES else None

@@ -1,0 +1,352 @@
+"""COCO JSON, as COCO itself, Roboflow, CVAT, MMPose and our own export write it."""
+
+import hashlib
+import math
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any
+
+import msgspec
+
+from golfswing.cli.console import tell
+from golfswing_builders.importing.files import Files, folder_of
+from golfswing_builders.importing.picture_sets.model import (
+    Annotation,
+    Category,
+    Picture,
+    PictureSet,
+    split_named,
+)
+from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.manifest import Manifest
+
+_Id = int | str
+_NO_BOX = (math.nan,) * 4
+#: So many names are tried to find the folder of a file's pictures.
+_TRIED_NAMES = 40
+
+
+class _Image(msgspec.Struct, gc=False):
+    id: _Id
+    file_name: str
+    width: float | None = None
+    height: float | None = None
+    # MMPose and PoseTrack write vid_id and frame_id, and MMTracking video_id and frame_id.
+    vid_id: _Id | None = None
+    video_id: _Id | None = None
+    video: _Id | None = None
+    frame_id: int | None = None
+    frame: int | None = None
+    is_labeled: bool = True
+    subject: _Id | None = None
+    trial: _Id = ""
+    camera: _Id = ""
+    check: Any = None
+
+
+class _Video(msgspec.Struct):
+    id: _Id
+    name: str = ""
+    fps: Annotated[float, msgspec.Meta(gt=0)] | None = None
+
+
+class _Category(msgspec.Struct):
+    id: _Id
+    name: _Id = ""
+    keypoints: list[_Id] | None = None
+    skeleton: list[tuple[_Id, _Id]] | None = None
+    sigmas: list[Annotated[float, msgspec.Meta(gt=0)]] | None = None
+
+
+class _Annotation(msgspec.Struct, gc=False):
+    image_id: _Id
+    category_id: _Id | None = None
+    id: _Id | None = None
+    bbox: tuple[float, ...] | None = None
+    area: float | None = None
+    iscrowd: bool | None = None
+    keypoints: Any = None
+    #: Degrees about the box's centre. CVAT keeps it among the `attributes`.
+    rotation: float = 0
+    object_index: int = 0
+
+
+class _File(msgspec.Struct):
+    images: list[_Image]
+    annotations: list[_Annotation]
+    categories: list[_Category]
+    videos: list[_Video] = []
+    info: Any = None
+    licenses: Any = None
+
+    @property
+    def points(self) -> int:
+        return max((len(one.keypoints or ()) for one in self.annotations), default=0)
+
+
+def read_coco(files: Files, names: Sequence[str], exported: Manifest | None) -> PictureSet | None:
+    """The set in those of the JSON files `names` that are COCO labels, or None if none is.
+
+    `exported` is the release that the folder is our export of, if it is one.
+    """
+    parsed = {name: file for name in names if (file := _parse(files, name))}
+    if not parsed:
+        return None
+    splits = {name: _split(name, exported) for name in parsed}
+    if exported:
+        for name in [name for name in parsed if name.rpartition("/")[2].startswith("detection_")]:
+            _drop_parts_with_points(parsed[name], exported)
+    elif any(file.points for file in parsed.values()):
+        _keep_fullest(parsed, splits)
+
+    found = PictureSet("coco", list(parsed))
+    found.sha256 = hashlib.sha256(ascii([(splits[n], files.sha256(n)) for n in parsed]).encode()).hexdigest()
+    by_last_name: dict[str, list[str]] = {}
+    for name in files.sizes:
+        by_last_name.setdefault(name.rpartition("/")[2].casefold(), []).append(name)
+    listed: dict[str, tuple[str, int]] = {}
+    label_files = []
+    for name in list(parsed):
+        file = parsed.pop(name)
+        numbers: dict[str, int | None] = {}
+        videos = {str(video.id): video for video in file.videos}
+        for image, path in zip(file.images, _locate(files, name, file.images, by_last_name), strict=True):
+            if str(image.id) in numbers:
+                raise GolfSwingError(f"{files.where / name}: two images have the id {image.id}.")
+            if not image.is_labeled:
+                numbers[str(image.id)] = None
+                continue
+            if path not in listed:
+                listed[path] = name, len(found.pictures)
+                found.pictures.append(_picture(image, path, splits[name], len(found.pictures), videos))
+                label_files.append(name)
+            elif not exported:
+                raise _listed_twice(files, path, listed[path][0], name)
+            numbers[str(image.id)] = listed[path][1]
+        _add_annotations(found, file, numbers, str(files.where / name))
+        _add_credit(found, file)
+    _tell_videos_apart(found.pictures, label_files)
+    return found
+
+
+def _parse(files: Files, name: str) -> _File | None:
+    data = files.json(name, _compact)
+    if not isinstance(data, dict) or "images" not in data or "annotations" not in data:
+        return None
+    if "categories" not in data and "captions" in name:
+        return None
+    try:
+        return msgspec.convert(data, _File, strict=False)
+    except msgspec.ValidationError as error:
+        raise GolfSwingError(f"{files.where / name}: not valid COCO labels: {error}.") from None
+
+
+def _compact(item: dict[str, Any]) -> dict[str, Any]:
+    """Keep only what is needed of an annotation, as soon as it is parsed, to save memory."""
+    if "image_id" not in item:
+        return item
+    outline, attributes = item.pop("segmentation", None), item.pop("attributes", None)
+    if isinstance(attributes, dict):
+        item["rotation"] = attributes.get("rotation") or 0
+    # What is not numbers stays as it is, and is refused later with its place in the file.
+    with suppress(TypeError, ValueError, OverflowError):
+        if points := item.get("keypoints"):
+            flat = [value for point in points for value in point] if isinstance(points[0], list) else points
+            item["keypoints"] = array("d", map(float, flat))
+        if not item.get("bbox") and outline and isinstance(outline, list):
+            xs, ys = ([value for polygon in outline for value in polygon[axis::2]] for axis in (0, 1))
+            item["bbox"] = min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+    return item
+
+
+def _split(name: str, exported: Manifest | None) -> str:
+    own = [split for split in (exported.splits if exported else ()) if name.endswith(f"_{split}.json")]
+    return max(own, key=len, default=None) or split_named(name) or "test"
+
+
+def _drop_parts_with_points(file: _File, exported: Manifest) -> None:
+    """Our export has those boxes twice: in `detection`, and in the part's own file."""
+    twice = set(filter(exported.skeleton.part_indices, exported.skeleton.parts))
+    ids = {category.id for category in file.categories if category.name in twice}
+    file.categories = [category for category in file.categories if category.id not in ids]
+    file.annotations = [one for one in file.annotations if one.category_id not in ids]
+
+
+def _keep_fullest(parsed: dict[str, _File], splits: dict[str, str]) -> None:
+    """Of files for the same pictures, such as `instances` and `person_keypoints`, keep the most keypoints."""
+    points = {name: file.points for name, file in parsed.items()}
+    shown = {name: {image.file_name for image in file.images} for name, file in parsed.items()}
+    for name in points:
+        rivals = (other for other in points if splits[other] == splits[name] and points[other] > points[name])
+        if fuller := next((other for other in rivals if shown[other] & shown[name]), None):
+            tell(f"Not read: {name}, as {fuller} has more keypoints for the same pictures.")
+            del parsed[name]
+
+
+def _locate(
+    files: Files, name: str, images: Sequence[_Image], by_last_name: dict[str, list[str]]
+) -> list[str]:
+    """Where each image lies. All names of a file start from one folder, which the format does not state."""
+    paths = [image.file_name.replace("\\", "/").removeprefix("./") for image in images]
+    votes: Counter[tuple[str, str]] = Counter()
+    for path in paths[:: len(paths) // _TRIED_NAMES + 1]:
+        for there in by_last_name.get(path.rpartition("/")[2].casefold(), ()):
+            # A name may also start with folders of the labeller's computer.
+            lead, folder = folder_of(path).split("/")[:-1], folder_of(there).split("/")[:-1]
+            while lead and folder and lead[-1].casefold() == folder[-1].casefold():
+                del lead[-1], folder[-1]
+            votes["".join(f"{part}/" for part in lead), "".join(f"{part}/" for part in folder)] += 1
+    if not votes:
+        return [folder_of(name) + path for path in paths]
+
+    split, subset = split_named(name), name.rpartition("_")[2].removesuffix(".json")
+
+    def rank(way: tuple[str, str]) -> tuple[bool, int, bool, bool]:
+        named = split_named(way[1])
+        own = (
+            way[1] == folder_of(name) or (named is not None and named == split) or subset in way[1].split("/")
+        )
+        return named in (None, split) or split is None, votes[way], own, not way[0]
+
+    best, *others = sorted(votes, key=rank, reverse=True)
+    if others and others[0][0] == best[0] and rank(others[0]) == rank(best):
+        raise GolfSwingError(
+            f"{files.where / name}: its pictures could be those in {best[1] or '.'} or in "
+            f"{others[0][1] or '.'}. Move one of those folders away."
+        )
+    found = []
+    for path in (best[1] + path.removeprefix(best[0]) for path in paths):
+        if path not in files:  # It may have been listed on a system that ignores letter case.
+            alike = by_last_name.get(path.rpartition("/")[2].casefold(), ())
+            path = next((there for there in alike if there.casefold() == path.casefold()), path)
+        found.append(path)
+    return found
+
+
+def _listed_twice(files: Files, path: str, first: str, second: str) -> GolfSwingError:
+    if first == second:
+        return GolfSwingError(f"{files.where / first}: two images are the file {path}. Keep one.")
+    return GolfSwingError(
+        f"{files.where}: both {first} and {second} label {path}. A picture belongs to one file and one "
+        "split. Remove it from one, or give just the file that you want."
+    )
+
+
+def _picture(image: _Image, path: str, split: str, position: int, videos: dict[str, _Video]) -> Picture:
+    numbered = str(image.id).isdecimal() and int(image.id) < 2**63
+    picture = Picture(path, split, int(image.id) if numbered else position, check=image.check)
+    if image.width and image.height and math.isfinite(image.width * image.height):
+        picture.listed_px = round(image.width), round(image.height)
+    picture.frame = image.frame if image.frame_id is None else image.frame_id
+    key = next((str(key) for key in (image.vid_id, image.video_id, image.video) if key is not None), "")
+    video = videos.get(key)
+    picture.video, picture.fps = (video.name or key, video.fps) if video else (key, None)
+    if image.subject not in (None, ""):
+        picture.clip = str(image.subject).strip(), str(image.trial).strip(), str(image.camera).strip()
+    return picture
+
+
+def _tell_videos_apart(pictures: Sequence[Picture], label_files: Sequence[str]) -> None:
+    """If two files both have frame 7 of video 1, each file counts its videos anew."""
+    first: dict[tuple[str, int | None], str] = {}
+    framed = [
+        (p, name) for p, name in zip(pictures, label_files, strict=True) if p.video and p.frame is not None
+    ]
+    if any(first.setdefault((picture.video, picture.frame), name) != name for picture, name in framed):
+        for picture, name in framed:
+            picture.video = f"{name}/{picture.video}"
+
+
+def _add_annotations(found: PictureSet, file: _File, pictures: dict[str, int | None], where: str) -> None:
+    categories = {str(category.id): category for category in file.categories}
+    numbers: dict[str, int] = {}
+    for place, one in enumerate(file.annotations, start=1):
+        try:
+            if str(one.image_id) not in pictures:
+                raise ValueError(f"no image has the id {one.image_id}")
+            key = next(iter(categories), "") if one.category_id is None and len(categories) == 1 else None
+            if (key := key or str(one.category_id)) not in categories:
+                raise ValueError(f"no category has the id {one.category_id}")
+            points = one.keypoints or ()
+            if points and not isinstance(points, array):
+                raise ValueError("its keypoints are not all numbers")
+            if key not in numbers:
+                numbers[key] = _add_category(found, categories[key], len(points) // 3)
+            category = found.categories[numbers[key]]
+            if points and not category.keypoints:
+                category = found.categories[numbers[key]] = replace(
+                    category, keypoints=("",) * (len(points) // 3)
+                )
+            if len(points) not in (0, 3 * len(category.keypoints)):
+                raise ValueError(
+                    f"it has {len(points)} keypoint values, and {category.name} has "
+                    f"{len(category.keypoints)} keypoints of 3 values each"
+                )
+            if not (one.bbox or points):
+                raise ValueError("it has neither a bbox nor keypoints")
+            box = _box(one)
+        except ValueError as error:
+            item = f"number {place}" if one.id is None else f"with the id {one.id}"
+            raise GolfSwingError(f"{where}: the annotation {item}: {error}. Correct or remove it.") from None
+        if (picture := pictures[str(one.image_id)]) is not None:
+            annotation = Annotation(
+                picture, numbers[key], box, points, one.area or 0, bool(one.iscrowd), one.object_index
+            )
+            found.annotations.append(annotation)
+
+
+def _box(one: _Annotation) -> Sequence[float]:
+    if not one.bbox:
+        return _NO_BOX
+    if len(one.bbox) != 4 or not math.isfinite(sum(one.bbox)) or min(one.bbox[2:]) < 0:
+        raise ValueError(f"its bbox is not x, y, width and height: {list(one.bbox)}")
+    if not one.rotation:
+        return one.bbox
+    x, y, width, height = one.bbox
+    cos, sin = abs(math.cos(math.radians(one.rotation))), abs(math.sin(math.radians(one.rotation)))
+    across, down = width * cos + height * sin, width * sin + height * cos
+    return x + (width - across) / 2, y + (height - down) / 2, across, down
+
+
+def _add_category(found: PictureSet, listed: _Category, points: int) -> int:
+    """Its position in the set. Files may number their categories differently, so the name counts."""
+    names = tuple(map(str, listed.keypoints or [""] * points))
+    links = [(str(a), str(b)) for a, b in listed.skeleton or ()]
+    # COCO counts the ends of links from 1. Some files count from 0, or give names.
+    first = 0 if any("0" in link for link in links) else 1
+    places = {name: k for k, name in enumerate(names)} | {str(k + first): k for k in range(len(names))}
+    category = Category(
+        str(listed.name or listed.id),
+        names,
+        tuple((places[a], places[b]) for a, b in links if a in places and b in places),
+        sigmas=tuple(listed.sigmas or ()),
+    )
+    if len(category.sigmas) not in (0, len(names)):
+        raise ValueError(f"its category has {len(category.sigmas)} sigmas for {len(names)} keypoints")
+    for number, known in enumerate(found.categories):
+        if known.name == category.name:
+            if known.keypoints and names and known.keypoints != names:
+                raise ValueError(
+                    f"{known.name} has other keypoints in an earlier file: {some(known.keypoints)}"
+                )
+            found.categories[number] = known if known.keypoints else category
+            return number
+    found.categories.append(category)
+    return len(found.categories) - 1
+
+
+def _add_credit(found: PictureSet, file: _File) -> None:
+    info = file.info if isinstance(file.info, dict) else {}
+    title, url, author = (str(info.get(key) or "").strip() for key in ("description", "url", "contributor"))
+    # Roboflow fills these with words about itself.
+    found.title = found.title or ("" if title.startswith("Exported from roboflow") else title)
+    found.url = found.url or ("" if url.endswith("/undefined") else url)
+    found.authors = found.authors or (author,) * bool(author)
+    licenses = file.licenses if isinstance(file.licenses, list) else []
+    names = (str(one.get("name") or "").strip() for one in licenses if isinstance(one, dict))
+    found.licenses = tuple(dict.fromkeys([*found.licenses, *filter(None, names)]))
+    if info.get("origin") == "simulated":
+        found.origin = "simulated"

@@ -1,0 +1,205 @@
+"""Pictures that belong together, and so must be in one split: frames of a video, and copies."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from golfswing.arrays import Ints, Mask
+from golfswing_builders.importing.files import Files
+from golfswing_builders.importing.picture_sets.model import Picture, PictureSet
+from golfswing_builders.importing.picture_sets.pictures import Headers
+from golfswing_builders.jobs.threads import each
+from golfswing_schemas.errors import GolfSwingError
+
+# Roboflow names its copies of `swing.mp4`'s frame 12 `swing_mp4-12_jpg.rf.HASH.jpg`.
+_ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.\w+\.\w+")
+_ROBOFLOW_FRAME = re.compile(r"(.+_(?:mp4|mov|avi|mkv|webm|m4v|mts|wmv))-\d+_\w+", re.IGNORECASE)
+# Correlations of two thumbnails' detail. Among 1,669 frames of 165 golf videos, every pair above 0.6 showed
+# one golfer in one place.
+_SAME_SCENE, _SAME_PICTURE = 0.7, 0.98
+_THUMBNAIL_PX = 18
+#: Below this RMS of detail, in gray levels, a picture is blank, and like nothing.
+_LEAST_DETAIL = 2
+#: A larger set is first searched for leaks among `_SAMPLE` pictures of each split, as decoding is slow.
+_SMALL_SET, _SAMPLE = 2000, 200
+_BLOCK = 2048
+_FLAGS = {
+    1: cv2.IMREAD_GRAYSCALE,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+
+
+def name_roboflow_videos(pictures: Sequence[Picture]) -> None:
+    """Set the video of each picture whose name tells it."""
+    for picture in pictures:
+        if not picture.video and (frame := _ROBOFLOW_FRAME.fullmatch(_original(picture))):
+            picture.video = frame[1]
+
+
+def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
+    """A number for each picture, the same for those that belong together. Adds what was done to the notes."""
+    pictures = found.pictures
+    groups, firsts = np.arange(len(pictures)), dict[Hashable, int]()
+    pairs = [
+        (firsts.setdefault(key, index), index)
+        for index, picture in enumerate(pictures)
+        for key in _keys(picture)
+    ]
+    groups = _joined(groups, *np.array(pairs, np.int64).reshape(-1, 2).T)
+    if all(picture.clip for picture in pictures):  # The files say who is in each picture.
+        return groups
+
+    splits = np.unique([picture.split for picture in pictures], return_inverse=True)[1]
+    compared = present = np.flatnonzero(headers.present)
+    if len(present) > _SMALL_SET:
+        sample = _sample(present, splits, headers.hashes) if splits.max() else present[:0]
+        alike = _alike(_details(files, pictures, headers, sample))
+        if not any((splits[sample[a]] != splits[sample[b]]).any() for a, b, _ in alike):
+            compared = present[:0]
+            if len(sample):
+                found.notes.append(
+                    f"No picture of one split looks like one of another, among {len(sample):,} that were "
+                    f"compared."
+                )
+    stated = np.array([bool(picture.video or picture.clip) for picture in pictures])
+    same_scene = np.zeros(len(pictures), bool)
+    for a, b, likeness in _alike(_details(files, pictures, headers, compared)):
+        a, b = compared[a], compared[b]
+        # Where the files name two videos, a like scene does not make them one.
+        one = (likeness >= _SAME_PICTURE) | ~(stated[a] & stated[b])
+        groups = _joined(groups, a[one], b[one])
+        across = ~one & (splits[a] != splits[b]) & (groups[a] != groups[b])
+        same_scene[a[across]] = same_scene[b[across]] = True
+    held_out = Counter(pictures[index].split for index in np.flatnonzero(same_scene))
+    for split, count in held_out.items():
+        if split != "train":
+            found.notes.append(
+                f"Pictures of {split} that show the same scene as another video in another split, and "
+                f"probably the same person: {count:,}. They stay where they are."
+            )
+    return groups
+
+
+def separate_splits(found: PictureSet, groups: Ints, keep: bool, where: object) -> None:
+    """Move each group that is in several splits into one, or with `keep` only note it."""
+    members: dict[int, Counter[str]] = defaultdict(Counter)
+    for picture, group in zip(found.pictures, groups.tolist(), strict=True):
+        members[group][picture.split] += 1
+    shared = {group: counts for group, counts in members.items() if len(counts) > 1}
+    if not shared:
+        return
+    fact = (
+        f"Frames of one video, or copies of one picture, were in several splits: "
+        f"{sum(counts.total() for counts in shared.values()):,} pictures in {len(shared):,} groups."
+    )
+    if keep:
+        found.notes.append(f"{fact} The set's own splits are kept, so scores on it will be too high.")
+        return
+    before = Counter(picture.split for picture in found.pictures)
+    sizes = before - sum(shared.values(), Counter())
+    homes = {}
+    # A group goes where it does no harm, to train, unless a split needs it to keep half of its size.
+    for group in sorted(shared, key=lambda group: shared[group].total()):
+        choices = sorted(shared[group], key=lambda split: (split != "train", split == "test", split))
+        short = [split for split in choices[1:] if 2 * sizes[split] < before[split]]
+        homes[group] = min(short, key=lambda split: sizes[split] / before[split], default=choices[0])
+        sizes[homes[group]] += shared[group].total()
+    if empty := [split for split in before if not sizes[split]]:
+        group = max(shared, key=lambda group: shared[group].total())
+        examples = {
+            picture.split: picture.name
+            for picture, own in zip(found.pictures, groups, strict=True)
+            if own == group
+        }
+        raise GolfSwingError(
+            f"{where}: {fact} One group has {' and '.join(examples.values())}. With each group in one split, "
+            f"nothing is left for {empty[0]}. Divide the set anew, or import it as it is with --keep-splits."
+        )
+    for picture, group in zip(found.pictures, groups.tolist(), strict=True):
+        picture.split = homes.get(group, picture.split)
+    changes = ", ".join(f"{split} from {count:,} to {sizes[split]:,}" for split, count in before.items())
+    found.notes.append(
+        f"{fact} Each group is now in one split ({changes} pictures), so scores cannot be compared with "
+        f"those on the set's own splits, which --keep-splits keeps."
+    )
+
+
+def _original(picture: Picture) -> str:
+    """The name of the picture of which this is Roboflow's copy, or nothing."""
+    copy = ".rf." in picture.name and _ROBOFLOW_COPY.fullmatch(picture.name.rpartition("/")[2])
+    return copy[1] if copy else ""
+
+
+def _keys(picture: Picture) -> Iterator[Hashable]:
+    if picture.clip:
+        yield "subject", picture.clip[0]
+    elif picture.video:
+        yield "video", picture.video
+    if original := _original(picture):
+        yield "original", original
+
+
+def _joined(groups: Ints, a: Ints, b: Ints) -> Ints:
+    """The groups once each pair is in one. A group's number is the position of its first picture."""
+    while (apart := groups[a] != groups[b]).any():
+        a, b = a[apart], b[apart]
+        np.minimum.at(groups, np.maximum(groups[a], groups[b]), np.minimum(groups[a], groups[b]))
+        while (groups != groups[groups]).any():
+            groups = groups[groups]
+    return groups
+
+
+def _sample(present: Ints, splits: Ints, hashes: NDArray[np.uint64]) -> Ints:
+    """Pictures of each split as if at random, and files that are the same in two splits."""
+    order = present[np.lexsort((splits[present], hashes[present]))]
+    twins: Mask = (hashes[order[1:]] == hashes[order[:-1]]) & (splits[order[1:]] != splits[order[:-1]])
+    chosen = [order[splits[order] == split][:_SAMPLE] for split in range(splits.max() + 1)]
+    return np.unique(np.concatenate([*chosen, order[1:][twins][:_SAMPLE], order[:-1][twins][:_SAMPLE]]))
+
+
+def _details(
+    files: Files, pictures: Sequence[Picture], headers: Headers, chosen: Ints
+) -> NDArray[np.float16]:
+    """For each chosen picture, a thumbnail's Laplacian, of length 1. Light and contrast do not change it."""
+    details = np.zeros((len(chosen), (_THUMBNAIL_PX - 2) ** 2), np.float16)
+
+    def describe(rows: range) -> None:
+        for row in rows:
+            name, side_px = pictures[chosen[row]].name, headers.stored_px[chosen[row]].min()
+            factor = max(
+                factor for factor in _FLAGS if factor == 1 or side_px >= 1.5 * factor * _THUMBNAIL_PX
+            )
+            gray = cv2.imdecode(np.frombuffer(files.read(name), np.uint8), _FLAGS[factor])
+            if gray is None:
+                raise GolfSwingError(
+                    f"{files.where / name}: a damaged picture. Copy it again from its source."
+                )
+            small = cv2.resize(gray, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
+            detail = cv2.Laplacian(small, cv2.CV_32F)[1:-1, 1:-1].ravel()
+            if (length := np.linalg.norm(detail)) >= _LEAST_DETAIL * len(detail) ** 0.5:
+                details[row] = detail / length
+
+    if len(chosen):
+        each(
+            "Comparing pictures",
+            describe,
+            [range(len(chosen))[i : i + 50] for i in range(0, len(chosen), 50)],
+            None,
+        )
+    return details
+
+
+def _alike(details: NDArray[np.float16]) -> Iterator[tuple[Ints, Ints, NDArray[np.float32]]]:
+    """The pairs of rows that show the same scene, with their correlations, a block at a time."""
+    for first in range(0, len(details), _BLOCK):
+        block = details[first : first + _BLOCK].astype(np.float32)
+        for second in range(first, len(details), _BLOCK):
+            likeness = block @ details[second : second + _BLOCK].astype(np.float32).T
+            a, b = np.nonzero(likeness >= _SAME_SCENE)
+            yield first + a, second + b, likeness[a, b]
