@@ -1,7 +1,10 @@
 PYTHON ?= python3
 LOWEST_TESTS = tests/test_docs.py tests/golfswing/format_1 tests/baselines/test_checkpoints.py
+MODELS = baselines/golfswing_baselines/models
+# With these, glibc keeps freed memory. Else a step on a CPU spends much of its time on page faults.
+TRAIN = MALLOC_TRIM_THRESHOLD_=16000000000 MALLOC_MMAP_MAX_=0 .venv/bin/python -m
 
-.PHONY: test test-newest test-lowest sample schemas ray-lifter mobile-pose
+.PHONY: test test-newest test-lowest sample schemas graphs ray-lifter mobile-pose
 
 test: .venv/installed
 	.venv/bin/ruff check .
@@ -32,25 +35,26 @@ sample: .venv-sample/installed
 schemas: .venv/installed
 	.venv/bin/python -m golfswing_schemas.json_schemas schemas
 
-# Remakes the weights that come with the package. See docs/reference/ray-lifter.md.
-ray-lifter: .venv/installed
-	mkdir -p runs
-	git show 80fd9ac:baselines/golfswing_baselines/weights/ray-lifter.safetensors > runs/first-stage.safetensors
-	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.models.ray_lifter.training.pretraining runs/ray-lifter.safetensors \
-		--init runs/first-stage.safetensors --average --minutes 7 --golfers 600 --batch-size 32 --learning-rate 0.0005
-	mv runs/ray-lifter.safetensors baselines/golfswing_baselines/weights/
+# After a change to a shipped network's code. New weights need no new graph.
+graphs: .venv/installed
+	.venv/bin/python -m golfswing_baselines.checkpoints.tracing
 
-# PHOTOS is the folder of photographs. MediaPipe needs Python 3.11 or 3.12. See docs/reference/mobile-pose.md.
-mobile-pose: .venv/installed
+# These two remake the shipped weights from nothing, and resume if stopped. See docs/reference/models.md.
+# PHOTOS is the folder of photographs.
+mobile-pose: .venv/installed runs/bodies.json
+	$(TRAIN) golfswing_baselines.models.mobile_pose.training.pretraining $(PHOTOS) runs/bodies.json runs/$@-pretraining
+	cp runs/$@-pretraining/weights.safetensors $(MODELS)/mobile_pose/
+
+ray-lifter: .venv/installed
+	$(TRAIN) golfswing_baselines.models.ray_lifter.training.pretraining runs/$@-pretraining
+	cp runs/$@-pretraining/weights.safetensors $(MODELS)/ray_lifter/
+
+# MediaPipe needs Python 3.11 or 3.12, and an older numpy than ours.
+runs/bodies.json:
 	$(PYTHON) -m venv .venv-mediapipe
 	.venv-mediapipe/bin/pip install --quiet mediapipe==0.10.21
-	mkdir -p runs/pretraining
-	.venv-mediapipe/bin/python -P baselines/golfswing_baselines/pretraining/label_bodies.py $(PHOTOS) runs/pretraining/bodies.json
-	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.pretraining runs/pretraining/simulated.safetensors --minutes 9
-	OMP_NUM_THREADS=1 .venv/bin/python -m golfswing_baselines.pretraining runs/pretraining/real.safetensors --minutes 50 \
-		--start runs/pretraining/simulated.safetensors --first-golfer 100000 \
-		--photos $(PHOTOS) --bodies runs/pretraining/bodies.json
-	.venv/bin/python -m golfswing_baselines.models.mobile_pose.training.ship real runs/pretraining/real.safetensors
+	mkdir -p runs
+	.venv-mediapipe/bin/python -P $(MODELS)/mobile_pose/training/label_bodies.py $(PHOTOS) $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

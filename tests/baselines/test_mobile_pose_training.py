@@ -1,5 +1,7 @@
 """What mobile-pose trains on, and fine-tuning it."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -7,11 +9,14 @@ import torch
 from torch.nn import functional
 
 import golfswing_baselines
+from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.models.mobile_pose.depthwise import QuickGradients
 from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
+from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.figures import STANDING
-from tests.baselines.tiny import baseline, tiny_preset
+from tests.baselines.tiny import baseline, tiny_preset, untrained
+from tests.releases import make_footage
 
 WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 
@@ -41,6 +46,17 @@ def test_the_quick_depthwise_gradients_are_torchs(kernel, stride):
     theirs = functional.conv2d(*inputs, None, stride, kernel // 2, groups=4)
     ours, incoming = QuickGradients.apply(*inputs, stride), torch.randn_like(theirs)
     torch.testing.assert_close(*(torch.autograd.grad(out, inputs, incoming) for out in (ours, theirs)))
+
+
+def test_another_skeletons_points_are_learnt_and_simulated_golfers_keep_the_rest():
+    release = make_footage(Path("footage"))
+    model = untrained("mobile-pose", None, "augmentation.flip=0", "augmentation.simulated=0.5")
+    examples = model.examples(Frames.of(release, "train"), 0)
+    taught = {tuple(np.array(GOLFPOSE.keypoints)[examples[0]["weights"] > 0]) for _ in range(12)}
+    limbs = {name for name in GOLFPOSE.keypoints if name.startswith(("left_", "right_"))}
+    assert {*map(frozenset, taught)} == {frozenset(limbs), frozenset(GOLFPOSE.keypoints) - limbs}
+    with pytest.raises(GolfSwingError, match="Its points are: none"):
+        model.examples(Frames.of(make_footage(Path("boxes"), "boxes"), "train"), 0)
 
 
 def test_train_starts_from_the_shipped_weights_and_predict_needs_no_boxes(studio):

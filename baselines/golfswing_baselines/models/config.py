@@ -71,6 +71,7 @@ def load_preset(
     data = read_toml(path)
     if folded_name(named := str(data.setdefault("model", model))) != model:
         raise GolfSwingError(f"{path} configures {named}, not {model}.")
+    skeleton = GOLFPOSE if MODELS[model].shares_points else skeleton
     data["part"] = str(part or data.get("part") or parts_for(MODELS[model].task, skeleton)[0]).strip().lower()
     data["skeleton"] = skeleton
     if from_scratch:

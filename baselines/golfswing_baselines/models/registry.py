@@ -18,6 +18,8 @@ class Entry:
     #: Whether it comes trained. Such a model knows only the 22 points of the skeleton golfpose. The others
     #: are the paper's, and have the preset `paper`.
     shipped: bool = False
+    #: Whether a shipped model also trains on other skeletons, on the points that it shares with them.
+    shares_points: bool = False
 
     def parts(self, skeleton: Skeleton) -> tuple[str, ...]:
         """The parts of `skeleton` that it can predict, with the default first."""
@@ -31,7 +33,13 @@ MODELS = {
     "vitpose": Entry("keypoints", "ViTPose", "ViTPose-H, heatmaps within a box"),
     "dekr": Entry("keypoints", "DekrPose", "DEKR on HRNet-W48, poses with no detector"),
     "mixste": Entry("pose3d", "MixSTELifter", "MixSTE, from a sequence of 2D poses to 3D"),
-    "mobile-pose": Entry("keypoints", "MobilePose", "MobileNetV3 that finds the golfer itself", shipped=True),
+    "mobile-pose": Entry(
+        "keypoints",
+        "MobilePose",
+        "MobileNetV3 that finds the golfer itself",
+        shipped=True,
+        shares_points=True,
+    ),
     "ray-lifter": Entry("pose3d", "RayLifter", "Depths along the camera's rays", shipped=True),
 }
 #: A baseline that `predict` takes in a model's place. It has no weights.

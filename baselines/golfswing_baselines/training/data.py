@@ -12,6 +12,7 @@ from golfswing_baselines.data.parts import COCO
 from golfswing_baselines.inference.prediction import predict
 from golfswing_baselines.inference.scoring import METRICS, measure
 from golfswing_baselines.models.base import Model
+from golfswing_baselines.models.registry import MODELS
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 
@@ -33,7 +34,7 @@ class TrainingData:
 
 def release_data(config: Config, release: Release, hold_out: Sequence[str], keep_last: bool) -> TrainingData:
     """The split `train`, validated on the subjects `hold_out` of it or else on the split `validation`."""
-    if config.skeleton != release.skeleton:
+    if config.skeleton != release.skeleton and not MODELS[config.model].shares_points:
         raise GolfSwingError(
             f"The configuration is for the skeleton {config.skeleton.name}, and "
             f"{release.manifest.identity} has another. Give load_preset skeleton=release.skeleton."

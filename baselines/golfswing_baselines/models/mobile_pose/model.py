@@ -1,7 +1,7 @@
 """mobile-pose: a small network that finds the golfer itself, and comes trained."""
 
 from copy import deepcopy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,20 +10,19 @@ from pydantic import Field
 from torch import Tensor
 
 from golfswing.arrays import Bytes
-from golfswing.torch.common import Sample
 from golfswing_baselines.checkpoints.migrations import renamed
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.inference.engines import Engine, torch_engine
 from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses
 from golfswing_baselines.models.mobile_pose.decoding import PointReader
 from golfswing_baselines.models.mobile_pose.finding import find_golfers
-from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height
+from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.models.mobile_pose.maps import Targets, losses
 from golfswing_baselines.models.mobile_pose.network import POINTS, PoseNetwork, fold_norms
-from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
+from golfswing_baselines.models.mobile_pose.training.fine_tuning import release_examples
+from golfswing_baselines.models.mobile_pose.training.scenes import MobileAugmentation
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.base import Frozen
-from golfswing_schemas.errors import GolfSwingError
 
 
 class MobileNetwork(Frozen):
@@ -52,12 +51,9 @@ class MobilePose(BottomUp[MobileConfig]):
         return int(parameter.startswith("backbone."))
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
-        frames = frames.with_images()
-        points = frames.labels["keypoints_2d"]
-        rows = np.intersect1d(frames.showing("golfer"), np.flatnonzero(golfer_height(points) > 0))
-        if not len(rows):
-            raise GolfSwingError("mobile-pose needs frames with the root, thorax, head and one leg labelled.")
-        return Examples(rows, partial(_example, self.config.augmentation, frames))
+        training = self.config.training
+        changes = self.config.augmentation.in_epoch(epoch, training.epochs)
+        return release_examples(frames, changes, training.epoch_samples, epoch)
 
     def forward(self, batch: Batch) -> Losses:
         targets = Targets(*(batch[name].float() for name in Targets._fields))
@@ -90,9 +86,3 @@ class MobilePose(BottomUp[MobileConfig]):
 def as_input(bgr: Tensor) -> Tensor:
     """From (B, 256, 256, 3) BGR bytes to what the network takes."""
     return bgr.flip(-1).permute(0, 3, 1, 2) / 255
-
-
-def _example(changes: MobileAugmentation, frames: Frames, row: int, rng: np.random.Generator) -> Sample:
-    points = frames.labels["keypoints_2d"][row].astype(np.float64)
-    golfer = Golfer(points, 1.0 * np.isfinite(points[:, 0]), points[0], float(golfer_height(points)))
-    return picture_sample(frames.picture(row), golfer, changes, rng)

@@ -1,11 +1,11 @@
 """Training samples: a golfer framed at random in the network's input, with the fields of `Targets`."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.crops import move, placing, warp
@@ -42,6 +42,13 @@ class MobileAugmentation(Frozen):
     simulated: Annotated[float, Field(ge=0, lt=1)] = 0
     #: The network trains on a square of this side about the golfer. Less background makes it quicker.
     window_px: Annotated[int, Field(ge=128, le=SIDE_PX, multiple_of=32)] = SIDE_PX
+    #: So many of the last epochs train on the whole input, as prediction sees it.
+    last_whole_epochs: NonNegativeInt = 0
+
+    def in_epoch(self, epoch: int, epochs: int) -> Self:
+        """As it is in an epoch, which counts from 0."""
+        whole = epoch >= epochs - self.last_whole_epochs
+        return self.model_copy(update={"window_px": SIDE_PX}) if whole else self
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,82 @@
+"""Samples from a release of any skeleton. Simulated golfers keep teaching the points that it lacks."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from golfswing.arrays import Floats
+from golfswing.posefiles import point_mapping
+from golfswing.torch.common import Sample
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.data.frames import Examples, Frames
+from golfswing_baselines.models.mobile_pose.framing import TRUNK, golfer_height
+from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
+from golfswing_baselines.models.mobile_pose.training.simulated import draw_cutouts, with_simulated
+from golfswing_baselines.models.registry import shipped_weights
+from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.skeleton import GOLFPOSE
+
+#: A point that fewer of the frames label is left to the simulated golfers.
+_RARE = 0.1
+#: How far the head is above the root, over how far the thorax is.
+_HEAD_PER_THORAX = 1.5
+_FIRST_GOLFER = 3_000_000
+_MOST_SIMULATED_SAMPLES = 4000
+
+
+def release_examples(
+    frames: Frames, changes: MobileAugmentation, samples: int | None, epoch: int
+) -> Examples:
+    """An epoch of `samples` samples, or of one pass over the frames."""
+    frames, points, roots, heights_px = _labels(frames)
+    examples = Examples(
+        np.flatnonzero(heights_px > 0), partial(_sample, frames, points, roots, heights_px, changes)
+    )
+    lacking = np.isfinite(points[examples.rows, :, 0]).mean(axis=0) < _RARE
+    if not (lacking.any() and changes.simulated):
+        return examples
+    simulated = min(round(changes.simulated * (samples or len(examples))), _MOST_SIMULATED_SAMPLES)
+    cutouts = draw_cutouts(max(simulated, 1), epoch, first_golfer=_FIRST_GOLFER)
+    return with_simulated(examples, cutouts, (), 1.0 * lacking, changes)
+
+
+@lru_cache(1)
+def _labels(frames: Frames) -> tuple[Frames, Floats, Floats, Floats]:
+    """Those with pictures, their labels as our points (N, 22, 2), and each golfer's root and height."""
+    frames, skeleton = frames.with_images(), frames.release.skeleton
+    mapping = point_mapping(skeleton.keypoints, GOLFPOSE.keypoints)
+    rough = mapping.points(frames.labels["keypoints_2d"].astype(np.float64))
+    # A mean of other points frames a golfer, but is not where we put that point.
+    points = np.where((np.array(mapping.kinds) == "direct")[:, None], rough, np.nan)
+    root, thorax, head = rough[:, TRUNK].swapaxes(0, 1)
+    rough[:, TRUNK[2]] = np.where(np.isnan(head), root + _HEAD_PER_THORAX * (thorax - root), head)
+    labelled = np.isfinite(points[..., 0]).any(axis=1) & frames.labels["visibility"].any(axis=1)
+    roots, heights_px = rough[:, 0], np.where(labelled, golfer_height(rough), np.nan)
+    if labelled.any() and not (heights_px > 0).any():
+        # Labels with no trunk or legs, as of a club alone, do not say where the golfer is.
+        finder: Any = load_checkpoint(str(shipped_weights("mobile-pose"))).model
+        for row in np.flatnonzero(labelled):
+            if len(poses := finder.find(frames.picture(row)).points):
+                pose = poses[np.nanmean(np.linalg.norm(poses - points[row], axis=-1), axis=1).argmin()]
+                roots[row], heights_px[row] = pose[0], golfer_height(pose)
+    if not (heights_px > 0).any():
+        raise GolfSwingError(
+            f"mobile-pose can learn nothing from {frames.release.manifest.identity}: it needs golfers with "
+            f"points such as left_wrist or hosel. Its points are: {some(skeleton.keypoints) or 'none'}."
+        )
+    return frames, points, roots, heights_px
+
+
+def _sample(
+    frames: Frames,
+    points: Floats,
+    roots: Floats,
+    heights_px: Floats,
+    changes: MobileAugmentation,
+    row: int,
+    rng: Generator,
+) -> Sample:
+    golfer = Golfer(points[row], 1.0 * np.isfinite(points[row, :, 0]), roots[row], heights_px[row])
+    return picture_sample(frames.picture(row), golfer, changes, rng)
