@@ -4,7 +4,9 @@ A distortion polynomial turns back at some radius, and beyond it maps points tha
 image. Such points, and those behind the camera, have no pixel here.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -114,13 +116,19 @@ def _distort(lens: OpenCVLens | FisheyeLens, rays: Floats) -> Floats:
         angle = np.arctan(radius)
         gain = _even_polynomial(lens.distortion, angle) * angle / np.maximum(radius, 1e-300)
         return np.asarray(rays * gain[..., None])
-    k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = (*lens.distortion, *[0.0] * 8)[:12]
-    gain = _even_polynomial((k1, k2, k3), radius) / _even_polynomial((k4, k5, k6), radius)
-    r2 = radius * radius
-    return np.stack(
-        [
-            x * gain + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) + r2 * (s1 + s2 * r2),
-            y * gain + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y + r2 * (s3 + s4 * r2),
-        ],
-        axis=-1,
+    return np.stack(opencv_distortion(x, y, radius * radius, opencv_coefficients(lens)), axis=-1)
+
+
+def opencv_coefficients(lens: OpenCVLens) -> tuple[float, ...]:
+    """All twelve, with 0 for those that the lens leaves out."""
+    return (*lens.distortion, *[0.0] * 8)[:12]
+
+
+def opencv_distortion(x: Any, y: Any, r2: Any, coefficients: Iterable[Any]) -> tuple[Any, Any]:
+    """Rays' x and y, given r2 = x² + y², after OpenCV's distortion. The coefficients may be arrays too."""
+    k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = coefficients
+    gain = (((k3 * r2 + k2) * r2 + k1) * r2 + 1) / (((k6 * r2 + k5) * r2 + k4) * r2 + 1)
+    return (
+        x * gain + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) + r2 * (s1 + s2 * r2),
+        y * gain + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y + r2 * (s3 + s4 * r2),
     )

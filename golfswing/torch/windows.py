@@ -1,7 +1,7 @@
 """Windows of consecutive frames, for models that lift 2D to 3D."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -9,7 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from torch.utils.data import Dataset
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.geometry.projection import project_camera_points
+from golfswing.geometry.projection import (
+    opencv_coefficients,
+    opencv_distortion,
+    project_camera_points,
+    valid_radius,
+)
 from golfswing.home import ALIAS
 from golfswing.labels import Labels
 from golfswing.store.release import Release
@@ -187,19 +192,26 @@ def _on_screen(cameras: CameraBatch, world: _Singles) -> tuple[_Singles, Mask]:
     """`keypoints_2d` and `known_2d` of homogeneous points (N, T, K, 4), each window through its camera."""
     poses = np.dstack([cameras.rotations, cameras.translations_m]).astype(np.float32)
     seen = poses @ world.reshape(len(world), -1, 4).mT
-    sizes = np.array(cameras.sizes_px, np.float32)[..., None]
-    optics = np.array([(lens.focal_px, lens.centre_px) for lens in cameras.lenses], np.float32)[..., None]
+    sizes, lenses = np.array(cameras.sizes_px, np.float32)[..., None], cameras.lenses
     known = seen[:, 2] > 1e-9
-    with np.errstate(all="ignore"):
-        pixels = seen[:, :2] / seen[:, 2:] * optics[:, 0] + optics[:, 1]
-    distorted = {lens for lens in cameras.lenses if not isinstance(lens, OpenCVLens) or any(lens.distortion)}
-    for lens in distorted:
-        own = np.array([other is lens or other == lens for other in cameras.lenses])
-        found, known[own] = project_camera_points(lens, seen[own].mT)
-        pixels[own] = found.mT
     flat = np.empty((*known.shape, 2), np.float32)
-    for axis in (0, 1):  # numpy is slow where the last axis is short.
-        flat[..., axis] = (2 * pixels[:, axis] - sizes[:, axis]) / sizes[:, 0]
+    # x and y are kept apart, as numpy is slow where the last axis is short.
+    with np.errstate(all="ignore"):
+        rays = (seen[:, 0] / seen[:, 2], seen[:, 1] / seen[:, 2])
+        if all(isinstance(lens, OpenCVLens) for lens in lenses):
+            coefficients = np.array([*map(opencv_coefficients, cast(list[OpenCVLens], lenses))], np.float32)
+            if coefficients.any():
+                r2 = rays[0] * rays[0] + rays[1] * rays[1]
+                known &= r2 <= np.square([[valid_radius(lens)] for lens in lenses], dtype=np.float32)
+                rays = opencv_distortion(*rays, r2, coefficients.T[..., None])
+            focal = np.array([lens.focal_px for lens in lenses], np.float32)[..., None]
+            centre = np.array([lens.centre_px for lens in lenses], np.float32)[..., None]
+            pixels = [rays[axis] * focal[:, axis] + centre[:, axis] for axis in (0, 1)]
+        else:
+            found = np.array([project_camera_points(*one)[0] for one in zip(lenses, seen.mT, strict=True)])
+            pixels, known = [found[..., 0], found[..., 1]], np.isfinite(found[..., 0])
+        for axis in (0, 1):
+            flat[..., axis] = (2 * pixels[axis] - sizes[:, axis]) / sizes[:, 0]
     if not known.all():
         flat[~known] = 0
     return flat.reshape(*world.shape[:3], 2), known.reshape(world.shape[:3])

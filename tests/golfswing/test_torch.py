@@ -14,6 +14,7 @@ from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collat
 from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_builders.writing.rows import picture_labels
+from golfswing_schemas.camera import FisheyeLens
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE
 from tests.builders.videos import number_of
 from tests.releases import CAMERAS, make_clip, make_footage, make_release, wandering_points
@@ -126,6 +127,15 @@ def test_a_virtual_view_is_the_view_of_a_real_camera_there(release):
     front_as_side, side = windows[0], WindowDataset(release, length=10)[1]
     for name in ("keypoints_2d", "keypoints_3d", "known_3d"):
         assert torch.allclose(front_as_side[name], side[name], atol=1e-6)
+
+
+def test_a_virtual_camera_may_be_a_fisheye(release):
+    lens = FisheyeLens(focal_px=(200, 201), centre_px=(150, 120), distortion=(0.1, 0, 0, 0))
+    camera = CAMERAS["side"].model_copy(update={"lens": lens})
+    window = WindowDataset(release, length=10, viewpoints=lambda *_: camera)[0]
+    pixels, known = project(camera, release.arrays("train")["keypoints_world"][:10])
+    assert window["keypoints_2d"].numpy() == pytest.approx(np.nan_to_num(pixels / 160 - (1, 0.75)), abs=1e-6)
+    assert window["known_2d"].tolist() == known.tolist()
 
 
 @pytest.mark.parametrize("viewpoints", [quarter_turns, RandomViewpoints()])

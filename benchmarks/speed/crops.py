@@ -1,6 +1,6 @@
 """Top-down crops in shuffled order, from `CropDataset` and from pycocotools + cv2.imread + warpAffine.
 
-Run: python benchmarks/crops.py FOLDER (needs the dev extra). The first run draws its inputs into FOLDER.
+Run: python benchmarks/speed/crops.py FOLDER (needs torch). The first run draws its inputs into FOLDER.
 """
 
 import contextlib

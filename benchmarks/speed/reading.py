@@ -1,6 +1,6 @@
 """Reading a release of the paper's size and one ten times as large, and the commands' --help.
 
-Run: python benchmarks/reading.py FOLDER [labels] [help] [streams] (needs the dev extra, and Linux). The first
+Run: python benchmarks/speed/reading.py FOLDER [labels] [help] [streams] (needs torch, and Linux). The first
 run writes 2 GB of inputs into FOLDER. Each figure is from a process of its own, so nothing is cached in it.
 """
 
