@@ -47,7 +47,9 @@ def address_column(release: Release, rows: pa.Table) -> pa.Array:
 def get_ready(release: Release, split: str) -> None:
     """Fetch and check a split's stored pictures here, so that each worker need not. Nothing is drawn."""
     whole = release.with_protocol(None) if release.manifest.protocol else release
-    whole.prepare(name for name in release.table_files("frames", split) if name in release.manifest.files)
+    whole.prepare_shards(
+        name for name in release.table_files("frames", split) if name in release.manifest.files
+    )
     labels = release.arrays(split, ["id", "has_image"])
     whole.image_place(labels["id"][labels["has_image"]][0])  # This builds the index of all pictures.
     _open_releases[base_address(release)] = whole

@@ -156,4 +156,5 @@ def _rows(release: Release, names: list[str], split: str) -> Iterator[dict[str, 
     """Each shard is fetched and checked only when its turn comes."""
     for name in names:
         for rows in release.row_groups(name, split=split):
-            yield from _completed(rows, release.skeleton).to_pylist()
+            for batch in _completed(rows, release.skeleton).to_batches(max_chunksize=64):
+                yield from batch.to_pylist()

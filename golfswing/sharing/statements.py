@@ -40,7 +40,7 @@ def about_terms(manifest: Manifest) -> list[str]:
     sharing = "may" if manifest.redistributable else "may not"
     lines = [f"Licence: {manifest.license or 'none stated'}; {sharing} be redistributed"]
     if credit := manifest.credit:
-        authors = f", by {', '.join(manifest.authors)}" if manifest.authors else ""
+        authors = f", by {'; '.join(manifest.authors)}" if manifest.authors else ""
         lines.append(
             f"From {credit.title}{authors}{f' ({credit.url})' if credit.url else ''}. {credit.terms}".strip()
         )

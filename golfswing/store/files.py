@@ -1,22 +1,20 @@
 """A release's files: each is fetched or drawn if need be, and checked against its hash before it is used."""
 
 import hashlib
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from importlib.metadata import entry_points
-from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
-import pyarrow.parquet as pq
 from filelock import FileLock
 
 from golfswing import home
 from golfswing.files.atomic import replacing
 from golfswing.store import layout
+from golfswing.store.shard_index import ShardIndex
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import ClipEntry, Manifest
 
@@ -45,6 +43,7 @@ class ReleaseFiles:
     fetch: Callable[[str], object] | None = field(default=None, repr=False)
     _stored: Manifest | None = field(default=None, repr=False)
     _checked: dict[str, tuple[str, object]] = field(default_factory=dict, repr=False, init=False)
+    _indexes: dict[str, ShardIndex] = field(default_factory=dict, repr=False, init=False)
 
     @property
     def stored_manifest(self) -> Manifest:
@@ -57,6 +56,12 @@ class ReleaseFiles:
         self._draw(names)
         for name in names:
             self.file(name)
+
+    def prepare_shards(self, names: Iterable[str]) -> None:
+        """`prepare` shards whose pictures will be read in any order, so that each worker need not."""
+        self.prepare(names := list(names))
+        for name in names:
+            self._index(name)
 
     def sha256(self, name: str) -> str:
         """The hash of one of the release's files, once it is known to be whole."""
@@ -140,12 +145,14 @@ class ReleaseFiles:
                 )
 
     def _read_image(self, shard: str, row: int) -> tuple[int, bytes]:
-        """The id and JPEG in a row of a shard."""
-        footer, starts = _footer(self.folder / shard, self.sha256(shard))
-        group = bisect_right(starts, row) - 1
-        with pq.ParquetFile(self.folder / shard, metadata=footer, pre_buffer=False) as file:
-            rows = file.read_row_group(group, ["id", "image.bytes"], use_threads=False)
-        return rows["id"][row - starts[group]].as_py(), rows["image"][row - starts[group]]["bytes"].as_py()
+        """The id and picture in a row of a shard."""
+        index = self._index(shard)
+        return int(index.ids[row]), index.read(self.folder / shard, row)
+
+    def _index(self, shard: str) -> ShardIndex:
+        if (sha256 := self.sha256(shard)) not in self._indexes:
+            self._indexes[sha256] = ShardIndex.of(self.folder / shard)
+        return self._indexes[sha256]
 
     @cached_property
     def _on_demand(self) -> dict[str, ClipEntry]:
@@ -158,12 +165,3 @@ def _within(path: Path, folder: Path) -> bool:
     folder = folder.resolve()
     blobs = [above / "blobs" for above in folder.parents[1:3]] if folder.parent.name == "snapshots" else []
     return any(map(path.resolve().is_relative_to, [folder, *blobs]))
-
-
-# Parsing a footer takes longer than reading the image. Each may hold a few megabytes.
-@lru_cache(maxsize=48)
-def _footer(path: Path, sha256: str) -> tuple[pq.FileMetaData, list[int]]:
-    """With the first row of each row group."""
-    footer = pq.read_metadata(path)
-    sizes = (footer.row_group(group).num_rows for group in range(footer.num_row_groups - 1))
-    return footer, [0, *accumulate(sizes)]

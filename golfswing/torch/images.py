@@ -229,7 +229,9 @@ def collate_lists(samples: Sequence[Sample]) -> dict[str, list[torch.Tensor]]:
 
 def _channels_first(rgb: Bytes) -> torch.Tensor:
     # Splitting is several times as fast as copying a transposed array.
-    return torch.from_numpy(np.stack(cv2.split(rgb)))
+    planes = np.empty((3, *rgb.shape[:2]), np.uint8)
+    cv2.split(rgb, list(planes))
+    return torch.from_numpy(planes)
 
 
 def _objects(release: Release, split: str, parts: Sequence[str], only: ArrayLike | None) -> Labels:
@@ -256,5 +258,7 @@ def _objects(release: Release, split: str, parts: Sequence[str], only: ArrayLike
     # Shards are checked and images indexed once here, and not again by each worker in each epoch.
     subjects = set(objects["subject"].tolist())
     release.image_place(objects["id"][0])
-    release.prepare(clip.shard for clip in release.clips(split) if clip.shard and clip.subject in subjects)
+    release.prepare_shards(
+        clip.shard for clip in release.clips(split) if clip.shard and clip.subject in subjects
+    )
     return objects

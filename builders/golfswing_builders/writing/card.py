@@ -59,7 +59,7 @@ def render_card(release: Release) -> str:
         "Usual measure": about_measure(manifest),
         "Made from": ", ".join(ancestors(manifest)),
         "Source": f"{credit.title} {credit.url}" if credit else "",
-        "Authors": ", ".join(manifest.authors),
+        "Authors": "; ".join(manifest.authors),
         "Licence": manifest.license or "none stated",
         "Terms": credit.terms if credit else "",
         "May be redistributed": "yes" if manifest.redistributable else "no",
