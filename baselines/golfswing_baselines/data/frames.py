@@ -12,6 +12,7 @@ from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.boxes import ignored
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
+from golfswing.store.virtual import with_virtual_cameras
 from golfswing.torch.common import Sample, sample_rng
 from golfswing.view.drawing import decode_image
 from golfswing_baselines.data.parts import COCO, Target
@@ -30,7 +31,8 @@ class Frames:
 
     @classmethod
     def of(cls, release: Release, split: str) -> Self:
-        """All frames of a release's split."""
+        """All frames of a release's split. Motion alone is seen through virtual cameras."""
+        release = with_virtual_cameras(release)
         return cls(release, split, release.arrays(split))
 
     def __len__(self) -> int:
