@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from golfswing_eval.io.template import write_submission
     from golfswing_eval.metrics.averaging import paper_windows
     from golfswing_eval.report.table import table
-    from golfswing_eval.scores import Scores, compare
+    from golfswing_eval.scores import Scores, compare, main_metric
     from golfswing_eval.scoring import diagnose, evaluate, score
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "compare",
     "diagnose",
     "evaluate",
+    "main_metric",
     "paper_windows",
     "score",
     "table",
@@ -28,7 +29,7 @@ _HOMES = {
     "write_submission": ".io.template",
     "table": ".report.table",
     "paper_windows": ".metrics.averaging",
-    **dict.fromkeys(("Scores", "compare"), ".scores"),
+    **dict.fromkeys(("Scores", "compare", "main_metric"), ".scores"),
     **dict.fromkeys(("diagnose", "evaluate", "score"), ".scoring"),
 }
 __getattr__ = lazy_names(__name__, _HOMES)

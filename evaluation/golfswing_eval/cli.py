@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from golfswing.cli.console import new_app, run, tell
-from golfswing_eval.options import Ids, Protocol, TableFormat, Task
+from golfswing_eval.options import Counting, Ids, TableFormat, Task
 from golfswing_schemas.errors import GolfSwingError
 
 app = new_app("Score predictions against a release or a COCO file.")
@@ -23,11 +23,21 @@ Predictions = Annotated[
 Dataset = Annotated[str | None, _option("A release, with any #protocol. Default: golfswing.", metavar="NAME")]
 Split = Annotated[str | None, _option("Default: test.", metavar="NAME")]
 Annotations = Annotated[Path | None, _option("Score against this COCO file, not a release.", metavar="FILE")]
-Part = Annotated[str | None, _option("A part of the skeleton, or limbs. Default: all given.", metavar="NAME")]
+Part = Annotated[
+    str | None, _option("A part of the skeleton, limbs, or shared. Default: all given.", metavar="NAME")
+]
 Layout = Annotated[str | None, _option("The order of 17 points: coco, or golfer (ours).", metavar="NAME")]
 Sigmas = Annotated[str | None, _option("Default: the skeleton's; COCO's for limbs.", metavar="coco|NUMBER")]
 IdsOption = Annotated[Ids, _option("source: the ids of the COCO files that the release was imported from.")]
-Counting = Annotated[Protocol, _option("paper: count 3D errors as the authors do. In 2D it changes nothing.")]
+Protocol = Annotated[str | None, _option("Other splits, such as cross-view=side.", metavar="NAME")]
+CountingOption = Annotated[Counting, _option("paper: count 3D errors as the GolfPose authors do.")]
+Given = Annotated[
+    str | None,
+    _option(
+        "What the model had: nothing, pictures, calibration, true boxes, true 2D, several views.",
+        metavar="A,B",
+    ),
+]
 Categories = Annotated[str | None, _option("What your category numbers mean.", metavar="0=golfer,1=club")]
 MeasuredOnly = Annotated[bool, _option("Leave out true points that were filled in.", "--measured-only")]
 ConfirmedOnly = Annotated[bool, _option("Leave out rows that no picture confirmed.", "--confirmed-only")]
@@ -43,13 +53,14 @@ Html = Annotated[Path | None, _option("Write a report with plots and the worst f
 def boxes(
     predictions: Predictions,
     dataset: Dataset = None,
+    protocol: Protocol = None,
     split: Split = None,
     annotations: Annotations = None,
     part: Annotated[str | None, _option("Score this one class. Default: each.", metavar="NAME")] = None,
     ids: IdsOption = "release",
     categories: Categories = None,
-    protocol: Counting = "default",
     confirmed_only: ConfirmedOnly = False,
+    given: Given = None,
     as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
@@ -63,6 +74,7 @@ def boxes(
 def keypoints(
     predictions: Predictions,
     dataset: Dataset = None,
+    protocol: Protocol = None,
     split: Split = None,
     annotations: Annotations = None,
     part: Part = None,
@@ -71,15 +83,15 @@ def keypoints(
     area: Annotated[str | None, _option("The part whose box scales OKS.", metavar="NAME")] = None,
     ids: IdsOption = "release",
     categories: Categories = None,
-    protocol: Counting = "default",
     measured_only: MeasuredOnly = False,
     confirmed_only: ConfirmedOnly = False,
+    given: Given = None,
     as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
     html: Html = None,
 ) -> None:
-    """2D keypoint AP and AR by OKS, the club's AP, and PCK."""
+    """2D keypoint AP and AR by OKS, the club's AP, and PCK; on a public set, its usual measure."""
     _score("keypoints", **locals())
 
 
@@ -87,12 +99,14 @@ def keypoints(
 def pose3d(
     predictions: Predictions,
     dataset: Dataset = None,
+    protocol: Protocol = None,
     split: Split = None,
     part: Part = None,
     layout: Layout = None,
-    protocol: Counting = "default",
+    counting: CountingOption = "default",
     measured_only: MeasuredOnly = False,
     confirmed_only: ConfirmedOnly = False,
+    given: Given = None,
     as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
@@ -106,6 +120,7 @@ def pose3d(
 def events(
     predictions: Annotated[Path, typer.Argument(help="A table with the frame of each of the eight events.")],
     dataset: Dataset = None,
+    protocol: Protocol = None,
     split: Annotated[
         str | None, _option("Default: test. For GolfDB: 1 to 4, or all.", metavar="NAME")
     ] = None,
@@ -113,6 +128,7 @@ def events(
         Path | None, _option("Score against golfDB.mat, not a release.", metavar="FILE")
     ] = None,
     confirmed_only: ConfirmedOnly = False,
+    given: Given = None,
     as_given: AsGiven = False,
     against: Against = None,
     json_file: Json = None,
@@ -127,18 +143,29 @@ def table(
         list[str], typer.Argument(help="Predictions or --json results, each as FILE or NAME=FILE.")
     ],
     dataset: Dataset = None,
+    protocol: Protocol = None,
     split: Split = None,
     annotations: Annotations = None,
     part: Part = None,
     layout: Layout = None,
-    protocol: Counting = "default",
+    counting: CountingOption = "default",
     confirmed_only: ConfirmedOnly = False,
     task: Annotated[Task | None, _option("Default: told from each file's columns.")] = None,
     metrics: Annotated[str | None, _option("The columns, by their keys in the JSON.", metavar="A,B")] = None,
+    by: Annotated[
+        str | None,
+        _option(
+            "Add columns for each camera, phase… or none. Default: seen and unseen views.", metavar="GROUP"
+        ),
+    ] = None,
+    intervals: Annotated[bool, typer.Option(help="Show each figure's 95% interval.")] = True,
     format: Annotated[TableFormat | None, _option("Default: by the ending of --out, else markdown.")] = None,
     out: Annotated[Path | None, _option("Write the table to this new file.", metavar="FILE")] = None,
 ) -> None:
-    """One table of several models. Files of one name, or that differ only as seed0, seed1, are averaged."""
+    """One table of several models, and with --json results, of several datasets side by side.
+
+    Files of one name, or that differ only as seed0, seed1, make one row, and are averaged on each dataset.
+    """
     _tabulate(**locals())
 
 
@@ -147,15 +174,15 @@ def template(
     task: Annotated[Task, typer.Argument(case_sensitive=False)],
     out: Annotated[Path, _option("A new .csv, .parquet, .npz or .json file.", metavar="FILE")],
     dataset: Dataset = None,
+    protocol: Protocol = None,
     split: Split = None,
     part: Annotated[str | None, _option("For a model of this part alone.", metavar="NAME")] = None,
 ) -> None:
     """Write a submission with the right ids and shapes, to fill in."""
-    from golfswing.home import ALIAS
-    from golfswing.store.resolve import open_release
     from golfswing_eval.io.template import blank_submission, flatten, write_csv, write_submission
+    from golfswing_eval.scoring import open_truth
 
-    release, split = open_release(dataset or ALIAS), split or "test"
+    release, split = open_truth(task, dataset, protocol), split or "test"
     columns = blank_submission(task, release, split, part := part and part.lower())
     if out.suffix.lower() == ".csv":
         write_csv(out, flatten(columns, release, split, part))
@@ -174,28 +201,28 @@ def _parse_categories(text: str) -> dict[int, str]:
     return found
 
 
-def _options(given: dict[str, Any]) -> dict[str, Any]:
+def _options(values: dict[str, Any]) -> dict[str, Any]:
     """The command's options as `evaluate` takes them."""
-    options = given | {
-        key: given[key].lower() for key in ("part", "layout", "area", "sigmas") if given.get(key)
+    options = values | {
+        key: values[key].lower() for key in ("part", "layout", "area", "sigmas") if values.get(key)
     }
-    if given.get("categories") is not None:
-        options["categories"] = _parse_categories(given["categories"])
+    if values.get("categories") is not None:
+        options["categories"] = _parse_categories(values["categories"])
     return options
 
 
 def _score(
-    task: Task, against: list[Path] | None, json_file: Path | None, html: Path | None, **given: Any
+    task: Task, against: list[Path] | None, json_file: Path | None, html: Path | None, **values: Any
 ) -> None:
     from golfswing_eval import compare, evaluate, score
     from golfswing_eval.report import files
     from golfswing_eval.report.text import to_text
 
-    scorer, predictions = score if given.pop("as_given") else evaluate, given.pop("predictions")
+    scorer, predictions = score if values.pop("as_given") else evaluate, values.pop("predictions")
     files.check_targets({"--json": json_file, "--html": html})
-    scores, comparisons = scorer(task, predictions, **_options(given)), {}
+    scores, comparisons = scorer(task, predictions, **_options(values)), {}
     for path in against or ():
-        comparisons[str(path)] = compare(scores, other := scorer(task, path, **_options(given)))
+        comparisons[str(path)] = compare(scores, other := scorer(task, path, **_options(values)))
         for remark in other.remarks:
             tell(f"{path}: {remark}")
     print(to_text(scores, comparisons))
@@ -211,23 +238,26 @@ def _tabulate(
     files: list[str],
     task: Task | None,
     metrics: str | None,
+    by: str | None,
+    intervals: bool,
     format: TableFormat | None,
     out: Path | None,
-    **given: Any,
+    **values: Any,
 ) -> None:
     from golfswing.files.atomic import new_file
     from golfswing.files.textfiles import write_text
     from golfswing_eval import evaluate
     from golfswing_eval.io.submissions import task_of
-    from golfswing_eval.report.table import Result, name_runs, read_result, table
+    from golfswing_eval.report.files import Result, name_runs, read_result
+    from golfswing_eval.report.table import table
 
     def result_of(path: Path) -> Result:
         if (result := read_result(path)) is None:
-            scores = evaluate(task or task_of(path), path, **_options(given))
+            scores = evaluate(task or task_of(path), path, **_options(values))
             for remark in scores.remarks:
                 tell(f"{path}: {remark}")
             return scores.to_dict()
-        if idle := [key for key, value in given.items() if value and value != "default"]:
+        if idle := [key for key, value in values.items() if value and value != "default"]:
             tell(f"{path} is scored already, so --{idle[0].replace('_', '-')} does not apply to it.")
         return result
 
@@ -236,7 +266,8 @@ def _tabulate(
     endings: dict[str, TableFormat] = {".tex": "latex", ".csv": "csv"}
     format = format or endings.get(out.suffix.lower() if out else "", "markdown")
     models = {name: [*map(result_of, paths)] for name, paths in name_runs(files).items()}
-    text = table(models, format, [name.strip() for name in metrics.split(",")] if metrics else None)
+    columns = [name.strip() for name in metrics.split(",")] if metrics else None
+    text = table(models, format, columns, by=by and by.lower(), intervals=intervals)
     if out:
         with new_file(out) as staged:
             write_text(staged, text)

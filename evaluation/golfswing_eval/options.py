@@ -11,7 +11,7 @@ from golfswing_schemas.errors import Problems, suggest
 Task = Literal["boxes", "keypoints", "pose3d", "events"]
 TableFormat = Literal["markdown", "latex", "csv"]
 Ids = Literal["release", "source"]
-Protocol = Literal["default", "paper"]
+Counting = Literal["default", "paper"]
 
 # The tasks that an option means something for, and whether it does against a file of annotations.
 _APPLIES = {
@@ -24,6 +24,7 @@ _APPLIES = {
     "ids": (("boxes", "keypoints"), False),
     "measured_only": (("keypoints", "pose3d"), False),
     "confirmed_only": (get_args(Task), False),
+    "protocol": (get_args(Task), False),
     "only": (("boxes", "keypoints", "pose3d"), False),
 }
 
@@ -34,7 +35,7 @@ class Options:
 
     #: A COCO file, or for events `golfDB.mat`, to score against, in place of a release.
     annotations: str | os.PathLike[str] | None = None
-    #: A part of the release's skeleton, or "limbs": the 12 points that it shares with COCO.
+    #: A part of the release's skeleton, "limbs" (the 12 that COCO has), or "shared" (all that both have).
     part: str | None = None
     #: The order of the points, where their number does not tell: a part, "coco", or a key of `LAYOUTS`.
     layout: str | None = None
@@ -51,7 +52,11 @@ class Options:
     #: Leave out rows whose `check` is not "confirmed".
     confirmed_only: bool = False
     #: "paper" counts 3D errors as the GolfPose authors' script does.
-    protocol: Protocol = "default"
+    counting: Counting = "default"
+    #: Other splits of the release, such as "cross-view=side", as after a `#` in its name.
+    protocol: str | None = None
+    #: What the model was given, if the submission does not say: words of `INPUTS`, with commas between them.
+    given: str | None = None
     #: The ids of the frames to score, if not the whole split.
     only: Collection[int] | None = None
 
@@ -61,7 +66,7 @@ class Options:
         for key, value, kind in (
             ("task", task, Task),
             ("ids", self.ids, Ids),
-            ("protocol", self.protocol, Protocol),
+            ("counting", self.counting, Counting),
         ):
             if value not in get_args(kind):
                 problems.add(f"there is no {key} '{value}'. {suggest(str(value), get_args(kind))}")
@@ -79,6 +84,8 @@ class Options:
             sound = False
         if not sound:
             problems.add(f"--sigmas is 'coco' or a positive number such as 0.02, not '{self.sigmas}'.")
+        if self.protocol in get_args(Counting):
+            problems.add(f"--protocol names other splits of the release. Give --counting {self.protocol}.")
         if self.annotations and with_dataset:
             problems.add("--annotations takes the place of --dataset and --split. Give one or the other.")
         if self.annotations and task == "boxes" and self.part:

@@ -1,8 +1,8 @@
 """The result of an evaluation, and the paired comparison of two."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +10,21 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.labels import describe_checks
-from golfswing_eval.metrics.intervals import Interval, Measure, intervals
+from golfswing_eval.metrics.intervals import Interval, intervals
+from golfswing_eval.metrics.weights import Measure, Weights
 from golfswing_eval.options import Task
-from golfswing_eval.tasks.frames import Frames, SwingRows
+from golfswing_eval.truth import Frames
+from golfswing_eval.truth.events import SwingRows
+from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas.errors import Problems
+from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import Skeleton
+from golfswing_schemas.submission import Facts
 
 #: The first key of the JSON, by which an earlier result is known from any other file.
 FORMAT = "golfswing-scores"
 SIMULATED = "Simulated data. These are not scores on recordings, nor on the GolfPose authors' data."
+MODEL_LABELS = "A model made these labels. The scores measure agreement with that model, and not accuracy."
 
 #: None stands for a figure that is undefined.
 Figures = dict[str, float | None]
@@ -28,12 +34,29 @@ def figures(values: Mapping[str, float]) -> Figures:
     return {name: None if math.isnan(value) else float(value) for name, value in values.items()}
 
 
+def one_row(values: Mapping[str, Floats], row: int = 0) -> Figures:
+    """The figures that a `Measure` gave for one of its ways to weigh the frames."""
+    return figures({name: column[row] for name, column in values.items()})
+
+
+def main_metric(task: Task, manifest: Manifest | None = None) -> str:
+    """The figure by which models are ranked: on a public set, the one that is usual there."""
+    if task == "keypoints" and manifest:
+        usual = {"pck": "PCK", "in_box": "in_box_share"}.get(
+            manifest.measure.name if manifest.measure else ""
+        )
+        return usual or ("PCK10" if manifest.assumed_sigmas else "AP")
+    return {"pose3d": "mpjpe_mm", "events": "PCE"}.get(task, "AP")
+
+
 @dataclass(frozen=True, eq=False)
 class Detail:
     """What a task knows of single joints and frames."""
 
     #: Mean distance from the truth: pixels in 2D, millimetres in 3D. Empty for boxes.
     per_joint: Figures
+    #: The name of what `per_frame` holds.
+    figure: str
     #: (frames,) MPJPE in millimetres, or the lowest OKS or IoU of the frame's objects; NaN without truth.
     per_frame: Floats
     #: A frame's true and predicted objects: (n, 4) boxes, (n, K, 2) pixels or (1, K, 3) metres from the root.
@@ -44,18 +67,34 @@ class Detail:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """`metrics` is ready. Groups, joints and intervals are worked out when first asked for."""
+    """Metrics, groups, joints and intervals are each worked out when first asked for."""
 
     task: Task
     #: Everything that must agree before two scores can be compared.
     settings: dict[str, Any]
     counts: dict[str, int]
-    metrics: Figures
-    per_class: dict[str, Figures]
-    remarks: tuple[str, ...]
     frames: Frames | SwingRows
     measure: Measure
+    #: What the submission says of its model.
+    facts: Facts
     find_detail: Callable[[], Detail]
+    remarks: Sequence[str] = ()
+    find_per_class: Callable[[], dict[str, Figures]] = field(default=dict)
+
+    @cached_property
+    def metrics(self) -> Figures:
+        return one_row(self.measure(Weights.equal(len(self.frames.ids))))
+
+    @property
+    def main_metric(self) -> str:
+        """The key in `metrics` by which models are ranked on this data."""
+        if isinstance(self.frames, ReleaseFrames):
+            return main_metric(self.task, self.frames.release.manifest)
+        return "PCK10" if self.task == "keypoints" and not self.settings["sigmas"] else main_metric(self.task)
+
+    @cached_property
+    def per_class(self) -> dict[str, Figures]:
+        return self.find_per_class()
 
     @property
     def dataset(self) -> dict[str, Any]:
@@ -71,10 +110,12 @@ class Scores:
     def notes(self) -> tuple[str, ...]:
         """What a reader of these figures must know."""
         notes = [SIMULATED] if self.dataset["origin"] == "simulated" else []
+        if self.dataset["labelled_by"] == "model" and not self.settings.get("measured_only"):
+            notes.append(MODEL_LABELS)
         if self.frames.checks is not None and self.not_confirmed:
             remedy = " --confirmed-only leaves them out." if "confirmed_only" in self.settings else ""
             notes.append(describe_checks(self.frames.checks) + remedy)
-        return (*notes, *self.remarks)
+        return (*notes, *self.frames.notes, *self.remarks)
 
     @cached_property
     def detail(self) -> Detail:
@@ -88,13 +129,14 @@ class Scores:
     @cached_property
     def groups(self) -> dict[str, dict[str, dict[str, Any]]]:
         """`groups["phase"]["downswing"]` holds the metrics of those frames, and their number as `frames`."""
-        return {
-            key: {
-                name: {"frames": int(rows.sum())} | figures(self.measure(rows.astype(np.float64)))
-                for name, rows in members.items()
+        groups = {}
+        for key, group in self.frames.groups.items():
+            values = self.measure(Weights(group.member, np.eye(len(group.names))))
+            sizes = np.bincount(group.member).tolist()
+            groups[key] = {
+                name: {"frames": sizes[n]} | one_row(values, n) for n, name in enumerate(group.names)
             }
-            for key, members in self.frames.groups.items()
-        }
+        return groups
 
     @property
     def swings(self) -> int | None:
@@ -102,12 +144,8 @@ class Scores:
 
     @cached_property
     def intervals(self) -> dict[str, Interval | None]:
-        """The 95% interval of each metric. None with fewer than two swings."""
-        found = intervals(self.measure, self.frames.swings, len(self.frames.ids))
-        highest = {name: 1.0 if name.startswith(("AP", "AR", "PC")) else math.inf for name in found}
-        return {
-            name: span and (max(span[0], 0.0), min(span[1], highest[name])) for name, span in found.items()
-        }
+        """The 95% interval of each metric. None where the swings are too few to give one."""
+        return intervals(self.measure, self.metrics, self.frames.swings)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as `--json` writes it."""
@@ -116,8 +154,11 @@ class Scores:
             "task": self.task,
             "dataset": self.dataset,
             "settings": self.settings,
+            "given": self.facts.given,
+            "trained_on": self.facts.trained_on,
             "notes": self.notes,
             "counts": self.counts | {"swings": self.swings, "not_confirmed": self.not_confirmed},
+            "main_metric": self.main_metric,
             "metrics": self.metrics,
             "intervals": self.intervals,
             "per_class": self.per_class,
@@ -159,13 +200,13 @@ def compare(first: Scores, second: Scores) -> Comparison:
             problems.add(f"{key} is {value} for one and {theirs.get(key)} for the other.{remedy}")
     problems.raise_if_any("The two scores cannot be compared")
 
-    def measure(weights: Floats) -> dict[str, float]:
+    def measure(weights: Weights) -> dict[str, Floats]:
         other = second.measure(weights)
-        return {name: value - other[name] for name, value in first.measure(weights).items()}
+        return {name: value - other[name] for name, value in first.measure(weights).items() if name in other}
 
-    count = len(first.frames.ids)
-    spans = intervals(measure, first.frames.swings, count)
+    differences = one_row(measure(Weights.equal(len(first.frames.ids))))
+    spans = intervals(measure, differences, first.frames.swings, differences=True)
     return {
         name: Difference(first.metrics[name], second.metrics[name], value, spans[name])
-        for name, value in figures(measure(np.ones(count))).items()
+        for name, value in differences.items()
     }

@@ -1,13 +1,14 @@
 """A submission: a model's predictions for one task, as arrays with one row for each prediction."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from golfswing_schemas.errors import Problems, some
+from golfswing_schemas.errors import GolfSwingError, Problems, some, suggest
 
 #: The column that holds each task's predictions, and its shape in words.
 VALUES = {
@@ -17,8 +18,48 @@ VALUES = {
 }
 #: Keys by which a reader tells what it knows beside the columns. See `Submission`.
 POINT_NAMES, POINT_COUNTS, FIRST_CLASS = "point names", "point counts", "first class"
+#: What a model may be given. The last three are more than a user with one camera has.
+INPUTS = ("nothing", "pictures", "calibration", "true boxes", "true 2D", "several views")
+PRIVILEGES = INPUTS[3:]
+#: Columns that hold one text for the whole submission, or that text in each row. See `Facts`.
+FACT_COLUMNS = ("given", "trained_on", "weights_sha256", "keypoint_names")
 # Far beyond any pixel or distance, and far below what overflows when squared.
 MAX_COORDINATE = 1e15
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a submission says of the model that made it. Each is empty if it does not say."""
+
+    #: Those of `INPUTS`.
+    given: tuple[str, ...] = ()
+    trained_on: str = ""
+    #: Of the files of weights, by which a model is known as the maker of a release's labels.
+    weights_sha256: tuple[str, ...] = ()
+    keypoint_names: tuple[str, ...] = ()
+
+
+def read_facts(columns: Mapping[str, Any], given: str | None = None) -> Facts:
+    """From a table's `FACT_COLUMNS`. What the user says was `given` is added to what the table says."""
+
+    def texts(key: str) -> list[str]:
+        cells = dict.fromkeys(map(str, np.ravel(columns[key]).tolist())) if key in columns else {}
+        return [cell for cell in cells if cell.strip() and cell not in ("None", "nan")]
+
+    def words(*cells: str) -> tuple[str, ...]:
+        return tuple(word for cell in cells for part in re.split("[,;]", cell) if (word := part.strip()))
+
+    known = {name.casefold(): name for name in INPUTS}
+    stated = {re.sub(r"[-_\s]+", " ", word).casefold() for word in words(*texts("given"), given or "")}
+    if unknown := sorted(stated - set(known)):
+        raise GolfSwingError(f"a model cannot be given '{unknown[0]}'. {suggest(unknown[0], INPUTS)}")
+    inputs = tuple(name for key, name in known.items() if key in stated)
+    return Facts(
+        tuple(name for name in inputs if name != "nothing") or inputs,
+        "; ".join(texts("trained_on")),
+        words(*texts("weights_sha256")),
+        words(*texts("keypoint_names")),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +80,26 @@ class Submission:
     counts: NDArray[np.int64] | None = None
     #: The number that the file's format gives to the first class.
     first_class: int = 1
+    facts: Facts = field(default_factory=Facts)
+    #: (N, K) The 2D points that the model says it found in the picture. Any other may be NaN, and is a miss.
+    found: NDArray[np.bool_] | None = None
 
 
 def task_columns(task: str) -> tuple[str, ...]:
-    """The columns that a task reads. All are required but `category`."""
-    return ("id", VALUES[task][0]) if task == "pose3d" else ("id", VALUES[task][0], "score", "category")
+    """The columns that a task reads. All are required but `category` and `found`."""
+    more = {"boxes": ("score", "category"), "keypoints": ("score", "category", "found"), "pose3d": ()}
+    return ("id", VALUES[task][0], *more[task])
 
 
 def make_submission(
-    title: str, task: str, columns: Mapping[str, Any], problems: Problems
+    title: str, task: str, columns: Mapping[str, Any], problems: Problems, given: str | None = None
 ) -> Submission | None:
     """Check the columns, adding to `problems`. None if they are too malformed for any further check.
 
     Nothing is raised here, so that the evaluator can add what only the labels show, and tell all at once.
     """
     name = VALUES[task][0]
-    needed = [key for key in task_columns(task) if key != "category"]
+    needed = [key for key in task_columns(task) if key not in ("category", "found")]
     if missing := [key for key in needed if key not in columns]:
         fits = [other for other, (key, _) in VALUES.items() if key in columns and other != task]
         problems.add(
@@ -77,12 +122,26 @@ def make_submission(
         return None
 
     score = arrays.get("score", np.ones(len(ids))).astype(np.float64, copy=False)
-    _check_numbers(name, values, ids, problems)
+    marks = arrays["found"] != 0 if "found" in arrays and len(ids) else None
+    if marks is not None and marks.shape != values.shape[:2]:
+        problems.add(
+            f"found has the shape {marks.shape}. It needs true or false for each point of each pose."
+        )
+        return None
+    excused = None if marks is None else np.isnan(values) & ~marks[..., None]
+    _check_numbers(name, values if excused is None else np.where(excused, 0, values), ids, problems)
     _check_numbers("score", score, ids, problems)
     if task == "boxes" and (inverted := (values[:, 2:] < 0).any(axis=1)).any():
         problems.add(f"a box has a negative width or height, at id {some(ids[inverted])}. Write x, y, w, h.")
-    more = columns.get(POINT_NAMES, ()), columns.get(POINT_COUNTS), columns.get(FIRST_CLASS, 1)
-    return Submission(title, ids, values, score, arrays.get("category"), *more)
+    facts = Facts()
+    with problems.catching():
+        facts = read_facts(columns, given)
+    names = columns.get(POINT_NAMES) or facts.keypoint_names * (task != "boxes")
+    if facts.keypoint_names and names and len(ids) and len(names) != values.shape[1]:
+        problems.add(f"keypoint_names has {len(names)} names, and each pose has {values.shape[1]} points.")
+        return None
+    more = columns.get(POINT_COUNTS), columns.get(FIRST_CLASS, 1), facts, marks
+    return Submission(title, ids, values, score, arrays.get("category"), names, *more)
 
 
 def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:
@@ -94,7 +153,7 @@ def _array(key: str, column: Any, problems: Problems) -> NDArray[Any] | None:
     except (ValueError, TypeError):
         problems.add(f"the rows of {key} differ in shape. Every row needs the same number of values.")
         return None
-    if array.dtype.kind not in ("iufU" if key == "category" else "iuf"):
+    if array.dtype.kind not in {"category": "iufU", "found": "biuf"}.get(key, "iuf"):
         problems.add(f"{key} holds text, empty cells or other things that are not numbers. Write numbers.")
     elif array.ndim == 0 or (array.ndim > 1 and key in ("id", "score", "category")):
         problems.add(f"{key} has the shape {array.shape}. It needs one entry for each prediction.")

@@ -184,7 +184,7 @@ def test_reproduce_sets_our_score_beside_the_published_one(studio, monkeypatch):
         "p.npz",
         "--dataset",
         studio.folder,
-        "--protocol",
+        "--counting",
         "paper",
         "--json",
         "s.json",

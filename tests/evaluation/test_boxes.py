@@ -110,7 +110,7 @@ def test_a_part_whose_box_is_not_known_is_ignored_also_where_format_1_stored_one
     for name, columns in (("new", {}), ("old", stored)):
         release = scored_release(tmp_path / name, [make_clip(world=world, **columns)])
         scores = evaluate("boxes", found, release, part="club")
-        assert scores.metrics["AP"] == pytest.approx(1) and "box unknown: 4." in scores.notes[-1]
+        assert scores.metrics["AP"] == pytest.approx(1) and "holds a crowd: 4." in scores.notes[-1]
         assert scores.metrics == pycocotools(
             coco_of(release, "club"), as_results(found | {"category": np.ones(10)})
         )

@@ -28,7 +28,7 @@ def test_every_output_says_what_was_scored(command, release, tmp_path, task):
     for text in (out, page, json.dumps(result)):
         for words in (release.manifest.identity, "Simulated data", "test", "downswing"):
             assert words in text
-        assert result["settings"]["protocol"] in text and "sigmas" in text.lower()
+        assert result["settings"]["counting"] in text and "sigmas" in text.lower()
     assert page.count("<figure") >= 2 and page.count('src="data:image') == page.count("<img")
     if task == "pose3d":
         assert result["metrics"]["impact_speed_error_mps"] is None

@@ -62,6 +62,17 @@ def test_pce_worked_out_on_paper(release):
     assert evaluate("events", perfect()[1:], release).metrics["PCE"] == pytest.approx(30 / 38)
 
 
+def test_a_row_goes_to_its_own_swing_when_another_shares_no_event_with_it(release):
+    """The side camera misses the first address, so a row with the second address alone has none in common."""
+    row = pd.DataFrame([("S1", "t1", "side", 190, *[np.nan] * 7)], columns=perfect().columns)
+    assert evaluate("events", row, release).metrics["PCE"] == pytest.approx(1 / 38)
+
+
+def test_the_highest_score_wins_among_rows_for_one_swing(release):
+    twice = perfect().iloc[[0, 0]].assign(top=[0, 280], score=[0.9, 0.2])
+    assert evaluate("events", twice, release).metrics["PCE"] == pytest.approx(7 / 38)
+
+
 def test_mistakes_are_named_and_a_bad_model_is_scored(release):
     seconds = perfect()
     seconds[list(EVENTS)] = seconds[list(EVENTS)] / 100

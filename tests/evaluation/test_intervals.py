@@ -4,6 +4,8 @@ from scipy import stats
 
 from golfswing import GolfSwingError
 from golfswing_eval import compare, evaluate
+from golfswing_eval.metrics.weights import Weights
+from golfswing_eval.scores import one_row
 from tests.evaluation.cases import (
     as_results,
     coco_of,
@@ -12,7 +14,7 @@ from tests.evaluation.cases import (
     scored_release,
     true_poses,
 )
-from tests.releases import make_clip
+from tests.releases import make_clip, wandering_points
 
 ERRORS_MM = np.array([10.0, 14, 11, 19, 16])
 
@@ -31,7 +33,7 @@ def scored(release, errors_mm, **options):
 
 @pytest.mark.parametrize("protocol", ["default", "paper"])
 def test_the_interval_is_students_over_swings_not_frames_or_cameras(five_swings, protocol):
-    scores = scored(five_swings, ERRORS_MM, protocol=protocol)
+    scores = scored(five_swings, ERRORS_MM, counting=protocol)
     expected = stats.ttest_1samp(ERRORS_MM, 0).confidence_interval()
     assert scores.swings == 5
     assert scores.intervals["mpjpe_club_mm"] == pytest.approx(tuple(expected), abs=0.35)
@@ -50,8 +52,8 @@ def test_pairing_finds_a_difference_that_the_two_intervals_hide(five_swings):
 
 def test_unlike_scores_are_not_compared(five_swings, release):
     first = scored(five_swings, ERRORS_MM)
-    with pytest.raises(GolfSwingError, match="protocol is default for one and paper"):
-        compare(first, scored(five_swings, ERRORS_MM, protocol="paper"))
+    with pytest.raises(GolfSwingError, match="counting is default for one and paper"):
+        compare(first, scored(five_swings, ERRORS_MM, counting="paper"))
     with pytest.raises(GolfSwingError, match="labels is"):
         compare(first, evaluate("pose3d", true_poses(release), release))
 
@@ -71,4 +73,33 @@ def test_a_weighted_frame_counts_as_copies_of_it_do(release):
     truth["images"] = [{"id": new} for new, _ in copies]
     truth["annotations"] = [truth["annotations"][old] | {"id": new, "image_id": new} for new, old in copies]
     expected = pycocotools(truth, [results[old] | {"image_id": new} for new, old in copies], [0.02] * 22)
-    assert evaluate("keypoints", columns, release).measure(weights.astype(float)) == expected
+    measure = evaluate("keypoints", columns, release).measure
+    for exact in (True, False):  # With so few predictions, the curve of a resampling has every point.
+        assert one_row(measure(Weights(weights, np.arange(4.0)[None], exact))) == expected
+
+
+def test_the_spread_of_ap_from_short_curves_is_that_from_whole_ones(tmp_path):
+    clips = [make_clip("S1", f"t{n}", world=wandering_points(25, n)) for n in range(8)]
+    release, rng = scored_release(tmp_path / "r", clips), np.random.default_rng(0)
+    columns = noisy_keypoints(release, np.repeat(rng.uniform(2, 7, 8), 25)[:, None, None])
+    scores, draws = evaluate("keypoints", columns, release), rng.multinomial(8, [1 / 8] * 8, 60).astype(float)
+    whole, short = (scores.measure(Weights(scores.frames.swings, draws, exact)) for exact in (True, False))
+    for name in ("AP", "AP50", "AP75", "AR", "AP_club"):
+        assert short[name].std() == pytest.approx(whole[name].std(), rel=0.05) and whole[name].std() > 0.01
+
+
+def test_there_is_no_interval_where_it_would_mean_nothing(five_swings):
+    labels = five_swings.arrays("test")
+    two = labels["id"][np.isin(labels["trial"], ["t0", "t1"])]
+    assert set(scored(five_swings, ERRORS_MM, only=two).intervals.values()) == {None}
+    wild = scored(five_swings, np.array([1.0, 1, 1, 1, 900]))
+    assert wild.intervals["mpjpe_club_mm"] is None and wild.metrics["mpjpe_club_mm"] == pytest.approx(180.8)
+
+
+def test_a_share_with_no_miss_is_not_certain(release):
+    scores = evaluate("keypoints", noisy_keypoints(release, 0), release)
+    clips = [make_clip("S1", f"t{n}", world=wandering_points(2)) for n in range(6)]
+    assert scores.metrics["PCK10"] == 1 and scores.intervals["PCK10"] is None
+    six = scored_release(release.folder.with_name("six"), clips)
+    expected = stats.binomtest(6, 6).proportion_ci()
+    assert evaluate("keypoints", noisy_keypoints(six, 0), six).intervals["PCK10"] == pytest.approx(expected)

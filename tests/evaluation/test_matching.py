@@ -178,5 +178,13 @@ def test_a_class_without_keypoints_beside_one_with(tmp_path):
     truth = json.loads(one_person(tmp_path, 2).read_text())
     truth["categories"].append({"id": 2, "name": "ball"})
     truth["annotations"].append({"image_id": 0, "category_id": 2, "bbox": [5, 5, 9, 9], "area": 81})
-    scores = evaluate("keypoints", guess(points=2), annotations=write_json(tmp_path / "gt.json", truth))
-    assert scores.metrics["AP"] == pytest.approx(0.8)
+    path = write_json(tmp_path / "gt.json", truth)
+    assert evaluate("keypoints", guess(points=2), annotations=path, sigmas=0.02).metrics[
+        "AP"
+    ] == pytest.approx(0.8)
+    unstated = evaluate("keypoints", guess(points=2), annotations=path)
+    assert (
+        unstated.metrics["AP"] is None
+        and unstated.main_metric == "PCK10"
+        and "no sigmas" in unstated.notes[-1]
+    )

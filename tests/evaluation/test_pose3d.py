@@ -55,14 +55,14 @@ def test_any_number_of_club_points(plain, club_points):
 def test_the_papers_windows_count_the_overlap_twice(tmp_path):
     release = scored_release(tmp_path / "r", [clip(300)])
     assert round(metrics(release, off(slice(57, 243)))["mpjpe_mm"], 3) == 5.918
-    assert round(metrics(release, off(slice(57, 243)), protocol="paper")["mpjpe_mm"], 3) == 7.306
+    assert round(metrics(release, off(slice(57, 243)), counting="paper")["mpjpe_mm"], 3) == 7.306
 
 
 def test_the_papers_protocol_pads_short_clips_and_averages_names(tmp_path):
     release = scored_release(tmp_path / "r", [clip(10), clip(486, trial="t2"), clip(243, "S2")])
     # The last frame of S1's t1 fills 234 of that name's 486 slots, and t2 has no error.
     expected = 210 / 22 * 234 / 486 / 2
-    assert metrics(release, off(9), protocol="paper")["mpjpe_mm"] == pytest.approx(expected)
+    assert metrics(release, off(9), counting="paper")["mpjpe_mm"] == pytest.approx(expected)
 
 
 def test_the_papers_windows_skip_images_beyond_the_3d(tmp_path):
@@ -71,7 +71,7 @@ def test_the_papers_windows_skip_images_beyond_the_3d(tmp_path):
     release = scored_release(tmp_path / "r", [make_clip(world=world, images=False)])
     columns = {name: column[8:308] for name, column in true_poses(release).items()}
     off(slice(57, 243))(columns["keypoints_3d"])
-    scores = evaluate("pose3d", columns, release, protocol="paper")
+    scores = evaluate("pose3d", columns, release, counting="paper")
     assert round(scores.metrics["mpjpe_mm"], 3) == 7.306 and scores.counts["frames"] == 300
 
 
@@ -187,8 +187,8 @@ def test_the_papers_protocol_takes_a_relative_root_as_the_network_gives_it(plain
         return poses - poses[:, :1] + TEN_MM
 
     assert metrics(plain, shifted)["mpjpe_mm"] == pytest.approx(0, abs=1e-9)
-    assert metrics(plain, shifted, protocol="paper")["mpjpe_mm"] == pytest.approx(10)
-    assert "root was subtracted" in evaluate("pose3d", true_poses(plain), plain, protocol="paper").notes[-1]
+    assert metrics(plain, shifted, counting="paper")["mpjpe_mm"] == pytest.approx(10)
+    assert "root was subtracted" in evaluate("pose3d", true_poses(plain), plain, counting="paper").notes[-1]
 
 
 def test_the_papers_protocol_takes_a_pose_for_each_slot_of_each_window(tmp_path):
@@ -199,12 +199,12 @@ def test_the_papers_protocol_takes_a_pose_for_each_slot_of_each_window(tmp_path)
     columns = {name: column[slots] for name, column in true_poses(release).items()}
     columns["keypoints_3d"] -= columns["keypoints_3d"][:, :1].copy()
     columns["keypoints_3d"][243:486] += TEN_MM
-    found = evaluate("pose3d", columns, release, protocol="paper").metrics
+    found = evaluate("pose3d", columns, release, counting="paper").metrics
     # One window of three is 10 mm off, and one step of 2 × 243 − 1 + 242 leads into it.
     assert (found["mpjpe_mm"], found["mpjve_mm"]) == pytest.approx((10 / 3, 10 / 727))
     assert "is repeated" in refusal("pose3d", columns, release)
     cut = {name: column[:-1] for name, column in columns.items()}
-    assert "paper_windows" in refusal("pose3d", cut, release, protocol="paper")
+    assert "paper_windows" in refusal("pose3d", cut, release, counting="paper")
 
 
 def test_only_some_frames_need_no_pose_for_the_others(plain):

@@ -5,7 +5,7 @@ import pytest
 
 from golfswing import GolfSwingError
 from golfswing.posefiles import LAYOUTS, point_mapping
-from golfswing_eval import compare, evaluate
+from golfswing_eval import compare, evaluate, table, write_submission
 from golfswing_eval.report.html import to_html
 from golfswing_schemas.skeleton import COCO_17, Skeleton
 from tests.evaluation.cases import (
@@ -107,8 +107,24 @@ def test_a_named_protocol_chooses_the_frames_and_is_named(tmp_path):
         name = f"{release.folder}#{protocol}"
         found[protocol] = scores = evaluate("pose3d", true_poses(release.with_protocol(protocol)), name)
         assert scores.dataset["protocol"] == protocol and protocol in scores.dataset["identity"]
-        assert "is not in the split" in refusal("pose3d", true_poses(release), name)
+    assert "is not in the split" in refusal("pose3d", true_poses(release), name)
+    part = evaluate("pose3d", true_poses(release), release, protocol="cross-view=side")
+    assert part.to_dict() == found["cross-view=side"].to_dict() and part.counts["frames"] == 10
+    keyed = release.arrays("test", ["subject", "trial", "camera", "frame", "keypoints_3d"])
+    assert evaluate("pose3d", keyed, release.folder, protocol="cross-view=side").metrics == part.metrics
+    assert "Give --counting paper" in refusal("pose3d", keyed, release, protocol="paper")
     groups = [[list(scores.groups[key]) for key in ("subject", "camera")] for scores in found.values()]
     assert groups == [[["S2"], ["side"]], [["S1"], ["front", "side"]]]
     with pytest.raises(GolfSwingError, match="different frames"):
         compare(*found.values())
+
+
+def test_seen_and_unseen_views_are_shown_apart(command, release, tmp_path):
+    poses = true_poses(release)
+    poses["keypoints_3d"][release.arrays("test")["camera"] == "side", 17:, 0] += 0.05
+    scores = evaluate("pose3d", poses, release)
+    found = {name: row["mpjpe_club_mm"] for name, row in scores.groups["view"].items()}
+    assert found == pytest.approx({"seen": 0, "unseen": 50})
+    assert "| MPJPE (mm) | MPJPE (mm), seen | MPJPE (mm), unseen |" in table({"a": scores})
+    write_submission(tmp_path / "a.npz", poses)
+    assert "By view" in command("pose3d", "a.npz", "--dataset", release.folder)[1]

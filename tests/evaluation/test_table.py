@@ -7,7 +7,7 @@ import pytest
 
 from golfswing import GolfSwingError
 from golfswing_eval import evaluate, table, write_submission
-from tests.evaluation.cases import noisy_boxes, true_poses
+from tests.evaluation.cases import noisy_boxes, noisy_keypoints, true_poses
 
 
 def lifted(release, club_mm):
@@ -26,8 +26,8 @@ def test_seeds_give_a_mean_and_a_deviation_and_results_join_submissions(command,
     status, out, _ = command("table", *files, *data)
     header, _, mine, other, detector, _, caption = out.splitlines()
     assert status == 0 and "| Club (mm) |" in header and "| AP |" in header
-    assert mine.startswith("| mine | pose3d: golfer_with_club | 3 |") and "| 14.0 ± 4.0 |" in mine
-    assert "| 30.0 (30.0 to 30.0) |" in other and detector.startswith("| My detector | boxes: golfer | 1 |")
+    assert mine.startswith("| mine | pose3d: golfer_with_club | 3 |") and "| **14.0** ± 4.0 |" in mine
+    assert "| 30.0 |" in other and detector.startswith("| My detector | boxes: golfer | 1 |")
     assert swings.manifest.identity in caption and "Simulated data" in caption
 
     assert command("table", *files, *data, "--out", "t.csv", "--metrics", "mpjpe_club_mm,AP")[0] == 0
@@ -47,13 +47,13 @@ def test_names_stay_text(swings):
     assert list(csv.reader(io.StringIO(table(models, "csv"))))[1][0] == "'" + next(iter(models))
 
 
-def test_unlike_scores_are_told_apart_or_refused(swings, release):
-    plain, paper = (evaluate("pose3d", lifted(swings, 1), swings, protocol=p) for p in ("default", "paper"))
-    assert "protocol paper" in table({"a": plain, "b": paper})
+def test_unlike_scores_are_told_apart_or_refused(swings):
+    plain, paper = (evaluate("pose3d", lifted(swings, 1), swings, counting=p) for p in ("default", "paper"))
+    assert "counting paper" in table({"a": plain, "b": paper})
     with pytest.raises(GolfSwingError, match="different options"):
         table({"a": [plain, paper]})
-    with pytest.raises(GolfSwingError, match="one split of one dataset"):
-        table({"a": plain, "b": evaluate("pose3d", true_poses(release), release)})
+    with pytest.raises(GolfSwingError, match="No score is grouped by 'lens'"):
+        table({"a": plain}, by="lens")
     with pytest.raises(GolfSwingError, match="No model has the metric AP"):
         table({"a": plain}, metrics=["AP"])
 
@@ -66,3 +66,32 @@ def test_every_against_is_compared(command, swings, tmp_path):
     found = json.loads((tmp_path / "s.json").read_text())["comparisons"]
     assert np.round([found[name]["mpjpe_club_mm"]["difference"] for name in found], 6).tolist() == [-4, -10]
     assert "Against b.npz" in out and "Against c.npz" in out
+
+
+def test_a_papers_table_has_datasets_side_by_side_and_the_best_of_like_rows_in_bold(swings, release):
+    def runs(club_mm, given, datasets=(swings, release)):
+        return [evaluate("pose3d", lifted(data, club_mm) | {"given": given}, data) for data in datasets]
+
+    models = {"Blind": runs(44, "nothing"), "Mine": runs(22, "pictures")}
+    models["Oracle"] = runs(0, "True_2D; several views", [swings])
+    header, _, blind, mine, oracle, *_ = table(models, by="camera", metrics=["mpjpe_club_mm"]).splitlines()
+    assert header.count("Club (mm), side") == 2 and header.count(swings.manifest.identity) == 3
+    assert blind.startswith("| Blind | pose3d | nothing | 44.0 | 44.0 | 44.0 | 44.0")
+    assert mine.count("**22.0**") == 6
+    assert oracle == "| Oracle | pose3d | true 2D, several views | 0.0 | 0.0 | 0.0 |  |  |  |"
+    latex = table(models, "latex", by="none", intervals=False)
+    assert r"\cmidrule(lr){4-4} \cmidrule(lr){5-5}" in latex and r"pictures & \textbf{5.0} &" in latex
+    assert all(rule in latex for rule in (r"\toprule", r"\midrule", r"\bottomrule")) and "hline" not in latex
+    assert len(table(models, "csv").splitlines()) == 6
+
+
+@pytest.mark.parametrize("suffix", [".json", ".npz", ".parquet"])
+def test_a_submission_records_what_its_model_was_given(command, swings, tmp_path, suffix):
+    facts = {"given": ["true boxes", "pictures"], "trained_on": "COCO, then ours"}
+    write_submission(tmp_path / f"a{suffix}", noisy_keypoints(swings) | facts)
+    scores = evaluate("keypoints", tmp_path / f"a{suffix}", swings, given="Calibration")
+    assert "| pictures, calibration, true boxes | COCO, then ours |" in table({"a": scores})
+    assert (
+        "Did you mean 'pictures'"
+        in command("keypoints", f"a{suffix}", "--dataset", swings.folder, "--given", "picture")[2]
+    )

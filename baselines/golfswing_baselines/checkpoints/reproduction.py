@@ -55,7 +55,7 @@ def compare(trained: Trained, frames: Frames) -> list[Comparison]:
         columns = _lifted_in_windows(model, frames)
     else:
         columns = predict(model, frames)
-    ours = measure(config, columns, frames, **({"protocol": "paper"} if config.task == "pose3d" else {}))
+    ours = measure(config, columns, frames, **({"counting": "paper"} if config.task == "pose3d" else {}))
     published = (
         read_toml(Path(__file__).with_name("published.toml")).get(config.model, {}).get(config.part, {})
     )

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints
+from golfswing.arrays import Floats, Ints, find
 from golfswing.labels import Labels, take
 from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.data.parts import Target
 from golfswing_baselines.inference.prediction import lifted_spans
 from golfswing_eval import diagnose
 from golfswing_eval.io.submissions import read_submission
-from golfswing_eval.tasks.frames import find
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 
 _LEAST_BOX_SCORE, _BOXES_PER_FRAME = 0.05, 5

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, find
 from golfswing.boxes import corners
 from golfswing.cli.progress import with_bar
 from golfswing.labels import Labels, clip_slices, concatenate
@@ -13,7 +13,6 @@ from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.data.parts import Target
 from golfswing_baselines.data.view import Calibration, calibrated_view, clip_camera, frame_rate
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
-from golfswing_eval.tasks.frames import find
 
 T = TypeVar("T")
 _CROPS_AT_ONCE = 16

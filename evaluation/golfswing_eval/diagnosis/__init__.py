@@ -10,13 +10,14 @@ from golfswing_eval.diagnosis import boxes, poses
 from golfswing_eval.options import Options
 from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.tasks.events import EventCase
+from golfswing_eval.tasks.in_box import InBoxCase
 from golfswing_eval.tasks.pose3d import PoseCase
 
 # By how much another split must fit better, in mean IoU or OKS; and another reading of events, in PCE.
 _SPLIT_GAIN, _PCE_GAIN = 0.05, 0.25
 
 
-def find_mistake(case: DetectionCase | PoseCase | EventCase, options: Options) -> str | None:
+def find_mistake(case: DetectionCase | InBoxCase | PoseCase | EventCase, options: Options) -> str | None:
     """The mistake that the predictions plainly hold, with its remedy, or None."""
     if isinstance(case, EventCase):
         own = np.nansum(case.correct(case.predicted))
@@ -25,10 +26,14 @@ def find_mistake(case: DetectionCase | PoseCase | EventCase, options: Options) -
     if isinstance(case, PoseCase):
         return poses.other_units(case) or poses.mistake_3d(case)
     values = case.submission.values
-    if values.size and case.objects.box.max(initial=0) > 10 and -2 <= values.min() < values.max() <= 2:
+    low, high = (extreme.reduce(values, axis=None, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    true = case.corners if isinstance(case, InBoxCase) else case.objects.box
+    if true.max(initial=0) > 10 and -2 <= low < high <= 2:
         return "all coordinates are within ±2, so they look normalised. Give pixels of the image."
+    if isinstance(case, InBoxCase):
+        return None
     if case.points:
-        return poses.mistake_2d(case, case.points)
+        return poses.own_labels(case) or poses.mistake_2d(case, case.points)
     if values.size and (~case.objects.ignored).sum() >= poses.LEAST_OBJECTS:
         return boxes.mistake(case, classes_stated=bool(options.categories))
     return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from golfswing_eval.tasks.boxes import overlaps
 from golfswing_eval.tasks.detection import DetectionCase
-from golfswing_eval.tasks.frames import ReleaseFrames
+from golfswing_eval.truth.frames import ReleaseFrames
 
 # By how much another reading must fit better, in recall or mean IoU.
 _BOX_GAIN = 0.25

@@ -16,6 +16,7 @@ from golfswing.posefiles import LAYOUTS, point_mapping
 from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.tasks.points import Points
 from golfswing_eval.tasks.pose3d import PoseCase
+from golfswing_eval.truth.frames import ReleaseFrames
 
 # Another reading is named if its error is under this share of the error as given...
 _GAIN = 0.6
@@ -24,6 +25,7 @@ _GOOD = 0.3
 # An error under this hides no mistake. A pose whose middle is off by _LOST is not on the person.
 _FINE, _LOST = 0.05, 0.4
 _SAMPLE = 128
+_SAME_PX = 0.1
 #: With fewer objects, another reading may fit by chance.
 LEAST_OBJECTS = 10
 
@@ -107,6 +109,22 @@ def mistake_3d(case: PoseCase) -> str | None:
         if not one_view or np.linalg.det(matrix) > 0:  # A mirrored world may be that reversed depth again.
             worlds.append((world, times(matrix @ to_camera)))
     return _misplaced_root(sample) or _best_reading(sample, [worlds[0], *cameras, *worlds[1:]])
+
+
+def own_labels(case: DetectionCase) -> str | None:
+    """Poses that a release's labels were taken from: no other model comes within a fraction of a pixel."""
+    by_model = isinstance(case.frames, ReleaseFrames) and case.frames.about["labelled_by"] == "model"
+    if not by_model or case.settings["measured_only"]:
+        return None
+    claimed = case.matches.claimed(len(case.objects.frame))
+    rows = np.flatnonzero((claimed >= 0) & ~case.objects.ignored)
+    apart_px = np.linalg.norm(case.detections.values[claimed[rows]] - case.objects.points[rows], axis=-1)
+    if len(rows) and np.mean(apart_px[case.objects.labelled[rows]] < _SAME_PX) > 0.5:
+        return (
+            "most points are the labels themselves, so this is the model that made them. Score another "
+            "model, or give --measured-only for the points that people corrected."
+        )
+    return None
 
 
 def mistake_2d(case: DetectionCase, points: Points) -> str | None:

@@ -20,7 +20,7 @@ from golfswing.arrays import Floats, Ints
 from golfswing.files.textfiles import read_json, require_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.submission import POINT_COUNTS
+from golfswing_schemas.submission import FACT_COLUMNS, POINT_COUNTS
 
 Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Box = tuple[float, float, float, float]
@@ -28,14 +28,23 @@ Points = TypeVar("Points")
 Record = TypeVar("Record")
 
 
-class BoxResult(msgspec.Struct, gc=False):
+class _Result(msgspec.Struct, gc=False, kw_only=True):
+    """The first entry of a list may hold the `FACT_COLUMNS`."""
+
+    given: Any = None
+    trained_on: Any = None
+    weights_sha256: Any = None
+    keypoint_names: Any = None
+
+
+class BoxResult(_Result, gc=False):
     image_id: Id
     bbox: Box
     score: float
     category_id: Id | None = None
 
 
-class KeypointResult(msgspec.Struct, Generic[Points], gc=False):
+class KeypointResult(_Result, Generic[Points], gc=False):
     image_id: Id
     score: float
     keypoints: Points = ()  # type: ignore[assignment]
@@ -104,7 +113,7 @@ def read_results(source: Path | Sequence[Any], task: str, problems: Problems) ->
             )
         records = _convert_each(items, plain, problems)
 
-    columns: dict[str, Any] = {}
+    columns = {key: fact for key in FACT_COLUMNS if records and (fact := getattr(records[0], key))}
     if task == "boxes":
         columns["box"] = boxes_of(records)
     else:

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.arrays import Ints
+from golfswing.arrays import Ints, find
 from golfswing.labels import Labels, clip_slices
 from golfswing.posefiles.layouts import plain_name
 from golfswing.posefiles.tables import numbers, point_columns
-from golfswing_eval.tasks.frames import ReleaseFrames, find
+from golfswing_eval.truth.frames import CLIP_KEYS, KEYS, ReleaseFrames
 from golfswing_schemas.errors import GolfSwingError, some
-from golfswing_schemas.submission import POINT_NAMES
+from golfswing_schemas.submission import FACT_COLUMNS, POINT_NAMES
 
-CLIP_KEYS = ("subject", "trial", "camera")
-KEYS = (*CLIP_KEYS, "frame")
 #: Other names that people give to a column.
 SYNONYMS = {"image_id": "id", "category_id": "category", "class": "category", "confidence": "score"}
 
@@ -45,7 +43,7 @@ def gather_values(columns: Mapping[str, Any], task: str) -> dict[str, Any]:
     if found := point_columns(table, kind):
         if not set(axes) <= set(found.values):
             raise GolfSwingError("its points have no z. For 2D poses, run `golfswing-eval keypoints`.")
-        kept = [name for name in ("id", *KEYS, "score", "category") if name in table]
+        kept = [name for name in ("id", *KEYS, "score", "category", *FACT_COLUMNS) if name in table]
         table = {name: np.asarray(table[name])[found.rows] for name in kept} | {POINT_NAMES: found.names}
         table[f"keypoints_{kind}"] = np.stack([found.values[axis] for axis in axes], axis=-1)
         if "confidence" in found.values and ("score" not in table or len(found.rows) < len(columns["score"])):
@@ -96,8 +94,8 @@ def clip_of_rows(columns: Mapping[str, Any], clips: Sequence[tuple[str, ...]], w
 
 
 def split_clips(frames: ReleaseFrames) -> dict[tuple[str, ...], Labels]:
-    """The rows of each clip of the whole split, by subject, trial and camera, with the ids in use as `id`."""
-    labels = frames.release.arrays(frames.split, [*KEYS, "width", "height"]) | {"id": frames.split_ids}
+    """The rows of each clip that predictions may name, by their `CLIP_KEYS`. The split's own are first."""
+    labels = frames.nameable
     return {
         tuple(str(labels[key][rows.start]) for key in CLIP_KEYS): {k: v[rows] for k, v in labels.items()}
         for rows in clip_slices(labels)
@@ -126,7 +124,7 @@ def ids_of_keys(columns: Mapping[str, Any], frames: ReleaseFrames) -> Ints:
 
 def refuse_rounded_ids(ids: Any, frames: ReleaseFrames) -> None:
     """Ids have up to 16 digits, and a spreadsheet keeps 15, so that ten frames would become one."""
-    long, known = ids[(ids >= 1e15) & (ids < 1e16)], frames.split_ids[frames.split_ids >= 1e15]
+    long, known = ids[(ids >= 1e15) & (ids < 1e16)], frames.nameable["id"][frames.nameable["id"] >= 1e15]
     astray = not np.isin(long, known).all() or len(long) > 5 * len(np.unique(long))
     if astray and not (long % 10).any() and (known % 10).any():
         raise GolfSwingError(

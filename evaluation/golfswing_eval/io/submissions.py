@@ -18,10 +18,10 @@ from golfswing_eval.io import flat_tables, tools
 from golfswing_eval.io.coco_json import read_results
 from golfswing_eval.io.table_files import Choice, read_npz, read_parquet, refuse_repeats
 from golfswing_eval.options import Task
-from golfswing_eval.tasks.frames import ReleaseFrames
+from golfswing_eval.truth.frames import KEYS, ReleaseFrames
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.submission import VALUES, Submission, make_submission, task_columns
+from golfswing_schemas.submission import FACT_COLUMNS, VALUES, Submission, make_submission, task_columns
 
 #: A file or folder; arrays by column name; an Arrow or pandas table; or COCO results as a list.
 Predictions: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | pa.Table | Sequence[Mapping[str, Any]]
@@ -46,7 +46,11 @@ def naming(predictions: Predictions) -> Iterator[None]:
 
 
 def read_submission(
-    predictions: Predictions, task: str, problems: Problems, frames: ReleaseFrames | None = None
+    predictions: Predictions,
+    task: str,
+    problems: Problems,
+    frames: ReleaseFrames | None = None,
+    given: str | None = None,
 ) -> Submission:
     """Raises if nothing can be made of the predictions. Lesser faults are left in `problems`.
 
@@ -54,7 +58,7 @@ def read_submission(
     """
     with naming(predictions):
         columns = _columns(predictions, task, problems, frames)
-    if (submission := make_submission(name_of(predictions), task, columns, problems)) is None:
+    if (submission := make_submission(name_of(predictions), task, columns, problems, given)) is None:
         problems.raise_if_any(name_of(predictions))
         raise RuntimeError("a submission was refused without a reason")
     return submission
@@ -116,7 +120,7 @@ def _columns(
         return read_results(path, task, problems)
 
     def choose(names: list[str]) -> set[str]:
-        wanted = {*task_columns(task), *flat_tables.SYNONYMS, *(() if "id" in names else flat_tables.KEYS)}
+        wanted = {*task_columns(task), *FACT_COLUMNS, *flat_tables.SYNONYMS, *(() if "id" in names else KEYS)}
         if VALUES[task][0] not in names:
             wanted |= {name for name in names if is_point_column(name) or flat_tables.is_box_column(name)}
         return wanted
@@ -134,7 +138,7 @@ def _columns(
         )
     if is_csv := bool(path and path.suffix.lower() in CSV_SUFFIXES):
         columns = flat_tables.from_text(columns)
-    if frames and "id" not in columns and set(flat_tables.KEYS) <= set(columns):
+    if frames and "id" not in columns and set(KEYS) <= set(columns):
         columns["id"] = flat_tables.ids_of_keys(columns, frames)
     elif frames and is_csv and "id" in columns:
         flat_tables.refuse_rounded_ids(columns["id"], frames)

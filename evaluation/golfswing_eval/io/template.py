@@ -1,25 +1,26 @@
 """A submission of the right shape, to fill in. Its blanks are NaN, so that an unfilled one is refused."""
 
 import csv
-import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from golfswing.arrays import find
 from golfswing.files.atomic import new_file
-from golfswing.files.textfiles import write_text
 from golfswing.labels import Labels, take
 from golfswing.store.release import Release
-from golfswing_eval.io.flat_tables import CLIP_KEYS, KEYS
 from golfswing_eval.io.submissions import FORMATS
 from golfswing_eval.options import Options, Task
-from golfswing_eval.tasks.events import release_events
-from golfswing_eval.tasks.frames import find, select_frames
+from golfswing_eval.truth.events import release_events
+from golfswing_eval.truth.frames import CLIP_KEYS, KEYS, NEEDED_LABELS, select_frames
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.submission import FACT_COLUMNS
 from golfswing_schemas.tables import EVENTS
 
 
@@ -31,6 +32,11 @@ def blank_submission(task: Task, release: Release, split: str, part: str | None)
         swings = release_events(frames)
         blanks = {event: np.full(len(swings["id"]), np.nan) for event in EVENTS}
         return {key: swings[key] for key in (*CLIP_KEYS, "swing")} | blanks
+    usual = release.manifest.measure
+    if task == "keypoints" and usual and usual.name == "in_box":
+        names = list(usual.keypoints)
+    else:
+        release.require(NEEDED_LABELS[task], f"A template for {task}", split)
     if task == "pose3d":
         # Points are scored relative to the root, so a part without it comes with all the others.
         count = len(names if set(skeleton.root) <= set(names) else skeleton.keypoints)
@@ -60,6 +66,7 @@ def flatten(columns: Labels, release: Release, split: str, part: str | None) -> 
             points = release.skeleton.names(
                 part if values.shape[1] < len(release.skeleton.keypoints) else None
             )
+            points = points or list(release.manifest.measure.keypoints if release.manifest.measure else ())
             names = [f"{point}_{axis}" for point in points for axis in "xyz"[: values.shape[2]]]
             flat |= dict(zip(names, values.reshape(len(values), -1).T, strict=True))
         elif name != "id":
@@ -81,20 +88,35 @@ def as_cell(text: str) -> str:
     return "'" + text if re.match(r"\s*[-+=@]", text) else text
 
 
-def write_submission(path: str | Path, columns: Labels) -> None:
-    """Write a submission's arrays to a new file, in the format that its name says. JSON has null for NaN."""
-    path, columns = Path(path), {name: np.asarray(values) for name, values in columns.items()}
-    suffix = path.suffix.lower()
-    if suffix not in FORMATS or (suffix == ".json" and "score" not in columns):
-        raise GolfSwingError(f"{path}: end the name in .parquet or .npz, or for 2D predictions in .json.")
+def write_submission(path: str | Path, columns: Mapping[str, Any]) -> None:
+    """Write a submission's arrays to a new file, in the format that its name says. JSON has null for NaN.
+
+    What it says of its model, such as `given`, is one text or a list of words, and not a value for each row.
+    """
+    stated = {key: columns[key] for key in FACT_COLUMNS if key in columns}
+    facts = {
+        key: fact if isinstance(fact, str) else ", ".join(dict.fromkeys(fact)) for key, fact in stated.items()
+    }
+    path, arrays = Path(path), {name: np.asarray(columns[name]) for name in columns if name not in facts}
+    suffix, is_2d = path.suffix.lower(), "score" in arrays and bool({"box", "keypoints_2d"} & set(arrays))
+    if suffix not in FORMATS or (suffix == ".json" and (not is_2d or "found" in arrays)):
+        raise GolfSwingError(
+            f"{path}: end the name in .parquet or .npz, or for plain 2D predictions in .json."
+        )
     with new_file(path) as staged:
         if suffix == ".json":
-            write_text(staged, json.dumps(_coco_results(columns)).replace("NaN", "null"))
+            results = _coco_results(arrays)
+            results[:1] = [first | facts for first in results[:1]]
+            staged.write_bytes(msgspec.json.encode(results))
         elif suffix == ".npz":
             with staged.open("wb") as file:
-                np.savez_compressed(file, allow_pickle=False, **columns)
+                np.savez_compressed(file, allow_pickle=False, **arrays, **facts)
         else:
-            table = pa.table({name: _nested(values) for name, values in columns.items()})
+            table = pa.table({name: _nested(values) for name, values in arrays.items()})
+            for key, text in facts.items():
+                table = table.append_column(
+                    key, pa.DictionaryArray.from_arrays(np.zeros(len(table), "i1"), [text])
+                )
             pq.write_table(table, staged, write_page_checksum=True)
 
 

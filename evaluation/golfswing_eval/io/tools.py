@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from golfswing.arrays import find
 from golfswing.files.textfiles import read_text
 from golfswing.posefiles import LAYOUTS
 from golfswing.posefiles.json_files import last_number
 from golfswing.posefiles.reading import join_poses, read_json_poses
 from golfswing_eval.io.flat_tables import split_clips
-from golfswing_eval.tasks.frames import ReleaseFrames, find
+from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.submission import FIRST_CLASS, POINT_NAMES
@@ -53,7 +54,7 @@ def _from_json(files: list[Path], task: str, frames: ReleaseFrames) -> dict[str,
         return "_" + re.sub(r"[\W_]+", "_", "_".join(names).casefold())
 
     clips = {words(*key): clip for key, clip in split_clips(frames).items()}
-    known, parts = set(frames.split_ids.tolist()), []
+    known, parts = set(frames.nameable["id"].tolist()), []
     for file in files:
         poses, name = (
             read_json_poses(file),
@@ -110,8 +111,8 @@ def _from_labels(files: list[Path], task: str, frames: ReleaseFrames) -> dict[st
             "its lines have no confidence, by which AP ranks them. Predict with save_conf=True."
         )
 
-    sizes = frames.release.arrays(frames.split, ["width", "height"])
-    size = np.column_stack([sizes["width"], sizes["height"]])[find(ids, frames.split_ids), None]
+    sizes = frames.nameable
+    size = np.column_stack([sizes["width"], sizes["height"]])[find(ids, sizes["id"]), None]
     middle, sides = (table[:, None, place : place + 2] * size for place in (1, 3))
     points = table[:, 5:-1].reshape(len(table), extra // each, each)[..., :2] * size
     columns = {"id": ids, "score": table[:, -1], "category": table[:, 0].astype(np.int64), FIRST_CLASS: 0}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_eval.metrics.intervals import Measure
+from golfswing_eval.metrics.weights import Measure, Weights
 
 WINDOW = 243
 
@@ -19,27 +19,27 @@ def paper_windows(frames: int) -> Ints:
     return np.asarray((starts[:, None] + np.arange(WINDOW)).clip(max=frames - 1), np.int64)
 
 
-def averaging(errors: Mapping[str, Floats], frame: Ints, pool: Ints) -> Measure:
+def averaging(errors: Mapping[str, Floats], frame: Ints, pool: Ints | None = None) -> Measure:
     """The measure that gives the mean of each of `errors`, which are (N,) or (N, any) with NaN left out.
 
     `frame` (N,) is each row's frame. Rows are averaged within each `pool` (N,), and then the pools are.
     """
-    tables = [error.reshape(len(frame), -1) for error in errors.values()]
-    sums = np.column_stack([np.nansum(table, axis=1) for table in tables])
-    counts = np.column_stack([np.isfinite(table).sum(axis=1) for table in tables]).astype(np.float64)
-    blocks = [(frame[rows], sums[rows], counts[rows]) for rows in (pool == n for n in np.unique(pool))]
+    tables = [error if error.ndim > 1 else error[:, None] for error in errors.values()]
+    sums = [np.nansum(table, axis=1) for table in tables]
+    counts = [np.isfinite(table).sum(axis=1) for table in tables]
+    columns = np.array([np.ones(len(frame)), *sums, *counts]).T
+    pools = [slice(None)] if pool is None else [np.flatnonzero(pool == n) for n in np.unique(pool)]
 
-    def measure(weights: Floats) -> dict[str, float]:
-        total, shares = np.zeros(len(errors)), np.zeros(len(errors))
-        for frames, block_sums, block_counts in blocks:
-            weight = weights[frames]
-            if weight.any():
-                count = weight @ block_counts
-                # In a resampling, a pool whose swing was drawn twice must itself count twice.
-                share = (count > 0) * weight[weight > 0].mean()
-                total += share * (weight @ block_sums) / np.where(count > 0, count, 1)
-                shares += share
+    def measure(weights: Weights) -> dict[str, Floats]:
+        total, shares = np.zeros((2, len(weights.of_unit), len(errors)))
+        for rows in pools:
+            by_unit = weights.unit_sums(frame[rows], columns[rows])
+            size, summed, count = np.hsplit(weights.of_unit @ by_unit, [1, 1 + len(errors)])
+            # In a resampling, a pool whose swing was drawn twice must itself count twice.
+            share = (count > 0) * size / ((weights.of_unit > 0) @ by_unit[:, :1]).clip(min=1)
+            total += share * summed / np.where(count > 0, count, 1)
+            shares += share
         with np.errstate(invalid="ignore"):
-            return dict(zip(errors, (total / shares).tolist(), strict=True))
+            return dict(zip(errors, (total / shares).T, strict=True))
 
     return measure

@@ -1,37 +1,58 @@
 """Confidence intervals by resampling whole swings: the frames of one swing are far from independent."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints
+from golfswing.arrays import Ints
+from golfswing_eval.metrics.weights import Measure, Weights
 
-#: From a weight for each frame to metrics, NaN where undefined.
-Measure = Callable[[Floats], dict[str, float]]
 Interval = tuple[float, float]
 
 RESAMPLES = 500
+#: Two swings leave one degree of freedom, and an interval that says nothing.
+LEAST_SWINGS = 3
+# More swings than this are drawn in so many fixed lots, which are as independent as they are.
+_MOST_LOTS = 200
 
 
-def intervals(measure: Measure, swings: Ints | None, frames: int) -> dict[str, Interval | None]:
-    """95% intervals: the estimate ± Student's t × the bootstrap's standard error.
+def is_share(metric: str) -> bool:
+    """Whether a metric runs from 0 to 1. All others are errors."""
+    return metric.startswith(("AP", "AR", "PC")) or metric.endswith("_share")
+
+
+def intervals(
+    measure: Measure, estimates: Mapping[str, float | None], swings: Ints | None, *, differences: bool = False
+) -> dict[str, Interval | None]:
+    """95% intervals: the estimate ± Student's t × the bootstrap's standard error. None if meaningless.
 
     A test split often has five swings or fewer, and percentiles of the resamples are then much too narrow.
     """
+    found: dict[str, Interval | None] = dict.fromkeys(estimates)
+    if swings is None or (count := min(int(swings.max()) + 1, _MOST_LOTS)) < LEAST_SWINGS:
+        return found
     from scipy.special import stdtrit
 
-    estimates = measure(np.ones(frames))
-    found: dict[str, Interval | None] = dict.fromkeys(estimates)
-    if swings is None or (count := int(swings.max()) + 1) < 2:
-        return found
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    resampled = [measure(draw.astype(np.float64)[swings]) for draw in draws]
-    alone = [measure((swings == swing).astype(np.float64)) for swing in range(count)]
-    for name, estimate in estimates.items():
+    for name, values in measure(Weights(swings % count, np.vstack([draws, np.eye(count)]), False)).items():
         # A metric may rest on fewer swings than there are, such as those whose impact is known.
-        n = sum(not np.isnan(metrics[name]) for metrics in alone)
-        if n >= 2:
-            error = np.nanstd([metrics[name] for metrics in resampled], ddof=1) * np.sqrt(n / (n - 1))
-            reach = float(stdtrit(n - 1, 0.975) * error)
-            found[name] = (estimate - reach, estimate + reach)
+        estimate, n = estimates[name], int(np.isfinite(values[RESAMPLES:]).sum())
+        if estimate is not None and n >= LEAST_SWINGS:
+            error = np.nanstd(values[:RESAMPLES], ddof=1) * math.sqrt(n / (n - 1))
+            found[name] = _within_range(name, estimate, float(stdtrit(n - 1, 0.975) * error), n, differences)
     return found
+
+
+def _within_range(metric: str, estimate: float, reach: float, swings: int, signed: bool) -> Interval | None:
+    """The interval, held to what the metric can be. None where the swings are too few for their spread."""
+    low, high = estimate - reach, estimate + reach
+    most = 1 if is_share(metric) else 180 if metric.endswith("_deg") else math.inf
+    if signed:
+        return (max(low, -most), min(high, most)) if reach < most else None
+    if not is_share(metric):
+        return (max(low, 0.0), high) if low > -1e-9 and high <= most else None
+    if min(estimate, 1 - estimate) < 1e-9:  # Resampling finds no spread. This is Clopper and Pearson's bound.
+        margin = 1 - 0.025 ** (1 / swings)
+        low, high = estimate - margin, estimate + margin
+    return (max(low, 0.0), min(high, 1.0)) if low > 0 or high < 1 else None

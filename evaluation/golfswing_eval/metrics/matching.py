@@ -74,12 +74,12 @@ class Matches:
 
     def claimed(self, count: int) -> Ints:
         """For each of `count` objects, the most confident detection that is most like it of all; else −1."""
-        pairs = np.arange(len(self.similarity))
+        best = np.arange(len(self.similarity))
         if not (first := _firsts(self.pair_detection)).all():
-            pairs = np.lexsort((-self.similarity, first.cumsum()))[first]
-        objects, earliest = np.unique(self.pair_object[pairs], return_index=True)
+            best = np.lexsort((-self.similarity, first.cumsum()))[first]
+        objects, earliest = np.unique(self.pair_object[best], return_index=True)
         detection = np.full(count, -1)
-        detection[objects] = self.pair_detection[pairs[earliest]]
+        detection[objects] = self.pair_detection[best[earliest]]
         return detection
 
 
@@ -109,7 +109,8 @@ def oks(predicted: Floats, objects: Objects, index: Ints, sigmas: Floats) -> Flo
     falloff = offsets[..., 0] + offsets[..., 1]
     falloff /= (sigmas * 2) ** 2
     falloff /= -2 * (objects.area[index, None] + np.spacing(1))
-    return np.asarray(np.where(counted, np.exp(falloff), 0).sum(axis=1) / counted.sum(axis=1))
+    likeness = np.fmax(np.exp(falloff, out=falloff), 0)  # A point that is not given counts as far off.
+    return np.asarray((likeness * counted).sum(axis=1) / counted.sum(axis=1).clip(min=1))
 
 
 def match(
@@ -128,7 +129,7 @@ def match(
     rank = np.arange(len(kept)) - np.searchsorted(cell[kept], cell[kept])
     kept, rank = kept[rank < limit], rank[rank < limit]
 
-    slot, target = _pairs(cell[kept], objects.frame * classes + objects.category)
+    slot, target = pairs(cell[kept], objects.frame * classes + objects.category)
     similarity = np.empty(len(slot))
     for start in range(0, len(slot), _BLOCK):
         block = slice(start, start + _BLOCK)
@@ -143,8 +144,8 @@ def match(
     free = np.ones((len(THRESHOLDS), len(objects.frame)), bool)
     # Detections of one rank are all in different cells, so they cannot compete.
     for turn in range(rank.max(initial=-1) + 1):
-        pairs = close[rank[slot[close]] == turn]
-        slots, targets, similarities = slot[pairs], target[pairs], similarity[pairs]
+        own = close[rank[slot[close]] == turn]
+        slots, targets, similarities = slot[own], target[own], similarity[own]
         for level, threshold in enumerate(THRESHOLDS):
             possible = np.flatnonzero((similarities >= threshold) & free[level][targets])
             best = possible[_firsts(slots[possible])]
@@ -154,7 +155,7 @@ def match(
     return Matches(kept, taken, kept[slot], target, similarity)
 
 
-def _pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+def pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Every (i, j) with left[i] == right[j], in the order of i and then j."""
     order = np.argsort(right, kind="stable")
     start = np.searchsorted(right[order], left, side="left")

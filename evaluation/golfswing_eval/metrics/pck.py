@@ -1,7 +1,5 @@
 """PCK: the share of true points that are found within a share of the body's size."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
@@ -15,9 +13,8 @@ def body_sizes_px(points: Floats, labelled: Mask) -> Floats:
     return np.asarray((np.fmax.reduce(known) - np.fmin.reduce(known)).max(axis=0))
 
 
-def correct_points(predicted: Floats, true: Floats, sizes_px: Floats, shares: Sequence[float]) -> list[Mask]:
-    """For each share of `sizes_px` (G,): whether each point of poses (G, K, 2) lies that near the truth."""
+def squared_distances(predicted: Floats, true: Floats) -> Floats:
+    """(G, K) between poses (G, K, 2)."""
     offsets = predicted - true
     offsets *= offsets
-    squares = offsets[..., 0] + offsets[..., 1]
-    return [squares <= (share * sizes_px[:, None]) ** 2 for share in shares]
+    return offsets[..., 0] + offsets[..., 1]

@@ -10,8 +10,14 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints
 from golfswing_eval.metrics.matching import THRESHOLDS, Detections, Matches, Objects
+from golfswing_eval.metrics.weights import Weights
+
+#: What `average_precision` gives.
+NAMES = ("AP", "AP50", "AP75", "AR", "AR50", "AR75")
 
 _RECALLS = np.linspace(0, 1, 101)
+# A resampling's curve of precision and recall has this many points.
+_STEPS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +50,42 @@ def rank(detections: Detections, objects: Objects, matches: Matches, ids: Ints, 
     )
 
 
-def average_precision(rankings: Sequence[Ranking], weights: Floats) -> dict[str, float]:
+def average_precision(rankings: Sequence[Ranking], weights: Weights) -> dict[str, Floats]:
     """The six figures, as means over the classes that have an object. NaN if none has."""
-    curves = [_by_threshold(ranking, weights) for ranking in rankings if weights[ranking.wanted].any()]
-    means = np.mean(curves, axis=0) if curves else np.full((2, len(THRESHOLDS)), np.nan)
-    return {
-        name + suffix: float(value)
-        for name, row in zip(("AP", "AR"), means, strict=True)
-        for suffix, value in (("", row.mean()), ("50", row[0]), ("75", row[5]))
-    }
+    sums, classes = np.zeros((2, len(THRESHOLDS), len(weights.of_unit))), np.zeros(len(weights.of_unit))
+    for ranking in rankings:
+        wanted = weights.totals(ranking.wanted, np.ones((len(ranking.wanted), 1)))[:, 0]
+        classes += wanted > 0
+        if weights.exact:
+            for row in np.flatnonzero(wanted):
+                sums[..., row] += _by_threshold(ranking, weights.of_unit[row][weights.unit])
+        elif len(ranking.frame):
+            sums += _in_steps(ranking, weights, wanted.clip(min=1))
+    with np.errstate(invalid="ignore"):
+        values = [value for row in sums / classes for value in (row.mean(axis=0), row[0], row[5])]
+    return dict(zip(NAMES, values, strict=True))
+
+
+def _in_steps(ranking: Ranking, weights: Weights, wanted: Floats) -> Floats:
+    """(2, thresholds, R) As `_by_threshold`, for all weights at once, from a curve of a few points."""
+    count, units = len(ranking.frame), weights.of_unit.shape[1]
+    steps = min(count, _STEPS)
+    cell = np.arange(count) * steps // count * units + weights.unit[ranking.frame]
+
+    def running(cells: Ints) -> Floats:
+        """(steps, R) The weight of these detections up to the end of each step."""
+        counts = np.bincount(cells, minlength=steps * units).reshape(steps, units)
+        return np.asarray(counts.cumsum(axis=0, dtype=np.float64) @ weights.of_unit.T)
+
+    seen, result = running(cell) + np.spacing(1), np.zeros((2, len(THRESHOLDS), len(wanted)))
+    for level, (hits, excused) in enumerate(zip(ranking.hits, ranking.excused, strict=True)):
+        right = running(cell[hits])
+        counted = (seen - running(cell[excused])).clip(min=1) if len(excused) else seen
+        precision = np.maximum.accumulate((right / counted)[::-1])[::-1]
+        reached = np.floor(right / wanted * (len(_RECALLS) - 1) + 1e-9) + 1
+        area = (np.diff(reached, axis=0, prepend=0) * precision).sum(axis=0)
+        result[:, level] = area / len(_RECALLS), right[-1] / wanted
+    return result
 
 
 def _by_threshold(ranking: Ranking, weights: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from golfswing.view.pages import figure_uri, render_page
 from golfswing_eval.report import pictures, text
 from golfswing_eval.scores import FORMAT, Comparison, Scores
-from golfswing_eval.tasks.frames import ReleaseFrames
+from golfswing_eval.truth.frames import ReleaseFrames
 
 
 def to_html(scores: Scores, comparisons: Mapping[str, Comparison] | None = None) -> str:

@@ -9,8 +9,8 @@ from golfswing.view.drawing import decode_image, draw_pose
 from golfswing.view.pages import figure_uri, picture_uri
 from golfswing_eval.report.text import label, number
 from golfswing_eval.scores import Scores
-from golfswing_eval.tasks.frames import ReleaseFrames
 from golfswing_eval.tasks.points import implement_part
+from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas.skeleton import Skeleton
 
 _TRUE, _PREDICTED, _BLUE, _ORANGE = "#00e6ff", "#ff3cff", "#3b75af", "#e08a2e"
@@ -38,7 +38,8 @@ def joint_chart(scores: Scores) -> Figure:
 
 def phase_chart(scores: Scores) -> Figure:
     """Bars of two metrics in each phase of the swing."""
-    phases, metrics, digits = scores.groups["phase"], ["AP", "AR"], 3
+    phases, metrics, digits = scores.groups["phase"], [scores.main_metric], 3
+    metrics += ["AR"] * (metrics == ["AP"])
     if scores.task == "pose3d":
         metrics, digits = [metric for metric in scores.metrics if metric.startswith("mpjpe_")][-2:], 1
     figure = Figure(figsize=(10, 3.2), layout="constrained")
@@ -104,9 +105,7 @@ def draw_frame(scores: Scores, frame: int) -> tuple[str, str]:
             image = decode_image(frames.release.image(int(row["id"])))
     if scores.task == "pose3d" and skeleton:
         return figure_uri(_pose_views(true[0], predicted[0], skeleton)), f"MPJPE {value:.1f} mm: {where}"
-    result = (
-        f"{'IoU' if scores.task == 'boxes' else 'OKS'} {value:.2f}" if len(predicted) else "No prediction"
-    )
+    result = f"{scores.detail.figure} {value:.2f}" if len(predicted) else "No prediction"
     if scores.task == "boxes":
         true, predicted = (
             np.stack([box[:, :2], box[:, :2] + box[:, 2:]], axis=1) for box in (true, predicted)

@@ -1,157 +1,173 @@
-"""Several models' scores as one table, in Markdown, LaTeX or CSV."""
+"""Several models' scores on one dataset or several, as one table in Markdown, LaTeX or CSV."""
 
 import csv
 import io
-import json
 import re
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, get_args
 
-import msgspec
-
-from golfswing.files.textfiles import read_json
 from golfswing_eval.io.template import as_cell
+from golfswing_eval.metrics.intervals import is_share
 from golfswing_eval.options import TableFormat
+from golfswing_eval.report.files import Result
 from golfswing_eval.report.text import label, number
-from golfswing_eval.scores import FORMAT, Scores
+from golfswing_eval.report.typesetting import Cell, Sheet, latex, markdown
+from golfswing_eval.scores import Scores, main_metric
+from golfswing_eval.truth.groups import UNSEEN
 from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.submission import PRIVILEGES
 
-#: What `Scores.to_dict` gives and `--json` writes.
-Result = Mapping[str, Any]
+_HEADLINES = re.compile(r"AP(50|_.*)?|PCK(10)?|in_box_share|(p_)?mpjpe_.*|shaft_error_deg|PCE(_inner)?")
 
-_HEADLINES = re.compile(r"AP(50|_.*)?|PCK10|(p_)?mpjpe_.*|shaft_error_deg|PCE(_inner)?")
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-_LATEX |= {
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
-_LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
+#: Tells datasets apart: the fingerprint of the labels, the split and the protocol.
+_Data = tuple[str | None, ...]
 
 
-class _Dataset(TypedDict):
-    identity: str
-    fingerprint: str
-    origin: str
-    split: str | None
-    protocol: NotRequired[str | None]
-
-
-class _Stored(TypedDict):
-    """What a table reads of a result file."""
-
-    task: str
-    dataset: _Dataset
-    settings: dict[str, Any]
-    counts: dict[str, int | None]
-    metrics: dict[str, float | None]
-    intervals: dict[str, tuple[float, float] | None]
+@dataclass(frozen=True)
+class _Column:
+    data: _Data
+    metric: str
+    #: A group and one of its members, such as ("camera", "side"). None for the whole split.
+    member: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
 class _Row:
     name: str
-    runs: list[Result]
+    task: str
+    runs: dict[_Data, list[Result]] = field(default_factory=dict)
 
-    def figure(self, metric: str) -> tuple[float | None, float | None, Sequence[float] | None]:
+    @property
+    def results(self) -> list[Result]:
+        return [run for runs in self.runs.values() for run in runs]
+
+    def figure(self, column: _Column) -> tuple[float | None, float | None, Sequence[float] | None]:
         """The mean over the runs; their standard deviation if several; the 95% interval if one."""
-        values = [run["metrics"].get(metric) for run in self.runs]
-        if None in values:
+        runs, member = self.runs.get(column.data, []), column.member
+        tables = [
+            run["groups"].get(member[0], {}).get(member[1], {}) if member else run["metrics"] for run in runs
+        ]
+        values = [one.get(column.metric) for one in tables]
+        if not values or None in values:
             return None, None, None
         if len(values) > 1:
             return statistics.fmean(values), statistics.stdev(values), None
-        return values[0], None, self.runs[0]["intervals"].get(metric)
+        return values[0], None, None if member else runs[0]["intervals"].get(column.metric)
+
+    def contest(self, data: _Data) -> object:
+        """Rows compete for the best figure on a dataset if this is equal."""
+        run = self.runs[data][0]
+        return self.task, _settings(run), set(run.get("given", ())) & set(PRIVILEGES)
 
 
 def table(
     models: Mapping[str, Scores | Result | Sequence[Scores | Result]],
     format: TableFormat = "markdown",
     metrics: Sequence[str] | None = None,
+    *,
+    by: str | None = None,
+    intervals: bool = True,
 ) -> str:
-    """The text of a table with a row for each model, from its scores or from those of several seeds.
+    """The text of a table with a row for each model and task, and columns for each dataset.
 
-    One run gives a figure with its 95% interval, and several their mean ± standard deviation. `metrics`
-    chooses the columns. Raises `GolfSwingError` unless all were scored on the same labels and split.
+    A model has one score or several: on other datasets, or from other seeds. One run gives a figure with its
+    95% interval, and several their mean ± standard deviation. `metrics` chooses the columns. `by` adds one
+    for each member of a group, such as "camera": by default for seen and unseen views, and "none" for none.
     """
+    if format not in get_args(TableFormat):
+        raise GolfSwingError(f"A table's format is markdown, latex or csv, not '{format}'.")
+    rows, datasets = _rows(models), dict[_Data, list[Result]]()
+    for row in rows:
+        for data, runs in row.runs.items():
+            datasets.setdefault(data, []).extend(runs)
+    columns = _columns(datasets, metrics, by, everything=format == "csv")
+    if format == "csv":
+        return _csv(rows, columns)
+
+    words = {
+        "Model": [row.name for row in rows],
+        "Scored": [_describe(row, datasets) for row in rows],
+        "Runs": [str(max(map(len, row.runs.values()))) for row in rows],
+        "Given": [_given(row.results) for row in rows],
+        "Trained on": [_trained_on(row.results) for row in rows],
+    }
+    words = {heading: cells for heading, cells in words.items() if set(cells) not in ({"1"}, {""})}
+    titles = _titles(datasets)
+    headings = [("", heading) for heading in words] + [
+        (titles[c.data] * (len(titles) > 1), label(c.metric) + (f", {c.member[1]}" if c.member else ""))
+        for c in columns
+    ]
+    cells = [
+        [Cell(texts[n]) for texts in words.values()] + [_cell(row, rows, c, intervals) for c in columns]
+        for n, row in enumerate(rows)
+    ]
+    sheet = Sheet(headings, len(words), cells, _caption(datasets, cells))
+    return markdown(sheet) if format == "markdown" else latex(sheet)
+
+
+def _rows(models: Mapping[str, Scores | Result | Sequence[Scores | Result]]) -> list[_Row]:
     rows: dict[tuple[str, str], _Row] = {}
     for name, runs in models.items():
         for run in runs if isinstance(runs, Sequence) else [runs]:
             result = run.to_dict() if isinstance(run, Scores) else run
-            row = rows.setdefault((name, result["task"]), _Row(name, []))
-            if row.runs and _settings(row.runs[0]) != _settings(result):
-                raise GolfSwingError(
-                    f"The runs of {name} were scored with different options. Name them apart."
-                )
-            row.runs.append(result)
-    results = [run for row in rows.values() for run in row.runs]
-    labels = {(*map(r["dataset"].get, ("fingerprint", "split", "protocol")),): _scored_on(r) for r in results}
-    if len(labels) != 1:
-        raise GolfSwingError(
-            f"A table needs scores on one split of one dataset, not on: {some(labels.values()) or 'none'}."
-        )
-    known = list(
-        dict.fromkeys(key for run in results for key, value in run["metrics"].items() if value is not None)
+            row = rows.setdefault((name, result["task"]), _Row(name, result["task"]))
+            same = row.runs.setdefault(
+                (*map(result["dataset"].get, ("fingerprint", "split", "protocol")),), []
+            )
+            if same and (_settings(same[0]), _given(same)) != (_settings(result), _given([result])):
+                raise GolfSwingError(f"The runs of {name} have different options or inputs. Name them apart.")
+            same.append(result)
+    if not rows:
+        raise GolfSwingError("A table needs at least one score.")
+    return list(rows.values())
+
+
+def _columns(
+    datasets: Mapping[_Data, list[Result]], metrics: Sequence[str] | None, by: str | None, everything: bool
+) -> list[_Column]:
+    """By default the headline metrics of one dataset, and the main ones of several."""
+    known = {
+        data: dict.fromkeys(key for run in runs for key, value in run["metrics"].items() if value is not None)
+        for data, runs in datasets.items()
+    }
+    if unknown := set(metrics or ()).difference(*known.values()):
+        listed = some((key for keys in known.values() for key in keys), 50)
+        raise GolfSwingError(f"No model has the metric {some(sorted(unknown))}. They have {listed}.")
+    groups = [key for runs in datasets.values() for run in runs for key in run["groups"]]
+    if by and by not in (*groups, "none"):
+        raise GolfSwingError(f"No score is grouped by '{by}'. Give {some([*groups, 'none'], 12)}.")
+
+    columns = []
+    for data, runs in datasets.items():
+        main = metrics or [run.get("main_metric") or main_metric(run["task"]) for run in runs]
+        members = dict.fromkeys(name for run in runs for name in run["groups"].get(by or "view", ()))
+        apart = [(by or "view", name) for name in members if len(members) > 1 and (by or UNSEEN in members)]
+        for metric in metrics or known[data]:
+            usual = everything or metric in main or (len(datasets) == 1 and _HEADLINES.fullmatch(metric))
+            if usual and metric in known[data]:
+                columns += [_Column(data, metric, member) for member in (None, *apart * (metric in main))]
+    return columns
+
+
+def _cell(row: _Row, rows: Sequence[_Row], column: _Column, intervals: bool) -> Cell:
+    (mean, deviation, interval), digits = row.figure(column), 3 if is_share(column.metric) else 1
+    if mean is None:
+        return Cell("n/a" * any(column.metric in run["metrics"] for run in row.runs.get(column.data, ())))
+    rivals = [
+        value
+        for other in rows
+        if (value := other.figure(column)[0]) is not None
+        and other.contest(column.data) == row.contest(column.data)
+    ]
+    best = max(rivals) if is_share(column.metric) and column.metric != "found_far_share" else min(rivals)
+    aside = f"({' to '.join(number(end, digits) for end in interval)})" if interval and intervals else ""
+    return Cell(
+        number(mean, digits),
+        len(rivals) > 1 and number(mean, digits) == number(best, digits),
+        aside if deviation is None else f"± {number(deviation, digits)}",
     )
-    if unknown := set(metrics or ()) - set(known):
-        raise GolfSwingError(
-            f"No model has the metric {some(sorted(unknown))}. They have {', '.join(known)}."
-        )
-    if format == "csv":
-        return _csv(list(rows.values()), metrics or known)
-    if format not in ("markdown", "latex"):
-        raise GolfSwingError(f"A table's format is markdown, latex or csv, not '{format}'.")
-
-    shown = metrics or [metric for metric in known if _HEADLINES.fullmatch(metric)]
-    lines = [["Model", "Scored", "Runs", *map(label, shown)]]
-    lines += [
-        [row.name, _describe(row, results), str(len(row.runs)), *(_cell(row, m) for m in shown)]
-        for row in rows.values()
-    ]
-    caption = f"{_scored_on(results[0])}. In brackets, the 95% interval over swings;"
-    caption += " after ±, the standard deviation over runs."
-    if results[0]["dataset"]["origin"] == "simulated":
-        caption += " Simulated data."
-    if doubtful := max(run["counts"].get("not_confirmed") or 0 for run in results):
-        caption += f" Up to {doubtful:,} scored rows are not confirmed against the pictures."
-    return _markdown(lines, caption) if format == "markdown" else _latex(lines, caption)
-
-
-def name_runs(arguments: Sequence[str]) -> dict[str, list[Path]]:
-    """The files of each model. An argument is NAME=FILE, or a file, whose name less any `seed3` is taken."""
-    pairs = [
-        ("", text) if "=" not in text or Path(text).exists() else text.split("=", 1) for text in arguments
-    ]
-    paths = [Path(file) for _, file in pairs]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise GolfSwingError("A file is named twice. Give each once.")
-    stems = [path.with_suffix("") if path.is_file() else path for path in paths]
-    in_folders = len({stem.name for stem in stems}) < len(stems)
-    models: dict[str, list[Path]] = {}
-    for (name, _), path, stem in zip(pairs, paths, stems, strict=True):
-        own = stem.as_posix() if in_folders else stem.name
-        models.setdefault(name or re.sub(r"(?i)[-_./ ]*seed[-_= ]?\d+", "", own) or "model", []).append(path)
-    return models
-
-
-def read_result(path: Path) -> Result | None:
-    """What `--json` wrote to this file, or None for a file of another kind."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        if json.dumps(FORMAT).encode() not in file.read(100):
-            return None
-    try:
-        return msgspec.convert(read_json(path), _Stored)
-    except msgspec.ValidationError as error:
-        raise GolfSwingError(
-            f"{path}: this result is damaged ({error}). Write it again with --json."
-        ) from None
 
 
 def _settings(result: Result) -> dict[str, Any]:
@@ -159,74 +175,80 @@ def _settings(result: Result) -> dict[str, Any]:
     return {key: value for key, value in result["settings"].items() if key not in ("ids", "layout") and value}
 
 
+def _given(results: Sequence[Result]) -> str:
+    return "; ".join(dict.fromkeys(", ".join(run.get("given", ())) or "not stated" for run in results))
+
+
+def _trained_on(results: Sequence[Result]) -> str:
+    return "; ".join(dict.fromkeys(run["trained_on"] for run in results if run.get("trained_on")))
+
+
 def _scored_on(result: Result) -> str:
     split = result["dataset"]["split"]
     return str(result["dataset"]["identity"]) + (f", split {split}" if split else "")
 
 
-def _describe(row: _Row, results: Sequence[Result]) -> str:
-    """The task and part, what is not the default, and whatever differs from another row of that task."""
-    task, own = row.runs[0]["task"], _settings(row.runs[0])
-    words = [f"{task}: {own.pop('part')}" if "part" in own else task]
-    for key, value in own.items():
-        if value is True:
-            words.append(key.replace("_", " "))
-        elif value == "paper" or any(r["task"] == task and r["settings"].get(key) != value for r in results):
-            words += [f"{key} {value}"] if value != row.runs[0]["settings"].get("part") else []
-    return ", ".join(words)
+def _titles(datasets: Mapping[_Data, list[Result]]) -> dict[_Data, str]:
+    """Short names for the datasets, or their whole identities if those do not tell them apart."""
+
+    def short(about: Mapping[str, Any]) -> str:
+        protocol, split = about.get("protocol"), about["split"]
+        name = about["name"] + f"#{protocol}" * bool(protocol) + f" {split}" * (split not in (None, "test"))
+        return str(name + " (simulated)" * (about["origin"] == "simulated"))
+
+    titles = {data: short(runs[0]["dataset"]) for data, runs in datasets.items()}
+    distinct = len(set(titles.values())) == len(titles)
+    return titles if distinct else {data: _scored_on(runs[0]) for data, runs in datasets.items()}
 
 
-def _cell(row: _Row, metric: str) -> str:
-    (mean, deviation, interval), digits = (
-        row.figure(metric),
-        3 if metric.startswith(("AP", "AR", "PC")) else 1,
-    )
-    if mean is None:
-        return "n/a" if metric in row.runs[0]["metrics"] else ""
-    if deviation is not None:
-        return f"{number(mean, digits)} ± {number(deviation, digits)}"
-    return number(mean, digits) + (
-        f" ({' to '.join(number(end, digits) for end in interval)})" if interval else ""
-    )
+def _describe(row: _Row, datasets: Mapping[_Data, list[Result]]) -> str:
+    """The task, what is not the default, and whatever differs from another row of that task."""
+    parts, words = [], []
+    for data, (run, *_) in row.runs.items():
+        others = [other["settings"] for other in datasets[data] if other["task"] == row.task]
+        for key, value in _settings(run).items():
+            differs = any(settings.get(key) != value for settings in others)
+            if key == "part":
+                parts += [value] * (differs or len(datasets) == 1)
+            elif value is True:
+                words.append(key.replace("_", " "))
+            elif value == "paper" or (differs and value != run["settings"].get("part")):
+                words.append(f"{key} {value}")
+    return ", ".join(dict.fromkeys([f"{row.task}: {some(parts)}" if parts else row.task, *words]))
 
 
-def _markdown(lines: list[list[str]], caption: str) -> str:
-    def text(words: str) -> str:
-        # An underscore inside a word is no emphasis.
-        return re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(words.split()))
-
-    header, *rows = ("| " + " | ".join(map(text, line)) + " |" for line in lines)
-    return "\n".join([header, "|---|---|" + "--:|" * (len(lines[0]) - 2), *rows, "", text(caption), ""])
-
-
-def _latex(lines: list[list[str]], caption: str) -> str:
-    def text(words: str) -> str:
-        return " ".join(words.split()).translate(str.maketrans(_LATEX))
-
-    header, *rows = (" & ".join(map(text, line)) + r" \\" for line in lines)
-    start = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{text(caption)}}}",
-        rf"\begin{{tabular}}{{ll{'r' * (len(lines[0]) - 2)}}}",
-    ]
-    return "\n".join(
-        [*start, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""]
-    )
+def _caption(datasets: Mapping[_Data, list[Result]], cells: list[list[Cell]]) -> str:
+    results, flat = [run for runs in datasets.values() for run in runs], [c for row in cells for c in row]
+    doubtful = max(run["counts"].get("not_confirmed") or 0 for run in results)
+    sentences = {
+        "; ".join(_scored_on(runs[0]) for runs in datasets.values()) + ".": True,
+        "In brackets, the 95% interval over swings.": any(cell.aside.startswith("(") for cell in flat),
+        "After ±, the standard deviation over runs.": any(cell.aside.startswith("±") for cell in flat),
+        "Bold is the best of the rows that were scored alike, and given the same true labels and views.": any(
+            cell.bold for cell in flat
+        ),
+        "Simulated data.": all(run["dataset"]["origin"] == "simulated" for run in results),
+        "Scores against a model's labels measure agreement with that model.": any(
+            run["dataset"].get("labelled_by") == "model" for run in results
+        ),
+        f"Up to {doubtful:,} scored rows are not confirmed against the pictures.": doubtful,
+    }
+    return " ".join(sentence for sentence, holds in sentences.items() if holds)
 
 
-def _csv(rows: list[_Row], metrics: Sequence[str]) -> str:
+def _csv(rows: list[_Row], columns: list[_Column]) -> str:
+    """A line for each model, task and dataset."""
     writer = csv.writer(output := io.StringIO(), lineterminator="\n")
-    columns = [metric + ending for metric in metrics for ending in ("", "_sd", "_low", "_high")]
-    writer.writerow(["model", "scored", "dataset", "runs", "not_confirmed", *columns])
+    figures = dict.fromkeys((column.metric, column.member) for column in columns)
+    names = [metric + (f"_{member[1]}" if member else "") for metric, member in figures]
+    endings = [name + ending for name in names for ending in ("", "_sd", "_low", "_high")]
+    writer.writerow(["model", "scored", "dataset", "runs", "not_confirmed", *endings, "given", "trained_on"])
     for row in rows:
-        words = row.name, _describe(row, [other.runs[0] for other in rows]), _scored_on(row.runs[0])
-        cells: list[object] = [
-            *map(as_cell, words),
-            len(row.runs),
-            row.runs[0]["counts"].get("not_confirmed"),
-        ]
-        for mean, deviation, interval in map(row.figure, metrics):
-            cells += [mean, deviation, *(interval or (None, None))]
-        writer.writerow(cells)
+        for data, runs in row.runs.items():
+            alike = {data: [other.runs[data][0] for other in rows if data in other.runs]}
+            words = row.name, _describe(_Row(row.name, row.task, {data: runs}), alike), _scored_on(runs[0])
+            cells: list[object] = [*map(as_cell, words), len(runs), runs[0]["counts"].get("not_confirmed")]
+            for mean, deviation, interval in (row.figure(_Column(data, *figure)) for figure in figures):
+                cells += [mean, deviation, *(interval or (None, None))]
+            writer.writerow([*cells, _given(runs), as_cell(_trained_on(runs))])
     return output.getvalue()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from golfswing_eval.metrics.intervals import Interval
+from golfswing_eval.metrics.precision import NAMES
 from golfswing_eval.scores import Comparison, Scores
 
 # The name and unit of each metric whose key does not tell them.
@@ -23,9 +24,15 @@ _NAMES = {
     "PCE_inner": ("PCE inner six", ""),
     "error_frames": ("Mean error", "frames"),
     "x_factor_error_deg": ("X-factor", "deg"),
+    "in_box_share": ("In the box", ""),
+    "found_share": ("Marked found", ""),
+    "PCK_found": ("PCK of those found", ""),
+    "found_far_share": ("Far off, yet found", ""),
 }
 # As many as fit a terminal of 80 columns. The JSON has all.
-_IN_GROUPS = re.compile(r"(p_)?mpjpe_.*|(shaft|face)_.*|AP.*|AR|PCK10|PCE|PCE_inner|error_frames")
+_IN_GROUPS = re.compile(r"(p_)?mpjpe_.*|(shaft|face)_.*|AP.*|AR|PCK(10)?|PCE(_inner)?|error_frames|in_box.*")
+# A longer table is in the JSON alone.
+_MOST_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ def facts(scores: Scores) -> dict[str, str]:
     counts = scores.counts | {"swings": scores.swings}
     stated = {"dataset": scores.dataset["identity"], "split": scores.dataset["split"], "task": scores.task}
     stated |= {key: value for key, value in scores.settings.items() if value is not False}
+    stated["given"] = ", ".join(scores.facts.given) or "not stated"
+    stated |= {"trained_on": scores.facts.trained_on} if scores.facts.trained_on else {}
     stated["scored"] = ", ".join(
         f"{key} {value:,}" for key, value in counts.items() if value is not None and "_" not in key
     )
@@ -67,7 +76,9 @@ def facts(scores: Scores) -> dict[str, str]:
 def summary(scores: Scores, comparisons: Mapping[str, Comparison]) -> list[Table]:
     title = "Errors" if scores.task == "pose3d" else "Scores"
     rows = [
-        [label(key), number(value), _span(scores.intervals[key])] for key, value in scores.metrics.items()
+        [label(key), number(value), _span(scores.intervals[key])]
+        for key, value in scores.metrics.items()
+        if value is not None or key not in NAMES or scores.main_metric == "AP"
     ]
     tables = [Table(title, ["Metric", "Value", "95% interval"], rows)]
     for other, comparison in comparisons.items():
@@ -85,6 +96,7 @@ def breakdowns(scores: Scores) -> list[Table]:
 
     def table(key: str, members: Mapping[str, Mapping[str, Any]], counted: bool) -> Table:
         shown = [metric for metric in next(iter(members.values())) if _IN_GROUPS.fullmatch(metric)]
+        shown = [metric for metric in shown if scores.metrics[metric] is not None]
         header = [
             key.capitalize(),
             *["Clips" if scores.task == "events" else "Frames"] * counted,
@@ -99,7 +111,8 @@ def breakdowns(scores: Scores) -> list[Table]:
         )
 
     tables = [table("class", scores.per_class, False)] if len(scores.per_class) > 1 else []
-    return tables + [table(key, members, True) for key, members in scores.groups.items()]
+    groups = {key: members for key, members in scores.groups.items() if 1 < len(members) <= _MOST_ROWS}
+    return tables + [table(key, members, True) for key, members in groups.items()]
 
 
 def to_text(scores: Scores, comparisons: Mapping[str, Comparison]) -> str:

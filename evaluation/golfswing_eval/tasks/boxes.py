@@ -10,8 +10,9 @@ from golfswing_eval.metrics.matching import Detections, box_iou
 from golfswing_eval.options import Options
 from golfswing_eval.tasks import classes
 from golfswing_eval.tasks.detection import DetectionCase
-from golfswing_eval.tasks.frames import ReleaseFrames
-from golfswing_eval.tasks.objects import Annotations, release_objects
+from golfswing_eval.truth.coco_file import Annotations
+from golfswing_eval.truth.frames import ReleaseFrames
+from golfswing_eval.truth.objects import release_objects
 from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.submission import Submission
 
@@ -21,6 +22,8 @@ def on_release(
 ) -> DetectionCase:
     """The classes are the skeleton's, or the one `part`. Raises all of `problems`, and its own."""
     skeleton = frames.release.skeleton
+    if not skeleton.parts:
+        frames.release.require("boxes", "A score of boxes", frames.split)
     skeleton.names(options.part)  # Refuses an unknown part.
     parts = (options.part,) if options.part else skeleton.classes
     frame, found, notes = frames.locate(submission.id, problems), classes.categories_in(submission), []
@@ -81,7 +84,7 @@ def overlaps(submission: Submission, rows: Ints, frame: Ints, frames: ReleaseFra
 
 
 def _settings(names: Sequence[str]) -> dict[str, object]:
-    return {"part": some(names), "sigmas": None, "protocol": "COCO IoU, 100 predictions an image and class"}
+    return {"part": some(names), "sigmas": None, "counting": "COCO IoU, 100 predictions an image and class"}
 
 
 def _recognise(

@@ -7,16 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.labels import Labels
-from golfswing_eval.metrics.intervals import Measure
 from golfswing_eval.metrics.matching import Detections, Matches, Objects, box_iou, match, oks
-from golfswing_eval.metrics.pck import correct_points
+from golfswing_eval.metrics.pck import squared_distances
 from golfswing_eval.metrics.precision import Ranking, average_precision, rank
-from golfswing_eval.scores import Detail, Scores, figures
-from golfswing_eval.tasks.frames import Frames, ReleaseFrames
+from golfswing_eval.metrics.weights import Measure, Weights
+from golfswing_eval.options import Task
+from golfswing_eval.scores import Detail, Scores, figures, one_row
 from golfswing_eval.tasks.points import Points, implement_part
+from golfswing_eval.truth import Frames
+from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas.submission import Submission
+
+
+@dataclass(frozen=True, eq=False)
+class UsualPck:
+    """A set's own PCK: (G,) the pixels by which each object's points may be off, and (G, K) which count."""
+
+    limit_px: Floats
+    counted: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +46,12 @@ class DetectionCase:
     #: For each scored point; and for each object, the size by which PCK measures.
     sigmas: Floats = field(default_factory=lambda: np.empty(0))
     sizes_px: Floats = field(default_factory=lambda: np.empty(0))
+    usual_pck: UsualPck | None = None
+
+    @property
+    def has_ap(self) -> bool:
+        """OKS means nothing without sigmas."""
+        return not self.points or self.settings["sigmas"] is not None
 
     @cached_property
     def matches(self) -> Matches:
@@ -58,17 +74,16 @@ class DetectionCase:
     def score(self) -> Scores:
         """AP and AR, over all classes and for each; for poses also the implement's AP, and PCK."""
         objects, detections, kept = self.objects, self.detections, self.matches.kept
-        ids, ones, rankings = self.frames.ids, np.ones(len(self.frames.ids)), self._rankings()
+        ids, rankings = self.frames.ids, self._rankings() if self.has_ap else []
         more = self._pose_measure(self.points) if self.points else None
 
-        def measure(weights: Floats) -> dict[str, float]:
-            return average_precision(rankings, weights) | (more(weights) if more else {})
+        def measure(weights: Weights) -> dict[str, Floats]:
+            precision, others = average_precision(rankings, weights), more(weights) if more else {}
+            return precision | others if self.has_ap and not self.usual_pck else others | precision
 
-        metrics = figures(measure(ones))
-        per_class = {
-            name: figures(average_precision([ranking], ones)) if len(rankings) > 1 else metrics
-            for name, ranking in zip(self.classes, rankings, strict=True)
-        }
+        def per_class() -> dict[str, dict[str, float | None]]:
+            found = (average_precision([ranking], Weights.equal(len(ids))) for ranking in rankings)
+            return dict(zip(self.classes, map(one_row, found), strict=False))
 
         unanswered = np.zeros(len(ids), bool)
         unanswered[objects.frame[~objects.ignored]] = True
@@ -78,9 +93,7 @@ class DetectionCase:
         notes = list(self.notes)
         if (unknown := int(objects.crowd.sum())) and isinstance(self.frames, ReleaseFrames):
             remedy = " --area names another part's box." if self.points and objects.crowd.all() else ""
-            notes.append(
-                f"Objects ignored, as a missing point leaves their box unknown: {unknown:,}.{remedy}"
-            )
+            notes.append(f"Objects ignored, as their box is unknown or holds a crowd: {unknown:,}.{remedy}")
         if unanswered.any():
             notes.append(
                 f"Frames with no prediction, which count as misses: {unanswered.sum():,} of {len(ids):,}."
@@ -89,12 +102,13 @@ class DetectionCase:
             notes.append(
                 f"Predictions left out, as their frames are left out or have no image: {unscored:,}."
             )
-        if len(kept) and metrics["AR50"] == 0:
+        if len(kept) and not any(len(ranking.hits[0]) for ranking in rankings) and self.has_ap:
             notes.append("No prediction matches any object. Check the ids, and that coordinates are pixels.")
-        return Scores(
-            "keypoints" if self.points else "boxes",
-            self.settings, counts, metrics, per_class, tuple(notes), self.frames, measure, self.detail,
-        )  # fmt: skip
+        if not self.has_ap:
+            notes.append("There is no AP, as the labels state no sigmas for these points. Give --sigmas.")
+        task: Task = "keypoints" if self.points else "boxes"
+        facts = self.submission.facts
+        return Scores(task, self.settings, counts, self.frames, measure, facts, self.detail, notes, per_class)
 
     def _rankings(self) -> list[Ranking]:
         return [
@@ -108,25 +122,47 @@ class DetectionCase:
         names = points.skeleton.names(part)
         columns = [*map(points.scored.index, names)] if part and set(names) < set(points.scored) else []
 
-        claimed = self.matches.claimed(len(true.frame))
-        counted = true.labelled & (~true.ignored & (self.sizes_px > 0))[:, None]
-        predicted = self.detections.values[claimed] if len(self.detections.values) else true.points
-        found = counted & (claimed >= 0)[:, None]
-        near, fair = (found & ok for ok in correct_points(predicted, true.points, self.sizes_px, (0.05, 0.1)))
-        shares = {"PCK05": (near, counted), "PCK10": (fair, counted)}
-        if columns:
-            shares[f"PCK10_{part}"] = (fair[:, columns], counted[:, columns])
+        shares = self._point_shares(points, part, columns)
+        counts = np.column_stack([mask.sum(axis=1) for pair in shares.values() for mask in pair]).astype(
+            float
+        )
+        rankings = []
+        if columns and self.has_ap:
             cut = replace(self.detections, values=self.detections.values[:, columns])
             alone = replace(self, objects=true.narrowed(columns), detections=cut, sigmas=self.sigmas[columns])
             rankings = alone._rankings()
-        counts = np.array([[mask.sum(axis=1) for mask in pair] for pair in shares.values()], np.float64)
 
-        def measure(weights: Floats) -> dict[str, float]:
-            values = {f"AP_{part}": average_precision(rankings, weights)["AP"]} if columns else {}
+        def measure(weights: Weights) -> dict[str, Floats]:
+            values = {f"AP_{part}": average_precision(rankings, weights)["AP"]} if rankings else {}
+            totals = weights.totals(true.frame, counts).T
             with np.errstate(invalid="ignore"):
-                return values | dict(zip(shares, np.divide(*(counts @ weights[true.frame]).T), strict=True))
+                return values | dict(zip(shares, totals[::2] / totals[1::2], strict=True))
 
         return measure
+
+    def _point_shares(
+        self, points: Points, part: str | None, columns: list[int]
+    ) -> dict[str, tuple[Mask, Mask]]:
+        """For each share of points: those (G, K) that it counts, and those that it counts them among."""
+        true, claimed = self.objects, self.matches.claimed(len(self.objects.frame))
+        squares = np.full(true.labelled.shape, np.nan)
+        if len(self.detections.values):
+            squares = squared_distances(self.detections.values[claimed], true.points)
+            squares[claimed < 0] = np.nan
+        usual = self.usual_pck or UsualPck(0.1 * self.sizes_px, true.labelled)
+        counted = usual.counted & (~true.ignored & (usual.limit_px > 0))[:, None]
+        limit = usual.limit_px[:, None] ** 2
+        right = counted & (squares <= limit)
+        if self.usual_pck:
+            shares = {"PCK": (right, counted)}
+        else:
+            shares = {"PCK05": (counted & (squares <= limit / 4), counted), "PCK10": (right, counted)}
+            shares |= {f"PCK10_{part}": (right[:, columns], counted[:, columns])} if columns else {}
+        if (marks := self.submission.found) is not None and len(marks):
+            found = counted & (claimed >= 0)[:, None] & points.pick_marks(marks)[claimed]
+            shares |= {"found_share": (found, counted), "PCK_found": (right & found, found)}
+            shares["found_far_share"] = found & (squares > 4 * limit), counted
+        return shares
 
     def detail(self) -> Detail:
         """Each object against the prediction most like it."""
@@ -149,4 +185,6 @@ class DetectionCase:
             pair = true[here & wanted], predicted[nearest[here & answered]]
             return (points.spread(pair[0]), points.spread(pair[1])) if points else pair
 
-        return Detail(per_joint, per_frame, shapes, points.skeleton if points else None)
+        return Detail(
+            per_joint, "OKS" if points else "IoU", per_frame, shapes, points.skeleton if points else None
+        )

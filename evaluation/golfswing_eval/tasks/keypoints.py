@@ -13,28 +13,55 @@ from golfswing_eval.metrics.matching import Detections, Objects
 from golfswing_eval.metrics.pck import body_sizes_px
 from golfswing_eval.options import Options
 from golfswing_eval.tasks import classes
-from golfswing_eval.tasks.detection import DetectionCase
-from golfswing_eval.tasks.frames import ReleaseFrames
-from golfswing_eval.tasks.objects import Annotations, release_objects
-from golfswing_eval.tasks.points import Points, choose_points, choose_sigmas, implement_part, smallest_part
+from golfswing_eval.tasks.detection import DetectionCase, UsualPck
+from golfswing_eval.tasks.points import (
+    SHARED,
+    Points,
+    choose_points,
+    choose_sigmas,
+    implement_part,
+    smallest_part,
+)
+from golfswing_eval.truth.coco_file import Annotations
+from golfswing_eval.truth.frames import ReleaseFrames
+from golfswing_eval.truth.objects import release_objects
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, SKELETONS, Provenance, Skeleton, SkeletonPart
+from golfswing_schemas.manifest import Measure
+from golfswing_schemas.skeleton import (
+    COCO_17,
+    GOLFPOSE,
+    SKELETONS,
+    Provenance,
+    Skeleton,
+    SkeletonPart,
+    Visibility,
+)
 from golfswing_schemas.submission import Submission
 
-_PROTOCOL = "COCO OKS with k = 2 x sigma, 20 predictions an image"
+_COUNTING = "COCO OKS with k = 2 x sigma, 20 predictions an image"
+_UNITS = {
+    "box": "of the box's longer side",
+    "keypoints": "of the longer side of the points' box",
+    "pixels": "px",
+}
 
 
 def on_release(
     submission: Submission, frames: ReleaseFrames, options: Options, problems: Problems
 ) -> DetectionCase:
     """The points tell the part. Raises all of `problems`, and its own."""
-    skeleton = frames.release.skeleton
+    skeleton, manifest = frames.release.skeleton, frames.release.manifest
+    if not skeleton.keypoints:
+        frames.release.require("keypoints_2d", "A score of keypoints", frames.split)
+    usual = manifest.measure if manifest.measure and manifest.measure.name == "pck" else None
+    # Labels that were made in the pictures are scored on whatever points the model has of them.
+    wanted = None if manifest.labelled_by == "markers" else (usual and usual.keypoints) or skeleton.keypoints
     frame = frames.locate(submission.id, problems)
     if len(several := classes.categories_in(submission)) > 1:
         problems.add(f"it has the categories {some(several)}, and keypoints have one. Split the file.")
     with problems.catching():
-        points = choose_points(submission, skeleton, skeleton.keypoints, options)
-        said, sigmas = choose_sigmas(points, options.sigmas)
+        points = choose_points(submission, skeleton, skeleton.keypoints, options, wanted)
+        said, sigmas = choose_sigmas(points, options.sigmas, manifest.assumed_sigmas)
         skeleton.names(options.area)  # Refuses an unknown part.
     problems.raise_if_any(submission.name)
 
@@ -43,22 +70,46 @@ def on_release(
         points.layout if points.layout in skeleton.parts else smallest_part(skeleton, points.scored)
     )
     objects, labels = release_objects(frames, [area], "visibility", *["provenance"] * options.measured_only)
-    rows = slice(None) if len(objects.frame) == len(frames.ids) else objects.frame
-    labelled = (labels["visibility"][rows] > 0) & ~objects.crowd[:, None]
-    objects = replace(objects, points=labels["keypoints_2d"][rows], labelled=labelled)
-    sizes = _sizes_px(objects, skeleton, skeleton.keypoints)
+    labelled = (labels["visibility"] > 0) & ~objects.crowd[:, None]
+    objects = replace(objects, points=labels["keypoints_2d"], labelled=labelled)
+    sizes, columns = _sizes_px(objects, skeleton, skeleton.keypoints), [*map(skeleton.index, points.scored)]
     if options.measured_only:
-        objects = replace(objects, labelled=labelled & (labels["provenance"][rows] == Provenance.MEASURED))
-    objects = objects.narrowed([*map(skeleton.index, points.scored)])
-    if options.measured_only and objects.ignored.all():
-        raise GolfSwingError(f"{frames.name} has no point known to be measured. Leave out --measured-only.")
+        labelled = labelled & np.isin(labels["provenance"], (Provenance.MEASURED, Provenance.PERSON))
+        if not labelled[:, columns].any():
+            raise GolfSwingError(
+                f"{frames.name} has no point known to be measured. Leave out --measured-only."
+            )
+    settings = _settings(points, said) | {"area": area, "ids": options.ids}
+    settings |= {"measured_only": options.measured_only, "confirmed_only": options.confirmed_only}
+    notes, pck = list(points.notes), None
+    if usual:
+        counted = labelled & np.isin(skeleton.keypoints, wanted or ())
+        counted &= (labels["visibility"] == Visibility.IN_VIEW) | (not usual.visible_only)
+        pck = UsualPck(_limits_px(usual, objects), counted[:, columns])
+        settings["PCK"] = (
+            f"within {usual.threshold:g} {_UNITS[usual.unit]}" + ", in view" * usual.visible_only
+        )
+        if lacking := [name for name in wanted or () if name not in points.scored]:
+            notes.append(f"The set's usual PCK also counts {some(lacking)}, which is not scored here.")
+    objects = replace(objects, labelled=labelled).narrowed(columns)
     found = Detections(frame, np.zeros_like(frame), submission.score, points.pick(submission.values))
-    settings: dict[str, object] = {"part": points.part, "layout": points.layout, "area": area, "sigmas": said}
-    settings |= {"protocol": _PROTOCOL, "ids": options.ids, "measured_only": options.measured_only}
-    settings["confirmed_only"] = options.confirmed_only
     return DetectionCase(
-        submission, frames, objects, [points.part], found, settings, points.notes, points, sigmas, sizes
+        submission, frames, objects, [points.part], found, settings, notes, points, sigmas, sizes, pck
     )
+
+
+def _limits_px(usual: Measure, objects: Objects) -> Floats:
+    """(G,) By how much a point of each object may be off under a set's own PCK."""
+    if usual.unit == "keypoints":
+        sizes = body_sizes_px(objects.points, objects.labelled)
+    else:
+        sizes = objects.box[:, 2:].max(axis=1) if usual.unit == "box" else np.ones(len(objects.box))
+    return (usual.threshold or 0) * sizes
+
+
+def _settings(points: Points, sigmas: str | float | None) -> dict[str, Any]:
+    settings = {"part": points.part, "layout": points.layout, "sigmas": sigmas, "counting": _COUNTING}
+    return settings | ({"points": ", ".join(points.scored)} if points.part == SHARED else {})
 
 
 def on_file(submission: Submission, file: Annotations, options: Options, problems: Problems) -> DetectionCase:
@@ -75,8 +126,11 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
             count = max(file.counts) or submission.values.shape[1] or 1
             skeleton, held = _file_skeleton(count, file.categories[posed[0] if posed else 0], options)
             _check_counts(submission, category, file)
-        points = choose_points(submission, skeleton, held, options)
-        said, sigmas = choose_sigmas(points, None if mixed else options.sigmas)
+        points = choose_points(
+            submission, skeleton, held, options, None if skeleton.name in SKELETONS else held
+        )
+        stated = mixed or skeleton.name in SKELETONS or any(entry.sigmas for entry in file.categories)
+        said, sigmas = choose_sigmas(points, None if mixed else options.sigmas, not stated)
     problems.raise_if_any(submission.name)
 
     if not objects.points.shape[1]:
@@ -86,8 +140,7 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
     if posed:  # A class without keypoints is not scored.
         category = np.where(np.isin(category, posed), category, -1)
     found = Detections(frame, category, submission.score, points.pick(submission.values))
-    settings = {"part": points.part, "layout": points.layout, "sigmas": said, "protocol": _PROTOCOL}
-    notes = (*file.notes, *points.notes)
+    settings, notes = _settings(points, said), (*file.notes, *points.notes)
     return DetectionCase(
         submission, file.frames, objects, names, found, settings, notes, points, sigmas, sizes
     )
@@ -141,7 +194,7 @@ def _side_by_side(
     true = replace(
         true, points=place(true.points, true.category, 0), labelled=place(true.labelled, true.category, 0)
     )
-    placed = replace(submission, values=place(submission.values, category, np.nan), names=())
+    placed = replace(submission, values=place(submission.values, category, np.nan), names=(), found=None)
     return _made_skeleton(names, sigmas), true, placed
 
 

@@ -1,11 +1,11 @@
 """Which points a submission holds, which of them are scored, and their sigmas."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.posefiles import LAYOUTS, point_mapping
 from golfswing.posefiles.layouts import Kind, plain_name
 from golfswing_eval.options import Options
@@ -13,6 +13,10 @@ from golfswing_schemas.errors import GolfSwingError, some, suggest
 from golfswing_schemas.skeleton import COCO_17, Skeleton
 from golfswing_schemas.submission import Submission
 
+#: What is scored where the points that both have are no part of the skeleton.
+SHARED = "shared"
+# With no sigmas, OKS only says which person a pose is of.
+_ROUGH_SIGMA = 0.1
 _DIRECT_AND_ALL: tuple[tuple[Kind, ...], ...] = (("direct",), ("direct", "derived"))
 
 
@@ -36,6 +40,10 @@ class Points:
         poses = poses.reshape(len(poses), len(self.given), poses.shape[-1])
         return point_mapping(self.given, names or self.scored).points(poses)
 
+    def pick_marks(self, marks: Mask) -> Mask:
+        """`pick`, for marks (N, given). A point that is a mean has a mark if all its members have."""
+        return np.asarray(self.pick(marks[..., None].astype(np.float64))[..., 0] == 1)
+
     def spread(self, poses: Floats) -> Floats:
         """Poses (N, scored, D) with all the skeleton's points, NaN for the others."""
         whole = np.full((len(poses), len(self.skeleton.keypoints), poses.shape[-1]), np.nan)
@@ -55,23 +63,37 @@ def smallest_part(skeleton: Skeleton, names: Sequence[str]) -> str:
     return min(holding, key=lambda part: len(skeleton.names(part)))
 
 
-def choose_points(
-    submission: Submission, skeleton: Skeleton, held: Sequence[str], options: Options
-) -> Points:
-    """For a truth that has the points `held`. By default the largest part is scored that needs no mapping."""
-    parts = {part: tuple(skeleton.names(part)) for part in skeleton.parts}
+def submitted_points(
+    submission: Submission, parts: Mapping[str, tuple[str, ...]], held: Sequence[str], layout: str | None
+) -> tuple[str, tuple[str, ...]]:
+    """The part or layout of the submitted points, and their names: as stated, or told by their number."""
     _, count, dimensions = submission.values.shape
-    given = tuple(map(plain_name, submission.names))
-    if given and given != tuple(map(plain_name, held[:count])):
-        known = parts | LAYOUTS
-        layout = next(
-            (key for key in known if set(map(plain_name, known[key])) == set(given)), some(given, 3)
-        )
-    else:
-        layout, given = _layout(count, parts, tuple(held), None if given else options.layout, dimensions == 3)
+    if not (given := tuple(map(plain_name, submission.names))):
+        return _layout(count, dict(parts), tuple(held), layout, dimensions == 3)
+    for key, names in {**parts, **LAYOUTS}.items():
+        if sorted(plain := [*map(plain_name, names)]) == sorted(given):
+            return key, tuple(names[plain.index(name)] for name in given)
+    if dimensions == 3 and given == tuple(map(plain_name, held[: len(given)])):
+        return _layout(len(given), dict(parts), tuple(held), None, True)
+    return some(given, 3), given
+
+
+def choose_points(
+    submission: Submission,
+    skeleton: Skeleton,
+    held: Sequence[str],
+    options: Options,
+    usual: Sequence[str] | None = None,
+) -> Points:
+    """For a truth that has the points `held`. By default the largest part is scored that needs no mapping.
+
+    With no such part, or where the set has its `usual` points to score, those that both have are scored.
+    """
+    parts = {part: tuple(skeleton.names(part)) for part in skeleton.parts}
+    layout, given = submitted_points(submission, parts, held, options.layout)
     parts.setdefault("limbs", point_mapping(COCO_17.keypoints[5:], skeleton.keypoints).named("direct"))
-    if options.part and options.part not in parts:
-        raise GolfSwingError(f"there is no part '{options.part}'. {suggest(options.part, parts)}")
+    if options.part and options.part not in (*parts, SHARED):
+        raise GolfSwingError(f"there is no part '{options.part}'. {suggest(options.part, [*parts, SHARED])}")
     if layout in parts and len(given) < len(parts[layout]):  # A pose may end within the club.
         parts = {part: tuple(name for name in names if name in given) for part, names in parts.items()}
 
@@ -80,12 +102,16 @@ def choose_points(
         [part for part, names in parts.items() if names and set(names) <= set(mapping.named(*kinds))]
         for kinds in _DIRECT_AND_ALL
     )
+    shared = tuple(name for name in mapping.named("direct") if not usual or name in usual)
     part = options.part or max(direct, key=lambda part: len(parts[part]), default=None)
+    if shared and (part is None or (usual and not options.part) or (part == SHARED and part not in parts)):
+        part = next((name for name in direct if set(parts[name]) == set(shared)), SHARED)
+        return Points(skeleton, layout, given, part, shared)
     if part not in covered:
         remedy = f"They can be scored with --part {' or '.join(covered)}." if covered else "Check --layout."
         raise GolfSwingError(
-            f"each pose has {len(given)} points ({layout}) and the labels have {len(held)}, which do not "
-            f"cover {part or 'any part'}. {remedy}"
+            f"each pose has {len(given)} points ({layout}) and the labels have {len(held)} "
+            f"({some(held, 3)}), which do not cover {part or 'any part'}. {remedy}"
         )
     return Points(skeleton, layout, given, part, parts[part])
 
@@ -123,10 +149,19 @@ def _layout(
     return next((name, names) for names, name in fits.items())
 
 
-def choose_sigmas(points: Points, asked: str | float | None) -> tuple[str | float, Floats]:
-    """What outputs say of the sigmas, and one for each scored point: the skeleton's, or COCO's for limbs."""
+def choose_sigmas(
+    points: Points, asked: str | float | None, assumed: bool = False
+) -> tuple[str | float | None, Floats]:
+    """What outputs say of the sigmas, and one for each scored point: the skeleton's, or COCO's for limbs.
+
+    Where the skeleton's are only `assumed`, COCO's stand in if it has the points. If not, nothing is said.
+    """
     mapping = point_mapping(COCO_17.keypoints, points.scored)
     cocos = mapping.points(np.array(COCO_17.sigmas)[:, None])[:, 0]
+    if assumed and asked is None:
+        return (
+            ("coco", cocos) if set(mapping.kinds) == {"direct"} else (None, np.full(len(cocos), _ROUGH_SIGMA))
+        )
     if asked == "coco" or (asked is None and points.part == "limbs"):
         if set(mapping.kinds) != {"direct"}:
             raise GolfSwingError(

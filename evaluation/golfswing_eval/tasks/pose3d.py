@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, Mask
+from golfswing.arrays import Floats, Ints, Mask, find
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.posefiles import point_mapping
 from golfswing_eval.metrics.averaging import averaging, paper_windows
 from golfswing_eval.metrics.distances import aligned_errors, angles_deg, position_errors, scaled_errors
+from golfswing_eval.metrics.weights import Weights
 from golfswing_eval.options import Options
-from golfswing_eval.scores import Detail, Scores, figures
-from golfswing_eval.tasks.frames import ReleaseFrames, find
+from golfswing_eval.scores import Detail, Scores, one_row
 from golfswing_eval.tasks.points import Points, choose_points
+from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.recipe import axis_vector
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
@@ -25,7 +26,7 @@ _RELATIVE_M = 0.5
 
 @dataclass(frozen=True, eq=False)
 class PoseCase:
-    """S slots, each one pose to score. A slot is a frame, or with `protocol="paper"` a place in a window."""
+    """S slots, each one pose to score. A slot is a frame, or with `counting="paper"` a place in a window."""
 
     submission: Submission
     frames: ReleaseFrames
@@ -63,8 +64,8 @@ class PoseCase:
         starts[[clip.start for clip in clip_slices(labels)]] = True
         same_clip = np.append(False, np.diff(starts.cumsum()[self.frame]) == 0)
         follows = same_clip & np.append(False, np.diff(labels["frame"][self.frame]) == 1)
-        paper = self.options.protocol == "paper"
-        pool = np.unique(labels["trial"], return_inverse=True)[1][self.frame] * paper
+        paper = self.options.counting == "paper"
+        pool = np.unique(labels["trial"], return_inverse=True)[1][self.frame] if paper else None
 
         distance = 1000 * position_errors(predicted, true)
         steps = [np.diff(poses, axis=0, prepend=np.nan) for poses in (predicted, true)]
@@ -80,7 +81,7 @@ class PoseCase:
             (same_clip if paper else follows)[:, None], 1000 * position_errors(*steps), np.nan
         )
         errors |= self._coaches_errors(follows)
-        measure, ones = averaging(errors, self.frame, pool), np.ones(count)
+        measure = averaging(errors, self.frame, pool)
 
         def detail() -> Detail:
             joints = {name: distance[:, skeleton.index(name)] for name in self.points.scored}
@@ -88,8 +89,10 @@ class PoseCase:
             with np.errstate(invalid="ignore"):
                 per_frame[self.frame] = np.nansum(distance, axis=1) / np.isfinite(distance).sum(axis=1)
             slot[self.frame] = np.arange(len(self.frame))
-            per_joint = figures(averaging(joints, self.frame, pool)(ones))
-            return Detail(per_joint, per_frame, lambda n: (true[slot[[n]]], predicted[slot[[n]]]), skeleton)
+            per_joint = one_row(averaging(joints, self.frame, pool)(Weights.equal(count)))
+            return Detail(
+                per_joint, "MPJPE", per_frame, lambda n: (true[slot[[n]]], predicted[slot[[n]]]), skeleton
+            )
 
         known = np.isfinite(distance[np.unique(self.frame, return_index=True)[1]])
         counts = {"frames": int(known.any(axis=1).sum()), "points": int(known.sum())}
@@ -99,11 +102,9 @@ class PoseCase:
                 f"Frames left out, as they have no truth: {count - counts['frames']:,} of {count:,}."
             )
         settings = {"part": self.points.part, "points": len(self.points.scored), "sigmas": None}
-        settings |= {"protocol": self.options.protocol, "measured_only": self.options.measured_only}
+        settings |= {"counting": self.options.counting, "measured_only": self.options.measured_only}
         settings["confirmed_only"] = self.options.confirmed_only
-        return Scores(
-            "pose3d", settings, counts, figures(measure(ones)), {}, tuple(notes), self.frames, measure, detail
-        )
+        return Scores("pose3d", settings, counts, self.frames, measure, self.submission.facts, detail, notes)
 
     def _coaches_errors(self, follows: Mask) -> dict[str, Floats]:
         """Those that the skeleton has the points for. `follows` marks a slot one frame after the last."""
@@ -149,13 +150,15 @@ def on_release(
 ) -> PoseCase:
     """Every frame with a true root needs a pose. Raises all of `problems`, and its own."""
     skeleton, labels = frames.release.skeleton, frames.arrays(["keypoints_3d", "provenance"])
+    if not np.isfinite(labels["keypoints_3d"]).any():
+        frames.release.require("keypoints_3d", "A score of 3D poses", frames.split)
     roots = [*map(skeleton.index, skeleton.root)]
     true = labels["keypoints_3d"] - labels["keypoints_3d"][:, roots].mean(axis=1, keepdims=True)
     has_truth = np.isfinite(true).any(axis=(1, 2))
     if not has_truth.any():
         raise GolfSwingError(f"{frames.name} has no 3D pose with a root in a camera's frame.")
     frame = np.flatnonzero(has_truth)
-    if options.protocol == "paper":
+    if options.counting == "paper":
         # An import may have images from before or after the authors' 3D, which their script never sees.
         clips = [clip.start + np.flatnonzero(has_truth[clip]) for clip in clip_slices(frames.labels)]
         frame = np.concatenate(
@@ -163,7 +166,7 @@ def on_release(
         )
         frame = frame[has_truth[frame]]
     row = _rows(
-        frames.locate(submission.id, problems), frame, frames.ids, options.protocol == "paper", problems
+        frames.locate(submission.id, problems), frame, frames.ids, options.counting == "paper", problems
     )
     with problems.catching():
         points = choose_points(submission, skeleton, skeleton.keypoints, options)
@@ -175,9 +178,9 @@ def on_release(
 
     root = points.pick(submission.values, skeleton.root).mean(axis=1, keepdims=True)
     notes = points.notes
-    if options.protocol == "paper" and np.median(np.linalg.norm(root, axis=-1)) < _RELATIVE_M:
+    if options.counting == "paper" and np.median(np.linalg.norm(root, axis=-1)) < _RELATIVE_M:
         root = np.zeros_like(root)
-    elif options.protocol == "paper":
+    elif options.counting == "paper":
         notes += ("The poses are not relative to the root, so each root was subtracted and has no error.",)
     predicted = points.spread(points.pick(submission.values) - root)[row]
     if options.measured_only:

@@ -1,26 +1,31 @@
-"""The frames that are scored: where they come from, which id names each, and how they group."""
+"""The frames of a release that are scored: which id names each, and how they group."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask, find
-from golfswing.labels import Labels, take
-from golfswing.store.files import file_sha256
-from golfswing.store.release import Release
-from golfswing_eval.options import Options
+from golfswing.labels import Labels, concatenate, take
+from golfswing.store.release import Kind, Release
+from golfswing.store.virtual import VirtualViews
+from golfswing_eval.options import Options, Task
+from golfswing_eval.truth.groups import Grouping, clip_groups
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.tables import PHASES
 
-
-def groups_of(labels: Labels, keys: Sequence[str]) -> dict[str, dict[str, Mask]]:
-    """For each of the columns `keys`, the rows that hold each of its values."""
-    return {key: {name: labels[key] == name for name in np.unique(labels[key]).tolist()} for key in keys}
+CLIP_KEYS = ("subject", "trial", "camera")
+#: The columns that name a frame, as its id does.
+KEYS = (*CLIP_KEYS, "frame")
+NEEDED_LABELS: dict[Task, Kind] = {
+    "boxes": "boxes",
+    "keypoints": "keypoints_2d",
+    "pose3d": "keypoints_3d",
+    "events": "events",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +50,15 @@ class ReleaseFrames:
     @property
     def about(self) -> dict[str, Any]:
         manifest = self.release.manifest
-        keys = ("name", "version", "fingerprint", "origin", "identity", "protocol")
+        keys = ("name", "version", "fingerprint", "origin", "identity", "protocol", "labelled_by")
         return {key: getattr(manifest, key) for key in keys} | {"split": self.split}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of any score on these frames must know."""
+        if isinstance(self.release, VirtualViews):
+            return ("The release is motion alone. Each trial is seen through four virtual cameras.",)
+        return ()
 
     @property
     def name(self) -> str:
@@ -55,7 +67,7 @@ class ReleaseFrames:
     @property
     def keys(self) -> Ints:
         """The release's own ids, whichever kind the predictions use."""
-        return self.labels["id"]
+        return self.arrays(["id"])["id"]
 
     def arrays(self, columns: Sequence[str]) -> Labels:
         """These columns of the scored rows. Each is read once, so do not change it."""
@@ -73,12 +85,20 @@ class ReleaseFrames:
         """(frames, 2) Width and height."""
         return np.column_stack([*self.arrays(["width", "height"]).values()]).astype(np.float64)
 
+    @cached_property
+    def clip(self) -> Ints:
+        """Each frame's place among the clips of the split."""
+        rows = [clip.rows for clip in self.release.clips(self.split)]
+        return np.repeat(np.arange(len(rows)), rows)[self.chosen]
+
     @property
-    def groups(self) -> dict[str, dict[str, Mask]]:
-        """The frames of each subject, camera and phase."""
-        groups = groups_of(self.labels, ("subject", "camera", "phase"))
-        phases = groups["phase"]
-        groups["phase"] = {name or "unknown": phases[name] for name in (*PHASES, "") if name in phases}
+    def groups(self) -> dict[str, Grouping]:
+        """The groups of its clips, and the phases of the swing if the release tells them."""
+        groups = clip_groups(self.release.manifest, self.release.clips(self.split), self.clip)
+        phase = self.arrays(["phase"])["phase"]
+        rows = {name or "unknown": mask for name in (*PHASES, "") if (mask := phase == name).any()}
+        if list(rows) != ["unknown"]:
+            groups["phase"] = Grouping(list(rows), np.argmax([*rows.values()], axis=0))
         return groups
 
     @cached_property
@@ -93,22 +113,44 @@ class ReleaseFrames:
     @cached_property
     def swings(self) -> Ints:
         """Each frame's swing, from 0. All cameras share it; a long trial is divided between its impacts."""
-        trials = [np.unique(self.labels[key], return_inverse=True)[1] for key in ("subject", "trial")]
+        trials: dict[tuple[str, str], int] = {}
+        clips = self.release.clips(self.split)
+        trial = np.array([trials.setdefault((one.subject, one.trial), len(trials)) for one in clips])[
+            self.clip
+        ]
         nth = np.zeros(len(self.ids), np.int64)
-        for (subject, trial), times in self.impacts_s.items():
-            if len(times) > 1:
-                rows = (self.labels["subject"] == subject) & (self.labels["trial"] == trial)
+        for key, times in self.impacts_s.items():
+            if len(times) > 1 and key in trials:
+                rows = trial == trials[key]
                 nth[rows] = np.searchsorted((times[1:] + times[:-1]) / 2, self.labels["time_s"][rows])
-        return np.unique(np.column_stack([*trials, nth]), axis=0, return_inverse=True)[1].ravel()
+        return np.unique(trial * (nth.max() + 1) + nth, return_inverse=True)[1]
+
+    @cached_property
+    def nameable(self) -> Labels:
+        """The rows that predictions may name, with `KEYS`, their size, and the ids in use as `id`.
+
+        They are the split's. Under a protocol, they are also those that it takes out of the split.
+        """
+        columns = list(dict.fromkeys([*KEYS, "width", "height", "id", self.id_column]))
+        labels = self.release.arrays(self.split, columns)
+        if self.release.manifest.protocol and self.split in self.release.stored_manifest.splits:
+            whole = self.release.with_protocol(None).arrays(self.split, columns)
+            labels = concatenate([labels, take(whole, ~np.isin(whole["id"], labels["id"]))])
+        return labels | {"id": labels[self.id_column]}
 
     def locate(self, ids: Ints, problems: Problems) -> Ints:
-        """The frame of each id; −1 for a row of the split that is not scored, or an unknown id."""
+        """The frame of each id; −1 for a row that is not scored, or an unknown id."""
         frames = find(ids, self.ids)
-        rest = np.unique(ids[frames < 0])
-        if len(unknown := rest[find(rest, self.split_ids[self.split_ids >= 0]) < 0]):
+        outside = (
+            np.setdiff1d(ids[frames < 0], self.split_ids[self.split_ids >= 0]) if -1 in frames else ids[:0]
+        )
+        # Predictions that the protocol leaves out are no mistake, unless it leaves out all of them.
+        if len(outside) and not np.isin(ids, outside).all():
+            outside = np.setdiff1d(outside, self.nameable["id"][self.nameable["id"] >= 0])
+        if len(outside):
             problems.add(
-                f"id {some(unknown)} is not in the split '{self.split}' of "
-                f"{self.release.manifest.identity}. {self._remedy(unknown)}"
+                f"id {some(outside)} is not in the split '{self.split}' of "
+                f"{self.release.manifest.identity}. {self._remedy(outside)}"
             )
         return frames
 
@@ -121,69 +163,6 @@ class ReleaseFrames:
                     options += [f"--ids {ids}"] * (column != self.id_column)
                     return f"Such ids exist with {' '.join(options)}."
         return "Check --dataset and --split. `golfswing-eval template` writes the ids to use."
-
-
-@dataclass(frozen=True, eq=False)
-class FileFrames:
-    """The images of a COCO annotation file, which tells nothing of subjects or swings."""
-
-    path: Path
-    ids: Ints
-    info: Any
-    #: (frames, 2) Width and height, NaN if not given.
-    size_px: Floats
-    #: Only a release's own files have them.
-    checks: NDArray[np.str_] | None
-    swings: None = None
-
-    @property
-    def keys(self) -> Ints:
-        return self.ids
-
-    @property
-    def groups(self) -> dict[str, dict[str, Mask]]:
-        return {}
-
-    @cached_property
-    def about(self) -> dict[str, Any]:
-        """A release's own COCO files say in `info` which release that is, and whether it is simulated."""
-        info = self.info if isinstance(self.info, dict) else {}
-        ours = info.get("origin") in ("recorded", "simulated")
-        origin, version = (info["origin"], str(info.get("version"))) if ours else ("unknown", None)
-        name = str(info.get("description")) if ours else self.path.name
-        digest = file_sha256(self.path)
-        source = f"from {name}@{version}, {origin} data, labels {str(info.get('fingerprint'))[:12]}"
-        identity = f"{self.path.name} ({source if ours else 'origin not stated'}; SHA-256 {digest[:12]})"
-        about = {"name": name, "version": version, "fingerprint": digest, "origin": origin}
-        return about | {"identity": identity, "protocol": None, "split": None}
-
-    def locate(self, ids: Ints, problems: Problems) -> Ints:
-        frames = find(ids, self.ids)
-        if (frames < 0).any():
-            problems.add(
-                f"id {some(np.unique(ids[frames < 0]))} is not among the images of {self.path}. "
-                "Give the annotations that the predictions were made for."
-            )
-        return frames
-
-
-@dataclass(frozen=True, eq=False)
-class SwingRows:
-    """What stands for the frames in a score of events: a row for each swing in each video."""
-
-    ids: Ints
-    about: dict[str, Any]
-    groups: dict[str, dict[str, Mask]]
-    #: Each row's swing, from 0. All cameras share it.
-    swings: Ints
-    checks: NDArray[np.str_] | None
-
-    @property
-    def keys(self) -> Ints:
-        return self.ids
-
-
-Frames = ReleaseFrames | FileFrames
 
 
 def select_frames(release: Release, split: str, options: Options, images: bool) -> ReleaseFrames:

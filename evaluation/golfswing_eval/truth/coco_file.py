@@ -1,20 +1,71 @@
-"""The true objects of a 2D score, from a release or from a COCO annotation file."""
+"""The images and objects of a COCO annotation file."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from golfswing.boxes import ignored
-from golfswing.labels import Labels
+from golfswing.arrays import Floats, Ints, find
+from golfswing.store.files import file_sha256
 from golfswing.store.verification import check_if_listed
 from golfswing_eval.io import coco_json
 from golfswing_eval.metrics.matching import Objects
-from golfswing_eval.tasks.frames import FileFrames, ReleaseFrames, find
+from golfswing_eval.truth.groups import Grouping
 from golfswing_schemas.errors import Problems, some
 from golfswing_schemas.tables import CHECKS
+
+
+@dataclass(frozen=True, eq=False)
+class FileFrames:
+    """The images of a COCO annotation file, which tells nothing of subjects or swings."""
+
+    path: Path
+    ids: Ints
+    info: Any
+    #: (frames, 2) Width and height, NaN if not given.
+    size_px: Floats
+    #: Only a release's own files have them.
+    checks: NDArray[np.str_] | None
+    swings: None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def keys(self) -> Ints:
+        return self.ids
+
+    @property
+    def groups(self) -> dict[str, Grouping]:
+        return {}
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        """A release's own COCO files say in `info` which release that is, and whether it is simulated."""
+        info = self.info if isinstance(self.info, dict) else {}
+        ours = info.get("origin") in ("recorded", "simulated")
+        origin, version = (info["origin"], str(info.get("version"))) if ours else ("unknown", None)
+        name = str(info.get("description")) if ours else self.path.name
+        digest = file_sha256(self.path)
+        source = f"from {name}@{version}, {origin} data, labels {str(info.get('fingerprint'))[:12]}"
+        identity = f"{self.path.name} ({source if ours else 'origin not stated'}; SHA-256 {digest[:12]})"
+        about = {"name": name, "version": version, "fingerprint": digest, "origin": origin}
+        return about | {
+            "identity": identity,
+            "protocol": None,
+            "split": None,
+            "labelled_by": info.get("labelled_by"),
+        }
+
+    def locate(self, ids: Ints, problems: Problems) -> Ints:
+        frames = find(ids, self.ids)
+        if (frames < 0).any():
+            problems.add(
+                f"id {some(np.unique(ids[frames < 0]))} is not among the images of {self.path}. "
+                "Give the annotations that the predictions were made for."
+            )
+        return frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +78,6 @@ class Annotations:
     counts: list[int]
     categories: list[coco_json.Category]
     notes: tuple[str, ...]
-
-
-def release_objects(frames: ReleaseFrames, parts: Sequence[str], *more: str) -> tuple[Objects, Labels]:
-    """One class for each part, with no points; and the labels that were read, with the columns `more`.
-
-    As in the release's COCO files, a part whose box is not known is a crowd that fills the image.
-    """
-    boxes, areas = ([f"{kind}_{part}" for part in parts] for kind in ("box", "area"))
-    labels = frames.arrays(["keypoints_2d", "source_id", "width", "height", *boxes, *areas, *more])
-    unknown = np.stack([ignored(labels, frames.release.skeleton, part) for part in parts])
-    box, area = (np.stack([labels[name] for name in names]) for names in (boxes, areas))
-    category, frame = np.nonzero(unknown | ~np.isnan(area))
-    box, area, crowd = box[category, frame], area[category, frame], unknown[category, frame]
-    size = np.column_stack([labels["width"], labels["height"]])[frame[crowd]]
-    box[crowd], area[crowd] = np.hstack([0 * size, size]), size.prod(axis=1)
-    points, labelled = np.empty((len(frame), 0, 2)), np.empty((len(frame), 0), bool)
-    return Objects(frame, category, box, area, crowd, crowd, points, labelled), labels
 
 
 def read_annotations(path: Path, task: str) -> Annotations:
