@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from golfswing_baselines.video.pipeline import choose_models, estimate_with
+from golfswing_baselines.video.models import load_models
+from golfswing_baselines.video.pipeline import estimate_with
 from golfswing_baselines.video.source import open_source
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS
@@ -95,11 +96,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("footage", type=Path)
     parser.add_argument("sets", nargs="*", default=list(measures))
-    parser.add_argument("--pose", default="mobile-pose")
+    parser.add_argument("--pose")
+    parser.add_argument("--lifter")
     arguments = parser.parse_args()
-    models = choose_models(False, [arguments.pose], None, "ray-lifter", "auto")
+    models = load_models(arguments.pose, lifter=arguments.lifter)
+
+    def run(path):
+        with open_source(path) as source:
+            return estimate_with(models, source)
+
     for name in arguments.sets:
-        score = measures[name](
-            arguments.footage / name, lambda path: estimate_with(models, open_source(path))
-        )
-        print(f"{name}: {score}", flush=True)
+        print(f"{name}: {measures[name](arguments.footage / name, run)}", flush=True)

@@ -1,6 +1,7 @@
-"""From a video to golfer-and-club poses, and GolfPose's models on plain PyTorch. Needs the `baselines` extra.
+"""From a video to golfer-and-club poses, and GolfPose's models on plain PyTorch.
 
-`estimate("swing.mp4")` needs no training. See docs/reference/video.md.
+`estimate("swing.mp4")` needs no training and no torch: see docs/video.md.
+The rest needs the extra `baselines`.
 """
 
 from typing import TYPE_CHECKING

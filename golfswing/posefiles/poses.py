@@ -9,6 +9,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.posefiles.layouts import LIMB_JOINTS, point_mapping
+from golfswing.tracking import join, link
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.skeleton import Skeleton
 
@@ -100,11 +101,7 @@ class Poses:
 
     def joined(self, tracks: Sequence[Ints]) -> Ints:
         """The rows of the first track, and of those that are never seen with it, as after a cut."""
-        rows = tracks[0]
-        for track in tracks[1:]:
-            if not np.isin(self.frame[track], self.frame[rows]).any():
-                rows = np.concatenate([rows, track])
-        return rows
+        return join(self.frame, tracks)
 
     @cached_property
     def tracks(self) -> list[Ints]:
@@ -127,24 +124,15 @@ def _link(frame: Ints, points: Floats, size: Floats) -> Ints:
     """A person's number for each row: that of the nearest earlier pose within reach, or a new one."""
     known = np.isfinite(points[..., 0])
     places = np.nan_to_num(points[..., 0] + 1j * points[..., 1])
-    order = np.argsort(frame, kind="stable")
-    person, count = np.full(len(order), -1), 0
-    latest = order[:0]  # The last row of each person, the most recent first.
-    for rows in np.split(order, np.flatnonzero(np.diff(frame[order])) + 1):
+
+    def likeness(rows: Ints, latest: Ints) -> Floats:
         shared = known[rows, None] & known[latest]
         (middle, spread), (was, had) = _extent(places[rows, None], shared), _extent(places[latest], shared)
         apart = (np.abs(middle - was) + 2 * np.abs(spread - had)) / np.maximum(size[rows, None], size[latest])
         reach = np.minimum(_REACH + _REACH_PER_FRAME * (frame[rows[0]] - frame[latest] - 1), _LONGEST_REACH)
-        apart[(apart > reach) | ~shared.any(axis=-1)] = np.inf
-        while np.isfinite(apart).any():
-            here, before = np.unravel_index(apart.argmin(), apart.shape)
-            person[rows[here]] = person[latest[before]]
-            apart[here] = apart[:, before] = np.inf
-        new = rows[person[rows] < 0]
-        person[new], count = count + np.arange(len(new)), count + len(new)
-        unseen = latest[(person[latest, None] != person[rows]).all(axis=1)]
-        latest = np.concatenate([rows, unseen])[: 3 * MOST_PEOPLE]
-    return person
+        return np.where((apart <= reach) & shared.any(axis=-1), _LONGEST_REACH - apart, 0)
+
+    return link(frame, likeness)
 
 
 def _extent(places: Floats, used: Mask) -> tuple[Floats, Floats]:

@@ -49,7 +49,7 @@ def find_video_swings(poses: Floats, times_s: Floats, found: Mask) -> list[Swing
     `found` (frames, 22) says which points were found in the picture, and not inferred.
     """
     swings = []
-    for start, stop in runs(np.isfinite(poses.sum(axis=(1, 2)))):
+    for start, stop in runs(np.isfinite(poses[:, GOLFPOSE.part_indices("golfer")].sum(axis=(1, 2)))):
         motion, after = Motion.from_video(poses[start:stop], times_s[start:stop], found[start:stop]), 0
         for dip in _passes(motion.poses_m):
             swing = _swing(motion, found[start:stop, _HOSEL], dip, after)

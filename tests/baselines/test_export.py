@@ -1,17 +1,29 @@
 """The shipped graphs and exported models, against the torch code that they were traced from."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from golfswing_baselines import load_checkpoint
+from golfswing.geometry.projection import project
+from golfswing_baselines import estimate, load_checkpoint
 from golfswing_baselines.checkpoints.graphs import open_onnx
+from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import torch_engine
-from golfswing_baselines.models.mobile_pose.framing import cut
+from golfswing_baselines.models.mobile_pose.framing import cut, golfer_height, square_about, to_picture
 from golfswing_baselines.models.registry import shipped_weights
+from golfswing_baselines.video.models import load_models
+from golfswing_builders.simulator import (
+    draw_golfer,
+    draw_swing,
+    render_frames,
+    studio_cameras,
+    true_keypoints,
+)
 from tests.baselines.figures import STANDING, painted
+from tests.baselines.tiny import baseline, checkpoint, refusal
 
-pytest.importorskip("onnxruntime")
-from golfswing_baselines.checkpoints.tracing import with_decoding
+onnxruntime = pytest.importorskip("onnxruntime")
 
 STALE = "The graph is stale. Run: python -m golfswing_baselines.checkpoints.tracing"
 
@@ -31,8 +43,49 @@ def inputs_for(model, frames=None):
 
 @pytest.mark.parametrize("name", ["mobile-pose", "ray-lifter"])
 def test_a_shipped_graph_computes_what_its_torch_code_does(name):
+    from golfswing_baselines.checkpoints.tracing import with_decoding  # It imports onnx.
+
     engine, header = open_onnx(shipped_weights(name))
     inputs = inputs_for(name, header.config.get("network", {}).get("frames"))
     wanted = torch_engine(with_decoding(load_checkpoint(name).model)[0])(*inputs)
     for ours, theirs in zip(engine(*inputs), wanted, strict=True):
         assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-3), STALE
+
+
+def test_an_exported_model_takes_pictures_and_gives_points_and_run_takes_it():
+    baseline("export", "mobile-pose", "--out", "pose.onnx")
+    baseline("export", "ray-lifter", "--out", "lifter.onnx")
+    swing, camera = draw_swing(draw_golfer(11, "right"), 12), studio_cameras(width_px=320)["front"]
+    (bgr,) = render_frames(swing, camera, [0])
+    truth = project(camera, true_keypoints(swing, [0]))[0][0]
+    square = square_about(truth[0], golfer_height(truth))
+    points, confidence = onnxruntime.InferenceSession("pose.onnx").run(
+        ["points", "confidence"], {"pictures": cut(bgr, square)[None, ..., ::-1]}
+    )
+    errors_px = np.linalg.norm(to_picture(points[0, :, 0], square) - truth, axis=-1)
+    assert errors_px.mean() < 0.03 * golfer_height(truth) and confidence[0, :, 0].mean() > 0.8
+
+    shipped, exported = (
+        estimate(bgr[..., ::-1]),
+        estimate(bgr[..., ::-1], pose="pose.onnx", lifter="lifter.onnx"),
+    )
+    assert exported.keypoints_3d == pytest.approx(shipped.keypoints_3d, abs=1e-4)
+    assert exported.models == shipped.models
+    Path("cut.onnx").write_bytes(Path("pose.onnx").read_bytes()[:5000])
+    assert "Export it again" in refusal("run", "a.mp4", "--pose", "cut.onnx")
+    assert "--pose needs a model for keypoints" in refusal("run", "a.mp4", "--pose", "lifter.onnx")
+    assert "Only mobile-pose and ray-lifter" in refusal("export", checkpoint("mixste"), "--out", "a.onnx")
+
+
+def test_a_lifter_of_another_size_runs_on_torch_and_exports_with_a_graph_of_its_own():
+    path = checkpoint("ray-lifter")
+    assert open_onnx(path) is None
+    baseline("export", path, "--out", "lifter.onnx")
+    pixels, view = (
+        np.array([STANDING * (100, -100) + (160 + n, 220) for n in range(20)]),
+        View((320, 240), 30),
+    )
+    with_torch, exported = (
+        load_models(lifter=name).lifter.lift(pixels, view) for name in (path, "lifter.onnx")
+    )
+    assert exported == pytest.approx(with_torch, abs=1e-4)

@@ -1,11 +1,7 @@
 """mobile-pose: its parts against known answers, and the weights that ship on pictures that they never saw."""
 
-import json
-from pathlib import Path
-
 import cv2
 import numpy as np
-import pyarrow.parquet as pq
 import pytest
 import torch
 from torchvision.models import mobilenet_v3_large
@@ -26,7 +22,7 @@ from golfswing_builders.simulator import (
 )
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.baselines.tiny import baseline, refusal
+from tests.baselines.tiny import refusal
 from tests.builders.videos import numbered, write_video
 
 HOSEL = GOLFPOSE.index("hosel")
@@ -108,13 +104,3 @@ def test_someone_who_walks_by_is_given_no_club(samples):
     with pytest.warns(UserWarning, match="only a person with no club"):
         result = golfswing_baselines.estimate("walk.mp4")
     assert not result.golfer_lost.all() and np.isnan(result.keypoints_3d[:, HOSEL - 1 :]).all()
-
-
-def test_a_real_swing_gives_its_events_with_no_training(samples):
-    """GolfDB's clip of 160 × 160, with its published events."""
-    clip = samples / "footage" / "events" / "889.mp4"
-    done = baseline("run", clip)
-    (swing,) = json.loads(pq.read_schema("889-pose.parquet").metadata[b"golfswing"])["swings"]
-    wanted = json.loads(clip.with_name("events.json").read_text())[clip.name]
-    assert list(swing["events_frame"].values())[1:7] == pytest.approx(wanted[1:7], abs=2)
-    assert "Golfer lost in 0" in done.out and "may be wrong" not in done.err and Path("889-pose.mp4").exists()

@@ -9,7 +9,7 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing_baselines.video.people import Person
 from golfswing_baselines.video.pose_file import observed_in_file
-from golfswing_baselines.video.source import open_source
+from golfswing_builders.video.reader import open_video
 from tests.golfswing.pose_files.swing import FRAMES, SIZE, TRUTH, VIDEO, assert_limbs_are_true, in_layout
 
 COCO = in_layout()
@@ -19,7 +19,7 @@ OTHER_SIDE = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
 class Numbered:
     """The swing's video, with each frame's number in place of its picture."""
 
-    size_px, times_s = SIZE, open_source(VIDEO).times_s
+    size_px, times_s = SIZE, open_video(VIDEO).times_s
 
     def frames(self, indices):
         return indices

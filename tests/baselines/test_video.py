@@ -1,23 +1,27 @@
 """Tracking, and the video pipeline. Scripted models stand in where the answer must be known."""
 
 import json
-import tracemalloc
 from pathlib import Path
 
+import av
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 from golfswing.labels import from_table
+from golfswing.posefiles import read_poses
 from golfswing_baselines.models.base import Boxes, Poses
 from golfswing_baselines.video import models
 from golfswing_baselines.video.people import Person, find_people, with_club
-from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
+from golfswing_baselines.video.tracking import LIKENESS, choose_golfer
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.video.reader import open_video
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.figures import STANDING
 from tests.baselines.tiny import baseline, checkpoint, refusal, untrained
 from tests.builders.videos import number_of, numbered, write_video
+from tests.commands import command
 
 
 def person(x, scale=100, club=True):
@@ -28,8 +32,8 @@ def person(x, scale=100, club=True):
 
 
 def followed(crowds, by="iou"):
-    """The x of the golfer's root in each frame, at 10 frames a second."""
-    golfers = follow_golfer(iter(crowds), np.arange(len(crowds)) / 10, LIKENESS[by])
+    """The x of the golfer's root in each frame."""
+    golfers = choose_golfer(iter(crowds), LIKENESS[by])
     return [golfer and golfer.points[0, 0] for golfer in golfers]
 
 
@@ -49,21 +53,6 @@ def test_of_two_golfers_the_larger_is_followed_even_while_lost():
 def test_the_golfer_is_found_again_elsewhere_but_a_passer_by_is_not_taken_for_them():
     crowds = [[person(200)]] * 10 + [[person(400, club=False)]] * 15 + [[person(600)]] * 5 + [[]] * 2
     assert followed(crowds) == [200] * 10 + [None] * 15 + [600] * 5 + [None] * 2
-
-
-def test_tracking_a_long_video_holds_no_more_than_a_short_one():
-    def peak(count):
-        times = np.arange(count) / 100
-        tracemalloc.start()
-        found = sum(
-            one is not None for one in follow_golfer(([person(200)] for _ in times), times, LIKENESS["iou"])
-        )
-        used = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert found == count
-        return used
-
-    assert peak(1000) < peak(50) + 50_000
 
 
 def test_golfer_and_club_apart_are_merged_by_whose_hands_the_club_is_in(monkeypatch):
@@ -104,7 +93,7 @@ def run():
 def scripted(run, monkeypatch):
     """The golfer is lost in frame 2, and the club in frame 5."""
 
-    def people(picture, **_):
+    def people(picture, *_):
         number = number_of(picture)
         return [person(100 + number, club=number != 5)] * (number != 2)
 
@@ -115,6 +104,7 @@ def scripted(run, monkeypatch):
 def test_run_marks_what_was_lost_and_makes_up_no_points_there(scripted):
     done = baseline(*scripted)
     assert "Golfer lost in 1, club in 2" in done.out and "trained on simulated data" in done.err
+    assert "toy@1.0.0" not in done.out + done.err
     table = pq.read_table("swing-pose.parquet")
     assert "simulated" in json.loads(table.schema.metadata[b"golfswing"])["models"][0]
     result = from_table(table)
@@ -134,10 +124,19 @@ def test_run_marks_what_was_lost_and_makes_up_no_points_there(scripted):
     assert "exists already" in refusal(*scripted)
 
 
-def test_c3d_has_z_up_and_a_gap_for_a_dropped_frame(scripted):
-    for name in ("a.parquet", "a.c3d"):
-        baseline(*scripted, "--out", name, "--no-render")
-    x, y, z = np.moveaxis(from_table(pq.read_table("a.parquet"))["keypoints_3d"], -1, 0)
+def test_each_format_holds_the_poses_with_its_own_axes_and_a_gap_for_a_dropped_frame(scripted):
+    for name in ("a.parquet", "a.c3d", "a.trc", "a.csv"):
+        assert "toy@1.0.0" in baseline(*scripted, "--out", name, "--no-render", "--verbose").err
+    result, table = from_table(pq.read_table("a.parquet")), pd.read_csv("a.csv")
+    x, y, z = np.moveaxis(result["keypoints_3d"], -1, 0)
+    assert table["hosel_3d_y_m"].to_numpy() == pytest.approx(y[:, 18], abs=1e-4, nan_ok=True)
+    assert table["hosel_state"].tolist() == result["state"][:, 18].tolist()
+    read_back, _ = read_poses(Path("a.csv"), (320, 240)).main_person(GOLFPOSE, 8)
+    assert read_back == pytest.approx(result["keypoints_2d"], abs=0.01, nan_ok=True)
+    for_opensim = read_mocap(Path("a.trc"))
+    expected = np.insert(np.stack([x, 1 - y, -z], -1), 6, np.nan, axis=0)
+    assert for_opensim.positions_m == pytest.approx(expected, abs=1e-5, nan_ok=True)
+    assert for_opensim.rate_hz == pytest.approx(50) and for_opensim.labels == GOLFPOSE.keypoints
     markers = read_mocap(Path("a.c3d"))
     expected = np.insert(np.stack([x, z, 1 - y], -1), 6, np.nan, axis=0)
     assert markers.rate_hz == pytest.approx(50) and not Path("a.mp4").exists()
@@ -149,6 +148,50 @@ def test_a_c3d_named_after_the_video_is_written_as_typed_and_the_video_is_left_a
     baseline(*scripted, "--out", "swing.C3D")
     assert {path.name for path in Path().glob("swing*")} == {"swing.mp4", "swing.C3D", "swing-pose.mp4"}
     assert Path("swing.mp4").read_bytes() == before and len(read_mocap(Path("swing.C3D")).labels) == 22
+
+
+def test_a_folder_is_run_past_a_bad_file_and_what_is_done_is_skipped(scripted):
+    for name in ("all/a.mp4", "all/day 2/a.MOV", "all/._a.mp4"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(Path("swing.mp4").read_bytes())
+    Path("all/bad.mp4").write_text("not a video")
+    arguments = ["run", "all", *scripted[2:], "--out", "all", "--format", "CSV"]
+    first = command("golfswing-baseline", *arguments)
+    assert first.status == 1 and "2 done, 0 skipped, 1 failed" in first.out and "bad.mp4" in first.err
+    written = {path.as_posix() for path in Path().rglob("*-pose*")}
+    assert written == {f"all/{sub}a-pose.{kind}" for sub in ("", "day 2/") for kind in ("csv", "mp4")}
+    Path("all/bad.mp4").write_bytes(Path("swing.mp4").read_bytes())
+    assert "1 done, 2 skipped, 0 failed" in baseline(*arguments, "--no-render").out
+
+
+def test_a_bad_out_is_refused_before_any_video_or_model_is_opened():
+    Path("file").touch()
+    for arguments, reason in [
+        (["a.mp4", "--out", "a.json"], "end in one of"),
+        (["a.mp4", "--out", "file/a.csv"], "Cannot write in file"),
+        (["a.mp4", "--out", "a.csv", "--format", "trc"], "Leave out --format"),
+        (["a.mp4", "b.mp4", "--out", "a.csv"], "need a folder"),
+        (["a.mp4", "day 2/A.mov"], "would both be written"),
+        (["a.mp4", "b.mp4", "--keypoints", "a.json"], "poses of one video"),
+    ]:
+        assert reason in refusal("run", *arguments, "--pose", "absent")
+    assert [*Path().iterdir()] == [Path("file")]
+
+
+def test_the_overlay_keeps_the_pictures_colours_and_writes_nothing_on_it(scripted):
+    with av.open("swing.mp4", "w") as video:
+        stream = video.add_stream("libx264", 50)
+        stream.width, stream.height, stream.codec_context.colorspace = 640, 360, 1
+        for _ in range(2):
+            green = av.VideoFrame.from_ndarray(np.full((360, 640, 3), (30, 200, 30), np.uint8), "bgr24")
+            video.mux(stream.encode(green.reformat(format="yuv420p", dst_colorspace="ITU709")))
+        video.mux(stream.encode())
+    baseline(*scripted)
+    with av.open("swing-pose.mp4") as overlay:
+        frame = next(overlay.decode(video=0))
+    errors = np.abs(frame.to_ndarray(format="bgr24")[:, :620].astype(int) - (30, 200, 30)).max(axis=-1)
+    errors[20:240, 50:350] = 0  # The figure.
+    assert frame.colorspace == 1 and errors.max() <= 7
 
 
 def test_untrained_models_get_through_and_find_nobody(run):

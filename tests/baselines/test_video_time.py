@@ -14,8 +14,9 @@ from golfswing.posefiles import LAYOUTS
 from golfswing.swing import find_swings as mocap_swings
 from golfswing.swing import find_video_swings
 from golfswing_baselines.models.mobile_pose.finding import Sighting
-from golfswing_baselines.video.lifting import inferable, projected
-from golfswing_baselines.video.steadying import steadied
+from golfswing_baselines.video.lifting import inferable, lift_shot, projected
+from golfswing_baselines.video.models import Lifting
+from golfswing_baselines.video.steadying import Observed, steadied
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -123,6 +124,7 @@ def clip():
     return pixels, poses
 
 
+@pytest.mark.filterwarnings("ignore:.*could not be compared")
 @pytest.mark.parametrize("layout", ["mediapipe-33", "coco-17", "halpe-26", "wholebody-133"])
 def test_poses_from_another_program_are_lifted_and_their_club_is_inferred(clip, layout):
     pixels, poses = clip
@@ -141,6 +143,15 @@ def test_poses_from_another_program_are_lifted_and_their_club_is_inferred(clip, 
     assert swing.events_s["impact"] == pytest.approx(swing_of().impact_s, abs=0.04)
 
 
+def test_a_lifter_of_the_golfer_alone_still_gives_the_swing():
+    times, pixels, poses = filmed(30)
+    lifter = Lifting(lambda given, view: poses[:, : given.shape[1]], point_count=17, infers=False)
+    observed = Observed(pixels, np.ones(pixels.shape[:2]), np.ones(pixels.shape[:2], bool))
+    (swing,) = lift_shot(lifter, observed, times, CAMERA.size_px, club_known=True).swings
+    assert swing.events_s["impact"] == pytest.approx(swing_of().impact_s, abs=0.04)
+    assert swing.impact_speed_mps is None and np.isfinite(swing.tempo)
+
+
 def test_c3d_keeps_inferred_points_apart_and_poses_of_another_video_are_refused(clip):
     np.save(
         "poses.npy", clip[0][:, [GOLFPOSE.index("head")] * 5 + [11, 14, 12, 15, 13, 16, 4, 1, 5, 2, 6, 3]]
@@ -150,4 +161,4 @@ def test_c3d_keeps_inferred_points_apart_and_poses_of_another_video_are_refused(
     known = dict(zip(markers.labels, np.isfinite(markers.positions_m[..., 0]).mean(axis=0), strict=True))
     assert (known["hosel"], known["hosel_inferred"], known["left_knee"]) == (0, 1, 1)
     np.save("poses.npy", np.tile(np.load("poses.npy"), (2, 1, 1)))
-    assert "poses.npy: the poses reach frame" in refusal("run", "swing.mp4", "--keypoints", "poses.npy")
+    assert "poses.npy: it lists 128 frames" in refusal("run", "swing.mp4", "--keypoints", "poses.npy")

@@ -34,6 +34,7 @@ def graph_path(model: str) -> Path:
 
 def open_onnx(path: Path) -> tuple[OnnxEngine, Header] | None:
     """An exported model or a checkpoint, in ONNX Runtime. None if it fits no shipped graph."""
+    require_onnx("onnxruntime")
     if is_exported(path):
         engine = OnnxEngine(path)
         header = parse_header(engine.metadata, path)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from golfswing.cli.console import print_table, tell
-from golfswing_baselines.cli.options import Dataset, Device, PartName
+from golfswing_baselines.cli.options import CHECKPOINT, Dataset, Device, PartName
 from golfswing_baselines.inference.extras import require_extra
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -27,6 +27,19 @@ def list_models() -> None:
     rows.append((TRIANGULATION, "pose3d", "Two or more cameras; needs no training", JOINT))
     print_table(("model", "task", "what it is", "parts, the default first"), rows)
     print(f"\nEach model's presets are in its folder in {Path(__file__).parents[1] / 'models'}")
+
+
+def export(
+    model: Annotated[str, typer.Argument(help=f"mobile-pose or ray-lifter: {CHECKPOINT}.")],
+    out: Annotated[Path, typer.Option(help="A new .onnx file.")],
+) -> None:
+    """Write a model as one ONNX file, with its decoding inside. `run` takes it, and so can your own app."""
+    from golfswing_baselines.checkpoints.graphs import export_onnx
+    from golfswing_baselines.checkpoints.header import find_checkpoint, is_exported
+
+    if not is_exported(out):
+        raise GolfSwingError(f"{out}: end --out in .onnx.")
+    print(f"{export_onnx(find_checkpoint(model), out)}\nModel: {out}")
 
 
 def convert(

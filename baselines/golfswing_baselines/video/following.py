@@ -1,12 +1,13 @@
 """Following one golfer with mobile-pose: a search now and then, and a close look at every frame."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future
 
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing.cli.progress import with_bar
+from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.finding import (
     LEAST_BODY,
@@ -16,61 +17,73 @@ from golfswing_baselines.models.mobile_pose.finding import (
     sight_twice,
 )
 from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
-from golfswing_baselines.video.people import sighted_people
-from golfswing_baselines.video.source import Source
-from golfswing_baselines.video.tracking import Likeness, follow_golfer
+from golfswing_baselines.video.people import Person
 
 #: The whole picture is searched about this often, and at least this many times.
 _SEARCH_EVERY_S, _FEWEST_SEARCHES = 1.5, 3
-#: These frames share a square and one call of the network.
-_AT_ONCE = 4
+#: A frame's square comes from the pose this many frames before it, or twice as many from a fast camera. The
+#: frames between are looked at side by side, and the result does not depend on the number of cores.
+_LAG_FRAMES, _FAST_FPS = 4, 50
 #: How far the square's middle and side move towards each new pose's. A bent body only seems to shrink.
-_AGILITY = np.array([0.6, 0.6, 0.25])
+_GAINS = np.array([0.2, 0.2, 0.07])
 
 
-def follow(source: Source, engine: Engine, likeness: Likeness) -> Iterator[Sighting | None]:
-    """The golfer in each frame of `source`, or None where the golfer is lost."""
-    count = len(source.times_s)
-    searches = min(count, max(_FEWEST_SEARCHES, round(source.times_s[-1] / _SEARCH_EVERY_S)))
-    rows = ((np.arange(searches) + 0.5) * (count / searches)).astype(int)
-    anchors = _anchors(source, rows, engine, likeness)
-    if all(square is None for square in anchors):
-        yield from [None] * count
-        return
-    pictures, square = (
-        iter(with_bar(source.frames(range(count)), "Following the golfer", count, transient=True)),
-        None,
-    )
+def search_frames(times_s: Floats) -> Ints:
+    """The frames of a shot in which the whole picture is searched."""
+    count = min(len(times_s), max(_FEWEST_SEARCHES, round(np.ptp(times_s) / _SEARCH_EVERY_S)))
+    return ((np.arange(count) + 0.5) * (len(times_s) / count)).astype(np.int64)
+
+
+def follow(
+    engine: Engine,
+    pictures: Iterable[Picture],
+    times_s: Floats,
+    searched: Sequence[Person | None],
+    pool: Executor,
+) -> Iterator[Sighting | None]:
+    """The golfer in each of a shot's pictures, or None where the golfer is lost.
+
+    `searched` is the golfer in each of the `search_frames`. Those put the square right if it strays.
+    """
+    rows = search_frames(times_s)
+    anchors = [one and square_about(one.points[0], float(golfer_height(one.points))) for one in searched]
+    lag = _LAG_FRAMES * (2 if (frame_rate(times_s) or 0) >= _FAST_FPS else 1)
     # A single picture has no neighbours to check it against, but there is time for its mirror image.
-    look = sight_twice if count == 1 else sight
-    for first in range(0, count, _AT_ONCE):
-        batch = list(islice(pictures, _AT_ONCE))
-        # The searches on either side of these frames, the nearer first. They put right a cut or a stray.
-        near = np.abs(rows - (first + (len(batch) - 1) / 2)).argsort()[:2]
-        known = [found for n in near if (found := anchors[n]) is not None]
-        at_search = first <= rows[near[0]] < first + len(batch)
-        if at_search and square is not None and (here := anchors[near[0]]) is not None:
-            square = square if same_place(square, here) else here
-        golfers: list[Sighting | None] = [None] * len(batch)
+    look = sight_twice if len(times_s) == 1 else sight
+    square: Floats | None = None
+    pending: deque[Future[tuple[Sighting | None, Floats | None]]] = deque()
+
+    def first_sighting(
+        picture: Picture, own: Floats | None, others: list[Floats]
+    ) -> tuple[Sighting | None, Floats | None]:
+        """The golfer in the `own` square, or else in one of the `others`, which is then returned too."""
         tried: list[Floats] = []
-        for option in ([] if square is None else [square]) + known:
-            lost = [row for row, golfer in enumerate(golfers) if golfer is None]
-            if not lost or any(same_place(option, other, within=0.06) for other in tried):
-                continue
-            tried.append(option)
-            seen = [look(engine, Picture(batch[row]), option) for row in lost]
-            for row, golfer in zip(lost, seen, strict=True):
-                if golfer.body >= LEAST_BODY:
-                    golfers[row], square = golfer, option + _AGILITY * (golfer.square - option)
-        square = square if any(golfers) else None
-        yield from golfers
+        for option in others if own is None else [own, *others]:
+            if not any(same_place(option, other, within=0.06) for other in tried):
+                tried.append(option)
+                if (golfer := look(engine, picture, option)).body >= LEAST_BODY:
+                    return golfer, None if option is own else option
+        return None, None
 
+    def oldest() -> Sighting | None:
+        nonlocal square
+        golfer, fallback = pending.popleft().result()
+        if golfer is None:
+            square = None
+        elif square is None or (fallback is not None and not same_place(square, golfer.square)):
+            square = golfer.square
+        elif same_place(square, golfer.square, within=0.3):  # If not, a search has moved the square since.
+            square = square + _GAINS * (golfer.square - square)
+        return golfer
 
-def _anchors(source: Source, rows: Ints, engine: Engine, likeness: Likeness) -> list[Floats | None]:
-    """The square about the golfer in each of these frames, chosen among all who are found there."""
-    pictures = with_bar(source.frames(rows.tolist()), "Finding the golfer", len(rows), transient=True)
-    crowds = (sighted_people(engine, picture) for picture in pictures)
-    return [
-        None if golfer is None else square_about(golfer.points[0], float(golfer_height(golfer.points)))
-        for golfer in follow_golfer(crowds, source.times_s[rows], likeness)
-    ]
+    for frame, picture in enumerate(pictures):
+        if len(pending) == lag:
+            yield oldest()
+        nearest = np.abs(rows - frame).argsort(kind="stable")[:2]
+        here = anchors[nearest[0]] if rows[nearest[0]] == frame else None
+        if here is not None and (square is None or not same_place(square, here)):
+            square = here
+        known = [anchor for row in nearest if (anchor := anchors[row]) is not None]
+        pending.append(pool.submit(first_sighting, picture, square, known))
+    while pending:
+        yield oldest()

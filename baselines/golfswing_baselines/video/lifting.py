@@ -1,13 +1,17 @@
 """From a golfer's 2D points to 3D, and back again for the points that were not seen."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
+from golfswing.swing import Swing, find_video_swings
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.video.models import Lifting
+from golfswing_baselines.video.steadying import Observed
 
 #: The golfer's poses are lifted across a loss up to this long. A longer one may hide a cut.
 _BRIDGED_S = 0.5
@@ -15,6 +19,28 @@ _BRIDGED_S = 0.5
 _CARRIED_S = 0.4
 #: Fewer points than this do not say where the camera is.
 _FEWEST_POINTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Lifted:
+    """One shot. The arrays are as in `Estimate`, and the swings' frames count from the shot's first."""
+
+    keypoints_2d: Floats
+    keypoints_3d: Floats
+    swings: list[Swing]
+
+
+def lift_shot(
+    lifter: Lifting, observed: Observed, times_s: Floats, size_px: tuple[int, int], *, club_known: bool
+) -> Lifted:
+    """The 3D poses and swings, and the 2D points with the lifter's guesses. See `inferable`."""
+    points = observed.points
+    poses = lift(lifter, points, times_s, size_px)
+    swings = find_video_swings(poses, times_s, observed.seen & np.isfinite(poses[..., 0]))
+    if lifter.infers:
+        guessed = inferable(points, times_s, club_known=club_known)
+        points = np.where(guessed[..., None], projected(poses, points, size_px), points)
+    return Lifted(points, poses, swings)
 
 
 def lift(lifter: Lifting, points: Floats, times_s: Floats, size_px: tuple[int, int]) -> Floats:

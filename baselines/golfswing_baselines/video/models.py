@@ -5,23 +5,25 @@ The shipped models, and any that are fine-tuned from them, run in ONNX Runtime. 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Floats
+from golfswing.store.files import file_sha256
 from golfswing_baselines.checkpoints.graphs import open_onnx
 from golfswing_baselines.checkpoints.header import Header, find_checkpoint, is_exported, read_header
 from golfswing_baselines.data.parts import COCO, JOINT, Target
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.inference.extras import require_extra, require_onnx
+from golfswing_baselines.inference.extras import require_extra
+from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.models.ray_lifter.clips import lift_pixels
 from golfswing_baselines.models.registry import MODELS, known_name, shipped_weights
-from golfswing_baselines.video.people import Person, find_people, sighted_people
+from golfswing_baselines.video.people import PeopleFinder, Person, find_people, sighted_people
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -39,30 +41,39 @@ class Lifting:
 
 
 @dataclass(frozen=True, eq=False)
-class Models:
-    """Loaded once, for any number of videos."""
+class Weights:
+    """A model's file."""
 
-    #: Everyone in a BGR picture.
-    find_people: Callable[[Bytes], list[Person]]
+    path: Path
+    header: Header
+
+    @property
+    def name(self) -> str:
+        return known_name(str(self.header.config.get("model")))
+
+    @cached_property
+    def sha256(self) -> str:
+        return file_sha256(self.path)
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Loaded once, for any number of videos. Several threads may use them at once."""
+
+    find_people: PeopleFinder
     #: mobile-pose's network with its decoding, if that is the 2D model.
     engine: Engine | None
     finds_club: bool
     lifter: Lifting
-    #: What each was trained on. The lifter is last.
-    origins: tuple[str, ...]
+    #: Of the detector if there is one, the 2D models, and the lifter.
+    weights: tuple[Weights, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class _Loaded:
-    path: Path
-    header: Header
+class _Loaded(Weights):
     #: One of the two: the model in ONNX Runtime, or as a torch `Model`.
     engine: Engine | None = None
     model: Any = None
-
-    @property
-    def name(self) -> str:
-        return known_name(self.header.config["model"])
 
     @property
     def needs_boxes(self) -> bool:
@@ -85,14 +96,16 @@ def load_models(
     lifted = _load(lifter or _shipped("ray-lifter"), "--lifter", "pose3d", device)
     _check_parts(boxes, poses, lifted, unused_detector=bool(detector) and not needs_boxes)
     engine = (poses[0].engine or poses[0].model.engine) if poses[0].name == "mobile-pose" else None
+
+    def with_torch(picture: Picture) -> list[Person]:
+        return find_people(picture.bgr(), boxes.model if boxes else None, [one.model for one in poses])
+
     return Models(
-        partial(sighted_people, engine)
-        if engine
-        else partial(find_people, detector=boxes and boxes.model, models=[one.model for one in poses]),
+        partial(sighted_people, engine) if engine else with_torch,
         engine,
         any(one.header.part != "golfer" for one in poses),
         _lifting(lifted),
-        tuple(str(one.header) for one in (boxes, *poses, lifted) if one),
+        tuple(one for one in (boxes, *poses, lifted) if one),
     )
 
 
@@ -103,10 +116,9 @@ def _shipped(model: str) -> Path:
 
 def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
     path = find_checkpoint(name)
-    wants_torch = device == "cuda" or (not find_spec("onnxruntime") and find_spec("torch"))
-    if is_exported(path) or not wants_torch:
-        require_onnx("onnxruntime")
-    if (is_exported(path) or not wants_torch) and (opened := open_onnx(path)):
+    only_torch = not find_spec("onnxruntime") and find_spec("torch")
+    opened = open_onnx(path) if is_exported(path) or not (device == "cuda" or only_torch) else None
+    if opened:
         loaded = _Loaded(path, opened[1], engine=opened[0])
     else:
         header = read_header(path)

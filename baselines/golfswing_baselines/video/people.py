@@ -1,7 +1,8 @@
 """Everyone in one frame, with 2D points, and with a club if they hold one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import CLUB, GOLFER, JOINT
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.mobile_pose.finding import LEVELS, find_golfers
+from golfswing_baselines.models.mobile_pose.finding import find_golfers
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -33,7 +34,7 @@ class Person:
     points: Floats
     confidence: Floats
 
-    @property
+    @cached_property
     def box(self) -> Floats:
         """x1, y1, x2, y2 about the body. The club is left out, as it sweeps half the picture."""
         return np.concatenate([self.points[GOLFER].min(axis=0), self.points[GOLFER].max(axis=0)])
@@ -43,9 +44,12 @@ class Person:
         return float(np.linalg.norm(self.box[2:] - self.box[:2]))
 
 
-def sighted_people(engine: Engine, picture: Bytes | Picture, levels: int = LEVELS) -> list[Person]:
-    """With mobile-pose. See `find_golfers`."""
-    golfers = find_golfers(engine, picture if isinstance(picture, Picture) else Picture(picture), levels)
+PeopleFinder = Callable[[Picture], list[Person]]
+
+
+def sighted_people(engine: Engine, picture: Picture) -> list[Person]:
+    """With mobile-pose."""
+    golfers = find_golfers(engine, picture)
     poses = ((golfer.points[:, 0], golfer.confidence[:, 0]) for golfer in golfers)
     return [with_club(points[GOLFER], sure[GOLFER], [(points[CLUB], sure[CLUB])]) for points, sure in poses]
 

@@ -1,28 +1,25 @@
 """From a video or a picture to the golfer's poses and swings."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Mask
-from golfswing.cli.progress import with_bar
-from golfswing.posefiles import point_mapping, read_poses
-from golfswing.swing import Swing, find_video_swings
+from golfswing.swing import Swing
 from golfswing_baselines.data.parts import CLUB, GOLFER
-from golfswing_baselines.video.following import follow
-from golfswing_baselines.video.lifting import inferable, lift, projected
+from golfswing_baselines.video.lifting import lift_shot
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.people import LEAST_CONFIDENCE
+from golfswing_baselines.video.observing import NotUpright, observe, observe_file
+from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
-from golfswing_baselines.video.steadying import SURE, Observed, steadied
-from golfswing_baselines.video.tracking import LIKENESS, follow_golfer
-from golfswing_schemas.errors import GolfSwingError, suggest
-from golfswing_schemas.skeleton import GOLFPOSE
+from golfswing_baselines.video.steadying import Observed
+from golfswing_schemas.errors import GolfSwingError
 
 #: The values of `Estimate.state`.
 LOST, FOUND, INFERRED = 0, 1, 2
@@ -50,6 +47,10 @@ class Estimate:
     swings: list[Swing]
     #: What each model was trained on.
     models: tuple[str, ...]
+    #: The name of each model, and the SHA-256 of its file.
+    weights: tuple[tuple[str, str], ...] = ()
+    #: The first frame of each shot but the first. Nothing is carried across a cut.
+    cuts: tuple[int, ...] = ()
 
     @property
     def found(self) -> Mask:
@@ -73,9 +74,11 @@ class Estimate:
 
 
 def estimate(
-    video: str | Path,
+    video: Any,
     *,
+    fps: float | None = None,
     keypoints: str | Path | None = None,
+    layout: str | None = None,
     pose: Name | Sequence[Name] | None = None,
     detector: Name | None = None,
     lifter: Name | None = None,
@@ -85,91 +88,105 @@ def estimate(
 ) -> Estimate:
     """Find the golfer's and the club's 2D and 3D poses in a video, and the events of each swing.
 
-    `video` may also be one picture, or a folder of numbered pictures. The models that come with golfswing
-    are used, unless `pose`, `detector` or `lifter` names a checkpoint or a run. `keypoints` is a file of 2D
-    poses to lift in place of our own. `capture_fps` is the camera's true rate, for slow motion. `track` says
-    whether people are matched across frames by their boxes or their points.
+    `video` is the path of a video, a picture or a folder of numbered pictures. Or it is a PIL image, an RGB
+    array (height, width, 3) of uint8, or any iterable of those with their rate as `fps`. `capture_fps` is the
+    same for a file: the camera's true rate, for slow motion.
 
-    With no golfer it warns, and every point is lost. A file that cannot be used raises `GolfSwingError`.
+    The models that come with golfswing are used, unless `pose`, `detector` or `lifter` names a checkpoint, a
+    run or an exported model. `keypoints` is a file of 2D poses to lift in place of our own, and `layout` the
+    order of its points. `track` says whether people are matched across frames by their boxes or their points.
+
+    With no golfer it warns, and every point is lost. Input that cannot be used raises `GolfSwingError`.
     """
-    source = open_source(Path(video), capture_fps)
-    poses = [pose] if isinstance(pose, str | Path) else pose or []
-    models = choose_models(keypoints is not None, poses, detector, lifter, device)
-    result = estimate_with(models, source, None if keypoints is None else Path(keypoints), track)
+    if fps is not None and capture_fps not in (None, fps):
+        raise GolfSwingError("fps and capture_fps are both the camera's true rate. Give one.")
+    check_options(keypoints, layout, pose, detector)
+    models = load_models(pose, detector, lifter, device)
+    name = f"{video}: " if isinstance(video, str | Path) else ""
+    with open_source(video, capture_fps if fps is None else fps) as source, naming_video(name):
+        result = estimate_with(models, source, None if keypoints is None else Path(keypoints), layout, track)
     if result.golfer_lost.all():
-        warnings.warn(f"{video}: no golfer was found.", stacklevel=2)
+        warnings.warn(f"{name}no golfer was found.", stacklevel=2)
     elif result.club_lost.all() and not result.swings:
-        warnings.warn(f"{video}: {NO_CLUB}", stacklevel=2)
+        warnings.warn(f"{name}{NO_CLUB}", stacklevel=2)
     return result
 
 
-def choose_models(
-    has_keypoints: bool, poses: Sequence[Name], detector: Name | None, lifter: Name | None, device: str
-) -> Models:
-    """The models for the arguments of `estimate`."""
-    if has_keypoints and (poses or detector):
+def check_options(keypoints: object, layout: object, pose: object, detector: object) -> None:
+    """Refuse those of `estimate` that do not go together."""
+    if keypoints and (pose or detector):
         raise GolfSwingError("--keypoints takes the place of the 2D models. Leave out --pose and --detector.")
-    return load_models(poses, detector, lifter, device)
+    if layout and not keypoints:
+        raise GolfSwingError("--layout is the order of the points in --keypoints. Give that file too.")
+
+
+@contextmanager
+def naming_video(prefix: str) -> Iterator[None]:
+    """A source has no name, so the refusal of one that is not upright gets it here."""
+    try:
+        yield
+    except NotUpright as error:
+        raise NotUpright(f"{prefix}{error}") from None
 
 
 def estimate_with(
-    models: Models, source: Source, keypoints: Path | None = None, track: str = "iou"
+    models: Models,
+    source: Source,
+    keypoints: Path | None = None,
+    layout: str | None = None,
+    track: str = "iou",
+    *,
+    threads: int | None = None,
+    progress: bool = True,
 ) -> Estimate:
-    """`estimate`, with the models loaded and the source open."""
-    if track not in LIKENESS:
-        raise GolfSwingError(f"People cannot be tracked by '{track}'. {suggest(track, LIKENESS)}")
-    infers = models.lifter.infers
-    observed = _from_file(keypoints, source) if keypoints else _from_models(models, source, track)
-    points, times_s = observed.points, source.times_s
-    absent = np.asarray(np.isnan(points[..., 0]).all(axis=0))
-    if keypoints and not infers and absent[: models.lifter.point_count].any():
-        raise GolfSwingError(f"{keypoints} lacks points that this lifter needs. Leave out --lifter.")
-    looks_for_club = (models.finds_club and not keypoints) or not absent[CLUB].all()
+    """`estimate`, with the models loaded and the source open. `threads` is by default one for each core."""
+    shots = find_shots(source, models.find_people)
+    if keypoints is None:
+        observed = observe(models, source, shots, track, threads=threads, progress=progress)
+    else:
+        observed = observe_file(models, source, keypoints, layout)
+        if not models.lifter.infers and _never_given(observed)[: models.lifter.point_count].any():
+            raise GolfSwingError(f"{keypoints} lacks points that this lifter needs. Leave out --lifter.")
+    return lift_observed(models, source, shots, observed, from_file=keypoints is not None)
 
-    poses = lift(models.lifter, points, times_s, source.size_px)
-    swings = find_video_swings(poses, times_s, observed.seen)
-    if infers:
-        guessed = inferable(points, times_s, club_known=looks_for_club)
-        points = np.where(guessed[..., None], projected(poses, points, source.size_px), points)
-    if not swings and models.engine and not keypoints and _club_is_doubtful(observed):
-        points[:, CLUB] = np.nan
-    lost = np.isnan(points[..., 0])
-    poses[lost] = np.nan
-    state = np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8)
+
+def lift_observed(
+    models: Models, source: Source, shots: Sequence[range], observed: Observed, *, from_file: bool = False
+) -> Estimate:
+    """The second half of `estimate_with`. `from_file` says that another tool made the 2D points."""
+    club_known = not _never_given(observed)[CLUB].all() or (models.finds_club and not from_file)
+    parts = []
+    for shot in shots:
+        own = Observed(*(values[shot] for values in vars(observed).values()))
+        lifted = lift_shot(models.lifter, own, source.times_s[shot], source.size_px, club_known=club_known)
+        if models.engine and not from_file and not lifted.swings and _club_is_doubtful(own):
+            lifted.keypoints_2d[:, CLUB] = np.nan
+        parts.append(lifted)
+    points = np.concatenate([part.keypoints_2d for part in parts])
+    lost, used = np.isnan(points[..., 0]), models.weights[-1 if from_file else 0 :]
     return Estimate(
-        times_s, source.size_px, points, observed.confidence, state, poses, swings, models.origins
+        times_s=source.times_s,
+        size_px=source.size_px,
+        keypoints_2d=points,
+        confidence=observed.confidence,
+        state=np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8),
+        keypoints_3d=np.where(lost[..., None], np.nan, np.concatenate([part.keypoints_3d for part in parts])),
+        swings=[
+            swing.shifted(shot.start, 0)
+            for shot, part in zip(shots, parts, strict=True)
+            for swing in part.swings
+        ],
+        models=tuple(str(one.header) for one in used),
+        weights=tuple((one.name, one.sha256) for one in used),
+        cuts=tuple(shot.start for shot in shots[1:]),
     )
+
+
+def _never_given(observed: Observed) -> Mask:
+    return np.asarray(np.isnan(observed.points[..., 0]).all(axis=0))
 
 
 def _club_is_doubtful(observed: Observed) -> bool:
     """Whether the club is hardly ever clear. mobile-pose makes up an unsure one for people with none."""
     shafts = observed.confidence[observed.confidence.any(axis=1), CLUB.start : CLUB.start + 2].min(axis=1)
     return len(shafts) >= _FRAMES_TO_JUDGE and bool(np.quantile(shafts, 0.9) < _CLEAR_CLUB)
-
-
-def _from_models(models: Models, source: Source, track: str) -> Observed:
-    if models.engine:
-        return steadied(follow(source, models.engine, LIKENESS[track]), source.times_s, source.size_px)
-    count = len(source.times_s)
-    pictures = with_bar(source.frames(range(count)), "Finding the golfer", count, transient=True)
-    crowds = (models.find_people(picture) for picture in pictures)
-    points, confidence = (
-        np.full((count, len(GOLFPOSE.keypoints), 2), np.nan),
-        np.zeros((count, len(GOLFPOSE.keypoints))),
-    )
-    for frame, golfer in enumerate(follow_golfer(crowds, source.times_s, LIKENESS[track])):
-        if golfer is not None:
-            points[frame], confidence[frame] = golfer.points, golfer.confidence
-    return Observed(points, confidence, confidence >= LEAST_CONFIDENCE)
-
-
-def _from_file(path: Path, source: Source) -> Observed:
-    """A point that the file's layout lacks is a mean of others, or is left to the lifter. Neither is seen."""
-    given = read_poses(path, source.size_px)
-    try:
-        points, confidence = given.main_person(GOLFPOSE, len(source.times_s))
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {error}") from None
-    direct = np.array(point_mapping(given.names, GOLFPOSE.keypoints).kinds) == "direct"
-    inside = ((points >= -0.5) & (points <= np.array(source.size_px) - 0.5)).all(axis=-1)
-    return Observed(points, confidence, direct & inside & (confidence >= SURE))

@@ -1,23 +1,27 @@
-"""The overlay: the pose, the club head's trace and the events over each frame, and the 3D figure."""
+"""Results to look at: the overlay, with the 3D figure beside each frame, and the page of the swings."""
 
-from fractions import Fraction
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.cli.progress import with_bar
-from golfswing.swing import Swing
+from golfswing.files.video import write_video
+from golfswing.geometry.track import runs
+from golfswing.swing import Motion, Swing
 from golfswing.view.drawing import draw_pose
+from golfswing.view.swings import swing_html, swings_page
 from golfswing_baselines.data.view import frame_rate
+from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.video.pipeline import FOUND, LOST, Estimate
-from golfswing_baselines.video.source import Source, Still
+from golfswing_baselines.video.source import Source, pictures_of
+from golfswing_builders.jobs.threads import core_count, in_order
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _HEIGHTS_PX = (360, 720)
-_TICK = Fraction(1, 90_000)
+_X264 = {"preset": "superfast", "crf": "23"}
 #: Metres from the top of a 3D view to its bottom.
 _SPAN_M = 3.4
 _HOSEL = GOLFPOSE.index("hosel")
@@ -27,74 +31,92 @@ _WHITE, _GREY, _RED, _BLUE, _YELLOW = (255,) * 3, (190,) * 3, (60, 60, 255), (25
 
 def save_overlay(path: Path, source: Source, result: Estimate, caption: str) -> None:
     """An MP4 in which each frame keeps its time, or a PNG of a single picture."""
-    if isinstance(source, Still):
-        path.write_bytes(cv2.imencode(".png", side_by_side(source.picture, result, 0, caption))[1].tobytes())
-        return
     count = len(source.times_s)
-    with av.open(f"file:{path}", "w", format="mp4") as container:
-        rate = Fraction(frame_rate(source.times_s) or 25).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
-        codec = stream.codec_context
-        codec.time_base = _TICK
-        for number, picture in enumerate(
-            with_bar(source.frames(range(count)), "Drawing", count, transient=True)
-        ):
-            frame = av.VideoFrame.from_ndarray(side_by_side(picture, result, number, caption), format="bgr24")
-            if number == 0:
-                codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, "yuv420p"
-            frame.pts, frame.time_base = round(source.times_s[number] / _TICK), _TICK
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+    pictures = enumerate(pictures_of(source, range(count)))
+    with ThreadPoolExecutor(core_count()) as pool:
+        drawn = in_order(pool, lambda item: side_by_side(item[1], result, item[0], caption), pictures)
+        if path.suffix == ".png":
+            path.write_bytes(cv2.imencode(".png", next(drawn))[1].tobytes())
+        else:
+            frames = with_bar(drawn, "Drawing", count, transient=True)
+            write_video(path, frames, frame_rate(source.times_s) or 25, source.times_s, _X264)
 
 
-def side_by_side(picture: Bytes, result: Estimate, frame: int, caption: str = "") -> Bytes:
-    """A frame's BGR picture with its result drawn on it, and two views of the 3D figure beside it."""
-    height = int(np.clip(picture.shape[0], *_HEIGHTS_PX)) // 4 * 4
-    size = np.array([max(2, round(picture.shape[1] * height / picture.shape[0] / 2) * 2), height])
-    shown = np.asarray(cv2.resize(picture, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
-    zoom, state = size / picture.shape[1::-1], result.state[frame]
-    for number, swing in enumerate(result.swings, 1):
-        events = {at: name for name, at in swing.events_frame.items() if at is not None}
-        # The trace stays for a while after the finish.
-        if events and min(events) <= frame <= max(events) + (max(events) - min(events)) // 2:
-            rows = slice(min(events), min(frame, max(events)) + 1)
-            _trace(
-                shown,
-                (result.keypoints_2d[rows, _HOSEL] + 0.5) * zoom - 0.5,
-                result.state[rows, _HOSEL] == FOUND,
-                swing,
-                rows.start,
-            )
-            latest = max(at for at in events if at <= frame)
-            text = f"swing {number}: {events[latest].replace('_', ' ')}"
-            _write(shown, text, 0.13, _YELLOW if latest == frame else _WHITE)
-    overlay = _drawn(shown, (result.keypoints_2d[frame] + 0.5) * zoom - 0.5, state == FOUND)
+def save_page(path: Path, title: str, source: Source, result: Estimate, caption: str) -> None:
+    """One HTML file with each swing's event frames, measures and curves."""
+    parts, motion = [], Motion.from_video(result.keypoints_3d, result.times_s, result.found)
+    for swing in result.swings:
+        events = _events(swing)
+        shown = zip(events.items(), pictures_of(source, events.values()), strict=True)
+        pictures = {name: _overlaid(picture, result, frame) for (name, frame), picture in shown}
+        parts.append(swing_html(swing, motion, pictures))
+    path.write_text(swings_page(title, parts, [caption] if caption else []), encoding="utf-8")
+
+
+def side_by_side(picture: Picture, result: Estimate, frame: int, caption: str = "") -> Bytes:
+    """A frame with its result drawn on it, and two views of the 3D figure. All words go on those views."""
+    shown, state = _overlaid(picture, result, frame), result.state[frame]
+    views = np.hstack(
+        [
+            _view(result.keypoints_3d[frame], state == FOUND, across, len(shown), title)
+            for across, title in ((0, "3D, from the camera"), (2, "3D, from the right"))
+        ]
+    )
+    _write(views, f"frame {frame}", (0, 0.05), _WHITE)
+    if swing := _swing_at(result, frame):
+        name, at = [event for event in _events(swing).items() if event[1] <= frame][-1]
+        text = f"swing {result.swings.index(swing) + 1}: {name.replace('_', ' ')}"
+        _write(views, text, (0.5, 0.05), _YELLOW if at == frame else _WHITE)
     if state[_HOSEL] == LOST:
-        _write(overlay, "club lost" if (state != LOST).any() else "golfer lost", 0.07, _RED)
+        _write(views, "club lost" if (state != LOST).any() else "golfer lost", (0.25, 0.05), _RED)
     elif state[_HOSEL] != FOUND:
-        _write(overlay, "club inferred", 0.07, _GREY)
-    views = [
-        _view(result.keypoints_3d[frame], state == FOUND, across, height, title)
-        for across, title in ((0, "3D, from the camera"), (2, "3D, from the right"))
-    ]
-    whole = np.hstack([overlay, *views])
-    _write(whole, caption or "Grey points are inferred", 0.97, _WHITE)
-    return whole
+        _write(views, "club inferred", (0.25, 0.05), _GREY)
+    _write(views, caption or "Grey points are inferred", (0, 0.98), _GREY)
+    return np.hstack([shown, views])
+
+
+def _events(swing: Swing) -> dict[str, int]:
+    return {name: frame for name, frame in swing.events_frame.items() if frame is not None}
+
+
+def _swing_at(result: Estimate, frame: int) -> Swing | None:
+    """The swing that a frame shows. It stays for a while after the finish, but not across a cut."""
+    for swing in reversed(result.swings):
+        if (events := [*_events(swing).values()]) and events[0] <= frame:
+            over = frame > events[-1] + (events[-1] - events[0]) // 2
+            return None if over or any(events[0] < cut <= frame for cut in result.cuts) else swing
+    return None
+
+
+def _overlaid(picture: Picture, result: Estimate, frame: int) -> Bytes:
+    """A frame at the overlay's size, with the pose and the club head's trace."""
+    width, height = picture.size_px
+    shown_height = int(np.clip(height, *_HEIGHTS_PX)) // 4 * 4
+    size = max(2, round(width * shown_height / height / 2) * 2), shown_height
+    bgr, _ = picture.reduced(height / shown_height)
+    method = cv2.INTER_AREA if len(bgr) >= 2 * shown_height else cv2.INTER_LINEAR
+    shown, zoom = np.asarray(cv2.resize(bgr, size, interpolation=method)), np.divide(size, picture.size_px)
+    if swing := _swing_at(result, frame):
+        events = [*_events(swing).values()]
+        rows = np.arange(events[0], min(frame, events[-1]) + 1)
+        path = (result.keypoints_2d[rows, _HOSEL] + 0.5) * zoom - 0.5
+        _trace(shown, path, result.state[rows, _HOSEL] == FOUND, rows < (swing.events_frame["top"] or 0))
+    return _drawn(shown, (result.keypoints_2d[frame] + 0.5) * zoom - 0.5, result.state[frame] == FOUND)
 
 
 def _drawn(picture: Bytes, points: Floats, found: Mask) -> Bytes:
     """What was found in colour, over what was inferred in grey."""
-    return draw_pose(draw_pose(picture, points, _GREY), np.where(found[:, None], points, np.nan))
+    picture = picture if found.all() else draw_pose(picture, points, _GREY)
+    return draw_pose(picture, np.where(found[:, None], points, np.nan))
 
 
-def _trace(picture: Bytes, path: Floats, found: Mask, swing: Swing, first: int) -> None:
-    """The head's path from frame `first` on: blue up to the top, yellow after it, and grey where inferred."""
-    width, top = max(1, len(picture) // 300), swing.events_frame["top"] or 0
+def _trace(picture: Bytes, path: Floats, found: Mask, going_back: Mask) -> None:
+    """The head's path: blue up to the top, yellow after it, and grey where it is inferred."""
     drawable = np.abs(path).max(axis=1) < 1e5
-    for step in np.flatnonzero(drawable[:-1] & drawable[1:]):
-        colour = (_BLUE if first + step < top else _YELLOW) if found[step : step + 2].all() else _GREY
-        start, end = np.rint(path[step : step + 2]).astype(int).tolist()
-        cv2.line(picture, start, end, colour, width, cv2.LINE_AA)
+    steps, seen, back = drawable[:-1] & drawable[1:], found[:-1] & found[1:], going_back[:-1]
+    for colour, own in ((_GREY, ~seen), (_BLUE, seen & back), (_YELLOW, seen & ~back)):
+        lines = [np.rint(path[start : stop + 1]).astype(np.int32) for start, stop in runs(steps & own)]
+        cv2.polylines(picture, lines, False, colour, max(1, len(picture) // 300), cv2.LINE_AA)
 
 
 def _view(pose: Floats, found: Mask, across: int, height: int, title: str) -> Bytes:
@@ -102,13 +124,12 @@ def _view(pose: Floats, found: Mask, across: int, height: int, title: str) -> By
     width = height * 3 // 4 // 2 * 2
     points = pose[:, [across, 1]] * height / _SPAN_M + (width / 2, 0.6 * height)
     view = _drawn(np.full((height, width, 3), 28 + 6 * across, np.uint8), points, found)
-    _write(view, title, 0.07, _GREY)
+    _write(view, title, (0, 0.11), _GREY)
     return view
 
 
-def _write(picture: Bytes, text: str, down: float, colour: tuple[int, ...]) -> None:
-    height = len(picture)
-    x, y, font = height // 40, round(down * height), cv2.FONT_HERSHEY_SIMPLEX
-    (width, rise), fall = cv2.getTextSize(text, font, height / 800, 1)
-    picture[max(y - rise - 2, 0) : y + fall + 2, max(x - 4, 0) : x + width + 4] //= 3  # Legible on sky.
-    cv2.putText(picture, text, (x, y), font, height / 800, colour, 1, cv2.LINE_AA)
+def _write(picture: Bytes, text: str, place: tuple[float, float], colour: tuple[int, ...]) -> None:
+    """`place` is where the line starts, in shares of the picture's width and height."""
+    height, width, _ = picture.shape
+    start = round(place[0] * width) + height // 40, round(place[1] * height)
+    cv2.putText(picture, text, start, cv2.FONT_HERSHEY_SIMPLEX, height / 800, colour, 1, cv2.LINE_AA)

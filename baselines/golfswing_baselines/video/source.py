@@ -1,40 +1,170 @@
-"""What `run` reads: a video, a folder of numbered pictures, or one picture."""
+"""What `run` and `estimate` read: a video, a folder of numbered pictures, one picture, or arrays."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
+from typing import Any, Protocol
 
+import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
+from PIL import Image, ImageOps
 
 from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_builders.jobs.threads import core_count
+from golfswing_builders.video.frames import Frame, frame_store, shrink, small_factor
 from golfswing_builders.video.pictures import SUFFIXES, read_picture
 from golfswing_builders.video.reader import Video, open_video
+from golfswing_schemas import limits
+from golfswing_schemas.errors import GolfSwingError
+
+_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGR}
+_this_thread = threading.local()
 
 
-@dataclass(frozen=True, eq=False)
-class Still:
-    """One BGR picture, as a video of one frame."""
-
-    path: Path
-    picture: Bytes
-
+class Source(Protocol):
     @property
     def size_px(self) -> tuple[int, int]:
-        return self.picture.shape[1], self.picture.shape[0]
+        """Width and height."""
 
     @property
     def times_s(self) -> Floats:
-        return np.zeros(1)
+        """Each frame's time, from the first frame."""
 
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
-        return (self.picture for _ in indices)
+        """The BGR frames at rising `indices`."""
 
 
-Source = Video | Still
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """A `Source` that is no video file."""
+
+    #: From a frame's number to its BGR picture.
+    read: Callable[[int], Bytes]
+    size_px: tuple[int, int]
+    times_s: Floats
+
+    def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
+        return map(self.read, indices)
 
 
-def open_source(path: Path, capture_fps: float | None = None) -> Source:
-    """`capture_fps` is the camera's rate, for slow motion or a folder of pictures."""
-    if path.suffix.lower() in SUFFIXES and path.is_file():
-        return Still(path, read_picture(path))
-    return open_video(path, capture_fps)
+def still(bgr: Bytes) -> Pictures:
+    """One picture, as a video of one frame."""
+    return Pictures(lambda _: bgr, (bgr.shape[1], bgr.shape[0]), np.zeros(1))
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and path.is_file()
+
+
+@contextmanager
+def open_source(video: Any, fps: float | None = None) -> Iterator[Source]:
+    """`video` is what `estimate` takes. `fps` is the camera's rate, for slow motion, a folder or arrays."""
+    if fps is not None and not 0 < fps < np.inf:
+        raise GolfSwingError(f"The frame rate must be above 0, and is {fps}.")
+    if hasattr(video, "__fspath__") or isinstance(video, str):
+        if is_picture(path := Path(video)):
+            yield still(read_picture(path))
+        else:
+            with frame_store() as store:
+                yield open_video(path, fps, store, threads=core_count())
+    elif isinstance(video, Image.Image) or getattr(video, "ndim", 4) != 4 or not isinstance(video, Iterable):
+        yield still(_as_bgr(video, "The picture"))
+    else:
+        with _open_frames(video, fps) as source:
+            yield source
+
+
+@contextmanager
+def _open_frames(frames: Iterable[Any], fps: float | None) -> Iterator[Source]:
+    """Frames are needed several times, so those that an iterator gives only once wait in a scratch file."""
+    if fps is None:
+        raise GolfSwingError("Frames have no times of their own. Give their rate, as in fps=60.")
+    rest = iter(frames)
+    if (first := next(rest, None)) is None:
+        raise GolfSwingError("There are no frames.")
+    shape = _as_bgr(first, "Frame 0").shape
+
+    def checked(index: int, frame: Any) -> Bytes:
+        if (bgr := _as_bgr(frame, f"Frame {index}")).shape != shape:
+            raise GolfSwingError(f"Frame {index} differs in size from frame 0. Give frames of one size.")
+        return bgr
+
+    size_px = shape[1], shape[0]
+    if isinstance(frames, Sequence | np.ndarray):
+        limits.VIDEO_FRAMES.check(len(frames))
+        yield Pictures(lambda index: checked(index, frames[index]), size_px, np.arange(len(frames)) / fps)
+        return
+    with tempfile.TemporaryFile() as file:
+
+        def read(index: int) -> Bytes:
+            file.seek(index * int(np.prod(shape)))
+            return np.frombuffer(file.read(int(np.prod(shape))), np.uint8).reshape(shape)
+
+        for index, frame in enumerate(chain([first], rest)):
+            limits.VIDEO_FRAMES.check(index + 1)
+            file.write(checked(index, frame).data)
+        yield Pictures(read, size_px, np.arange(index + 1) / fps)
+
+
+def _as_bgr(picture: Any, name: str) -> Bytes:
+    """From a PIL image, turned as its EXIF tag says, or an array of RGB, RGBA or gray bytes."""
+    if isinstance(picture, Image.Image):
+        picture = ImageOps.exif_transpose(picture)
+        # Pillow would clip deeper pictures to bytes.
+        picture = picture if picture.mode.startswith(("I", "F")) else picture.convert("RGB")
+    array = np.asarray(picture)
+    channels = {2: 1, 3: array.ndim and array.shape[-1]}.get(array.ndim)
+    if array.dtype != np.uint8 or channels not in _TO_BGR or not array.size:
+        given = f"{array.dtype} of shape {array.shape}" if array.ndim else f"a {type(picture).__name__}"
+        raise GolfSwingError(
+            f"{name} is {given}. Give a PIL image, or an RGB array (height, width, 3) of uint8."
+        )
+    limits.PICTURE_PIXELS.check(array.shape[0] * array.shape[1])
+    return np.asarray(cv2.cvtColor(np.ascontiguousarray(array), _TO_BGR[channels]), np.uint8)
+
+
+class _Decoded(Picture):
+    """A video's frame, which is shrunk before its colours are converted. At 4K that is far quicker."""
+
+    def __init__(self, frame: Frame, size_px: tuple[int, int]) -> None:
+        self._frame, self.size_px = frame, size_px
+        self._converted: dict[int, Bytes] = {}
+
+    def reduced(self, at_most: float) -> tuple[Bytes, int]:
+        frame, factor = self._frame, 1
+        # Each plane must stay even, and the planes of colour are often half as large already.
+        while 2 * factor <= at_most and not any(s % (4 * factor) for s in (*frame.stored_px, *self.size_px)):
+            factor *= 2
+        factor = factor if frame.format.endswith(("420p", "422p", "444p")) else 1
+        if factor not in self._converted:
+            width, height = frame.stored_px
+            colour_width = width if "444" in frame.format else width // 2
+            if factor > 1:
+                sides = zip(frame.planes, (width, colour_width, colour_width), strict=True)
+                planes = [shrink(p[:, :w], (w // factor, len(p) // factor)) for p, w in sides]
+                frame = replace(frame, planes=tuple(planes), stored_px=(width // factor, height // factor))
+            converter = vars(_this_thread).setdefault("converter", VideoReformatter())
+            size_px = self.size_px[0] // factor, self.size_px[1] // factor
+            self._converted[factor] = frame.bgr(size_px, converter)
+        return self._converted[factor], factor
+
+
+def pictures_of(source: Source, indices: Iterable[int]) -> Iterator[Picture]:
+    """As `source.frames`, but the costly part is left to the thread that uses each."""
+    if isinstance(source, Video):
+        return (_Decoded(frame, source.size_px) for frame in source.decoded(indices))
+    return map(Picture, source.frames(indices))
+
+
+def small_grays(source: Source) -> Iterator[Bytes]:
+    """The brightness of every frame, perhaps at a fraction of its size."""
+    indices, factor = range(len(source.times_s)), small_factor(source.size_px)
+    if isinstance(source, Video):
+        return source.grays(indices, (source.size_px[0] // factor, source.size_px[1] // factor))
+    return (np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8) for bgr in source.frames(indices))

@@ -4,8 +4,9 @@ import ctypes
 import os
 import platform
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
 import pyarrow as pa
@@ -46,7 +47,7 @@ def spread(
     A failure or Ctrl-C stops the other items at their next `tick`.
     """
     called_off = threading.Event()
-    with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers or _cores()) as pool:
+    with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers or core_count()) as pool:
 
         def run(item: Item, left: int) -> Result:
             def report(count: int) -> None:
@@ -73,6 +74,18 @@ def spread(
     return_memory()
 
 
+def in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `pool.map`, but only a few items are taken ahead, so that a video's frames do not fill memory."""
+    pending: deque[Future[Result]] = deque()
+    ahead = core_count() + 1
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
 def return_memory() -> None:
     """Allocators keep what one stage has freed, and the next may not be able to use it: the peaks add up."""
     pa.default_memory_pool().release_unused()
@@ -80,7 +93,7 @@ def return_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _cores() -> int:
+def core_count() -> int:
     # A batch system lends a job only some of a node's cores.
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(count or 1, 16)

@@ -27,7 +27,7 @@ GOLFERS_PER_VIEW = 3
 LEAST_BODY = 0.45
 _LEAST_ROOT, _MOST_GOLFERS = 0.06, 4
 #: The search goes on to closer views, down to a quarter of the picture, until it has a golfer this clear.
-CLEAR, LEVELS = 0.7, 3
+_CLEAR, _LEVELS = 0.7, 3
 #: In a smaller view than this, a golfer who was too small for the last would be too coarse to follow.
 _SMALLEST_VIEW_PX = 280
 #: Two places within this many pixels of the network's input are one peak.
@@ -102,10 +102,10 @@ def close_look(engine: Engine, picture: Picture, square: Floats) -> Sighting | N
     return golfer if golfer.body >= LEAST_BODY else None
 
 
-def find_golfers(engine: Engine, picture: Picture, levels: int = LEVELS) -> list[Sighting]:
-    """The golfers in a picture, clearest first. With one level, only the whole picture is viewed."""
+def find_golfers(engine: Engine, picture: Picture) -> list[Sighting]:
+    """The golfers in a picture, clearest first."""
     found: list[Sighting] = []
-    for views in _views(*picture.size_px, levels):
+    for views in _views(*picture.size_px):
         guesses = sorted(
             (one for view in views for one in _roots(engine, picture, view)), key=lambda g: -g[0]
         )
@@ -114,7 +114,7 @@ def find_golfers(engine: Engine, picture: Picture, levels: int = LEVELS) -> list
             if not any(same_place(square, other) for other in tried):
                 tried.append(square)
                 found += filter(None, [close_look(engine, picture, square)])
-        if any(golfer.score >= CLEAR for golfer in found):
+        if any(golfer.score >= _CLEAR for golfer in found):
             break
     distinct: list[Sighting] = []
     for golfer in sorted(found, key=lambda golfer: -golfer.score):
@@ -134,9 +134,9 @@ def _same_body(first: Sighting, second: Sighting) -> bool:
     return bool(np.median(apart) < 0.08 * max(first.square[2], second.square[2]))
 
 
-def _views(width: int, height: int, levels: int) -> Iterator[list[Floats]]:
+def _views(width: int, height: int) -> Iterator[list[Floats]]:
     """The whole picture as one square, then as overlapping squares of half the side, and so on."""
-    for level in range(levels):
+    for level in range(_LEVELS):
         side = max(width, height) / 2**level
         if level and side < _SMALLEST_VIEW_PX:
             return

@@ -53,8 +53,14 @@ class Picture:
         self._bgr, self.size_px = bgr, (bgr.shape[1], bgr.shape[0])
 
     def bgr(self) -> Bytes:
-        return self._bgr
+        return self.reduced(1)[0]
+
+    def reduced(self, at_most: float) -> tuple[Bytes, int]:
+        """The picture, shrunk by a whole factor up to `at_most` if that saves time, and the factor."""
+        return self._bgr, 1
 
     def crop(self, square: Floats) -> Bytes:
-        """As `cut`."""
-        return cut(self.bgr(), square)
+        """As `cut`. That does the last halving, which so keeps all of the colour's detail."""
+        bgr, factor = self.reduced(0.6 * square[2] / SIDE_PX)
+        half_pixel = np.array([0.5, 0.5, 0])
+        return cut(bgr, (square + half_pixel) / factor - half_pixel)

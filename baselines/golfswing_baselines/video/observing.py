@@ -1,0 +1,115 @@
+"""The golfer's 2D points in each shot of a video, from our models or from another tool's file."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from golfswing.cli.progress import progress_bar
+from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.video.following import follow, search_frames
+from golfswing_baselines.video.models import Models
+from golfswing_baselines.video.people import LEAST_CONFIDENCE, Person
+from golfswing_baselines.video.shots import turn_to_upright
+from golfswing_baselines.video.source import Source, pictures_of
+from golfswing_baselines.video.steadying import Observed, steadied
+from golfswing_baselines.video.tracking import LIKENESS, Likeness, choose_golfer
+from golfswing_builders.jobs.threads import core_count, in_order
+from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.skeleton import GOLFPOSE
+
+
+class NotUpright(GolfSwingError):
+    """The video lies on its side, or upside down."""
+
+
+def observe(
+    models: Models,
+    source: Source,
+    shots: Sequence[range],
+    track: str = "iou",
+    *,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Observed:
+    """What the 2D models see. Each shot is taken alone. One that is not upright is left out, with a warning.
+
+    Raises `NotUpright` if the golfer is only in such shots.
+    """
+    if track not in LIKENESS:
+        raise GolfSwingError(f"People cannot be tracked by '{track}'. {suggest(track, LIKENESS)}")
+    parts, turned = [], []
+    with (
+        ThreadPoolExecutor(threads or core_count()) as pool,
+        progress_bar("Following the golfer", len(source.times_s) * progress, transient=True) as advance,
+    ):
+        for shot in shots:
+            times_s, pictures = source.times_s[shot], _counted(pictures_of(source, shot), advance)
+            if models.engine is None:
+                crowds = map(models.find_people, pictures)
+                parts.append(_as_observed(choose_golfer(crowds, LIKENESS[track])))
+                continue
+            searched, turn = _search(models, source, shot, LIKENESS[track], pool)
+            turned += [(shot, turn)] if turn else []
+            if any(searched) and not turn:
+                sightings = follow(models.engine, pictures, times_s, searched, pool)
+                parts.append(steadied(sightings, times_s, source.size_px))
+            else:
+                parts.append(_as_observed([None] * len(shot)))
+    observed = Observed(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    for shot, turn in turned:
+        if not observed.confidence.any():
+            raise NotUpright(_not_upright(turn, len(source.times_s)))
+        warnings.warn(f"Frames {shot[0]} to {shot[-1]} are left out, as they are not upright.", stacklevel=2)
+    return observed
+
+
+def observe_file(models: Models, source: Source, path: Path, layout: str | None = None) -> Observed:
+    """The golfer in a pose file, which is tested against what mobile-pose sees."""
+    from golfswing_baselines.video.pose_file import observed_in_file
+
+    with ThreadPoolExecutor(core_count()) as pool:
+        if turn := _search(models, source, range(len(source.times_s)), LIKENESS["iou"], pool, few=True)[1]:
+            raise NotUpright(_not_upright(turn, len(source.times_s)))
+    return observed_in_file(path, source, lambda bgr: models.find_people(Picture(bgr)), layout)
+
+
+def _search(
+    models: Models, source: Source, shot: range, likeness: Likeness, pool: Executor, *, few: bool = False
+) -> tuple[list[Person | None], int]:
+    """The golfer in a shot's `search_frames`, or in a `few` of them, and `turn_to_upright` of the shot."""
+    frames = shot.start + search_frames(source.times_s[shot])
+    three = np.unique(np.linspace(0, len(frames) - 1, 3).round().astype(int))
+    if few:
+        frames, three = frames[three], np.arange(len(three))
+    crowds = [*in_order(pool, models.find_people, pictures_of(source, frames.tolist()))]
+    turn = turn_to_upright(source, frames[three].tolist(), [crowds[n] for n in three], models.find_people)
+    return choose_golfer(crowds, likeness), turn
+
+
+def _not_upright(turn: int, frames: int) -> str:
+    fault = "the golfer is upside down" if turn == 180 else "the picture lies on its side"
+    way, filters = {
+        90: ("a quarter turn counterclockwise", "transpose=cclock"),
+        180: ("half a turn", "hflip,vflip"),
+        270: ("a quarter turn clockwise", "transpose=clock"),
+    }[turn]
+    example = f", as with: ffmpeg -i VIDEO -vf {filters} -crf 18 upright.mp4" if frames > 1 else "."
+    return f"{fault}. Rotate it by {way}{example}"
+
+
+def _counted(pictures: Iterator[Picture], advance: Callable[[int], None]) -> Iterator[Picture]:
+    for picture in pictures:
+        yield picture
+        advance(1)
+
+
+def _as_observed(golfers: Sequence[Person | None]) -> Observed:
+    shape = len(golfers), len(GOLFPOSE.keypoints)
+    points, confidence = np.full((*shape, 2), np.nan), np.zeros(shape)
+    for frame, golfer in enumerate(golfers):
+        if golfer is not None:
+            points[frame], confidence[frame] = golfer.points, golfer.confidence
+    return Observed(points, confidence, confidence >= LEAST_CONFIDENCE)

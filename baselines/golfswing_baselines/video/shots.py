@@ -1,0 +1,115 @@
+"""The shots of a video: where it cuts, and whether a shot lies on its side."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.data.parts import GOLFER
+from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.video.people import PeopleFinder, Person
+from golfswing_baselines.video.source import Source, pictures_of, small_grays
+from golfswing_baselines.video.tracking import golfer_score
+
+#: Frames are compared as squares of this many cells a side. A cell changes if its gray does by this much.
+_CELLS, _LEVELS = 64, 16
+#: A step's change is the share of cells that change. A cut changes at least the first share, and the second
+#: number times what the steps around it do. Or it changes the third share more than they do.
+_LEAST_CHANGE, _TIMES_USUAL, _ABOVE_USUAL = 0.015, 2.5, 0.25
+#: The steps around are so many on each side that change at all, within this many frames.
+_STEPS_AROUND, _FRAMES_AROUND = 8, 64
+#: A picture that comes back within this many frames was a flash.
+_FLASH_FRAMES = 3
+#: A golfer whose points move less than this on average, in diagonals of the body, has kept the pose.
+_SAME_POSE = 0.04
+#: Mean confidences in a body. The first shows that a shot is upright. The second can show that it is not.
+_PLAINLY_UPRIGHT, _PLAINLY_TURNED = 0.95, 0.9
+
+
+def find_shots(source: Source, find_people: PeopleFinder) -> list[range]:
+    """The frames of each shot. At a cut the picture changes at once, and so does the golfer's pose.
+
+    The pose tells a cut from a caption that appears, or from a step in the exposure.
+    """
+    cuts = [
+        frame
+        for frame in sudden_changes(small_grays(source), source.times_s)
+        if not _same_pose(*map(find_people, pictures_of(source, (frame - 1, frame))))
+    ]
+    return [range(*ends) for ends in pairwise([0, *cuts, len(source.times_s)])]
+
+
+def sudden_changes(grays: Iterable[Bytes], times_s: Floats) -> list[int]:
+    """The frames that differ from the one before far more than the frames around do, and stay so."""
+    if len(times_s) < 2:
+        return []
+    # Step n leads to frame n + 1. Row n holds that frame's change from frame n, from n − 1, and so on.
+    table, skips = (
+        np.full((len(times_s) + _FLASH_FRAMES, _FLASH_FRAMES + 1), np.inf),
+        np.arange(_FLASH_FRAMES + 1),
+    )
+    recent: deque[Bytes] = deque(maxlen=len(skips))
+    for frame, gray in enumerate(grays):
+        cells = np.asarray(cv2.resize(gray, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA))
+        table[frame - 1, : len(recent)] = [_change(earlier, cells) for earlier in recent]
+        recent.appendleft(cells)
+    # For each step, the change across it and 0, 1, ... more frames, before or after. A flash leaves none.
+    steps = np.arange(len(times_s) - 1)
+    across = np.minimum(table[steps], table[steps[:, None] + skips, skips])
+    changes = across.min(axis=1)
+    # Where frames were dropped, a step is longer and changes more.
+    lengths = (np.diff(times_s) / np.median(np.diff(times_s))).clip(1)
+    sudden = []
+    for step in np.flatnonzero(changes > _LEAST_CHANGE).tolist():
+        sides = changes[max(step - _FRAMES_AROUND, 0) : step][::-1], changes[step + 1 :][:_FRAMES_AROUND]
+        # The second largest, as the largest may be another cut. Repeated frames do not count.
+        usual = np.sort(np.concatenate([[0, 0], *(side[side > 0][:_STEPS_AROUND] for side in sides)]))[-2]
+        bounds = np.minimum(
+            _LEAST_CHANGE + usual * (_TIMES_USUAL * lengths[step] + skips), usual + _ABOVE_USUAL
+        )
+        if (across[step] > bounds).all():
+            sudden.append(step + 1)
+    return sudden
+
+
+def _change(first: Bytes, second: Bytes) -> float:
+    return np.count_nonzero(cv2.absdiff(first, second) > _LEVELS) / first.size
+
+
+def _same_pose(before: Sequence[Person], after: Sequence[Person]) -> bool:
+    if not before or not after:
+        return False
+    golfer = max(before, key=golfer_score)
+    moves = [np.linalg.norm(golfer.points[GOLFER] - one.points[GOLFER], axis=-1).mean() for one in after]
+    return bool(min(moves) < _SAME_POSE * golfer.size_px)
+
+
+def turn_to_upright(
+    source: Source, frames: Sequence[int], crowds: Sequence[Sequence[Person]], find_people: PeopleFinder
+) -> int:
+    """By how many degrees counterclockwise a shot must be turned: 0, 90, 180 or 270.
+
+    `crowds` are the people that mobile-pose finds in a few `frames` as they are. It makes up an upright
+    person for one who is not, but it is far less sure of that than of the true one.
+    """
+    upright = float(np.mean([*map(_surest_body, crowds)]))
+    if upright >= _PLAINLY_UPRIGHT:
+        return 0
+    pictures = [*source.frames(frames)]
+
+    def body(picture: Bytes, quarters: int) -> float:
+        return _surest_body(find_people(Picture(np.ascontiguousarray(np.rot90(picture, quarters)))))
+
+    middle = pictures.pop(len(pictures) // 2)
+    best, quarters = max((body(middle, quarters), quarters) for quarters in (1, 2, 3))
+    if best <= upright:
+        return 0
+    turned = np.mean([best, *(body(picture, quarters) for picture in pictures)])
+    return 90 * quarters if turned >= _PLAINLY_TURNED and 1 - turned < 0.5 * (1 - upright) else 0
+
+
+def _surest_body(people: Sequence[Person]) -> float:
+    return max((float(person.confidence[GOLFER].mean()) for person in people), default=0)

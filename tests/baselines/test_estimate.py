@@ -1,0 +1,179 @@
+"""`estimate` and `run` with the shipped models: what they take, cuts, and pictures that are not upright."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from golfswing_baselines import estimate
+from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.video.models import load_models
+from golfswing_baselines.video.pipeline import estimate_with
+from golfswing_baselines.video.shots import find_shots, sudden_changes
+from golfswing_baselines.video.source import open_source, pictures_of
+from golfswing_builders.simulator import draw_golfer, draw_swing, render_frames, studio_cameras
+from golfswing_builders.video.reader import open_video
+from golfswing_schemas.errors import GolfSwingError
+from tests.baselines.tiny import checkpoint, refusal
+from tests.builders.videos import write_video
+
+RUN_AND_TELL = """
+import atexit, sys
+from golfswing_baselines.cli.app import main
+atexit.register(lambda: print("torch:", "torch" in sys.modules))
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def models():
+    return load_models()
+
+
+@pytest.fixture(scope="module")
+def golfer():
+    """RGB pictures of one simulated golfer, at address and at the top."""
+    swing = draw_swing(draw_golfer(11, "right"), 12)
+    frames = render_frames(swing, studio_cameras(width_px=320)["front"], [0, swing.top_s], place="outdoors")
+    return [frame[..., ::-1] for frame in frames]
+
+
+def rgb_frames(path, frames):
+    return [picture[..., ::-1] for picture in open_video(path).frames(frames)]
+
+
+def estimated(models, frames, fps=30, **options):
+    with open_source(frames, fps) as source:
+        return estimate_with(models, source, **options)
+
+
+def test_a_real_swing_gives_its_events_with_no_training_and_no_torch(samples):
+    """GolfDB's clip of 160 × 160, with its published events."""
+    pytest.importorskip("onnxruntime")
+    clip = samples / "footage" / "events" / "889.mp4"
+    done = subprocess.run([sys.executable, "-c", RUN_AND_TELL, "run", clip], capture_output=True, text=True)
+    assert done.returncode == 0 and not done.stderr and "Golfer lost in 0" in done.stdout
+    assert done.stdout.endswith("torch: False\n")
+    (swing,) = json.loads(pq.read_schema("889-pose.parquet").metadata[b"golfswing"])["swings"]
+    wanted = json.loads(clip.with_name("events.json").read_text())[clip.name]
+    assert list(swing["events_frame"].values())[1:7] == pytest.approx(wanted[1:7], abs=2)
+    assert Path("889-pose.mp4").exists() and "data:image/jpeg" in Path("889-pose.html").read_text("utf-8")
+
+
+def test_arrays_images_and_iterators_give_what_a_file_gives(models, golfer):
+    Image.fromarray(golfer[0]).save("golfer.png")
+    wanted = estimate("golfer.png")
+    assert wanted.found.mean() > 0.5
+    for picture in (golfer[0], Image.fromarray(golfer[0]).convert("RGBA")):
+        assert np.array_equal(estimated(models, picture, None).keypoints_3d, wanted.keypoints_3d)
+
+    def one_buffer():
+        buffer = np.empty_like(golfer[0])
+        for buffer[:] in golfer:
+            yield buffer
+
+    stacked, streamed = estimated(models, np.array(golfer), 60), estimate(one_buffer(), fps=60)
+    assert np.array_equal(stacked.keypoints_2d, streamed.keypoints_2d, equal_nan=True)
+    assert streamed.times_s.tolist() == [0, 1 / 60] and not streamed.golfer_lost.any()
+
+
+@pytest.mark.parametrize(
+    ("frames", "fps", "reason"),
+    [
+        (np.zeros((8, 8, 3)), None, "float64 of shape"),
+        (np.zeros((3, 8, 8), np.uint8), None, r"\(height, width, 3\)"),
+        ([np.zeros((8, 8, 3), np.uint8)] * 2, None, "fps=60"),
+        ([np.zeros((8, 8, 3), np.uint8)] * 2, 0, "above 0"),
+        ([np.zeros((8, side, 3), np.uint8) for side in (8, 9)], 30, "Frame 1 differs in size"),
+        (["a.png"], 30, "Frame 0 is a str"),
+        ([], 30, "no frames"),
+        (None, None, "is a NoneType"),
+    ],
+)
+def test_what_is_no_picture_is_refused(models, frames, fps, reason):
+    with pytest.raises(GolfSwingError, match=reason):
+        estimated(models, frames, fps)
+
+
+def test_the_default_is_the_shipped_model_whatever_was_trained_in_this_folder(golfer):
+    for name in ("mobile-pose", "ray-lifter"):
+        Path("runs", name).mkdir(parents=True)
+        checkpoint(name).rename(Path("runs", name, "model.safetensors"))
+    assert not any("toy@" in origin for origin in estimate(golfer[0]).models)
+    assert "toy@" in str(load_models(pose="runs/mobile-pose").weights[0].header)
+
+
+def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer):
+    write_video("large.mp4", [cv2.resize(golfer[0], (1000, 720))])
+    with open_source("large.mp4") as source:
+        (quick,), (whole,) = pictures_of(source, [0]), source.frames([0])
+    square = np.array([430.0, 333, 1800])
+    assert quick.reduced(4)[1] == 4
+    assert np.abs(quick.crop(square).astype(int) - Picture(whole).crop(square))[90:170, 80:190].mean() < 1.5
+
+
+def test_each_shot_gives_what_it_gives_alone_on_any_number_of_threads(models, samples):
+    """The second starts in the backswing, so it has no address."""
+    clip = samples / "footage" / "events" / "889.mp4"
+    events = json.loads(clip.with_name("events.json").read_text())[clip.name]
+    first = rgb_frames(clip, range(events[0], events[-1], 2))
+    second = rgb_frames(samples / "footage" / "unlabelled" / "face_on.mp4", range(50, 90, 2))
+    second = [cv2.resize(picture, (160, 160), interpolation=cv2.INTER_AREA) for picture in second]
+    alone = [estimated(models, shot, 15, threads=1) for shot in (first, second)]
+    joined = estimated(models, first + second, 15, threads=3)
+    assert joined.cuts == (len(first),) and len(joined.swings) == 2
+    assert joined.keypoints_3d == pytest.approx(
+        np.vstack([s.keypoints_3d for s in alone]), abs=1e-5, nan_ok=True
+    )
+    assert joined.swings[0].events_frame == alone[0].swings[0].events_frame
+    later = alone[1].swings[0].shifted(len(first), len(first) / 15)
+    assert joined.swings[1].events_frame == later.events_frame and later.events_frame["address"] is None
+    assert joined.swings[1].events_s == pytest.approx(later.events_s)
+
+
+def moving_square(count, seed, repeats=1):
+    """A shot: a textured background, and a square that moves across it."""
+    rng = np.random.default_rng(seed)
+    frames = np.repeat(rng.integers(0, 200, (1, 64, 64), np.uint8), count, axis=0)
+    for number, frame in enumerate(frames):
+        frame[20:40, (left := abs(3 * (number // repeats) % 84 - 42)) : left + 20] = 255
+    return [*frames]
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.lists(st.integers(5, 40), min_size=1, max_size=2), st.sampled_from([1, 2, 16]), st.integers(0, 3))
+def test_cuts_are_found_and_repeated_frames_and_a_flash_are_none(lengths, repeats, flash):
+    frames = [f for seed, count in enumerate(lengths, 1) for f in moving_square(count, seed, repeats)]
+    lead = moving_square(80, 0, repeats)
+    lead[40 : 40 + flash] = [np.full((64, 64), 255, np.uint8)] * flash
+    cuts = sudden_changes(lead + frames, np.arange(80 + len(frames)) / 30)
+    assert cuts == np.cumsum([80, *lengths[:-1]]).tolist()
+
+
+def test_a_jump_to_another_pose_is_a_cut_and_a_caption_that_appears_is_not(models, golfer):
+    captioned = golfer[1].copy()
+    captioned[:20] = (255, 0, 0)
+    with open_source([golfer[0]] * 5 + [golfer[1]] * 5 + [captioned] * 5, 30) as source:
+        assert find_shots(source, models.find_people) == [range(5), range(5, 15)]
+
+
+@pytest.mark.parametrize(
+    ("quarters", "remedy"),
+    [(1, "on its side.* quarter turn clockwise"), (2, "upside down"), (3, "counterclockwise")],
+)
+def test_a_video_that_is_not_upright_is_refused_with_the_way_to_turn_it(models, samples, quarters, remedy):
+    frames = rgb_frames(samples / "video" / "golf.mp4", (20, 100, 200))
+    with pytest.raises(GolfSwingError, match=remedy):
+        estimated(models, [np.rot90(frame, quarters) for frame in frames])
+
+
+def test_a_heic_photograph_is_refused_and_not_read_as_its_first_tile(samples):
+    assert "Save it as JPEG" in refusal("run", samples.parent / "faults" / "heic-first-tile" / "photo.heic")
