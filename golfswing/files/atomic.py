@@ -3,9 +3,14 @@
 import os
 import secrets
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from golfswing_schemas.errors import GolfSwingError
 
@@ -64,10 +69,44 @@ def new_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder to fill, which becomes `folder`, absent or empty now, if the block succeeds."""
     folder = folder.resolve()
     require_vacant(folder)
-    with scratch_folder(folder.parent) as scratch:
-        staged = scratch / folder.name
-        staged.mkdir()
-        yield staged
-        if folder.exists():
-            folder.rmdir()  # Fails if anything has been put there meanwhile.
-        staged.rename(folder)
+    # Unlike a scratch folder, this one can be seen, and found again if the process is killed outright.
+    scratch = folder.with_name(f"{folder.name}.golfswing-partial")
+    staged = scratch / "staged"
+    scratch.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(scratch / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise GolfSwingError(
+            f"Another command is writing {folder}. Wait for it, or choose another."
+        ) from None
+    with _ending_cleanly():
+        try:
+            shutil.rmtree(staged, ignore_errors=True)
+            staged.mkdir()
+            yield staged
+            if folder.exists():
+                folder.rmdir()  # Fails if anything has been put there meanwhile.
+            staged.rename(folder)
+        finally:
+            shutil.rmtree(staged, ignore_errors=True)
+            with suppress(OSError):  # On Windows, filelock removes it.
+                (scratch / "lock").unlink()
+            lock.release()
+            with suppress(OSError):
+                scratch.rmdir()
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """`kill` and a closed terminal end the process only once the block has cleaned up."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -4,23 +4,33 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing_schemas.manifest import About, ClipEntry
 
+_FIELDS = (
+    "notes", "up", "faces", "image_every", "labelled_by", "label_models", "corrected_points", "credit",
+    "measure", "assumed_sigmas",
+)  # fmt: skip
 _DISTANCES = {"keypoints_2d": (1, "px"), "keypoints_3d": (1000, "mm"), "keypoints_world": (1000, "mm")}
 
 
 def differences(old: Release, new: Release) -> Iterator[str]:
     """One line for each difference. Names and versions are not counted."""
-    for field in (*About.model_fields, "notes", "up", "faces", "image_every"):
+    for field in (*About.model_fields, *_FIELDS):
         before, after = getattr(old.manifest, field), getattr(new.manifest, field)
         if field not in ("name", "version") and before != after:
             yield f"{field}: {before!r} -> {after!r}"
 
     if old.skeleton != new.skeleton:
-        yield f"skeleton: {old.skeleton.name} -> {new.skeleton.name}"
+        fields = [name for name, value in old.skeleton if value != getattr(new.skeleton, name)]
+        yield (
+            f"skeleton: {old.skeleton.name} -> {new.skeleton.name}"
+            if "name" in fields
+            else f"skeleton: {', '.join(fields)} changed"
+        )
 
     splits = [{s: split for split, members in r.manifest.splits.items() for s in members} for r in (old, new)]
     for subject in sorted(splits[0].keys() & splits[1].keys()):
@@ -33,8 +43,17 @@ def differences(old: Release, new: Release) -> Iterator[str]:
     before, after = _clips(old), _clips(new)
     yield from _keyed("clip", dict.fromkeys(before), dict.fromkeys(after))
     for name in sorted(before.keys() & after.keys()):
-        (old_entry, old_labels), (new_entry, new_labels) = before[name], after[name]
+        (old_entry, old_labels, old_others), (new_entry, new_labels, new_others) = before[name], after[name]
         changes = list(_label_changes(old_labels, new_labels))
+        if len(old_others.get("id", ())) != len(new_others.get("id", ())) or not all(
+            _equal(old_others[column], new_others[column]) for column in old_others.keys() & new_others.keys()
+        ):
+            changes.append("further people or objects changed")
+        changes += [
+            f"{field}: {getattr(old_entry, field)!r} -> {getattr(new_entry, field)!r}"
+            for field in ("fold", "facts")
+            if getattr(old_entry, field) != getattr(new_entry, field)
+        ]
         if _images_differ(old, old_entry, new, new_entry):
             changes.append("images differ")
         if changes:
@@ -57,12 +76,26 @@ def _swings(release: Release) -> dict[str, Any]:
     return {"{subject}/{trial}/{swing}".format(**row): row for row in release.table("swings").to_pylist()}
 
 
-def _clips(release: Release) -> dict[str, tuple[ClipEntry, Labels]]:
-    labels = release.arrays()
+def _clips(release: Release) -> dict[str, tuple[ClipEntry, Labels, Labels]]:
+    """Each clip's entry, its rows, and its rows of `others`, by its name."""
+    labels, others = release.arrays(), release.others()
+    more = (
+        {
+            "/".join(others[key][rows.start] for key in ("subject", "trial", "camera")): take(others, rows)
+            for rows in clip_slices(others)
+        }
+        if others
+        else {}
+    )
     return {
-        f"{entry.subject}/{entry.trial}/{entry.camera}": (entry, take(labels, rows))
+        name: (entry, take(labels, rows), more.get(name, {}))
         for entry, rows in zip(release.clips(), clip_slices(labels), strict=True)
+        for name in [f"{entry.subject}/{entry.trial}/{entry.camera}"]
     }
+
+
+def _equal(before: NDArray[Any], after: NDArray[Any]) -> bool:
+    return np.array_equal(before, after, equal_nan=before.dtype.kind == "f")
 
 
 def _label_changes(old: Labels, new: Labels) -> Iterator[str]:
@@ -73,9 +106,11 @@ def _label_changes(old: Labels, new: Labels) -> Iterator[str]:
     changed = []
     for column in (column for column in old if column in new):
         before, after = old[column][old_rows], new[column][new_rows]
-        if before.shape != after.shape or np.array_equal(before, after, equal_nan=before.dtype.kind == "f"):
+        if before.shape != after.shape or _equal(before, after):
             continue
-        if column in _DISTANCES and (moved := np.nan_to_num(np.linalg.norm(after - before, axis=-1)).max()):
+        if column in _DISTANCES and (
+            moved := np.nan_to_num(np.linalg.norm(after - before, axis=-1)).max(initial=0)
+        ):
             scale, unit = _DISTANCES[column]
             yield f"{column} moved by up to {moved * scale:.3g} {unit}"
         else:

@@ -9,6 +9,7 @@ from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 Colour = tuple[int, int, int]
 
 _SHIFT = 4  # OpenCV draws at sixteenths of a pixel.
+_BOX_COLOURS = ((0, 255, 255), (255, 255, 0), (80, 80, 255), (255, 255, 255), (255, 130, 190))
 
 
 def keypoint_colours(skeleton: Skeleton) -> list[Colour]:
@@ -48,10 +49,24 @@ def draw_pose(
     return picture
 
 
+def draw_box(bgr: Bytes, corners: Floats, number: int | None) -> None:
+    """Draw a box with `corners` (2, 2) into the picture, in the colour of a class, or gray for None."""
+    if np.isfinite(corners).all():
+        colour = (170, 170, 170) if number is None else _BOX_COLOURS[number % len(_BOX_COLOURS)]
+        low, high = corners.clip(-1e5, 1e5).round().astype(int).tolist()
+        cv2.rectangle(bgr, low, high, colour, max(1, round(min(bgr.shape[:2]) / 320)))
+
+
 def close_up(
     bgr: Bytes, keypoints_2d: Floats, around: Floats, side_px: int, skeleton: Skeleton = GOLFPOSE
 ) -> Bytes:
     """A square view, `side_px` wide, that holds the in-picture points of `around` (..., 2), with the pose."""
+    view, scale, offset = square_view(bgr, around, side_px)
+    return draw_pose(view, scale * keypoints_2d + offset, skeleton=skeleton)
+
+
+def square_view(bgr: Bytes, around: Floats, side_px: int) -> tuple[Bytes, float, Floats]:
+    """As `close_up`, with no pose. A point `p` of the picture is at `scale * p + offset` in the view."""
     size = np.array(bgr.shape[1::-1])
     inside = around[((around >= 0) & (around < size)).all(axis=-1)]
     low, high = (inside.min(axis=0), inside.max(axis=0)) if len(inside) else (np.zeros(2), size)
@@ -61,4 +76,4 @@ def close_up(
     cut = cv2.warpAffine(bgr, np.column_stack([np.eye(2), -corner]), (side, side), flags=cv2.INTER_NEAREST)
     method = cv2.INTER_AREA if side > side_px else cv2.INTER_LINEAR
     view = np.asarray(cv2.resize(cut, (side_px, side_px), interpolation=method), dtype=np.uint8)
-    return draw_pose(view, (keypoints_2d - corner + 0.5) * side_px / side - 0.5, skeleton=skeleton)
+    return view, side_px / side, (0.5 - corner) * side_px / side - 0.5

@@ -3,33 +3,25 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
-from golfswing.arrays import Bytes, Ints
-from golfswing.view.drawing import close_up, decode_image, draw_pose
-from golfswing.view.trial import LabelledClip
+from golfswing.arrays import Bytes, Floats, Ints
+from golfswing.view.drawing import decode_image, draw_box, draw_pose, square_view
+from golfswing.view.trial import ShownClip
 
 _TILE_PX = 300
 _SHEET_COLUMNS = 8
 _VIDEO_HEIGHT_PX = 720
 
 
-def write_sheet(path: Path, clips: Sequence[LabelledClip]) -> None:
-    """A row for each camera, at the same moments, which are spaced by how far the pose has moved."""
-    moments = _moments(clips[0])
+def write_sheet(path: Path, clips: Sequence[ShownClip]) -> None:
+    """A row for each camera, at the same moments."""
+    moments_s = clips[0].times_s[telling_rows(clips[0], _SHEET_COLUMNS)]
     rows = []
     for clip in clips:
-        points = clip.labels["keypoints_2d"]
-        picked = _nearest(clip, moments)
-        tiles = {}
-        for row, jpeg in enumerate(clip.jpegs()):
-            if row in picked:
-                tile = close_up(
-                    _picture(clip, row, jpeg), points[row], points, _TILE_PX, clip.release.skeleton
-                )
-                tiles[row] = _captioned(tile, clip, row)
+        picked = _nearest(clip, moments_s)
+        tiles = {row: _captioned(tile(clip, row, _TILE_PX), clip, row) for row in set(picked.tolist())}
         rows.append(np.hstack([tiles[row] for row in picked]))
     sheet = np.vstack(rows)
     title = np.zeros((26, sheet.shape[1], 3), np.uint8)
@@ -37,66 +29,93 @@ def write_sheet(path: Path, clips: Sequence[LabelledClip]) -> None:
     path.write_bytes(cv2.imencode(path.suffix, np.vstack([title, sheet]))[1].tobytes())
 
 
-def write_video(path: Path, clips: Sequence[LabelledClip], fps: int) -> None:
-    """Each picture of the first camera, beside the others' nearest pictures."""
+def write_overlay(path: Path, clips: Sequence[ShownClip], fps: int) -> None:
+    """A video of each picture of the first camera, beside the others' nearest pictures."""
+    from golfswing.files.video import write_video  # The report uses this module, and needs no FFmpeg.
+
     times_s = clips[0].times_s[np.unique(_nearest(clips[0], clips[0].times_s))]
     columns = [_drawn(clip, _nearest(clip, times_s)) for clip in clips]
-    with av.open(f"file:{path}", "w") as container:
-        stream = container.add_stream("libx264", rate=fps, options={"crf": "20", "preset": "veryfast"})
-        for index, pictures in enumerate(zip(*columns, strict=True)):
-            picture = np.hstack(pictures)
-            _write(picture, _title(clips[0]), 20)
-            if index == 0:
-                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
-        container.mux(stream.encode())
+    frames = (_write(np.hstack(pictures), _title(clips[0]), 20) for pictures in zip(*columns, strict=True))
+    write_video(path, frames, fps)
 
 
-def _drawn(clip: LabelledClip, rows: Ints) -> Iterator[Bytes]:
-    width, height = int(clip.labels["width"][0]), int(clip.labels["height"][0])
-    size = np.array([2 * round(width * _VIDEO_HEIGHT_PX / height / 2), _VIDEO_HEIGHT_PX])
+def telling_rows(clip: ShownClip, count: int) -> Ints:
+    """Rows that sum a clip up: its events, or rows that are spaced by how far the pose has moved."""
+    if clip.events and not clip.labels["keypoints_2d"].size:
+        rows = np.array(sorted(clip.events))
+        return _nearest(clip, clip.times_s[rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]])
+    moves = np.linalg.norm(np.diff(clip.labels["keypoints_2d"], axis=0), axis=-1)
+    steps = np.nan_to_num(moves).max(axis=1, initial=0) * (not clip.entry.stills)
+    travelled = np.concatenate([[0], np.cumsum(steps + 1e-6)])
+    return _nearest(clip, np.interp(np.linspace(0, travelled[-1], count), travelled, clip.times_s))
+
+
+def tile(clip: ShownClip, row: int, side_px: int, *, with_picture: bool = True) -> Bytes:
+    """A square view of one row with its labels. In a video, it holds all of the clip's points."""
+    labels = clip.labels
+    stored = clip.release.image(int(labels["id"][row])) if with_picture and labels["has_image"][row] else None
+    whole = clip.entry.stills or len(clip.objects(row)) > 1
+    view, scale, offset = square_view(
+        _picture(clip, row, stored), np.empty((0, 2)) if whole else labels["keypoints_2d"], side_px
+    )
+    return _with_labels(view, clip, row, scale, offset)
+
+
+def _drawn(clip: ShownClip, rows: Ints) -> Iterator[Bytes]:
+    """Pictures that differ in size are each fitted into the widest."""
+    sizes = np.column_stack([clip.labels["width"], clip.labels["height"]])
+    width = 2 * round(min((sizes[:, 0] / sizes[:, 1]).max(), 3) * _VIDEO_HEIGHT_PX / 2) or 2
     repeats = np.bincount(rows, minlength=len(clip.times_s))
-    for row, jpeg in enumerate(clip.jpegs()):
+    for row, stored in enumerate(clip.pictures()):
         if repeats[row]:
-            picture = cv2.resize(_picture(clip, row, jpeg), size.tolist(), interpolation=cv2.INTER_AREA)
-            points = (clip.labels["keypoints_2d"][row] + 0.5) * size / (width, height) - 0.5
-            drawn = draw_pose(np.asarray(picture, np.uint8), points, skeleton=clip.release.skeleton)
+            scale = min(width / sizes[row, 0], _VIDEO_HEIGHT_PX / sizes[row, 1])
+            size = np.maximum(sizes[row] * scale, 1).round().astype(int)
+            canvas = np.zeros((_VIDEO_HEIGHT_PX, width, 3), np.uint8)
+            picture = _picture(clip, row, stored)
+            canvas[: size[1], : size[0]] = cv2.resize(picture, size.tolist(), interpolation=cv2.INTER_AREA)
+            drawn = _with_labels(canvas, clip, row, scale, np.full(2, (scale - 1) / 2))
             yield from [_captioned(drawn, clip, row)] * repeats[row]
 
 
-def _moments(clip: LabelledClip) -> np.ndarray:
-    steps = np.nan_to_num(np.linalg.norm(np.diff(clip.labels["keypoints_2d"], axis=0), axis=-1)).max(axis=1)
-    travelled = np.concatenate([[0], np.cumsum(steps + 1e-6)])
-    return np.asarray(np.interp(np.linspace(0, travelled[-1], _SHEET_COLUMNS), travelled, clip.times_s))
+def _with_labels(view: Bytes, clip: ShownClip, row: int, scale: float, offset: Floats) -> Bytes:
+    """A point `p` of the row's picture is at `scale * p + offset` in the view."""
+    skeleton = clip.release.skeleton
+    for labels in clip.objects(row):
+        points = labels["keypoints_2d"]
+        for number, part in enumerate(skeleton.classes):
+            # A box that follows from markers would only hide them.
+            if clip.release.manifest.labelled_by != "markers" or not skeleton.part_indices(part):
+                box = labels[f"box_{part}"]
+                corners = scale * np.array([box[:2], box[:2] + box[2:]]) + offset
+                draw_box(view, corners, None if labels.get("crowd") else number)
+        view = draw_pose(view, scale * points + offset, skeleton=skeleton)
+    return view
 
 
-def _nearest(clip: LabelledClip, times_s: np.ndarray) -> Ints:
+def _nearest(clip: ShownClip, times_s: Floats) -> Ints:
     """The rows nearest to these times, among those with a picture if any has one."""
     rows = np.flatnonzero(clip.labels["has_image"]) if clip.entry.images else np.arange(clip.entry.rows)
     return np.asarray(rows[np.interp(times_s, clip.times_s[rows], np.arange(len(rows))).round().astype(int)])
 
 
-def _picture(clip: LabelledClip, row: int, jpeg: bytes | None) -> Bytes:
-    if jpeg is None:
+def _picture(clip: ShownClip, row: int, stored: bytes | None) -> Bytes:
+    if stored is None:
         return np.full((clip.labels["height"][row], clip.labels["width"][row], 3), 40, np.uint8)
-    return decode_image(jpeg)
+    return decode_image(stored)
 
 
-def _title(clip: LabelledClip) -> str:
+def _title(clip: ShownClip) -> str:
     return f"{clip.release.manifest.identity}  {clip.entry.subject}/{clip.entry.trial}"
 
 
-def _captioned(picture: Bytes, clip: LabelledClip, row: int) -> Bytes:
-    _write(
-        picture,
-        f"{clip.entry.camera} {clip.labels['frame'][row]}  {clip.labels['phase'][row]}",
-        len(picture) - 8,
-    )
-    return picture
+def _captioned(picture: Bytes, clip: ShownClip, row: int) -> Bytes:
+    moment = clip.events.get(row, clip.labels["phase"][row])
+    return _write(picture, f"{clip.view} {clip.labels['frame'][row]}  {moment}", len(picture) - 8)
 
 
-def _write(picture: Bytes, text: str, baseline_px: int) -> None:
+def _write(picture: Bytes, text: str, baseline_px: int) -> Bytes:
     font = cv2.FONT_HERSHEY_SIMPLEX
     (width, height), below = cv2.getTextSize(text, font, 0.5, 1)
     picture[max(baseline_px - height - 3, 0) : baseline_px + below + 2, : width + 12] //= 3
     cv2.putText(picture, text, (6, baseline_px), font, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
+    return picture

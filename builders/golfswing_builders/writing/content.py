@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
 
 from golfswing.labels import Labels, clip_slices, fingerprint, take
 from golfswing.store.release import Release
-from golfswing.swing import Swing
 from golfswing_builders.jobs.job import HashedFile
 from golfswing_schemas.base import Axis
 from golfswing_schemas.camera import Camera, Cameras
@@ -30,6 +29,9 @@ from golfswing_schemas.manifest import (
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 from golfswing_schemas.tables import EVENTS, Extra, table_schema
+
+if TYPE_CHECKING:
+    from golfswing.swing import Swing
 
 _STATED = (
     "source",
@@ -205,7 +207,7 @@ def _pictures(release: Release, clip: ClipEntry) -> Iterator[bytes]:
     return (picture for _, picture in release.images(clip))
 
 
-def swing_rows(subject: str, trial: str, session: str, swings: Sequence[Swing]) -> list[dict[str, Any]]:
+def swing_rows(subject: str, trial: str, session: str, swings: Sequence["Swing"]) -> list[dict[str, Any]]:
     """Rows of the `swings` table, numbered from 1."""
     return [
         {

@@ -130,7 +130,9 @@ class TestStudio(Contract):
             captions = page.locator(".overlay figcaption").all_inner_texts()
             assert page.locator("#clips tr").count() == 3
             assert page.locator("svg[aria-label='Misfit over time'] .dots").count() == 2
-            widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
+            widths = page.eval_on_selector_all(
+                ".overlay img", "images => images.map(image => image.naturalWidth)"
+            )
         assert [caption.split()[0] for caption in captions[:2]] == ["worst", "second"]
         assert widths == [640] * 8
         assert [url for url in requests if not url.startswith("data:")] == [

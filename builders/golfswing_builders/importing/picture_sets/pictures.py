@@ -55,7 +55,7 @@ def read_headers(files: Files, names: Sequence[str]) -> Headers:
     facts, hashes = np.tile([0, 0, 1], (count, 1)), np.zeros(count, np.uint64)
     suffixes: list[PictureSuffix] = [".jpg"] * count
     with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures and of odd EXIF data.
-        for index in with_bar(np.flatnonzero(present).tolist(), "Reading pictures"):
+        for index in with_bar(np.flatnonzero(present).tolist(), "Reading pictures", int(present.sum())):
             data = files.read(names[index], limits.PICTURE_BYTES)
             try:
                 facts[index], suffixes[index] = _header(data)
