@@ -3,18 +3,22 @@
 import hashlib
 import io
 import json
+import re
 import shutil
+from pathlib import Path
 
 import cv2
 import datasets
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from pycocotools.coco import COCO
 
 from golfswing import load_dataset, open_release
 from golfswing.store.verification import verify
+from golfswing_builders import import_labels
+from tests.commands import command
 
 
 def as_array(values, like):
@@ -50,52 +54,58 @@ class Contract:
             assert ours[split]["id"][:] == columns["id"]
 
     def test_pycocotools_agrees_row_by_row(self, release, moved):
-        for split in release.splits:
-            labels = release.arrays(split)
-            rows = np.flatnonzero(labels["has_image"])
-            if not len(rows):
-                continue
+        skeleton = release.skeleton
+        for split in (split for split in release.splits if skeleton.parts and release.has("pictures", split)):
+            labels, others = release.arrays(split), release.others(split)
             detection = COCO(moved / f"coco/detection_{split}.json")
-            for part in release.skeleton.parts:
-                points = release.skeleton.part_indices(part)
-                coco = COCO(moved / f"coco/{part}_{split}.json")
-                assert list(coco.imgs) == list(detection.imgs) == labels["id"][rows].tolist()
-                assert min(coco.anns, default=1) > 0
-                for row, frame_id in zip(rows, coco.imgs, strict=True):
-                    box = labels[f"box_{part}"][row]
-                    found = [one for one in coco.imgToAnns[frame_id] if not one["iscrowd"]]
-                    expected = [] if np.isnan(box[0]) else [(box.tolist(), labels[f"area_{part}"][row])]
-                    assert [(one["bbox"], one["area"]) for one in found] == expected
-                    if part in release.skeleton.classes:
-                        boxes = [one for one in detection.imgToAnns[frame_id] if not one["iscrowd"]]
-                        own = [one for one in boxes if detection.cats[one["category_id"]]["name"] == part]
-                        assert [(one["bbox"], one["area"]) for one in own] == expected
-                    for one in found:
-                        triples, flags = (
-                            np.reshape(one["keypoints"], (-1, 3)),
-                            labels["visibility"][row, points],
+            assert list(detection.imgs) == labels["id"][labels["has_image"]].tolist()
+            for part in skeleton.parts:
+                points = skeleton.part_indices(part)
+                files = [COCO(moved / f"coco/{part}_{split}.json")] if points else []
+                expected = {frame_id: [] for frame_id in detection.imgs}
+                for table in filter(None, (labels, others)):
+                    crowd = table.get("crowd", np.zeros(len(table["id"]), bool))
+                    for row in np.flatnonzero(table["has_image"] & ~crowd & ~np.isnan(table[f"area_{part}"])):
+                        flags = table["visibility"][row, points, None]
+                        triples = np.hstack([np.where(flags, table["keypoints_2d"][row, points], 0), flags])
+                        expected[table["id"][row]].append(
+                            (
+                                table[f"box_{part}"][row].tolist(),
+                                table[f"area_{part}"][row],
+                                triples.ravel().tolist(),
+                            )
                         )
-                        assert (triples[:, 2] == flags).all()
-                        assert (
-                            triples[flags > 0, :2] == labels["keypoints_2d"][row, points][flags > 0]
-                        ).all()
+                for coco in [*files, *[detection] * (part in skeleton.classes)]:
+                    assert min(coco.anns, default=1) > 0
+                    for frame_id, wanted in expected.items():
+                        found = [
+                            (one["bbox"], one["area"], one.get("keypoints"))[: 2 if coco is detection else 3]
+                            for one in coco.imgToAnns[frame_id]
+                            if not one["iscrowd"] and coco.cats[one["category_id"]]["name"] == part
+                        ]
+                        assert found == [one[: 2 if coco is detection else 3] for one in wanted]
 
     def test_frames_and_sequences_hold_the_rows_of_poses(self, release, moved):
-        sequences = datasets.load_dataset(str(moved), "sequences")
+        points = ["keypoints_2d", "keypoints_3d"] * bool(release.skeleton.keypoints)
         for split in release.splits:
-            labels = release.arrays(split)
-            for name in ("id", "keypoints_3d"):
-                np.testing.assert_array_equal(np.concatenate(sequences[split][name][:]), labels[name])
+            labels, clips = release.arrays(split), release.clips(split)
+            filmed = np.repeat([not clip.stills for clip in clips], [clip.rows for clip in clips])
+            if filmed.any():
+                sequences = datasets.load_dataset(str(moved), "sequences", split=split)
+                for name in ("id", *points):
+                    np.testing.assert_array_equal(np.concatenate(sequences[name][:]), labels[name][filmed])
             shards = sorted(moved.glob(f"frames/{split}/*.parquet"))
             rows = [row for shard in shards for row in pq.read_table(shard).to_pylist()]
-            for name in ("id", "frame", "keypoints_2d"):
+            for name in ("id", "frame", *points):
                 expected = labels[name][labels["has_image"]]
                 np.testing.assert_array_equal(
                     np.reshape([row[name] for row in rows], expected.shape), expected
                 )
             for row in rows:
                 image = Image.open(io.BytesIO(row["image"]["bytes"]))
-                assert (image.format, image.size) == ("JPEG", (row["width"], row["height"]))
+                assert image.format == Image.registered_extensions()[Path(row["image"]["path"]).suffix]
+                turned = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+                assert image.size[:: -1 if turned else 1] == (row["width"], row["height"])
             if rows:
                 first = next(iter(datasets.load_dataset(str(moved), split=split, streaming=True)))
                 assert (first["id"], first["image"].width) == (rows[0]["id"], rows[0]["width"])
@@ -110,7 +120,9 @@ class Contract:
 
     def test_opencv_takes_the_world_points_to_the_2d_labels(self, release, moved):
         labels = release.arrays()
-        assert (np.isnan(labels["keypoints_world"][..., 0]) == (labels["provenance"] == 0)).all()
+        placed = np.isfinite(labels["keypoints_world"][..., 0]) | np.isfinite(labels["keypoints_2d"][..., 0])
+        assert (placed == (labels["provenance"] > 0)).all()
+        assert np.isfinite(labels["keypoints_2d"][labels["visibility"] > 0]).all()
         compared = 0
         for session, cameras in json.loads((moved / "cameras.json").read_text(encoding="utf-8")).items():
             for name, camera in cameras.items():
@@ -134,7 +146,7 @@ class Contract:
                         pixels.reshape(-1, 2), labels["keypoints_2d"][rows][seen], atol=0.05
                     )
                     compared += seen.sum()
-        assert compared
+        assert bool(compared) == release.has("keypoints_3d")
 
     def test_the_card_and_the_report_say_what_the_data_is(self, release, moved):
         manifest = release.manifest
@@ -143,3 +155,38 @@ class Contract:
             assert manifest.name in text
             assert manifest.fingerprint[:12] in text
             assert ("This data is simulated" in text) == (manifest.origin == "simulated")
+            assert ("model-labelled" in text) == (manifest.labelled_by == "model")
+
+    def test_the_report_opens_with_its_verdict_and_labelled_pictures(self, release, moved):
+        opening = (moved / "report.html").read_text(encoding="utf-8").split("<h2>")[0]
+        assert 'id="verdict"' in opening
+        assert ("<img" in opening) == bool(release.skeleton.parts or release.has("pictures"))
+
+    def test_show_and_diff_work_or_say_what_is_lacking(self, release, moved, tmp_path):
+        shown = command("golfswing", "show", moved, "--out", tmp_path / "sheet.jpg")
+        if release.skeleton.parts or release.has("pictures"):
+            assert cv2.imread(str(tmp_path / "sheet.jpg")).shape[1] == 2400, shown.err
+        else:
+            assert "has events alone" in shown.err
+        assert "the same data" in command("golfswing", "diff", release.folder, moved).out
+
+    def test_a_coco_export_comes_back_with_the_same_labels(self, release, moved, tmp_path):
+        exported = command("golfswing", "export", moved, "--format", "coco", "--out", tmp_path / "coco")
+        if not (release.skeleton.parts and release.has("pictures")):
+            assert re.search("has no images|needs boxes", exported.err)
+            return
+        back = import_labels(tmp_path / "coco", "back", out=tmp_path / "back")
+        kept = {"origin", "license", "redistributable", "labelled_by", "label_models", "credit", "skeleton"}
+        assert back.manifest.model_dump(include=kept) == release.manifest.model_dump(include=kept)
+        for split in (split for split in release.splits if release.has("pictures", split)):
+            for part in [*filter(release.skeleton.part_indices, release.skeleton.parts), "detection"]:
+                before, after = (one.coco(split, part) for one in (release, back))
+                assert list(after.imgs) == list(before.imgs)
+                assert _objects(after) == _objects(before)
+        assert back.image(last := list(after.imgs)[-1]) == release.image(last)
+
+
+def _objects(coco):
+    """Its annotations but the crowds."""
+    keys = ("image_id", "category_id", "bbox", "area", "keypoints")
+    return [[one.get(key) for key in keys] for one in coco.anns.values() if not one["iscrowd"]]

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rerun.chunk import RrdReader
 
 from golfswing import GolfSwingError
+from golfswing.store.comparison import differences
 from golfswing.store.verification import verify
+from golfswing_builders.video.reader import open_video
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.manifest import About
 from golfswing_schemas.skeleton import Provenance
+from tests.commands import command
 from tests.releases import make_footage
 
 
@@ -71,3 +75,30 @@ def test_a_child_holds_the_same_labels_and_knows_its_parent(footage, kind, tmp_p
     else:
         changed = replace(content, clips=[replace(clip, others=None) for clip in content.clips])
     assert changed.fingerprint() != parent.manifest.fingerprint
+
+
+def test_diff_sees_further_people_and_events(footage, tmp_path):
+    for kind, line in (
+        ("points", "clip S2/t1/phone: further people or objects changed"),
+        ("events", "swing S2/t1/1: changed"),
+    ):
+        parent = footage[kind]
+        content = Content.child_of(parent, About(name="child", version="2.0.0"), parent.manifest.source)
+        swings = [*content.swings[:1], *(swing | {"top_frame": 0} for swing in content.swings[1:])]
+        changed = replace(
+            content, clips=[content.clips[0], replace(content.clips[1], others=None)], swings=swings
+        )
+        assert list(differences(parent, write_release(changed, tmp_path / kind, parent=parent))) == [line]
+
+
+def test_show_draws_every_box_in_a_video_and_in_rerun(footage, tmp_path):
+    for suffix in ("mp4", "rrd"):
+        assert (
+            command("golfswing", "show", footage["boxes"].folder, "--out", tmp_path / f"a.{suffix}").status
+            == 0
+        )
+    picture = next(open_video(tmp_path / "a.mp4").frames([1])).astype(int)
+    for left in (10, 210):  # The picture is three times its size, and a box is yellow.
+        blue, green, red = picture[180, 3 * left + 1]
+        assert min(green, red) > blue + 60
+    assert any(chunk.entity_path.endswith("/boxes") for chunk in RrdReader(tmp_path / "a.rrd").stream())

@@ -1,6 +1,7 @@
 """A COCO or YOLO set as the content of a release, step by step."""
 
 import hashlib
+import re
 from dataclasses import dataclass, fields
 from typing import Literal
 
@@ -81,7 +82,7 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
     _check_measure(choices.about.measure, layout.skeleton)
     if not all(picture.clip for picture in found.pictures):
         found.notes.append(_NO_SUBJECTS)
-    if any(point.startswith("point_") for point in layout.skeleton.keypoints):
+    if any(re.search(r"point_[0-9]+$", point) for point in layout.skeleton.keypoints):
         found.notes.append(
             "The keypoints have no names, so no other skeleton shares any. Name them with --skeleton."
         )

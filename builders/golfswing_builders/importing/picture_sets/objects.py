@@ -166,9 +166,10 @@ def _row_numbers(
         category
     ]
     order = np.lexsort((-np.nan_to_num(box[:, 2] * box[:, 3]), ~has_points))
-    in_slot, in_picture = _ranks(order, picture, crowd, slot), _ranks(order, picture, crowd)
-    several = picture[(in_slot > 0) & (crowd == 0) & np.array([*map(bool, points)])[category]]
-    return np.where(np.isin(picture, several) | (crowd > 0), in_picture, in_slot)
+    jointed = np.array([*map(bool, points)])[category]
+    in_slot, in_kind = _ranks(order, picture, crowd, slot), _ranks(order, picture, crowd, jointed * 1)
+    several = np.isin(picture, picture[(in_slot > 0) & (crowd == 0) & jointed])
+    return np.where(crowd > 0, np.arange(len(picture)), np.where(several & jointed, in_kind, in_slot))
 
 
 def _ranks(order: Ints, *keys: Ints) -> Ints:

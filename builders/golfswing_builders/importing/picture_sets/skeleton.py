@@ -30,22 +30,18 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
     parts = _distinct(c.name if c.name in own else _part_name(c.name, n) for n, c in enumerate(categories, 1))
     lists = [_point_names(category, given) for category in categories]
     for known in [given] if given else SKELETONS.values():
-        fits = set(known.classes) <= set(parts) <= set(known.parts) or (
-            known is given and len(parts) > 1 and set(parts) <= set(known.parts)
-        )
-        if fits and all(list(names) == known.names(part) for part, names in zip(parts, lists, strict=True)):
-            stated = [
-                (c.sigmas, known.part_indices(part))
-                for c, part in zip(categories, parts, strict=True)
-                if c.sigmas
-            ]
-            if all(list(sigmas) == [known.sigmas[k] for k in members] for sigmas, members in stated):
-                return Layout(known, parts, [known.part_indices(part) for part in parts], False)
+        if _is_layout_of(known, categories, parts, lists, whole=not (known is given and len(parts) > 1)):
+            return Layout(known, parts, [known.part_indices(part) for part in parts], False)
 
-    # Classes with the very same keypoints share them. Any other name that stands twice is two keypoints.
-    owners = {names: part for part, names in reversed(list(zip(parts, lists, strict=True)))}
-    if len({point for names in owners for point in names}) < sum(map(len, owners)):
-        lists = [tuple(f"{owners[names]}_{point}" for point in names) for names in lists]
+    # Classes with the very same keypoints share them. Any other name that stands twice is two keypoints,
+    # and so is a bare number, which is CVAT's default name in every skeleton.
+    owners = [
+        part if "".join(category.keypoints).isdecimal() else parts[lists.index(names)]
+        for category, part, names in zip(categories, parts, lists, strict=True)
+    ]
+    owned = {(owner, point) for owner, names in zip(owners, lists, strict=True) for point in names}
+    if len({point for _, point in owned}) < len(owned):
+        lists = [tuple(f"{o}_{point}" for point in names) for o, names in zip(owners, lists, strict=True)]
     points = list(dict.fromkeys(point for names in lists for point in names))
     donors = [*([given] if given else []), *SKELETONS.values()]
     donor = next((known for known in donors if set(known.keypoints) == set(points)), None)
@@ -75,6 +71,23 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
     return Layout(skeleton, parts, [[*map(points.index, names)] for names in lists], assumed)
 
 
+def _is_layout_of(
+    known: Skeleton,
+    categories: Sequence[Category],
+    parts: list[str],
+    lists: list[tuple[str, ...]],
+    whole: bool,
+) -> bool:
+    """Whether each category is a part of `known` and, with `whole`, each of its classes is there."""
+    if not set(parts) <= set(known.parts) or (whole and not set(known.classes) <= set(parts)):
+        return False
+    return all(
+        list(names) == known.names(part)
+        and category.sigmas in ((), tuple(known.sigmas[k] for k in known.part_indices(part)))
+        for category, part, names in zip(categories, parts, lists, strict=True)
+    )
+
+
 def _snake_case(name: str) -> str:
     return "_".join(
         re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
@@ -102,10 +115,9 @@ def _point_names(category: Category, given: Skeleton | None) -> tuple[str, ...]:
     names = [_snake_case(name)[:50] or str(number) for number, name in enumerate(listed, start=1)]
     if given and not set(names) <= set(given.keypoints):
         fitting = [part for part in given.parts if len(given.names(part)) == len(listed)]
-        if not fitting:
+        if not fitting or (category.name in given.parts and category.name not in fitting):
             raise GolfSwingError(
-                f"{category.name} has {len(listed)} keypoints, and no part of the skeleton {given.name} has "
-                f"as many."
+                f"{category.name} has {len(listed)} keypoints, which does not fit the skeleton {given.name}."
             )
         return tuple(given.names(category.name if category.name in fitting else fitting[0]))
     if not any(listed) and list(category.flip_order) == COCO_17.flip_order():  # Ultralytics's COCO sets.

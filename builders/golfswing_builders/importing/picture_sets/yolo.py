@@ -6,6 +6,7 @@ import posixpath
 import re
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -47,7 +48,7 @@ class _Settings(BaseModel, coerce_numbers_to_str=True):
     kpt_oks_sigmas: list[PositiveFloat] = []
     roboflow: dict[str, Any] = {}
 
-    @property
+    @cached_property
     def classes(self) -> dict[int, str]:
         if isinstance(self.names, dict):
             return self.names
@@ -78,7 +79,7 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
     found.licenses = (licence,) * bool(licence)
 
     splits = _splits(files, name, data, bool(exported), found.notes)
-    digest, numbers, unlabelled = hashlib.sha256(files.read(name)), dict[int, int](), 0
+    digest, unlabelled = hashlib.sha256(files.read(name)), 0
     stems = [posixpath.splitext(path)[0].rpartition("/")[2] for path in splits]
     # As Ultralytics does, take a name that is a number for the picture's id.
     numbered = all(stem.isdecimal() and len(stem) < 19 for stem in stems)
@@ -90,12 +91,19 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
         unlabelled += label_file is None and path in files
         digest.update(ascii((path, split, text)).encode())
         for kind, box, points in _lines(text, settings, files, label_file):
-            if kind not in numbers:
-                numbers[kind] = len(numbers)
-            found.annotations.append(Annotation(position, numbers[kind], box, points))
-    ranks = {numbers[kind]: rank for rank, kind in enumerate(sorted(numbers))}
-    found.annotations = [one._replace(category=ranks[one.category]) for one in found.annotations]
-    found.categories = [_category(kind, settings, where) for kind in sorted(numbers)]
+            found.annotations.append(Annotation(position, kind, box, points))
+    # Every line has room for keypoints, but a class such as a ball never has any.
+    kinds = sorted({one.category for one in found.annotations})
+    jointed = {one.category for one in found.annotations if any(one.points[2::3])}
+    found.categories = [_category(kind, settings, where) for kind in kinds]
+    found.categories = [
+        c if kind in jointed else Category(c.name) for kind, c in zip(kinds, found.categories, strict=True)
+    ]
+    places = {kind: place for place, kind in enumerate(kinds)}
+    found.annotations = [
+        Annotation(one.picture, places[one.category], one.box, one.points if one.category in jointed else ())
+        for one in found.annotations
+    ]
     found.sha256 = digest.hexdigest()
     if unlabelled == len(splits):
         raise GolfSwingError(

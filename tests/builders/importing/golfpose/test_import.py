@@ -11,7 +11,7 @@ from golfswing_builders.importing.golfpose.folder import open_files
 from golfswing_builders.importing.golfpose.rows import phases_and_swings
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
-from tests.builders.importing.stand_in import write_stand_in
+from tests.builders.importing.golfpose.stand_in import write_stand_in
 from tests.commands import command
 
 FIRST_IMAGE = "S1/S1_Swing_01.2120309/S1_Swing_01.2120309_000490.jpg"

@@ -12,8 +12,8 @@ from golfswing_builders.importing.golfpose.paper import paper_cameras
 from golfswing_builders.importing.golfpose.sequences import FilmedSwing
 from golfswing_builders.writing.resplit import resplit
 from golfswing_schemas.errors import GolfSwingError
-from tests.builders.importing.reading import pairs
-from tests.builders.importing.stand_in import CLASSES, STILL_FRAMES, write_stand_in
+from tests.builders.importing.golfpose.reading import pairs
+from tests.builders.importing.golfpose.stand_in import CLASSES, STILL_FRAMES, write_stand_in
 
 CAMERA = paper_cameras()["cam0"]
 

@@ -7,7 +7,7 @@ import pytest
 from golfswing.exporting import export_golfpose
 from golfswing_builders import import_release
 from golfswing_schemas.errors import GolfSwingError
-from tests.builders.importing.stand_in import write_stand_in
+from tests.builders.importing.golfpose.stand_in import write_stand_in
 from tests.releases import make_clip, make_release, two_subjects, wandering_points
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.importing.reading import pictures_and_notes
+from tests.builders.importing.golfpose.reading import pictures_and_notes
 
 
 def renumber(new_id):
