@@ -17,9 +17,10 @@ from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.inference.devices import choose_device
 from golfswing_baselines.inference.prediction import predict
-from golfswing_baselines.inference.scoring import METRICS, measure
+from golfswing_baselines.inference.scoring import measure
 from golfswing_baselines.models.config import load_preset
 from golfswing_baselines.training.loop import train
+from golfswing_eval import main_metric
 
 SCENE = ["zoom=1", "shift=0", "colour=none", "redraw_boxes=false"]
 CROP = ["scale=0", "shift=0", "rotation_deg=0", "colour=none"]
@@ -73,7 +74,7 @@ def fit(release, model, steps, paper):
     with tempfile.TemporaryDirectory() as run:
         first, last = train(config, release, Path(run), workers=0)
         trained = load_checkpoint(run, choose_device("auto"))
-    metric = METRICS[config.task]
+    metric = main_metric(config.task)
     value = measure(config, predict(trained.model, frames), frames)[metric]
     print(
         f"{model}, {preset}, {steps} steps in {time.monotonic() - began:.0f} s: mean loss {first.loss:.4g} "

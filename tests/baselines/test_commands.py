@@ -11,13 +11,12 @@ import pytest
 
 from golfswing_baselines.checkpoints import reproduction
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
-from golfswing_baselines.cli import options as shared
 from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.parts import Target
+from golfswing_baselines.inference import extras
 from golfswing_baselines.inference.chaining import read_boxes
 from golfswing_baselines.models.registry import MODELS
 from golfswing_builders import import_release
-from golfswing_schemas.skeleton import COCO_17, GOLFPOSE
+from golfswing_schemas.skeleton import COCO_17
 from tests.baselines.figures import figure_clip
 from tests.baselines.test_checkpoints import authors_file
 from tests.baselines.tiny import TINY, baseline, checkpoint, refusal, tiny_config, tiny_preset
@@ -45,9 +44,9 @@ def test_help_and_list_import_nothing_heavy():
     assert out.endswith("set()\n") and all(name in out for name in MODELS)
 
 
-@pytest.mark.parametrize("words", ["train hrnet", "predict x --out y", "run x", "convert x", "reproduce x"])
+@pytest.mark.parametrize("words", ["train hrnet", "predict x --out y", "convert x", "reproduce x"])
 def test_without_the_extra_a_command_says_how_to_get_it(monkeypatch, words):
-    monkeypatch.setattr(shared, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert 'pip install ".[baselines]"' in refusal(*words.split())
 
 
@@ -80,9 +79,9 @@ def test_a_detectors_boxes_stand_in_for_the_true_ones(studio):
     for name in ("named", "numbered"):
         given = predicted(studio, model, f"from-{name}.npz", "--boxes", f"{name}.npz")
         assert given["keypoints_2d"] == pytest.approx(true["keypoints_2d"])
-    assert read_boxes(Path("named.npz"), Frames.of(studio, "test"), Target(GOLFPOSE, "coco"))[
-        "box"
-    ] == pytest.approx(labels["box_golfer"])
+    assert read_boxes(Path("named.npz"), Frames.of(studio, "test"), "golfer")["box"] == pytest.approx(
+        labels["box_golfer"]
+    )
     arguments = ["--dataset", studio.folder, "--out", "b.npz", "--boxes", "named.npz"]
     assert "none of golfer_with_club" in refusal("predict", checkpoint("hrnet"), *arguments)
     assert "takes no boxes" in refusal("predict", checkpoint("dekr"), *arguments)
@@ -151,7 +150,11 @@ def test_the_papers_models_take_another_skeleton(studio, model):
     with np.load("a.npz") as file:
         assert all(file[key].shape[1] == 17 for key in file if key.startswith("keypoints"))
     assert config.task in done.out
-    assert "skeleton coco-17" in refusal("predict", model, "--dataset", studio.folder, "--out", "b.npz")
+    arguments = ["predict", model, "--dataset", studio.folder, "--out", "b.npz"]
+    if config.task == "keypoints":
+        assert "limbs" in command(*shlex.split(baseline(*arguments).out.splitlines()[-1])).out
+    else:
+        assert "skeleton coco-17" in refusal(*arguments)
 
 
 def test_reproduce_gives_what_the_authors_script_gave(samples):
@@ -166,7 +169,7 @@ def test_reproduce_sets_our_score_beside_the_published_one(studio, monkeypatch):
     def tiny(model, preset, part=None):
         return tiny_config(model, part)
 
-    for module in ("weights.reproduction", "weights.convert"):
+    for module in ("checkpoints.reproduction", "checkpoints.convert"):
         monkeypatch.setattr(f"golfswing_baselines.{module}.load_preset", tiny)
     authors_file("mixste", "golfer+1")
     checkpoint("hrnet", "coco")

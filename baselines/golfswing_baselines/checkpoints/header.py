@@ -48,12 +48,20 @@ class Origin(Frozen):
         subjects = {*self.subjects, *self.inherited.get(self.dataset, ())}
         return self.inherited | {self.dataset: tuple(sorted(subjects))}
 
-    def saw(self, manifest: "Manifest", subjects: Collection[str]) -> list[str]:
-        """Those of a release's subjects that were trained on, in any version of it or under another name."""
+    def saw(self, manifest: "Manifest", split: str, subjects: Collection[str]) -> list[str]:
+        """Those of a split's subjects that were trained on, in this release or any that is related to it.
+
+        A set's own fold may have a subject on both sides. Training on it leaves its own test fair.
+        """
+        from golfswing.store.lineage import are_related
+
+        fold = (
+            manifest.protocol if split == "test" and (manifest.protocol or "").startswith("fold=") else None
+        )
         seen = {
             subject
             for identity, trained in self.all_subjects.items()
-            if identity.startswith(f"{manifest.name}@") or manifest.fingerprint[:12] in identity
+            if are_related(identity, manifest) and not (fold and f"#{fold} " in identity)
             for subject in trained
         }
         return sorted(seen & set(subjects))

@@ -11,10 +11,10 @@ from golfswing_baselines.checkpoints.checkpoint import SUFFIX, Trained, load_che
 from golfswing_baselines.checkpoints.convert import convert_checkpoint
 from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.inference.prediction import lifted_spans, predict
-from golfswing_baselines.inference.scoring import METRICS, measure
+from golfswing_baselines.inference.scoring import measure
 from golfswing_baselines.models.config import load_preset
 from golfswing_baselines.models.mixste.model import MixSTELifter, on_screen
-from golfswing_eval import paper_windows
+from golfswing_eval import main_metric, paper_windows
 from golfswing_schemas.errors import GolfSwingError
 
 _SUFFIXES = (".pth", ".bin", SUFFIX)
@@ -61,7 +61,7 @@ def compare(trained: Trained, frames: Frames) -> list[Comparison]:
     )
     if published and config.network != load_preset(config.model, "paper", config.part).network:
         published = {}
-    metrics = published or [METRICS[config.task]]
+    metrics = published or [main_metric(config.task)]
     return [Comparison(config.model, config.part, name, ours[name], published.get(name)) for name in metrics]
 
 

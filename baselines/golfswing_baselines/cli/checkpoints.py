@@ -13,7 +13,7 @@ from golfswing_schemas.skeleton import GOLFPOSE
 def list_models() -> None:
     """List the models, and the parts that each can predict."""
     from golfswing_baselines.data.parts import JOINT
-    from golfswing_baselines.models.registry import MODELS, TRIANGULATION
+    from golfswing_baselines.models.registry import BLIND, MODELS, TRIANGULATION
 
     rows = [
         (
@@ -24,6 +24,7 @@ def list_models() -> None:
         )
         for name, entry in MODELS.items()
     ]
+    rows.append((BLIND, "any", "The mean training label; sees no input", JOINT))
     rows.append((TRIANGULATION, "pose3d", "Two or more cameras; needs no training", JOINT))
     print_table(("model", "task", "what it is", "parts, the default first"), rows)
     print(f"\nEach model's presets are in its folder in {Path(__file__).parents[1] / 'models'}")
@@ -85,7 +86,7 @@ def reproduce(
         with problems.catching():
             trained = open_any(path, place)
             tell(f"{path.relative_to(folder)}: {trained}")
-            if seen := trained.origin.saw(frames.release.manifest, frames.subjects):
+            if seen := trained.origin.saw(frames.release.manifest, split, frames.subjects):
                 raise GolfSwingError(f"{path} was trained on {some(seen)}, who are in the split '{split}'.")
             for found in compare(trained, frames):
                 digits = 3 if found.metric == "AP" else 1

@@ -1,19 +1,62 @@
+"""`golfswing-baseline predict`."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from golfswing.cli.console import tell
 from golfswing_baselines.cli.options import CHECKPOINT, Dataset, Device
 from golfswing_baselines.inference.extras import require_extra
+from golfswing_baselines.models.registry import BLIND, MODELS, TRIANGULATION, folded_name
+from golfswing_eval import Task
 from golfswing_schemas.errors import GolfSwingError, some
+
+if TYPE_CHECKING:
+    from golfswing.store.release import Release
+    from golfswing_baselines.checkpoints.header import Origin
+    from golfswing_schemas.submission import Facts
+
+Calibration = Literal["floor", "full", "lens", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictor:
+    """A model that is loaded and has its inputs."""
+
+    title: str
+    task: Task
+    #: Gives the submission's columns.
+    run: Callable[[], dict[str, Any]]
+    given: Sequence[str]
+    #: Each file of weights, with where it came from; and what the files of other predictions say of theirs.
+    weights: Sequence[tuple[Path, "Origin"]] = ()
+    inputs: Sequence["Facts"] = ()
+    #: What the evaluator cannot tell from the predictions.
+    options: dict[str, str] = field(default_factory=dict)
 
 
 def predict(
-    model: Annotated[str, typer.Argument(help=f"The model: {CHECKPOINT}; or triangulation.")],
+    model: Annotated[str, typer.Argument(help=f"The model: {CHECKPOINT}; or {BLIND}, or {TRIANGULATION}.")],
     out: Annotated[Path, typer.Option(help="A new .parquet or .npz file, or for 2D a .json.")],
     dataset: Dataset = "golfswing",
     split: str = "test",
+    task: Annotated[
+        Task | None,
+        typer.Option(
+            case_sensitive=False, help="For blind, any. For a 2D model, also events. Default: its own."
+        ),
+    ] = None,
+    as_video: Annotated[
+        bool,
+        typer.Option("--as-video", help="Follow, smooth and fill in each clip's 2D points, as `run` does."),
+    ] = False,
+    lifter: Annotated[
+        str | None, typer.Option(help="For events and --as-video. Default: the ray lifter that is shipped.")
+    ] = None,
     boxes: Annotated[
         Path | None,
         typer.Option(help="For HRNet and ViTPose: a detector's predictions. Default: true boxes."),
@@ -25,7 +68,7 @@ def predict(
         ),
     ] = None,
     calibration: Annotated[
-        Literal["floor", "full", "lens", "none"] | None,
+        Calibration | None,
         typer.Option(
             case_sensitive=False,
             help="How much of it ray-lifter uses. Default: full, which is the lens and gravity. "
@@ -38,67 +81,171 @@ def predict(
     device: Device = "auto",
 ) -> None:
     """Write a model's predictions on a split, for golfswing-eval."""
-    require_extra()
-    import numpy as np
+    blind, followed = folded_name(model) == BLIND, as_video or task == "events"
+    if blind or followed:
+        name = model if blind else "A model that follows a golfer"
+        _refuse(name, boxes=boxes, keypoints=keypoints, calibration=calibration)
+    else:
+        require_extra()
+    if blind or not followed:
+        _refuse(model, lifter=lifter, as_video=as_video)
 
     from golfswing import open_release
-    from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
-    from golfswing_baselines.data.frames import Frames
-    from golfswing_baselines.data.parts import Target
-    from golfswing_baselines.inference import chaining, prediction
-    from golfswing_baselines.inference.devices import choose_device
-    from golfswing_baselines.inference.scoring import evaluator_options
-    from golfswing_baselines.models.base import TopDown
-    from golfswing_baselines.models.ray_lifter.model import RayLifter
-    from golfswing_baselines.models.registry import TRIANGULATION, folded_name
-    from golfswing_baselines.models.triangulation import triangulate
+    from golfswing.store.virtual import with_virtual_cameras
     from golfswing_eval import write_submission
     from golfswing_eval.io.submissions import FORMATS
 
-    trained = None if folded_name(model) == TRIANGULATION else load_checkpoint(model, choose_device(device))
-    name, task = (trained.config.model, trained.config.task) if trained else (TRIANGULATION, "pose3d")
-    formats = [suffix for suffix in FORMATS if suffix != ".json" or task != "pose3d"]
+    release = with_virtual_cameras(open_release(dataset))
+    if blind:
+        predictor = _blind(task, release, split)
+    elif followed:
+        predictor = _followed(model, lifter, task or "keypoints", release, split, device)
+    else:
+        predictor = _frame_by_frame(model, release, split, boxes, keypoints or [], calibration, device)
+    if task not in (None, predictor.task):
+        raise GolfSwingError(f"{model} predicts {predictor.task}, and not {task}. Leave out --task.")
+    plain_2d = predictor.task in ("boxes", "keypoints") and not as_video
+    formats = [suffix for suffix in FORMATS if suffix != ".json" or plain_2d]
     if out.suffix.lower() not in formats or out.exists():
         raise GolfSwingError(f"{out}: give --out a new file whose name ends in {' or '.join(formats)}.")
-    if boxes and not (trained and isinstance(trained.model, TopDown)):
-        raise GolfSwingError(f"{name} takes no boxes. Leave out --boxes.")
-    if keypoints and task != "pose3d":
-        raise GolfSwingError(f"Only a lifter takes --keypoints, and {name} is none.")
-    with_rays = trained is not None and isinstance(trained.model, RayLifter)
-    if calibration and not with_rays:
-        raise GolfSwingError(f"{name} has no choice of calibration. Leave out --calibration.")
+    tell(f"Model: {predictor.title}\nData: the split '{split}' of {release.manifest.identity}")
+    facts = _checked_facts(predictor, release, split, allow_seen)
 
-    frames = Frames.of(open_release(dataset), split)
-    manifest, skeleton = frames.release.manifest, frames.release.skeleton
-    target = frames.target_of(trained.config) if trained else Target(skeleton, skeleton.whole)
-    tell(f"Model: {trained or name}\nData: the split '{split}' of {manifest.identity}")
-    if trained and (seen := trained.origin.saw(manifest, frames.subjects)):
-        warning = f"The model was trained on {some(seen)}, so this would be no held-out score."
-        if not allow_seen:
-            raise GolfSwingError(f"{warning} Choose another --split, or give --allow-seen.")
-        tell(warning)
-    given_boxes = chaining.read_boxes(boxes, frames, target) if boxes else None
-    points = None
-    if keypoints:
-        # The ray lifter infers a club that it is not given.
-        needed = skeleton.part_indices("golfer") if with_rays else target.point_indices
-        points = chaining.read_keypoints(keypoints, frames, needed)
-        if gaps := np.isnan(points[:, needed]).any(axis=(1, 2)).sum():
-            tell(f"Frames that lack 2D points, which are bridged in time: {gaps:,} of {len(frames):,}.")
+    columns = predictor.run()
+    count = len(next(iter(columns.values())))
+    if "category" in columns and out.suffix.lower() == ".json":
+        columns = _numbered_classes(columns, release, predictor.options.get("part"))
+    write_submission(out, columns | facts)
+    options = {"dataset": dataset, "split": split} | predictor.options
+    words = [predictor.task, str(out), *(word for key in options for word in (f"--{key}", options[key]))]
+    print(f"Wrote {count:,} predictions. To score them:\ngolfswing-eval {shlex.join(words)}")
 
-    if trained:
-        columns = prediction.predict(
-            trained.model, frames, boxes=given_boxes, keypoints=points, calibration=calibration or "full"
-        )
-    else:
-        columns = triangulate(frames, points)
-    if "category" in columns and out.suffix.lower() == ".json":  # COCO's categories are numbers.
-        names = target.box_classes
-        columns["category"] = np.array([names.index(name) + 1 for name in columns["category"]], np.int64)
-    write_submission(out, columns)
-    options = evaluator_options(task, target)
-    print(f"Wrote {len(columns['id']):,} predictions. To score them:")
-    print(
-        f'golfswing-eval {task} "{out}" --dataset "{dataset}" --split {split}'
-        + "".join(f" --{key} {value}" for key, value in options.items())
+
+def _refuse(name: str, **options: object) -> None:
+    for option, value in options.items():
+        if value:
+            raise GolfSwingError(f"{name} takes no {option}. Leave out --{option.replace('_', '-')}.")
+
+
+def _checked_facts(predictor: _Predictor, release: "Release", split: str, allow_seen: bool) -> dict[str, Any]:
+    """What the submission says of its model. Refuses a model whose score would not be an independent one."""
+    from golfswing.store.files import file_sha256
+    from golfswing_eval.truth.model_labels import needs_corrections
+
+    subjects = {clip.subject for clip in release.clips(split)}
+    for _, origin in predictor.weights:
+        if seen := origin.saw(release.manifest, split, subjects):
+            warning = f"The model was trained on {some(seen)}, so this would be no held-out score."
+            if not allow_seen:
+                raise GolfSwingError(f"{warning} Choose another --split, or give --allow-seen.")
+            tell(warning)
+    # Where several models work together, the first is the one that finds the points.
+    hashes = [file_sha256(path) for path, _ in predictor.weights[:1]]
+    needs_corrections(predictor.task, release, split, hashes)
+    trained_on = [one.trained_on for one in predictor.inputs if one.trained_on]
+    trained_on += [(origin.dataset or "other data").split(" (")[0] for _, origin in predictor.weights]
+    given = [*predictor.given, *(word for one in predictor.inputs for word in one.given or ["pictures"])]
+    return {"given": given, "trained_on": "; ".join(dict.fromkeys(trained_on)), "weights_sha256": hashes}
+
+
+def _numbered_classes(columns: dict[str, Any], release: "Release", part: str | None) -> dict[str, Any]:
+    """COCO's categories are numbers: those of the release's classes, or 1 for the one `part`."""
+    import numpy as np
+
+    from golfswing.labels import take
+
+    names = [part] if part else list(release.skeleton.classes)
+    columns = take(columns, np.isin(columns["category"], names))
+    return columns | {"category": np.array([names.index(name) + 1 for name in columns["category"]], np.int64)}
+
+
+def _blind(task: Task | None, release: "Release", split: str) -> _Predictor:
+    from golfswing_baselines.models.blind import guess
+
+    if task is None:
+        raise GolfSwingError("Say what to guess, with --task boxes, keypoints, pose3d or events.")
+
+    def run() -> dict[str, Any]:
+        columns, names = guess(task, release, split)
+        return {**columns, **({"keypoint_names": names} if names else {})}
+
+    return _Predictor("the blind guess", task, run, ["nothing"])
+
+
+def _followed(
+    model: str, lifter: str | None, task: Task, release: "Release", split: str, device: str
+) -> _Predictor:
+    from golfswing_baselines.inference import clips
+    from golfswing_baselines.video.models import load_models
+    from golfswing_schemas.skeleton import GOLFPOSE
+
+    if task not in ("keypoints", "events"):
+        raise GolfSwingError("--as-video gives keypoints or events. For 3D, give a lifter --keypoints.")
+    release.require("pictures", "A model that follows a golfer", split)
+    models = load_models(model, None, lifter, device)
+
+    def run() -> dict[str, Any]:
+        if task == "events":
+            return clips.find_events(models, release, split)
+        return {**clips.follow_keypoints(models, release, split), "keypoint_names": GOLFPOSE.keypoints}
+
+    weights = sorted(models.weights, key=lambda one: MODELS[one.name].task != "keypoints")
+    title = "; ".join(str(one.header) for one in weights)
+    return _Predictor(title, task, run, ["pictures"], [(one.path, one.header.origin) for one in weights])
+
+
+def _frame_by_frame(
+    name: str,
+    release: "Release",
+    split: str,
+    boxes: Path | None,
+    keypoints: list[Path],
+    calibration: Calibration | None,
+    device: str,
+) -> _Predictor:
+    from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+    from golfswing_baselines.data.frames import Frames
+    from golfswing_baselines.inference import chaining, prediction
+    from golfswing_baselines.inference.devices import choose_device
+    from golfswing_baselines.inference.scoring import evaluator_options, named
+    from golfswing_baselines.models.base import TopDown
+    from golfswing_baselines.models.ray_lifter.model import RayLifter
+    from golfswing_baselines.models.triangulation import triangulate
+
+    frames, two_d = Frames.of(release, split), [] if keypoints else ["true 2D"]
+    if folded_name(name) == TRIANGULATION:
+        _refuse(TRIANGULATION, boxes=boxes, calibration=calibration)
+        release.require("keypoints_3d", "Triangulation", split)
+        points = chaining.read_keypoints(keypoints, frames, release.skeleton.keypoints) if keypoints else None
+        given = ["calibration", "several views", *two_d]
+        inputs = [chaining.facts_of(path, "keypoints") for path in keypoints]
+        return _Predictor(TRIANGULATION, "pose3d", lambda: triangulate(frames, points), given, (), inputs)
+
+    trained = load_checkpoint(name, choose_device(device))
+    model, config = trained.model, trained.config
+    top_down, lifts, with_rays = (
+        isinstance(model, TopDown),
+        config.task == "pose3d",
+        isinstance(model, RayLifter),
     )
+    _refuse(config.model, boxes=not top_down and boxes, keypoints=not lifts and keypoints)
+    _refuse(config.model, calibration=not with_rays and calibration)
+    found = chaining.read_boxes(boxes, frames, prediction.cropped_part(config, frames)) if boxes else None
+    points = (
+        chaining.read_keypoints(keypoints, frames, prediction.needed_points(model)) if keypoints else None
+    )
+
+    def run() -> dict[str, Any]:
+        use = calibration or "full"
+        return named(
+            config, prediction.predict(model, frames, boxes=found, keypoints=points, calibration=use)
+        )
+
+    given = two_d if lifts else ["pictures"] + ["true boxes"] * (top_down and not boxes)
+    given += ["calibration"] * (with_rays and calibration != "none")
+    inputs = [
+        chaining.facts_of(path, "boxes" if boxes else "keypoints")
+        for path in ([boxes] if boxes else keypoints)
+    ]
+    weights, options = [(trained.path, trained.origin)], evaluator_options(config, frames)
+    return _Predictor(str(trained), config.task, run, given, weights, inputs, options)

@@ -6,28 +6,30 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, find
+from golfswing.cli.console import tell
 from golfswing.labels import Labels, take
+from golfswing.posefiles import point_mapping
 from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.parts import Target
 from golfswing_baselines.inference.prediction import lifted_spans
 from golfswing_eval import diagnose
 from golfswing_eval.io.submissions import read_submission
 from golfswing_schemas.errors import GolfSwingError, Problems, some
+from golfswing_schemas.submission import Facts
 
 _LEAST_BOX_SCORE, _BOXES_PER_FRAME = 0.05, 5
 
 
-def read_boxes(path: Path, frames: Frames, target: Target) -> Labels:
-    """The `id`, `box` and `score` of each frame's best few boxes that a top-down model can use."""
-    given = diagnose("boxes", path, frames.release, frames.split, part=target.box_classes[0])
+def read_boxes(path: Path, frames: Frames, part: str) -> Labels:
+    """The `id`, `box` and `score` of each frame's best few boxes of a part, for a top-down model."""
+    given = diagnose("boxes", path, frames.release, frames.split, part=part)
     columns = take({key: given[key] for key in ("id", "box", "score")}, given["score"] >= _LEAST_BOX_SCORE)
     return take(columns, _best_rows(columns["id"], columns["score"], _BOXES_PER_FRAME))
 
 
-def read_keypoints(paths: Sequence[Path], frames: Frames, needed: Sequence[int]) -> Floats:
+def read_keypoints(paths: Sequence[Path], frames: Frames, needed: Sequence[str]) -> Floats:
     """(frames, K, 2): each frame's best pose; NaN without one. Each file may hold a part of the skeleton.
 
-    Together the files must hold the points whose indices are `needed`.
+    Together the files must hold the points that are `needed`, or those from which they are made.
     """
     labels, names = frames.labels, frames.release.skeleton.keypoints
     points, covered = np.full((len(frames), len(names), 2), np.nan), np.zeros(len(names), bool)
@@ -44,7 +46,7 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, needed: Sequence[int])
             :, members
         ]
 
-    if lacking := [names[index] for index in needed if not covered[index]]:
+    if lacking := point_mapping(np.array(names)[covered].tolist(), needed).named("absent"):
         raise GolfSwingError(
             f"The lifter takes {len(needed)} points, and {some(paths)} has no {some(lacking)}. "
             "Give --keypoints once for each part, such as the golfer and the club."
@@ -55,7 +57,14 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, needed: Sequence[int])
             f"{some(paths)} has no pose in any frame of {some(clips)}, so there is nothing to lift there. "
             "Each clip with 3D labels needs images for that. Leave out --keypoints to lift the true 2D."
         )
+    if gaps := np.isnan(point_mapping(names, needed).points(points)).any(axis=(1, 2)).sum():
+        tell(f"Frames that lack 2D points, which are bridged in time: {gaps:,} of {len(frames):,}.")
     return points
+
+
+def facts_of(path: Path, task: str) -> Facts:
+    """What a file of predictions says of its model."""
+    return read_submission(path, task, Problems()).facts
 
 
 def _part_in(path: Path, frames: Frames) -> str | None:

@@ -9,10 +9,15 @@ from golfswing.arrays import Floats, find
 from golfswing.boxes import corners
 from golfswing.cli.progress import with_bar
 from golfswing.labels import Labels, clip_slices, concatenate
+from golfswing.posefiles import point_mapping
 from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.parts import Target
+from golfswing_baselines.data.parts import COCO, GOLFER, Target
 from golfswing_baselines.data.view import Calibration, calibrated_view, clip_camera, frame_rate
 from golfswing_baselines.models.base import BottomUp, Detector, Lifter, Model, TopDown
+from golfswing_baselines.models.settings import Config
+from golfswing_eval.tasks.points import smallest_part
+from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.skeleton import COCO_17
 
 T = TypeVar("T")
 _CROPS_AT_ONCE = 16
@@ -30,25 +35,48 @@ def predict(
 
     A top-down model takes the true boxes, or a detector's as `boxes` (`id`, `box` and `score`). A lifter
     takes the true 2D points, or `keypoints` (frames, K, 2) in pixels, NaN where there are none. `calibration`
-    is how much of the release's the ray lifter uses.
+    is how much of the release's the ray lifter uses. A pose has the model's own points.
     """
-    target = frames.target_of(model.config)
     if isinstance(model, Lifter):
-        pixels = frames.labels["keypoints_2d"] if keypoints is None else keypoints
-        return _lifted(model, frames, pixels[:, target.point_indices], calibration)
+        return _lifted(
+            model, frames, frames.labels["keypoints_2d"] if keypoints is None else keypoints, calibration
+        )
     frames = frames.with_images()
     if isinstance(model, Detector):
-        return concatenate([*_detected(model, frames, target)])
+        return concatenate([*_detected(model, frames, frames.target_of(model.config))])
     if isinstance(model, TopDown):
-        found = _estimated(model, frames, _true_boxes(frames, target) if boxes is None else boxes)
+        found = _estimated(model, frames, _true_boxes(model.config, frames) if boxes is None else boxes)
     elif isinstance(model, BottomUp):
         found = _found(model, frames)
     else:
         raise TypeError(f"{type(model).__name__} is no kind of model that can predict")
-    shape = (0, target.point_count, 2)
+    shape = (0, model.config.target.point_count, 2)
     return concatenate(
         [{"id": np.empty(0, np.int64), "keypoints_2d": np.empty(shape), "score": np.empty(0)}, *found]
     )
+
+
+def point_names(config: Config) -> tuple[str, ...]:
+    """The names of the points that a pose model or a lifter predicts."""
+    if config.part == COCO:
+        return COCO_17.keypoints
+    return tuple(config.skeleton.keypoints[index] for index in config.target.point_indices)
+
+
+def needed_points(model: Model[Any]) -> tuple[str, ...]:
+    """The 2D points that a lifter must have. The ray lifter infers a club that it is not given."""
+    return point_names(model.config)[GOLFER if model.config.model == "ray-lifter" else slice(None)]
+
+
+def cropped_part(config: Config, frames: Frames) -> str:
+    """The part of the release within whose boxes a top-down model works: the smallest with its points."""
+    skeleton = frames.release.skeleton
+    if not (shared := point_mapping(point_names(config), skeleton.keypoints).named("direct")):
+        raise GolfSwingError(
+            f"This {config.model} needs boxes about its points, and {frames.release.manifest.identity} has "
+            "none of those points. Use a model that finds the golfer itself."
+        )
+    return smallest_part(skeleton, shared)
 
 
 def with_progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
@@ -70,14 +98,10 @@ def _detected(model: Detector[Any], frames: Frames, target: Target) -> Iterator[
         }
 
 
-def _true_boxes(frames: Frames, target: Target) -> Labels:
-    (whole,) = target.box_classes
-    rows = frames.showing(whole)
-    return {
-        "id": frames.labels["id"][rows],
-        "box": frames.labels[f"box_{whole}"][rows],
-        "score": np.ones(len(rows)),
-    }
+def _true_boxes(config: Config, frames: Frames) -> Labels:
+    part, objects = cropped_part(config, frames), frames.objects
+    rows = ~objects[f"ignored_{part}"] & ~np.isnan(objects[f"area_{part}"])
+    return {"id": objects["id"][rows], "box": objects[f"box_{part}"][rows], "score": np.ones(rows.sum())}
 
 
 def _estimated(model: TopDown[Any], frames: Frames, boxes: Labels) -> Iterator[Labels]:
@@ -101,7 +125,16 @@ def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
 
 
 def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Calibration) -> Labels:
-    count, labels = model.config.target.point_count, frames.labels
+    count, labels, release = model.config.target.point_count, frames.labels, frames.release
+    mapping = point_mapping(release.skeleton.keypoints, point_names(model.config))
+    if not np.isfinite(labels["keypoints_3d"]).any():
+        release.require("keypoints_3d", "A lifter's score", frames.split)
+    if lacking := [name for name in mapping.named("absent") if name in needed_points(model)]:
+        raise GolfSwingError(
+            f"This {model.config.model} is for the skeleton {model.config.skeleton.name}, and "
+            f"{release.manifest.identity} has no {some(lacking)}. Train a lifter on that release."
+        )
+    pixels = mapping.points(pixels)
     ids: list[int] = []
     poses: list[Floats] = []
     for rows in with_progress(lifted_spans(frames), "Lifting"):
@@ -113,9 +146,17 @@ def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Cal
 
 
 def lifted_spans(frames: Frames) -> Sequence[slice]:
-    """Each clip from its first frame with 3D truth to its last, as the authors' script sees it."""
-    for clip in frames.release.clips(frames.split):
-        frames.release.camera(clip.session, clip.camera)  # Refuses motion that no camera saw.
-    has_truth = np.isfinite(frames.roots_m[:, 0])
-    spans = (clip.start + np.flatnonzero(has_truth[clip]) for clip in clip_slices(frames.labels))
-    return [slice(int(rows[0]), int(rows[-1]) + 1) for rows in spans if len(rows)]
+    """Each clip from its first frame with 3D truth to its last, as the authors' script sees it.
+
+    Separate pictures are no motion, so each is a span of its own.
+    """
+    has_truth, in_video = (
+        np.isfinite(frames.roots_m[:, 0]),
+        np.isin(frames.labels["id"], frames.in_videos().labels["id"]),
+    )
+    spans = []
+    for clip in clip_slices(frames.labels):
+        if len(rows := (clip.start + np.flatnonzero(has_truth[clip])).tolist()):
+            ends = [(rows[0], rows[-1])] if in_video[clip.start] else zip(rows, rows, strict=True)
+            spans += [slice(first, last + 1) for first, last in ends]
+    return spans

@@ -5,28 +5,27 @@ from typing import Any
 
 from golfswing.labels import Labels
 from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.parts import SEPARATE, Target
+from golfswing_baselines.data.parts import SEPARATE
+from golfswing_baselines.inference.prediction import point_names
 from golfswing_baselines.models.settings import Config
-from golfswing_eval import Task, score
-
-#: The figure by which epochs are compared.
-METRICS: dict[Task, str] = {"boxes": "AP", "keypoints": "AP", "pose3d": "mpjpe_mm"}
+from golfswing_eval import score
 
 
-def evaluator_options(task: Task, target: Target) -> dict[str, str]:
+def evaluator_options(config: Config, frames: Frames) -> dict[str, str]:
     """What the evaluator cannot tell from a model's predictions alone."""
-    if task == "boxes" and target.part != SEPARATE:
-        return {"part": target.box_classes[0]}
-    if task == "keypoints" and target.part != target.skeleton.whole:
-        return {"layout": target.part}
-    return {}
+    one_class = config.task == "boxes" and config.part != SEPARATE
+    return {"part": frames.target_of(config).box_classes[0]} if one_class else {}
+
+
+def named(config: Config, columns: Labels) -> dict[str, Any]:
+    """A model's predictions with the names of its points, by which any release finds those that it shares."""
+    return {**columns, **({} if config.task == "boxes" else {"keypoint_names": point_names(config)})}
 
 
 def measure(config: Config, columns: Labels, frames: Frames, **more: str) -> dict[str, float | None]:
     """The metrics of a model's predictions over `frames`, which may be a part of their split."""
-    options: dict[str, Any] = evaluator_options(config.task, frames.target_of(config)) | more
-    scores = score(config.task, columns, frames.release, frames.split, only=frames.labels["id"], **options)
-    return dict(scores.metrics)
+    options = evaluator_options(config, frames) | more | {"only": frames.labels["id"]}
+    return score(config.task, named(config, columns), frames.release, frames.split, **options).metrics
 
 
 def is_better(metric: str, value: float | None, earlier: Sequence[float | None]) -> bool:

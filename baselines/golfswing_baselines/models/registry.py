@@ -42,8 +42,8 @@ MODELS = {
     ),
     "ray-lifter": Entry("pose3d", "RayLifter", "Depths along the camera's rays", shipped=True),
 }
-#: A baseline that `predict` takes in a model's place. It has no weights.
-TRIANGULATION = "triangulation"
+#: Baselines that `predict` takes in a model's place. They have no weights.
+BLIND, TRIANGULATION = "blind", "triangulation"
 
 
 def folded_name(name: str) -> str:
@@ -54,10 +54,8 @@ def folded_name(name: str) -> str:
 def known_name(name: str) -> str:
     """The key in `MODELS` of a name as typed. Any other name is refused."""
     folded = folded_name(name)
-    if folded == TRIANGULATION:
-        raise GolfSwingError(
-            f"{TRIANGULATION} learns nothing. Run `golfswing-baseline predict {TRIANGULATION}`."
-        )
+    if folded in (BLIND, TRIANGULATION):
+        raise GolfSwingError(f"{folded} learns nothing. Run `golfswing-baseline predict {folded}`.")
     if folded not in MODELS:
         raise GolfSwingError(f"There is no model '{name}'. {suggest(name, MODELS)}")
     return folded

@@ -10,10 +10,11 @@ from golfswing.store.release import Release
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.parts import COCO
 from golfswing_baselines.inference.prediction import predict
-from golfswing_baselines.inference.scoring import METRICS, measure
+from golfswing_baselines.inference.scoring import measure
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.registry import MODELS
 from golfswing_baselines.models.settings import Config
+from golfswing_eval import main_metric
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 
 
@@ -44,14 +45,15 @@ def release_data(config: Config, release: Release, hold_out: Sequence[str], keep
     frames, validation = _divide(release, hold_out, keep_last)
     if validation is not None and config.task != "pose3d":
         validation = validation.with_images(config.training.validation_images)
+    protocol = f"#{release.manifest.protocol}" if release.manifest.protocol else ""
     return TrainingData(
         release.manifest.identity,
         partial(_examples, frames),
-        METRICS[config.task],
+        main_metric(config.task, release.manifest),
         None if validation is None else partial(_validate, validation),
         () if validation is None else tuple(validation.subjects),
         tuple(frames.subjects),
-        tuple(ancestors(release.manifest)),
+        tuple(identity.replace(" (", f"{protocol} (", 1) for identity in ancestors(release.manifest)),
     )
 
 
@@ -65,7 +67,9 @@ def _examples(frames: Frames, model: Model[Any], epoch: int) -> Examples:
 
 
 def _validate(frames: Frames, model: Model[Any]) -> float | None:
-    return measure(model.config, predict(model, frames), frames)[METRICS[model.config.task]]
+    return measure(model.config, predict(model, frames), frames)[
+        main_metric(model.config.task, frames.release.manifest)
+    ]
 
 
 def _divide(release: Release, hold_out: Sequence[str], keep_last: bool) -> tuple[Frames, Frames | None]:

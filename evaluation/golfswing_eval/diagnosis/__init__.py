@@ -23,6 +23,8 @@ def find_mistake(case: DetectionCase | InBoxCase | PoseCase | EventCase, options
         own = np.nansum(case.correct(case.predicted))
         least = own + max(_PCE_GAIN * np.isfinite(case.predicted + case.true).sum(), 3)
         return next((said for said, frames in case.readings if np.nansum(case.correct(frames)) > least), None)
+    if case.submission.facts.given == ("nothing",):  # One pose for all cameras looks like one in the world.
+        return None
     if isinstance(case, PoseCase):
         return poses.other_units(case) or poses.mistake_3d(case)
     values = case.submission.values
