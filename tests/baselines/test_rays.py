@@ -8,18 +8,20 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
+from golfswing.geometry.lengths import link_vectors
 from golfswing.geometry.transform import camera_from_world
 from golfswing_baselines.data.gaps import bridged, bridged_within
 from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.ray_lifter.clips import floor_gain, interleaved_windows
 from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, face
-from golfswing_baselines.models.ray_lifter.lengths import keep_lengths
+from golfswing_baselines.models.ray_lifter.lengths import FEET, fit_body
 from golfswing_baselines.models.ray_lifter.pace import motion_fps
 from golfswing_baselines.models.ray_lifter.sides import unswapped
 from golfswing_baselines.models.ray_lifter.smoothing import jitter, low_pass
 from golfswing_baselines.models.ray_lifter.training.bodies import varied
-from golfswing_baselines.models.ray_lifter.training.noise import sighted
-from golfswing_baselines.models.ray_lifter.training.windows import Swings, draw_windows
+from golfswing_baselines.models.ray_lifter.training.noise import observed
+from golfswing_baselines.models.ray_lifter.training.windows import Clip, Swings, draw_windows
+from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.swings import mean_error_mm, swing_points
 from tests.releases import CAMERAS
 
@@ -118,11 +120,12 @@ def test_a_training_window_shows_its_own_clip_and_gives_finite_features(seed):
     """The second clip lies 10 m higher, and has a root only at its ends."""
     other = swing_points()[::4] + np.array([0, 0, 10])
     other[1:-1] = NAN
-    swings = Swings.of([swing_points(), other], [100, 25], np.array([[4.0, 0, 1], [4, 0, 11]]))
+    swings = Swings.of([Clip(swing_points(), 100), Clip(other, 25, np.array([4, 0, 11]), 0 * other)])
     torch.manual_seed(seed)
     drawn = draw_windows(swings, torch.tensor([0, 1, 1, 0]), 16, 1 / 8, own_camera=0.5)
     assert (drawn["poses"][:, :, 0, 2].nanmean(dim=1) > 10).tolist() == [False, True, True, False]
-    facing, zoom = sighted(drawn["poses"] - drawn["camera"][:, None, None], drawn["times_s"], 0.04)
+    truth = drawn["poses"] - drawn["camera"][:, None, None]
+    facing, zoom = observed(truth, drawn["times_s"], 0.04, drawn["errors"], drawn["has_errors"])
     assert facing.features(zoom).isfinite().all()
 
 
@@ -145,10 +148,33 @@ def test_steady_lengths_mend_a_wrong_depth_along_its_ray():
     truth = in_camera()
     wrong = truth.copy()
     wrong[60:90, 18:] *= 1.02
-    mended = keep_lengths(wrong, np.ones(truth.shape[:2], bool), 0)
+    mended = fit_body(wrong, np.ones(truth.shape[:2], bool), 100, 0, from_model=False)
     assert mean_error_mm(mended[60:90], truth[60:90]) < 0.5 * mean_error_mm(wrong[60:90], truth[60:90])
-    assert mended / mended[..., 2:] == pytest.approx(truth / truth[..., 2:])
-    assert keep_lengths(wrong, np.zeros(truth.shape[:2], bool), 0) == pytest.approx(wrong)
+    assert mended / mended[..., 2:] == pytest.approx(truth / truth[..., 2:], abs=2e-4)
+
+
+def test_a_models_points_get_a_rigid_club_steady_bones_and_planted_feet():
+    """The hosel slips halfway down the shaft for a while, and the whole golfer's distance wanders."""
+    truth, frames = in_camera(), np.arange(len(in_camera()))
+    wrong = truth + np.random.default_rng(0).normal(0, 0.01, truth.shape)
+    wrong[50:60, 18:] += (truth[50:60, 17:18] - truth[50:60, 18:19]) / 2
+    wrong *= 1 + 0.02 * np.sin(frames / 8)[:, None, None]
+    fitted = fit_body(wrong, np.ones(truth.shape[:2], bool), 100, 0.002, from_model=True)
+    lengths = np.linalg.norm(link_vectors(fitted, GOLFPOSE.link_indices()[:17]), axis=-1)
+    assert (np.ptp(lengths, axis=0) / lengths.mean(axis=0)).max() < 0.03
+    assert lengths[:, 16].mean() == pytest.approx(np.linalg.norm(truth[0, 17] - truth[0, 18]), rel=0.02)
+    slides = [np.linalg.norm(np.ptp(one[:80, FEET], axis=0), axis=-1).max() for one in (wrong, fitted)]
+    assert slides[0] > 0.15 and slides[1] < 0.02
+
+
+def test_a_2d_models_errors_are_mirrored_with_the_poses():
+    world = swing_points(0, 16)
+    swings = Swings.of([Clip(world, 16, np.array([4.0, 0, 1]), 0.1 * world)])
+    drawn = draw_windows(swings, torch.zeros(16, dtype=torch.long), 8, 1 / 16, own_camera=0)
+    assert torch.allclose(drawn["errors"], 0.1 * drawn["poses"]) and {*drawn["camera"][:, 0].tolist()} == {
+        4,
+        -4,
+    }
 
 
 @pytest.mark.parametrize(
@@ -170,7 +196,7 @@ def test_the_floor_gives_the_size_unless_it_is_absurd(height_m, gain):
 def other_body(points, strength, seed=0):
     torch.manual_seed(seed)
     poses = torch.tensor(points).float()[None]
-    return varied(poses, torch.arange(len(points))[None] / 100, torch.tensor([strength]))[0].numpy()
+    return varied(poses, torch.arange(len(points))[None] / 100, *torch.full((2, 1), strength))[0].numpy()
 
 
 @given(st.integers(0, 999))

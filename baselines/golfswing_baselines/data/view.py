@@ -29,6 +29,8 @@ class View:
     #: The world's up (3,) in the camera's frame, and how far the camera is above the golfer's floor.
     up: Floats | None = None
     height_m: float | None = None
+    #: Whether the points come from a 2D model, and not from labels.
+    from_model: bool = False
 
     def rays(self, pixels: Floats) -> Floats:
         """(..., 3) with z = 1, in the camera's frame. With no lens, the longer side is taken to span 53°."""

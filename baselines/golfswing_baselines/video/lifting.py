@@ -27,6 +27,7 @@ class Lifted:
 
     keypoints_2d: Floats
     keypoints_3d: Floats
+    root_m: Floats
     swings: list[Swing]
 
 
@@ -36,15 +37,16 @@ def lift_shot(
     """The 3D poses and swings, and the 2D points with the lifter's guesses. See `inferable`."""
     points = observed.points
     poses = lift(lifter, points, times_s, size_px)
+    poses, root_m = poses - poses[:, :1], poses[:, 0] * (1 if lifter.infers else np.nan)
     swings = find_video_swings(poses, times_s, observed.seen & np.isfinite(poses[..., 0]))
     if lifter.infers:
         guessed = inferable(points, times_s, club_known=club_known)
         points = np.where(guessed[..., None], projected(poses, points, size_px), points)
-    return Lifted(points, poses, swings)
+    return Lifted(points, poses, root_m, swings)
 
 
 def lift(lifter: Lifting, points: Floats, times_s: Floats, size_px: tuple[int, int]) -> Floats:
-    """(frames, 22, 3) metres from the root, for pixels (frames, 22, 2) that are NaN where unknown.
+    """(frames, 22, 3) metres, as `Lifting.lift` gives them, for pixels (frames, 22, 2).
 
     The lifter's guess stands for each of its points, even across short losses of the golfer. The rest is NaN.
     """
@@ -53,7 +55,7 @@ def lift(lifter: Lifting, points: Floats, times_s: Floats, size_px: tuple[int, i
     for start, stop in runs(~spans):
         if start and stop < len(spans) and times_s[stop] - times_s[start] <= _BRIDGED_S:
             spans[start:stop] = True
-    view = View(size_px, frame_rate(times_s))
+    view = View(size_px, frame_rate(times_s), from_model=True)
     for start, stop in runs(spans):
         poses[start:stop, :count] = lifter.lift(points[start:stop, :count], view)
     return poses

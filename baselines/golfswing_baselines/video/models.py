@@ -34,6 +34,7 @@ Name = str | Path
 @dataclass(frozen=True, eq=False)
 class Lifting:
     #: From a clip's pixels (frames, `point_count`, 2), NaN where unknown, to metres from the root.
+    #: One that `infers` gives metres from the camera.
     lift: Callable[[Floats, View], Floats]
     point_count: int
     #: Whether it is trained to guess the points that it is not given.
@@ -138,10 +139,11 @@ def _lifting(lifter: _Loaded) -> Lifting:
     def with_torch(pixels: Floats, view: View) -> Floats:
         return np.array([*lifter.model.lift(pixels, view)])
 
-    lift = (
-        partial(lift_pixels, lifter.engine, lifter.header.config["network"]) if lifter.engine else with_torch
-    )
-    return Lifting(lift, Target(GOLFPOSE, lifter.header.part).point_count, lifter.name == "ray-lifter")
+    count = Target(GOLFPOSE, lifter.header.part).point_count
+    if lifter.name != "ray-lifter":
+        return Lifting(with_torch, count, infers=False)
+    engine = lifter.engine or lifter.model.engine
+    return Lifting(partial(lift_pixels, engine, lifter.header.config["network"]), count, infers=True)
 
 
 def _check_parts(

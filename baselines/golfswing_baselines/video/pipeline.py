@@ -44,6 +44,8 @@ class Estimate:
     state: NDArray[np.int8]
     #: (frames, 22, 3) metres from the root, in the camera's frame: x right, y down, z away. NaN where lost.
     keypoints_3d: Floats
+    #: (frames, 3): the root in the camera's frame. NaN where lost, and with any lifter but the ray lifter.
+    root_m: Floats
     swings: list[Swing]
     #: What each model was trained on.
     models: tuple[str, ...]
@@ -171,6 +173,7 @@ def lift_observed(
         confidence=observed.confidence,
         state=np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8),
         keypoints_3d=np.where(lost[..., None], np.nan, np.concatenate([part.keypoints_3d for part in parts])),
+        root_m=np.where(lost[:, :1], np.nan, np.concatenate([part.root_m for part in parts])),
         swings=[
             swing.shifted(shot.start, 0)
             for shot, part in zip(shots, parts, strict=True)

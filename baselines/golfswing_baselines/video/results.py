@@ -47,6 +47,7 @@ def _save_parquet(path: Path, result: Estimate) -> None:
         "confidence": result.confidence.astype(np.float32),
         "keypoints_3d": result.keypoints_3d.astype(np.float32),
         "state": result.state,
+        "root_m": result.root_m.astype(np.float32),
     }
     about = {
         "keypoints": GOLFPOSE.keypoints,
@@ -80,6 +81,7 @@ def _save_csv(path: Path, result: Estimate) -> None:
         for point, name in enumerate(GOLFPOSE.keypoints)
         for field, values in fields.items()
     }
+    columns |= {f"root_from_camera_{axis}_m": result.root_m[:, n].round(4) for n, axis in enumerate("xyz")}
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
@@ -116,12 +118,13 @@ def _save_c3d(path: Path, result: Estimate) -> None:
 def _markers(result: Estimate) -> Markers:
     """With z up, as C3D viewers expect: x is the camera's x, y its z, and z its −y.
 
-    The root stands 1 m above the origin, as many readers take a marker at the origin for a gap. A marker
+    The root starts 1 m above the origin, as many readers take a marker at the origin for a gap. A marker
     cannot be marked as inferred, so such a point goes to a marker of its own, such as `hosel_inferred`.
     """
     if (slots := _even_slots(result.times_s)) is None:
         raise ValueError("markers need frames at an even rate")
-    upright = result.keypoints_3d[..., [0, 2, 1]] * (1, 1, -1) + (0, 0, 1)
+    travel_m = np.nan_to_num(result.root_m - result.root_m[np.isnan(result.root_m[:, 0]).argmin()])
+    upright = (result.keypoints_3d + travel_m[:, None])[..., [0, 2, 1]] * (1, 1, -1) + (0, 0, 1)
     guessed = result.inferred.any(axis=0)
     labels = (*GOLFPOSE.keypoints, *(f"{name}_inferred" for name in np.array(GOLFPOSE.keypoints)[guessed]))
     found, inferred = (

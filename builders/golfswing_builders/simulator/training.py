@@ -10,7 +10,7 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.projection import in_image
-from golfswing.geometry.transform import look_at
+from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.simulator.body.club import CLUBS
 from golfswing_builders.simulator.body.golfer import Golfer, draw_golfer
 from golfswing_builders.simulator.body.segments import Pose, turn
@@ -23,6 +23,7 @@ from golfswing_builders.simulator.render.mesh import Mesh, join
 from golfswing_builders.simulator.render.painting import Sprite, paint, paint_ball
 from golfswing_builders.simulator.render.scenery import draw_light, draw_scenery
 from golfswing_builders.simulator.render.viewpoint import Shutter, Viewpoint
+from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
 
 # Every seed here starts with this word, and every seed of a studio with another. So the two share no golfer.
@@ -118,12 +119,7 @@ def _picture(
         mesh, keypoints[:, len(_BODY) :] = bare, np.nan
     points = mesh.posed(pose)
 
-    # Bearings are from where the golfer faces at address. Down the line is on the trail side.
-    trail = -1 if golfer.handedness == "right" else 1
-    bearings = (rng.normal(88 * trail, 12), rng.normal(0, 14), rng.uniform(-180, 180))
-    bearing_deg = swing.heading_deg + bearings[rng.choice(3, p=(0.38, 0.3, 0.32))]
-    target = keypoints[1, GOLFPOSE.index("root")] + (0, 0, 0.15)
-    view = _draw_viewpoint(rng, target, bearing_deg, size_px, height_share / golfer.body.height_m)
+    view = _draw_viewpoint(rng, swing, keypoints[1, GOLFPOSE.index("root")], size_px, height_share)
 
     outdoors = rng.random() < _OUTDOOR_SHARE
     light, background = draw_light(rng, outdoors=outdoors), draw_scenery(rng, view, spot, outdoors=outdoors)
@@ -165,14 +161,25 @@ def _draw_moment(rng: np.random.Generator, swing: Swing, shutter: Shutter) -> tu
     return Pose(pose.rotations[[0, 0, 0]], pose.origins_m[[0, 0, 0]]), np.nan, time_s
 
 
+def training_camera(
+    rng: np.random.Generator, swing: Swing, size_px: tuple[int, int], height_share: float
+) -> Camera:
+    """Return a camera that is placed as those of `training_pictures` are, to film a whole swing."""
+    root_m = pose_keypoints(swing.pose([0.0]), swing.golfer.body, swing.club)[0, GOLFPOSE.index("root")]
+    view = _draw_viewpoint(rng, swing, root_m, size_px, height_share)
+    lens = OpenCVLens(focal_px=(view.focal_px, view.focal_px), centre_px=view.centre_px)
+    return place_camera(size_px, lens, view.camera_from_world)
+
+
 def _draw_viewpoint(
-    rng: np.random.Generator,
-    target_m: Floats,
-    bearing_deg: float,
-    size_px: tuple[int, int],
-    share_per_m: float,
+    rng: np.random.Generator, swing: Swing, root_m: Floats, size_px: tuple[int, int], height_share: float
 ) -> Viewpoint:
-    """A camera in whose picture a metre at the target takes `share_per_m` of the height."""
+    """A camera in whose picture the golfer would stand `height_share` of the height tall."""
+    # Bearings are from where the golfer faces at address. Down the line is on the trail side.
+    trail = -1 if swing.golfer.handedness == "right" else 1
+    bearings = (rng.normal(88 * trail, 12), rng.normal(0, 14), rng.uniform(-180, 180))
+    bearing_deg = swing.heading_deg + bearings[rng.choice(3, p=(0.38, 0.3, 0.32))]
+    target_m, share_per_m = np.add(root_m, (0, 0, 0.15)), height_share / swing.golfer.body.height_m
     distance = float(np.exp(rng.uniform(np.log(2.5), np.log(15))))
     position = target_m + distance * turn("z", bearing_deg)[:, 0]
     position[2] = rng.triangular(0.2, 1.3, 2) + distance * (

@@ -12,11 +12,10 @@ from golfswing_baselines.data.gaps import bridged, bridged_within
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.ray_lifter.lengths import body_size, keep_lengths
+from golfswing_baselines.models.ray_lifter.lengths import FEET, body_size, fit_body
 from golfswing_baselines.models.ray_lifter.pace import motion_fps
 from golfswing_baselines.models.ray_lifter.sides import unswapped
 from golfswing_baselines.models.ray_lifter.smoothing import jitter, smoothed
-from golfswing_schemas.skeleton import GOLFPOSE
 
 #: From windows of rays and their jitter in radians to metres from the camera, and each window's estimate of
 #: the logarithm of the true focal length over that of the rays.
@@ -24,7 +23,6 @@ Place = Callable[[Floats, float], tuple[Floats, Floats]]
 
 #: The time between the frames of a window, unless a checkpoint says otherwise.
 STEP_S = 1 / 16
-FEET = [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]
 #: Standard deviations: of the logarithm of the size that the network gives, and of a foot's height.
 _SIZE_SPREAD, _FOOT_SPREAD_M = 0.06, 0.02
 _FEWEST_POINTS, _WINDOWS_FOR_LENS, _WINDOWS_AT_ONCE = 3, 16, 16
@@ -33,13 +31,12 @@ _FEWEST_POINTS, _WINDOWS_FOR_LENS, _WINDOWS_AT_ONCE = 3, 16, 16
 def lift_pixels(
     engine: Engine, network: Mapping[str, Any], pixels: Floats, view: View, foot_height_m: float = 0
 ) -> Floats:
-    """From a clip's pixels (frames, 22, 2), NaN where unknown, to metres from the root.
+    """From a clip's pixels (frames, 22, 2), NaN where unknown, to metres from the camera.
 
     `engine` runs `placing.RayPlacer`, and `network` holds the settings of that name in the checkpoint.
     """
     place, step_s = partial(place_windows, engine, view), network.get("step_s", STEP_S)
-    poses = lift_clip(view.rays(pixels), view, place, network["frames"], step_s, foot_height_m)
-    return np.asarray(poses - poses[:, :1])
+    return lift_clip(view.rays(pixels), view, place, network["frames"], step_s, foot_height_m)
 
 
 def place_windows(engine: Engine, view: View, rays: Floats, noise: float) -> tuple[Floats, Floats]:
@@ -96,7 +93,7 @@ def lift_clip(
     np.add.at(sums, rows, weights[..., None, None] * placed)
     poses = bridged(sums / np.where(total > 0, total, np.nan)[:, None, None])
     seen = ~np.isnan(rays[..., 0])
-    poses = keep_lengths(smoothed(poses, stride, noise), seen, noise)
+    poses = fit_body(smoothed(poses, stride, noise), seen, fps, noise, from_model=view.from_model)
     return poses * floor_gain(poses[seen[:, FEET].all(axis=1)], view, foot_height_m)
 
 

@@ -117,6 +117,6 @@ def backdrops(photos: Sequence[Photo]) -> list[Bytes]:
         for strip in (photo.picture[40:-40, :left], photo.picture[40:-40, right:]):
             # Bars and the corners of turned photographs are black.
             if strip.shape[1] >= 150 and (strip[::4, ::4].max(axis=-1) < 8).mean() < 0.2:
-                size = strip.shape[1], simulated.SIDE_PX
+                size = strip.shape[1], simulated.PICTURE_PX
                 strips.append(np.asarray(cv2.resize(strip, size, interpolation=cv2.INTER_AREA), np.uint8))
     return strips

@@ -25,9 +25,9 @@ from golfswing_baselines.models.mobile_pose.training.scenes import (
 )
 from golfswing_builders.simulator.training import training_pictures
 
-SIDE_PX = 304
+PICTURE_PX = 304
 #: A golfer's height in these pictures: large, with room left for the club.
-_HEIGHT_SHARE = (0.42, 0.5)
+HEIGHT_SHARE = (0.42, 0.5)
 _PER_GOLFER = 6
 #: Drawing is slow, so each picture serves this many samples.
 _USES = 4
@@ -46,9 +46,9 @@ class Cutout:
 
 class _Golfers(Dataset[list[Cutout]]):
     def __getitem__(self, index: int) -> list[Cutout]:
-        size, cutouts = (SIDE_PX, SIDE_PX), []
+        size, cutouts = (PICTURE_PX, PICTURE_PX), []
         for one in training_pictures(
-            index, _PER_GOLFER, size_px=size, height_share=_HEIGHT_SHARE, no_club=True
+            index, _PER_GOLFER, size_px=size, height_share=HEIGHT_SHARE, no_club=True
         ):
             behind = cv2.multiply(one.background, cv2.merge([255 - one.alpha] * 3), scale=1 / 255)
             layer = np.dstack([cv2.subtract(one.image, behind), one.alpha])

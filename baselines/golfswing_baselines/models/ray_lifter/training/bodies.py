@@ -64,10 +64,11 @@ _ABOVE_THE_FEET = shares("root", "hip", *_UPPER_BODY, half=("knee",))
 _LOOSE_M = 0.006 * (1 - shares(*_CLUB)) + 0.016 * shares("elbow", half=("knee", "shoulder"))
 
 
-def varied(poses: Tensor, times_s: Tensor, strength: Tensor) -> Tensor:
+def varied(poses: Tensor, times_s: Tensor, strength: Tensor, markers: Tensor) -> Tensor:
     """The poses of other golfers, with other marker sets. NaN stays where it is.
 
     `times_s` is (batch, frames), and `strength` (batch,) is 0 for no change and about 1 for a large one.
+    `markers` (batch,) is the same for the marker set.
     """
     amount = strength[:, None, None, None]
 
@@ -91,10 +92,11 @@ def varied(poses: Tensor, times_s: Tensor, strength: Tensor) -> Tensor:
     poses = moved(0.025 * _ABOVE_THE_FEET.to(poses) * drift() + _LOOSE_M.to(poses) * drift(poses.shape[2]))
 
     # How far a marker set is from the release's has nothing to do with how far the style is.
-    marked = (amount > 0) * (3 * torch.rand_like(amount)).clamp(max=1)
+    markers = markers[:, None, None, None]
+    marked = markers * (3 * torch.rand_like(amount)).clamp(max=1)
     poses = moved(marked * _marker_offsets(poses))
     for name, one, other, share in _MIDDLES:
-        chosen = (amount > 0) & (torch.rand_like(amount) < share)
+        chosen = (amount > 0) & (torch.rand_like(amount) < (1 if name == "root" else share * markers))
         middle = (_point(poses, one) + _point(poses, other)) / 2
         poses = moved(chosen * shares(name).to(poses) * (middle - _point(poses, name)))
     return poses

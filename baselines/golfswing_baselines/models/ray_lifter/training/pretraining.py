@@ -1,133 +1,95 @@
-"""Train the ray lifter on the simulator's training golfers. `make ray-lifter` uses this.
+"""Make the ray lifter's weights from nothing. `make ray-lifter` runs this, and the same command resumes it.
 
-    python -m golfswing_baselines.models.ray_lifter.training.pretraining OUT.safetensors --minutes 8
-
-Windows are drawn and spoilt on the device, while other processes simulate more golfers. It takes a GPU if
-there is one, but has been run only on a CPU.
+python -m golfswing_baselines.models.ray_lifter.training.pretraining OUT
 """
 
-import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from itertools import takewhile
-from multiprocessing import get_context
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import torch
 import typer
-from torch import Tensor
 
-from golfswing.arrays import Floats
-from golfswing.files.atomic import new_file
-from golfswing_baselines.checkpoints.checkpoint import Origin, save_checkpoint
-from golfswing_baselines.checkpoints.start import start_from
-from golfswing_baselines.inference.devices import choose_device
+from golfswing.files.atomic import replacing
+from golfswing_baselines.checkpoints.header import Origin
+from golfswing_baselines.inference.prediction import with_progress
+from golfswing_baselines.models.base import Batch, Model
 from golfswing_baselines.models.config import load_preset
-from golfswing_baselines.models.ray_lifter.model import RayConfig, RayLifter, Sighted
-from golfswing_baselines.models.ray_lifter.training.windows import Swings, draw_windows
-from golfswing_baselines.training.muon import Muon
+from golfswing_baselines.models.ray_lifter.training.mistakes import filmed_clip
+from golfswing_baselines.models.ray_lifter.training.windows import Clip, Swings, Windows
+from golfswing_baselines.training.data import TrainingData
+from golfswing_baselines.training.epochs import epoch_size
+from golfswing_baselines.training.loop import fit
+from golfswing_baselines.training.shipping import save_compact
+from golfswing_baselines.video.models import load_models
 from golfswing_builders.simulator import training_swing, true_keypoints
 
-_FPS, _GOLFERS_A_JOB = 120, 50
-#: Batches that are drawn at once, so that their many small operations are started less often.
-_BATCHES_AT_ONCE = 8
-_WARMUP_STEPS, _REPORT_S = 30, 20
+_DATA = "training golfers of the simulator (simulated data)"
+_FPS, _GOLFERS_AN_EPOCH = 120, 600
+#: The share of windows that have mobile-pose's mistakes, and of filmed golfers that validate.
+_FILMED_SHARE, _VALIDATION_SHARE = 0.35, 0.06
+#: mobile-pose was trained on none of these golfers.
+_FIRST_FILMED, _FIRST_VALIDATION = 4_000_000, 5_000_000
+_VALIDATION_WINDOWS = 2000
 
 
-def simulated(numbers: range) -> list[Floats]:
-    """The keypoints (frames, 22, 3) of a swing by each of these training golfers."""
-    swings = map(training_swing, numbers)
-    return [true_keypoints(s, np.arange(0, s.duration_s, 1 / _FPS)).astype(np.float32) for s in swings]
+def exact_clips(first: int, count: int) -> list[Clip]:
+    swings = map(training_swing, range(first, first + count))
+    return [Clip(true_keypoints(swing, np.arange(0, swing.duration_s, 1 / _FPS)), _FPS) for swing in swings]
 
 
-def growing_swings(pool: ProcessPoolExecutor, golfers: int, device: torch.device) -> Iterator[Swings]:
-    """Without end: the swings that have been simulated so far."""
-    starts = range(0, golfers, _GOLFERS_A_JOB)
-    jobs = [pool.submit(simulated, range(start, start + _GOLFERS_A_JOB)) for start in starts]
-    clips: list[Floats] = []
-    while True:
-        done = [*takewhile(lambda job: job.done(), jobs)] or jobs[:1]
-        # Each copy to the device takes a while, so one is made only for half as many again.
-        if len(done) * _GOLFERS_A_JOB >= min(1.5 * len(clips), golfers) and len(clips) < golfers:
-            clips = [clip for job in done for clip in job.result()]
-            swings = Swings.of(clips, [_FPS] * len(clips), np.zeros((len(clips), 3)), device)
-        yield swings
+def filmed_clips(folder: Path, count: int) -> list[Clip]:
+    """Each is kept in the folder, as filming is slow."""
+    engine, clips = load_models().engine, []
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in with_progress(range(_FIRST_FILMED, _FIRST_FILMED + count), "Filming"):
+        if engine and not (path := folder / f"{number}.npz").exists():
+            with replacing(path) as staged, staged.open("wb") as file:
+                np.savez(file, **filmed_clip(number, engine)._asdict())
+        with np.load(folder / f"{number}.npz") as stored:
+            clips.append(Clip(**stored))
+    return clips
 
 
-def make_optimizer(model: RayLifter) -> Muon:
-    """AdamW, and on a GPU Muon for the transformer's matrices: it needs fewer steps, but dearer ones."""
-    inner = [values for values in model.network.blocks.parameters() if values.ndim == 2 and values.is_cuda]
-    others = [values for values in model.parameters() if not any(values is one for one in inner)]
-    matrices: dict[str, Any] = {"params": inner, "orthogonal": True, "weight_decay": 0.03}
-    return Muon([matrices, {"params": others}], betas=(0.9, 0.98), weight_decay=0)
+def windows(exact: Sequence[Clip], filmed: Sequence[Clip], config: Any) -> Windows:
+    repeats = round(len(filmed) * (1 - _FILMED_SHARE) / _FILMED_SHARE)
+    rows = np.concatenate([np.arange(repeats) % len(exact), len(exact) + np.arange(len(filmed))])
+    return Windows.of(Swings.of([*exact, *filmed]), config, rows)
 
 
-def learn(model: RayLifter, optimizer: Muon, batch: Sighted, rate: float) -> dict[str, Tensor]:
-    """Take one step, and return its losses."""
-    with torch.autocast(batch.truth.device.type, torch.bfloat16, enabled=batch.truth.is_cuda):
-        losses = model.losses(batch)
-    model.zero_grad()
-    torch.autograd.backward(torch.stack([*losses.values()]).sum())
-    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-    for group in optimizer.param_groups:
-        group["lr"] = rate
-    optimizer.step()
-    return losses
+def examples(filmed: Sequence[Clip], model: Model[Any], epoch: int) -> Windows:
+    """The filmed golfers, and others that are new in each epoch."""
+    return windows(exact_clips(epoch * _GOLFERS_AN_EPOCH, _GOLFERS_AN_EPOCH), filmed, model.config)
+
+
+@torch.no_grad()
+def validate(batch: Batch, model: Model[Any]) -> float:
+    """The mean error of the poses' shape, in millimetres, with the same augmentation each time."""
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return 1000 * float(model({name: model.tensor(values) for name, values in batch.items()})["shape"])
 
 
 def main(
-    out: Annotated[Path, typer.Argument(help="A new .safetensors file.")],
-    minutes: float = 8,
-    init: Annotated[str | None, typer.Option(help="An earlier result, to train further.")] = None,
-    average: Annotated[bool, typer.Option(help="Save the mean of --init and the result.")] = False,
-    learning_rate: float = 0.002,
-    batch_size: int = 512,
-    golfers: Annotated[int, typer.Option(min=1, help="The most that are simulated.")] = 24_000,
-    workers: Annotated[int, typer.Option(help="Processes that simulate golfers.")] = 3,
-    seed: int = 0,
+    out: Annotated[Path, typer.Argument(help="A folder. The result is its weights.safetensors.")],
+    videos: Annotated[int, typer.Option(min=10, help="How many swings mobile-pose is run on.")] = 900,
+    workers: Annotated[int, typer.Option(min=0, help="Processes that draw windows.")] = 0,
     changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
 ) -> None:
-    """Train for a given time, over which the learning rate falls to 0."""
-    config, device = (
-        load_preset("ray-lifter", "small", None, changes or (), from_scratch=True),
-        choose_device("auto"),
-    )
-    torch.manual_seed(seed)
-    model = RayLifter(RayConfig.model_validate(config))
-    start = start_from(model, init) if init else None
-    # A short run leaves noisy weights. Their mean with the start scores better than either.
-    taken = model.network.state_dict().items() if start and average else ()
-    first = {name: values.clone() for name, values in taken if start and not name.startswith(start.absent)}
-    size, optimizer = model.config.network, make_optimizer(model.to(device))
-    with new_file(out) as staged, ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        began, steps, reported_s = time.monotonic(), 0, 0.0
-        for swings in growing_swings(pool, golfers, device):
-            if (spent_s := time.monotonic() - began) >= 60 * minutes:
-                break
-            share = spent_s / (60 * minutes)
-            rate = learning_rate * min(1 - share, (steps + 1) / _WARMUP_STEPS)
-            clips = torch.randint(len(swings), (_BATCHES_AT_ONCE * batch_size,), device=device)
-            drawn = model.sight(draw_windows(swings, clips, size.frames, size.step_s, own_camera=0))
-            for batch in drawn.split(batch_size):
-                losses = learn(model, optimizer, batch, rate)
-                steps += 1
-            if spent_s > reported_s + _REPORT_S:
-                reported_s, terms = spent_s, ", ".join(f"{name} {v.item():.4f}" for name, v in losses.items())
-                print(f"{spent_s:.0f} s, {steps:,} steps, {len(swings):,} golfers: {terms}", flush=True)
-        pool.shutdown(cancel_futures=True)
-        origin = Origin(
-            dataset=f"{len(swings):,} training golfers of the simulator (simulated data)",
-            seed=seed,
-            choice=f"{steps:,} steps of {batch_size} windows" + ", averaged with the start" * bool(first),
-            source=start.source if start else None,
-        )
-        tensors = {name: values.cpu() for name, values in model.network.state_dict().items()}
-        tensors |= {name: (values + tensors[name]) / 2 for name, values in first.items()}
-        # Half the size, and the same scores to a tenth of a millimetre.
-        save_checkpoint(staged, {name: values.half() for name, values in tensors.items()}, config, origin)
-    print(f"{out}: {origin}")
+    torch.set_flush_denormal(True)
+    config = load_preset("ray-lifter", str(Path(__file__).with_name("pretrain.toml")), None, changes or ())
+    filmed, held_out = filmed_clips(out / "filmed", videos), round(_VALIDATION_SHARE * videos)
+    validation = windows(exact_clips(_FIRST_VALIDATION, 2 * held_out), filmed[:held_out], config)
+    torch.manual_seed(0)
+    batch = validation.__getitems__(np.arange(_VALIDATION_WINDOWS) % len(validation))
+    training = partial(examples, filmed[held_out:])
+    data = TrainingData(_DATA, training, "shape_mm", partial(validate, batch), ("other simulated golfers",))
+    history = fit(config, data, out / "run", workers=workers) or []
+    samples = max(epoch.number for epoch in history if epoch.kept) * epoch_size(0, config.training)
+    origin = Origin(dataset=_DATA, choice=f"after {samples:,} windows")
+    save_compact(out / "run", out / "weights.safetensors", origin)
 
 
 if __name__ == "__main__":
