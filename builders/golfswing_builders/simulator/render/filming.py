@@ -1,7 +1,6 @@
 """A swing as a camera sees it: frames, and video files."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
@@ -99,7 +98,7 @@ def write_video(
 
     With no count of `frames`, the video ends with the mocap. The rest is as for `render_frames`.
     """
-    import av  # Here, so that pictures can be drawn on a machine that has no video library.
+    from golfswing.files import video  # Here, so that pictures can be drawn with no video library.
 
     times = frame_times(swing, fps, offset_s) if frames is None else offset_s + np.arange(frames) / fps
     pictures = render_frames(
@@ -112,13 +111,6 @@ def write_video(
         place=place,
         seed=seed,
     )
-    with av.open(str(path), "w") as container:
-        # One thread, because x264's output depends on their number.
-        options = {"preset": "ultrafast", "crf": "20", "threads": "1"}
-        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        width, height = stream.codec_context.width, stream.codec_context.height = camera.size_px
-        stream.codec_context.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
-        for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(picture, format="bgr24")))
-        container.mux(stream.encode())
+    # One thread, because x264's output depends on their number.
+    video.write_video(path, pictures, fps, x264={"preset": "ultrafast", "threads": "1"})
     return times
