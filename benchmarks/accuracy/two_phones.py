@@ -6,16 +6,11 @@ python benchmarks/accuracy/two_phones.py FOLDER --samples      # real recordings
 FOLDER keeps the videos and their 2D poses between runs. Delete its .npz files after the 2D model changes.
 """
 
-import argparse
-import json
-import os
-import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from golfswing.geometry.transform import camera_from_world, look_at, place_camera
+from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints, write_video
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE

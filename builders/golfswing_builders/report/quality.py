@@ -7,7 +7,7 @@ from golfswing.swing import has_swings, head_speed_mps
 from golfswing_builders.calibration.results import CalibrationQuality
 from golfswing_builders.motion.trial import Motion
 from golfswing_builders.sync import Alignment
-from golfswing_builders.sync.verdict import thinned
+from golfswing_builders.sync.check.summary import thinned
 from golfswing_schemas.quality import Bone, CameraQuality, ClipQuality, Curve, Stretch, TrialQuality
 from golfswing_schemas.skeleton import Provenance
 

@@ -1,16 +1,15 @@
 """Sync each video with its trial, and check the labels against the pixels. Start at `align`.
 
-`motion_search` finds the offset roughly. `shaft` and `shaft_fit` measure the labels against a club or bat,
-`body` against the body's outline, and `steadiness` and `frames` decide which frames may ship. `verdict` holds
-those measurements against `limits`, and `alignment` looks for the cause when they fail.
+`measure` compares labels with pictures: the optical flow, the shaft, the body's outline and the background.
+`check` holds those measurements against `limits`, and looks for the cause when they fail.
 """
 
-from golfswing_builders.sync.alignment import align
-from golfswing_builders.sync.body import BodyFit, fit_body
-from golfswing_builders.sync.motion_search import search
+from golfswing_builders.sync.check.alignment import align
+from golfswing_builders.sync.measure.body import BodyFit, fit_body
+from golfswing_builders.sync.measure.motion_search import search
+from golfswing_builders.sync.measure.shaft import Footage, Sightings, load_footage, sight_shaft
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene
-from golfswing_builders.sync.shaft import Footage, Sightings, load_footage, sight_shaft
 
 __all__ = [
     "Alignment",

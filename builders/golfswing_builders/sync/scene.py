@@ -13,6 +13,7 @@ from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
+from golfswing_builders.motion.body.joints import body_indices, implement_indices
 from golfswing_builders.motion.shutter import observe
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
@@ -44,19 +45,11 @@ class Scene:
 
     @cached_property
     def implement(self) -> list[int]:
-        """The keypoints on the club, bat or the like: the smallest part that holds its far end."""
-        skeleton = self.track.skeleton
-        if skeleton.implement is None:
-            return []
-        ends = [skeleton.index(name) for name in skeleton.implement]
-        parts = [skeleton.part_indices(part) for part in skeleton.parts]
-        part = min((part for part in parts if ends[1] in part), key=len)
-        return sorted({*ends, *(part if len(part) < len(skeleton.keypoints) else ())})
+        return implement_indices(self.track.skeleton)
 
     @cached_property
     def body(self) -> list[int]:
-        """The other keypoints."""
-        return [index for index in range(len(self.track.skeleton.keypoints)) if index not in self.implement]
+        return body_indices(self.track.skeleton)
 
     @cached_property
     def bones(self) -> list[tuple[int, int]]:

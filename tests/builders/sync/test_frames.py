@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from golfswing.geometry.projection import project
 from golfswing_builders.sync import Scene, align
-from golfswing_builders.sync.frames import DELAYS_S, delay_chances
-from golfswing_builders.sync.verdict import look_closely
+from golfswing_builders.sync.check.frames import DELAYS_S, delay_chances
+from golfswing_builders.sync.check.verdict import look_closely
 from tests.builders.sync.scenes import ask, without
 from tests.builders.sync.spoiling import converted, edited, ramped, there_and_back, wobbling
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.sync.ridge import find_ridges
+from golfswing_builders.sync.measure.ridge import find_ridges
 
 STATIONS, COLUMNS = np.arange(16)[:, None], np.arange(101)
 

@@ -13,7 +13,7 @@ from golfswing.geometry.track import Track
 from golfswing_builders.calibration.from_motion.hints import Hints
 from golfswing_builders.calibration.from_motion.model import READOUT, CameraModel
 from golfswing_builders.calibration.from_motion.shaft_lines import ShaftLines
-from golfswing_schemas.skeleton import Skeleton
+from golfswing_builders.motion.body.joints import implement_indices
 
 # The least errors, as standard deviations. The fit raises them where the evidence scatters more.
 _MOCAP_M, _SHAFT_BLUR_S = 0.0004, 0.0001
@@ -162,13 +162,6 @@ def hint_evidence(clip: int, track: Track, hints: Hints, offset_s: float) -> Evi
     )
 
 
-def implement_keypoints(skeleton: Skeleton) -> tuple[str, ...]:
-    """The implement's part, or just the shaft's ends if they share a part with the body."""
-    ends = skeleton.implement or ()
-    parts = [part.keypoints for part in skeleton.parts.values() if set(ends) & set(part.keypoints)]
-    return min((part for part in parts if skeleton.root[0] not in part), key=len, default=ends)
-
-
 def _alike(places: Floats, reach: float) -> Floats:
     """(N, N): a correlation that fades over `reach` of the places (N,)."""
     return np.asarray(np.exp(-0.5 * ((places[:, None] - places) / reach) ** 2))
@@ -177,11 +170,9 @@ def _alike(places: Floats, reach: float) -> Floats:
 def _shaft_sides(track: Track, poses: Floats, grip: Floats, head: Floats) -> Floats | None:
     """(N, 2, 3): two directions across the shaft that roll with it. None if no keypoint shows the roll."""
     skeleton = track.skeleton
-    part = implement_keypoints(skeleton)
+    part = implement_indices(skeleton)
     axis = (head - grip) / np.maximum(np.linalg.norm(head - grip, axis=1, keepdims=True), 1e-9)
-    across = np.nan_to_num(
-        np.cross(axis[:, None], poses[:, [skeleton.index(n) for n in part]] - head[:, None])
-    )
+    across = np.nan_to_num(np.cross(axis[:, None], poses[:, part] - head[:, None]))
     reach_m = np.median(np.linalg.norm(across, axis=2), axis=0)
     if reach_m.max() < 0.03:
         return None

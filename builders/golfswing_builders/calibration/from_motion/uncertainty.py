@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import in_image, project
 from golfswing_builders.calibration.from_motion.fit import Fit, held_out_misses
-from golfswing_builders.calibration.from_motion.residuals import implement_keypoints
+from golfswing_builders.motion.body.joints import body_indices
 from golfswing_builders.sync import SyncInput
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.camera import Camera
@@ -54,9 +54,8 @@ def _uncertainty_px(clips: Sequence[SyncInput], fit: Fit, used: Sequence[int]) -
     model = fit.model
     slopes = []
     for index in used:
-        track, skeleton = clips[index].track, clips[index].track.skeleton
-        implement = implement_keypoints(skeleton)
-        body = [place for place, name in enumerate(skeleton.keypoints) if name not in implement]
+        track = clips[index].track
+        body = body_indices(track.skeleton)
         times = np.linspace(*clips[index].span_s, 30)
         world, later = (track.at(times + tick)[0][:, body].reshape(-1, 3) for tick in (0, 0.001))
         shown = in_image(model.start.size_px, project(model.camera, world)[0])

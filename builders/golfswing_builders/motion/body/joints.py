@@ -4,8 +4,24 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
+from golfswing_schemas.skeleton import Skeleton
 
 SIDES = ("left", "right")
+
+
+def implement_indices(skeleton: Skeleton) -> list[int]:
+    """The keypoints on the club, bat or the like: its ends, and the smallest part that holds its far end."""
+    if skeleton.implement is None:
+        return []
+    ends = [skeleton.index(name) for name in skeleton.implement]
+    parts = [skeleton.part_indices(part) for part in skeleton.parts]
+    part = min((part for part in parts if ends[1] in part), key=len)
+    return sorted({*ends, *(part if len(part) < len(skeleton.keypoints) else ())})
+
+
+def body_indices(skeleton: Skeleton) -> list[int]:
+    """The keypoints that are not on the implement."""
+    return sorted(set(range(len(skeleton.keypoints))) - set(implement_indices(skeleton)))
 
 
 def joint_index(track: Track, name: str) -> int | None:

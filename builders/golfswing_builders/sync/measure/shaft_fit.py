@@ -7,8 +7,8 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import project
 from golfswing_builders.sync import limits
+from golfswing_builders.sync.measure.shaft import Sightings, load_footage, sight_every_frame, sight_shaft
 from golfswing_builders.sync.scene import Scene
-from golfswing_builders.sync.shaft import Sightings, load_footage, sight_every_frame, sight_shaft
 from golfswing_builders.video.reader import Video
 
 # The unknowns: the offset and the drift; a warp; seconds of readout in x and y; and metres by which the

@@ -13,9 +13,9 @@ import numpy as np
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.sync import limits
+from golfswing_builders.sync.measure.shaft_fit import ShaftFit
+from golfswing_builders.sync.measure.steadiness import Steadiness, measure_steadiness
 from golfswing_builders.sync.scene import Scene, frame_period
-from golfswing_builders.sync.shaft_fit import ShaftFit
-from golfswing_builders.sync.steadiness import Steadiness, measure_steadiness
 from golfswing_builders.video.reader import Video
 
 #: How much later than its stated time a frame may have been taken. The first is 0.
@@ -47,6 +47,10 @@ class FrameChecks:
     left_out: dict[str, Mask]
     #: For each sighting of the shaft, whether it shows its frame's labels to be wrong.
     contradicting: Mask
+
+    def within(self, span_s: tuple[float, float]) -> Mask:
+        """The frames that lie in a span of the mocap clock."""
+        return (self.times_s >= span_s[0]) & (self.times_s <= span_s[1])
 
     @property
     def keep(self) -> Mask:

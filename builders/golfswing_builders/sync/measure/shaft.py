@@ -10,7 +10,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits
-from golfswing_builders.sync.ridge import LEAST_STATIONS, find_ridges
+from golfswing_builders.sync.measure.ridge import LEAST_STATIONS, find_ridges
 from golfswing_builders.sync.scene import (
     Scene,
     Singles,

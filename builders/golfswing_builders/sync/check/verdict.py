@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats
 from golfswing.geometry.track import runs
-from golfswing_builders.sync import limits, messages
-from golfswing_builders.sync.body import BodyFit, fit_body
-from golfswing_builders.sync.frames import FrameChecks, check_frames, timing_scatter_s
+from golfswing_builders.sync import limits
+from golfswing_builders.sync.check import messages
+from golfswing_builders.sync.check.frames import FrameChecks, check_frames, timing_scatter_s
+from golfswing_builders.sync.check.summary import summarise
+from golfswing_builders.sync.measure.body import BodyFit, fit_body
+from golfswing_builders.sync.measure.shaft import REACH_M
+from golfswing_builders.sync.measure.shaft_fit import ShaftFit, fit_shaft
 from golfswing_builders.sync.result import SyncInput, Verdict
 from golfswing_builders.sync.scene import Scene, frame_period
-from golfswing_builders.sync.shaft import REACH_M
-from golfswing_builders.sync.shaft_fit import ShaftFit, fit_shaft
-from golfswing_schemas.quality import ClipMeasurements, Curve, Estimate, LeftOut
-
-_MOST_CURVE_POINTS = 600
+from golfswing_schemas.quality import ClipMeasurements
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
         offset_s = stated_s
     times_s = offset_s + (1 + fit.drift) * clip.video.times_s
     checks = check_frames(clip.video, scene, times_s, fit, tolerance_px, stated=False)
-    measured = _measurements(clip, scene, fit, checks, tolerance_px)
+    measured = summarise(clip, fit, checks, tolerance_px)
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
 
     off, frames_fault = checks.contradicting, _frames_fault(clip, checks)
@@ -137,7 +137,7 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     # A stated offset may be so wrong that the video misses the trial.
     times_s = clip.video.times_s + (offset_s if abs(offset_s - fit.offset_s) < 0.05 else fit.offset_s)
     checks = check_frames(clip.video, scene, times_s, None, frame_px, stated_s is not None)
-    measured = _measurements(clip, scene, fit, checks, tolerance_px)
+    measured = summarise(clip, fit, checks, tolerance_px)
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):
         return replace(failed, reason=reason)
@@ -171,10 +171,6 @@ def _other_tempo(fit: BodyFit) -> bool:
     return bool(gains or fit.part_matches.min() < limits.WEAKEST_PART)
 
 
-def _labelled(clip: SyncInput, checks: FrameChecks) -> Mask:
-    return (checks.times_s >= clip.span_s[0]) & (checks.times_s <= clip.span_s[1])
-
-
 def _camera_moves(checks: FrameChecks) -> bool:
     return bool(checks.left_out["camera moved"].sum() > (~checks.keep).sum() / 2)
 
@@ -188,7 +184,7 @@ def _out_of_pace(checks: FrameChecks) -> bool:
 
 def _frames_fault(clip: SyncInput, checks: FrameChecks) -> str:
     """Why too many frames would have to be left out, or nothing."""
-    labelled = _labelled(clip, checks)
+    labelled = checks.within(clip.span_s)
     lost, count = int((labelled & ~checks.keep).sum()), int(labelled.sum())
     if _out_of_pace(checks) and lost and not _camera_moves(checks):
         return messages.uneven_frames()
@@ -243,62 +239,3 @@ def _top_speed_m_s(scene: Scene) -> float:
     positions = track.positions_m[scene.frames_within(track.times_s)][:, scene.body]
     steps_m = np.nan_to_num(np.linalg.norm(positions[lag:] - positions[:-lag], axis=-1))
     return float(steps_m.max(initial=0)) * track.rate_hz / lag
-
-
-def _measurements(
-    clip: SyncInput, scene: Scene, fit: ShaftFit | BodyFit, checks: FrameChecks, tolerance_px: float
-) -> ClipMeasurements:
-    labelled, drift = _labelled(clip, checks), None
-    if isinstance(fit, ShaftFit):
-        times_s = fit.offset_s + (1 + fit.drift) * fit.seen.times_s
-        # A chance line says nothing of the labels.
-        shown = (fit.misfits < limits.SIGMAS) | checks.contradicting
-        times_s, misfit_px = times_s[shown], np.abs(fit.misses_px[shown]).max(axis=1, initial=0)
-        drift = _estimate(1e6 * fit.drift, 1e6 * fit.drift_error) if fit.drift else None
-    else:
-        times_s, misfit_px = fit.offset_s + fit.times_s, np.linalg.norm(fit.shifts_px, axis=1)
-    units = np.array([1, 1, 100, np.degrees(1)])
-    x, y, zoom, roll = map(_estimate, fit.warp * units, np.sqrt(np.diag(fit.warp_covariance)) * units)
-    return ClipMeasurements(
-        evidence="shaft" if isinstance(fit, ShaftFit) else "body",
-        offset_s=_estimate(fit.offset_s, fit.offset_error_s),
-        drift_ppm=drift,
-        shift_x_px=x,
-        shift_y_px=y,
-        zoom_percent=zoom,
-        roll_deg=roll,
-        tolerance_px=round(tolerance_px, 2),
-        misfit_px=thinned(times_s, misfit_px, _MOST_CURVE_POINTS),
-        frames=int(labelled.sum()),
-        frames_with_shaft=int((checks.confirmed & labelled).sum()),
-        left_out=sorted(
-            (
-                LeftOut(
-                    first=int(checks.frames[start]),
-                    last=int(checks.frames[stop - 1]),
-                    span_s=checks.times_s[[start, stop - 1]].round(5).tolist(),
-                    cause=cause,
-                )
-                for cause, mask in checks.left_out.items()
-                for start, stop in runs(mask & labelled)
-            ),
-            key=lambda stretch: stretch.first,
-        ),
-    )
-
-
-def _estimate(value: float, error: float) -> Estimate:
-    return Estimate(value=float(value), error=float(error))
-
-
-def thinned(times_s: Floats, values: Floats, most: int) -> Curve:
-    """A curve of at most `most` points: the highest value of each stretch, which keeps its peaks."""
-    if not len(values):
-        return Curve()
-    ranked = np.nan_to_num(values, nan=-np.inf)
-    parts = np.array_split(np.arange(len(values)), min(len(values), most))
-    kept = [part[ranked[part].argmax()] for part in parts]
-    return Curve(
-        times_s=times_s[kept].round(5).tolist(),
-        values=[round(value, 4) if np.isfinite(value) else None for value in values[kept].tolist()],
-    )

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from golfswing_builders.sync import limits, messages
-from golfswing_builders.sync.motion_search import MatchCurve, Search, scene_of, search
+from golfswing_builders.sync import limits
+from golfswing_builders.sync.check import messages
+from golfswing_builders.sync.check.summary import thinned
+from golfswing_builders.sync.check.verdict import Finding, look_closely
+from golfswing_builders.sync.measure.camera_motion import camera_moves_px
+from golfswing_builders.sync.measure.motion_search import MatchCurve, Search, scene_of, search
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene, frame_period
-from golfswing_builders.sync.steadiness import camera_moves_px
-from golfswing_builders.sync.verdict import Finding, look_closely, thinned
 from golfswing_schemas.quality import Curve
 
 _MOST_FAR_PEAKS = 4

@@ -1,0 +1,1 @@
+"""Judging a clip by its measurements, and saying why it failed."""
