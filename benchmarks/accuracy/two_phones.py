@@ -1,20 +1,36 @@
 """How good the 3D from two videos is, with no markers and no calibration. See docs/figures/two-phones.md.
 
-python benchmarks/accuracy/two_phones.py FOLDER [--rigs 20]    # rendered rigs, from the videos alone
-python benchmarks/accuracy/two_phones.py FOLDER --samples      # real recordings; needs GOLFSWING_SAMPLES
+python benchmarks/accuracy/two_phones.py FOLDER --rigs 20    # rendered rigs, from the videos alone
+python benchmarks/accuracy/two_phones.py FOLDER --samples    # the sample recordings; needs GOLFSWING_SAMPLES
 
 FOLDER keeps the videos and their 2D poses between runs. Delete its .npz files after the 2D model changes.
 """
 
+import argparse
+import json
+import os
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from golfswing.geometry.transform import look_at, place_camera
+from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
+from golfswing.swing.measures import chest_turn_deg
+from golfswing_builders.calibration.files import camera_id, read_calibration
+from golfswing_builders.motion.keypoints import load_marker_set
+from golfswing_builders.motion.trial import read_motion
+from golfswing_builders.multiview import View, reconstruct
+from golfswing_builders.multiview.anatomy import stature_m
+from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints, write_video
 from golfswing_schemas.camera import OpenCVLens
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.recipe import MocapSettings
 from golfswing_schemas.skeleton import GOLFPOSE
 
+CLUB = GOLFPOSE.part_indices("club")
 RATES_FPS = ((30, 30), (60, 60), (30, 60), (120, 60), (60, 30), (240, 30), (120, 120), (60, 240))
 
 
@@ -60,7 +76,7 @@ def film(folder, seed, rig, name):
     return path
 
 
-def poses_of(video, kept):
+def view_of(video, kept):
     """The shipped model's 2D poses of a video, which are `kept` in a file for the next run."""
     if not kept.exists():
         from golfswing_baselines import estimate
@@ -68,4 +84,146 @@ def poses_of(video, kept):
         found = estimate(video)
         columns = ("size_px", "times_s", "keypoints_2d", "confidence")
         np.savez(kept, **{name: getattr(found, name) for name in columns})
-    return np.load(kept)
+    with np.load(kept) as file:
+        return View(
+            tuple(file["size_px"].tolist()), file["times_s"], file["keypoints_2d"], file["confidence"]
+        )
+
+
+def solve(label, views, height_m):
+    """The reconstruction of one trial and its CPU seconds, or None if it is refused."""
+    start = time.process_time()
+    try:
+        return reconstruct({"trial": views}, GOLFPOSE, height_m), time.process_time() - start
+    except GolfSwingError as error:
+        print(f"{label}: refused. {error}")
+        return None, None
+
+
+def compare(found, poses, truth_at, offsets_s):
+    """Errors in the first camera's frame. `poses` and `offsets_s` are the true ones, by camera."""
+    trial, (first, second) = found.trials["trial"], poses
+    ours = {name: camera_from_world(camera) for name, camera in found.cameras.items()}
+    points = ours[first].apply(trial.track.positions_m)
+    truth = poses[first].apply(truth_at(trial.track.times_s + offsets_s[first]))
+    errors_mm = 1000 * np.linalg.norm(points - points[:, :1] - truth + truth[:, :1], axis=-1)
+    place_mm = 1000 * np.linalg.norm(points[:, 0] - truth[:, 0], axis=-1)
+    known = np.isfinite(errors_mm[:, 1:])
+    turn = (ours[second] @ ours[first].inverse() @ poses[first] @ poses[second].inverse()).rotation
+    return {
+        "MPJPE mm": np.nanmean(errors_mm),
+        "club mm": np.nanmean(errors_mm[:, CLUB]) if np.isfinite(errors_mm[:, CLUB]).any() else np.nan,
+        "kept %": 100 * np.isfinite(points[..., 0])[np.isfinite(truth[..., 0])].mean(),
+        "clock ms": 1000 * abs(trial.views[second].offset_s - offsets_s[second] + offsets_s[first]),
+        "cameras deg": np.degrees(Rotation.from_matrix(turn).magnitude()),
+        "stated mm": found.uncertainty_mm,
+        "covered %": 100 * (errors_mm < trial.uncertainty_mm)[:, 1:][known].mean(),
+        "root mm": np.nanmean(place_mm),
+        "root stated mm": found.place_uncertainty_mm,
+    }
+
+
+def show(label, row):
+    print(f"{label}: " + ", ".join(f"{name} {value:.1f}" for name, value in row.items()), flush=True)
+
+
+def rendered_rigs(folder, count):
+    rows = []
+    for seed in range(count):
+        rig = draw_rig(seed)
+        videos = {name: film(folder, seed, rig, name) for name in rig.cameras}
+        views = {name: view_of(video, video.with_suffix(".npz")) for name, video in videos.items()}
+        found, seconds = solve(f"rig {seed}", views, rig.swing.golfer.body.height_m)
+        if found:
+            poses = {name: camera_from_world(camera) for name, camera in rig.cameras.items()}
+            row = compare(
+                found, poses, lambda times, rig=rig: true_keypoints(rig.swing, times), rig.offsets_s
+            )
+            up = camera_from_world(found.cameras["front"]).rotation[:, 2] @ poses["front"].rotation[:, 2]
+            rows.append(row | {"up deg": np.degrees(np.arccos(up)), "CPU s": seconds})
+            show(f"rig {seed} at {'/'.join(map(str, rig.fps.values()))} fps", rows[-1])
+    if rows:
+        show(
+            f"Mean of {len(rows)} of {count} rigs",
+            {key: np.mean([row[key] for row in rows]) for key in rows[0]},
+        )
+
+
+def against_mocap(label, views, poses, track, offsets_s):
+    """The recordings state no height, so it is taken from the mocap's own bones."""
+    found, seconds = solve(label, views, stature_m(track))
+    if found:
+        show(label, compare(found, poses, lambda times: track.at(times)[0], offsets_s) | {"CPU s": seconds})
+
+
+def samples(folder, root):
+    def views(label, **videos):
+        return {name: view_of(root / path, folder / f"{label}.{name}.npz") for name, path in videos.items()}
+
+    def track(path, settings, keypoints=None):
+        rules = load_marker_set(settings.marker_set, root, GOLFPOSE, keypoints or {})
+        return read_motion(root / path, settings, rules, GOLFPOSE, (), (0, 0, 0)).track
+
+    truth = json.loads((root / "studio/truth.json").read_text())
+    against_mocap(
+        "studio",
+        views("studio", front="studio/driver.front.mp4", side="studio/driver.side.mp4"),
+        {name: Transform(np.array(c["rotation"]), np.array(c["translation_m"])) for name, c in truth.items()},
+        track("studio/driver.c3d", MocapSettings(), read_recipe(root / "studio/recipe.toml").keypoints),
+        {name: camera["offset_s"] for name, camera in truth.items()},
+    )
+    pickles = {name: root / f"opencap/{name}/cameraIntrinsicsExtrinsics.pickle" for name in ("cam0", "cam1")}
+    against_mocap(
+        "opencap",
+        views("opencap", cam0="opencap/cam0/walk.mov", cam1="opencap/cam1/walk.mov"),
+        {name: read_calibration(path)["camera"].camera_from_world for name, path in pickles.items()},
+        track("opencap/walk.trc", MocapSettings(marker_set="opencap", axes=("-z", "x", "-y"))),
+        dict.fromkeys(pickles, 0.0),
+    )
+    stored = read_calibration(root / "pose2sim/Pose2Sim_cameras.toml")
+    against_mocap(
+        "pose2sim",
+        views("pose2sim", cam01="pose2sim/cam01.mp4", cam03="pose2sim/cam03.mp4"),
+        {name: stored[camera_id(name, stored)].camera_from_world for name in ("cam01", "cam03")},
+        track("pose2sim/Pose2Sim_markers.trc", MocapSettings(marker_set="pose2sim", axes=("z", "x", "y"))),
+        dict.fromkeys(("cam01", "cam03"), 0.0),
+    )
+    two = views("two", front="footage/two-views/swing.front.mp4", line="footage/two-views/swing.line.mp4")
+    found, seconds = solve("two-views", two, None)
+    if found:
+        trial = found.trials["trial"]
+        turn_deg = chest_turn_deg(
+            trial.track.positions_m, (0, 0, 1), address=len(trial.track.positions_m) // 50
+        )
+        row = {
+            f"{n} per mille of the width": 1000 * np.nanmedian(trial.views[n].error_px) / two[n].size_px[0]
+            for n in two
+        }
+        kept = 100 * np.isfinite(trial.track.positions_m[..., 0]).mean()
+        backswing = turn_deg[: np.argmax(turn_deg < -45)]
+        show(
+            "two-views",
+            row
+            | {
+                "chest turn deg": np.nanmax(backswing),
+                "apart deg": found.angle_deg,
+                "kept %": kept,
+                "CPU s": seconds,
+            },
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--rigs", type=int, default=0)
+    parser.add_argument("--samples", action="store_true")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    rendered_rigs(arguments.folder, arguments.rigs)
+    if arguments.samples:
+        samples(arguments.folder, Path(os.environ["GOLFSWING_SAMPLES"]))
+
+
+if __name__ == "__main__":
+    main()

@@ -33,6 +33,17 @@ def resample(times_s: Floats, points: Floats, wanted_s: Floats) -> Floats:
     return found
 
 
+def bridged(points: Floats) -> Floats:
+    """`points` (F, K, C) with gaps filled by straight lines in time, held at the ends; 0 if never known."""
+    filled = np.nan_to_num(points)
+    known, frames = ~np.isnan(points.sum(axis=-1)), np.arange(len(points))
+    for point in np.flatnonzero(known.any(axis=0) & ~known.all(axis=0)):
+        seen = known[:, point]
+        for axis in range(points.shape[-1]):
+            filled[:, point, axis] = np.interp(frames, frames[seen], points[seen, point, axis])
+    return filled
+
+
 def _splines(times: Floats, points: Floats) -> Iterator[tuple[int, int, int, CubicSpline | None]]:
     """For each unbroken stretch: its point, its start and stop, and its spline. One sample has no spline."""
     for point, path in enumerate(points.swapaxes(0, 1)):

@@ -9,8 +9,9 @@ from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.lengths import link_vectors
+from golfswing.geometry.track import bridged
 from golfswing.geometry.transform import camera_from_world
-from golfswing_baselines.data.gaps import bridged, bridged_within
+from golfswing_baselines.data.gaps import bridged_within
 from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.ray_lifter.clips import floor_gain, interleaved_windows
 from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, face

@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from golfswing.geometry.track import bridged
 from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.data.gaps import bridged
 from golfswing_baselines.models.dekr.model import snapped, square_sample
 from golfswing_baselines.models.mixste.model import on_screen
 from golfswing_baselines.models.shared.heatmaps import decode_msra, decode_udp, gaussians

@@ -7,11 +7,10 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats
-from golfswing.geometry.track import runs
+from golfswing.geometry.track import bridged, runs
 from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing.labels import Labels, concatenate
 from golfswing_baselines.data.frames import Frames, root_of
-from golfswing_baselines.data.gaps import bridged
 from golfswing_baselines.data.view import calibrated_view, clip_camera
 from golfswing_baselines.inference.prediction import lifted_spans, with_progress
 from golfswing_schemas.errors import GolfSwingError, some

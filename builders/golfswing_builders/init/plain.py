@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from golfswing_builders.calibration.files import is_calibration, read_calibration
+from golfswing_builders.calibration.files import calibrations_among, camera_id, folded
 from golfswing_builders.calibration.results import StoredCamera, Unusable
 from golfswing_builders.init.recording import Recording, cameras_in, videos_among, with_suffix
 from golfswing_schemas.base import Axis
-from golfswing_schemas.errors import GolfSwingError
 
 #: Pose2Sim calibrates with z up, and writes its points with y up.
 POSE2SIM_AXES: tuple[Axis, Axis, Axis] = ("z", "x", "y")
@@ -38,7 +37,7 @@ def find_pose2sim(points_folder: Path, files: list[Path], notes: list[str]) -> l
     stored = cameras_in(newest, notes) if newest else {}
     videos = [path for path in videos_among(files) if path.parent == trial / "videos"]
     # Pose2Sim pairs videos and cameras by their order.
-    ids = list(stored) if len(stored) == len(videos) else [_camera_id(path.stem, stored) for path in videos]
+    ids = list(stored) if len(stored) == len(videos) else [camera_id(path.stem, stored) for path in videos]
     names = [
         _camera_name(one or path.stem, place)
         for place, (one, path) in enumerate(zip(ids, videos, strict=True), 1)
@@ -81,11 +80,11 @@ def find_plain(files: list[Path], notes: list[str]) -> list[Recording]:
                 f"{video}: not used, as its name does not start with that of a mocap file beside it."
             )
             continue
-        name = names.setdefault(_folded(view), _camera_name(view, len(names) + 1))
+        name = names.setdefault(folded(view), _camera_name(view, len(names) + 1))
         if earlier := videos[mocap].get(name):
             notes.append(f"{earlier}: not used, as {video.name} is from the same trial and camera.")
         videos[mocap][name] = video
-        cameras[name] = _camera(name, calibration, _camera_id(view, stored), stored, video.parent)
+        cameras[name] = _camera(name, calibration, camera_id(view, stored), stored, video.parent)
     return [Recording(mocap, cameras, own, rig=repr(cameras)) for mocap, own in videos.items()]
 
 
@@ -102,46 +101,29 @@ def _calibration_among(
     files: list[Path], notes: list[str]
 ) -> tuple[Path | None, dict[str, StoredCamera | Unusable]]:
     """The folder's calibration file, and its cameras. Files that only look like one are passed over."""
-    found = {}
-    for path in sorted(filter(is_calibration, files), key=lambda path: path.suffix.lower() != ".toml"):
-        try:
-            found[path] = read_calibration(path)
-        except GolfSwingError:
-            continue
+    found = calibrations_among(sorted(files, key=lambda path: path.suffix.lower() != ".toml"))
     first = next(iter(found), None)
     if first and len(found) > 1:
         notes.append(f"{first} is taken as the calibration, of {len(found)} in its folder. Check that it is.")
     return first, found[first] if first else {}
 
 
-def _camera_id(view: str, stored: dict[str, StoredCamera | Unusable]) -> str | None:
-    """The camera that a video's name points to: cam01 is cam_01, and Miqus_2_26580 is 26580."""
-    words = {_folded(view), *(_folded(word) for word in re.split(r"[\W_]+", view)[-1:])}
-    matches = [key for key in stored if _folded(key) in words or f"cam{_folded(key)}" in words]
-    return matches[0] if len(matches) == 1 else None
-
-
 def _camera(
     name: str,
     calibration: Path | None,
-    camera_id: str | None,
+    key: str | None,
     stored: dict[str, StoredCamera | Unusable],
     folder: Path,
 ) -> dict[str, Any]:
     """A camera's keys. What the calibration does not give is solved from the motion."""
     solved = {"solve": True, "hints": folder / f"{name}.clicks.csv"}
-    camera = stored.get(camera_id or "")
+    camera = stored.get(key or "")
     if not isinstance(camera, StoredCamera):
         return solved
-    keys = {"calibration": calibration, "id": camera_id}
+    keys = {"calibration": calibration, "id": key}
     return keys | solved if isinstance(camera.camera_from_world, Unusable) else keys
 
 
 def _camera_name(view: str, place: int) -> str:
     word = re.sub(r"[\W_]+", "", view.casefold())
     return word if _PLAIN_NAME.fullmatch(word) else f"view{place}"
-
-
-def _folded(name: str) -> str:
-    """In small letters, with no punctuation and no leading zeros."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\W_]+", "", name.casefold()))

@@ -11,11 +11,11 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from golfswing.arrays import Floats
+from golfswing.geometry.track import bridged
 from golfswing.torch import WindowDataset
 from golfswing.torch.common import Sample, as_sample
 from golfswing.viewpoints import RandomViewpoints, Viewpoints, quarter_turns
 from golfswing_baselines.data.frames import Examples, Frames
-from golfswing_baselines.data.gaps import bridged
 from golfswing_baselines.data.view import View
 from golfswing_baselines.models.base import Batch, Lifter, Losses, to_numpy
 from golfswing_baselines.models.mixste.network import MixSTE

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_baselines.data.gaps import bridged, bridged_within
+from golfswing.geometry.track import bridged
+from golfswing_baselines.data.gaps import bridged_within
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from golfswing.arrays import Floats
-from golfswing_baselines.data.gaps import bridged
+from golfswing.geometry.track import bridged
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M, body_radius
 from golfswing_schemas.skeleton import GOLFPOSE

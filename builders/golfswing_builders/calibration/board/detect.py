@@ -55,7 +55,7 @@ def why_not_found(grays: list[Bytes], board: Board) -> str:
     if board.charuco:
         guesses = [(x - 1, y - 1), (y, x), (y - 1, x - 1)]
     else:
-        counts = filter(None, map(_count_corners, grays))
+        counts = filter(None, map(count_corners, grays))
         guesses = [
             (x - 1, y - 1),
             *(count if (count[0] < count[1]) == (x < y) else count[::-1] for count in counts),
@@ -85,7 +85,8 @@ def _rough_chessboard(gray: Bytes, corners: tuple[int, int], thorough: bool) -> 
     return (pixels.astype(np.float64) + 0.5) * max(gray.shape) / max(small.shape) - 0.5 if found else None
 
 
-def _count_corners(gray: Bytes) -> tuple[int, int] | None:
+def count_corners(gray: Bytes) -> tuple[int, int] | None:
+    """The inner corners each way of a chessboard of any size; None if the picture shows none."""
     found, _, meta = cv2.findChessboardCornersSBWithMeta(
         _shrunk(gray, _SEARCH_PX), (3, 3), cv2.CALIB_CB_LARGER
     )

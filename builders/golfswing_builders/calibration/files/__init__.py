@@ -1,6 +1,9 @@
 """Calibration files of any supported kind."""
 
 import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,21 +63,42 @@ def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
     return cameras
 
 
-def stored_camera(path: Path, camera_id: str | None) -> StoredCamera:
+def calibrations_among(files: Iterable[Path]) -> dict[Path, dict[str, StoredCamera | Unusable]]:
+    """The cameras of each calibration file. Files that only look like one are passed over."""
+    found = {}
+    for path in filter(is_calibration, files):
+        with suppress(GolfSwingError):
+            found[path] = read_calibration(path)
+    return found
+
+
+def camera_id(name: str, ids: Iterable[str]) -> str | None:
+    """The one of `ids` that a name points to: cam01 is cam_01, and Miqus_2_26580 is 26580."""
+    words = {folded(name), folded(re.split(r"[\W_]+", name)[-1])}
+    matches = [key for key in ids if folded(key) in words or f"cam{folded(key)}" in words]
+    return matches[0] if len(matches) == 1 else None
+
+
+def folded(name: str) -> str:
+    """A name in small letters, with no punctuation and no leading zeros."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\W_]+", "", name.casefold()))
+
+
+def stored_camera(path: Path, key: str | None) -> StoredCamera:
     """One camera of a file. A file with only one needs no id."""
     cameras = read_calibration(path)
-    if camera_id is None:
+    if key is None:
         if len(cameras) > 1:
             videos = [key for key, one in cameras.items() if isinstance(one, StoredCamera) and one.is_video]
             raise GolfSwingError(
                 f"{path}: it holds {len(cameras)} cameras. Give `id`: {', '.join(videos or cameras)}."
             )
-        (camera_id,) = cameras
-    if camera_id not in cameras:
-        raise GolfSwingError(f"{path}: it has no camera with id '{camera_id}'. {suggest(camera_id, cameras)}")
-    camera = cameras[camera_id]
+        (key,) = cameras
+    if key not in cameras:
+        raise GolfSwingError(f"{path}: it has no camera with id '{key}'. {suggest(key, cameras)}")
+    camera = cameras[key]
     if isinstance(camera, Unusable):
-        raise GolfSwingError(f"{path}: camera {camera_id}: {camera.reason}")
+        raise GolfSwingError(f"{path}: camera {key}: {camera.reason}")
     return camera
 
 

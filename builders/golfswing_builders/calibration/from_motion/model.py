@@ -17,7 +17,7 @@ from golfswing_schemas.camera import Camera, Lens, OpenCVLens, ViconLens
 # whatever the focal length is.
 _TURN, _PLACE, _SIZE, _ZOOM, _ASPECT = slice(0, 3), slice(3, 5), 5, 6, 7
 _CENTRE, _DISTORTION = slice(8, 10), slice(10, 14)
-READOUT, FIRST_OFFSET = 14, 15
+POSE, LENS, READOUT, FIRST_OFFSET = slice(0, 6), slice(6, 14), 14, 15
 
 # Standard deviations before any evidence. The pose is free. Distortion is fitted only as far as the evidence
 # outweighs these.
@@ -27,6 +27,9 @@ _UNKNOWN_LENS_SD = (0.7, 0.002, 0.02, 0.02, 0.15, 0.1, 0.002, 0.002)
 # A calibrated lens that may since have been zoomed, which also moves its centre and distortion a little.
 _KNOWN_LENS_SD = (0.15, 1e-4, 0.002, 0.002, 0.02, 0.02, 1e-4, 1e-4)
 _READOUT_SD_S = 0.01
+#: The standard deviation of an unknown that may not change.
+FIXED = 1e-9
+_STEP = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,16 +97,31 @@ class CameraModel:
         points = self._pose(unknowns).apply(world_m)
         return rays_to_pixels(self._lens(unknowns), points[..., :2] / np.maximum(points[..., 2:], 0.05))
 
+    def project_with_slopes(self, world_m: Floats) -> tuple[Floats, Floats, Floats]:
+        """Pixels (..., 2), and their slopes by the pose and lens (..., 2, 14) and the points (..., 2, 3)."""
+        pixels = self.project(world_m)
+        by_camera = np.zeros((*pixels.shape, READOUT))
+        for index in np.flatnonzero(self.prior_sd[:READOUT] > FIXED):
+            changed = self.unknowns + _STEP * np.eye(len(self.unknowns))[index]
+            by_camera[..., index] = (self.project(world_m, changed) - pixels) / _STEP
+        moved = self.project(world_m[..., None, :] + _STEP * np.eye(3))
+        return pixels, by_camera, (moved - pixels[..., None, :]).mT / _STEP
+
     def slopes(self, clip: int, world_m: Floats, velocity_mps: Floats) -> Floats:
         """(N, 2, unknowns): how the images of moving points (N, 3) change with each unknown."""
-        step, pixels = 1e-6, self.project(world_m)
-        slopes = np.zeros((*pixels.shape, len(self.unknowns)))
-        for index, change in enumerate(step * np.eye(READOUT, len(self.unknowns))):
-            slopes[..., index] = (self.project(world_m, self.unknowns + change) - pixels) / step
-        speed = (self.project(world_m + step * velocity_mps) - pixels) / step
+        pixels, by_camera, by_place = self.project_with_slopes(world_m)
+        speed = np.einsum("nca,na->nc", by_place, velocity_mps)
+        slopes = np.pad(by_camera, ((0, 0), (0, 0), (0, len(self.unknowns) - READOUT)))
         slopes[..., READOUT] = speed * self.shutter_place(pixels)[:, None]
         slopes[..., FIRST_OFFSET + clip] = speed
         return slopes
+
+    def frozen(self, *some: slice) -> "CameraModel":
+        """This model, with some of its unknowns held at the values that they have."""
+        prior, prior_sd = self.prior.copy(), self.prior_sd.copy()
+        for unknowns in some:
+            prior[unknowns], prior_sd[unknowns] = self.unknowns[unknowns], FIXED
+        return replace(self, prior=prior, prior_sd=prior_sd)
 
     def moved_m(self, unknowns: Floats) -> Floats:
         """(3,): from where the starting camera stands to where that of `unknowns` does."""

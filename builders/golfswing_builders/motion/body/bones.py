@@ -15,7 +15,7 @@ from golfswing_schemas.errors import GolfSwingError
 # Each limb's joints, and the lengths between them in an adult. They lie between those of joint centres and
 # those of skin markers, which differ by up to a third.
 _LIMBS = {("hip", "knee", "ankle"): (0.47, 0.43), ("shoulder", "elbow", "wrist"): (0.33, 0.27)}
-_TRUNK_M, _ADULT_M = 0.5, 1.75
+_TRUNK_M, ADULT_M = 0.5, 1.75
 # As shares of an adult's size: from a child of three to the tallest athlete, with skin markers.
 _SMALLEST, _LARGEST = 0.48, 1.45
 # How far one bone may be from what the body's size leads one to expect, and from its twin on the other side.
@@ -46,10 +46,15 @@ class Bone:
     spread_m: float
 
 
+def limb_bones() -> list[tuple[str, str]]:
+    """The joints at the ends of each bone of the limbs, and the two hips."""
+    pairs = [(f"{side}_{a}", f"{side}_{b}") for limb in _LIMBS for side in SIDES for a, b in pairwise(limb)]
+    return [*pairs, ("left_hip", "right_hip")]
+
+
 def measure_bones(track: Track) -> tuple[Bone, ...]:
     """The bones of the limbs, the width of the hips and the implement's shaft, as far as they are seen."""
-    pairs = [(f"{side}_{a}", f"{side}_{b}") for limb in _LIMBS for side in SIDES for a, b in pairwise(limb)]
-    pairs.append(("left_hip", "right_hip"))
+    pairs = limb_bones()
     if track.skeleton.implement:
         pairs.append(track.skeleton.implement)
     bones = []
@@ -82,7 +87,7 @@ def check_size(track: Track) -> None:
         causes = [cause for factor, cause in _UNIT_MISTAKES.items() if 0.65 < scale / factor < 1.35]
         cause = f" The values may be {causes[0]}." if causes else ""
         raise GolfSwingError(
-            f"the subject would be about {_size_text(scale * _ADULT_M)} tall.{cause} {remedy}"
+            f"the subject would be about {_size_text(scale * ADULT_M)} tall.{cause} {remedy}"
         )
     poses = track.positions_m
     span_m = percentile(lengths(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)))
@@ -169,7 +174,7 @@ def _distance_m(track: Track, start: str, end: str) -> float:
 
 def _name(track: Track, name: str) -> str:
     """A joint as the skeleton spells it."""
-    index = joint_index(track, name)
+    index = joint_index(track.skeleton, name)
     return name if index is None else track.skeleton.keypoints[index]
 
 

@@ -24,15 +24,15 @@ def body_indices(skeleton: Skeleton) -> list[int]:
     return sorted(set(range(len(skeleton.keypoints))) - set(implement_indices(skeleton)))
 
 
-def joint_index(track: Track, name: str) -> int | None:
+def joint_index(skeleton: Skeleton, name: str) -> int | None:
     """None if the skeleton has no such joint. An ankle may be called a foot, as in golfpose."""
-    names = [keypoint.lower() for keypoint in track.skeleton.keypoints]
+    names = [keypoint.lower() for keypoint in skeleton.keypoints]
     return next((names.index(x) for x in (name.lower(), name.replace("ankle", "foot")) if x in names), None)
 
 
 def joint(track: Track, name: str) -> Floats:
     """(F, 3): a joint's path, NaN throughout if the skeleton has none of that name."""
-    index = joint_index(track, name)
+    index = joint_index(track.skeleton, name)
     return np.full((len(track.positions_m), 3), np.nan) if index is None else track.positions_m[:, index]
 
 

@@ -85,7 +85,7 @@ def _off_the_body(track: Track) -> Mask:
     off = np.zeros(track.provenance.shape, bool)
     scale = np.fmax(body_scale(track), 1)
     for name, (anchor, farthest_m) in _TETHERS_M.items():
-        if (index := joint_index(track, name)) is not None:
+        if (index := joint_index(track.skeleton, name)) is not None:
             place = middle(track, anchor[:-1]) if anchor.endswith("s") else joint(track, anchor)
             distances_m = lengths(track.positions_m[:, index] - place)
             usual_m = percentile(distances_m)

@@ -1,5 +1,7 @@
 """Whether left and right are the subject's own."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from golfswing.arrays import Floats
@@ -33,7 +35,7 @@ def check_sides(track: Track) -> None:
     for pair, parent in _PARENTS.items():
         reversed_[pair] = reversed_[parent] != _is_crossed(track, pair, parent)
     seen = [pair for pair in reversed_ if np.isfinite(middle(track, pair)).any()]
-    hips_swapped = _faces_backward(track, reversed_)
+    hips_swapped = faces_backward(track, [pair for pair in reversed_ if reversed_[pair]])
     if hips_swapped is None:
         hips_swapped = 2 * sum(reversed_[pair] for pair in seen) > len(seen)
     swapped = [pair for pair in seen if reversed_[pair] != hips_swapped]
@@ -76,16 +78,17 @@ def _unsteadiness_m(track: Track, pair: str, parent: str, sides: tuple[str, ...]
     return sum(percentile(bone, 90) - percentile(bone, 10) for bone in bones) / 2
 
 
-def _faces_backward(track: Track, reversed_: dict[str, bool]) -> bool | None:
+def faces_backward(track: Track, reversed_: Collection[str] = ()) -> bool | None:
     """Whether the front of the body is behind it, going by the hips' labels; None if nothing shows the front.
 
-    Knees go forward as they bend, and hands that hold something together are in front of the chest.
+    Knees go forward as they bend, and hands that hold something together are in front of the chest. The
+    pairs in `reversed_` are labelled the other way round than the hips.
     """
     scale = body_scale(track)
     bends_m = []
     for side, other in (SIDES, SIDES[::-1]):
         hip, knee, ankle = (
-            joint(track, f"{other if reversed_[x] else side}_{x}") for x in ("hip", "knee", "ankle")
+            joint(track, f"{other if x in reversed_ else side}_{x}") for x in ("hip", "knee", "ankle")
         )
         ahead_m = dot(knee - ankle, unit(np.cross(_across(track, "hip"), hip - ankle)))
         # The change alone counts: where a straight knee lies depends on where its markers were put.
@@ -99,7 +102,7 @@ def _faces_backward(track: Track, reversed_: dict[str, bool]) -> bool | None:
     forward = unit(np.cross(_across(track, "shoulder"), shoulders - middle(track, "hip")))
     together = lengths(_across(track, "wrist")) < _HANDS_TOGETHER_M * scale
     hands_m = percentile(dot(middle(track, "wrist") - shoulders, forward)[together])
-    if reversed_["shoulder"]:
+    if "shoulder" in reversed_:
         hands_m = -hands_m
     # Hands can be clasped behind the back, but not far behind it.
     if together.mean() > 0.25 and (hands_m > _HANDS_AWAY_M * scale or hands_m < -1.5 * _HANDS_AWAY_M * scale):

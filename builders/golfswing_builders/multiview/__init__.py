@@ -1,0 +1,12 @@
+"""3D poses, cameras and clocks from the 2D poses of two or more videos. Start at `reconstruct`.
+
+See docs/reference/two-phones.md.
+"""
+
+from golfswing_builders.multiview.known import known_cameras
+from golfswing_builders.multiview.rays import intersect_rays
+from golfswing_builders.multiview.reconstruct import reconstruct
+from golfswing_builders.multiview.results import Reconstruction, Trial3D, ViewFit
+from golfswing_builders.multiview.views import View
+
+__all__ = ["Reconstruction", "Trial3D", "View", "ViewFit", "intersect_rays", "known_cameras", "reconstruct"]

@@ -1,0 +1,182 @@
+"""From synced views to a rig of cameras in a world of the right size, with z up."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from golfswing.arrays import Floats
+from golfswing.geometry.projection import unproject
+from golfswing.geometry.track import Track
+from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
+from golfswing.geometry.vectors import unit
+from golfswing_builders.calibration.from_motion.model import FIXED, LENS, POSE, CameraModel
+from golfswing_builders.motion.body.bones import ADULT_M
+from golfswing_builders.motion.body.joints import percentile
+from golfswing_builders.motion.body.sides import faces_backward
+from golfswing_builders.multiview.anatomy import SIZE_ERROR, bones_of, floor_from_world, stature_m
+from golfswing_builders.multiview.bundle import Bundle, Views, adjust
+from golfswing_builders.multiview.rays import camera_centre, intersect_rays, world_rays
+from golfswing_builders.multiview.views import NOISE_M, View
+from golfswing_schemas.camera import Camera, Lens, OpenCVLens
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import Provenance, Skeleton
+
+#: By camera: its whole calibration, or its lens alone.
+Known = Mapping[str, Camera | Lens]
+
+# A phone's main lens, in lengths of the picture's longer side.
+_USUAL_FOCAL = 0.9
+# As in `CameraModel`. Phones correct most of their distortion, and poses show only its first term.
+_PHONE_LENS_SD = (0.3, FIXED, 0.01, 0.01, 0.05, FIXED, FIXED, FIXED)
+# A 2D model errs alike in many frames, which the fit's covariance does not show. That distorts the poses,
+# and changes the focal lengths and so the distance, by about these shares. Set on rendered rigs.
+_SHAPE_BIAS, _DISTANCE_BIAS = 0.025, 0.07
+_START_DEG = (70, -70)
+_START_FRAMES, _START_SLACK_M = 16, 0.3
+# A scene and its mirror image look almost alike through long lenses. Within this, the body decides.
+_ALIKE = 1.15
+# Adults' heights differ by this share, as a standard deviation.
+_HEIGHT_SPREAD = 0.055
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    cameras: dict[str, Camera]
+    #: (3,): the middle of the subject.
+    subject_m: Floats
+    #: What the cameras and the size leave uncertain, as root mean squares: a point's place as a share of its
+    #: distance from the root, and the root's place in a camera's frame.
+    shape_error: float
+    place_error_m: float
+
+    def angle_deg(self, names: Sequence[str]) -> float:
+        """Between the two of these cameras that are nearest to a right angle, as the subject sees them."""
+        sights = [unit(camera_centre(self.cameras[name]) - self.subject_m) for name in names]
+        cosine = min((float(a @ b) for a, b in combinations(sights, 2)), key=abs)
+        return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
+
+
+def first_models(trials: Sequence[Views], skeleton: Skeleton, known: Known) -> dict[str, CameraModel]:
+    """Rough cameras. The one that films most trials stays fixed, and each other is placed beside it."""
+    names = [name for name, _ in Counter(name for trial in trials for name in trial).most_common()]
+    if is_calibrated(names, known):
+        return _calibrated_models(trials, {name: c for name in names if isinstance(c := known[name], Camera)})
+    models = {}
+    for name in names[1:]:
+        pairs = [
+            {n: trial[n] for n in (names[0], name)} for trial in trials if {names[0], name} <= set(trial)
+        ]
+        if not pairs:
+            raise GolfSwingError(
+                f"the cameras {names[0]} and {name} film no trial together, so they cannot be placed in one "
+                "world. Give each set of cameras a subject's folder of its own."
+            )
+        models = _place_pair(pairs[len(pairs) // 2], skeleton, known) | models
+    return {name: models[name] for name in names}
+
+
+def is_calibrated(names: Sequence[str], known: Known) -> bool:
+    """Whether it is known where all these cameras stand."""
+    return all(isinstance(known.get(name), Camera) for name in names)
+
+
+def finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calibrated: bool) -> Rig:
+    """Give the bundle's world its size and its floor."""
+    if np.isnan(bundle.points_m).all():
+        raise GolfSwingError("the cameras' rays never cross, so the views are too close together.")
+    found_m = stature_m(_as_track(bundle.points_m, skeleton))
+    if np.isnan(found_m):  # The skeleton names no joints. Its longest extent stands in.
+        extents = np.fmax.reduce(bundle.points_m, axis=1) - np.fmin.reduce(bundle.points_m, axis=1)
+        found_m = percentile(extents.max(axis=1)) / 0.85
+    scale = 1.0 if calibrated else (height_m or ADULT_M) / found_m
+    cameras = {}
+    for name, model in bundle.models.items():
+        camera = model.camera
+        cameras[name] = camera.model_copy(
+            update={"translation_m": tuple(np.multiply(camera.translation_m, scale))}
+        )
+    points_m = scale * bundle.points_m
+    to_floor = floor_from_world(_as_track(points_m, skeleton), [*cameras.values()], scale * found_m)
+
+    subject_m = np.nanmedian(points_m, axis=(0, 1))
+    size_error = 0.0 if calibrated else SIZE_ERROR if height_m else _HEIGHT_SPREAD
+    biases = (0.0, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
+    shape_error, place_error = np.hypot(_spread(bundle.draws_m), biases)
+    distance_m = float(np.linalg.norm(camera_centre(next(iter(cameras.values()))) - subject_m))
+    return Rig(
+        {
+            n: place_camera(c.size_px, c.lens, camera_from_world(c) @ to_floor.inverse())
+            for n, c in cameras.items()
+        },
+        to_floor.apply(subject_m),
+        float(np.hypot(shape_error, size_error)),
+        float(np.hypot(np.hypot(place_error, size_error) * distance_m, NOISE_M)),
+    )
+
+
+def _spread(draws_m: Floats) -> tuple[float, float]:
+    """How much poses (draws, N, K, 3) differ in shape and in place, as shares, once they are of one size."""
+    known = np.isfinite(draws_m[0, ..., :1])
+    centres = np.nansum(draws_m, axis=2, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
+    shapes = np.nan_to_num(draws_m - centres)
+    sizes = np.sqrt(np.square(shapes).sum(axis=(1, 2, 3), keepdims=True))
+    shape, place = (
+        np.sqrt(x.var(axis=0).sum() / np.square(x.mean(axis=0)).sum())
+        for x in (shapes / sizes, centres / sizes)
+    )
+    return float(shape), float(place)
+
+
+def _place_pair(views: Views, skeleton: Skeleton, known: Known) -> dict[str, CameraModel]:
+    """Start with the second camera to the left of the first, and to its right, and keep what fits better."""
+    (first, first_view), (second, second_view) = views.items()
+    fixed, bones = _aimed(first_view, known.get(first), 0).frozen(POSE), bones_of(skeleton)
+    starts = [{first: fixed, second: _aimed(second_view, known.get(second), turn)} for turn in _START_DEG]
+    fits = sorted(
+        (adjust([views], start, bones, _START_FRAMES, _START_SLACK_M) for start in starts),
+        key=lambda fit: fit.cost,
+    )
+    fits = [fit for fit in fits if fit.cost <= _ALIKE * fits[0].cost]
+    return min(fits, key=lambda fit: bool(faces_backward(_as_track(fit.points_m, skeleton)))).models
+
+
+def _aimed(view: View, known: Camera | Lens | None, azimuth_deg: float) -> CameraModel:
+    """A level camera that sees the origin where the view has the subject, and at that size."""
+    (width, height), given = view.size_px, known.lens if isinstance(known, Camera) else known
+    focal_px = (_USUAL_FOCAL * max(width, height),) * 2
+    lens = given or OpenCVLens(focal_px=focal_px, centre_px=((width - 1) / 2, (height - 1) / 2))
+    azimuth = np.radians(azimuth_deg)
+    rotation = look_at((np.cos(azimuth), np.sin(azimuth), 0), np.zeros(3), (0, 0, 1)).rotation
+    ray = np.append(np.nan_to_num(unproject(lens, np.nanmedian(view.pixels, axis=(0, 1)))), 1)
+    camera = place_camera(view.size_px, lens, Transform(rotation, ray * lens.focal_px[0] / view.px_per_m))
+    model = _model(camera, np.zeros(3))
+    return model.frozen(LENS) if given else model
+
+
+def _calibrated_models(trials: Sequence[Views], cameras: Mapping[str, Camera]) -> dict[str, CameraModel]:
+    views = trials[0]
+    rays = [world_rays(cameras[name], np.nanmedian(view.pixels, axis=(0, 1))) for name, view in views.items()]
+    origins_m = np.array([camera_centre(cameras[name]) for name in views])
+    subject_m = intersect_rays(origins_m, np.array(rays)[:, None], 1.0)[0][0]
+    if np.isnan(subject_m).any() or any(
+        camera_from_world(cameras[n]).apply(subject_m)[2] < 0.3 for n in views
+    ):
+        raise GolfSwingError(
+            "the calibrated cameras do not both look at the subject. Check that the calibration is of these "
+            "videos, or take it out of the folder."
+        )
+    return {name: _model(camera, subject_m).frozen(POSE, LENS) for name, camera in cameras.items()}
+
+
+def _model(camera: Camera, subject_m: Floats) -> CameraModel:
+    model = CameraModel.around(camera, subject_m, np.zeros(2), readout_s=0, clips=0, known_lens=False)
+    model.prior_sd[LENS] = _PHONE_LENS_SD
+    return model
+
+
+def _as_track(points_m: Floats, skeleton: Skeleton) -> Track:
+    """Poses whose times do not matter."""
+    return Track(points_m, np.full(points_m.shape[:2], Provenance.MODEL, np.uint8), 1.0, 0.0, skeleton)
