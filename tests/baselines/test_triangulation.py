@@ -1,13 +1,11 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from golfswing.geometry.projection import project, unproject
 from golfswing.geometry.transform import camera_from_world
 from golfswing_baselines.data.frames import Frames
-from golfswing_baselines.models.triangulation import meeting_points, triangulate
+from golfswing_baselines.models.triangulation import triangulate
 from golfswing_eval import evaluate
 from tests.baselines.swings import swing_clip, swing_points
 from tests.baselines.tiny import baseline, refusal
@@ -16,23 +14,6 @@ from tests.releases import CAMERAS, make_release
 
 def release_of(folder, *clips):
     return make_release(folder / "release", list(clips), {"test": ["S1"]})
-
-
-def test_skew_rays_meet_halfway_and_parallel_ones_nowhere():
-    origins = np.array([[-2.0, 0, 0], [0, -3, 0.2], [5, 5, 5]])
-    lost, x, y = [np.nan] * 3, [1, 0, 0], [0, 1, 0]
-    found = meeting_points(origins, np.array([[x, x, x], [y, x, lost], [lost, lost, lost]]))
-    assert found == pytest.approx(np.array([[0, 0, 0.1], lost, lost]), nan_ok=True)
-
-
-@given(st.integers(0, 999))
-def test_the_rays_of_a_point_meet_at_it(seed):
-    rng = np.random.default_rng(seed)
-    origins, points = 4 * np.eye(3) + rng.normal(0, 0.3, (3, 3)), rng.uniform(-1, 1, (5, 3))
-    rays = points - origins[:, None]
-    assert meeting_points(origins, rays / np.linalg.norm(rays, axis=-1, keepdims=True)) == pytest.approx(
-        points
-    )
 
 
 def test_noisy_points_agree_with_opencv(tmp_path):

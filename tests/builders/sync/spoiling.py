@@ -35,7 +35,9 @@ def edited(video, shown=None, period_s=None, maps=None):
     """The frames `shown` (by default all), evenly stamped `period_s` apart (by default as before)."""
     shown = np.arange(len(video.times_s)) if shown is None else np.asarray(shown)
     times_s = np.arange(len(shown)) * (period_s or video.times_s[1])
-    return EditedVideo(video.path, replace(video.timeline, times_s=times_s), None, video, shown, maps)
+    return EditedVideo(
+        video.path, replace(video.timeline, times_s=times_s), source=video, shown=shown, maps=maps
+    )
 
 
 def converted(video, ratio):
