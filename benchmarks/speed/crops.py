@@ -29,13 +29,12 @@ from golfswing_builders.simulator import (
 )
 from golfswing_builders.video.pictures import encode_jpeg
 
-#: The paper's two cameras, at their sizes. Each is a split here.
-CAMERAS = {"front": studio_cameras(1280)["front"], "side": studio_cameras(1920)["side"]}
-GOLFERS, FRAMES, ROUNDS, SIZE = 3, 120, 3, (192, 256)
+#: A small frame, and the paper's largest. Each is a split here.
+CAMERAS = {"front": studio_cameras(480)["front"], "side": studio_cameras(1920)["side"]}
+GOLFERS, FRAMES, ROUNDS, SIZE = 3, 24, 2, (192, 256)
 CHANGES = {
     "none": {},
     "usual": {"flip": 0.5, "scale": 0.25, "rotation_deg": 30},
-    "strong": {"flip": 0.5, "scale": 0.5, "shift": 0.16, "rotation_deg": 80},
 }
 
 
@@ -74,16 +73,16 @@ class PlainCrops:
 
 
 def epoch(dataset, plain, order):
-    """Mean milliseconds for a crop, theirs and ours, and each crop's PSNR. The two take turns."""
+    """Mean CPU milliseconds for a crop, theirs and ours, and each crop's PSNR. The two take turns."""
     theirs, ours, psnr = 0, 0, []
     for batch in np.array_split(order, len(order) // 16):
-        start = time.perf_counter()
+        start = time.process_time()
         found = [dataset[index] for index in batch]
-        ours += time.perf_counter() - start
+        ours += time.process_time() - start
         asked = [(int(sample["id"]), sample["image_from_crop"].double().numpy()) for sample in found]
-        start = time.perf_counter()
+        start = time.process_time()
         wanted = [plain.sample(*arguments) for arguments in asked]
-        theirs += time.perf_counter() - start
+        theirs += time.process_time() - start
         for pair in zip(found, wanted, strict=True):
             psnr.append(cv2.PSNR(*(sample["image"].permute(1, 2, 0).numpy() for sample in pair)))
     return 1000 * theirs / len(order), 1000 * ours / len(order), psnr
@@ -98,19 +97,22 @@ def main():
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     print(f"ms for each {SIZE[0]} x {SIZE[1]} crop, on one core")
-    print("frames       changes   plain  first  later  speed   PSNR (median, least)  cache / shards")
+    print("frames       changes   plain   ours  cached: first, later  PSNR: median, least  cache size")
     for split, camera in CAMERAS.items():
         plain = PlainCrops(exported, split)
         shards = sum(release.manifest.files[clip.shard].bytes for clip in release.clips(split))
         for name, changes in CHANGES.items():
             cache.clear(release.manifest.key)
+            exact = CropDataset(release, split, size_px=SIZE, **changes)
+            uncached = epoch(exact, plain, rng.permutation(len(exact)))[1]
             dataset = CropDataset(release, split, size_px=SIZE, cache=True, **changes)
             epochs = [epoch(dataset, plain, rng.permutation(len(dataset))) for _ in range(1 + ROUNDS)]
             theirs, ours, psnr = zip(*epochs, strict=True)
             usual, later = statistics.median(theirs[1:]), statistics.median(ours[1:])
             print(
-                f"{'{} x {}'.format(*camera.size_px):13}{name:8}{usual:7.2f}{ours[0]:7.2f}{later:7.2f}"
-                f"{usual / later:6.1f}x{np.median(psnr):10.1f}{np.min(psnr):6.1f} dB"
+                f"{'{} x {}'.format(*camera.size_px):13}{name:8}{usual:7.2f}{uncached:7.2f}"
+                f"{ours[0]:15.2f}{later:7.2f}"
+                f"{np.median(psnr):10.1f}{np.min(psnr):6.1f} dB"
                 f"{cache.size_bytes(cache.crops_root()) / shards:14.0%}",
                 flush=True,
             )

@@ -5,11 +5,13 @@ run writes 2 GB of inputs into FOLDER. Each figure is from a process of its own,
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from releases import kept_release, labelled_clip
@@ -34,15 +36,20 @@ LABELS = {
         "rows = len(open_release(folder).arrays()['id'])",
     ),
 }
-_LOAD, _TORCH = "from golfswing import load_dataset", "from golfswing.torch import *"
-_STREAM = "rows = sum(1 for _ in load_dataset(folder, '{}', split='train', streaming=True))"
-_SAMPLES = "data = {}(folder); rows = len([data[i]['id'] for i in range(0, len(data), {})])"
+_LOAD, _TORCH = (
+    "from itertools import islice; from golfswing import load_dataset",
+    "from golfswing.torch import *",
+)
+_STREAM = "rows = sum(1 for _ in islice(load_dataset(folder, '{}', split='train', streaming=True), 5000))"
+_SAMPLES = "data = {}; rows = len([data[i]['id'] for i in range(0, len(data), len(data) // 50)])"
 STREAMS = {
-    "stream of poses": (_LOAD, _STREAM.format("poses")),
-    "stream of frames": (_LOAD, _STREAM.format("frames")),
-    "CropDataset, every 50th": (_TORCH, _SAMPLES.format("CropDataset", 50)),
-    "DetectionDataset, every 50th": (_TORCH, _SAMPLES.format("DetectionDataset", 50)),
-    "WindowDataset": (_TORCH, _SAMPLES.format("WindowDataset", 1)),
+    "stream of poses, 5,000 rows": (_LOAD, _STREAM.format("poses")),
+    "stream of frames, 5,000 rows": (_LOAD, _STREAM.format("frames")),
+    "load_dataset, 50 rows": (_LOAD, _SAMPLES.format("load_dataset(folder, split='train')")),
+    **{
+        f"{name}, 50 samples": (_TORCH, _SAMPLES.format(f"{name}(folder)"))
+        for name in ("CropDataset", "DetectionDataset", "WindowDataset")
+    },
 }
 _SCRIPT = """
 import re, sys, time
@@ -80,7 +87,9 @@ def inputs(folder):
 
 def measure(case, folder):
     script = _SCRIPT.format(*case)
-    done = subprocess.run([sys.executable, "-c", script, folder], stdout=subprocess.PIPE, check=True)
+    with TemporaryDirectory(dir=folder.parent) as cache:
+        words, settings = [sys.executable, "-c", script, folder], os.environ | {"HF_DATASETS_CACHE": cache}
+        done = subprocess.run(words, stdout=subprocess.PIPE, env=settings, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 
 
@@ -112,7 +121,7 @@ def time_help():
 def main():
     folders, parts = inputs(Path(sys.argv[1]).resolve()), sys.argv[2:] or ["labels", "help", "streams"]
     if "labels" in parts:
-        compare(LABELS, folders, {1: 7, 10: 3})
+        compare(LABELS, folders, {1: 3, 10: 1})
     if "help" in parts:
         time_help()
     if "streams" in parts:

@@ -18,6 +18,7 @@ from golfswing.geometry.projection import (
 from golfswing.home import ALIAS
 from golfswing.labels import Labels
 from golfswing.store.release import Release
+from golfswing.store.virtual import with_virtual_cameras
 from golfswing.torch.common import ReleaseLike, Sample, as_release, mirror_chance, sample_rng
 from golfswing.viewpoints import CameraBatch, Viewpoints, draw_cameras
 from golfswing_schemas.camera import Camera, OpenCVLens
@@ -37,7 +38,8 @@ class WindowDataset(Dataset[Sample]):
     first keypoints, such as the golfer's 17. `only` keeps the labels of these frame ids alone.
 
     With `viewpoints`, each sample is seen through a new virtual camera, if its clip has a calibration and
-    3D points in the world. Clips of separate pictures are left out.
+    3D points in the world. Motion alone is seen through four fixed cameras. Clips of separate pictures are
+    left out.
     """
 
     def __init__(
@@ -53,7 +55,7 @@ class WindowDataset(Dataset[Sample]):
         only: ArrayLike | None = None,
     ) -> None:
         stride = length if stride is None else stride
-        self.release = release = as_release(release)
+        self.release = release = with_virtual_cameras(as_release(release))
         release.require("keypoints_2d", "WindowDataset", split)
         if viewpoints:
             release.require("keypoints_world", "A virtual camera", split)

@@ -1,17 +1,14 @@
-import re
+import runpy
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/reference/api.md").read_text(encoding="utf-8")
-SECTIONS = dict(re.findall(r"^## `(\S+)`\n(.*?)(?=^## |\Z)", PAGE, re.DOTALL | re.MULTILINE))
+MAKER = runpy.run_path(str(Path(__file__).parents[2] / "docs/make_api.py"))
 
 
-@pytest.mark.parametrize("package", SECTIONS)
-def test_the_reference_has_every_public_name_and_dir_shows_it(package):
-    if package in ("golfswing.torch", "golfswing_baselines"):
-        pytest.importorskip("torch")
-    module = import_module(package)
-    assert set(module.__all__) <= set(re.findall(r"`(\w+)", SECTIONS[package])) & set(dir(module))
-    assert all(getattr(module, name) is not None for name in module.__all__)
+def test_the_page_is_current_and_dir_shows_every_public_name():
+    pytest.importorskip("torchvision")
+    assert MAKER["PAGE"].read_text("utf-8") == MAKER["page"](), "Run: python docs/make_api.py"
+    for module in map(import_module, MAKER["PACKAGES"]):
+        assert set(module.__all__) <= set(dir(module))

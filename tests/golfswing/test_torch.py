@@ -9,9 +9,11 @@ from torch.utils.data import DataLoader
 
 from golfswing import GolfSwingError, load_dataset, project
 from golfswing.crops import placing
+from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
 from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
+from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.camera import FisheyeLens
@@ -260,3 +262,19 @@ def test_a_picture_with_an_exif_turn_is_upright_and_unpaired_points_are_not_mirr
     assert load_dataset(release.folder)["train"][0]["image"].size == (40, 60)
     with pytest.raises(GolfSwingError, match="only separate pictures"):
         WindowDataset(release)
+
+
+def test_motion_alone_is_seen_through_fixed_or_random_virtual_cameras(tmp_path):
+    world = wandering_points(6)
+    track = Track(world, np.ones((6, 22), np.uint8), 100.0, 0.0, GOLFPOSE)
+    labels = label_frames(
+        ("S1", "t", "none"), "default", track, None, np.arange(6), track.times_s, has_image=False
+    )
+    release = make_release(tmp_path / "r", [LabelledClip(labels)])
+    for viewpoints in (None, RandomViewpoints()):
+        views = WindowDataset(release, length=6, viewpoints=viewpoints).batch(range(4))
+        assert views["known_2d"].all() and len(views["keypoints_2d"][:, 0, 5, 0].unique()) == 4
+        for poses in views["keypoints_3d"]:
+            assert poses.norm(dim=-1).numpy() == pytest.approx(
+                np.linalg.norm(world - world[:, :1], axis=-1), abs=1e-5
+            )

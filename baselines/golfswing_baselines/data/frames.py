@@ -32,6 +32,11 @@ class Frames:
     @classmethod
     def of(cls, release: Release, split: str) -> Self:
         """All frames of a release's split. Motion alone is seen through virtual cameras."""
+        if split == "train" and split not in release.splits:
+            raise GolfSwingError(
+                f"{release.manifest.identity} has no split 'train'. Move some of its subjects there: "
+                "`golfswing-build split NAME train=SUBJECT,SUBJECT --name NEW --version 1.0.0`."
+            )
         release = with_virtual_cameras(release)
         return cls(release, split, release.arrays(split))
 

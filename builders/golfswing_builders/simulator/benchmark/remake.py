@@ -1,6 +1,12 @@
 """Remakes the frozen labels of `golfswing-sim`, by putting simulated mocap through the builder.
 
-python -m golfswing_builders.simulator.benchmark.remake labels.npz
+A version never changes. So where a change to the simulator moves the labels or alters the pictures, raise
+the version in `golfswing/home.py`, and run this on the `labels.npz` beside it:
+
+    python -m golfswing_builders.simulator.benchmark.remake labels.npz
+
+Put the fingerprint that it prints in `frozen.py` and docs/reference/simulator.md. Another processor may round
+a few keypoints the other way, which is why the labels are shipped and not remade by each user.
 """
 
 import sys
