@@ -67,7 +67,10 @@ class Detail:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Metrics, groups, joints and intervals are each worked out when first asked for."""
+    """A submission's metrics, overall, by group and by joint, with their intervals.
+
+    Each is worked out when it is first asked for.
+    """
 
     task: Task
     #: Everything that must agree before two scores can be compared.

@@ -52,8 +52,9 @@ def find_video_swings(poses: Floats, times_s: Floats, found: Mask) -> list[Swing
     for start, stop in runs(np.isfinite(poses[:, GOLFPOSE.part_indices("golfer")].sum(axis=(1, 2)))):
         motion, after = Motion.from_video(poses[start:stop], times_s[start:stop], found[start:stop]), 0
         for dip in _passes(motion.poses_m):
-            swing = _swing(motion, found[start:stop, _HOSEL], dip, after)
-            swings.append(measure_swing(swing, motion).shifted(start, 0))
+            swing = _swing(motion, found[start:stop], dip, after)
+            if any(at is not None for at in swing.events_s.values()):
+                swings.append(measure_swing(swing, motion).shifted(start, 0))
             after = dip.next_high
     return swings
 
@@ -112,9 +113,9 @@ def _passes(poses: Floats) -> list[_Pass]:
     ]
 
 
-def _swing(motion: Motion, club_seen: Mask, dip: _Pass, earliest: int) -> Swing:
+def _swing(motion: Motion, found: Mask, dip: _Pass, earliest: int) -> Swing:
     """The swing about a dip of the hands. No event lies before the frame `earliest`."""
-    poses = motion.poses_m
+    poses, club_seen = motion.poses_m, found[:, _HOSEL]
     hands, left = poses[:, _WRISTS].mean(axis=1), _toward_left(poses, dip)
     reach = round(dip.width / 2)
     leftward = (hands[min(dip.low + reach, len(hands) - 1)] - hands[max(dip.low - reach, 0)]) @ left > 0
@@ -158,7 +159,22 @@ def _swing(motion: Motion, club_seen: Mask, dip: _Pass, earliest: int) -> Swing:
         "mid_follow_through": by_club(rise(raised - _FOLLOW_THROUGH, dip.low, dip.next_high), -shaft[:, 1]),
         "finish": finish,
     }
-    return Swing.at_frames(handedness, events, motion.times_s, takeaway=takeaway)
+    kept = _away_from_losses(events | {"takeaway": takeaway}, ~found.any(axis=1), dip)
+    return Swing.at_frames(handedness, kept, motion.times_s, takeaway=kept["takeaway"])
+
+
+def _away_from_losses(events: dict[str, float | None], lost: Mask, dip: _Pass) -> dict[str, float | None]:
+    """Without the events that rest on poses which only bridge a loss of the golfer."""
+    reach, doubtful = dip.width / 2, set()
+    # A file of poses may have no confidences, and then no point counts as found.
+    for start, stop in runs(lost & ~lost.all()):
+        if stop - start > reach:
+            doubtful |= {
+                e for e, at in events.items() if at is not None and start - reach < at < stop + reach
+            }
+            if start - reach < dip.low < stop + reach:
+                doubtful |= {"top", "impact", "mid_follow_through", "finish"}  # The dip times these.
+    return {event: None if event in doubtful else at for event, at in events.items()}
 
 
 def _takeaway(back: Floats, lifted: float, top: float, earliest: int) -> float | None:

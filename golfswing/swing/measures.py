@@ -1,4 +1,4 @@
-"""What a coach reads from one swing, from mocap or from one camera. docs/reference/measures.md defines each.
+"""What a coach reads from one swing, from mocap or one camera. docs/reference/measures.md defines each.
 
 A measure that the recording cannot give is left out of `Swing.measures`, and `Swing.unmeasured` says why.
 """
@@ -40,7 +40,9 @@ _DOWNSWING_S = (0.14, 0.55)
 #: The peaks of the segments are about a tenth of the downswing apart, and the head's speed changes as fast.
 _LEAST_DOWNSWING_FRAMES = 18
 #: In a video, the head's speed is taken this near to impact, over this long: shares of the downswing.
-_BEFORE_IMPACT, _SPEED_SPAN = 0.13, 0.025
+_BEFORE_IMPACT, _SPEED_SPAN = 0.13, 0.055
+#: Near impact, the head's speed changes by less than this factor, even as it hits the ball.
+_STEADY = 2
 #: Above the record of long-drive contests.
 _FASTEST_HEAD_MPS = 76
 #: The standard error of the takeaway, top and impact that are found in a video, as shares of the downswing.
@@ -222,22 +224,26 @@ class _Measurer:
         rows = np.flatnonzero(near & found[:, _HOSEL] & np.isfinite(self.motion.poses_m[:, HEAD]).all((1, 2)))
         if len(rows) < 2:
             raise _Unmeasured(
-                "The club head was not found in two frames just before impact. It may be blurred: film with "
-                "a faster shutter."
+                "The club head was not found in two frames just before impact. It may be hidden, out of the "
+                "picture, or blurred by a slow shutter."
             )
         # The head is still gaining speed, so only the last of these frames are used.
         first = np.searchsorted(times[rows], times[rows[-1]] - _SPEED_SPAN * (impact - top), side="right") - 1
         rows = rows[max(first, 0) :]
         # The head moves toward the target and down. What the poses say of depth is mostly noise.
         target, _, up = self.axes
-        steps = np.diff(club_head(self.motion.poses_m[rows]), axis=0)
-        speed = float(np.hypot(steps @ target, steps @ up).sum() / np.ptp(times[rows]))
-        if speed > _FASTEST_HEAD_MPS or (steps @ target <= 0).any():
-            raise _Unmeasured("The club head was found in a wrong place just before impact.")
+        head = club_head(self.motion.poses_m) @ np.column_stack([target, up])
+        about = np.abs(times - impact) <= _BEFORE_IMPACT * (impact - top)
+        speeds = np.linalg.norm(np.diff(head[about], axis=0), axis=1) / np.diff(times[about])
+        speed = float(np.linalg.norm(np.diff(head[rows], axis=0), axis=1).sum() / np.ptp(times[rows]))
+        if speed > _FASTEST_HEAD_MPS or speeds.max() > _STEADY * speeds.min():
+            raise _Unmeasured("The club head jumps about near impact, so it was found in a wrong place.")
         yield speed
 
     def sequence(self) -> Iterator[float | str]:
         """The segments in the order of their peak speeds, then each peak as a share of the downswing."""
+        if self.motion.found is not None:
+            raise _Unmeasured("One camera cannot time the peaks: the body turns in depth. It needs mocap.")
         (top, impact), times = self.downswing(), self.motion.times_s
         lines = (
             self.point("left_hip") - self.point("right_hip"),

@@ -17,7 +17,10 @@ _SAME_FRAME = 0.5
 
 @dataclass(frozen=True)
 class Swing:
-    """An event that is cut off or hidden is None, and so is what depends on it. Events are in order."""
+    """One swing, from mocap or a video, with its eight events and its measures.
+
+    An event that is cut off or hidden is None, and so is what depends on it. Events are in order.
+    """
 
     handedness: Handedness
     #: By the names `address`, `toe_up`, `mid_backswing`, `top`, `mid_downswing`, `impact`,

@@ -108,7 +108,8 @@ def filmed(camera, fps):
         ("front", 30, 1, [], "forward_bend_top_deg", "faces the golfer"),
         ("front", 30, 1, [], "head_speed_mps", "Record 100 a second"),
         ("front", 240, 8, [], "head_speed_mps", "--capture-fps"),
-        ("front", 240, 1, [18], "head_speed_mps", "faster shutter"),
+        ("front", 240, 1, [18], "head_speed_mps", "slow shutter"),
+        ("front", 240, 1, [], "sequence", "One camera"),
         ("front", 30, 1, [3, 6], "lift_top_m", "lead foot"),
     ],
 )
@@ -118,6 +119,26 @@ def test_what_a_video_cannot_give_is_absent_with_its_reason(camera, fps, slowed,
     (swing,) = find_video_swings(poses, slowed * times, found)
     assert reason in swing.unmeasured[measure] and not set(swing.measures) & set(swing.unmeasured)
     assert 80 < swing.measures["chest_turn_top_deg"] < 120
+
+
+def test_a_club_head_that_is_found_in_a_wrong_place_gives_no_speed():
+    poses, times = filmed("front", 240)
+    found = np.ones((len(times), 22), bool)
+    (right,) = find_video_swings(poses, times, found)
+    poses = poses.copy()
+    poses[right.events_frame["impact"] - 1, 19:, 0] -= 0.2
+    assert "wrong place" in find_video_swings(poses, times, found)[0].unmeasured["head_speed_mps"]
+    assert 30 < right.measures["head_speed_mps"] == right.impact_speed_mps
+
+
+def test_events_in_a_loss_of_the_golfer_are_absent():
+    poses, times = filmed("front", 30)
+    found = np.ones((len(times), 22), bool)
+    whole = find_video_swings(poses, times, found)[0].events_frame
+    found[whole["mid_downswing"] : whole["mid_follow_through"] + 3] = False
+    (swing,) = find_video_swings(poses, times, found)
+    kept = {event: frame for event, frame in swing.events_frame.items() if frame is not None}
+    assert kept == {event: whole[event] for event in EVENTS[:3]} and swing.tempo is None
 
 
 def test_the_page_shows_frames_curves_and_reasons_and_keeps_text_as_text():

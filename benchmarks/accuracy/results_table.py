@@ -1,0 +1,118 @@
+"""The published table: every baseline on the simulated benchmark and on the real sets that we can import.
+
+python benchmarks/accuracy/results_table.py SAMPLES WORK [--rows ROW...] [--sets SET...] [--train-on X]
+
+SAMPLES holds footage/, gears/ and studio/. The paper's six models are trained in WORK with their `small`
+presets, on the benchmark unless another release is named. That takes hours on a CPU. Models and results that
+WORK has are kept, and WORK/table.md has every result that is there.
+"""
+
+import argparse
+import json
+import tomllib
+from pathlib import Path
+
+import tomli_w
+from real_scores import OPTIONS, command, imported, scored
+
+from golfswing import home
+from golfswing_eval import table
+
+SIMULATED = "golfswing-sim@2.0.0"
+#: The sets on which each task is scored.
+SETS = {
+    "boxes": ["sim"],
+    "keypoints": ["sim", "body", "club", "photos"],
+    "pose3d": ["sim", "gears"],
+    "events": ["sim", "events"],
+}
+#: The paper's models, each with its task and its sets. A top-down model needs a person's true boxes.
+PAPER = {
+    "yolox": ("boxes", ["sim"]),
+    "faster-rcnn": ("boxes", ["sim"]),
+    "hrnet": ("keypoints", ["sim", "body"]),
+    "vitpose": ("keypoints", ["sim", "body"]),
+    "dekr": ("keypoints", SETS["keypoints"]),
+    "mixste": ("pose3d", SETS["pose3d"]),
+}
+CHAIN = "mobile-pose + ray-lifter"
+ROWS = ("blind", *PAPER, "mobile-pose", "ray-lifter", CHAIN)
+
+
+def gears(samples, work):
+    """The two real swings as motion alone, with the keypoints of the studio's recipe."""
+    if "real-gears" not in home.installed():
+        recipe = tomllib.loads((samples / "studio/recipe.toml").read_text("utf-8"))
+        del recipe["cameras"]
+        files = sorted((samples / "gears").resolve().glob("*.c3d"))
+        trials = [{"subject": "S1", "name": file.stem, "mocap": str(file)} for file in files]
+        (work / "gears.toml").write_text(
+            tomli_w.dumps(recipe | {"name": "real-gears", "trials": trials}), "utf-8"
+        )
+        command("golfswing_builders.cli.app", "build", work / "gears.toml")
+    return "real-gears"
+
+
+def runs_of(row, work):
+    """Each of a row's runs: its task, its set, its model, and the options of `predict`."""
+    if row == "blind":
+        return [(task, name, row, ["--task", task]) for task, names in SETS.items() for name in names]
+    if row in PAPER:
+        return [(PAPER[row][0], name, work / row, []) for name in PAPER[row][1]]
+    if row == "mobile-pose":
+        return [("keypoints", name, row, ["--as-video"]) for name in SETS["keypoints"]]
+    if row == "ray-lifter":
+        return [("pose3d", name, row, []) for name in SETS["pose3d"]]
+    lifted = ("pose3d", "sim", "ray-lifter", ["--keypoints", work / "mobile-pose.keypoints.sim.parquet"])
+    return [lifted, *(("events", name, "mobile-pose", OPTIONS["events"]) for name in SETS["events"])]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("samples", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--rows", nargs="*", choices=ROWS, default=ROWS)
+    parser.add_argument("--sets", nargs="*", choices=["sim", "gears", *OPTIONS])
+    parser.add_argument("--train-on", default=SIMULATED, help="such as a release from `training-set`")
+    given = parser.parse_args()
+    (work := given.work).mkdir(exist_ok=True)
+
+    def dataset(name):
+        if name in OPTIONS:
+            return imported(given.samples / "footage", name)
+        return SIMULATED if name == "sim" else gears(given.samples, work)
+
+    results = {task: {} for task in SETS}
+    for row in ROWS:
+        if row in PAPER and row in given.rows:  # A run that has finished is left as it is.
+            part = ["--part", "separate"] * (PAPER[row][0] == "boxes")
+            command(
+                "golfswing_baselines.cli.app",
+                "train",
+                row,
+                "--dataset",
+                given.train_on,
+                "--out",
+                work / row,
+                *part,
+            )
+        for task, name, model, options in runs_of(row, work):
+            out = work / f"{row}.{task}.{name}"
+            if row in given.rows and name in (given.sets or [name]):
+                scored(
+                    out,
+                    model,
+                    dataset(name),
+                    *options,
+                    "--split",
+                    "validation" if name == "photos" else "test",
+                )
+            if (path := out.with_name(f"{out.name}.json")).exists():
+                results[task].setdefault(row, []).append(json.loads(path.read_bytes()))
+    text = "\n".join(table(models, intervals=False) for models in results.values() if models)
+    (work / "table.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()
