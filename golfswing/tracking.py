@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from golfswing.arrays import Floats, Ints
 
@@ -17,6 +16,8 @@ def link(frame: Ints, likeness: Callable[[Ints, Ints], Floats]) -> Ints:
     `likeness(rows, earlier)` gives (rows, earlier): how like each of one frame's poses is to the latest pose
     of each track. At 0 or less, the two cannot be one person.
     """
+    from scipy.optimize import linear_sum_assignment  # It takes longer to import than a score takes.
+
     order = np.argsort(frame, kind="stable")
     track, count = np.full(len(order), -1), 0
     latest = order[:0]  # The last row of each track, the most recent first.

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
 from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
+from golfswing.geometry.vectors import unit
 from golfswing.labels import Labels, clip_slices, concatenate, frame_ids, take
 from golfswing.store.release import Kind, Release
 from golfswing_schemas.camera import Camera, OpenCVLens
@@ -109,8 +109,10 @@ def _ring(world_m: Floats, up: Floats, skeleton: Skeleton) -> dict[str, Camera]:
         hips = world_m[:, skeleton.index("left_hip")] - world_m[:, skeleton.index("right_hip")]
         facing = np.cross(hips, up)
         front = next(iter(facing[np.linalg.norm(facing, axis=-1) > 0]), front)
-    turns = Rotation.from_rotvec(np.outer([*AZIMUTHS_DEG.values()], up), degrees=True)
-    places = centre + turns.apply(front * _DISTANCE_M / np.linalg.norm(front)) + _ABOVE_M * up
+    front, angles = unit(front), np.radians([*AZIMUTHS_DEG.values()])[:, None]
+    places = (
+        centre + _DISTANCE_M * (np.cos(angles) * front + np.sin(angles) * np.cross(up, front)) + _ABOVE_M * up
+    )
     return {
         name: place_camera(_SIZE_PX, _LENS, look_at(place, centre, up))
         for name, place in zip(AZIMUTHS_DEG, places, strict=True)
