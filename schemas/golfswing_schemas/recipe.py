@@ -95,6 +95,7 @@ class CameraSettings(Frozen):
     window_px: tuple[int, int] | None = Field(
         None, description="Where the video's first pixel lies on the calibrated sensor"
     )
+    scaled: bool = Field(False, description="The videos are resized copies of the calibrated picture")
     sync: Annotated[Literal["hardware", "auto"], AnyCase] = "auto"
     readout_ms: float = Field(
         0.0, ge=-100, le=100, description="A rolling shutter's time from first row to last"

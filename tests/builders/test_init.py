@@ -215,9 +215,15 @@ def test_an_opencap_session_is_put_back_where_its_cameras_saw_it(turns, tmp_path
     (tmp_path / "MarkerData/swing.trc").write_text("\n".join(lines) + "\n")
 
     recipe, _ = draft(tmp_path)
-    assert (recipe.mocap.marker_set, recipe.trials[0].videos) == ("opencap", {"cam0": videos[1]})
+    assert (recipe.mocap.marker_set, recipe.trials[0].videos) == ("opencap", {"cam0": videos[0]})
     expected = true_pixels(camera_from_trc, seen[50, [GOLFPOSE.index("left_wrist")]])[0]
     assert pixel_of(recipe, tmp_path, "cam0", "left_wrist", 1.0) == pytest.approx(expected, abs=1e-3)
+
+    (tmp_path / videos[0]).unlink()
+    recipe, _ = draft(tmp_path, tmp_path / "copies.toml")
+    assert (
+        recipe.trials[0].videos == {"cam0": videos[1]} and recipe.session("session1").cameras["cam0"].scaled
+    )
 
 
 def test_the_real_opencap_and_pose2sim_folders_give_their_known_pixels(samples, tmp_path):
@@ -226,7 +232,7 @@ def test_the_real_opencap_and_pose2sim_folders_give_their_known_pixels(samples, 
         (180.355, 545.839), abs=0.002
     )
     assert sorted(recipe.trials[0].videos) == ["cam0", "cam1"]
-    assert "says how far" in text
+    assert "opencap-processing" in text and 'faces = "keep"\n' in text
     recipe, _ = draft(samples / "pose2sim", tmp_path / "pose2sim.toml")
     assert pixel_of(recipe, tmp_path, "cam03", "right_hip", 51 / 60) == pytest.approx(
         (546.352, 757.822), abs=0.002
@@ -275,11 +281,52 @@ def test_a_plain_folder_pairs_videos_by_name_and_solves_what_is_not_calibrated(t
     assert "lunch.mp4: not used" in text
 
 
-def test_a_real_swing_with_no_camera_builds_from_its_draft(samples, tmp_path):
-    shutil.copy(samples / "swings/cmu.c3d", tmp_path)
-    draft(tmp_path)
-    swings = build_release(tmp_path / "recipe.toml", tmp_path / "release").table("swings", "train")
-    assert len(swings) == 1
+def test_each_real_file_gets_its_own_marker_set_and_a_trial_with_no_swing_is_told(samples, tmp_path):
+    lay_out(tmp_path, {path.name: path for path in (samples / "swings").iterdir()})
+    recipe, text = draft(tmp_path)
+    sets = {trial.mocap: recipe.session(trial.session).mocap.marker_set for trial in recipe.trials}
+    assert sets == {"baseball.c3d": "plug-in-gait-centres", "cmu.c3d": "cmu"}
+    assert "phoenix.c3d: commented out, as its markers are of no built-in set" in text
+    release = build_release(tmp_path / "recipe.toml", tmp_path / "release")
+    batter, golfer = (f"{trial.subject}/{trial.name}" for trial in recipe.trials)
+    assert [f"{row['subject']}/{row['trial']}" for row in release.table("swings").to_pylist()] == [golfer]
+    assert any(note.startswith(f"No swing was found in {batter}.") for note in release.manifest.notes)
+
+
+def test_boards_and_anchors_are_found_and_what_run_wrote_is_passed_over(samples, tmp_path):
+    studio = samples / "studio"
+    files = {path.relative_to(studio): path for path in studio.rglob("*.*") if path.suffix != ".toml"}
+    lay_out(tmp_path, files | dict.fromkeys(["driver.front-pose.mp4", "driver.front-pose.c3d"]))
+    init(tmp_path)
+    text = (tmp_path / "recipe.toml").read_text("utf-8")
+    assert (
+        "Board1 to Board2 1170 mm" in text
+        and "`golfswing-baseline run` wrote" in text
+        and "Left out" not in text
+    )
+    with pytest.raises(GolfSwingError, match="square_mm"):
+        read_recipe(tmp_path / "recipe.toml")
+    for key, value in {
+        "square_mm": 90,
+        "Board1": [-90, 0, 0],
+        "Board2": [1080, 0, 0],
+        "Board3": [-90, 630, 0],
+    }.items():
+        text = text.replace(f'{key} = "?"', f"{key} = {value}")
+    (tmp_path / "recipe.toml").write_text(text, "utf-8")
+    cameras, by_hand = (read_recipe(path / "recipe.toml") for path in (tmp_path, studio))
+    for name, camera in cameras.session("session1").cameras.items():
+        assert (camera.anchor, camera.board.corners) == (by_hand.cameras[name].anchor, (12, 8))
+        assert (camera.board.images, camera.solve) == (f"boards/{name}", False)
+    assert list(cameras.trials[0].videos) == ["front", "side"]
+
+
+def test_the_markers_of_our_own_c3d_are_known(tmp_path):
+    points = true_keypoints(swing(), np.arange(0, 2, 0.02))
+    write_c3d(tmp_path / "swing-pose.c3d", replace(swung(), labels=GOLFPOSE.keypoints, positions_m=points))
+    recipe, _ = draft(tmp_path)
+    assert (recipe.mocap.marker_set, recipe.keypoints) == ("keypoints", {})
+    assert "a model's estimates" in recipe.description
 
 
 def test_nothing_is_overwritten_or_left_behind(tmp_path):

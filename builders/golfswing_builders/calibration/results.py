@@ -45,6 +45,8 @@ class Calibration:
     quality: CalibrationQuality
     rejected: tuple[Camera, ...] = ()
     origins_px: tuple[Floats, ...] = ()
+    #: As in `StoredCamera`.
+    unturned: bool = False
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -82,6 +84,8 @@ class StoredCamera:
     description: str = ""
     #: False for a mocap system's marker cameras.
     is_video: bool = True
+    #: It is for a video's frames as they are stored, before its rotation tag is applied.
+    unturned: bool = False
 
 
 def size_text(size_px: tuple[int, ...]) -> str:

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from golfswing.files.textfiles import require_file
 from golfswing.geometry.transform import place_camera
 from golfswing_builders.calibration.board.anchor import anchor_camera
@@ -13,7 +11,6 @@ from golfswing_builders.calibration.board.views import gather_views
 from golfswing_builders.calibration.files import stored_camera
 from golfswing_builders.calibration.results import Calibration, Intrinsics, Unusable
 from golfswing_builders.video.pictures import list_pictures
-from golfswing_schemas.camera import Camera, Lens, ViconLens
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.recipe import Board, CameraSettings, MocapSettings
 
@@ -36,7 +33,7 @@ def calibrate_camera(settings: CameraSettings, mocap: MocapSettings, folder: Pat
         raise GolfSwingError(f"{path}: {stored.camera_from_world.reason}")
     intrinsics = _with_warnings(stored.intrinsics, stored.pose_warnings)
     camera = place_camera(intrinsics.size_px, intrinsics.lens, stored.camera_from_world)
-    return Calibration((camera,), intrinsics.quality)
+    return Calibration((camera,), intrinsics.quality, unturned=stored.unturned)
 
 
 def starting_calibration(
@@ -84,33 +81,6 @@ def calibration_inputs(settings: CameraSettings, folder: Path) -> dict[str, Path
             inputs |= {f"board/{n:02d}": path for n, path in enumerate(list_pictures(folder, board.images))}
     problems.raise_if_any("calibration")
     return inputs
-
-
-def windowed(camera: Camera, window_px: tuple[int, int], size_px: tuple[int, int]) -> Camera:
-    """The camera of an image of `size_px` whose first pixel lies at `window_px` on the calibrated sensor."""
-    centres = ["centre_px", "distortion_centre_px"] if isinstance(camera.lens, ViconLens) else ["centre_px"]
-    shifted = {
-        key: tuple(place - start for place, start in zip(getattr(camera.lens, key), window_px, strict=True))
-        for key in centres
-    }
-    return camera.model_copy(update={"size_px": size_px, "lens": camera.lens.model_copy(update=shifted)})
-
-
-def is_scaled(full_px: tuple[int, int], size_px: tuple[int, int]) -> bool:
-    """Whether a picture of `size_px` has the shape of one of `full_px`, but for rounding."""
-    return abs(size_px[1] - full_px[1] * size_px[0] / full_px[0]) <= 1
-
-
-def scaled_lens(lens: Lens, factor: float) -> Lens:
-    """The lens of the same picture, resized by `factor`."""
-    changed = {
-        "focal_px": np.multiply(lens.focal_px, factor),
-        "centre_px": (np.add(lens.centre_px, 0.5)) * factor - 0.5,
-    }
-    if isinstance(lens, ViconLens):  # Its terms are in pixels.
-        changed["distortion_centre_px"] = np.add(lens.distortion_centre_px, 0.5) * factor - 0.5
-        changed["distortion"] = lens.distortion / factor ** np.array([2.0, 4.0, 6.0])
-    return lens.model_copy(update={name: tuple(values.tolist()) for name, values in changed.items()})
 
 
 def _with_warnings(intrinsics: Intrinsics, more: tuple[str, ...] = ()) -> Intrinsics:

@@ -8,17 +8,25 @@ import json
 import os
 import textwrap
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from golfswing_builders.init.marker_sets import Recognised, recognise, usual_labels
+from golfswing_builders.init.marker_sets import Recognised, recognise_each, usual_labels
 from golfswing_builders.init.nexus import find_nexus, is_nexus_folder
 from golfswing_builders.init.opencap import find_opencap, opencap_sessions
 from golfswing_builders.init.plain import POSE2SIM_AXES, find_plain, find_pose2sim
-from golfswing_builders.init.recording import Recording, list_files, read_posture
+from golfswing_builders.init.recording import (
+    MOCAP_SUFFIXES,
+    Recording,
+    list_files,
+    read_posture,
+    videos_among,
+    with_suffix,
+    written_by_run,
+)
 from golfswing_builders.mocap.c3d import subject_names
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.select import split_label
@@ -28,6 +36,11 @@ from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.manifest import About
 from golfswing_schemas.skeleton import GOLFPOSE
+
+_FACES = (
+    '# "blur" masks the subject\'s face, and no one else\'s. `publish --public` needs a flag for "keep".\n'
+    'faces = "keep"\n'
+)
 
 
 @dataclass(frozen=True)
@@ -45,31 +58,49 @@ def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
     validate(About, head, "--name")
     notes: list[str] = []
     postures = _read_trials(folder, notes)
-    labels = usual_labels(list(postures.values()))
-    marker_set = recognise(labels)
-    wanted = needed_markers(marker_set.rules) if marker_set else []
-    if marker_set and marker_set.name == "pose2sim":
-        postures = {
-            replace(one, axes=one.axes or POSE2SIM_AXES): posture for one, posture in postures.items()
-        }
+    sets = dict(zip(postures, recognise_each(list(postures.values())), strict=True))
+    kinds = {own.name: own for own in sets.values() if own}
+    wanted = {one: needed_markers(own.rules) if own else [] for one, own in sets.items()}
 
     filmed = any(recording.cameras for recording in postures)
-    faults = {one: _fault(one, posture, wanted, filmed, notes) for one, posture in postures.items()}
+    faults = {one: _fault(one, posture, wanted[one], filmed, notes) for one, posture in postures.items()}
+    for recording in (one for one, own in sets.items() if kinds and not own):
+        labels = ", ".join(usual_labels([postures[recording]]))
+        faults[recording] = (
+            f"its markers are of no built-in set. Give it a session with [keypoints] from: {labels}."
+        )
     sound = [recording for recording in postures if not faults[recording]]
     notes += [f"{one.mocap}: commented out, as {fault}" for one, fault in faults.items() if fault]
     subjects = _subjects(postures, wanted, notes)
 
-    blocks = [tomli_w.dumps(head), *_marker_blocks(marker_set, labels, notes)]
+    if "keypoints" in kinds and all(recording.mocap.stem.endswith("-pose") for recording in postures):
+        head["description"] = "The 3D points are a model's estimates from video. No marker was measured."
+        notes.append("These files are `golfswing-baseline run`'s estimates. `label` builds from the videos.")
+    blocks = [tomli_w.dumps(head) + (_FACES if filmed else "")]
+    if filmed:
+        notes.append('Faces are kept in the pictures. To mask the subject\'s, set faces = "blur".')
+    if not kinds:
+        blocks.append(_unknown_markers(usual_labels(list(postures.values())), notes))
+    elif len(kinds) == 1:
+        blocks.append(tomli_w.dumps(_marker_keys(*kinds.values(), notes)))
+
     sessions: dict[object, str] = {}
     counts: Counter[str] = Counter()
     trials = []
-    for recording in postures:
-        if recording.cameras and recording.rig not in sessions:
-            sessions[recording.rig] = f"session{len(sessions) + 1}"
-            blocks.append(_session_block(sessions[recording.rig], recording, recipe_folder, notes))
+    for recording, own in sets.items():
+        # With several marker sets, each session names its own.
+        keys = _marker_keys(own, notes) if own and len(kinds) > 1 else {}
+        if axes := recording.axes or (POSE2SIM_AXES if own and own.name == "pose2sim" else None):
+            keys["mocap"] = keys.get("mocap", {}) | {"axes": axes}
+        if recording.cameras:
+            keys["cameras"] = recording.cameras
+        setup = recording.rig if recording.cameras else None, repr(keys.get("mocap"))
+        if keys and setup not in sessions:
+            sessions[setup] = f"session{len(sessions) + 1}"
+            blocks.append(_session_block(sessions[setup], keys, recipe_folder, notes))
         counts[subject := subjects[recording]] += 1
-        keys = {"subject": subject, "name": f"swing{counts[subject]:02d}"}
-        block = _trial_block(recording, keys, sessions.get(recording.rig), recipe_folder)
+        names = {"subject": subject, "name": f"swing{counts[subject]:02d}"}
+        block = _trial_block(recording, names, sessions.get(setup), recipe_folder)
         trials.append(textwrap.indent(block, "# ") if faults[recording] else block)
 
     notes += [
@@ -81,7 +112,7 @@ def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
     notes = ["".join(c if c.isprintable() else " " for c in note) for note in dict.fromkeys(notes)]
     comments = "".join(f"# - {note}\n" for note in notes)
     people = {subjects[recording] for recording in sound}
-    summary = f"{len(sound)} trial(s) of {len(people)} subject(s), {len(sessions)} calibration(s)"
+    summary = f"{len(sound)} trial(s) of {len(people)} subject(s), {len(sessions)} session(s)"
     return Draft(
         "\n".join([f"# A draft. To check or finish:\n{comments}", *blocks, *trials]), summary, tuple(notes)
     )
@@ -90,6 +121,15 @@ def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
 def _find_recordings(folder: Path, notes: list[str]) -> list[Recording]:
     """Each part of the tree is read by the layout that it has."""
     files = list_files(folder)
+    # An overlay is no camera's video. Poses are a trial only where there is no mocap.
+    from_run = written_by_run(files)
+    if not set(with_suffix(files, *MOCAP_SUFFIXES)) - from_run:
+        from_run = set(videos_among(list(from_run)))
+    if from_run:
+        notes.append(
+            f"Not used, as `golfswing-baseline run` wrote them: {some(sorted(x.name for x in from_run))}."
+        )
+    files = [path for path in files if path not in from_run]
     recordings = []
     for session in opencap_sessions(files):
         recordings += find_opencap(session, [path for path in files if session in path.parents], notes)
@@ -104,7 +144,7 @@ def _find_recordings(folder: Path, notes: list[str]) -> list[Recording]:
         elif is_nexus_folder(siblings):
             recordings += find_nexus(siblings, notes)
         elif not any(trial in place.parents for trial in pose2sim_trials):
-            recordings += find_plain(siblings, notes)
+            recordings += find_plain(siblings, files, notes)
     return recordings
 
 
@@ -116,7 +156,10 @@ def _read_trials(folder: Path, notes: list[str]) -> dict[Recording, Markers]:
             f"{folder}: there is no C3D, TRC, TSV or CSV file in it or below. Export the trials first."
         )
     postures = {}
-    for recording in recordings:
+    anchors = {
+        keys["anchor"]["mocap"] for one in recordings for keys in one.cameras.values() if "anchor" in keys
+    }
+    for recording in (one for one in recordings if one.mocap not in anchors):
         try:
             postures[recording] = read_posture(recording.mocap)
         except GolfSwingError as error:
@@ -142,14 +185,14 @@ def _fault(recording: Recording, posture: Markers, wanted: list[str], filmed: bo
 
 
 def _subjects(
-    postures: dict[Recording, Markers], wanted: list[str], notes: list[str]
+    postures: dict[Recording, Markers], wanted: dict[Recording, list[str]], notes: list[str]
 ) -> dict[Recording, str]:
     """S01, S02 and so on: as the layout tells, else by the mocap file's subject, else by its folder."""
     sources = {}
     for recording, posture in postures.items():
         if recording.owner:
             sources[recording] = recording.owner
-        elif golfer := _golfer(recording.mocap, posture, wanted):
+        elif golfer := _golfer(recording.mocap, posture, wanted[recording]):
             sources[recording] = f"the mocap subject '{golfer}'"
         else:
             sources[recording] = f"the folder {recording.mocap.parent}"
@@ -171,37 +214,41 @@ def _golfer(path: Path, posture: Markers, wanted: list[str]) -> str:
     return " + ".join(subject_names(path)).casefold() if path.suffix.lower() == ".c3d" else ""
 
 
-def _marker_blocks(marker_set: Recognised | None, labels: list[str], notes: list[str]) -> list[str]:
-    if marker_set is None:
-        notes.append(
-            f"The markers are of no built-in set ({', '.join(BUILT_IN)}). Fill in [keypoints] from these: "
-            f"{', '.join(labels)}."
-        )
-        return ["[keypoints]\n" + "".join(f"# {name} = []\n" for name in GOLFPOSE.keypoints)]
+def _unknown_markers(labels: list[str], notes: list[str]) -> str:
+    notes.append(
+        f"The markers are of no built-in set ({', '.join(BUILT_IN)}). Fill in [keypoints] from these: "
+        f"{', '.join(labels)}."
+    )
+    return "[keypoints]\n" + "".join(f"# {name} = []\n" for name in GOLFPOSE.keypoints)
+
+
+def _marker_keys(marker_set: Recognised, notes: list[str]) -> dict[str, Any]:
     if missing := [keypoint for keypoint in GOLFPOSE.keypoints if not marker_set.rules.get(keypoint)]:
-        other = (
-            ' With no club, skeleton = "coco-17" or "halpe-26" may suit better.' if "hosel" in missing else ""
+        other = ' With no club, skeleton = "coco-17" or "halpe-26" may suit better.' * ("hosel" in missing)
+        notes.append(
+            f"No markers were found for {', '.join(missing)} in the set {marker_set.name}. Define them "
+            f"under [keypoints].{other}"
         )
-        notes.append(f"No markers were found for {', '.join(missing)}. Define them under [keypoints].{other}")
-    blocks = [tomli_w.dumps({"mocap": {"marker_set": marker_set.name}})]
-    return [*blocks, tomli_w.dumps({"keypoints": marker_set.overrides})] if marker_set.overrides else blocks
+    keys: dict[str, Any] = {"mocap": {"marker_set": marker_set.name}}
+    return keys | {"keypoints": marker_set.overrides} if marker_set.overrides else keys
 
 
-def _session_block(session: str, recording: Recording, recipe_folder: Path, notes: list[str]) -> str:
-    cameras: dict[str, dict[str, Any]] = {}
-    for name, keys in recording.cameras.items():
-        cameras[name] = {
-            key: _relative(x, recipe_folder) if isinstance(x, Path) else x for key, x in keys.items()
-        }
-        if "hints" in keys and not keys["hints"].exists():
+def _session_block(session: str, keys: dict[str, Any], recipe_folder: Path, notes: list[str]) -> str:
+    for name, camera in keys.get("cameras", {}).items():
+        if "hints" in camera and not camera["hints"].exists():
             notes.append(
                 f"Camera {name} of {session} has no calibration, so it is solved from the motion, and must "
-                f"not have moved between trials. Write about 12 clicks on keypoints to {keys['hints']}, as "
+                f"not have moved between trials. Write about 12 clicks on keypoints to {camera['hints']}, as "
                 "subject,trial,frame,keypoint,x,y; or give as `hints` the pose file that "
                 "`golfswing-baseline run` writes."
             )
-    axes = f"[sessions.{session}.mocap]\naxes = {json.dumps(recording.axes)}\n\n" if recording.axes else ""
-    return axes + tomli_w.dumps({"sessions": {session: {"cameras": cameras}}})
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(own) for key, own in value.items()}
+        return _relative(value, recipe_folder) if isinstance(value, Path) else value
+
+    return tomli_w.dumps({"sessions": {session: plain(keys)}})
 
 
 def _trial_block(recording: Recording, keys: dict[str, str], session: str | None, recipe_folder: Path) -> str:

@@ -22,6 +22,21 @@ class Recognised:
     rules: Rules
 
 
+def recognise_each(trials: Sequence[Markers]) -> list[Recognised | None]:
+    """Each trial's built-in set, or None."""
+    labels = [usual_labels([trial]) for trial in trials]
+    own = [_best_set(names) for names in labels]
+    usual = Counter(filter(None, own)).most_common(1)
+    chosen = [
+        _keeping(usual[0][0], name, names) if usual else None for name, names in zip(own, labels, strict=True)
+    ]
+    suited = {
+        name: _suited(name, usual_labels([t for t, its in zip(trials, chosen, strict=True) if its == name]))
+        for name in filter(None, set(chosen))
+    }
+    return [suited[name] if name else None for name in chosen]
+
+
 def usual_labels(trials: Sequence[Markers]) -> list[str]:
     """The markers of at least half of the trials, with no subject's prefix."""
     counts: Counter[str] = Counter()
@@ -35,23 +50,38 @@ def usual_labels(trials: Sequence[Markers]) -> list[str]:
     return [name for name, count in counts.items() if 2 * count >= len(trials)]
 
 
-def recognise(labels: Sequence[str]) -> Recognised | None:
+def _best_set(labels: Sequence[str]) -> str | None:
     """The built-in set that has most of its markers among `labels`, if one has at least half."""
-    known = {label.casefold(): label for label in labels}
-
-    def absent(rules: Rules) -> list[str]:
-        return [name for name in needed_markers(rules) if name.casefold() not in known]
-
-    def share_absent(rules: Rules) -> float:
-        return len(absent(rules)) / len(needed_markers(rules))
-
+    shares = {
+        name: len(_absent(name, labels)) / len(needed_markers(rules)) for name, rules in _built_in().items()
+    }
     # Of sets that fit equally, the first: it has joint centres, or more keypoints.
-    name, rules = min(_built_in().items(), key=lambda item: share_absent(item[1]))
-    if share_absent(rules) > 0.5:
+    best = min(shares, key=shares.__getitem__)
+    return best if shares[best] <= 0.5 else None
+
+
+def _keeping(usual: str, own: str | None, labels: Sequence[str]) -> str | None:
+    """A trial that only lacks markers of the usual set keeps it, so that all keypoints mean the same."""
+    if own is None:
         return None
+    used = set(needed_markers(_built_in()[own])) - set(_absent(own, labels))
+    return usual if used <= set(needed_markers(_built_in()[usual])) else own
+
+
+def _absent(name: str, labels: Sequence[str]) -> list[str]:
+    known = {label.casefold() for label in labels}
+    return [marker for marker in needed_markers(_built_in()[name]) if marker.casefold() not in known]
+
+
+def _suited(name: str, labels: Sequence[str]) -> Recognised:
+    rules, absent, known = (
+        _built_in()[name],
+        _absent(name, labels),
+        {label.casefold(): label for label in labels},
+    )
     overrides: dict[str, tuple[str, ...]] = {}
     for keypoint in GOLFPOSE.keypoints:
-        if not is_defined(rules, keypoint, absent(rules)):
+        if not is_defined(rules, keypoint, absent):
             if keypoint in known:  # As with a club whose markers are named for its keypoints.
                 overrides[keypoint] = (known[keypoint],)
             elif keypoint in rules:

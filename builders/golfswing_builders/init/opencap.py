@@ -48,12 +48,24 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
     for trc in sorted(with_suffix(files, ".trc"), key=lambda path: "PreAugmentation" not in path.parts):
         trials.setdefault(trc.stem.removesuffix("_LSTM"), trc)
     person = _setting(session / "sessionMetadata.yaml", "subjectID")
+    # The phones' own files, if all are there. OpenCap's copies are cut to the points' time, at half the size.
+    copies = any(
+        _video(f"{t}_sync", p.parent, files) and not _video(t, p.parent, files)
+        for t in trials
+        for p in pickles.values()
+    )
+    ending = "_sync" if copies else ""
     return [
         Recording(
             trc,
-            cameras={name: {"calibration": path} for name, path in pickles.items()},
+            cameras={
+                name: {"calibration": path} | ({"scaled": True} if copies else {})
+                for name, path in pickles.items()
+            },
             videos={
-                name: video for name, path in pickles.items() if (video := _video(trial, path.parent, files))
+                name: video
+                for name, path in pickles.items()
+                if (video := _video(trial + ending, path.parent, files))
             },
             rig=session,
             owner=f"the OpenCap subject '{person}'" if person else f"the folder {session}",
@@ -64,10 +76,10 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
     ]
 
 
-def _video(trial: str, camera_folder: Path, files: list[Path]) -> Path | None:
-    """The copy that OpenCap cut to the points' time, or else the phone's own."""
-    by_stem = {path.stem: path for path in videos_among(files) if camera_folder in path.parents}
-    return by_stem.get(f"{trial}_sync") or by_stem.get(trial)
+def _video(stem: str, camera_folder: Path, files: list[Path]) -> Path | None:
+    return next(
+        (path for path in videos_among(files) if path.stem == stem and camera_folder in path.parents), None
+    )
 
 
 def _lift(trc: Path, trial: str, files: list[Path], notes: list[str]) -> tuple[float, float, float] | None:
@@ -79,8 +91,9 @@ def _lift(trc: Path, trial: str, files: list[Path], notes: list[str]) -> tuple[f
         return 0.0, offset_m, 0.0
     notes.append(
         f"{trc}: OpenCap moved its points up or down, and no Settings/settings_{trial}.yaml says how far. "
-        "With the board on the floor that is a few centimetres. Download the session again, or give the "
-        "cameras solve = true."
+        "The web app's download lacks that file, and the scripts of opencap-processing fetch it. Or give the "
+        "trial shift_m = [0, Y, 0], where Y is the floor's height above the board's origin: near 0 for a "
+        "board on the floor, and about -1 for one on a wall."
     )
     return None
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from golfswing_builders.calibration.files import calibrations_among, camera_id, folded
 from golfswing_builders.calibration.results import StoredCamera, Unusable
-from golfswing_builders.init.recording import Recording, cameras_in, videos_among, with_suffix
+from golfswing_builders.init.boards import board_keys
+from golfswing_builders.init.recording import MOCAP_SUFFIXES, Recording, cameras_in, videos_among, with_suffix
 from golfswing_schemas.base import Axis
 
 #: Pose2Sim calibrates with z up, and writes its points with y up.
@@ -60,10 +61,13 @@ def find_pose2sim(points_folder: Path, files: list[Path], notes: list[str]) -> l
     ]
 
 
-def find_plain(files: list[Path], notes: list[str]) -> list[Recording]:
-    """The recordings among the files of one folder. A video is named TRIAL, or TRIAL and then its camera."""
+def find_plain(files: list[Path], everywhere: list[Path], notes: list[str]) -> list[Recording]:
+    """The recordings among the `files` of one folder. Board photographs are looked for `everywhere`.
+
+    A video is named TRIAL, or TRIAL and then its camera.
+    """
     mocaps: dict[str, Path] = {}
-    for suffix in (".c3d", ".trc", ".tsv", ".csv"):  # Of several exports of a trial, the first kind.
+    for suffix in MOCAP_SUFFIXES:
         for path in with_suffix(files, suffix):
             if not path.name.endswith(".clicks.csv"):
                 mocaps.setdefault(path.stem.casefold(), path)
@@ -84,7 +88,10 @@ def find_plain(files: list[Path], notes: list[str]) -> list[Recording]:
         if earlier := videos[mocap].get(name):
             notes.append(f"{earlier}: not used, as {video.name} is from the same trial and camera.")
         videos[mocap][name] = video
-        cameras[name] = _camera(name, calibration, camera_id(view, stored), stored, video.parent)
+        if name not in cameras:
+            keys = _camera(name, calibration, camera_id(view, stored), stored, video.parent)
+            board = {} if "calibration" in keys else board_keys(view, video.parent, everywhere, notes)
+            cameras[name] = board if "anchor" in board else board | keys
     return [Recording(mocap, cameras, own, rig=repr(cameras)) for mocap, own in videos.items()]
 
 

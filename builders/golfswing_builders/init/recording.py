@@ -16,6 +16,8 @@ from golfswing_builders.video.containers import VIDEO_SUFFIXES
 from golfswing_schemas.base import Axis
 from golfswing_schemas.errors import GolfSwingError
 
+#: Of several exports of one trial, the first kind is taken.
+MOCAP_SUFFIXES = (".c3d", ".trc", ".tsv", ".csv")
 _SETUP_NAME = re.compile(r"(?<![a-z])(static|cal|calib|calibration|rom|wand)(?![a-z])", re.IGNORECASE)
 _STILL_M = 0.1
 # A wrist passes this in any full swing.
@@ -56,6 +58,13 @@ def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:
 def videos_among(files: list[Path]) -> list[Path]:
     """Those of the files that are named as videos are."""
     return with_suffix(files, *VIDEO_SUFFIXES)
+
+
+def written_by_run(files: list[Path]) -> set[Path]:
+    """What `golfswing-baseline run` wrote: NAME-pose.*, where the video NAME or its page is there too."""
+    sources = {f"{path.stem}-pose" for path in videos_among(files)}
+    sources |= {path.stem for path in with_suffix(files, ".html", ".parquet") if path.stem.endswith("-pose")}
+    return {path for path in files if path.stem in sources}
 
 
 def cameras_in(path: Path, notes: list[str]) -> dict[str, StoredCamera | Unusable]:

@@ -23,6 +23,7 @@ BUILT_IN = (
     "qualisys-sports",
     "pose2sim",
     "opencap",
+    "keypoints",
 )
 # Nearer to a line than this, a millimetre of marker noise turns an offset's frame by tens of degrees.
 _THINNEST_FRAME_M = 0.002

@@ -6,8 +6,9 @@ from pathlib import Path
 from golfswing.geometry.transform import place_camera
 from golfswing_builders.calibration.board.finding import find_board_folders
 from golfswing_builders.calibration.files import calibrations_among, camera_id
+from golfswing_builders.calibration.framing import is_scaled, scaled_lens
 from golfswing_builders.calibration.results import StoredCamera, Unusable, size_text
-from golfswing_builders.calibration.rig import calibrate_lens, is_scaled, scaled_lens
+from golfswing_builders.calibration.rig import calibrate_lens
 from golfswing_builders.init.recording import list_files, videos_among
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from golfswing.cli.console import tell
-from golfswing.swing import Swing, find_swings
+from golfswing.swing import Swing, find_swings, has_swings
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
 from golfswing_builders.pipeline.label import label_clip
 from golfswing_builders.recipe.inputs import Inputs
@@ -71,9 +71,10 @@ def _camera_notes(views: Mapping[tuple[str, str], Clip]) -> Iterator[str]:
             yield f"{describe_view(view)}: {warning}"
         if solution := clip.solution:
             yield (
-                f"{describe_view(view)} was solved from the motion, by the {solution.evidence}. Its "
-                f"labels on the body are uncertain by {solution.uncertainty_px:.1f} px "
-                f"({solution.uncertainty_mm:.0f} mm)."
+                f"{describe_view(view)} was solved from the motion, by the {solution.evidence}. Nine "
+                f"times in ten, its 2D labels are within {solution.uncertainty_px:.1f} px, and its "
+                f"`keypoints_3d` within {solution.place_uncertainty_mm:.0f} mm, or "
+                f"{solution.pose_uncertainty_mm:.0f} mm from the root. `keypoints_world` is the mocap's own."
             )
 
 
@@ -88,6 +89,10 @@ def _motion_notes(inputs: Inputs, trials: Sequence[Clip]) -> list[str]:
         found = find_swings(replace(track), axis_vector(clip.motion.up)) if stated and clip.swings else []
         if any(swing.handedness != stated for swing in found):
             notes.append(f"{describe_trial(clip.trial)} is labelled {stated}-handed, but its motion is not.")
+    if has_swings(inputs.skeleton) and (
+        none := ["/".join(clip.key[:2]) for clip in trials if not clip.swings]
+    ):
+        notes.append(f"No swing was found in {some(none)}. That needs the club's `hosel`, and a full swing.")
     for names, where in unseen.items():
         if names:
             notes.append(f"No labels for {names} in {'any trial' if len(unseen) == 1 else ', '.join(where)}.")

@@ -44,7 +44,7 @@ def _job(clips: Sequence[Clip], inputs: Inputs) -> Job[Solution]:
         "solve",
         [file.content for file in files],
         [(c.key, c.motion.track, c.span_s, c.capture_fps, c.stated_offset_s, c.near_s) for c in filmed],
-        (clips[0].calibration, clips[0].lens_only, settings.window_px, settings.readout_ms),
+        (clips[0].calibration, clips[0].lens_only, settings.window_px, settings.scaled, settings.readout_ms),
     )
     return Job(partial(_solve, filmed, hints.path if hints else None), key, files)
 

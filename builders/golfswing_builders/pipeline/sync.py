@@ -1,17 +1,19 @@
 """The second step: a clip meets its video, and its labels are timed and held against the pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from golfswing_builders.calibration.framing import is_scaled, scaled, turned, windowed
 from golfswing_builders.calibration.results import Calibration, size_text
-from golfswing_builders.calibration.rig import windowed
 from golfswing_builders.pipeline.clip import Clip
 from golfswing_builders.sync import SyncInput, align
 from golfswing_builders.video.frames import FrameStore
 from golfswing_builders.video.reader import Video, open_video
+from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.recipe import CameraSettings
 
 # The sync looks this far beyond the labelled span.
 _MARGIN_S = 3.5
@@ -41,10 +43,16 @@ def with_video(clip: Clip, video: Video) -> Clip:
     """The clip with its video, and its calibration for the part of the sensor that the video shows."""
     if clip.calibration is None:
         return replace(clip, video=video)
-    if clip.calibration.size_px == video.timeline.stored_px:
+    calibration, timeline = clip.calibration, video.timeline
+    sideways = (
+        timeline.sensor_down[0] != 0 and calibration.size_px == timeline.size_px[::-1] != timeline.size_px
+    )
+    if calibration.unturned or sideways:
+        calibration = _changed(calibration, lambda camera: turned(camera, timeline.sensor_down))
+    if calibration.size_px == timeline.stored_px:
         # Its pixels may not be square, but that is how it was calibrated.
-        video = replace(video, timeline=replace(video.timeline, size_px=video.timeline.stored_px))
-    return replace(clip, video=video, calibration=_fitted(clip.calibration, clip.settings.window_px, video))
+        video = replace(video, timeline=replace(timeline, size_px=timeline.stored_px))
+    return replace(clip, video=video, calibration=_fitted(calibration, clip.settings, video))
 
 
 def sync_input(clip: Clip) -> SyncInput:
@@ -76,26 +84,37 @@ def sync_clip(clip: Clip) -> Clip:
     return replace(clip, thumbnails=np.array(thumbnails, np.uint8))
 
 
-def _fitted(calibration: Calibration, window_px: tuple[int, int] | None, video: Video) -> Calibration:
-    full, size = calibration.size_px, video.size_px
+def _fitted(calibration: Calibration, settings: CameraSettings, video: Video) -> Calibration:
+    full, size, window_px = calibration.size_px, video.size_px, settings.window_px
     sizes = f"{video.path} is {size_text(size)}, but the calibration is for {size_text(full)}"
-    if window_px is None:
-        if size == full:
-            return calibration
-        remedy = (
-            "One of them is turned by a quarter: calibrate with the camera held as in the video."
-            if size == full[::-1]
-            else "If the video is cut from that image, give its corner's place as window_px = [x, y]. "
-            "If it is scaled, calibrate at the video's size."
+    quality = calibration.quality
+    if window_px is not None:
+        if any(
+            start < 0 or start + side > whole
+            for start, side, whole in zip(window_px, size, full, strict=True)
+        ):
+            raise GolfSwingError(f"{sizes}, so it does not fit at window_px = {list(window_px)}.")
+        calibration = replace(
+            calibration, quality=replace(quality, corners_px=quality.corners_px - window_px)
         )
-        raise GolfSwingError(f"{sizes}. {remedy}")
-    if any(
-        start < 0 or start + side > whole for start, side, whole in zip(window_px, size, full, strict=True)
-    ):
-        raise GolfSwingError(f"{sizes}, so it does not fit at window_px = {list(window_px)}.")
-    return replace(
-        calibration,
-        candidates=tuple(windowed(camera, window_px, size) for camera in calibration.candidates),
-        rejected=tuple(windowed(camera, window_px, size) for camera in calibration.rejected),
-        quality=replace(calibration.quality, corners_px=calibration.quality.corners_px - window_px),
+        return _changed(calibration, lambda camera: windowed(camera, window_px, size))
+    if size == full:
+        return calibration
+    if settings.scaled and is_scaled(full, size):
+        corners_px = quality.corners_px * size[0] / full[0]
+        calibration = replace(calibration, quality=replace(quality, corners_px=corners_px))
+        return _changed(calibration, lambda camera: scaled(camera, size))
+    if size == full[::-1]:
+        raise GolfSwingError(
+            f"{sizes}. One of them is turned by a quarter: calibrate with the camera held as in the video."
+        )
+    resized = "set scaled = true" if is_scaled(full, size) else "calibrate at the video's size"
+    raise GolfSwingError(
+        f"{sizes}. If the video is cut from that image, give its corner's place as window_px = [x, y]. "
+        f"If it is resized, {resized}."
     )
+
+
+def _changed(calibration: Calibration, change: Callable[[Camera], Camera]) -> Calibration:
+    candidates, rejected = (tuple(map(change, own)) for own in (calibration.candidates, calibration.rejected))
+    return replace(calibration, candidates=candidates, rejected=rejected, unturned=False)

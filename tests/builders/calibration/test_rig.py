@@ -6,7 +6,8 @@ import pytest
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import Transform, look_at, place_camera
-from golfswing_builders.calibration.rig import calibrate_camera, calibration_inputs, windowed
+from golfswing_builders.calibration.framing import windowed
+from golfswing_builders.calibration.rig import calibrate_camera, calibration_inputs
 from golfswing_schemas.camera import OpenCVLens, ViconLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Anchor, Board, CameraSettings, MocapSettings

@@ -93,6 +93,14 @@ def test_a_left_hander_a_child_and_a_squat_pass():
     motion = build_motion(Markers(tuple(names), squat, 100.0, 0.0), {name: (name,) for name in names})
     assert (motion.up, motion.notes) == ("z", ())
 
+    # Markerless thighs shrink as the knees go out, and each hip is steadier beside the other knee.
+    out_m = np.linspace(0, 0.17, len(depth))
+    for hip, knee, sign in ((2, 1, 1), (6, 5, -1)):
+        squat[:, hip] += np.linspace(0, 0.25, len(depth))[:, None] * (squat[:, knee] - squat[:, hip])
+        squat[:, knee, 1] += sign * out_m * 0.6
+    motion = build_motion(Markers(tuple(names), squat, 100.0, 0.0), {name: (name,) for name in names})
+    assert motion.track.provenance[:, GOLFPOSE.index("left_knee")].all()
+
 
 @settings(max_examples=10)
 @given(st.integers(0, 23), st.sampled_from([GOLFPOSE, COCO_17, HALPE_26]))

@@ -1,9 +1,12 @@
-"""Builds whose camera is solved from the motion. The solver itself is tested in solve/."""
+"""Builds whose camera is solved from the motion. The solver itself is tested in calibration/from_motion/."""
+
+import re
 
 import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders import build_release
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.pipeline import solve
@@ -37,6 +40,12 @@ def test_twelve_clicks_and_no_calibration(tmp_path, monkeypatch):
     labels = release.arrays()
     errors_px = np.linalg.norm(labels["keypoints_2d"] - truth.pixels[labels["frame"]], axis=-1)
     assert np.nanmean(errors_px) < 2
+    errors_mm = 1000 * (labels["keypoints_3d"] - camera_from_world(camera).apply(labels["keypoints_world"]))
+    place_mm, pose_mm = map(
+        int, re.search(r"within (\d+) mm, or (\d+) mm", release.manifest.notes[0]).groups()
+    )
+    assert np.linalg.norm(errors_mm, axis=-1).mean() < place_mm < 1000
+    assert np.linalg.norm(errors_mm - errors_mm[:, :1], axis=-1).mean() < pose_mm < 60
     assert (release.clips()[0].check, release.manifest.solved_cameras) == ("passed", {"default": ("phone",)})
     assert "Solved from the motion, not calibrated: phone" in (release.folder / "README.md").read_text(
         "utf-8"

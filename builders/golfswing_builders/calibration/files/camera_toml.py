@@ -44,13 +44,15 @@ def read_camera_toml(path: Path) -> dict[str, StoredCamera | Unusable]:
     ]
     if all(at_origin):
         return cameras
+    # Caliscope reads its videos with PyAV, which does not apply their rotation tags.
+    by_caliscope = any("rotation_count" in table for table in tables.values())
     farthest = max(float(np.linalg.norm(pose.translation_m)) for pose in poses.values())
     scale, warnings = _translation_unit(document, farthest)
     if any(at_origin):
         warnings += ("The calibration's origin is one of its cameras: the mocap must be in that frame too.",)
     for name, pose in poses.items():
         place = scale if isinstance(scale, Unusable) else Transform(pose.rotation, pose.translation_m * scale)
-        cameras[name] = StoredCamera(lenses[name], place, warnings)
+        cameras[name] = StoredCamera(lenses[name], place, warnings, unturned=by_caliscope)
     return cameras
 
 

@@ -1,12 +1,14 @@
 """How far a fitted camera can be trusted, and its refusal if that is not far enough."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import in_image, project
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.from_motion.fit import Fit, held_out_misses
 from golfswing_builders.motion.body.joints import body_indices
 from golfswing_builders.sync import SyncInput
@@ -34,6 +36,9 @@ class Solution(Frozen):
     #: The mean error of the labels on the body is under this nine times in ten.
     uncertainty_px: float
     uncertainty_mm: float
+    #: The like bounds for `keypoints_3d`: in the camera's frame, and from the root.
+    place_uncertainty_mm: float
+    pose_uncertainty_mm: float
     #: The median miss of sightings or hints, each by a fit that did not see its frame.
     held_out_px: float
     evidence: Literal["shaft", "hints"]
@@ -62,12 +67,32 @@ def _uncertainty_px(clips: Sequence[SyncInput], fit: Fit, used: Sequence[int]) -
         slopes.append(model.slopes(index, world[shown], np.nan_to_num(later - world)[shown] / 0.001))
     if not sum(map(len, slopes)):
         return float(max(model.start.size_px))
-    sd = np.sqrt(np.diag(fit.covariance))
-    draws: Floats = np.random.default_rng(0).multivariate_normal(
-        np.zeros(len(sd)), fit.covariance / np.outer(sd, sd), 400, check_valid="ignore"
-    )
-    errors = np.linalg.norm(np.concatenate(slopes) @ (draws * sd).T, axis=1)
+    errors = np.linalg.norm(np.concatenate(slopes) @ _draws(fit).T, axis=1)
     return _UNMODELLED * float(np.percentile(np.nanmean(errors, axis=0), 90))
+
+
+def _uncertainty_3d_mm(clip: SyncInput, fit: Fit) -> Floats:
+    """As `_uncertainty_px`, for all keypoints in the camera's frame, and for them relative to the root.
+
+    A longer lens further away gives almost the same picture, so the first is far larger than pixels suggest.
+    """
+    model, skeleton = fit.model, clip.track.skeleton
+    world = clip.track.at(np.linspace(*clip.span_s, 10))[0]
+    cameras = [replace(model, unknowns=model.unknowns + change).camera for change in _draws(fit)[:100]]
+    errors = np.array([camera_from_world(camera).apply(world) for camera in cameras])
+    errors -= camera_from_world(model.camera).apply(world)
+    root = errors[:, :, [skeleton.index(name) for name in skeleton.root]].mean(axis=2, keepdims=True)
+    if np.isnan(root).all():
+        root = np.nanmean(errors, axis=(1, 2), keepdims=True)
+    means = np.nanmean(np.linalg.norm([errors, errors - root], axis=-1), axis=(2, 3))
+    return np.asarray(1000 * _UNMODELLED * np.percentile(means, 90, axis=1))
+
+
+def _draws(fit: Fit) -> Floats:
+    """(400, unknowns): changes to the fitted camera that the evidence allows."""
+    sd = np.sqrt(np.diag(fit.covariance))
+    correlation, rng = fit.covariance / np.outer(sd, sd), np.random.default_rng(0)
+    return np.asarray(sd * rng.multivariate_normal(np.zeros(len(sd)), correlation, 400, check_valid="ignore"))
 
 
 def judged(clips: Sequence[SyncInput], fit: Fit, start: Literal["calibration", "hints"]) -> Solution:
@@ -101,12 +126,15 @@ def judged(clips: Sequence[SyncInput], fit: Fit, start: Literal["calibration", "
             f"the solved camera leaves labels on the body uncertain by {uncertainty_px:.1f} px "
             f"({uncertainty_px * mm_per_px:.0f} mm), and the limit is {limit_px:.1f} px. {remedy}"
         )
+    place_mm, pose_mm = _uncertainty_3d_mm(clips[used[0]], fit)
     return Solution(
         camera=model.camera,
         offsets_s=[model.offset_s(index) if index in used else None for index in range(len(clips))],
         readout_s=model.readout_s,
         uncertainty_px=uncertainty_px,
         uncertainty_mm=uncertainty_px * mm_per_px,
+        place_uncertainty_mm=place_mm,
+        pose_uncertainty_mm=pose_mm,
         held_out_px=held_out_px,
         evidence="shaft" if on_shaft else "hints",
         start=start,

@@ -18,8 +18,8 @@ _PARENTS = {
     "shoulder": "hip", "elbow": "shoulder", "wrist": "elbow", "ear": "shoulder", "eye": "shoulder",
 }  # fmt: skip
 _NO_BONE = ("shoulder", "ear", "eye")
-# Hands cross on a grip, so their sides tell nothing.
-_MAY_CROSS = ("wrist",)
+# Hands cross on a grip, so their sides tell nothing unless they are this far apart.
+_MAY_CROSS, _HANDS_APART_M = ("wrist",), 0.12
 _CROSSED_M = 0.03
 # Bones that stray by less than this are steady, whatever an exchange would gain.
 _STEADY_M = 0.02
@@ -56,16 +56,19 @@ def _across(track: Track, pair: str) -> Floats:
 def _is_crossed(track: Track, pair: str, parent: str) -> bool:
     """Whether the left of `pair` belongs to the right of `parent`.
 
-    The bones between them tell best, as they are steady only when rightly joined. That needs motion. Without
-    it, limbs are taken not to cross for most of a trial.
+    Joints that are mostly on their own sides are not crossed. If they are not, their bones may still show
+    that they belong there, as bones are steady only when rightly joined. Bones alone prove no swap: those of
+    markerless points change by centimetres.
     """
+    leftward_m = percentile(dot(_across(track, pair), unit(_across(track, parent))))
+    if leftward_m > (_HANDS_APART_M if pair in _MAY_CROSS else 0):
+        return False
     if pair not in _NO_BONE:
         as_is, exchanged = (_unsteadiness_m(track, pair, parent, sides) for sides in (SIDES, SIDES[::-1]))
         if as_is > max(_STEADY_M, 1.5 * exchanged):
             return True
         if exchanged > max(_STEADY_M, 1.5 * as_is):
             return False
-    leftward_m = percentile(dot(_across(track, pair), unit(_across(track, parent))))
     return pair not in _MAY_CROSS and leftward_m < -_CROSSED_M
 
 
