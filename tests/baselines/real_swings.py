@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.cases.gears import read_swing
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.data.view import calibrated_view
@@ -12,7 +13,6 @@ from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_schemas.camera import OpenCVLens
-from tests.builders.motion.gears import read_swing
 
 UP = np.array([0.0, 1, 0])
 LENS = OpenCVLens(focal_px=(1266, 1266), centre_px=(639.5, 359.5))

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from benchmarks.cases import faults
+from benchmarks.cases.faults import sides, swapped
 from golfswing.geometry.transform import look_at, place_camera
 from golfswing.swing import find_swings
 from golfswing_builders.calibration.rig import calibrate_camera
@@ -21,8 +23,6 @@ from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings, MocapSettings, axis_vector
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, HALPE_26, Provenance
-from tests.builders.motion import faults
-from tests.builders.motion.faults import sides, swapped
 
 DATA = Path(__file__).parent / "data"
 RULES = load_marker_set("golfpose", Path())

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.cases import faults
 from golfswing_builders.motion.trial import build_motion
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.motion import faults
 from tests.builders.motion.test_body import RULES, simulated
 
 BALANCE = "pose2sim/Pose2Sim_markers.trc"

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from benchmarks.cases.gears import mend
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.motion.trial import build_motion
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
-from tests.builders.motion.gears import mend
 
 LABELS = ("shaft", "hosel", "heel", "toe_down", "toe_up", "loner")
 CLUB_M = np.array([[0, 0, -0.3], [0, 0, -0.9], [0, 0.01, -0.97], [0.09, 0, -1], [0.1, 0.02, -0.95]])

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.cases import gears
+from benchmarks.cases.gears import mend
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.filling.gaps import GOOD_M
 from golfswing_schemas.skeleton import Provenance
-from tests.builders.motion import gears
-from tests.builders.motion.gears import mend
 
 
 @pytest.mark.parametrize("club", gears.DOWNSWING)

@@ -14,7 +14,7 @@ from golfswing_builders.pipeline import read as recordings
 from golfswing_builders.pipeline import sync
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
 from tests.builders.lab import make_lab, save_recipe
-from tests.builders.sync.scenes import stated_alignment
+from tests.builders.sync.stand_in import stated_alignment
 
 pytestmark = pytest.mark.usefixtures("quick_report")
 

@@ -11,7 +11,7 @@ from golfswing_builders.pipeline import sync
 from golfswing_builders.video.frames import ROOM_BYTES, FrameStore
 from tests.builders.jobs.labs import add_trial, count_decoding
 from tests.builders.lab import snapshot
-from tests.builders.sync.scenes import stated_alignment
+from tests.builders.sync.stand_in import stated_alignment
 from tests.builders.videos import number_of, numbered, write_video
 
 pytestmark = pytest.mark.usefixtures("quick_report")

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from benchmarks.cases.rigs import Truth, draw_camera, track_of
 from golfswing import GolfSwingError
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders import build_release
@@ -12,7 +13,6 @@ from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.pipeline import solve
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, write_video
 from golfswing_builders.video.reader import open_video
-from tests.builders.calibration.from_motion.rigs import Truth, draw_camera, track_of
 from tests.builders.lab import save_recipe
 
 pytestmark = pytest.mark.usefixtures("quick_report")

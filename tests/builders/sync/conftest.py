@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.cases.scenes import track_of
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, write_video
 from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import open_video
-from tests.builders.sync.scenes import track_of
 
 
 @pytest.fixture(scope="session")

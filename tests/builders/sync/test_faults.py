@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.cases.scenes import ask, half_turned, shifted, track_of, without
+from benchmarks.cases.spoiling import edited
 from golfswing.geometry.track import Track
 from golfswing_builders.simulator import draw_golfer, draw_swing
 from golfswing_builders.sync import Scene, align
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
-from tests.builders.sync.scenes import ask, half_turned, shifted, track_of, without
-from tests.builders.sync.spoiling import edited
 
 
 def refusal(question):

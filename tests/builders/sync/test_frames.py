@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.cases.scenes import ask, without
+from benchmarks.cases.spoiling import converted, edited, ramped, there_and_back, wobbling
 from golfswing.geometry.projection import project
 from golfswing_builders.sync import Scene, align
 from golfswing_builders.sync.check.frames import DELAYS_S, delay_chances
 from golfswing_builders.sync.check.verdict import look_closely
-from tests.builders.sync.scenes import ask, without
-from tests.builders.sync.spoiling import converted, edited, ramped, there_and_back, wobbling
 
 
 def frame_at(clip, time_s):

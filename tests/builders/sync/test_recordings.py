@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.cases.scenes import ask, shifted, without
+from benchmarks.cases.spoiling import edited
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
 from golfswing_builders.motion.trial import build_motion
@@ -17,8 +19,6 @@ from golfswing_builders.sync import Scene, align, fit_body
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.sync.scenes import ask, shifted, without
-from tests.builders.sync.spoiling import edited
 
 
 def track_in(folder, mocap=None):

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.cases.scenes import ask, track_of, without
+from benchmarks.cases.spoiling import edited
 from golfswing_builders.simulator import draw_swing, render_frames, write_video
 from golfswing_builders.sync import align
 from golfswing_builders.video.reader import open_video
-from tests.builders.sync.scenes import ask, track_of, without
-from tests.builders.sync.spoiling import edited
 from tests.builders.videos import write_video as write_pictures
 
 SECOND_S = 7.0

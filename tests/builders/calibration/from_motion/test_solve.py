@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.cases.rigs import Truth, bumped, draw_camera, track_of
 from golfswing import GolfSwingError, project
 from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.calibration.from_motion import solve_camera
@@ -19,7 +20,6 @@ from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, ViconLens
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.calibration.from_motion.rigs import Truth, bumped, draw_camera, track_of
 
 KEY = ("S1", "swing")
 BODY = GOLFPOSE.part_indices("golfer")

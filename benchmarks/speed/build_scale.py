@@ -1,7 +1,7 @@
 """The time and memory of a build of the paper's size, and of one ten times as large.
 
-Run: python benchmarks/build_scale.py FOLDER [TIMES…] (Linux; 3 GB of disk). Each trial is one simulated swing
-with its own marker noise, and its own copy of one small video, so that no job can be shared.
+Run: python benchmarks/speed/build_scale.py FOLDER [TIMES…] (Linux; 3 GB of disk). Each trial is one simulated
+swing with its own marker noise, and its own copy of one small video, so that no job can be shared.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Ordinary lab mistakes, each made in real files and put through a whole build.
 
-    python benchmarks/alignment_table.py FOLDER [--labs studio-front …] [--only WORD …]
+    python -m benchmarks.accuracy.alignment_table FOLDER [--labs studio-front …] [--only WORD …]
 
 A mistake must be refused, or ship no measured point more than 10 px from where the sound build has it.
 The labs are both cameras of the studio sample, two simulated rigs, and both cameras of the OpenCap sample,
@@ -12,7 +12,6 @@ import copy
 import json
 import os
 import shutil
-import sys
 import tomllib
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
@@ -24,9 +23,10 @@ import av
 import cv2
 import numpy as np
 import tomli_w
-from alignment_clips import bumped, make_clip
-from build import write_rig
 
+from benchmarks.accuracy.alignment_clips import bumped, make_clip
+from benchmarks.cases import spoiling
+from benchmarks.speed.build import write_rig
 from golfswing import GolfSwingError
 from golfswing.geometry.track import Track
 from golfswing_builders import build_release
@@ -38,9 +38,6 @@ from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
-
-sys.path.append(str(Path(__file__).parents[1]))
-from tests.builders.sync import spoiling
 
 LABS = ("studio-front", "studio-side", "simulated-2001", "simulated-2002", "opencap-cam0", "opencap-cam1")
 

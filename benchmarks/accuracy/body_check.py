@@ -1,6 +1,6 @@
 """How often the body check passes sound trials, and catches wrong ones.
 
-From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.body_check
+From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.accuracy.body_check
 """
 
 import os
@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.cases import faults
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.simulator import record_markers, training_swing
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.keypoint_rules import Rules
-from tests.builders.motion import faults
 
 SWAPS = {
     "left and right, all": faults.sides(*faults.PAIRS),

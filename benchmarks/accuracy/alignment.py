@@ -1,6 +1,6 @@
 """False alarms, frames kept and missed faults of the sync and its checks, over varied simulated clips.
 
-    python benchmarks/alignment.py CACHE_FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
+python -m benchmarks.accuracy.alignment FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
 
 Every clip is checked as it is, with its offset stated and measured, and with every fifth of the faults.
 Outcomes are kept in the folder, so a run can be taken up again; `--fresh` forgets them.
@@ -8,7 +8,6 @@ Outcomes are kept in the folder, so a run can be taken up again; `--fresh` forge
 
 import argparse
 import json
-import sys
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -16,18 +15,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from alignment_clips import bumped, make_clip
 
+from benchmarks.accuracy.alignment_clips import bumped, make_clip
+from benchmarks.cases import spoiling
+from benchmarks.cases.scenes import without
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.transform import Transform, camera_from_world, place_camera
 from golfswing_builders.motion.shutter import observe
 from golfswing_builders.sync import SyncInput, align
 from golfswing_builders.video.frames import frame_store
 from golfswing_schemas.skeleton import Provenance
-
-sys.path.append(str(Path(__file__).parents[1]))
-from tests.builders.sync import spoiling
-from tests.builders.sync.scenes import without
 
 WRONG_PX = 10
 

@@ -1,4 +1,4 @@
-"""A lab's ordinary mistakes, made on sound recordings, for the tests and for benchmarks/body_check.py."""
+"""A lab's ordinary mistakes, made on sound recordings."""
 
 from dataclasses import replace
 from functools import cache

@@ -1,8 +1,8 @@
 """How well `solve = true` finds cameras whose truth is known. See docs/figures/solving.md.
 
-python benchmarks/solving.py FOLDER [--rigs 20 40] [--cases bumped clicks poses body]
-python benchmarks/solving.py FOLDER --studio     # the studio sample; needs GOLFSWING_SAMPLES
-python benchmarks/solving.py FOLDER --real       # real video, against the published calibrations
+python -m benchmarks.accuracy.solving FOLDER [--rigs 20 40] [--cases bumped clicks poses body]
+python -m benchmarks.accuracy.solving FOLDER --studio     # the studio sample; needs GOLFSWING_SAMPLES
+python -m benchmarks.accuracy.solving FOLDER --real       # real video, against the published calibrations
 
 FOLDER keeps videos and pose files between runs. The case `poses` needs the baselines. With --real, the case
 `clicks` reads FOLDER/cam0.csv and so on.
@@ -18,8 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.cases.rigs import Truth, bumped, draw_camera, track_of
 from golfswing_builders.calibration.from_motion import solve_camera
 from golfswing_builders.calibration.rig import starting_calibration
 from golfswing_builders.motion.keypoints import load_marker_set
@@ -33,7 +32,6 @@ from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.calibration.from_motion.rigs import Truth, bumped, draw_camera, track_of
 
 REAL = ("cam0", "cam1", "cam01", "cam03")
 VIEWS = {"face on": (-15, 15), "down the line": (80, 100), "between": (25, 65)}

@@ -1,6 +1,6 @@
 """A whole build beside a plain OpenCV loop that only turns the same videos into JPEG files.
 
-Run: python benchmarks/build.py FOLDER [CASE…] (Linux; `processes` needs the dask extra). The first run
+Run: python benchmarks/speed/build.py FOLDER [CASE…] (Linux; `processes` needs the dask extra). The first run
 simulates its recordings into FOLDER; `--opencap SESSION` takes real phone video instead. Each case runs in a
 process of its own, imports included.
 """

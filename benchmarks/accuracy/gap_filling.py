@@ -1,6 +1,6 @@
 """The error and speed of gap filling on the two real Gears swings.
 
-From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.gap_filling
+From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.accuracy.gap_filling
 """
 
 import os
@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.cases import gears
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion
-from tests.builders.motion import gears
 
 WINDOW = 36  # 100 ms
 

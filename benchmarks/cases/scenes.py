@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world, place_camera
 from golfswing_builders.simulator import true_keypoints
-from golfswing_builders.sync.result import Alignment, SyncInput
+from golfswing_builders.sync.result import SyncInput
 from golfswing_schemas.skeleton import GOLFPOSE
 
 
@@ -46,10 +46,3 @@ def half_turned(camera, centre_m, axis):
     rotation = 2 * np.outer(axis, axis) - np.eye(3)
     turn = Transform(rotation, centre_m - rotation @ centre_m)
     return place_camera(camera.size_px, camera.lens, camera_from_world(camera) @ turn)
-
-
-def stated_alignment(clip, verdict="passed", reason="", camera=0, **changes):
-    """Stands in for `align`: a verdict from the body alone, at offset 0, with every frame kept."""
-    times_s = clip.video.times_s
-    answer = Alignment(verdict, reason, 0.0, camera, 0.4, times_s, np.ones(len(times_s), bool))
-    return replace(answer, **changes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from benchmarks.cases.scenes import track_of
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
@@ -12,7 +13,6 @@ from golfswing_builders.sync import Scene, SyncInput
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.sync.scenes import track_of
 
 __all__ = ["Truth", "bumped", "draw_camera", "track_of"]
 
