@@ -20,6 +20,7 @@ _AGREES = 0.04
 #: A golfer's points spread at most this far sideways, over how far they spread up and down.
 _WIDEST = 0.5
 _UPRIGHT_VIDEO = 9 / 16
+_HOSEL = CLUB.start + 1
 
 
 def relabelled(photo: Photo, engine: Engine) -> Photo:
@@ -34,13 +35,15 @@ def relabelled(photo: Photo, engine: Engine) -> Photo:
     found = (found + 0.5) / stretch - 0.5
 
     beyond = np.linalg.norm((np.abs(found - given.points) - given.regions).clip(0) * stretch, axis=-1)
-    exact, boxed = (given.weights > 0) & (given.regions[:, 0] == 0), np.arange(POINTS) > CLUB.start
+    exact, boxed = (given.weights > 0) & (given.regions[:, 0] == 0), np.arange(POINTS) >= _HOSEL
     # A head that was painted out cannot be seen, and the simulator alone teaches turned shoulders.
     taken = sure & np.where(boxed, (beyond == 0) & (given.weights == 1), given.regions[:, 0] == 0)
     points = np.where(taken[:, None], found, given.points)
     agreed = exact & (beyond < _AGREES * height_px)
     points[agreed] = (found + given.points)[agreed] / 2
     weights, regions = np.where(taken, 1, given.weights), given.regions * ~taken[:, None]
+    # By now the model can follow a shaft to its end, even with no head there.
+    weights[_HOSEL] = weights[_HOSEL] > 0
     return replace(photo, golfer=Golfer(points, weights, points[0], height_px, regions), widen=widen)
 
 
