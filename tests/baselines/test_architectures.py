@@ -5,6 +5,7 @@ import pytest
 import torch
 from torchvision.ops import deform_conv2d
 
+from benchmarks.parity import seeded
 from golfswing_baselines.checkpoints.checkpoint import shapes_of
 from golfswing_baselines.models.config import PRESETS, build_model, load_preset
 from golfswing_baselines.models.dekr.network import _AdaptiveBlock
@@ -12,7 +13,6 @@ from golfswing_baselines.models.mixste.network import MixSTE
 from golfswing_baselines.models.registry import MODELS
 from golfswing_baselines.models.shared.layers import SelfAttention, TransformerSize
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.baselines import seeded
 
 PAPER = [
     ("yolox", "separate", "yolox_s_2cls", 8_938_069),

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.accuracy.lifters_real import errors_mm, ring_of_cameras, studio_track
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
@@ -20,7 +21,6 @@ from golfswing_baselines.models.registry import shipped_weights
 from golfswing_baselines.training.loop import train
 from golfswing_schemas.camera import FisheyeLens
 from golfswing_schemas.skeleton import COCO_17
-from tests.baselines.real_swings import errors_mm, ring_of_cameras, studio_track
 from tests.baselines.swings import UP, mean_error_mm, swing_clip, swing_points
 from tests.baselines.tiny import TINY, baseline, refusal, tiny_config
 from tests.commands import command

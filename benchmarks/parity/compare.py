@@ -1,7 +1,7 @@
 """Our image models against OpenMMLab's, with the same weights, in prediction and in a training step.
 
-    python -m benchmarks.baselines_parity THEIR_PYTHON             # the paper's sizes; 4 blocks of ViTPose
-    python -m benchmarks.baselines_parity THEIR_PYTHON --fixture   # narrow ones, whose answers the tests keep
+    python -m benchmarks.parity.compare THEIR_PYTHON             # the paper's sizes; 4 blocks of ViTPose
+    python -m benchmarks.parity.compare THEIR_PYTHON --fixture   # narrow ones, whose answers the tests keep
 
 docs/figures/baselines.md says how to make their environment.
 """
@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from benchmarks.parity import seeded
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.baselines import seeded
 
 
 def ask_openmmlab(python, model, picture):
@@ -25,7 +25,7 @@ def ask_openmmlab(python, model, picture):
         torch.save(model.network.state_dict(), folder / "weights.pth")
         np.savez(folder / "inputs.npz", picture=picture, boxes=seeded.BOXES, flip_order=GOLFPOSE.flip_order())
         np.savez(folder / "lesson.npz", **seeded.lesson(model))
-        script = Path(__file__).with_name("baselines_openmmlab.py")
+        script = Path(__file__).with_name("run_openmmlab.py")
         subprocess.run([python, "-W", "ignore", script, folder], check=True)
         with np.load(folder / "answer.npz") as answer:
             return dict(answer)
@@ -48,7 +48,7 @@ def report(model, picture, theirs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("python", help="the interpreter of an environment with MMDetection and MMPose")
-    parser.add_argument("--fixture", action="store_true", help="rewrite tests/baselines/data/openmmlab.npz")
+    parser.add_argument("--fixture", action="store_true", help="rewrite openmmlab.npz")
     arguments = parser.parse_args()
     picture, kept = seeded.frame(), {}
     for name, narrow in seeded.NARROW.items():

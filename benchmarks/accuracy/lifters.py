@@ -1,6 +1,6 @@
 """The lifters' errors on a release's test golfers, from exact 2D points and from spoilt ones.
 
-Usage: python benchmarks/lifters.py RELEASE MODEL…    A MODEL is a checkpoint, or ray-lifter.
+Usage: python benchmarks/accuracy/lifters.py RELEASE MODEL…    A MODEL is a checkpoint, or ray-lifter.
 Each golfer gives one clip, and the cameras take turns. Scores and 95% intervals are golfswing-eval's.
 """
 

@@ -1,6 +1,6 @@
 """Weights made from a seed, under which a network has clear peaks and several boxes, on a simulated frame.
 
-benchmarks/baselines_parity.py gives the same weights to OpenMMLab, and keeps its answers in openmmlab.npz.
+compare.py gives the same weights to OpenMMLab, and keeps its answers in openmmlab.npz.
 """
 
 import zlib
@@ -19,7 +19,7 @@ from golfswing_baselines.models.config import build_model, load_preset
 from golfswing_baselines.models.dekr.model import square_sample
 from golfswing_baselines.models.shared.crops import crop_sample
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parent
 #: x1, y1, x2, y2. The second reaches past the frame's edge.
 BOXES = np.array([[201.5, 22.25, 431.0, 350.5], [380.0, 100.0, 660.0, 230.0]])
 

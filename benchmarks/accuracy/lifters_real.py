@@ -1,12 +1,18 @@
-"""Real swings through virtual cameras, for the tests and for benchmarks/lifters_real.py."""
+"""The lifters' errors on three real swings, through 8 virtual cameras around the golfer at 4 m.
 
+python benchmarks/accuracy/lifters_real.py SAMPLES MODEL…
+"""
+
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.cases.gears import read_swing
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.data.view import calibrated_view
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.keypoints import load_marker_set
@@ -21,7 +27,7 @@ LENS = OpenCVLens(focal_px=(1266, 1266), centre_px=(639.5, 359.5))
 def studio_track(samples, club):
     """With the studio recipe's keypoints, which are markers on the skin."""
     rules = read_recipe(samples / "studio" / "recipe.toml").keypoints
-    return build_motion(read_swing(samples, club), rules).track
+    return build_motion(read_mocap(samples / "gears" / f"{club}.c3d"), rules).track
 
 
 def cmu_track(samples):
@@ -46,3 +52,21 @@ def errors_mm(model, track, camera, use):
     assert np.isfinite(found).all()
     errors = 1000 * np.linalg.norm(found - (truth - truth[:, :1]), axis=-1)
     return np.nanmean(errors), np.nanmean(errors[:, 17:])
+
+
+def main(samples, models):
+    tracks = {club: studio_track(samples, club) for club in ("iron", "driver")} | {"cmu": cmu_track(samples)}
+    for path in models:
+        model = load_checkpoint(path).model
+        for name, track in tracks.items():
+            for use in ("full", "none") if model.config.model == "ray-lifter" else ("none",):
+                found = [errors_mm(model, track, camera, use) for camera in ring_of_cameras(track)]
+                whole, of_club = np.transpose(found)
+                print(
+                    f"{name}, {path}, calibration {use}: {whole.mean():.1f} mm, cameras from "
+                    f"{whole.min():.1f} to {whole.max():.1f}; club {of_club.mean():.1f}"
+                )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,6 +1,6 @@
-"""Runs one model in OpenMMLab, from its stock configuration. baselines_parity.py starts this.
+"""Runs one model in OpenMMLab, from its stock configuration. compare.py starts this.
 
-Usage: python baselines_openmmlab.py FOLDER, which holds config.json, weights.pth, inputs.npz and
+Usage: python run_openmmlab.py FOLDER, which holds config.json, weights.pth, inputs.npz and
 lesson.npz.
 """
 
