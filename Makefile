@@ -4,7 +4,7 @@ MODELS = baselines/golfswing_baselines/models
 # With these, glibc keeps freed memory. Else a step on a CPU spends much of its time on page faults.
 TRAIN = MALLOC_TRIM_THRESHOLD_=16000000000 MALLOC_MMAP_MAX_=0 .venv/bin/python -m
 
-.PHONY: test test-newest test-lowest sample schemas graphs ray-lifter mobile-pose
+.PHONY: test test-quick test-newest test-lowest sample schemas graphs ray-lifter mobile-pose
 
 test: .venv/installed
 	.venv/bin/ruff check .
@@ -13,12 +13,15 @@ test: .venv/installed
 	.venv/bin/lint-imports
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
 
-# The README's sample and the tests that need no torch, from an install by git with the newest dependencies.
+test-quick: .venv/installed
+	OMP_NUM_THREADS=1 .venv/bin/pytest -q -n 2 --dist loadfile -m "not slow"
+
+# The README's sample and the quick tests that need no torch, installed by git with the newest dependencies.
 test-newest:
 	$(PYTHON) -m venv --clear .venv-newest
 	.venv-newest/bin/pip install --quiet "golfswing[test] @ git+file://$(CURDIR)"
 	cd .venv-newest && GOLFSWING_HOME=home bin/golfswing-build sample
-	OMP_NUM_THREADS=1 .venv-newest/bin/pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 .venv-newest/bin/pytest -q -n 2 --dist loadfile -m "not slow"
 
 # A short run with each dependency at the lowest version that pyproject.toml allows.
 test-lowest:

@@ -59,6 +59,7 @@ def test_another_skeletons_points_are_learnt_and_simulated_golfers_keep_the_rest
         model.examples(Frames.of(make_footage(Path("boxes"), "boxes"), "train"), 0)
 
 
+@pytest.mark.slow
 def test_train_starts_from_the_shipped_weights_and_predict_needs_no_boxes(studio):
     preset = tiny_preset("mobile-pose", "training.epochs=1", "training.validation_images=1")
     done = baseline("train", "mobile-pose", "--preset", preset, "--dataset", studio.folder, "--out", "run")

@@ -60,6 +60,7 @@ def test_predict_and_score_with_no_training(tmp_path):
     assert SHIPPED.stat().st_size < 5e6
 
 
+@pytest.mark.slow
 def test_a_real_swing_with_markers_on_the_skin(model, samples):
     track = studio_track(samples, "iron")
     assert np.mean([errors_mm(model, track, camera, "full")[0] for camera in ring_of_cameras(track)]) < 50
@@ -107,6 +108,7 @@ def test_a_golfer_with_no_club(model):
     assert error_mm(model, world, use="floor") < 25
 
 
+@pytest.mark.slow
 def test_a_long_recording_in_which_the_golfer_is_lost_for_a_while(model):
     swing = swing_points()
     world = np.concatenate([np.repeat(swing[:1], 300, axis=0), swing, np.full((700, 22, 3), np.nan), swing])
@@ -151,6 +153,7 @@ def test_nobody_gives_no_pose(model):
     assert np.isnan(lifted(model, np.full((9, 22, 3), np.nan))).all()
 
 
+@pytest.mark.slow
 def test_train_starts_from_the_shipped_weights_and_learns_where_the_floor_is(tmp_path):
     """This lab's origin is 12 cm below the floor, and its data has no times, as in the authors'."""
     worlds = [swing_points(seed) + 0.12 * UP for seed in range(3)]
@@ -182,6 +185,7 @@ def test_another_skeleton_is_refused_by_name(tmp_path):
     assert "(coco-17)" in refusal("predict", "ray-lifter", "--dataset", folder, "--out", "a.npz")
 
 
+@pytest.mark.slow
 def test_pretraining_films_golfers_and_gives_weights_that_load(monkeypatch):
     monkeypatch.setattr(pretraining, "_GOLFERS_AN_EPOCH", 2)
     monkeypatch.setattr(pretraining, "_VALIDATION_SHARE", 0.5)
@@ -198,6 +202,7 @@ def test_pretraining_films_golfers_and_gives_weights_that_load(monkeypatch):
         )
 
 
+@pytest.mark.slow
 def test_it_learns_from_nothing(tmp_path):
     release = make_release(tmp_path / "release", [swing_clip("S1", "side")], {"train": ["S1"]})
     recipe = ["epochs=1", "batch_size=8", "epoch_samples=1600", "learning_rate=0.01", "warmup_steps=10"]
