@@ -79,7 +79,7 @@ def draw_cameras(
 ) -> CameraBatch:
     """What `viewpoints` picks for each of N real cameras, with their centres and up vectors (N, 3)."""
     if viewpoints is quarter_turns:
-        return _orbited(CameraBatch.of(real), centres_m, ups, 90.0 * rng.integers(4, size=len(real)))
+        return _orbited(CameraBatch.of(real), centres_m, ups, rng.choice([0.0, 90, 180, 270], len(real)))
     if type(viewpoints) is RandomViewpoints:
         return _facing(CameraBatch.of(real), centres_m, ups, _places(viewpoints, rng, len(real)))
     return CameraBatch.of([viewpoints(rng, *one) for one in zip(real, centres_m, ups, strict=True)])

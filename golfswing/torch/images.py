@@ -170,7 +170,7 @@ class CropDataset(Dataset[Sample]):
         self._cache = disk.crops_root() / self.release.manifest.key if cache else None
         self._settings = repr((METHOD, part, self.framing))
         objects = _objects(self.release, split, [part], only)
-        usable = (objects[f"box_{part}"][:, 2:] > 0).any(axis=1)
+        usable = np.asarray((objects[f"box_{part}"][:, 2:] > 0).any(axis=1))
         if self._members:
             usable &= objects["visible"][:, self._members].any(axis=1)
         #: A row for each crop.
@@ -194,7 +194,8 @@ class CropDataset(Dataset[Sample]):
 
     def __getitem__(self, index: int) -> Sample:
         crop = self.crop(index, sample_rng())
-        visible = ((crop.keypoints >= -0.5) & (crop.keypoints + 0.5 < self.framing.size_px)).all(axis=-1)
+        inside = (crop.keypoints >= -0.5) & (crop.keypoints + 0.5 < self.framing.size_px)
+        visible = inside[:, 0] & inside[:, 1]
         return {"image": _channels_first(crop.rgb)} | as_sample(
             id=self.labels["id"][index],
             keypoints=np.where(visible[:, None], crop.keypoints, 0),

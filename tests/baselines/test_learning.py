@@ -23,7 +23,7 @@ FITS = {
     "faster-rcnn": ("separate", 150, SCENE),
     "hrnet": (None, 150, [*CROP, "network.input_px=[96,96]", "network.sigma=1", "network.flip_test=false"]),
     "vitpose": (None, 200, [*CROP, "network.flip_test=false"]),
-    "dekr": (None, 200, [*CROP[1:], "augmentation.scale=[1,1]", "network.flip_test=false"]),
+    "dekr": (None, 130, [*CROP[1:], "augmentation.scale=[1,1]", "network.flip_test=false"]),
     "mixste": (None, 150, ["augmentation.views=real", "augmentation.noise=0", "network.flip_test=false"]),
 }
 

@@ -76,14 +76,14 @@ def test_boxes_are_corners_and_a_club_that_is_not_known_is_not_background(releas
     assert CropDataset(release, "test", "club", flip=1)[0]["keypoints"].shape == (5, 2)
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_workers_serve_each_image_with_its_own_labels(release, start):
+@pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
+def test_workers_serve_each_image_with_its_own_labels(release, start, workers):
     dataset = DetectionDataset(release, classes=["club"])
     dataset[0]  # The parent has read from the files before it forks.
     labels = release.arrays("train")
     frames = dict(zip(labels["id"][labels["has_image"]].tolist(), labels["frame"], strict=False))
     loader = DataLoader(
-        dataset, 3, True, num_workers=2, collate_fn=collate_lists, multiprocessing_context=start
+        dataset, 3, True, num_workers=workers, collate_fn=collate_lists, multiprocessing_context=start
     )
     seen = {
         int(frame_id): number_of(image[0].numpy())

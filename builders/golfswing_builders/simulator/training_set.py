@@ -109,7 +109,7 @@ def _swing(golfer: int, swing: Swing, camera: Camera) -> LabelledClip:
 
 
 def _rows(golfer: int, trial: str, world_m: Floats, camera: Camera | None) -> Labels:
-    known = np.isfinite(world_m).all(axis=-1).astype(np.uint8)
+    known = np.asarray(np.isfinite(world_m).all(axis=-1), np.uint8)
     track, frames, subject = (
         Track(world_m, known, _FPS, 0.0, GOLFPOSE),
         np.arange(len(world_m)),
@@ -123,7 +123,7 @@ def _rows(golfer: int, trial: str, world_m: Floats, camera: Camera | None) -> La
 
 def _ids(golfer: int, trial: str, frames: Ints) -> Ints:
     """Counted and not hashed: among tens of thousands of clips, two hashes might well be equal."""
-    return (2 * golfer + 1 + (trial == "swing")) * MAX_FRAMES + frames.astype(np.int64)
+    return np.asarray((2 * golfer + 1 + (trial == "swing")) * MAX_FRAMES + frames.astype(np.int64))
 
 
 def _draw_camera(golfer: int, swing: Swing, size_px: int) -> Camera:

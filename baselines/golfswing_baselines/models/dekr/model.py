@@ -219,7 +219,7 @@ def square_sample(picture: Bytes, pixels: Floats, only_labelled: bool = False) -
     points that it is unsure of, and they are still in the picture.
     """
     cells = pixels.reshape(-1, *pixels.shape[-2:]) / STRIDE
-    known = ((cells >= 0) & (cells < len(picture) / STRIDE)).all(axis=-1)
+    known = np.asarray(((cells >= 0) & (cells < len(picture) / STRIDE)).all(axis=-1))
     shown = [pose[mask] if mask.any() else np.zeros((1, 2)) for pose, mask in zip(cells, known, strict=True)]
     diagonals = np.linalg.norm([np.ptp(pose, axis=0) for pose in shown], axis=-1)
     return as_sample(
