@@ -15,6 +15,7 @@ from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 
+from golfswing.store.consistency import CLIP_COLUMNS
 from golfswing.store.release import Release
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint, read_tensors
 from golfswing_baselines.training import loop
@@ -111,13 +112,17 @@ def test_the_best_epoch_is_kept_and_not_the_last(lifter, monkeypatch):
 
 @pytest.mark.parametrize("model", ["mixste", "hrnet"])
 def test_held_out_subjects_judge_and_are_not_trained_on_and_test_is_not_read(studio, monkeypatch, model):
-    splits, table = set(), Release.table
-    monkeypatch.setattr(
-        Release, "table", lambda r, c, split=None, *m: splits.add(split) or table(r, c, split, *m)
-    )
+    read, row_groups = {"train": set(), "test": set()}, Release.row_groups
+
+    def noting(release, name, columns=None, split=None):
+        read["test" if "test" in name else "train"].update(columns or ["keypoints_2d"])
+        return row_groups(release, name, columns, split)
+
+    monkeypatch.setattr(Release, "row_groups", noting)
     both = loop.train(tiny_config(model), studio, Path("held"), hold_out=["S2"], device="cpu")
-    assert "test" not in splits
-    monkeypatch.setattr(Release, "table", table)
+    # The index of pictures has the ids of every split.
+    assert "keypoints_2d" in read["train"] and read["test"] <= {"id", "has_image", *CLIP_COLUMNS}
+    monkeypatch.setattr(Release, "row_groups", row_groups)
 
     clips = [figure_clip("S1", seed=1), figure_clip("S2", seed=2)]
     apart = make_release(Path("apart").resolve(), clips, {"train": ["S1"], "validation": ["S2"]})
