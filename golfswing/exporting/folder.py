@@ -7,13 +7,10 @@ from golfswing.cli.progress import with_bar
 from golfswing.files.textfiles import write_text
 from golfswing.labels import describe_checks, take
 from golfswing.sharing.statements import about_faces, about_terms, who_labelled
-from golfswing.store.layout import image_names
+from golfswing.store.layout import MANIFEST_COPY, image_names
 from golfswing.store.release import Release
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Source
-
-#: What COCO and YOLO have no place for, such as the terms and the clips. `golfswing-build import` reads it.
-MANIFEST_COPY = "golfswing-manifest.json"
 
 
 def splits_with_images(release: Release, layout: str) -> list[str]:

@@ -12,6 +12,8 @@ CAMERAS = "cameras.json"
 QUALITY = "quality.json"
 UNITS = "units.json"
 REPORT = "report.html"
+#: In a COCO or YOLO export: what those have no place for, such as the terms and the clips.
+MANIFEST_COPY = "golfswing-manifest.json"
 # Workers draw different shards at once. One lock for each would be more files than a process may open.
 _DRAWING_LOCKS = (".drawing.lock", *(f".drawing.{number}.lock" for number in range(1, 32)))
 

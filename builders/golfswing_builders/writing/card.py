@@ -17,9 +17,9 @@ from golfswing.sharing.statements import about_contents, about_faces, about_meas
 from golfswing.store.layout import config_files
 from golfswing.store.lineage import ancestors
 from golfswing.store.release import Kind, Release
-from golfswing.swing import has_swings
 from golfswing_schemas.errors import some
 from golfswing_schemas.manifest import Manifest
+from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import CONFIGS
 
 # An underscore between two letters or digits marks nothing up.
@@ -42,7 +42,7 @@ def render_card(release: Release) -> str:
     """The text of a release's README.md."""
     manifest, configs = release.manifest, _configs(release.manifest)
     tasks = [task for task, kind in _TASKS.items() if release.has(kind)]
-    golf = has_swings(manifest.skeleton) or release.has("events")
+    golf = manifest.skeleton.keypoints == GOLFPOSE.keypoints or release.has("events")
     header = {
         "pretty_name": f"{manifest.name} {manifest.version}",
         "task_categories": tasks or ["other"],

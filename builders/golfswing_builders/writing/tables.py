@@ -1,9 +1,12 @@
 """A release's Parquet, COCO and npz files. Each is made a few thousand rows at a time, to save memory."""
 
 import json
+import os
+import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import msgspec
@@ -33,19 +36,25 @@ def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
         to_table(take(clip.labels, clip.labels["has_image"]), skeleton),
         table_schema("frames", skeleton, clip.labels),
     )
+    paths = pa.array([layout.image_name(frame_id, clip.suffix) for frame_id in rows["id"].to_pylist()])
+    (labels,) = rows.combine_chunks().to_batches()
     # JPEG gains nothing from compression, and statistics would copy images into the footer.
-    with pq.ParquetWriter(
-        path, schema, compression="none", use_dictionary=False, write_statistics=False
-    ) as file:
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    # Each column of a group is two small writes, which the buffer joins.
+    with (
+        pa.output_stream(pa.OSFile(os.fspath(path), "wb"), None, 2**16) as sink,
+        pq.ParquetWriter(sink, schema, **options) as file,
+    ):
         images = []
-        jpegs = clip.images() if clip.images else ()
-        for count, (frame_id, jpeg) in enumerate(zip(rows["id"].to_pylist(), jpegs, strict=True), start=1):
-            images.append({"bytes": jpeg, "path": layout.image_name(frame_id, clip.suffix)})
-            tick()
+        for count, image in zip(range(1, len(rows) + 1), clip.images() if clip.images else (), strict=True):
+            images.append(image)
             if len(images) == _IMAGES_PER_GROUP or count == len(rows):
-                group = rows.slice(count - len(images), len(images))
-                column = pa.array(images, schema.field("image").type)
-                file.write_table(pa.table([*group.columns, column], schema=schema))
+                group = slice(count - len(images), count)
+                column = pa.StructArray.from_arrays(
+                    [pa.array(images, pa.binary()), paths[group]], ["bytes", "path"]
+                )
+                file.write_batch(pa.RecordBatch.from_arrays([*labels[group].columns, column], schema=schema))
+                tick(len(images))
                 images = []
 
 
@@ -127,14 +136,23 @@ def _write_npz(path: Path, parts: Sequence[Labels], names: Sequence[str]) -> Non
 
 
 def _write_coco(path: Path, pieces: Iterable[dict[str, Any]]) -> None:
-    """Join COCO files that differ in their images and annotations alone."""
-    whole: dict[str, Any] = {"images": [], "annotations": []}
-    for piece in pieces:
-        # Held as encoded JSON, which takes a quarter of the memory. Text is escaped to ASCII, since
-        # pycocotools reads with the system's encoding.
-        whole["images"] += [msgspec.Raw(json.dumps(image)) for image in piece.pop("images")]
-        numbered = enumerate(piece.pop("annotations"), start=len(whole["annotations"]) + 1)
-        whole["annotations"] += [msgspec.Raw(msgspec.json.encode(one | {"id": n})) for n, one in numbered]
-        whole = {key: msgspec.Raw(json.dumps(value)) for key, value in piece.items()} | whole
+    """Join COCO files that differ in their images and annotations alone. One piece is in memory at a time."""
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(msgspec.json.encode(whole))
+    rest: dict[str, Any] = {}
+    images, annotations = 0, 0
+    with path.open("wb") as file, TemporaryFile(dir=path.parent) as later:
+        file.write(b'{"images":[')
+        for rest in pieces:
+            # Text is escaped to ASCII, since pycocotools reads with the system's encoding.
+            if listed := rest.pop("images"):
+                file.write(b"," * bool(images) + json.dumps(listed, separators=(",", ":"))[1:-1].encode())
+                images += len(listed)
+            if listed := rest.pop("annotations"):
+                for one in listed:
+                    one["id"] += annotations
+                later.write(b"," * bool(annotations) + msgspec.json.encode(listed)[1:-1])
+                annotations += len(listed)
+        file.write(b'],"annotations":[')
+        later.seek(0)
+        shutil.copyfileobj(later, file)
+        file.write(b"]," + json.dumps(rest)[1:].encode())

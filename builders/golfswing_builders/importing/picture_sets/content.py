@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from golfswing.cli.console import tell
-from golfswing.exporting.folder import MANIFEST_COPY
 from golfswing.labels import MAX_FRAMES, frame_ids
+from golfswing.store.layout import MANIFEST_COPY
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.picture_sets.clips import make_clips, name_clips
 from golfswing_builders.importing.picture_sets.coco import read_coco

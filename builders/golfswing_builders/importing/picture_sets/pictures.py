@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from PIL import ExifTags, Image
 from xxhash import xxh3_64_intdigest
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.cli.progress import with_bar
+from golfswing.cli.progress import progress_bar
 from golfswing_builders.importing.files import Files
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -48,26 +49,45 @@ class Headers:
         return np.where(self.orientation[:, None] > 4, self.stored_px[:, ::-1], self.stored_px)
 
 
+class _Header(NamedTuple):
+    #: Width, height and orientation.
+    facts: tuple[int, int, int]
+    suffix: PictureSuffix
+    #: Of a JPEG file, all that comes before the pixels.
+    start: bytes
+
+
 def read_headers(files: Files, names: Sequence[str]) -> Headers:
     """Refuses a file that is no picture, or is cut short."""
     count = len(names)
     present = np.array([name in files for name in names], bool)
     facts, hashes = np.tile([0, 0, 1], (count, 1)), np.zeros(count, np.uint64)
     suffixes: list[PictureSuffix] = [".jpg"] * count
-    with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures and of odd EXIF data.
-        for index in with_bar(np.flatnonzero(present).tolist(), "Reading pictures", int(present.sum())):
-            data = files.read(names[index], limits.PICTURE_BYTES)
-            try:
-                facts[index], suffixes[index] = _header(data)
-            except GolfSwingError as error:
-                raise GolfSwingError(f"{files.where / names[index]}: {error}") from None
-            hashes[index] = xxh3_64_intdigest(data)
+    rows, last = np.flatnonzero(present).tolist(), None
+    # Pillow warns of large pictures, and of odd EXIF data.
+    with warnings.catch_warnings(action="ignore"), progress_bar("Reading pictures", len(rows)) as advance:
+        for batch in (rows[start : start + 100] for start in range(0, len(rows), 100)):
+            for index in batch:
+                data = files.read(names[index], limits.PICTURE_BYTES)
+                # JPEG files from one program start alike, and need not be parsed again.
+                if not (last and last.start and data.startswith(last.start) and data.endswith(_ENDS[0])):
+                    try:
+                        last = _header(data)
+                    except GolfSwingError as error:
+                        raise GolfSwingError(f"{files.where / names[index]}: {error}") from None
+                facts[index], suffixes[index], hashes[index] = (
+                    last.facts,
+                    last.suffix,
+                    xxh3_64_intdigest(data),
+                )
+            advance(len(batch))
     return Headers(present, facts[:, :2], facts[:, 2], suffixes, hashes)
 
 
-def _header(data: bytes) -> tuple[tuple[int, int, int], PictureSuffix]:
+def _header(data: bytes) -> _Header:
     try:
-        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        image = Image.open(file := io.BytesIO(data), formats=_FORMATS)
+        start = data[: file.tell()] if image.format == "JPEG" else b""
         limits.PICTURE_PIXELS.check(image.width * image.height)
         tagged = "exif" in image.info or image.format == "TIFF"
         turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
@@ -80,7 +100,7 @@ def _header(data: bytes) -> tuple[tuple[int, int, int], PictureSuffix]:
         raise GolfSwingError(
             "not a whole JPEG, PNG, WebP, BMP or TIFF picture. Copy it again from its source, or convert it."
         ) from None
-    return (width, height, turn), _SUFFIXES.get(image.format or "", ".jpg")
+    return _Header((width, height, turn), _SUFFIXES.get(image.format or "", ".jpg"), start)
 
 
 def as_shown(points: Floats, orientation: Ints, stored_px: Ints) -> Floats:
