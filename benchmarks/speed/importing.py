@@ -107,6 +107,7 @@ if __name__ == "__main__":
     }
     runs = [[measure(out, *arguments) for arguments in programs.values()] for _ in range(given.runs)]
     copied, imported = medians = np.median(runs, axis=0)
-    for name, (seconds, cpu_s, peak_mb) in zip(programs, medians, strict=True):
-        print(f"{name}: {seconds:.2f} s, {cpu_s:.2f} s of CPU, {peak_mb:.0f} MB")
+    for name, (seconds, cpu_s, _) in zip(programs, medians, strict=True):
+        print(f"{name}: {seconds:.2f} s, {cpu_s:.2f} s of CPU")
+    print(f"peak memory of the import: {imported[2]:.0f} MB")
     print(f"ratio: {imported[0] / copied[0]:.2f}, in CPU time {imported[1] / copied[1]:.2f}")

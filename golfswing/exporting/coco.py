@@ -32,7 +32,10 @@ _LOWER_HALF = re.compile(r"(?<![a-z])(root|hip|knee|ankle|foot|toe|heel|hosel)(?
 
 
 def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
-    """Write into the folder `out`, which must be new or empty. Image ids are the release's own."""
+    """Write a release as COCO JSON with its pictures, into the new or empty folder `out`.
+
+    Image ids are the release's own.
+    """
     splits, skeleton = splits_with_images(release, "COCO"), release.skeleton
     if not skeleton.parts:
         release.require("boxes", "A COCO export")

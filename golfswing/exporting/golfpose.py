@@ -41,12 +41,18 @@ Keep the golfswing-* files with the rest: `golfswing-build import-golfpose` make
 
 
 def export_golfpose(release: Release, out: str | os.PathLike[str]) -> None:
-    """Write into `out`, which must be new or empty, what the authors keep in their folder `golfswing`."""
+    """Write a release in the GolfPose authors' layout, into the new or empty folder `out`."""
     manifest = release.manifest
     if release.skeleton != GOLFPOSE:
         raise GolfSwingError(
             f"{manifest.identity} has the skeleton {release.skeleton.name}, and the authors' layout holds "
             "only golfpose. Try --format coco."
+        )
+    release.require("keypoints_3d", "The authors' layout")
+    if manifest.labelled_by != "markers":
+        raise GolfSwingError(
+            f"{manifest.identity} has no mocap, and in the authors' layout its labels would pass for that. "
+            f"Try --format coco."
         )
     if manifest.protocol:
         raise GolfSwingError(

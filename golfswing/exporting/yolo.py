@@ -29,7 +29,7 @@ golfswing-manifest.json  what `golfswing-build import` needs to read this back
 
 
 def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None = None) -> None:
-    """Write into the folder `out`, which must be new or empty.
+    """Write a release for Ultralytics YOLO, into the new or empty folder `out`.
 
     `part` is one of the skeleton's, or "detection" for the boxes of all classes. By default it is the whole,
     if there are keypoints.

@@ -52,7 +52,10 @@ Lens = Annotated[OpenCVLens | FisheyeLens | ViconLens, Field(discriminator="mode
 
 
 class Camera(Frozen):
-    """A point in the camera's frame (x right, y down, z ahead) is `rotation @ world + translation_m`."""
+    """A calibrated camera: its picture's size, its lens and its pose.
+
+    A point in its frame (x right, y down, z ahead) is `rotation @ world + translation_m`.
+    """
 
     size_px: tuple[PositiveInt, PositiveInt]
     lens: Lens

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 class GolfSwingError(Exception):
-    """Bad input. The message names the file, the item and the remedy; commands print it with no traceback."""
+    """The error for bad input, whose message names the file, the item and the remedy."""
 
 
 class Problems:

@@ -54,11 +54,18 @@ def test_each_point_says_who_made_it_and_whether_it_is_hidden(footage):
         assert ("confidence" in labels) == (kind == "model")
 
 
-def test_a_release_says_what_it_lacks(footage):
+def test_a_release_says_what_it_lacks(footage, tmp_path):
     with pytest.raises(GolfSwingError, match=r"Lifting needs 2D keypoints.* It has pictures, swing events\."):
         footage["events"].require("keypoints_2d", "Lifting")
     with pytest.raises(GolfSwingError, match="no calibration of the camera 'phone'"):
         footage["points"].camera("default", "phone")
+    for layout in ("coco", "yolo"):
+        assert (
+            "needs boxes"
+            in command(
+                "golfswing", "export", footage["events"].folder, "--format", layout, "--out", tmp_path
+            ).err
+        )
     assert footage["boxes"].arrays(columns=["keypoints_2d"])["keypoints_2d"].shape == (8, 0, 2)
 
 

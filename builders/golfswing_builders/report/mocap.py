@@ -42,7 +42,7 @@ def mocap_section(release: Release) -> dict[str, list[_Row]]:
     motions = {(trial.subject, trial.trial): trial for trial in quality.trials}
     checks = {(clip.subject, clip.trial, clip.camera): clip for clip in quality.clips}
 
-    trials = []
+    trials: list[_Row] = []
     for key, own in views.items():
         found = swings.get(key, [])
         clips = [_clip(release, entry, view, checks.get((*key, entry.camera)), found) for entry, view in own]

@@ -51,7 +51,7 @@ def verdict(release: Release, counts: Counts) -> Verdict:
         return Verdict(
             f"Model-labelled{held}. Some will be wrong, so check them in the pictures.", "", details
         )
-    checks = Counter(clip.check for clip in manifest.clips if clip.check)
+    checks = Counter[str](clip.check for clip in manifest.clips if clip.check)
     details.append(f"{share}, and {100 * counts.filled:.1f}% were filled in gaps.")
     if all(clip.camera == NO_CAMERA for clip in manifest.clips):
         return Verdict("Motion alone: there are no pictures to check the labels against.", "", details)

@@ -47,7 +47,7 @@ def picture_labels(
     inside = ((pixels >= -0.5) & (pixels <= size[:, None])).all(axis=-1)
     flags = np.where(inside & ~np.asarray(hidden, bool), Visibility.IN_VIEW, Visibility.HIDDEN)
     maker = Provenance.PERSON if labelled_by == "people" else Provenance.MODEL
-    labels = {
+    labels: Labels = {
         "id": frame_ids(*key, frames),
         **{name: column(value) for name, value in zip(("subject", "trial", "camera"), key, strict=True)},
         "frame": frames,
@@ -58,8 +58,8 @@ def picture_labels(
         "keypoints_2d": pixels,
         "keypoints_3d": column(np.nan, points, 3),
         "keypoints_world": column(np.nan, points, 3),
-        "visibility": (known * flags).astype(np.uint8),
-        "provenance": (known * maker).astype(np.uint8),
+        "visibility": np.asarray(known * flags, np.uint8),
+        "provenance": np.asarray(known * maker, np.uint8),
         "phase": column(""),
         "has_image": column(has_image, dtype=bool),
         "source_id": column(-1, dtype=np.int64),

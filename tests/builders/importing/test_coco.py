@@ -57,7 +57,8 @@ def test_roboflows_zip_gives_its_skeleton_people_pictures_and_credit(tmp_path):
     assert (labels["width"][2], labels["height"][2]) == (60, 80)
     assert release.image(labels["id"][2]) == (tmp_path / "set/train/train2_jpg.rf.2f3a.jpg").read_bytes()
     assert not [path for path in release.folder.rglob("*.*") if b"f3a.jpg" in path.read_bytes()]
-    # The folder is the same source as its zip.
+    # The folder is the same source as its zip, even with a release in it.
+    shutil.copytree(release.folder, tmp_path / "set/release")
     assert import_labels(tmp_path / "set", "swings", "people").manifest == manifest
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from golfswing.cli.console import tell
 from golfswing.labels import MAX_FRAMES, frame_ids
-from golfswing.store.layout import MANIFEST_COPY
-from golfswing_builders.importing.files import Files
+from golfswing.store.layout import MANIFEST_COPY, QUALITY
+from golfswing_builders.importing.files import Files, folder_of
 from golfswing_builders.importing.picture_sets.clips import make_clips, name_clips
 from golfswing_builders.importing.picture_sets.coco import read_coco
 from golfswing_builders.importing.picture_sets.credit import Additions, about_fields, describe
@@ -51,9 +51,10 @@ class Choices:
 
 def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> tuple[Content, bool]:
     """The content, and whether it is an export of a draft. With a `label_file`, no other is read."""
-    exported = _exported_release(files)
+    names = _label_files(files, label_file)
+    exported = _exported_release(files, names)
     labelled_by = _labeller(choices, exported)
-    found = _read_labels(files, label_file, exported)
+    found = _read_labels(files, names, exported, files.where / (label_file or ""))
     where = files.where / found.label_files[0] if len(found.label_files) == 1 else files.where
     if exported:
         _restore_clips(found, exported)
@@ -69,7 +70,6 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
     rows = make_rows(
         found, layout, headers, by_model=labelled_by == "model", own=own, exif=choices.exif, where=where
     )
-    found.annotations.clear()
     groups = find_groups(files, found, headers)
     separate_splits(found, groups, choices.keep_splits, where)
     named = name_clips(found.pictures, groups, headers, where)
@@ -113,11 +113,26 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
     return content, bool(exported and exported.draft)
 
 
-def _exported_release(files: Files) -> Manifest | None:
-    for name in files.named(MANIFEST_COPY)[:1]:
-        if isinstance(data := files.json(name), dict):
-            check_format_version(data, files.where / name)
-        return validate(Manifest, data, files.where / name)
+def _label_files(files: Files, given: str | None) -> list[str]:
+    """The files that may hold labels. Those of a release do not count: one may have been written here."""
+    if given:
+        return [given]
+    releases = tuple(
+        folder_of(name) for name in files.named(QUALITY) if folder_of(name) + MANIFEST_FILE in files
+    )
+    if "" in releases:
+        raise GolfSwingError(f"{files.where} is a release already. Open it by its path.")
+    names = files.named(rf"(?!{MANIFEST_COPY}).*\.json|{YAML_NAME}|{CLASS_LIST_NAME}")
+    return [name for name in names if not name.startswith(releases)]
+
+
+def _exported_release(files: Files, label_files: list[str]) -> Manifest | None:
+    """The release of which these files are our export, if they are one."""
+    for name in files.named(MANIFEST_COPY):
+        if all(label_file.startswith(folder_of(name)) for label_file in label_files):
+            if isinstance(data := files.json(name), dict):
+                check_format_version(data, files.where / name)
+            return validate(Manifest, data, files.where / name)
     return None
 
 
@@ -134,17 +149,12 @@ def _labeller(choices: Choices, exported: Manifest | None) -> Labeller:
     return choices.labelled_by
 
 
-def _read_labels(files: Files, label_file: str | None, exported: Manifest | None) -> PictureSet:
-    def named(pattern: str) -> list[str]:
-        return [name for name in files.named(pattern) if label_file in (None, name)]
-
-    if not label_file and MANIFEST_FILE in files and "README.md" in files and "quality.json" in files:
-        raise GolfSwingError(f"{files.where} is a release already. Open it by its path.")
-    jsons = named(rf"(?!{MANIFEST_COPY}).*\.json")
-    both = (
-        read_coco(files, jsons, exported),
-        read_yolo(files, named(f"{YAML_NAME}|{CLASS_LIST_NAME}"), exported),
-    )
+def _read_labels(files: Files, names: list[str], exported: Manifest | None, where: object) -> PictureSet:
+    jsons = [name for name in names if name.lower().endswith(".json")]
+    others = [
+        name for name in names if re.fullmatch(f"{YAML_NAME}|.*({CLASS_LIST_NAME})", name, re.IGNORECASE)
+    ]
+    both = read_coco(files, jsons, exported), read_yolo(files, others, exported)
     sets = [found for found in both if found]
     if len(sets) > 1:
         listed = " and ".join(found.label_files[0] for found in sets)
@@ -153,7 +163,7 @@ def _read_labels(files: Files, label_file: str | None, exported: Manifest | None
         )
     if not sets:
         raise GolfSwingError(
-            f"{files.where / (label_file or '')}: found no COCO file (JSON with images, annotations and "
+            f"{where}: found no COCO file (JSON with images, annotations and "
             "categories), and no YOLO settings (YAML with names, or classes.txt). For GolfDB or Penn Action, "
             "add --as golfdb or --as penn-action."
         )

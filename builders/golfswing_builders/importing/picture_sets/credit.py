@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from golfswing_builders.importing.files import Files
+from golfswing_builders.importing.files import Files, folder_of
 from golfswing_builders.importing.picture_sets.model import PictureSet
 from golfswing_schemas.base import Frozen, Origin
 from golfswing_schemas.manifest import About, Access, Credit, Manifest, Measure
@@ -55,7 +55,8 @@ def about_fields(described: Additions) -> dict[str, Any]:
 
 def _read_roboflow_readme(files: Files, found: PictureSet) -> None:
     """It starts with the title and version, the address, "Provided by …" and "License: …"."""
-    for name in files.named(r"README\.dataset\.txt")[:1]:
+    readmes = files.named(r"README\.dataset\.txt")
+    for name in [name for name in readmes if found.label_files[0].startswith(folder_of(name))][:1]:
         text = files.read(name).decode("utf-8-sig", "replace")
 
         def line(pattern: str, text: str = text) -> str:

@@ -1,14 +1,17 @@
 """A set's annotations as rows of labels, in pixels of the pictures as they are shown."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing_builders.importing.picture_sets.model import PictureSet
 from golfswing_builders.importing.picture_sets.pictures import Headers, as_shown
 from golfswing_builders.importing.picture_sets.skeleton import Layout
+from golfswing_builders.jobs.threads import return_memory
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Visibility
@@ -17,6 +20,7 @@ from golfswing_schemas.skeleton import Visibility
 Exif = Literal["shown", "stored"]
 #: A model's point is a label from this confidence on.
 SURE = 0.5
+_BATCH = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,7 @@ class Rows:
     #: (N, K, 2), NaN where there is no label.
     points: Floats
     hidden: Mask
-    confidence: Floats | None
+    confidence: NDArray[np.float32] | None
     boxes: dict[str, Floats]
     #: Where the file states one; else NaN.
     areas: dict[str, Floats]
@@ -44,78 +48,92 @@ def make_rows(
     exif: Exif | None,
     where: object,
 ) -> Rows:
-    """`own` says that the annotations state their rows, as those of our COCO export do."""
-    annotations, skeleton = found.annotations, layout.skeleton
-    count, total = len(annotations), len(skeleton.keypoints)
-    limits.IMPORT_NUMBERS.check((count + len(found.pictures)) * (5 * len(skeleton.parts) + 3 * total), where)
-    picture, category, crowd, stated = (
-        np.array([getattr(one, name) for one in annotations], np.int64)
-        for name in ("picture", "category", "crowd", "row")
+    """Empties `found.annotations`. `own` says that they state their rows, as our COCO export's do."""
+    skeleton = layout.skeleton
+    numbers = 5 * len(skeleton.parts) + 3 * len(skeleton.keypoints)
+    limits.IMPORT_NUMBERS.check((len(found.annotations) + len(found.pictures)) * numbers, where)
+    picture, category, crowd, stated, box, area = (
+        np.array(
+            [getattr(one, name) for one in found.annotations], float if name in ("box", "area") else np.int64
+        )
+        for name in ("picture", "category", "crowd", "row", "box", "area")
     )
-    box, area = (
-        np.array([one.box for one in annotations], float),
-        np.array([one.area for one in annotations], float),
-    )
-    triples = np.zeros((count, total, 3))
-    for number, members in enumerate(layout.points):
-        rows = [row for row in np.flatnonzero(category == number).tolist() if annotations[row].points]
-        if rows:
-            values = b"".join(bytes(annotations[row].points) for row in rows)  # type: ignore[arg-type]
-            triples[np.ix_(rows, members)] = np.frombuffer(values).reshape(len(rows), -1, 3)
-    points, hidden, confidence = _read_flags(found, triples, picture, by_model, where)
-
-    low, high = np.fmin.reduce(points, axis=1, initial=np.nan), np.fmax.reduce(points, axis=1, initial=np.nan)
-    if (unboxed := ~(box[:, 2] * box[:, 3] > 0) & np.isfinite(low[:, 0])).any():
+    points, flags = _take_points(found, layout)
+    hidden, confidence = _read_flags(found, points, flags, picture, by_model, where)
+    low, high = (end.reduce(points, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
+    has_points = np.isfinite(low[:, 0])
+    if (unboxed := ~(box[:, 2] * box[:, 3] > 0) & has_points).any():
         box[unboxed] = np.hstack([low, high - low])[unboxed]
         found.notes.append(
             f"Objects with no box, which got the box round their keypoints: {unboxed.sum():,}."
         )
     if found.normalised:
-        points, box = (
-            points * _sizes(headers, exif)[picture, None],
-            box * np.tile(_sizes(headers, exif)[picture], 2),
-        )
+        sizes = (headers.stored_px if exif == "stored" else headers.shown_px)[picture]
+        points *= sizes[:, None]
+        box *= np.tile(sizes, 2)
     if (exif or _labelled_as(found, headers, picture, box, where)) == "stored":
-        turn = headers.orientation[picture], headers.stored_px[picture]
-        points, corners = (
-            as_shown(points, *turn),
-            as_shown(np.stack([box[:, :2], box[:, :2] + box[:, 2:]], 1), *turn),
-        )
-        box = np.where(turn[0][:, None] > 1, np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)]), box)
+        turned = headers.orientation[picture] > 1
+        turn = headers.orientation[picture[turned]], headers.stored_px[picture[turned]]
+        corners = as_shown(np.stack([box[:, :2], box[:, :2] + box[:, 2:]], axis=1)[turned], *turn)
+        points[turned] = as_shown(points[turned], *turn)
+        box[turned] = np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)])
 
-    has_points = np.isfinite(points[..., 0])
-    number = stated if own else _row_numbers(layout, picture, category, crowd, has_points.any(axis=1), box)
+    number = stated if own else _row_numbers(layout, picture, category, crowd, has_points, box)
     row, pictures, crowds = _rows(len(found.pictures), picture, crowd, number)
-    size = len(pictures)
-    result = Rows(
-        pictures, crowds, np.full((size, total, 2), np.nan), np.zeros((size, total), bool),
-        None if confidence is None else np.zeros((size, total)), {}, {},
-    )  # fmt: skip
-    which, point = np.nonzero(has_points)
-    result.points[row[which], point], result.hidden[row[which], point] = (
-        points[has_points],
-        hidden[has_points],
-    )
-    if confidence is not None and result.confidence is not None:
-        np.maximum.at(result.confidence, row, confidence)
+
+    def by_row(values: NDArray[Any], blank: float) -> NDArray[Any]:
+        """The annotations of one row have different keypoints, or agree."""
+        rows = np.full((len(pictures), *values.shape[1:]), blank, values.dtype)
+        for kind, members in enumerate(layout.points):
+            mine = np.flatnonzero(category == kind)
+            for point in members:
+                rows[row[mine], point] = np.fmax(rows[row[mine], point], values[mine, point])
+        return rows
+
+    boxes, areas = {}, {}
     for kind, part in enumerate(layout.parts):
-        result.boxes[part], result.areas[part] = np.full((size, 4), np.nan), np.full(size, np.nan)
-        result.boxes[part][row[category == kind]] = box[category == kind]
-        result.areas[part][row[category == kind]] = np.where((area > 0) & ~np.isnan(box[:, 0]), area, np.nan)[
-            category == kind
-        ]
-    return result
+        chosen = (category == kind) & ~np.isnan(box[:, 0])
+        boxes[part], areas[part] = np.full((len(pictures), 4), np.nan), np.full(len(pictures), np.nan)
+        boxes[part][row[chosen]], areas[part][row[chosen]] = (
+            box[chosen],
+            np.where(area > 0, area, np.nan)[chosen],
+        )
+    confidence = None if confidence is None else by_row(confidence, 0)
+    return Rows(pictures, crowds, by_row(points, np.nan), by_row(hidden, False), confidence, boxes, areas)
+
+
+def _take_points(found: PictureSet, layout: Layout) -> tuple[Floats, NDArray[np.float32]]:
+    """Each annotation's points (N, K, 2) and flags (N, K). The annotations go, to make room."""
+    annotations, total = found.annotations, len(layout.skeleton.keypoints)
+    points, flags = np.zeros((len(annotations), total, 2)), np.zeros((len(annotations), total), np.float32)
+    while annotations:
+        first = max(len(annotations) - _BATCH, 0)
+        by_category = defaultdict(list)
+        for index in range(first, len(annotations)):
+            if annotations[index].points:
+                by_category[annotations[index].category].append(index)
+        for kind, rows in by_category.items():
+            triples = np.array([annotations[index].points for index in rows]).reshape(len(rows), -1, 3)
+            places = np.ix_(rows, layout.points[kind])
+            points[places], flags[places] = triples[..., :2], np.nan_to_num(triples[..., 2]).clip(-1e9, 1e9)
+        del annotations[first:]
+    return_memory()
+    return points, flags
 
 
 def _read_flags(
-    found: PictureSet, triples: Floats, picture: Ints, by_model: bool, where: object
-) -> tuple[Floats, Mask, Floats | None]:
-    """The points, NaN with no label; which are hidden; and a model's confidence, if the flags are that."""
-    points, flags = triples[..., :2], np.nan_to_num(triples[..., 2])
-    placed = np.isfinite(points).all(axis=-1) & points.any(axis=-1)
-    odd, confidence = ~np.isin(flags, list(Visibility)), None
+    found: PictureSet,
+    points: Floats,
+    flags: NDArray[np.float32],
+    picture: Ints,
+    by_model: bool,
+    where: object,
+) -> tuple[Mask, NDArray[np.float32] | None]:
+    """Sets points with no label to NaN. Gives which are hidden, and a model's confidence if the flags are."""
+    odd = (flags != Visibility.ABSENT) & (flags != Visibility.HIDDEN) & (flags != Visibility.IN_VIEW)
+    labelled, hidden, confidence = flags > 0, flags == Visibility.HIDDEN, None
     if odd.any() and by_model and flags.max() < Visibility.IN_VIEW:
-        confidence, flags = flags.clip(0, 1), np.where(flags >= SURE, Visibility.IN_VIEW, 0)
+        confidence, labelled, hidden[:] = flags.clip(0, 1), flags >= SURE, False
         found.notes.append(f"The files give a confidence for each point. A point below {SURE} has no label.")
     elif odd.any():
         row, point = np.argwhere(odd)[0]
@@ -125,13 +143,10 @@ def _read_flags(
             f"model."
         )
     elif flags.max(initial=0) == 1:
-        flags = flags * Visibility.IN_VIEW
+        hidden[:] = False
         found.notes.append("No keypoint has the visibility 2, so 1 is read as in view, and not as hidden.")
-    return np.where((placed & (flags > 0))[..., None], points, np.nan), flags == Visibility.HIDDEN, confidence
-
-
-def _sizes(headers: Headers, exif: Exif | None) -> Ints:
-    return headers.stored_px if exif == "stored" else headers.shown_px
+    points[~(labelled & np.isfinite(points).all(axis=-1) & points.any(axis=-1))] = np.nan
+    return hidden, confidence
 
 
 def _labelled_as(found: PictureSet, headers: Headers, picture: Ints, box: Floats, where: object) -> Exif:

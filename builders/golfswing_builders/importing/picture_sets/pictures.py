@@ -91,7 +91,7 @@ def _header(data: bytes) -> _Header:
         limits.PICTURE_PIXELS.check(image.width * image.height)
         tagged = "exif" in image.info or image.format == "TIFF"
         turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
-        turn = int(turn) if turn in range(1, 9) else 1
+        turn = turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
         # Pillow gives a TIFF's size as shown, and any other's as stored.
         width, height = image.size[::-1] if image.format == "TIFF" and turn > 4 else image.size
         if not data.endswith(_ENDS):
