@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases.gears import read_swing
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint

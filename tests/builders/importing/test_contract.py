@@ -14,6 +14,7 @@ SOURCES = {
 }
 
 
+@pytest.mark.slow
 class TestImported(Contract):
     @pytest.fixture(scope="class", params=SOURCES)
     @classmethod

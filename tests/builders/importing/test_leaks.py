@@ -81,6 +81,7 @@ def test_blank_pictures_are_no_copies_and_a_split_is_never_emptied(tmp_path):
     assert sizes(tmp_path)[0] == [1, 1]
 
 
+@pytest.mark.slow
 def test_the_real_photographs_keep_their_splits_and_tell_of_a_shared_scene(samples):
     counts, notes = sizes(samples / "footage/photos")
     assert counts == [1577, 92]

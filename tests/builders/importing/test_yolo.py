@@ -93,6 +93,11 @@ def test_a_wrong_line_is_named(tmp_path, settings, line, message):
         import_labels(ultralytics(tmp_path, settings, line), "set", "people")
 
 
+def test_pictures_that_the_settings_leave_out_are_counted(tmp_path):
+    release = import_labels(ultralytics(tmp_path, "val:"), "set", "people")
+    assert (release.splits, release.manifest.notes[0][-12:]) == (("train",), "no split: 1.")
+
+
 def test_a_label_with_no_picture_is_a_partial_copy(tmp_path):
     (ultralytics(tmp_path) / "images/val/c.JPG").unlink()
     with pytest.raises(GolfSwingError, match=r"1 of 3 pictures are missing: images/val/c\."):

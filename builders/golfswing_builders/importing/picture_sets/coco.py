@@ -67,7 +67,7 @@ class _Annotation(msgspec.Struct, gc=False):
     id: _Id | None = None
     bbox: tuple[float, ...] | None = None
     area: float | None = None
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
     keypoints: Any = None
     #: Degrees about the box's centre. CVAT keeps it among the `attributes`.
     rotation: float = 0
@@ -155,7 +155,7 @@ def _compact(item: dict[str, Any]) -> dict[str, Any]:
     with suppress(TypeError, ValueError, OverflowError):
         if points := item.get("keypoints"):
             flat = [value for point in points for value in point] if isinstance(points[0], list) else points
-            item["keypoints"] = array("d", map(float, flat))
+            item["keypoints"] = array("d", [math.nan if value is None else float(value) for value in flat])
         if not item.get("bbox") and outline and isinstance(outline, list):
             xs, ys = ([value for polygon in outline for value in polygon[axis::2]] for axis in (0, 1))
             item["bbox"] = min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)

@@ -1,6 +1,7 @@
 """A skeleton from a set's categories. What they leave out comes from a known skeleton with the same names."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -96,7 +97,7 @@ def _snake_case(name: str) -> str:
 
 def _part_name(name: str, number: int) -> str:
     """It becomes part of column and file names."""
-    plain = re.sub(r"[^a-z0-9_]", "", _snake_case(name)).strip("_")[:30]
+    plain = re.sub(r"[^a-z0-9_]", "", unicodedata.normalize("NFKD", _snake_case(name))).strip("_")[:30]
     return plain if plain[:1].isalpha() and plain != "detection" else f"class_{plain or number}"
 
 

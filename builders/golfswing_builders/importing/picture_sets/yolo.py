@@ -162,7 +162,11 @@ def _splits(files: Files, name: str, data: dict[Any, Any], own: bool, notes: lis
             f"{files.where / name}: found no pictures{f' for {some(absent)}' if absent else ''}. Keep this "
             "file in the folder that holds them. YOLO's labels cannot be read without the pictures' sizes."
         )
-    return splits | _without_picture(files, splits)
+    if unnamed := sum(_label_names(path)[0] in files for path in pictures if path not in splits):
+        notes.append(
+            f"Labelled pictures that are left out, as the settings put them in no split: {unnamed:,}."
+        )
+    return splits | _without_picture(files, pictures, splits)
 
 
 def _ways(path: str, base: str, start: str = "") -> Iterator[str]:
@@ -195,12 +199,14 @@ def _label_names(path: str) -> list[str]:
     return [f"{before}/labels/{after}"[1:], beside] if found else [beside]
 
 
-def _without_picture(files: Files, splits: dict[str, str]) -> dict[str, str]:
+def _without_picture(files: Files, pictures: Sequence[str], splits: dict[str, str]) -> dict[str, str]:
     """The pictures that label files in `labels/` are for, and that are missing."""
-    stems = {posixpath.splitext(path)[0] for path in (*files.named(PICTURE_NAME), *splits)}
+    stems = {posixpath.splitext(path)[0] for path in (*pictures, *splits)}
     by_folder = {folder_of(path): split for path, split in splits.items()}
     missing = {}
-    for label in files.named(r"(?!classes\.txt).*\.txt"):
+    for label in sorted(
+        name for name in files.sizes if name.endswith(".txt") and not name.endswith("/classes.txt")
+    ):
         before, found, after = f"/{label[:-4]}".rpartition("/labels/")
         stem = f"{before}/images/{after}"[1:]
         if (
