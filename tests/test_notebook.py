@@ -9,6 +9,7 @@ import pytest
 CELLS = json.loads((Path(__file__).parents[1] / "docs/tutorial.ipynb").read_text("utf-8"))["cells"]
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_virtual_cameras_help_on_the_unseen_view():
     pytest.importorskip("torch")
     plt.switch_backend("agg")

@@ -29,6 +29,7 @@ FITS = {
 
 
 @pytest.mark.parametrize("model", FITS)
+@pytest.mark.slow
 def test_a_model_fits_a_few_samples(model, tmp_path):
     part, steps, changes = FITS[model]
     release = make_release(tmp_path / "release", [figure_clip("S1", frames=3)], {"train": ["S1"]})

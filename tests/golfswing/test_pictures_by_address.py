@@ -69,6 +69,7 @@ def test_what_is_pushed_holds_the_pictures(release, hub):
     assert len(table) == 3 and b"hosel" in files["README.md"]
 
 
+@pytest.mark.slow
 def test_a_new_process_that_never_names_golfswing_reads_and_saves_them(release, tmp_path):
     """That is what a worker is under spawn: it gets the dataset as a pickle."""
 

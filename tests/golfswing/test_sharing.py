@@ -177,6 +177,7 @@ def croissant_records(folder):
     return {records.uuid: list(dataset.records(records.uuid)) for records in dataset.metadata.record_sets}
 
 
+@pytest.mark.slow
 def test_mlcroissant_reads_every_table_as_it_is_stored(tmp_path):
     release = make_release(tmp_path / "r", authors=["A. Ng"], license="mit")
     records, labels = croissant_records(release.folder), release.arrays()
@@ -193,6 +194,7 @@ def test_mlcroissant_reads_every_table_as_it_is_stored(tmp_path):
     assert records["keypoints"][13] == {"keypoints/index": 13, "keypoints/name": "left_wrist"}
 
 
+@pytest.mark.slow
 def test_mlcroissant_reads_events_alone_and_a_release_of_format_1(tmp_path):
     events = croissant_records(make_footage(tmp_path / "events", "events").folder)
     assert [row["swings/finish_frame"] for row in events["swings"]] == [3, 3]

@@ -77,6 +77,7 @@ def test_boxes_are_corners_and_a_club_that_is_not_known_is_not_background(releas
 
 
 @pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
+@pytest.mark.slow
 def test_workers_serve_each_image_with_its_own_labels(release, start, workers):
     dataset = DetectionDataset(release, classes=["club"])
     dataset[0]  # The parent has read from the files before it forks.
