@@ -111,6 +111,16 @@ def test_the_default_is_the_shipped_model_whatever_was_trained_in_this_folder(go
     assert "toy@" in str(load_models(pose="runs/mobile-pose").weights[0].header)
 
 
+def test_without_onnx_runtime_torch_gives_the_same_and_with_neither_it_says_so(models, golfer, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert estimate(golfer[0]).keypoints_3d == pytest.approx(
+        estimated(models, golfer[0]).keypoints_3d, abs=0.005
+    )
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(GolfSwingError, match="pip install onnxruntime"):
+        load_models()
+
+
 def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer):
     write_video("large.mp4", [cv2.resize(golfer[0], (1000, 720))])
     with open_source("large.mp4") as source:

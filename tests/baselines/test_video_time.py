@@ -15,7 +15,9 @@ from golfswing.swing import find_swings as mocap_swings
 from golfswing.swing import find_video_swings
 from golfswing_baselines.models.mobile_pose.finding import Sighting
 from golfswing_baselines.video.lifting import inferable, lift_shot, projected
-from golfswing_baselines.video.models import Lifting
+from golfswing_baselines.video.models import Lifting, load_models
+from golfswing_baselines.video.pipeline import lift_observed
+from golfswing_baselines.video.source import Pictures
 from golfswing_baselines.video.steadying import Observed, steadied
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
@@ -150,6 +152,23 @@ def test_a_lifter_of_the_golfer_alone_still_gives_the_swing():
     (swing,) = lift_shot(lifter, observed, times, CAMERA.size_px, club_known=True).swings
     assert swing.events_s["impact"] == pytest.approx(swing_of().impact_s, abs=0.04)
     assert swing.impact_speed_mps is None and np.isfinite(swing.tempo)
+
+
+@pytest.mark.parametrize("confidence", [0.05, 0.3])
+def test_three_frames_of_unsure_wrists_at_the_belly_leave_the_events_where_they_were(confidence):
+    (times, pixels, _), models = filmed(30), load_models()
+    source, wrists = Pictures(None, CAMERA.size_px, times), [13, 16]
+
+    def events(first):
+        points, sure = pixels.copy(), np.full(pixels.shape[:2], 0.9)
+        points[first : first + 3, wrists], sure[first : first + 3, wrists] = pixels[0, 7], confidence
+        observed = Observed(points, sure, sure > 0.5)
+        (swing,) = lift_observed(models, source, [range(len(times))], observed).swings
+        return swing.events_frame
+
+    sound = events(len(times))
+    for event in ("toe_up", "mid_backswing", "top"):
+        assert events(sound[event]) == pytest.approx(sound, abs=2)
 
 
 def test_c3d_keeps_inferred_points_apart_and_poses_of_another_video_are_refused(clip):

@@ -5,7 +5,8 @@ from pathlib import Path
 import tomli_w
 import torch
 
-from golfswing_baselines.checkpoints.checkpoint import Origin, save_checkpoint
+from golfswing_baselines.checkpoints.checkpoint import save_checkpoint
+from golfswing_baselines.checkpoints.header import Origin
 from golfswing_baselines.models.config import build_model, load_preset, preset_backbone
 from tests.commands import command
 

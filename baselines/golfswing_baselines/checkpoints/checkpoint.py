@@ -14,9 +14,6 @@ from torch import Tensor
 from golfswing.files.atomic import replacing
 from golfswing_baselines.checkpoints.header import (
     KEY,
-    MODEL_FILE,
-    RUNS,
-    SUFFIX,
     Origin,
     find_checkpoint,
     opened_tensors,
@@ -26,8 +23,6 @@ from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.config import build_model, parse_config
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.errors import GolfSwingError
-
-__all__ = ["MODEL_FILE", "RUNS", "SUFFIX", "Origin"]
 
 Tensors = dict[str, Tensor]
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import torch
 
-from golfswing_baselines.checkpoints.checkpoint import Origin, Tensors, expected_shapes, shapes_of
+from golfswing_baselines.checkpoints.checkpoint import Tensors, expected_shapes, shapes_of
 from golfswing_baselines.checkpoints.foreign import Foreign, read_foreign
+from golfswing_baselines.checkpoints.header import Origin
 from golfswing_baselines.data.parts import COCO, JOINT, Target
 from golfswing_baselines.models.config import load_preset, preset_model
 from golfswing_baselines.models.registry import MODELS, known_name

@@ -14,7 +14,8 @@ from torch import Tensor
 
 from golfswing.files.textfiles import require_file
 from golfswing.store.files import file_sha256
-from golfswing_baselines.checkpoints.checkpoint import SUFFIX, Tensors, read_tensors
+from golfswing_baselines.checkpoints.checkpoint import Tensors, read_tensors
+from golfswing_baselines.checkpoints.header import SUFFIX
 from golfswing_schemas.errors import GolfSwingError
 
 

@@ -7,8 +7,9 @@ import torch
 
 from golfswing.files.textfiles import read_toml
 from golfswing.labels import Labels, concatenate
-from golfswing_baselines.checkpoints.checkpoint import SUFFIX, Trained, load_checkpoint, with_weights
+from golfswing_baselines.checkpoints.checkpoint import Trained, load_checkpoint, with_weights
 from golfswing_baselines.checkpoints.convert import convert_checkpoint
+from golfswing_baselines.checkpoints.header import SUFFIX
 from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.inference.prediction import lifted_spans, predict
 from golfswing_baselines.inference.scoring import measure

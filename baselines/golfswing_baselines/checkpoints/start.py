@@ -10,15 +10,9 @@ from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from golfswing_baselines.checkpoints.checkpoint import (
-    MODEL_FILE,
-    SUFFIX,
-    Origin,
-    Tensors,
-    find_checkpoint,
-    read_tensors,
-)
+from golfswing_baselines.checkpoints.checkpoint import Tensors, read_tensors
 from golfswing_baselines.checkpoints.foreign import read_foreign
+from golfswing_baselines.checkpoints.header import MODEL_FILE, SUFFIX, Origin, find_checkpoint
 from golfswing_baselines.models.base import Model
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some

@@ -15,7 +15,7 @@ def list_models() -> None:
     from golfswing_baselines.data.parts import JOINT
     from golfswing_baselines.models.registry import BLIND, MODELS, TRIANGULATION
 
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (
             name,
             entry.task,
@@ -53,8 +53,9 @@ def convert(
     """Make one of our checkpoints from the authors' or OpenMMLab's. No pickled code is run."""
     require_extra()
     from golfswing.files.atomic import new_file
-    from golfswing_baselines.checkpoints.checkpoint import SUFFIX, save_checkpoint
+    from golfswing_baselines.checkpoints.checkpoint import save_checkpoint
     from golfswing_baselines.checkpoints.convert import convert_checkpoint
+    from golfswing_baselines.checkpoints.header import SUFFIX
 
     out = out or Path(checkpoint.stem + SUFFIX)
     if out.suffix.lower() != SUFFIX:

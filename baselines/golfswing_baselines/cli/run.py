@@ -1,9 +1,10 @@
 """`golfswing-baseline run`."""
 
+import gc
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -66,6 +67,7 @@ def run(
 
     Of several videos, those that have their poses already are skipped, and a bad one does not stop the rest.
     """
+    _start_up()
     from golfswing_baselines.video.jobs import is_batch, plan_jobs
 
     jobs, batch = plan_jobs(videos, out, kind), is_batch(videos)
@@ -89,6 +91,20 @@ def run(
         _run_batch(jobs, work)
     else:
         work(jobs[0])
+
+
+@cache
+def _start_up() -> None:
+    """Two settings for the whole process, which `estimate` leaves to its caller."""
+    # The garbage collector would go through the libraries' objects many times, for a fifth of the start.
+    gc.disable()
+    import cv2
+
+    import golfswing_baselines.video.pipeline  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
+    cv2.setNumThreads(1)  # Our own threads fill the cores.
 
 
 def _run_batch(jobs: list["Job"], work: Callable[["Job"], None]) -> None:

@@ -46,7 +46,7 @@ def train(
     """Train a model on the split train. The same command resumes a run that was stopped."""
     require_extra()
     from golfswing import open_release
-    from golfswing_baselines.checkpoints.checkpoint import MODEL_FILE, RUNS
+    from golfswing_baselines.checkpoints.header import MODEL_FILE, RUNS
     from golfswing_baselines.models.config import load_preset, preset_backbone
     from golfswing_baselines.models.registry import shipped_weights
     from golfswing_baselines.training import loop

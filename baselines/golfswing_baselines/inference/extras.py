@@ -19,5 +19,5 @@ def require_onnx(package: str) -> None:
     if find_spec(package) is None:
         raise GolfSwingError(
             f"This needs {package}, which golfswing installs on Python 3.11 to 3.14. Use one of those, or "
-            f"run: pip install {package}"
+            f"run: pip install {package}\nWith the extra `baselines`, `run` also takes checkpoints on torch."
         )

@@ -14,14 +14,8 @@ from filelock import FileLock, Timeout
 from golfswing.cli.console import tell
 from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_json, write_text
-from golfswing_baselines.checkpoints.checkpoint import (
-    MODEL_FILE,
-    Origin,
-    Tensors,
-    read_tensors,
-    save_checkpoint,
-    write_tensors,
-)
+from golfswing_baselines.checkpoints.checkpoint import Tensors, read_tensors, save_checkpoint, write_tensors
+from golfswing_baselines.checkpoints.header import MODEL_FILE, Origin
 from golfswing_baselines.models.config import parse_config
 from golfswing_baselines.models.settings import Config
 from golfswing_baselines.training.history import Epoch, draw_curves, write_table

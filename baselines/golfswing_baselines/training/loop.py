@@ -10,7 +10,7 @@ from accelerate.utils import broadcast_object_list
 
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
-from golfswing_baselines.checkpoints.checkpoint import Origin
+from golfswing_baselines.checkpoints.header import Origin
 from golfswing_baselines.checkpoints.start import Start, start_from
 from golfswing_baselines.inference.devices import accelerated
 from golfswing_baselines.inference.scoring import is_better

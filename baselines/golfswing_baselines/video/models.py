@@ -3,6 +3,7 @@
 The shipped models, and any that are fine-tuned from them, run in ONNX Runtime. Only the others import torch.
 """
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing.store.files import file_sha256
 from golfswing_baselines.checkpoints.graphs import open_onnx
 from golfswing_baselines.checkpoints.header import Header, find_checkpoint, is_exported, read_header
 from golfswing_baselines.data.parts import COCO, JOINT, Target
@@ -54,7 +54,8 @@ class Weights:
 
     @cached_property
     def sha256(self) -> str:
-        return file_sha256(self.path)
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,22 +3,31 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from golfswing.arrays import Floats
 from golfswing.cli.progress import progress_bar
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing.geometry.track import runs
+from golfswing_baselines.data.parts import GOLFER
+from golfswing_baselines.data.view import frame_rate
+from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height
 from golfswing_baselines.video.following import follow, search_frames
 from golfswing_baselines.video.models import Models
 from golfswing_baselines.video.people import LEAST_CONFIDENCE, Person
 from golfswing_baselines.video.shots import turn_to_upright
 from golfswing_baselines.video.source import Source, pictures_of
-from golfswing_baselines.video.steadying import Observed, steadied
+from golfswing_baselines.video.steadying import SURE, Observed, steadied
 from golfswing_baselines.video.tracking import LIKENESS, Likeness, choose_golfer
 from golfswing_builders.jobs.threads import core_count, in_order
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.skeleton import GOLFPOSE
+
+#: A leap lasts up to this many frames or seconds. It goes this far from the path, in heights of the golfer,
+#: beyond what a curve of the path explains.
+_LEAP_FRAMES, _LEAP_S, _LEAP = 5, 0.17, 0.06
 
 
 class NotUpright(GolfSwingError):
@@ -74,6 +83,25 @@ def observe_file(models: Models, source: Source, path: Path, layout: str | None 
         if turn := _search(models, source, range(len(source.times_s)), LIKENESS["iou"], pool, few=True)[1]:
             raise NotUpright(_not_upright(turn, len(source.times_s)))
     return observed_in_file(path, source, lambda bgr: models.find_people(Picture(bgr)), layout)
+
+
+def without_leaps(observed: Observed, times_s: Floats) -> Observed:
+    """One shot, less the unsure body points that leap away from the path of the sure ones, and soon return.
+
+    A model puts hidden hands just anywhere, and three frames of that can pass for the top of a swing.
+    """
+    points, sure = observed.points.copy(), observed.confidence[:, GOLFER] >= SURE
+    longest = max(_LEAP_FRAMES, _LEAP_S * (frame_rate(times_s) or 0))
+    height_px = golfer_height(points)
+    for point in range(sure.shape[1]):
+        for start, stop in runs(~sure[:, point]):
+            if start and stop < len(points) and stop - start <= longest:
+                before, after = points[[start - 1, stop], point]
+                path = np.linspace(before, after, stop - start + 2)[1:-1]
+                reach = _LEAP * height_px[start - 1] + np.linalg.norm(after - before) / 2
+                own = points[start:stop, point]
+                own[np.linalg.norm(own - path, axis=-1) > reach] = np.nan
+    return replace(observed, points=points)
 
 
 def _search(

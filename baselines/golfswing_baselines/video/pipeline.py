@@ -4,18 +4,20 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from golfswing.arrays import Floats, Mask
 from golfswing.swing import Swing
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.lifting import lift_shot
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.observing import NotUpright, observe, observe_file
+from golfswing_baselines.video.observing import NotUpright, observe, observe_file, without_leaps
 from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
 from golfswing_baselines.video.steadying import Observed
@@ -160,7 +162,13 @@ def lift_observed(
     parts = []
     for shot in shots:
         own = Observed(*(values[shot] for values in vars(observed).values()))
-        lifted = lift_shot(models.lifter, own, source.times_s[shot], source.size_px, club_known=club_known)
+        own = without_leaps(own, source.times_s[shot])
+        # The lifter solves many small systems. With threads, BLAS is slower at those, and far slower if the
+        # cores are busy.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            lifted = lift_shot(
+                models.lifter, own, source.times_s[shot], source.size_px, club_known=club_known
+            )
         if models.engine and not from_file and not lifted.swings and _club_is_doubtful(own):
             lifted.keypoints_2d[:, CLUB] = np.nan
         parts.append(lifted)
@@ -183,6 +191,11 @@ def lift_observed(
         weights=tuple((one.name, one.sha256) for one in used),
         cuts=tuple(shot.start for shot in shots[1:]),
     )
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def _never_given(observed: Observed) -> Mask:

@@ -95,7 +95,8 @@ def _overlaid(picture: Picture, result: Estimate, frame: int) -> Bytes:
     size = max(2, round(width * shown_height / height / 2) * 2), shown_height
     bgr, _ = picture.reduced(height / shown_height)
     method = cv2.INTER_AREA if len(bgr) >= 2 * shown_height else cv2.INTER_LINEAR
-    shown, zoom = np.asarray(cv2.resize(bgr, size, interpolation=method)), np.divide(size, picture.size_px)
+    shown = np.asarray(cv2.resize(bgr, size, interpolation=method), np.uint8)
+    zoom = np.divide(size, picture.size_px)
     if swing := _swing_at(result, frame):
         events = [*_events(swing).values()]
         rows = np.arange(events[0], min(frame, events[-1]) + 1)

@@ -4,6 +4,7 @@ import csv
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -70,7 +71,7 @@ def _nested(values: NDArray[np.generic]) -> pa.Array:
 
 def _save_csv(path: Path, result: Estimate) -> None:
     """A row for each frame, and columns such as `hosel_2d_x_px` and `hosel_3d_x_m`. Lost points are empty."""
-    fields = {
+    fields: dict[str, NDArray[Any]] = {
         **{f"2d_{axis}_px": result.keypoints_2d[..., n].round(2) for n, axis in enumerate("xy")},
         "2d_confidence": result.confidence.round(3),
         "state": result.state,

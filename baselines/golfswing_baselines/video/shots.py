@@ -26,7 +26,9 @@ _FLASH_FRAMES = 3
 #: A golfer whose points move less than this on average, in diagonals of the body, has kept the pose.
 _SAME_POSE = 0.04
 #: Mean confidences in a body. The first shows that a shot is upright. The second can show that it is not.
-_PLAINLY_UPRIGHT, _PLAINLY_TURNED = 0.95, 0.9
+_PLAINLY_UPRIGHT, _PLAINLY_TURNED = 0.97, 0.9
+#: Turned pictures are searched at up to this size, which saves the many close views of a large one.
+_TURNED_PX = 1100
 
 
 def find_shots(source: Source, find_people: PeopleFinder) -> list[range]:
@@ -53,7 +55,7 @@ def sudden_changes(grays: Iterable[Bytes], times_s: Floats) -> list[int]:
     )
     recent: deque[Bytes] = deque(maxlen=len(skips))
     for frame, gray in enumerate(grays):
-        cells = np.asarray(cv2.resize(gray, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA))
+        cells = np.asarray(cv2.resize(gray, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA), np.uint8)
         table[frame - 1, : len(recent)] = [_change(earlier, cells) for earlier in recent]
         recent.appendleft(cells)
     # For each step, the change across it and 0, 1, ... more frames, before or after. A flash leaves none.
@@ -95,10 +97,15 @@ def turn_to_upright(
     `crowds` are the people that mobile-pose finds in a few `frames` as they are. It makes up an upright
     person for one who is not, but it is far less sure of that than of the true one.
     """
-    upright = float(np.mean([*map(_surest_body, crowds)]))
-    if upright >= _PLAINLY_UPRIGHT:
+    bodies = [*map(_surest_body, crowds)]
+    if max(bodies) >= _PLAINLY_UPRIGHT:
         return 0
-    pictures = [*source.frames(frames)]
+    upright, zoom = float(np.mean(bodies)), min(_TURNED_PX / max(source.size_px), 1)
+    size = [max(round(side * zoom), 1) for side in source.size_px]
+    pictures = [
+        np.asarray(cv2.resize(picture.reduced(1 / zoom)[0], size, interpolation=cv2.INTER_AREA), np.uint8)
+        for picture in pictures_of(source, frames)
+    ]
 
     def body(picture: Bytes, quarters: int) -> float:
         return _surest_body(find_people(Picture(np.ascontiguousarray(np.rot90(picture, quarters)))))
