@@ -55,6 +55,7 @@ def estimated(models, frames, fps=30, **options):
         return estimate_with(models, source, **options)
 
 
+@pytest.mark.slow
 def test_a_real_swing_gives_its_events_with_no_training_and_no_torch(samples):
     """GolfDB's clip of 160 × 160, with its published events."""
     pytest.importorskip("onnxruntime")
@@ -111,6 +112,7 @@ def test_the_default_is_the_shipped_model_whatever_was_trained_in_this_folder(go
     assert "toy@" in str(load_models(pose="runs/mobile-pose").weights[0].header)
 
 
+@pytest.mark.slow
 def test_without_onnx_runtime_torch_gives_the_same_and_with_neither_it_says_so(models, golfer, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert estimate(golfer[0]).keypoints_3d == pytest.approx(
@@ -130,6 +132,7 @@ def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer):
     assert np.abs(quick.crop(square).astype(int) - Picture(whole).crop(square))[90:170, 80:190].mean() < 1.5
 
 
+@pytest.mark.slow
 def test_each_shot_gives_what_it_gives_alone_on_any_number_of_threads(models, samples):
     """The second starts in the backswing, so it has no address."""
     clip = samples / "footage" / "events" / "889.mp4"

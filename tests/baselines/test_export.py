@@ -52,6 +52,7 @@ def test_a_shipped_graph_computes_what_its_torch_code_does(name):
         assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-3), STALE
 
 
+@pytest.mark.slow
 def test_an_exported_model_takes_pictures_and_gives_points_and_run_takes_it():
     baseline("export", "mobile-pose", "--out", "pose.onnx")
     baseline("export", "ray-lifter", "--out", "lifter.onnx")
@@ -77,6 +78,7 @@ def test_an_exported_model_takes_pictures_and_gives_points_and_run_takes_it():
     assert "Only mobile-pose and ray-lifter" in refusal("export", checkpoint("mixste"), "--out", "a.onnx")
 
 
+@pytest.mark.slow
 def test_a_lifter_of_another_size_runs_on_torch_and_exports_with_a_graph_of_its_own():
     path = checkpoint("ray-lifter")
     assert open_onnx(path) is None

@@ -77,6 +77,7 @@ def test_the_shipped_weights_are_under_10_mb_and_credit_the_photographs():
 
 
 @pytest.mark.parametrize(("handedness", "beside_px"), [("right", 0), ("left", 1900)])
+@pytest.mark.slow
 def test_the_golfer_is_found_in_one_picture_among_bystanders_however_small(handedness, beside_px):
     swing, camera = draw_swing(draw_golfer(11, handedness), 12), studio_cameras(width_px=640)["front"]
     time_s = [swing.takeaway_s + 0.35]
@@ -98,6 +99,7 @@ def test_a_video_with_no_golfer_says_so():
         assert np.isnan(golfswing_baselines.estimate("empty.mp4").keypoints_2d).all()
 
 
+@pytest.mark.slow
 def test_someone_who_walks_by_is_given_no_club(samples):
     walk = open_video(samples / "opencap" / "cam1" / "walk.mov")
     write_video("walk.mp4", [picture[::2, ::2].copy() for picture in walk.frames(range(0, 120, 10))])

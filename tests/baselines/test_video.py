@@ -115,7 +115,8 @@ def test_run_marks_what_was_lost_and_makes_up_no_points_there(scripted):
     lost[2], lost[5, 17:] = True, True
     assert (np.isnan(result["keypoints_3d"][..., 0]) == lost).all()
     window = (2 * np.array([person(100 + n).points for n in (0, 1, 1)]) - (320, 240)) / 320
-    assert result["keypoints_3d"][:2] == pytest.approx(untrained("mixste").lift_window(window)[:2], abs=1e-5)
+    lifted = untrained("mixste").lift_window(window)[:2]
+    assert result["keypoints_3d"][:2] == pytest.approx(lifted - lifted[:, :1], abs=1e-5)
 
     film = open_video(Path("swing-pose.mp4"))
     assert film.times_s == pytest.approx(result["time_s"], abs=1e-4)

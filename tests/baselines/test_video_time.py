@@ -128,6 +128,7 @@ def clip():
 
 @pytest.mark.filterwarnings("ignore:.*could not be compared")
 @pytest.mark.parametrize("layout", ["mediapipe-33", "coco-17", "halpe-26", "wholebody-133"])
+@pytest.mark.slow
 def test_poses_from_another_program_are_lifted_and_their_club_is_inferred(clip, layout):
     pixels, poses = clip
     ours = [
@@ -171,6 +172,7 @@ def test_three_frames_of_unsure_wrists_at_the_belly_leave_the_events_where_they_
         assert events(sound[event]) == pytest.approx(sound, abs=2)
 
 
+@pytest.mark.slow
 def test_c3d_keeps_inferred_points_apart_and_poses_of_another_video_are_refused(clip):
     np.save(
         "poses.npy", clip[0][:, [GOLFPOSE.index("head")] * 5 + [11, 14, 12, 15, 13, 16, 4, 1, 5, 2, 6, 3]]

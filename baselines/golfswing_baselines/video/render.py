@@ -21,7 +21,7 @@ from golfswing_builders.jobs.threads import core_count, in_order
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _HEIGHTS_PX = (360, 720)
-_X264 = {"preset": "superfast", "crf": "23"}
+_X264 = {"preset": "ultrafast", "crf": "25"}
 #: Metres from the top of a 3D view to its bottom.
 _SPAN_M = 3.4
 _HOSEL = GOLFPOSE.index("hosel")
