@@ -6,17 +6,21 @@ import typer
 from golfswing.cli.console import announce
 
 Out = Annotated[Path | None, typer.Option(help="The release folder itself. Default: in the data home.")]
+Draft = Annotated[bool, typer.Option("--draft", help="Let a later build replace this one.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Clips at a time. Default: one a core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the clips over this Dask cluster.")
+]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Take nothing from earlier versions.")]
 
 
 def run(
     recipe: Annotated[Path, typer.Argument(help="A TOML recipe.")],
     out: Out = None,
-    draft: Annotated[bool, typer.Option("--draft", help="Let a later build replace this one.")] = False,
-    workers: Annotated[int | None, typer.Option(min=1, help="Clips at a time. Default: one a core.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Spread the clips over this Dask cluster.")
-    ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Take nothing from earlier versions.")] = False,
+    draft: Draft = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    fresh: Fresh = False,
 ) -> None:
     """Build a release from a lab's recordings."""
     from golfswing_builders.build import build_release

@@ -22,14 +22,20 @@ def split(
     from golfswing.store.protocols import cameras_new_to_training
     from golfswing_builders.writing.resplit import resplit
 
+    splits = parse_splits(moves)
+    old = open_release(release)
+    new = resplit(old, splits, version, name, out, store_pictures=store_pictures)
+    for camera in cameras_new_to_training(old.manifest, new.manifest.clips):
+        tell(f"The camera {camera} is now in the split train, so it is no longer an unseen view.")
+    announce(new)
+
+
+def parse_splits(moves: list[str]) -> dict[str, list[str]]:
+    """Subjects by split, from texts such as `test=S5,S6`."""
     splits: dict[str, list[str]] = {}
     for move in moves:
         target, _, listed = move.partition("=")
         if not (subjects := [subject.strip() for subject in listed.split(",") if subject.strip()]):
             raise GolfSwingError(f"'{move}' names no subject. Write SPLIT=SUBJECT,SUBJECT, as in test=S5,S6.")
         splits.setdefault(target.strip().lower(), []).extend(subjects)
-    old = open_release(release)
-    new = resplit(old, splits, version, name, out, store_pictures=store_pictures)
-    for camera in cameras_new_to_training(old.manifest, new.manifest.clips):
-        tell(f"The camera {camera} is now in the split train, so it is no longer an unseen view.")
-    announce(new)
+    return splits

@@ -64,7 +64,7 @@ def label_clip(clip: Clip) -> LabelledClip:
     outlines = None if outlines is None else outlines[shown]
     return LabelledClip(
         labels,
-        partial(_jpegs, clip.video, frames[shown], outlines, clip.pictures.jpeg_quality),
+        partial(jpegs, clip.video, frames[shown], outlines, clip.pictures.jpeg_quality),
         alignment.offset_s,
         clip.sync,
         "accepted" if verdict == "failed" else verdict,
@@ -128,6 +128,7 @@ def _shift_m(labels: Labels, alignment: Alignment, camera: Camera) -> float:
     return float(shift_px * np.nanmedian(depths_m) / camera.lens.focal_px[0])
 
 
-def _jpegs(video: Video, frames: Ints, outlines: Floats | None, quality: int) -> Iterator[bytes]:
+def jpegs(video: Video, frames: Ints, outlines: Floats | None, quality: int) -> Iterator[bytes]:
+    """The pictures of rising `frames`, each masked inside its row of `outlines`, if there are any."""
     for number, picture in enumerate(video.frames(frames.tolist())):
         yield encode_jpeg(picture if outlines is None else mask_face(picture, outlines[number]), quality)
