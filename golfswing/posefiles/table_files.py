@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
@@ -16,6 +17,10 @@ from golfswing.posefiles.shapes import flat_readings, frames_at, split_points
 from golfswing.posefiles.tables import numbers, point_columns, read_csv
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.manifest import LabelModel
+
+if TYPE_CHECKING:
+    from golfswing.swing import Swing
 
 _TIME_COLUMNS = tuple(
     name + unit
@@ -25,6 +30,8 @@ _TIME_COLUMNS = tuple(
 # pandas's index, as it writes it, and as it writes it again after reading it back.
 _INDEX_COLUMNS = ("unnamed_0", "index")
 _FOUND = 1
+# A file from golfswing 0.2 does not name its weights. The lifter is always last.
+_UNNAMED = [{"name": "golfswing 0.2"}, {"name": "lifter"}]
 
 
 def csv_readings(path: Path, frames: int | None) -> list[Poses]:
@@ -90,14 +97,18 @@ class RunFile:
     poses: Poses
     #: (frames, K): seen in the picture. The other points were hidden, or are a model's guess.
     found: Mask
-    #: The file's metadata, such as `size_px`, `models` and `swings`.
-    about: Mapping[str, Any]
+    size_px: tuple[int, int]
+    swings: "list[Swing]"
+    #: Those that found the 2D points. There are none if another tool did.
+    models: list[LabelModel]
 
 
 def read_run_file(path: Path) -> RunFile:
     """Raises `GolfSwingError` for any other Parquet file."""
     import pyarrow as pa
     import pyarrow.parquet as pq
+
+    from golfswing.swing import Swing
 
     try:
         with path.open("rb") as opened:
@@ -109,8 +120,15 @@ def read_run_file(path: Path) -> RunFile:
         frame, points, confidence, state = (np.array(c.to_pylist(), np.float64) for c in table.columns)
         points, confidence = points.reshape(-1, len(names), 2), confidence.reshape(-1, len(names))
         poses = Poses(frame.astype(np.int64), points, confidence, confidence.mean(axis=1), names)
-        return RunFile(poses.listing(poses.frame, numbered=False), state == _FOUND, about)
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
+        width, height = about["size_px"]
+        return RunFile(
+            poses.listing(poses.frame, numbered=False),
+            state.reshape(confidence.shape) == _FOUND,
+            (width, height),
+            msgspec.convert(about["swings"], list[Swing]),
+            [LabelModel(**one) for one in about.get("weights", _UNNAMED)[:-1]],
+        )
+    except (pa.ArrowException, msgspec.ValidationError, OSError, ValueError, KeyError, TypeError):
         raise GolfSwingError(
             f"{path}: not a Parquet file from `golfswing-baseline run`. Save other tables as CSV."
         ) from None

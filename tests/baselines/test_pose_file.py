@@ -7,10 +7,21 @@ import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
+from golfswing.posefiles.table_files import read_run_file
 from golfswing_baselines.video.people import Person
 from golfswing_baselines.video.pose_file import observed_in_file
 from golfswing_builders.video.reader import open_video
-from tests.golfswing.pose_files.swing import FRAMES, SIZE, TRUTH, VIDEO, assert_limbs_are_true, in_layout
+from tests.commands import command
+from tests.golfswing.pose_files.swing import (
+    FOLDER,
+    FRAMES,
+    LIMBS,
+    SIZE,
+    TRUTH,
+    VIDEO,
+    assert_limbs_are_true,
+    in_layout,
+)
 
 COCO = in_layout()
 OTHER_SIDE = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
@@ -103,3 +114,79 @@ def test_unsure_points_are_left_out_and_keep_their_confidence():
 def test_a_file_that_cannot_be_compared_is_not_called_right():
     with pytest.warns(UserWarning, match="could not be compared"):
         assert_limbs_are_true(observe(COCO, lambda frame: []).points)
+
+
+EVENTS = [1, 20, 27, 36, 40, 45, 47, 67]
+
+
+def run(poses, *options):
+    """`run` on the swing's video with the real models: its outcome, and what it wrote."""
+    if not isinstance(poses, Path):
+        np.save("poses.npy", poses)
+    path = poses if isinstance(poses, Path) else "poses.npy"
+    outcome = command("golfswing-baseline", "run", VIDEO, "--keypoints", path, "--no-render", *options)
+    return outcome, None if outcome.status else read_run_file(Path("swing-pose.parquet"))
+
+
+def with_faults():
+    """Nobody for 15 frames, as MMPose writes that; wrists guessed at the belly; and a bystander for 4."""
+    poses = COCO.copy()
+    poses[2:17] = np.dstack([np.random.default_rng(0).uniform(0, 270, (15, 17, 2)), np.full((15, 17), 0.03)])
+    poses[30:33, 9:11] = (*TRUTH[30, 7], 0.05)
+    poses[56:60] = COCO[0] + (150, 0, 0)
+    return poses
+
+
+def mediapipe(visibility):
+    shares = in_layout("mediapipe-33")[..., :2] / SIZE
+    return np.dstack([shares, np.full((FRAMES, 33), -0.1), np.broadcast_to(visibility, (FRAMES, 33))])
+
+
+@pytest.mark.parametrize(
+    ("poses", "unfound"),
+    [
+        (FOLDER / "alphapose-keyed-by-picture.json", 0),
+        (FOLDER / "csv-with-stacked-headers.csv", 0),
+        (FOLDER / "json-frames-under-one-key.json", 0),
+        (FOLDER / "ultralytics-video-poses.json", 0),
+        (FOLDER / "one-negative-score.npy", 6),
+        (in_layout("openpose-25b"), 0),
+        (with_faults(), 19 * 12 + 3 * 2),
+        (mediapipe(0), 0),
+        (mediapipe(np.repeat([0.95, 0.03], [25, 8])), FRAMES * 4),
+    ],
+    ids=[
+        "alphapose",
+        "deeplabcut",
+        "one key",
+        "ultralytics",
+        "negative",
+        "25b",
+        "faults",
+        "stuck",
+        "no legs",
+    ],
+)
+def test_run_reads_a_file_right_and_finds_its_swing(poses, unfound):
+    _, written = run(poses)
+    found = written.found[:, LIMBS]
+    assert (~found).sum() == unfound
+    np.testing.assert_allclose(written.poses.points[:, LIMBS][found], TRUTH[:, LIMBS][found], atol=0.1)
+    (swing,) = written.swings
+    # Address is judged from a slow start, and differs more from one lifter to the next.
+    assert list(swing.events_frame.values())[1:7] == pytest.approx(EVENTS[1:7], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("poses", "options", "cause"),
+    [
+        (FOLDER / "pose-rows-skip-frames.npy", [], "lists 63 frames with no numbers, and the video has 72"),
+        (COCO[..., [1, 0, 2]], [], "x and y are exchanged"),
+        (COCO * (0.5, 0.5, 1), [], "another size"),
+        (COCO, ["--layout", "h36m-17"], "read as h36m-17"),
+    ],
+    ids=["skipped frames", "on their side", "smaller", "layout"],
+)
+def test_run_refuses_a_file_that_does_not_fit(poses, options, cause):
+    outcome, _ = run(poses, *options)
+    assert outcome.status == 1 and cause in outcome.err and not list(Path().glob("swing-pose*"))

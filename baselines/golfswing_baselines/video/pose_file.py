@@ -68,12 +68,19 @@ def observed_in_file(
 ) -> Observed:
     """The golfer's 22 points. One that the layout lacks is a mean of others, or is left to the lifter."""
     poses, rows, tested = golfer_in_file(path, source, find_people, layout)
+    with naming(path):
+        poses.require_points_of(LIMB_JOINTS)
     if not tested:
         warnings.warn(
             f"{path} could not be compared with the video, as mobile-pose finds nobody there. "
             "Check the overlay.",
             stacklevel=2,
         )
+    return observed_of(poses, rows, source)
+
+
+def observed_of(poses: Poses, rows: Ints, source: Source) -> Observed:
+    """One person's `rows` of a pose file, in the 22 points."""
     direct = np.array(point_mapping(poses.names, GOLFPOSE.keypoints).kinds) == "direct"
     points, confidence = poses.by_frame(rows, GOLFPOSE.keypoints, len(source.times_s))
     inside = ((points >= -0.5) & (points <= np.array(source.size_px) - 0.5)).all(axis=-1)
@@ -91,9 +98,9 @@ def golfer_in_file(
     count = len(source.times_s)
     with naming(path):
         written = possible_readings(path, source.size_px, layout, count)
-        written[0].require_points_of(LIMB_JOINTS)
         readings = [one.counted_from(first) for one in written for first in one.first_numbers(count)]
-        reference = _look(source, _frames_to_compare(readings[0], count), find_people)
+        has_limbs = point_mapping(written[0].names, LIMB_JOINTS).named("direct")
+        reference = _look(source, _frames_to_compare(readings[0], count), find_people) if has_limbs else None
         errors = [_error(poses, reference, count) for poses in readings] if reference else [np.nan]
         if reference is None or np.isnan(errors[0]):
             poses = only_reading(written, source.size_px)
