@@ -104,7 +104,43 @@ class ClipQuality(Frozen):
     measured: ClipMeasurements | None = None
 
 
+class Disagreement(Frozen):
+    """Where a view's 2D model found a keypoint, and how far that is from the projection of its 3D."""
+
+    frame: int
+    keypoint: int
+    error_px: float
+    found_px: Vector2
+
+
+class ViewQuality(Frozen):
+    """How well one video's own 2D poses agree with the 3D that was made from all views."""
+
+    trial: Label
+    camera: Label
+    #: For each keypoint: its median disagreement, and the share of the frames with 3D in which it has none.
+    error_px: tuple[float | None, ...]
+    missing: tuple[float, ...]
+    #: The frames in which the 2D model had left and right exchanged.
+    swapped_frames: int
+    worst: tuple[Disagreement, ...]
+
+
+class RigQuality(Frozen):
+    """A session whose 3D was triangulated from 2D poses."""
+
+    session: Label
+    #: What gave the scene its size.
+    size: Literal["height", "assumed", "calibration"]
+    angle_deg: float
+    #: The errors that hold nine times in ten: of a point from the root, and of the root in a camera's frame.
+    uncertainty_mm: float
+    place_uncertainty_mm: float
+    views: tuple[ViewQuality, ...]
+
+
 class Quality(Frozen):
     cameras: tuple[CameraQuality, ...] = ()
     trials: tuple[TrialQuality, ...] = ()
     clips: tuple[ClipQuality, ...] = ()
+    rigs: tuple[RigQuality, ...] = ()

@@ -2,6 +2,7 @@
 
 from golfswing.cli import console
 from golfswing_builders.cli.calibrate import calibrate
+from golfswing_builders.cli.correct import correct
 from golfswing_builders.cli.importing import import_golfpose, import_set
 from golfswing_builders.cli.init import init
 from golfswing_builders.cli.inspect import inspect
@@ -20,6 +21,7 @@ app.command()(simulate)
 app.command()(training_set)
 app.command()(inspect)
 app.command()(split)
+app.command()(correct)
 app.command("import")(import_set)
 app.command()(import_golfpose)
 

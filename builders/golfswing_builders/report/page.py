@@ -4,6 +4,7 @@ from typing import Any
 
 from golfswing.store.release import Release
 from golfswing.view.pages import render_page
+from golfswing_builders.report.rigs import rig_sections
 from golfswing_builders.report.summary import count_labels, example_pictures, verdict
 
 
@@ -24,4 +25,5 @@ def render_report(release: Release) -> str:
         examples=example_pictures(release),
         counts=counts,
         mocap=mocap,
+        rigs=rig_sections(release),
     )

@@ -1,0 +1,1 @@
+"""Model-labelled releases, from videos and the 2D poses that a model found in them. See docs/phones.md."""

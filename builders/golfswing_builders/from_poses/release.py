@@ -1,0 +1,247 @@
+"""The build, from a folder of videos and their poses to a model-labelled release."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from golfswing.cli.console import tell
+from golfswing.store.release import Release
+from golfswing.store.verification import verify
+from golfswing.swing import Swing
+from golfswing_builders.from_poses.corrections import apply_corrections, corrections_in, manifest_sha256
+from golfswing_builders.from_poses.folder import (
+    NO_SUBJECT,
+    Recording,
+    Skipped,
+    clip_name,
+    find_recordings,
+    joint_sha256,
+)
+from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d
+from golfswing_builders.from_poses.poses import PoseFiles, PoseSource
+from golfswing_builders.from_poses.rigs import (
+    Rig,
+    calibration_hashes,
+    find_calibrations,
+    require_heights,
+    solve_rigs,
+)
+from golfswing_builders.from_poses.settings import LabelSettings
+from golfswing_builders.from_poses.versions import (
+    FIRST_VERSION,
+    choose_splits,
+    next_version,
+    numbers_of,
+    versions_of,
+)
+from golfswing_builders.from_poses.videos import process_videos
+from golfswing_builders.recipe.splits import check_splits
+from golfswing_builders.writing.content import Content, LabelledClip, swing_rows
+from golfswing_builders.writing.release import open_writer
+from golfswing_schemas.base import validate
+from golfswing_schemas.errors import GolfSwingError, Problems, some
+from golfswing_schemas.manifest import About, Source
+from golfswing_schemas.quality import Quality
+from golfswing_schemas.recipe import DEFAULT_SESSION
+
+#: The inputs that `split` and `correct` add to those of the release that they start from.
+_LATER_INPUTS = ("release", "corrections")
+
+
+def release_from_poses(
+    folder: str | os.PathLike[str],
+    name: str,
+    *,
+    keypoints: str | os.PathLike[str] | None = None,
+    source: PoseSource | None = None,
+    settings: LabelSettings | None = None,
+    about: Mapping[str, Any] | None = None,
+    version: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    draft: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+) -> Release:
+    """Make a model-labelled release of the videos in `folder`, and return it.
+
+    `keypoints` is a folder with a pose file for each video. `source` gives the poses; by default it reads
+    those files. `about` may give a `license`, `authors` and the like. With no `version`, it is the next one,
+    which keeps the splits and people's corrections of the last. The rest is as for `build_release`.
+
+    A video that cannot be used is listed and skipped. With none left, it raises `GolfSwingError`.
+    """
+    source, settings, skipped = source or PoseFiles(), settings or LabelSettings(), Skipped()
+    place = None if out is None else Path(out)
+    stated = validate(
+        About, {**(about or {}), "name": name, "version": version or FIRST_VERSION}, "the release"
+    )
+    # A cluster's workers run in other folders.
+    root, pose_root = (
+        None if path is None else Path(path).absolute() if scheduler else Path(path)
+        for path in (folder, keypoints)
+    )
+    assert root
+    recordings = find_recordings(root, pose_root, skipped, workers, views=settings.triangulate)
+    _require_videos(recordings, skipped, root)
+    _require_known_subjects(recordings, settings, root)
+    require_heights(recordings, settings, root)
+    calibrations = find_calibrations(recordings, root, workers)
+
+    inputs = {**source.inputs, **_hashes(recordings), **calibration_hashes(calibrations)}
+    facts = stated.model_dump(mode="json", exclude={"version"}, exclude_defaults=True)
+    recipe = {"label": settings.model_dump(mode="json", exclude_defaults=True) | facts}
+    versions = versions_of(name, place)
+    if versions and not (version or place) and _is_made_from(versions[-1], recipe, inputs):
+        tell("This version is built already, from the same inputs.")
+        return versions[-1]
+    version = version or next_version(versions, place)
+    lower = [one for one in versions if numbers_of(one.manifest.version) < numbers_of(version)]
+    last = lower[-1] if lower and "label" in lower[-1].manifest.source.recipe else None
+    same = [one.key for one in recordings if last and _has_video(last, one)]
+    corrections = corrections_in(last, same) if last else {}
+    if last and corrections:
+        inputs["release"] = manifest_sha256(last.manifest)
+    made = stated.model_copy(update={"version": version})
+    origin = Source(recipe=recipe | {"name": name, "version": version}, inputs=dict(sorted(inputs.items())))
+
+    with open_writer(made, origin, place, workers=workers, scheduler=scheduler, fresh=fresh) as writer:
+        if isinstance(writer, Release):
+            return writer
+        videos = process_videos(recordings, source, settings, writer, skipped)
+        if not videos:
+            writer.work.journal.unlink(missing_ok=True)  # There is nothing to resume from.
+        videos, rigs = solve_rigs(videos, calibrations, settings, writer.jobs, skipped)
+        _require_videos(videos, skipped, root)
+        skeleton = videos[0].skeleton
+        clips, swings = _label(videos, rigs, settings)
+        notes = list(_notes(videos, clips, rigs, swings, recordings))
+        if last and corrections and last.skeleton == skeleton:
+            clips = apply_corrections(clips, corrections, skeleton)
+            notes.append(f"People's corrections of {len(corrections):,} frames are from {last.manifest.key}.")
+        elif last and corrections:
+            notes.append(
+                f"People's corrections in {last.manifest.key} are of another skeleton, and not here."
+            )
+        subjects = {clip.key[0] for clip in clips}
+        content = Content(
+            about=made,
+            source=origin,
+            splits=choose_splits(subjects, settings.splits, last.manifest.splits if last else {}),
+            cameras={rig.session: rig.solved.cameras for rig in rigs},
+            up={rig.session: "z" for rig in rigs},
+            clips=clips,
+            subjects={rig.subject: {"height_m": rig.height_m} for rig in rigs if rig.height_m},
+            swings=swings,
+            quality=Quality(rigs=[rig.quality(clips) for rig in rigs]),
+            notes=notes,
+            skeleton=skeleton,
+            faces=settings.faces,
+            image_every=settings.image_every,
+            solved_cameras={rig.session: rig.solved_cameras for rig in rigs if rig.solved_cameras},
+            labelled_by="model",
+            label_models=list(dict.fromkeys(model for one in videos for model in one.poses.models)),
+            parents=last.manifest.lineage if last and corrections else (),
+        )
+        release = writer.finish(writer.write(content, draft))
+    for line in skipped.lines():
+        tell(f"Skipped {line}")
+    for note in notes:
+        tell(f"Note: {note}")
+    return release
+
+
+def _require_videos(left: Sequence[object], skipped: Skipped, folder: Path) -> None:
+    if not left:
+        causes = "".join(f"\n  - {line}" for line in skipped.lines())
+        raise GolfSwingError(f"{folder}: no video can be labelled.{causes}")
+
+
+def _require_known_subjects(recordings: Sequence[Recording], settings: LabelSettings, folder: Path) -> None:
+    subjects, problems = {recording.key[0] for recording in recordings}, Problems()
+    others = subjects - {subject for members in settings.splits.values() for subject in members}
+    check_splits({**settings.splits, "": sorted(others)}, subjects, problems)
+    problems.raise_if_any(folder)
+
+
+def _role(recording: Recording) -> str:
+    return "trial/{}/{}/video/{}".format(*recording.key)
+
+
+def _hashes(recordings: Sequence[Recording]) -> dict[str, str]:
+    hashes = {_role(one): one.video.sha256 for one in recordings}
+    return hashes | {
+        f"{_role(one)}/poses": joint_sha256(one.pose_files) for one in recordings if one.pose_files
+    }
+
+
+def _has_video(release: Release, recording: Recording) -> bool:
+    return release.manifest.source.inputs.get(_role(recording)) == recording.video.sha256
+
+
+def _is_made_from(release: Release, recipe: Mapping[str, Any], inputs: Mapping[str, str]) -> bool:
+    """Whether a release is final and whole, and it or one of its parents was labelled from the same."""
+    manifest = release.manifest
+    own = {role: sha256 for role, sha256 in manifest.source.inputs.items() if role not in _LATER_INPUTS}
+    same = manifest.source.recipe.get("label") == recipe["label"] and own == inputs
+    return same and not manifest.draft and verify(release).whole
+
+
+def _label(
+    videos: Sequence[PosedVideo], rigs: Sequence[Rig], settings: LabelSettings
+) -> tuple[list[LabelledClip], list[dict[str, Any]]]:
+    """The clips, and the rows of the table `swings`."""
+    rig_of = {(rig.subject, trial): rig for rig in rigs for trial in rig.solved.trials}
+    clips, swings = [], []
+    for posed in videos:
+        labels, key = rows_in_2d(posed, settings), posed.recording.key
+        if key[:2] in rig_of:
+            clips.append(rig_of[key[:2]].clip(posed, labels, settings))
+        else:
+            clips.append(labelled_clip(posed, labels, settings))
+            swings += _with_frames(key[:2], posed.poses.swings)
+    for (subject, trial), rig in rig_of.items():
+        swings += swing_rows(subject, trial, rig.session, rig.swings[trial])
+    return clips, swings
+
+
+def _with_frames(trial: tuple[str, ...], swings: Sequence[Swing]) -> list[dict[str, Any]]:
+    rows = swing_rows(trial[0], trial[1], DEFAULT_SESSION, swings)
+    return [
+        row | {f"{event}_frame": frame for event, frame in swing.events_frame.items()}
+        for row, swing in zip(rows, swings, strict=True)
+    ]
+
+
+def _notes(
+    videos: Sequence[PosedVideo],
+    clips: Sequence[LabelledClip],
+    rigs: Sequence[Rig],
+    swings: Sequence[Mapping[str, Any]],
+    recordings: Sequence[Recording],
+) -> Iterator[str]:
+    labelled = np.concatenate([clip.labels["visibility"] > 0 for clip in clips])
+    yield f"The model labelled {labelled.mean():.0%} of the points. One that it is unsure of has no label."
+    for rig in rigs:
+        yield from rig.notes()
+    used = {posed.recording for posed in videos}
+    if left_out := [recording.name for recording in recordings if recording not in used]:
+        yield f"These videos could not be used, or are copies: {some(left_out)}."
+    if untested := [posed.recording.name for posed in videos if not posed.poses.tested]:
+        yield f"The pose files of these videos were not compared with the pictures: {some(untested)}."
+    swung = {(swing["subject"], swing["trial"]) for swing in swings}
+    if swung and (still := [clip_name(clip.key) for clip in clips if clip.key[:2] not in swung]):
+        yield f"No swing was found in {some(still)}."
+    elif not swung:
+        yield "No swing was found."
+    if unmasked := sum(clip.unmasked for clip in clips):
+        yield f"{unmasked:,} frames have no picture, because the face could not be placed and masked."
+    if (loose := Counter(clip.key[0] for clip in clips)[NO_SUBJECT]) > 1:
+        yield (
+            f"{loose:,} videos are in no subfolder, and count as one subject, {NO_SUBJECT}. For splits, give "
+            "each person a subfolder."
+        )

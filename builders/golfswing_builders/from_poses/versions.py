@@ -1,0 +1,55 @@
+"""What a new version takes from the last: its number, and the splits of its subjects."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from golfswing import home
+from golfswing.store.release import Release
+from golfswing_builders.from_poses.folder import NO_SUBJECT
+from golfswing_builders.writing.destination import earlier_releases
+
+FIRST_VERSION = "1.0.0"
+#: One subject in this many is tested, if the splits are not given.
+_TESTED = 5
+
+
+def versions_of(name: str, out: Path | None) -> list[Release]:
+    """The releases of this name in the data home, in `out` and beside it, the lowest version first."""
+    found = earlier_releases(name, out or home.release_folder(name, FIRST_VERSION))
+    return sorted(found, key=lambda release: numbers_of(release.manifest.version))
+
+
+def numbers_of(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def next_version(versions: Sequence[Release], out: Path | None) -> str:
+    """That of the release in `out`, or of a draft that is to be replaced, or else one above all others."""
+    for release in versions:
+        if out and release.folder == out.resolve():
+            return release.manifest.version
+    if not versions:
+        return FIRST_VERSION
+    last = versions[-1].manifest
+    major, minor, _ = numbers_of(last.version)
+    return last.version if last.draft else f"{major}.{minor + 1}.0"
+
+
+def choose_splits(
+    subjects: Collection[str], asked: Mapping[str, Sequence[str]], earlier: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    """Each subject goes where it is `asked` to, or else stays where it was `earlier`.
+
+    New subjects train. With no splits asked for, some of them are tested, until one subject in five is. None
+    is if there are videos of no known subject, which could show the same person.
+    """
+    split_of = {one: split for given in (earlier, asked) for split, own in given.items() for one in own}
+    split_of = {subject: split for subject, split in split_of.items() if subject in subjects}
+    new = sorted(set(subjects) - set(split_of), key=lambda name: hashlib.sha256(name.encode()).digest())
+    wanted = 0 if asked or NO_SUBJECT in subjects or len(subjects) < 2 else max(1, len(subjects) // _TESTED)
+    lacking = wanted - list(split_of.values()).count("test")
+    split_of |= {subject: "test" if place < lacking else "train" for place, subject in enumerate(new)}
+    order = dict.fromkeys(["train", "validation", "test", *sorted(split_of.values())])
+    splits = {split: sorted(one for one, own in split_of.items() if own == split) for split in order}
+    return {split: members for split, members in splits.items() if members}
