@@ -27,6 +27,7 @@ def label(name, *options):
     return command("golfswing-baseline", "label", "videos", "--name", name, *options)
 
 
+@pytest.mark.slow
 def test_the_models_labels_are_right_and_are_those_of_runs_file():
     write_video("videos/anna/wall.mp4", [np.full((96, 128, 3), 90, np.uint8)] * 2)
     assert "wall.mp4: no golfer was found" in label("own").err

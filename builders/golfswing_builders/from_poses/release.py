@@ -23,8 +23,8 @@ from golfswing_builders.from_poses.folder import (
 )
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d
 from golfswing_builders.from_poses.poses import PoseFiles, PoseSource
+from golfswing_builders.from_poses.rig_labels import Rig
 from golfswing_builders.from_poses.rigs import (
-    Rig,
     calibration_hashes,
     find_calibrations,
     require_heights,

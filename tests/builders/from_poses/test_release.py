@@ -29,6 +29,7 @@ class Counted(PoseFiles):
         return super().__call__(video, pose_path)
 
 
+@pytest.mark.slow
 class TestFromPoses(Contract):
     @pytest.fixture(scope="class")
     @classmethod

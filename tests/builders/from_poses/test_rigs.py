@@ -19,11 +19,13 @@ from tests.builders.videos import write_video
 from tests.commands import command
 from tests.contract import Contract
 
+pytestmark = pytest.mark.slow
+
 CAMERAS = studio_cameras(width_px=320)
 GOLFER = draw_golfer(3, "right")
 #: Each camera's rate, and the swing's time at its first frame.
 CLOCKS = {"front": (30, 0.0), "side": (50, 0.307)}
-KNEE, ELBOW = GOLFPOSE.index("left_knee"), GOLFPOSE.index("right_elbow")
+KNEE, ELBOW, HOSEL = map(GOLFPOSE.index, ("left_knee", "right_elbow", "hosel"))
 
 
 @cache
@@ -61,6 +63,7 @@ class TestTwoViews(Contract):
         def spoil(poses):
             poses[20:23, KNEE, 2] = 0.05  # Hidden.
             poses[40:60, ELBOW, 1] += 40  # Sure, and wrong.
+            poses[65:, HOSEL:] = np.nan
 
         folder = tmp_path_factory.mktemp("rig")
         add_view(folder / "videos/anna", "drive", "front")
@@ -80,10 +83,12 @@ class TestTwoViews(Contract):
         clock_s = labels["time_s"] - view_of(release, "front")["time_s"][0]
         assert clock_s == pytest.approx(times_s, abs=0.003)
 
-    def test_a_point_that_one_view_lacks_is_hidden_there_and_a_wrong_one_is_not_in_view(self, release):
+    def test_a_point_that_one_view_lacks_is_hidden_there_and_a_disputed_one_is_missing(self, release):
         side, front = view_of(release, "side"), view_of(release, "front")
         assert side["visibility"][18:25, KNEE].tolist() == [2, 2, 1, 1, 1, 2, 2]
-        assert side["visibility"][40:60, ELBOW].max() < 2
+        assert not side["visibility"][40:60, ELBOW].any() and not front["visibility"][35:44, ELBOW].any()
+        # The side has no hosel for too long to fill, so the front keeps its own 2D of it.
+        assert np.isnan(front["keypoints_3d"][55:62, HOSEL]).all() and front["visibility"][55:62, HOSEL].all()
         # Before the second phone started, the first keeps its own 2D.
         assert np.isnan(front["keypoints_world"][:8]).all() and (front["visibility"][:8, KNEE] == 2).all()
 
