@@ -98,7 +98,8 @@ class Rig:
 def _undisputed(name: str, trial: Trial3D, videos: Sequence[PosedVideo], settings: LabelSettings) -> Trial3D:
     """Without the 3D points that one view is sure are elsewhere, unless two others agree on them.
 
-    The solver has placed those by one view and the bones, and their errors are twice as large.
+    The solver has placed those by one view and the bones, and their errors are twice as large. In such a
+    frame, the other points of the body or the club that one view alone has placed go too.
     """
     track = trial.track
     disputed, support = np.zeros(track.provenance.shape, bool), np.zeros(track.provenance.shape, int)
@@ -107,6 +108,8 @@ def _undisputed(name: str, trial: Trial3D, videos: Sequence[PosedVideo], setting
         sure = _put_back(sure_points(posed.poses, posed.video.size_px, settings.min_confidence), fit, posed)
         disputed |= _at_times(sure & ~fit.used, fit.times_s, track.times_s)
         support += _at_times(fit.used, fit.times_s, track.times_s)
+    for members in map(track.skeleton.part_indices, track.skeleton.classes):
+        disputed[:, members] = disputed[:, members].any(axis=1, keepdims=True)
     wrong = disputed & (support < 2)
     positions_m = np.where(wrong[..., None], np.nan, track.positions_m)
     return replace(trial, track=replace(track, positions_m=positions_m, provenance=track.provenance * ~wrong))
