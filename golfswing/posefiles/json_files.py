@@ -104,8 +104,15 @@ def _is_one_pose(node: list[Any]) -> bool:
     """Whether a list's items are numbers or points, and not poses."""
     item = next((item for item in node if item is not None and item != []), None)
     if isinstance(item, list):
-        return len(item) <= 5 and isinstance(item[0], int | float)
+        return len(item) <= 5 and _is_numbers(item)
     return isinstance(item, int | float) or (isinstance(item, dict) and "x" in item)
+
+
+def _is_numbers(node: Any) -> bool:
+    """JavaScript and pandas write null for NaN."""
+    return (
+        isinstance(node, list) and bool(node) and all(v is None or isinstance(v, int | float) for v in node)
+    )
 
 
 def _people(node: Any) -> list[_Person]:
@@ -136,10 +143,10 @@ def _people(node: Any) -> list[_Person]:
         return [(points, confidence, float(node.get("score", node.get("bbox_score", 1) * mean)), names)]
     if isinstance(node[0], dict) and "x" in node[0]:
         return [_from_records(node)]
-    if isinstance(node[0], int | float):
+    if _is_numbers(node) and any(value is not None for value in node):
         triples = np.array(node, np.float64).reshape(-1, 3)
         return [(triples[:, :2], triples[:, 2], float(triples[:, 2].mean()), ())]
-    if isinstance(node[0], list) and node[0] and isinstance(node[0][0], int | float):
+    if _is_numbers(node[0]):
         points = np.array(node, np.float64)
         confidence = points[:, 3] if points.shape[1] > 3 else np.ones(len(points))
         return [(points[:, :3], confidence, float(confidence.mean()), ())]

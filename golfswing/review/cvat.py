@@ -98,7 +98,9 @@ def read_annotations(path: Path, skeleton: Skeleton) -> dict[str, Annotation]:
     try:
         for suffix, content in _files(path):
             for name, size_px, shapes in _xml(content) if suffix == ".xml" else _coco(json.loads(content)):
-                if len(shapes) > 1 or name in annotations:
+                if name in annotations:
+                    raise GolfSwingError(f"{name} is listed twice. Give one export at a time.")
+                if len(shapes) > 1:
                     raise GolfSwingError(f"{name} has several skeletons. Keep the subject's alone.")
                 annotations[name] = _annotation(name, size_px, shapes[0] if shapes else {}, skeleton)
     except GolfSwingError as error:

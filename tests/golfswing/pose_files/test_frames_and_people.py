@@ -145,3 +145,12 @@ def test_the_golfer_is_kept_across_a_cut_and_without_legs(tmp_path):
     np.save(tmp_path / "p.npy", poses)
     wrists = golfer(tmp_path / "p.npy")[0][:, 13]
     np.testing.assert_allclose(wrists - TRUTH[:, 13], [(0, 0)] * 40 + [(150, 0)] * 32, atol=1e-9)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_null_in_json_is_a_missing_point(tmp_path, flat):
+    poses = in_layout().astype(object)
+    poses[:, 0] = None
+    (tmp_path / "p.json").write_text(json.dumps((poses.reshape(FRAMES, -1) if flat else poses).tolist()))
+    assert np.isnan(read_poses(tmp_path / "p.json").points[:, 0]).all()
+    assert_limbs_are_true(golfer(tmp_path / "p.json")[0])
