@@ -31,8 +31,11 @@ def label(
         ),
     ] = None,
     faces: Annotated[
-        Literal["keep", "blur"], typer.Option(case_sensitive=False, help="blur masks the subject's face.")
-    ] = "keep",
+        Literal["keep", "blur"] | None,
+        typer.Option(
+            case_sensitive=False, help="blur masks the face. Default: as in the last version, or keep."
+        ),
+    ] = None,
     image_every: Annotated[int, typer.Option(min=1, help="Store the picture of every nth frame.")] = 1,
     capture_fps: Annotated[
         float | None, typer.Option(min=0.001, max=20_000, help="The cameras' rate, for slow motion.")
@@ -94,11 +97,12 @@ def label(
         "image_every": image_every,
         "capture_fps": capture_fps,
     }
+    given = {key: value for key, value in chosen.items() if value is not None}
     release = release_from_poses(
         folder,
         name,
         keypoints=keypoints,
-        settings=validate(LabelSettings, chosen, "the options"),
+        settings=validate(LabelSettings, given, "the options"),
         source=ModelPoses.named(pose or [], device, PoseFiles(layout, made_by) if keypoints else None),
         about=read_toml(about) if about else None,
         version=version,

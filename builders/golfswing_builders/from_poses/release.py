@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,12 @@ from golfswing.cli.console import tell
 from golfswing.store.release import Release
 from golfswing.store.verification import verify
 from golfswing.swing import Swing
-from golfswing_builders.from_poses.corrections import apply_corrections, corrections_in, manifest_sha256
+from golfswing_builders.from_poses.corrections import (
+    Correction,
+    apply_corrections,
+    corrections_in,
+    manifest_sha256,
+)
 from golfswing_builders.from_poses.folder import (
     NO_SUBJECT,
     Recording,
@@ -71,7 +77,7 @@ def release_from_poses(
 
     `keypoints` is a folder with a pose file for each video. `source` gives the poses; by default it reads
     those files. `about` may give a `license`, `authors` and the like. With no `version`, it is the next one,
-    which keeps the splits and people's corrections of the last. The rest is as for `build_release`.
+    which keeps the splits, masks and people's corrections of the last. The rest is as for `build_release`.
 
     A video that cannot be used is listed and skipped. With none left, it raises `GolfSwingError`.
     """
@@ -80,12 +86,12 @@ def release_from_poses(
     stated = validate(
         About, {**(about or {}), "name": name, "version": version or FIRST_VERSION}, "the release"
     )
-    # A cluster's workers run in other folders.
-    root, pose_root = (
-        None if path is None else Path(path).absolute() if scheduler else Path(path)
-        for path in (folder, keypoints)
-    )
-    assert root
+    root, pose_root = Path(folder), None if keypoints is None else Path(keypoints)
+    if scheduler:  # A cluster's workers run in other folders.
+        root, pose_root = root.absolute(), pose_root and pose_root.absolute()
+    versions = versions_of(name, place)
+    if versions and "faces" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"faces": versions[-1].manifest.faces})
     recordings = find_recordings(root, pose_root, skipped, workers, views=settings.triangulate)
     _require_videos(recordings, skipped, root)
     _require_known_subjects(recordings, settings, root)
@@ -95,7 +101,6 @@ def release_from_poses(
     inputs = {**source.inputs, **_hashes(recordings), **calibration_hashes(calibrations)}
     facts = stated.model_dump(mode="json", exclude={"version"}, exclude_defaults=True)
     recipe = {"label": settings.model_dump(mode="json", exclude_defaults=True) | facts}
-    versions = versions_of(name, place)
     if versions and not (version or place) and _is_made_from(versions[-1], recipe, inputs):
         tell("This version is built already, from the same inputs.")
         return versions[-1]
@@ -117,40 +122,13 @@ def release_from_poses(
             writer.work.journal.unlink(missing_ok=True)  # There is nothing to resume from.
         videos, rigs = solve_rigs(videos, calibrations, settings, writer.jobs, skipped)
         _require_videos(videos, skipped, root)
-        skeleton = videos[0].skeleton
-        clips, swings = _label(videos, rigs, settings)
-        notes = list(_notes(videos, clips, rigs, swings, recordings))
-        if last and corrections and last.skeleton == skeleton:
-            clips = apply_corrections(clips, corrections, skeleton)
-            notes.append(f"People's corrections of {len(corrections):,} frames are from {last.manifest.key}.")
-        elif last and corrections:
-            notes.append(
-                f"People's corrections in {last.manifest.key} are of another skeleton, and not here."
-            )
-        subjects = {clip.key[0] for clip in clips}
-        content = Content(
-            about=made,
-            source=origin,
-            splits=choose_splits(subjects, settings.splits, last.manifest.splits if last else {}),
-            cameras={rig.session: rig.solved.cameras for rig in rigs},
-            up={rig.session: "z" for rig in rigs},
-            clips=clips,
-            subjects={rig.subject: {"height_m": rig.height_m} for rig in rigs if rig.height_m},
-            swings=swings,
-            quality=Quality(rigs=[rig.quality(clips) for rig in rigs]),
-            notes=notes,
-            skeleton=skeleton,
-            faces=settings.faces,
-            image_every=settings.image_every,
-            solved_cameras={rig.session: rig.solved_cameras for rig in rigs if rig.solved_cameras},
-            labelled_by="model",
-            label_models=list(dict.fromkeys(model for one in videos for model in one.poses.models)),
-            parents=last.manifest.lineage if last and corrections else (),
-        )
+        content = _content(made, origin, videos, rigs, recordings, settings, last)
+        if last and corrections:
+            content = _with_corrections(content, corrections, last)
         release = writer.finish(writer.write(content, draft))
     for line in skipped.lines():
         tell(f"Skipped {line}")
-    for note in notes:
+    for note in content.notes:
         tell(f"Note: {note}")
     return release
 
@@ -189,6 +167,46 @@ def _is_made_from(release: Release, recipe: Mapping[str, Any], inputs: Mapping[s
     own = {role: sha256 for role, sha256 in manifest.source.inputs.items() if role not in _LATER_INPUTS}
     same = manifest.source.recipe.get("label") == recipe["label"] and own == inputs
     return same and not manifest.draft and verify(release).whole
+
+
+def _content(
+    about: About,
+    source: Source,
+    videos: Sequence[PosedVideo],
+    rigs: Sequence[Rig],
+    recordings: Sequence[Recording],
+    settings: LabelSettings,
+    last: Release | None,
+) -> Content:
+    clips, swings = _label(videos, rigs, settings)
+    subjects = {clip.key[0] for clip in clips}
+    return Content(
+        about=about,
+        source=source,
+        splits=choose_splits(subjects, settings.splits, last.manifest.splits if last else {}),
+        cameras={rig.session: rig.solved.cameras for rig in rigs},
+        up={rig.session: "z" for rig in rigs},
+        clips=clips,
+        subjects={rig.subject: {"height_m": rig.height_m} for rig in rigs if rig.height_m},
+        swings=swings,
+        quality=Quality(rigs=[rig.quality(clips) for rig in rigs]),
+        notes=list(_notes(videos, clips, rigs, swings, recordings)),
+        skeleton=videos[0].skeleton,
+        faces=settings.faces,
+        image_every=settings.image_every,
+        solved_cameras={rig.session: rig.solved_cameras for rig in rigs if rig.solved_cameras},
+        labelled_by="model",
+        label_models=list(dict.fromkeys(model for one in videos for model in one.poses.models)),
+    )
+
+
+def _with_corrections(content: Content, corrections: Mapping[int, Correction], last: Release) -> Content:
+    if last.skeleton != content.skeleton:
+        note = f"People's corrections in {last.manifest.key} are of another skeleton, and are not used."
+        return replace(content, notes=[*content.notes, note])
+    note = f"People's corrections of {len(corrections):,} frames are from {last.manifest.key}."
+    clips = apply_corrections(content.clips, corrections, content.skeleton)
+    return replace(content, clips=clips, notes=[*content.notes, note], parents=last.manifest.lineage)
 
 
 def _label(

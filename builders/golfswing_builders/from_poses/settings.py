@@ -24,6 +24,7 @@ class LabelSettings(Frozen):
     skeleton: Skeleton | None = None
     #: A less sure point gets no label. By default, `VideoPoses.min_confidence`.
     min_confidence: float | None = Field(None, ge=0, le=1)
+    #: If it is not given, as in the last version.
     faces: Annotated[Literal["keep", "blur"], AnyCase] = "keep"
     image_every: int = Field(1, ge=1)
     jpeg_quality: int = Field(90, ge=1, le=100)

@@ -163,7 +163,8 @@ def test_faces_are_masked_and_a_frame_with_no_place_for_the_mask_has_no_picture(
     poses = poses_of(0)
     poses[5:, 7:] = np.nan  # The legs alone are left.
     add_video(tmp_path, "a.mp4", 0, poses)
-    masked, plain = build(tmp_path, faces="blur"), build(tmp_path)
+    masked, plain = build(tmp_path, faces="blur"), build(tmp_path, out=tmp_path / "plain/1", faces="keep")
+    assert build(tmp_path, image_every=2).manifest.faces == "blur"  # A forgotten option bares no face.
     labels = masked.arrays()
     assert labels["has_image"][:5].all() and not labels["has_image"][7:].any()
     assert (labels["visibility"][:5, HEAD] == 1).all() and (labels["visibility"][:5, 3] == 2).all()

@@ -12,6 +12,8 @@ from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import take
 from golfswing_builders import correct
+from golfswing_builders.calibration.files.saved import calibration_text
+from golfswing_builders.calibration.results import Intrinsics, StoredCamera
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.from_poses.footage import add_video, build, clips_of
@@ -137,6 +139,20 @@ def test_a_refused_trial_ships_nothing_and_can_be_had_in_2d(tmp_path):
         build(tmp_path, image_every=50)
     release = build(tmp_path, triangulate=False, image_every=50)
     assert len(release.clips()) == 2 and not release.has("keypoints_3d")
+
+
+def test_a_calibration_in_a_folder_above_gives_the_cameras_and_the_size(tmp_path):
+    for camera in CAMERAS:
+        add_view(tmp_path / "anna/monday", "drive", camera)
+    stored = {
+        name: StoredCamera(Intrinsics(camera.size_px, camera.lens), camera_from_world(camera))
+        for name, camera in CAMERAS.items()
+    }
+    (tmp_path / "rig.json").write_text(calibration_text(stored))
+    release = build(tmp_path, image_every=50)
+    assert release.quality.rigs[0].size == "calibration" and not release.manifest.solved_cameras
+    solid = camera_from_world(CAMERAS["side"]).apply(truth("side")[1])
+    assert np.nanmean(np.linalg.norm(view_of(release, "side")["keypoints_3d"] - solid, axis=-1)) < 0.01
 
 
 def test_one_height_is_not_given_to_two_subjects(tmp_path):
