@@ -49,7 +49,7 @@ def gears(samples, work):
         (work / "gears.toml").write_text(
             tomli_w.dumps(recipe | {"name": "real-gears", "trials": trials}), "utf-8"
         )
-        command("golfswing_builders.cli.app", "build", work / "gears.toml")
+        command("golfswing_builders.cli.app", "run", work / "gears.toml")
     return "real-gears"
 
 

@@ -67,19 +67,26 @@ class VirtualViews(Release):
         return concatenate(views)
 
     def _view(self, clip: ClipEntry, name: str, labels: Labels) -> Labels:
-        camera, count = self.cameras[_session(clip)][name], len(labels["id"])
-        pixels = project(camera, labels["keypoints_world"])[0]
-        return labels | {
+        count = len(labels["id"])
+        return seen_by(self.cameras[_session(clip)][name], labels, self.skeleton) | {
             "id": frame_ids(clip.subject, clip.trial, name, labels["frame"]),
             "camera": np.full(count, name),
             "session": np.full(count, _session(clip)),
-            "width": np.full(count, _SIZE_PX[0], np.int32),
-            "height": np.full(count, _SIZE_PX[1], np.int32),
-            "keypoints_2d": pixels,
-            "keypoints_3d": camera_from_world(camera).apply(labels["keypoints_world"]),
-            "visibility": 2 * in_image(_SIZE_PX, pixels).astype(np.uint8),
-            **box_columns(pixels, _SIZE_PX, self.skeleton),
         }
+
+
+def seen_by(camera: Camera, labels: Labels, skeleton: Skeleton) -> Labels:
+    """The labels with the size, points and boxes that another camera gives their `keypoints_world`."""
+    world, (width, height) = labels["keypoints_world"], camera.size_px
+    pixels = project(camera, world)[0]
+    return labels | {
+        "width": np.full(len(world), width, np.int32),
+        "height": np.full(len(world), height, np.int32),
+        "keypoints_2d": pixels,
+        "keypoints_3d": camera_from_world(camera).apply(world),
+        "visibility": 2 * in_image(camera.size_px, pixels).astype(np.uint8),
+        **box_columns(pixels, camera.size_px, skeleton),
+    }
 
 
 def with_virtual_cameras(release: Release) -> Release:

@@ -41,9 +41,9 @@ def test_the_blind_guess_is_the_mean_training_pose_at_that_share_of_the_clip():
     found = result("blind", release, "--task", "pose3d")
     seen, unseen = (found["groups"]["view"][view] for view in ("seen", "unseen"))
     assert (seen["mpjpe_golfer_mm"], seen["mpjpe_club_mm"]) == pytest.approx((0, 50), abs=1e-6)
-    assert unseen["mpjpe_mm"] > 300 and found["given"] == ["nothing"]
+    assert unseen["mpjpe_mm"] == pytest.approx(0, abs=1e-6) and found["given"] == ["calibration"]
     for task in ("boxes", "keypoints"):
-        assert result("blind", release, "--task", task)["groups"]["view"]["seen"]["AP50"] == pytest.approx(1)
+        assert result("blind", release, "--task", task)["metrics"]["AP50"] == pytest.approx(1)
     assert "--task" in refusal("predict", "blind", "--dataset", release.folder, "--out", "a.npz")
 
 
@@ -53,7 +53,8 @@ def test_with_no_training_split_the_blind_guess_never_sees_the_subject_that_it_g
         for subject, frame in (("S1", 0), ("S2", 3))
     ]
     release = make_footage(Path("r").resolve(), "events", swings=swings, splits={"test": ["S1", "S2"]})
-    assert result("blind", release, "--task", "events")["metrics"]["error_frames"] == 3
+    found = result("blind", release, "--task", "events")
+    assert found["metrics"]["error_frames"] == 3 and found["given"] == ["nothing"]
 
 
 def test_a_chain_says_what_its_first_model_was_given(studio):
@@ -63,6 +64,7 @@ def test_a_chain_says_what_its_first_model_was_given(studio):
     assert result("ray-lifter", studio, "--calibration", "none")["given"] == ["true 2D"]
 
 
+@pytest.mark.slow
 def test_events_are_found_in_a_clips_pictures_which_need_not_be_every_frame():
     swing, camera, frames = (
         draw_swing(draw_golfer(3), 4),

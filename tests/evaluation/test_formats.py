@@ -157,6 +157,7 @@ def test_ultralytics_label_folders(swings, answers, tmp_path):
     assert [task_of(tmp_path / name) for name in ("detect", "pose")] == ["boxes", "keypoints"]
 
 
+@pytest.mark.slow
 def test_tensors_of_any_precision_with_gradients(swings, answers):
     torch = pytest.importorskip("torch")
     columns = {name: torch.tensor(values) for name, values in answers["keypoints"][0].items()}

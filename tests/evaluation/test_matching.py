@@ -52,6 +52,7 @@ def scene(seed, points):
     return truth, [results[i] for i in rng.permutation(len(results))]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(seed=st.integers(0, 2**32), points=st.sampled_from([1, 5, 17, 22]))
 def test_random_scenes_score_as_in_pycocotools(tmp_path_factory, seed, points):

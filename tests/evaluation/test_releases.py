@@ -35,6 +35,7 @@ BATTER = Skeleton(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("skeleton", [COCO_17, BATTER], ids=lambda skeleton: skeleton.name)
 def test_any_skeleton_scores_as_in_pycocotools_and_on_paper(tmp_path, skeleton):
     count = len(skeleton.keypoints)

@@ -160,7 +160,7 @@ def _numbered_classes(columns: dict[str, Any], release: "Release", part: str | N
 
 
 def _blind(task: Task | None, release: "Release", split: str) -> _Predictor:
-    from golfswing_baselines.models.blind import guess
+    from golfswing_baselines.models.blind import guess, new_cameras
 
     if task is None:
         raise GolfSwingError("Say what to guess, with --task boxes, keypoints, pose3d or events.")
@@ -169,7 +169,9 @@ def _blind(task: Task | None, release: "Release", split: str) -> _Predictor:
         columns, names = guess(task, release, split)
         return {**columns, **({"keypoint_names": names} if names else {})}
 
-    return _Predictor("the blind guess", task, run, ["nothing"])
+    return _Predictor(
+        "the blind guess", task, run, ["calibration" if new_cameras(task, release, split) else "nothing"]
+    )
 
 
 def _followed(

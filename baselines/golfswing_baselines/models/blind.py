@@ -1,8 +1,8 @@
 """The blind guess: for each frame, the mean training label at that share of a clip. It sees no input.
 
 A model has learnt something of the pictures only as far as it beats this. The mean is that of the camera of
-the same name, or of all cameras if training has none. A release with no split `train` is guessed in five
-parts, each from the subjects of the other four.
+the same name. A camera that training lacks is shown the training motion through its calibration. A release
+with no split `train` is guessed in five parts, each from the subjects of the other four.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.labels import Labels, clip_slices, concatenate, take
 from golfswing.store.release import Release
+from golfswing.store.virtual import seen_by
 from golfswing_eval import Task
 from golfswing_eval.options import Options
 from golfswing_eval.truth.events import release_events
@@ -21,6 +22,8 @@ from golfswing_schemas.errors import GolfSwingError
 _BINS, _FOLDS = 50, 5
 #: From the labels of a split to what is averaged: (rows, ...), NaN where unknown.
 _Values = Callable[[Labels], Floats]
+#: From the known rows and the wanted ones to a guess for each of the wanted.
+_Guess = Callable[[Labels, Labels], Floats]
 
 
 def guess(task: Task, release: Release, split: str) -> tuple[Labels, tuple[str, ...]]:
@@ -30,11 +33,10 @@ def guess(task: Task, release: Release, split: str) -> tuple[Labels, tuple[str, 
     release.require("boxes" if in_box else NEEDED_LABELS[task], f"A guess of {task}", split)
 
     def guessed(values: _Values) -> tuple[Labels, Floats]:
-        return _guessed(task, release, split, values)
+        return _guessed(task, release, split, lambda known, wanted: _means(known, values(known), wanted))
 
     if task == "events":
-        rows, share = guessed(lambda r: (r["events"] - r["first"][:, None]) / r["length"][:, None])
-        events = rows["first"][:, None] + share * rows["length"][:, None]
+        rows, events = _guessed(task, release, split, _events)
         return {key: rows[key] for key in (*CLIP_KEYS, "swing")} | {"events": events}, ()
     if task == "pose3d":
         root = [*map(skeleton.index, skeleton.root)]
@@ -54,6 +56,32 @@ def guess(task: Task, release: Release, split: str) -> tuple[Labels, tuple[str, 
     return concatenate([_scored(rows) | columns for columns in classes]), ()
 
 
+def new_cameras(task: Task, release: Release, split: str) -> list[tuple[str, str]]:
+    """The session and name of each camera whose calibration the guess needs, as training lacks it."""
+    trained = {clip.camera for clip in release.manifest.clips if clip.split == "train"}
+    return [
+        (session, camera)
+        for session, camera in dict.fromkeys((clip.session, clip.camera) for clip in release.clips(split))
+        if task != "events"
+        and trained
+        and camera not in trained
+        and camera in release.cameras.get(session, ())
+    ]
+
+
+def _events(known: Labels, wanted: Labels) -> Floats:
+    """(rows, 8) frames. An event is at a fixed time or a fixed share of the clip, whichever fits best."""
+    times_s = (known["events"] - known["first"][:, None]) / known["rate_hz"][:, None]
+    guess_s = np.full((len(wanted["first"]), times_s.shape[1]), np.nan)
+    for event, column in enumerate(times_s.T):
+        if (rows := np.isfinite(column)).any():
+            own_s, lengths_s = column[rows], known["length_s"][rows]
+            time_s, share = np.median(own_s), np.median(own_s / lengths_s)
+            fixed = np.abs(own_s - time_s).mean() < np.abs(own_s - share * lengths_s).mean()
+            guess_s[:, event] = time_s if fixed else share * wanted["length_s"]
+    return np.asarray(wanted["first"][:, None] + guess_s * wanted["rate_hz"][:, None])
+
+
 def _size_px(rows: Labels) -> Floats:
     return np.column_stack([rows["width"], rows["height"]]).clip(min=1)[:, None].astype(np.float64)
 
@@ -62,35 +90,42 @@ def _scored(rows: Labels) -> Labels:
     return {"id": rows["id"], "score": np.ones(len(rows["id"]))}
 
 
-def _guessed(task: Task, release: Release, split: str, values: _Values) -> tuple[Labels, Floats]:
-    """The rows of the split that need a guess, and the guess of their `values`."""
+def _guessed(task: Task, release: Release, split: str, guess: _Guess) -> tuple[Labels, Floats]:
+    """The rows of the split that need a guess, and their `guess`."""
     rows = _rows(task, release, split)
     if split != "train" and "train" in release.splits:
         known = _rows(task, release, "train", with_pictures=False)
-        return rows, _means(known, values(known), rows)
-    own = values(rows)
+        parts, rows = [known], rows | {"camera": rows["camera"].astype(object)}
+        for session, name in new_cameras(task, release, split):
+            rows["camera"][(rows["session"] == session) & (rows["camera"] == name)] = key = (
+                f"{session}/{name}"
+            )
+            view = seen_by(release.camera(session, name), known, release.skeleton)
+            parts.append(view | {"camera": np.full(len(known["id"]), key)})
+        rows["camera"] = rows["camera"].astype(np.str_)
+        return rows, guess(concatenate(parts), rows)
     for key in ("subject", "trial"):
         if (fold := np.unique(rows[key], return_inverse=True)[1] % _FOLDS).any():
-            means = np.empty_like(own)
-            for held in (fold == number for number in range(fold.max() + 1)):
-                means[held] = _means(take(rows, ~held), own[~held], take(rows, held))
-            return rows, means
+            folds = [guess(take(rows, fold != n), take(rows, fold == n)) for n in range(fold.max() + 1)]
+            return take(rows, np.argsort(fold, kind="stable")), np.concatenate(folds)
     raise GolfSwingError(
         f"{release.manifest.identity} has no split 'train' and one trial, so no guess is blind."
     )
 
 
 def _rows(task: Task, release: Release, split: str, with_pictures: bool = True) -> Labels:
-    """A row for each frame, or for events each swing, with `bin`: its place in its clip."""
+    """A row for each frame, with its place in its clip as `bin`. For events, a row for each swing."""
     if task == "events":
         frames = select_frames(release, split, Options(), images=False)
         rows, numbers = release_events(frames), frames.labels["frame"]
         first, last = np.array(
             [numbers[[span.start, span.stop - 1]] for span in clip_slices(frames.labels)]
         ).T
-        nth = np.arange(len(rows["clip"])) - np.searchsorted(rows["clip"], rows["clip"])
-        spans = {"first": first[rows["clip"]], "length": (last - first).clip(min=1)[rows["clip"]]}
-        return rows | spans | {"bin": nth.clip(max=_BINS - 1)}
+        spans = {
+            "first": first[rows["clip"]],
+            "length_s": (last - first).clip(min=1)[rows["clip"]] / rows["rate_hz"],
+        }
+        return rows | spans
     rows = release.arrays(split)
     bins = [np.arange(clip.rows) * _BINS // clip.rows * (not clip.stills) for clip in release.clips(split)]
     rows["bin"] = np.concatenate(bins)

@@ -11,7 +11,7 @@ from golfswing.posefiles.layouts import plain_name
 from golfswing.posefiles.tables import numbers, point_columns
 from golfswing_eval.truth.frames import CLIP_KEYS, KEYS, ReleaseFrames
 from golfswing_schemas.errors import GolfSwingError, some
-from golfswing_schemas.submission import FACT_COLUMNS, POINT_NAMES
+from golfswing_schemas.submission import POINT_NAMES
 
 #: Other names that people give to a column.
 SYNONYMS = {"image_id": "id", "category_id": "category", "class": "category", "confidence": "score"}
@@ -43,7 +43,7 @@ def gather_values(columns: Mapping[str, Any], task: str) -> dict[str, Any]:
     if found := point_columns(table, kind):
         if not set(axes) <= set(found.values):
             raise GolfSwingError("its points have no z. For 2D poses, run `golfswing-eval keypoints`.")
-        kept = [name for name in ("id", *KEYS, "score", "category", *FACT_COLUMNS) if name in table]
+        kept = [name for name in ("id", *KEYS, "score", "category") if name in table]
         table = {name: np.asarray(table[name])[found.rows] for name in kept} | {POINT_NAMES: found.names}
         table[f"keypoints_{kind}"] = np.stack([found.values[axis] for axis in axes], axis=-1)
         if "confidence" in found.values and ("score" not in table or len(found.rows) < len(columns["score"])):

@@ -131,6 +131,7 @@ def _columns(
         for other, ours in flat_tables.SYNONYMS.items()
         if other in columns and ours not in columns
     }
+    facts = {name: columns.pop(name) for name in FACT_COLUMNS if name in columns}
     if VALUES[task][0] not in columns:
         named = {plain_name(name): column for name, column in columns.items() if column is not None}
         columns = (
@@ -142,7 +143,7 @@ def _columns(
         columns["id"] = flat_tables.ids_of_keys(columns, frames)
     elif frames and is_csv and "id" in columns:
         flat_tables.refuse_rounded_ids(columns["id"], frames)
-    return columns
+    return columns | facts
 
 
 def _from_arrow(table: pa.Table, names: list[str]) -> dict[str, Any]:

@@ -38,7 +38,9 @@ def clip_groups(manifest: Manifest, clips: Sequence[ClipEntry], clip: Ints) -> d
     views = [SEEN if one.camera in trained else UNSEEN for one in clips]
     columns: dict[str, Sequence[Any]] = {"view": views} if len(set(views)) > 1 else {}
     columns |= {"subject": [one.subject for one in clips], "camera": [one.camera for one in clips]}
-    for fact in dict.fromkeys(fact for one in clips for fact in one.facts):
+    for fact in dict.fromkeys(
+        fact for one in clips for fact, value in one.facts.items() if not isinstance(value, float)
+    ):
         values = [_word(one.facts, fact) for one in clips]
         if 1 < len(set(values)) <= min(_MOST_VALUES_OF_A_FACT, len(clips) - 1):
             columns.setdefault(fact, values)
