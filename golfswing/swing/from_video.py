@@ -159,7 +159,7 @@ def _swing(motion: Motion, found: Mask, dip: _Pass, earliest: int) -> Swing:
         "mid_follow_through": by_club(rise(raised - _FOLLOW_THROUGH, dip.low, dip.next_high), -shaft[:, 1]),
         "finish": finish,
     }
-    kept = _away_from_losses(events | {"takeaway": takeaway}, ~found.any(axis=1), dip)
+    kept = _away_from_losses(events | {"takeaway": takeaway}, found.sum(axis=1) == 0, dip)
     return Swing.at_frames(handedness, kept, motion.times_s, takeaway=kept["takeaway"])
 
 

@@ -59,7 +59,11 @@ def mocap_section(release: Release) -> dict[str, list[_Row]]:
 def _measures(release: Release, views: list[tuple[ClipEntry, Labels]], row: _Row) -> str:
     """A swing's angles and speeds as HTML, from the clip with the most frames."""
     entry, labels = max(views, key=lambda view: view[0].rows)
-    if not has_swings(release.skeleton) or row["impact_s"] is None or not np.isfinite(labels["time_s"]).all():
+    if (
+        not has_swings(release.skeleton)
+        or None in (row["impact_s"], row["handedness"])
+        or not np.isfinite(labels["time_s"]).all()
+    ):
         return ""
     motion = Motion(
         labels["keypoints_world"], labels["time_s"], axis_vector(release.manifest.up[entry.session])

@@ -76,8 +76,9 @@ def clip_of_rows(columns: Mapping[str, Any], clips: Sequence[tuple[str, ...]], w
     """Each row's place in `clips`, by its subject, trial and camera. Case counts only where it must."""
 
     def loose(key: Sequence[object]) -> tuple[str, ...]:
-        # A spreadsheet writes 01 as 1, and takes a leading ' for a sign of text.
-        return tuple(str(name).strip().removeprefix("'").lstrip("0").casefold() for name in key)
+        # A spreadsheet writes 01 as 1, and takes a leading ' for a sign of text. pandas writes 1 as 1.0.
+        names = (" ".join(str(name).split()).casefold() for name in key)
+        return tuple(name.removeprefix("'").lstrip("0").removesuffix(".0") for name in names)
 
     exact, alike = {clip: place for place, clip in enumerate(clips)}, [*map(loose, clips)]
     keys = list(zip(*(map(str, columns[name]) for name in CLIP_KEYS), strict=False))
