@@ -48,7 +48,7 @@ def build_release(
         clips = read_clips(inputs, writer.jobs)
         check_motions(clips, inputs)
         clips = solve_cameras(clips, inputs, writer.jobs)
-        clips = process_videos(clips, writer, path)
+        clips = process_videos(clips, writer.jobs, path)
         clips = check_clips(clips, inputs)
         for file in inputs.files.values():
             file.require_unchanged()

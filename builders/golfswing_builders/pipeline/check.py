@@ -25,7 +25,7 @@ def check_in_sight(clip: Clip) -> None:
     return None
 
 
-def check_clip(clip: Clip) -> None:
+def _check_clip(clip: Clip) -> None:
     """Refuse a clip that has no offset or no frame to label, or that failed and is not accepted."""
     alignment, (start, end) = clip.alignment, clip.span_s
     if alignment is None:
@@ -43,7 +43,7 @@ def check_clip(clip: Clip) -> None:
         raise GolfSwingError(f"{alignment.reason} To go on regardless, `exclude` or `accept` the camera.")
 
 
-def choose_camera(clips: Sequence[Clip]) -> list[Clip]:
+def _choose_camera(clips: Sequence[Clip]) -> list[Clip]:
     """Give the clips of one view one camera. Their videos settle which way round the anchor's board lay."""
     filmed = [clip for clip in clips if clip.video]
     if (calibration := (filmed or clips)[0].calibration) is None:
@@ -103,9 +103,9 @@ def check_clips(clips: Sequence[Clip], inputs: Inputs) -> list[Clip]:
     refuse_copies(videos, "video", problems)
     for clip in clips:
         with problems.catching(str(clip)):
-            check_clip(clip)
+            _check_clip(clip)
     for view, own in by_view(clips).items():
         with problems.catching(describe_view(view)):
-            checked += choose_camera(own)
+            checked += _choose_camera(own)
     problems.raise_if_any(inputs.path)
     return sorted(checked, key=lambda clip: clip.key)

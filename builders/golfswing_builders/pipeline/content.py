@@ -92,7 +92,7 @@ def _motion_notes(inputs: Inputs, trials: Sequence[Clip]) -> list[str]:
     if has_swings(inputs.skeleton) and (
         none := ["/".join(clip.key[:2]) for clip in trials if not clip.swings]
     ):
-        notes.append(f"No swing was found in {some(none)}. That needs the club's `hosel`, and a full swing.")
+        notes.append(f"No swing was found in {some(none)}. That needs a full swing, and the club's head.")
     for names, where in unseen.items():
         if names:
             notes.append(f"No labels for {names} in {'any trial' if len(unseen) == 1 else ', '.join(where)}.")

@@ -52,8 +52,8 @@ def _job(clips: Sequence[Clip], inputs: Inputs) -> Job[Solution]:
 def _solve(clips: Sequence[Clip], hints: Path | None) -> Solution:
     if not clips:
         raise GolfSwingError("solve = true needs a video, and no trial has one from this camera.")
-    with frame_store() as store:
-        given = {clip.key[:2]: sync_input(with_video(clip, decode([clip], store))) for clip in clips}
+    with frame_store(whole=False) as store:
+        given = {clip.key[:2]: sync_input(with_video(clip, decode(clip, store))) for clip in clips}
         if not clips[0].lens_only:
             return solve_camera(given, hints)
         lens = next(iter(given.values())).cameras[0].lens

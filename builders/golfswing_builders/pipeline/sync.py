@@ -1,6 +1,6 @@
 """The second step: a clip meets its video, and its labels are timed and held against the pixels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,28 +15,13 @@ from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings
 
-# The sync looks this far beyond the labelled span.
-_MARGIN_S = 3.5
 _THUMBNAIL_PX = (12, 12)
 
 
-def decode(clips: Sequence[Clip], store: FrameStore) -> Video:
-    """Decode the video that `clips` share, and keep the frames that they may use."""
-    spans, length_of_use_s = [], 0.0
-    for clip in clips:
-        start, end = clip.span_s[0] - _MARGIN_S, clip.span_s[1] + _MARGIN_S
-        guess = clip.near_s if clip.sync == "measured" else clip.stated_offset_s
-        if guess is None:
-            # They could be anywhere. In a long video it is cheaper to decode them again once they are found.
-            length_of_use_s += 2 * (end - start)
-        else:
-            spans.append((start - guess, end - guess))
-
-    def wanted(time_s: float, length_s: float) -> bool:
-        return length_s <= length_of_use_s or any(start <= time_s <= end for start, end in spans)
-
-    assert clips[0].file
-    return open_video(clips[0].file.path, clips[0].capture_fps, store, wanted)
+def decode(clip: Clip, store: FrameStore) -> Video:
+    """Decode the clip's video once through."""
+    assert clip.file
+    return open_video(clip.file.path, clip.capture_fps, store)
 
 
 def with_video(clip: Clip, video: Video) -> Clip:

@@ -1,4 +1,4 @@
-"""Decoded frames, and a scratch file that keeps them so that none need be decoded twice."""
+"""Decoded frames, and the store that keeps them, or grey copies, for those who look at them again."""
 
 import re
 import shutil
@@ -19,9 +19,12 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from golfswing.arrays import Bytes
 from golfswing_schemas.errors import GolfSwingError
 
-Kind = Literal["whole", "small"]
-#: What a store may hold of each kind of frame: 6 GB is 8 s of 1080p at 240 frames a second.
-ROOM_BYTES: dict[Kind, int] = {"whole": 6 * 10**9, "small": 2 * 10**9}
+#: A frame as it was decoded; the smallest grey copy of one; and a larger grey copy.
+Kind = Literal["whole", "small", "fine"]
+#: What a store may hold of each kind: 6 GB is 8 s of 1080p at 240 frames a second.
+ROOM_BYTES: dict[Kind, int] = {"whole": 6 * 10**9, "small": 2 * 10**9, "fine": 2 * 10**8}
+#: Of each kind of grey copy, this much stays in memory.
+_MEMORY_BYTES = 2 * 10**8
 _SPARE_BYTES = 2 * 10**9
 _SMALL_SIDE_PX = 135
 # FFmpeg's numbers for these colour matrices.
@@ -48,27 +51,38 @@ class Frame:
     def gray(self, size_px: tuple[int, int]) -> Bytes:
         """The brightness (height, width) as displayed at `size_px`. It needs the first plane alone."""
         first = self.planes[0][:, : self.stored_px[0]]
-        return self._shown(cv2.cvtColor(first, cv2.COLOR_BGR2GRAY) if first.ndim == 3 else first, size_px)
+        gray = np.asarray(cv2.cvtColor(first, cv2.COLOR_BGR2GRAY), np.uint8) if first.ndim == 3 else first
+        return _resized(self._turned(gray), size_px)
 
     def bgr(self, size_px: tuple[int, int], converter: VideoReformatter) -> Bytes:
         """Full-range BGR (height, width, 3) as displayed at `size_px`."""
         if self.format == "bgr24":
-            return self._shown(self.planes[0], size_px)
-        frame = av.VideoFrame(*self.stored_px, self.format)
+            return _resized(self._turned(self.planes[0]), size_px)
+        # Planes are turned several times more quickly than BGR, if their colour is as fine across as down.
+        width, height = self.stored_px
+        alike = self.format.endswith("444p") or (self.format.endswith("420p") and not (width | height) % 2)
+        frame = av.VideoFrame(*(self.size_px() if alike else self.stored_px), self.format)
         frame.colorspace, frame.color_range = self.colorspace, self.color_range
         for source, target in zip(self.planes, _planes(frame), strict=True):
-            width = min(source.shape[1], target.shape[1])
-            target[:, :width] = source[:, :width]
-        return self._shown(_to_bgr(frame, converter), size_px)
+            plane = self._turned(source[:, : width * len(source) // height]) if alike else source
+            columns = min(plane.shape[1], target.shape[1])
+            target[:, :columns] = plane[:, :columns]
+        picture = _to_bgr(frame, converter)
+        return _resized(picture if alike else self._turned(picture), size_px)
 
-    def _shown(self, stored: np.ndarray, size_px: tuple[int, int]) -> Bytes:
+    def _turned(self, stored: Bytes) -> Bytes:
         (a, b), (c, d) = self.turn
         picture = stored if a else cv2.transpose(stored)
         if (flip := {(-1, 1): 1, (1, -1): 0, (-1, -1): -1}.get((a + c, b + d))) is not None:
             picture = cv2.flip(picture, flip)
-        if picture.shape[1::-1] != size_px:  # Its pixels are not square.
-            picture = cv2.resize(picture, size_px, interpolation=cv2.INTER_CUBIC)
         return np.asarray(picture, np.uint8)
+
+
+def _resized(picture: Bytes, size_px: tuple[int, int]) -> Bytes:
+    """For a video whose pixels are not square."""
+    if picture.shape[1::-1] == size_px:
+        return picture
+    return np.asarray(cv2.resize(picture, size_px, interpolation=cv2.INTER_CUBIC), np.uint8)
 
 
 def from_decoder(frame: av.VideoFrame, converter: VideoReformatter, path: Path) -> Frame:
@@ -129,33 +143,41 @@ def shrink(gray: Bytes, size_px: tuple[int, int]) -> Bytes:
 
 
 class FrameStore:
-    """Frames by key, uncompressed: reading one back costs a twentieth of decoding it. For one thread.
+    """Frames by key, uncompressed, in memory or in a scratch `file`. For one thread.
 
-    When it is full, or the disk nearly is, it keeps no more.
+    When it is full, or the disk nearly is, it keeps no more. With `whole` false it keeps only grey copies.
     """
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], whole: bool = True) -> None:
+        self.whole = whole
+        self._file, self._written = file, 0
         self._used: Counter[Kind] = Counter()
+        self._held: dict[Hashable, Frame] = {}
         self._index: dict[Hashable, tuple[int, list[tuple[int, ...]], Frame]] = {}
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._index
+        return key in self._held or key in self._index
 
     def put(self, key: Hashable, frame: Frame, kind: Kind) -> None:
-        size, start = sum(plane.nbytes for plane in frame.planes), self._used.total()
-        # The scratch folder may be in memory, so never take more than is left to others.
-        free = shutil.disk_usage(tempfile.gettempdir()).free
-        if self._used[kind] + size > ROOM_BYTES[kind] or free < max(start, _SPARE_BYTES) + size:
+        size, start = sum(plane.nbytes for plane in frame.planes), self._written
+        if key in self or (kind == "whole" and not self.whole) or self._used[kind] + size > ROOM_BYTES[kind]:
             return
-        with suppress(OSError):  # A quota does not show in the free room.
-            self._file.seek(start)
-            if sum(self._file.write(plane.data) for plane in frame.planes) == size:
-                self._index[key] = start, [plane.shape for plane in frame.planes], replace(frame, planes=())
-                self._used[kind] += size
+        if kind != "whole" and self._used[kind] + size <= _MEMORY_BYTES:
+            self._held[key] = frame
+            self._used[kind] += size
+        # The scratch folder may be in memory, so never take more than is left to others.
+        elif shutil.disk_usage(tempfile.gettempdir()).free >= max(start, _SPARE_BYTES) + size:
+            with suppress(OSError):  # A quota does not show in the free room.
+                self._file.seek(start)
+                if sum(self._file.write(plane.data) for plane in frame.planes) == size:
+                    self._index[key] = start, [p.shape for p in frame.planes], replace(frame, planes=())
+                    self._used[kind] += size
+                    self._written += size
 
     def get(self, key: Hashable, planes: int = 3) -> Frame:
-        """The frame with its first `planes` planes."""
+        """The frame, with at least its first `planes` planes. They must not be changed."""
+        if key in self._held:
+            return self._held[key]
         start, shapes, frame = self._index[key]
         arrays = tuple(np.empty(shape, np.uint8) for shape in shapes[:planes])
         self._file.seek(start)
@@ -163,22 +185,18 @@ class FrameStore:
             self._file.readinto(array.data)  # type: ignore[attr-defined]
         return replace(frame, planes=arrays)
 
+    def put_gray(self, path: Path, index: int, frame: Frame, size_px: tuple[int, int], factor: int) -> Bytes:
+        """Keep and return the frame's brightness, as displayed at `size_px` and then shrunk by `factor`."""
+        size = size_px[0] // factor, size_px[1] // factor
+        # A copy, as a view would keep the decoder's whole frame alive.
+        gray = np.require(shrink(frame.gray(size_px), size), requirements="O")
+        kind: Kind = "small" if factor == small_factor(size_px) else "fine"
+        self.put((path, index, size_px, factor), Frame((gray,), size, "gray"), kind)
+        return gray
+
 
 @contextmanager
-def frame_store(idle: list[IO[bytes]] | None = None) -> Iterator[FrameStore]:
-    """An empty store in a nameless scratch file, which goes when it is closed or the process is killed.
-
-    Given a list of `idle` files, it takes one if it can, and leaves its own there for the caller to close:
-    writing over old bytes is several times quicker than writing new ones.
-    """
-    file = None
-    with suppress(IndexError):
-        file = (idle or []).pop()
-    file = file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-    try:
-        yield FrameStore(file)
-    finally:
-        if idle is None:
-            file.close()
-        else:
-            idle.append(file)
+def frame_store(whole: bool = True) -> Iterator[FrameStore]:
+    """An empty store with a nameless scratch file, which goes when it is closed or the process is killed."""
+    with tempfile.TemporaryFile(buffering=0) as file:
+        yield FrameStore(file, whole)

@@ -15,8 +15,11 @@ from golfswing_builders.jobs.threads import tick
 from golfswing_builders.video.containers import opened
 from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, shrink, small_factor
 from golfswing_builders.video.pictures import list_pictures, read_picture
-from golfswing_builders.video.timeline import See, Timeline, Wanted, read_timeline
+from golfswing_builders.video.timeline import Timeline, read_timeline
 from golfswing_schemas.errors import GolfSwingError
+
+# For each frame that is asked for, at most so many that lie between are kept.
+_MOST_PASSED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +63,36 @@ class Video:
         """
         left, top, right, bottom = box = box or (0, 0, *self.size_px)
         size, wanted = size_px or (right - left, bottom - top), list(indices)
-        factor, store = small_factor(self.size_px), self.store
-        small = [(self.path, index, self.size_px) for index in wanted]
-        coarse = factor * size[0] <= right - left and factor * size[1] <= bottom - top
-        if store and coarse and not any(edge % factor for edge in box) and all(key in store for key in small):
+        factor = small_factor(self.size_px)
+        while factor > 1 and (
+            factor * size[0] > right - left
+            or factor * size[1] > bottom - top
+            or any(edge % factor for edge in box)
+        ):
+            factor //= 2
+        if self.store and (factor == small_factor(self.size_px) or not self.store.whole):
             left, top, right, bottom = (edge // factor for edge in box)
-            grays = (store.get(key).planes[0] for key in small)
+            grays = self._kept_grays(self.store, wanted, factor)
         else:
             grays = (frame.gray(self.size_px) for frame in self._frames(wanted, planes=1))
         return (shrink(gray[top:bottom, left:right], size) for gray in grays)
+
+    def _kept_grays(self, store: FrameStore, indices: list[int], factor: int) -> Iterator[Bytes]:
+        """Whole pictures shrunk by `factor`. Frames that are decoded on the way to them are kept too."""
+        absent = [index for index in indices if (self.path, index, self.size_px, factor) not in store]
+        passed = absent
+        if absent and self.path.is_file() and absent[-1] - absent[0] < _MOST_PASSED * len(absent):
+            passed = list(range(absent[0], absent[-1] + 1))
+        fresh = (
+            (n, store.put_gray(self.path, n, frame, self.size_px, factor))
+            for n, frame in zip(passed, self._frames(passed, planes=1), strict=True)
+        )
+        missing = set(absent)
+        for index in indices:
+            if index in missing:
+                yield next(gray for number, gray in fresh if number == index)
+            else:
+                yield store.get((self.path, index, self.size_px, factor)).planes[0]
 
     def _frames(self, indices: list[int], planes: int) -> Iterator[Frame]:
         store = self.store
@@ -130,14 +154,12 @@ def open_video(
     path: Path,
     capture_fps: float | None = None,
     store: FrameStore | None = None,
-    wanted: Wanted | None = None,
     *,
-    see: See | None = None,
     threads: int = 1,
 ) -> Video:
     """Decode a whole video once, or list a folder of pictures, and return it.
 
-    `capture_fps` is the rate at which it was taken, if the file does not tell. With a `store`, the frames
-    that are `wanted` (by default all) need not be decoded again.
+    `capture_fps` is the rate at which it was taken, if the file does not tell. What a `store` keeps need not
+    be decoded again.
     """
-    return Video(path, read_timeline(path, capture_fps, store, wanted, see, threads), store, threads)
+    return Video(path, read_timeline(path, capture_fps, store, threads), store, threads)

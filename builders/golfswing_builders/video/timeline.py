@@ -1,6 +1,5 @@
 """The one pass through a video. Headers lie: only decoding tells its times, and that it is whole."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from golfswing.arrays import Floats, Ints
 from golfswing_builders.jobs.threads import tick
 from golfswing_builders.video.containers import opened, pixel_aspect, tagged_capture_fps
 from golfswing_builders.video.frame_times import times_from_numbers, times_from_stamps
-from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, shrink, small_factor
+from golfswing_builders.video.frames import FrameStore, from_decoder, small_factor
 from golfswing_builders.video.pictures import list_pictures, read_picture
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -25,11 +24,6 @@ _BARE_STREAMS = {"h264", "hevc", "mjpeg"}
 # These index their key frames. In the others, FFmpeg seeks by guessing.
 _INDEXED = {"mov", "matroska"}
 _LEAST_SKIP = 32
-
-#: Whether to keep a frame whole, given roughly its time and the video's length, in seconds.
-Wanted = Callable[[float, float], bool]
-#: Is given each frame of a video file as it is decoded, with its displayed size.
-See = Callable[[Frame, tuple[int, int]], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +46,9 @@ def read_timeline(
     path: Path,
     capture_fps: float | None,
     store: FrameStore | None = None,
-    wanted: Wanted | None = None,
-    see: See | None = None,
     threads: int = 1,
 ) -> Timeline:
-    """Decode every frame. A `store` gets a small gray copy of each, and whole ones if they are `wanted`."""
+    """Decode every frame. A `store` is offered each one, and a small grey copy of it."""
     if path.is_dir():
         pictures = list_pictures(path)
         limits.VIDEO_FRAMES.check(len(pictures), path)
@@ -75,7 +67,6 @@ def read_timeline(
         kind, aspect = container.format.name.split(",")[0], pixel_aspect(stream)
         tick_s, stated_fps = float(stream.time_base or 0), float(stream.guessed_rate or 1)
         capture_fps = capture_fps or tagged_capture_fps(container, stream)
-        period_s = 1 / (capture_fps or float(stream.average_rate or stated_fps))
         for packet in container.demux():
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                 end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
@@ -95,11 +86,9 @@ def read_timeline(
                 if len(shapes) > 1:
                     raise GolfSwingError(f"{path}: its frames change size. Split the video there.")
                 size_px = frame.size_px(aspect)
-                if see:
-                    see(frame, size_px)
                 if store is not None:
-                    whole = wanted is None or wanted(index * period_s, count * period_s)
-                    _keep(store, path, index, frame, size_px, whole)
+                    store.put_gray(path, index, frame, size_px, small_factor(size_px))
+                    store.put((path, index), frame, "whole")
         if not stamps:
             raise _damaged(path, "it holds no frame")
         _refuse_if_cut(path, kind, container, stream, packets, end_s)
@@ -108,16 +97,6 @@ def read_timeline(
     if kind in _INDEXED and key_frames and None not in stamps and (np.diff(np.array(stamps)) > 0).all():
         return Timeline(*facts, np.array(key_frames), np.array(stamps))
     return Timeline(*facts)
-
-
-def _keep(
-    store: FrameStore, path: Path, index: int, frame: Frame, size: tuple[int, int], whole: bool
-) -> None:
-    factor = small_factor(size)
-    small = shrink(frame.gray(size), (size[0] // factor, size[1] // factor))
-    store.put((path, index, size), Frame((small,), (small.shape[1], small.shape[0]), "gray"), "small")
-    if whole:
-        store.put((path, index), frame, "whole")
 
 
 def _damaged(path: Path, detail: str) -> GolfSwingError:

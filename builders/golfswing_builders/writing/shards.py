@@ -74,7 +74,7 @@ class ShardPool:
             (self.folder / name).unlink(missing_ok=True)
 
         missing = [clip for clip in clips if clip not in shards]
-        self.require_room(_estimate_bytes(content, missing))
+        self._require_room(_estimate_bytes(content, missing))
         for clip in missing:
             jobs.cache.forget(clip.cache_key)
         writing = [
@@ -96,7 +96,7 @@ class ShardPool:
         problems.raise_if_any(f"{content.about.name}@{content.about.version}")
         return shards
 
-    def require_room(self, size: int) -> None:
+    def _require_room(self, size: int) -> None:
         """Refuse if `size` more bytes cannot fit."""
         if size > (free := shutil.disk_usage(self.folder).free):
             raise GolfSwingError(

@@ -87,7 +87,7 @@ def test_a_worker_is_killed_and_the_bytes_are_those_of_a_local_build(farm, recip
     )
     assert outcome.status == 0, outcome.err
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
-    assert not here
+    assert here == {"images": 1}  # To judge the room needed.
     assert snapshot(tmp_path / "far/out") == local
     assert [path.name for path in (tmp_path / "far").iterdir()] == ["out"]
 

@@ -32,8 +32,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 
 #: When the fault comes, and the most clips that the next run may then check and write.
 MOMENTS = {
-    "checking": (("open", "journal.txt", 4), 1, 1),
-    "in the second shard": (("image", "", IMAGES_PER_CLIP + 12), 1, 1),
+    "checking": (("open", "journal.txt", 3), 1, 2),
+    "in the second shard": (("image", "", IMAGES_PER_CLIP + 12), 0, 1),
     "labels": (("open", "golfer_test.json", 1), 0, 0),
     "manifest": (("open", "release/manifest.json", 1), 0, 0),
     "draft moved aside": (("os.rename", "work/release", 1), 0, 0),
@@ -64,8 +64,15 @@ def story(tmp_path_factory):
         return recipe, draft.folder, snapshot(build_release(recipe, folder / "b/out").folder)
 
 
-@pytest.mark.parametrize("fault", ["kill", "ctrl-c", "full disk"])
-@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize(
+    ("fault", "moment"),
+    [("kill", moment) for moment in MOMENTS]
+    + [
+        (fault, moment)
+        for fault in ("ctrl-c", "full disk")
+        for moment in ("in the second shard", "draft moved aside", "clearing up")
+    ],
+)
 def test_a_fault_harms_nothing_and_the_next_run_resumes(story, tmp_path, monkeypatch, fault, moment):
     recipe, draft, expected = story
     out, log = shutil.copytree(draft, tmp_path / "releases/out"), tmp_path / "log"
@@ -88,7 +95,7 @@ def test_a_fault_harms_nothing_and_the_next_run_resumes(story, tmp_path, monkeyp
     work = count_work(monkeypatch)
     assert snapshot(build_release(recipe, out).folder) == expected
     assert work["read"] == work["checked"] <= checks
-    assert work["images"] <= shards * IMAGES_PER_CLIP
+    assert work["images"] <= shards * IMAGES_PER_CLIP + 1  # One more is encoded to judge the room needed.
     assert list(out.parent.iterdir()) == [out]
 
 

@@ -61,7 +61,7 @@ def test_an_added_trial_is_all_that_is_done(recipe, build, tmp_path, monkeypatch
     recipe["trials"][0]["videos"]["front"] = "renamed.mp4"
     work = count_work(monkeypatch)
     new = build("1.1.0")
-    assert work == {"read": 1, "checked": 1, "images": IMAGES_PER_CLIP}
+    assert work == {"read": 1, "checked": 1, "images": IMAGES_PER_CLIP + 1}
     assert shared(old, new) == ["t1", "t2"]
     assert sorted(path.name for path in (data_home / "lab").iterdir()) == ["1.0.0", "1.1.0"]
 
@@ -122,7 +122,7 @@ def test_other_software_redoes_all_and_still_shares_equal_shards(build, monkeypa
     monkeypatch.setitem(cache.SOFTWARE, "golfswing's source", "edited")
     work = count_work(monkeypatch)
     new = build("1.1.0")
-    assert work == {"read": 2, "checked": 2, "images": 2 * IMAGES_PER_CLIP}
+    assert work == {"read": 2, "checked": 2, "images": 2 * IMAGES_PER_CLIP + 1}
     assert shared(old, new) == ["t1", "t2"]
 
 

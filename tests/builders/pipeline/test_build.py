@@ -161,7 +161,7 @@ FAULTS = {
     "kept for other data": lambda r, lab: r.update(name="golfswing-paper"),
     "which only solve = true uses": lambda r, lab: r["cameras"]["front"].update(hints="clicks.csv"),
     "Did you mean 'coco-17'": lambda r, lab: r.update(skeleton="coco17"),
-    "is an alias": lambda r, lab: r.update(name="golfswing"),
+    "is kept for other data": lambda r, lab: r.update(name="golfswing"),
 }
 
 

@@ -1,18 +1,20 @@
 """Which frames are decoded, which get a picture, and what it shows."""
 
+import io
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
 from golfswing.view.drawing import decode_image
-from golfswing_builders.pipeline import sync
+from golfswing_builders.pipeline import sync, videos
 from golfswing_builders.video.frames import ROOM_BYTES, FrameStore
-from tests.builders.jobs.labs import add_trial, count_decoding
+from tests.builders.jobs.labs import count_decoding, count_work
 from tests.builders.lab import snapshot
 from tests.builders.sync.stand_in import stated_alignment
-from tests.builders.videos import number_of, numbered, write_video
+from tests.builders.videos import number_of
 
 pytestmark = pytest.mark.usefixtures("quick_report")
 
@@ -26,11 +28,14 @@ def card_of(release):
     return (release.folder / "README.md").read_text("utf-8")
 
 
-def test_each_frame_is_decoded_once_even_if_trials_share_its_video(recipe, build, monkeypatch):
+def test_a_video_is_decoded_once_for_its_checks_and_no_raw_frame_is_kept(recipe, build, monkeypatch):
     recipe["trials"].append(recipe["trials"][0] | {"name": "again", "range_s": [0.1, 0.2]})
-    decoded = count_decoding(monkeypatch)
-    assert [clip.images for clip in build().clips()] == [6, 15, 15]
-    assert decoded == {"Jane Roe 1.mp4": 20, "Jane Roe 2.mp4": 20}
+    decoded, scratch = count_decoding(monkeypatch), io.BytesIO()
+    monkeypatch.setattr(videos, "frame_store", lambda whole: nullcontext(FrameStore(scratch, whole)))
+    assert [clip.images for clip in build(workers=1).clips()] == [6, 15, 15]
+    # Then each clip is decoded as far as its last picture, and one picture gives the size of all.
+    assert (decoded["Jane Roe 2.mp4"], scratch.getvalue()) == (20 + 15, b"")
+    assert decoded["Jane Roe 1.mp4"] <= 20 + 15 + 11 + 6
 
 
 def test_with_no_room_to_keep_frames_the_release_is_the_same(build, monkeypatch):
@@ -38,27 +43,6 @@ def test_with_no_room_to_keep_frames_the_release_is_the_same(build, monkeypatch)
     for kind in ROOM_BYTES:
         monkeypatch.setitem(ROOM_BYTES, kind, 300_000)
     assert snapshot(build("b/out").folder) == kept
-
-
-@pytest.mark.parametrize("stated", [True, False])
-def test_of_a_long_video_only_the_trials_seconds_are_kept(lab, recipe, build, monkeypatch, stated):
-    write_video(lab / "Jane Roe 1.mp4", [numbered(frame, (320, 240)) for frame in range(240)], rate=4)
-    recipe["cameras"]["front"]["sync"] = "auto"
-    recipe["trials"][1:], recipe["splits"], whole = [], {}, []
-    if stated:
-        recipe["trials"][0]["offset_s"] = {"front": -50}
-
-    def put(store, key, frame, kind, real=FrameStore.put):
-        whole.extend([key[1]] if kind == "whole" else [])
-        real(store, key, frame, kind)
-
-    def align(clip):
-        return stated_alignment(clip, "unchecked", "", None, offset_s=-50.0, times_s=clip.video.times_s - 50)
-
-    monkeypatch.setattr(FrameStore, "put", put)
-    monkeypatch.setattr(sync, "align", align)
-    assert [number_of(picture) for picture in pictures_of(build())] == [200, 201]
-    assert whole == (list(range(186, 216)) if stated else [200, 201])
 
 
 def test_image_every_thins_the_pictures_and_not_the_labels(recipe, build):
@@ -87,12 +71,12 @@ def test_a_contradicted_frame_keeps_its_row_and_gets_no_picture(build, monkeypat
     assert "4 rows have no picture" in card_of(release)
 
 
-def test_a_release_that_cannot_fit_is_refused_after_its_first_video(lab, recipe, build, monkeypatch):
-    for number in range(3, 9):
-        add_trial(lab, recipe, number)
+def test_a_release_that_cannot_fit_is_refused_before_its_pictures_are_written(
+    lab, recipe, build, monkeypatch
+):
     usage = shutil.disk_usage(lab)._replace(free=100_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    decoded = count_decoding(monkeypatch)
+    work = count_work(monkeypatch)
     with pytest.raises(GolfSwingError, match=r"needs about .* has 100.0 kB free.*image_every"):
-        build(workers=1)
-    assert len(decoded) <= 2
+        build()
+    assert work["images"] == 1

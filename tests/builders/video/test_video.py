@@ -113,23 +113,23 @@ def test_a_file_of_another_kind_is_not_called_damaged(tmp_path):
         open_video(tmp_path / "a.docx")
 
 
-@pytest.mark.parametrize("room", [10**9, 10**6, 0])
+@pytest.mark.parametrize(("room", "whole"), [(10**6, True), (10**9, False), (10**5, False)])
 @pytest.mark.parametrize(
     ("codec", "pixels"),
     [("libx264", "yuv420p"), ("prores", "yuv422p10le"), ("rawvideo", "bgr24"), ("png", "gray")],
 )
-def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels, room):
+def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels, room, whole):
     def prepare(stream):
         stream.codec_context.pix_fmt = pixels
         stream.set_display_rotation(90)
 
     pictures = [cv2.resize(picture, (600, 544)) for picture in moving(4)]
     path = write_video(tmp_path / "a.mov", pictures, codec=codec, prepare=prepare)
-    monkeypatch.setitem(frames.ROOM_BYTES, "whole", room)
+    monkeypatch.setitem(frames.ROOM_BYTES, "whole" if whole else "fine", room)
     plain = open_video(path)
     assert np.abs(next(plain.frames([2])).mean(axis=2) - np.rot90(pictures[2]).mean(axis=2)).mean() < 4
-    with frame_store() as store:
-        kept = open_video(path, None, store, lambda time_s, length_s: time_s > 0.03)
+    with frame_store(whole) as store:
+        kept = open_video(path, None, store)
         for size, box in [
             (None, None),
             ((30, 20), None),
