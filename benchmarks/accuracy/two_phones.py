@@ -1,7 +1,8 @@
-"""How good the 3D from two videos is, with no markers and no calibration. See docs/figures/two-phones.md.
+"""How good the 3D from two videos is, with no markers and no calibration. See docs/reference/two-phones.md.
 
 python benchmarks/accuracy/two_phones.py FOLDER --rigs 20    # rendered rigs, from the videos alone
 python benchmarks/accuracy/two_phones.py FOLDER --samples    # the sample recordings; needs GOLFSWING_SAMPLES
+python benchmarks/accuracy/two_phones.py FOLDER --speed      # CPU time, on simulated 2D poses
 
 FOLDER keeps the videos and their 2D poses between runs. Delete its .npz files after the 2D model changes.
 """
@@ -10,12 +11,14 @@ import argparse
 import json
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
 from golfswing.swing.measures import chest_turn_deg
 from golfswing_builders.calibration.files import camera_id, read_calibration
@@ -94,7 +97,7 @@ def solve(label, views, height_m):
     """The reconstruction of one trial and its CPU seconds, or None if it is refused."""
     start = time.process_time()
     try:
-        return reconstruct({"trial": views}, GOLFPOSE, height_m), time.process_time() - start
+        return reconstruct({"swing": views}, GOLFPOSE, height_m), time.process_time() - start
     except GolfSwingError as error:
         print(f"{label}: refused. {error}")
         return None, None
@@ -102,7 +105,7 @@ def solve(label, views, height_m):
 
 def compare(found, poses, truth_at, offsets_s):
     """Errors in the first camera's frame. `poses` and `offsets_s` are the true ones, by camera."""
-    trial, (first, second) = found.trials["trial"], poses
+    trial, (first, second) = found.trials["swing"], poses
     ours = {name: camera_from_world(camera) for name, camera in found.cameras.items()}
     points = ours[first].apply(trial.track.positions_m)
     truth = poses[first].apply(truth_at(trial.track.times_s + offsets_s[first]))
@@ -156,6 +159,37 @@ def against_mocap(label, views, poses, track, offsets_s):
         show(label, compare(found, poses, lambda times: track.at(times)[0], offsets_s) | {"CPU s": seconds})
 
 
+def projected(points_at, cameras, fps, seconds, noise_m=0.015):
+    """Stands in for a 2D model: true points, with jitter and with errors that last a tenth of a second."""
+    views, rng, times_s = {}, np.random.default_rng(0), np.arange(int(seconds * fps)) / fps
+    for name, camera in cameras.items():
+        lasting = gaussian_filter1d(rng.normal(size=(len(times_s), 22, 3)), fps / 20, axis=0)
+        errors_m = noise_m * (0.8 * lasting / lasting.std() + rng.normal(0, 0.6, lasting.shape))
+        pixels = project(camera, points_at(times_s) + errors_m)[0]
+        views[name] = View(camera.size_px, times_s, pixels, in_image(camera.size_px, pixels).astype(float))
+    return views
+
+
+def against_theirs(label, views, stored, track):
+    """From our 2D poses, and then from their own points, which shows what the geometry alone does."""
+    poses = {name: camera.camera_from_world for name, camera in stored.items()}
+    cameras = {n: place_camera(c.intrinsics.size_px, c.intrinsics.lens, poses[n]) for n, c in stored.items()}
+    theirs = projected(lambda times: track.at(times)[0], cameras, 60, track.end_s)
+    for kind, own in ((label, views), (f"{label}, its points projected", theirs)):
+        against_mocap(kind, own, poses, track, dict.fromkeys(stored, 0.0))
+
+
+def speed():
+    """Ten seconds, with one swing in the middle."""
+    rig = draw_rig(0)
+    for fps, count in ((240, 1), (60, 1), (60, 4), (60, 8)):
+        views = projected(lambda times: true_keypoints(rig.swing, times - 4), rig.cameras, fps, 10)
+        trials = {str(n): {name: replace(view) for name, view in views.items()} for n in range(count)}
+        start = time.process_time()
+        found = reconstruct(trials, GOLFPOSE, 1.8)
+        print(f"{len(found.trials)} pairs of 10 s at {fps} fps: {time.process_time() - start:.1f} s of CPU")
+
+
 def samples(folder, root):
     def views(label, **videos):
         return {name: view_of(root / path, folder / f"{label}.{name}.npz") for name, path in videos.items()}
@@ -173,25 +207,23 @@ def samples(folder, root):
         {name: camera["offset_s"] for name, camera in truth.items()},
     )
     pickles = {name: root / f"opencap/{name}/cameraIntrinsicsExtrinsics.pickle" for name in ("cam0", "cam1")}
-    against_mocap(
+    against_theirs(
         "opencap",
         views("opencap", cam0="opencap/cam0/walk.mov", cam1="opencap/cam1/walk.mov"),
-        {name: read_calibration(path)["camera"].camera_from_world for name, path in pickles.items()},
+        {name: read_calibration(path)["camera"] for name, path in pickles.items()},
         track("opencap/walk.trc", MocapSettings(marker_set="opencap", axes=("-z", "x", "-y"))),
-        dict.fromkeys(pickles, 0.0),
     )
     stored = read_calibration(root / "pose2sim/Pose2Sim_cameras.toml")
-    against_mocap(
+    against_theirs(
         "pose2sim",
         views("pose2sim", cam01="pose2sim/cam01.mp4", cam03="pose2sim/cam03.mp4"),
-        {name: stored[camera_id(name, stored)].camera_from_world for name in ("cam01", "cam03")},
+        {name: stored[camera_id(name, stored)] for name in ("cam01", "cam03")},
         track("pose2sim/Pose2Sim_markers.trc", MocapSettings(marker_set="pose2sim", axes=("z", "x", "y"))),
-        dict.fromkeys(("cam01", "cam03"), 0.0),
     )
     two = views("two", front="footage/two-views/swing.front.mp4", line="footage/two-views/swing.line.mp4")
     found, seconds = solve("two-views", two, None)
     if found:
-        trial = found.trials["trial"]
+        trial = found.trials["swing"]
         turn_deg = chest_turn_deg(
             trial.track.positions_m, (0, 0, 1), address=len(trial.track.positions_m) // 50
         )
@@ -218,9 +250,12 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rigs", type=int, default=0)
     parser.add_argument("--samples", action="store_true")
+    parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     rendered_rigs(arguments.folder, arguments.rigs)
+    if arguments.speed:
+        speed()
     if arguments.samples:
         samples(arguments.folder, Path(os.environ["GOLFSWING_SAMPLES"]))
 

@@ -25,6 +25,8 @@ from tests.builders.calibration.test_vendors import opencap_pickle
 from tests.builders.calibration.xcp_files import write_xcp, xcp_camera
 from tests.builders.lab import write_calibration
 
+pytestmark = pytest.mark.slow
+
 MONDAY = look_at([4, 0.3, 1.2], [0, 0, 1.1], up=[0, 0, 1])
 TUESDAY = look_at([4, 0.31, 1.2], [0, 0, 1.1], up=[0, 0, 1])
 CAMERA = place_camera((320, 240), OpenCVLens(focal_px=(280, 280), centre_px=(160, 120)), MONDAY)

@@ -82,7 +82,7 @@ def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
     if not kinds:
         blocks.append(_unknown_markers(usual_labels(list(postures.values())), notes))
     elif len(kinds) == 1:
-        blocks.append(tomli_w.dumps(_marker_keys(*kinds.values(), notes)))
+        blocks.append(tomli_w.dumps(_marker_keys(next(iter(kinds.values())), notes)))
 
     sessions: dict[object, str] = {}
     counts: Counter[str] = Counter()

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.transform import camera_from_world
@@ -16,6 +17,7 @@ from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.multiview.anatomy import Bones
 from golfswing_builders.multiview.rays import camera_centre, intersect_rays, world_rays
 from golfswing_builders.multiview.views import NOISE_M, View, shared_span_s
+from golfswing_schemas.errors import GolfSwingError
 
 #: A trial's views by camera, on one clock.
 Views = Mapping[str, View]
@@ -24,7 +26,7 @@ Views = Mapping[str, View]
 _LENIENCY = 2.0
 _OFFSET_SD_S, _LOG_LENGTH_SD = 0.03, 0.3
 # Shorter links, as on a club's head or a face, are lost in the noise.
-_SHORTEST_M = 0.14
+_SHORTEST_M, _LEAST_BONES = 0.14, 3
 _TICK_S = 0.002
 _DRAWS = 24
 
@@ -66,6 +68,10 @@ class _Problem:
         self.trials, self.models, self.all_keypoints = trials, models, bones.keypoints
         seen_m = _seen_lengths_m([view for trial in trials for view in trial.values()], bones.links)
         long = seen_m > _SHORTEST_M
+        if long.sum() < _LEAST_BONES:
+            raise GolfSwingError(
+                "the poses have too few bones to solve cameras by. Give the skeleton `links`."
+            )
         self.keypoints, links = np.unique(bones.links[long], return_inverse=True)
         self.links, self.give = links.reshape(-1, 2), bones.give_m[long] / seen_m[long]
 
@@ -80,7 +86,7 @@ class _Problem:
         keys = bones.twin[long] + len(long) * bones.on_implement[long] * np.arange(len(trials))[:, None]
         _, first, length_of = np.unique(keys, return_index=True, return_inverse=True)
         clock_sd = [[FIXED if name == fixed else _OFFSET_SD_S for name in models] for fixed in slowest]
-        groups = [
+        groups: list[tuple[ArrayLike, ArrayLike]] = [
             ([m.prior[:READOUT] for m in models.values()], [m.prior_sd[:READOUT] for m in models.values()]),
             (np.zeros_like(clock_sd), clock_sd),
             (np.log(np.tile(seen_m[long], len(trials))[first]), np.full(len(first), _LOG_LENGTH_SD)),

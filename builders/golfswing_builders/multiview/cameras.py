@@ -64,7 +64,7 @@ def first_models(trials: Sequence[Views], skeleton: Skeleton, known: Known) -> d
     names = [name for name, _ in Counter(name for trial in trials for name in trial).most_common()]
     if is_calibrated(names, known):
         return _calibrated_models(trials, {name: c for name in names if isinstance(c := known[name], Camera)})
-    models = {}
+    models: dict[str, CameraModel] = {}
     for name in names[1:]:
         pairs = [
             {n: trial[n] for n in (names[0], name)} for trial in trials if {names[0], name} <= set(trial)

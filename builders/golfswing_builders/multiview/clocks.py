@@ -143,10 +143,11 @@ def _paired(first: View, second: View, start: Floats | None = None) -> Pairing |
         return None
     if start is None:
         # RANSAC is given millimetres, as it expects numbers like pixels.
-        found, _ = cv2.findFundamentalMat(*(1000 * points[:, both]), cv2.USAC_DEFAULT, 50, 0.99, 200)
+        (own, other), scale = 1000 * points[:, both], np.array([1000.0, 1000.0, 1.0])
+        found, _ = cv2.findFundamentalMat(own, other, cv2.USAC_DEFAULT, 50, 0.99, 200)
         if found is None:
             return None
-        start = found[:3] * np.outer(*[(1000, 1000, 1)] * 2)
+        start = found[:3] * np.outer(scale, scale)
     weights = np.linalg.norm(slower.motion(times_s), axis=-1) + 0.05
     return Pairing(first, second, _polished(start, points[:, both], weights[both]), times_s, weights)
 

@@ -158,9 +158,13 @@ class FrameStore:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._held or key in self._index
 
+    def room(self, kind: Kind) -> int:
+        """The bytes of this kind that it may still take."""
+        return ROOM_BYTES[kind] - self._used[kind]
+
     def put(self, key: Hashable, frame: Frame, kind: Kind) -> None:
         size, start = sum(plane.nbytes for plane in frame.planes), self._written
-        if key in self or (kind == "whole" and not self.whole) or self._used[kind] + size > ROOM_BYTES[kind]:
+        if key in self or (kind == "whole" and not self.whole) or size > self.room(kind):
             return
         if kind != "whole" and self._used[kind] + size <= _MEMORY_BYTES:
             self._held[key] = frame

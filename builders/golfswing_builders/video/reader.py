@@ -1,5 +1,6 @@
 """Videos and numbered picture folders, as a player shows them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -78,18 +79,29 @@ class Video:
         return (shrink(gray[top:bottom, left:right], size) for gray in grays)
 
     def _kept_grays(self, store: FrameStore, indices: list[int], factor: int) -> Iterator[Bytes]:
-        """Whole pictures shrunk by `factor`. Frames that are decoded on the way to them are kept too."""
-        absent = [index for index in indices if (self.path, index, self.size_px, factor) not in store]
-        passed = absent
-        if absent and self.path.is_file() and absent[-1] - absent[0] < _MOST_PASSED * len(absent):
-            passed = list(range(absent[0], absent[-1] + 1))
-        fresh = (
-            (n, store.put_gray(self.path, n, frame, self.size_px, factor))
-            for n, frame in zip(passed, self._frames(passed, planes=1), strict=True)
-        )
-        missing = set(absent)
+        """Whole pictures shrunk by `factor`.
+
+        Others will be asked for next, so all are kept if they fit, or else those that are decoded on the way.
+        """
+
+        def absent(wanted: Iterable[int]) -> list[int]:
+            return [index for index in wanted if (self.path, index, self.size_px, factor) not in store]
+
+        def keep(wanted: list[int]) -> Iterator[tuple[int, Bytes]]:
+            for index, frame in zip(wanted, self._frames(wanted, planes=1), strict=True):
+                yield index, store.put_gray(self.path, index, frame, self.size_px, factor)
+
+        missing, count = absent(indices), len(self.times_s)
+        passed = missing
+        if missing and self.path.is_file():
+            if count * self.size_px[0] * self.size_px[1] // factor**2 <= store.room("fine"):
+                deque(keep(absent(range(count))), maxlen=0)
+                passed = missing = absent(indices)
+            elif missing[-1] - missing[0] < _MOST_PASSED * len(missing):
+                passed = list(range(missing[0], missing[-1] + 1))
+        fresh, to_decode = keep(passed), set(missing)
         for index in indices:
-            if index in missing:
+            if index in to_decode:
                 yield next(gray for number, gray in fresh if number == index)
             else:
                 yield store.get((self.path, index, self.size_px, factor)).planes[0]

@@ -14,6 +14,8 @@ from golfswing_schemas.recipe import Board
 from tests.builders.calibration import scene
 from tests.builders.calibration.scene import CHESSBOARD, MATRIX, SIZE, placed, poses, true_pixels
 
+pytestmark = pytest.mark.slow
+
 
 def views_of(to_pixels, views=None, board=CHESSBOARD, noise_px=0.05, flaw=lambda points: points):
     """Corners as a lens would give them, with no pictures."""

@@ -18,6 +18,8 @@ from golfswing_schemas.recipe import Board, Charuco
 from tests.builders.calibration.scene import true_pixels
 from tests.builders.lab import save_recipe
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["front", "side"])
 def test_the_studio_is_recovered_from_its_photographs(name, samples):

@@ -23,6 +23,8 @@ from tests.builders.calibration.scene import (
 )
 from tests.builders.videos import write_video
 
+pytestmark = pytest.mark.slow
+
 ABOVE = look_at([0.2, -1.5, 1.7], [0, 0, 0], up=[0, 0, 1])
 ON_THE_FLOOR = scene.placed(CHESSBOARD, np.zeros(3), (20, 180, 0))
 

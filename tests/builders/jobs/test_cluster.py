@@ -23,6 +23,8 @@ DIE_ONCE = """
 import os, signal, itertools
 from golfswing_builders.pipeline import label
 
+pytestmark = pytest.mark.slow
+
 def encode(*arguments, real=label.encode_jpeg, images=itertools.count(1)):
     if next(images) == 5:
         try:

@@ -28,7 +28,10 @@ from tests.builders.jobs.labs import IMAGES_PER_CLIP, count_work, lab_of, no_rep
 from tests.builders.lab import save_recipe, snapshot
 from tests.releases import make_clip
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals"),
+]
 
 #: When the fault comes, and the most clips that the next run may then check and write.
 MOMENTS = {

@@ -17,6 +17,8 @@ from tests.builders.jobs.labs import IMAGES_PER_CLIP, add_trial, count_work, lab
 from tests.builders.lab import save_recipe, snapshot, write_calibration, write_markers
 from tests.builders.videos import numbered, write_video
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def quick_report(monkeypatch):

@@ -9,6 +9,8 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.filling.gaps import GOOD_M
 from golfswing_schemas.skeleton import Provenance
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("club", gears.DOWNSWING)
 def test_the_grip_carries_a_head_that_is_briefly_hidden(samples, club):

@@ -22,6 +22,8 @@ from tests.builders.multiview.phones import (
     swing,
 )
 
+pytestmark = pytest.mark.slow
+
 ROOM = cv2.GaussianBlur(
     np.random.default_rng(0).integers(0, 256, (45, 80), np.uint8).repeat(4, 0).repeat(4, 1), (5, 5), 0
 )

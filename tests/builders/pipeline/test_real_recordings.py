@@ -18,6 +18,8 @@ from tests.builders.jobs.labs import count_decoding
 from tests.builders.lab import save_recipe
 from tests.contract import Contract
 
+pytestmark = pytest.mark.slow
+
 
 def copy_of(sample, tmp_path):
     folder = shutil.copytree(sample, tmp_path / "copy", copy_function=shutil.copyfile)

@@ -14,6 +14,8 @@ from golfswing_builders import build_release
 from tests.builders.lab import save_recipe, write_calibration
 from tests.contract import Contract
 
+pytestmark = pytest.mark.slow
+
 
 class TestPose2SimAsCoco17(Contract):
     @pytest.fixture(scope="class")

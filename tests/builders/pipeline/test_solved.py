@@ -15,7 +15,7 @@ from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
 from golfswing_builders.video.reader import open_video
 from tests.builders.lab import save_recipe
 
-pytestmark = pytest.mark.usefixtures("quick_report")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_report")]
 
 
 def test_twelve_clicks_and_no_calibration(tmp_path, monkeypatch):

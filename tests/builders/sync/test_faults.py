@@ -13,6 +13,8 @@ from golfswing_builders.simulator import draw_golfer, draw_swing
 from golfswing_builders.sync import Scene, align
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
+pytestmark = pytest.mark.slow
+
 
 def refusal(question):
     answer = align(question)

@@ -14,6 +14,8 @@ from golfswing_builders.sync import Scene, align
 from golfswing_builders.sync.check.frames import DELAYS_S, delay_chances
 from golfswing_builders.sync.check.verdict import look_closely
 
+pytestmark = pytest.mark.slow
+
 
 def frame_at(clip, time_s):
     return round((time_s - clip.offset_s) * 60)

@@ -20,6 +20,8 @@ from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
 
+pytestmark = pytest.mark.slow
+
 
 def track_in(folder, mocap=None):
     recipe = read_recipe(folder / "recipe.toml")

@@ -13,6 +13,8 @@ from golfswing_builders.sync import align
 from golfswing_builders.video.reader import open_video
 from tests.builders.videos import write_video as write_pictures
 
+pytestmark = pytest.mark.slow
+
 SECOND_S = 7.0
 
 

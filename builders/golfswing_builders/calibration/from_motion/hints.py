@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.files.textfiles import require_file
 from golfswing.geometry.projection import in_image
 from golfswing.posefiles import point_mapping, read_poses
 from golfswing.posefiles.layouts import plain_name
+from golfswing.posefiles.table_files import read_run_file
 from golfswing.posefiles.tables import CSV_SUFFIXES, numbers, read_csv
 from golfswing_builders.sync import SyncInput
 from golfswing_schemas.errors import GolfSwingError, Problems, some, suggest
@@ -26,8 +25,6 @@ _CLICK_COLUMNS = ("frame", "keypoint", "x", "y")
 # A table with more rows than this for one trial was written by a pose model, not clicked.
 _MOST_CLICKS = 150
 _LEAST_CONFIDENCE = 0.3
-# The value of `state` in the files of `golfswing-baseline run` for a point that was seen in the picture.
-_FOUND = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,16 +145,8 @@ def _poses(path: Path, clip: SyncInput) -> Hints:
 
 def _found_by_run(path: Path, clip: SyncInput) -> Floats:
     """(frames, 22, 2): the points that `golfswing-baseline run` saw, and NaN for the others."""
-    try:
-        with path.open("rb") as file:
-            table = pq.read_table(file, columns=["keypoints_2d", "state"])
-        pixels = np.array(table["keypoints_2d"].to_pylist(), np.float64)
-        found = np.array(table["state"].to_pylist()) == _FOUND
-        pixels = np.where(found[..., None], pixels, np.nan).reshape(len(table), len(GOLFPOSE.keypoints), 2)
-    except (pa.ArrowException, ValueError, KeyError):
-        raise GolfSwingError(
-            f"{path}: not a pose file of this `golfswing-baseline run`. Run that on the video again."
-        ) from None
+    file = read_run_file(path)
+    pixels = np.where(file.found[..., None], file.poses.points, np.nan)
     if len(pixels) != len(clip.video.times_s):
         raise GolfSwingError(
             f"{path}: it has {len(pixels):,} frames, and the video {len(clip.video.times_s):,}. "

@@ -1,5 +1,6 @@
 """Cameras solved from a filmed swing, against the camera that filmed it."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,8 @@ from golfswing_builders.video.frames import frame_store
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, ViconLens
 from golfswing_schemas.skeleton import GOLFPOSE
+
+pytestmark = pytest.mark.slow
 
 KEY = ("S1", "swing")
 BODY = GOLFPOSE.part_indices("golfer")
@@ -85,7 +88,14 @@ def test_a_pose_file_of_run_gives_only_the_points_that_were_found(truth, rng, tm
     pixels = truth.pixels + rng.normal(0, 2, truth.pixels.shape) + rng.normal(0, 3, (22, 2))
     state = np.where(rng.random(pixels.shape[:2]) < 0.6, 2, 1)
     pixels[state == 2] += 60
-    table = pa.table({"keypoints_2d": pixels.tolist(), "state": state.tolist()})
+    columns = {
+        "frame": np.arange(len(state)),
+        "keypoints_2d": pixels,
+        "confidence": 1 / state,
+        "state": state,
+    }
+    about = {"golfswing": json.dumps({"keypoints": GOLFPOSE.keypoints})}
+    table = pa.table({name: values.tolist() for name, values in columns.items()}, metadata=about)
     pq.write_table(table, tmp_path / "poses.parquet")
     assert np.nanmean(truth.errors_px(solve_camera({KEY: truth.clip()}, tmp_path / "poses.parquet"))) < 2
 
