@@ -4,11 +4,6 @@ from golfswing_builders import import_release
 from tests.builders.importing.golfpose.stand_in import write_stand_in
 
 
-@pytest.fixture(autouse=True)
-def without_reports(no_report):
-    """The contract tests the report."""
-
-
 @pytest.fixture
 def stand_in(tmp_path):
     return write_stand_in(tmp_path / "golfswing")

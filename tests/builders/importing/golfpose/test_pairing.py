@@ -15,6 +15,8 @@ from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.golfpose.reading import pairs
 from tests.builders.importing.golfpose.stand_in import CLASSES, STILL_FRAMES, write_stand_in
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 CAMERA = paper_cameras()["cam0"]
 
 

@@ -8,6 +8,8 @@ from golfswing_builders.importing.golfpose.paper import paper_cameras
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.importing.golfpose.stand_in import to_pixels
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 VICON_M = np.array([[300, 0, 1000], [0, -400, 30], [500, 600, 2100]]) / 1000
 # What the authors' own code gives for those points: millimetres in the camera's frame, and pixels.
 THEIRS = {
