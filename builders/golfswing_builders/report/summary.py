@@ -59,7 +59,7 @@ def verdict(release: Release, counts: Counts) -> Verdict:
         return Verdict(describe_checks(release.arrays(columns=["check"])["check"]), "", details)
     if left_out := sum(clip.left_out for clip in manifest.clips):
         details.append(f"Frames that failed the checks, and have no picture: {left_out:,}.")
-    headline = f"The labels lie on the pictures in {checks['passed']:,} of {checks.total():,} clips."
+    headline = f"The pictures confirm the labels in {checks['passed']:,} of {checks.total():,} clips."
     faults = {"unchecked": "Could not be checked", "accepted": "Failed, but accepted by the recipe"}
     headline += "".join(f" {words}: {checks[kind]:,}." for kind, words in faults.items() if checks[kind])
     return Verdict(headline, "good" if checks["passed"] == checks.total() else "bad", details)

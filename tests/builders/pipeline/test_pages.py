@@ -24,5 +24,6 @@ def test_users_text_stays_text_and_the_worst_trial_comes_first(tmp_path):
     for page in (MarkdownIt().enable("table").render(body), report):
         assert "&lt;script&gt;alert(1)&lt;/script&gt; | *a* [b](c) {{ 7*7 }}" in page
         assert "<script>" not in page
+    assert 'class="bad">The pictures confirm the labels in 0 of 2 clips.' in report
     trials = report.split('id="trials"')[1]
     assert trials.index("S2/") < trials.index("S1/")
