@@ -174,7 +174,10 @@ def test_run_reads_a_file_right_and_finds_its_swing(poses, unfound):
     np.testing.assert_allclose(written.poses.points[:, LIMBS][found], TRUTH[:, LIMBS][found], atol=0.1)
     (swing,) = written.swings
     # Address is judged from a slow start, and differs more from one lifter to the next.
-    assert list(swing.events_frame.values())[1:7] == pytest.approx(EVENTS[1:7], abs=1)
+    events = list(swing.events_frame.values())
+    assert events[2:7] == pytest.approx(EVENTS[2:7], abs=1)
+    # Toe-up may be absent only where the golfer was lost just before it.
+    assert events[1] == pytest.approx(EVENTS[1], abs=1) or (events[1] is None and not found[16].any())
 
 
 @pytest.mark.parametrize(
