@@ -1,1 +1,1 @@
-"""mobile-pose, the 2D model that comes trained. See docs/reference/mobile-pose.md."""
+"""mobile-pose, the 2D model that comes trained. See docs/reference/models.md."""

@@ -1,1 +1,1 @@
-"""The ray lifter, the 3D model that comes trained. See docs/reference/ray-lifter.md."""
+"""The ray lifter, the 3D model that comes trained. See docs/reference/models.md."""
