@@ -1,5 +1,9 @@
 """What stands in the way of publishing a release. Finding it needs no network."""
 
+from io import BytesIO
+
+from PIL import ExifTags, Image
+
 from golfswing import home
 from golfswing.sharing.statements import may_show_faces
 from golfswing.store.names import REPOSITORY_NAME, misuses_name
@@ -46,4 +50,20 @@ def require_publishable(release: Release, repo_id: str, *, public: bool, unmaske
                 f'It {why}. Build a new version with masks (`faces = "blur"`), or leave out --public. If '
                 "everyone in the pictures has agreed, add --unmasked-faces."
             )
+        if public and not faults and (placed := _with_gps_position(release)):
+            problems.add(
+                f"Pictures say where they were taken, in a GPS tag: ids {some(placed)}. Remove the tags from "
+                "your files, as with `exiftool -gps:all=`, and import them again; or leave out --public."
+            )
     problems.raise_if_any(f"Cannot publish {manifest.identity}")
+
+
+def _with_gps_position(release: Release) -> list[str]:
+    """The ids of such pictures. Imported ones are stored as they came, with their tags."""
+    clips = [] if release.manifest.pictures_on_demand else release.clips()
+    return [
+        str(number)
+        for clip in clips
+        for number, file in release.images(clip)
+        if ExifTags.GPS.GPSLatitude in Image.open(BytesIO(file)).getexif().get_ifd(ExifTags.IFD.GPSInfo)
+    ]

@@ -5,6 +5,7 @@ import re
 import shutil
 import tomllib
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 import datasets
@@ -12,11 +13,13 @@ import numpy as np
 import pytest
 import yaml
 from huggingface_hub import DatasetCard, constants
+from PIL import ExifTags, Image
 
 from golfswing import GolfSwingError, load_dataset, open_release
 from golfswing.store.hub import publish
 from golfswing.store.release import write_manifest
 from golfswing_builders import resplit
+from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.manifest import About, Credit, LabelModel
 from tests.builders.videos import number_of
 from tests.commands import command
@@ -44,6 +47,20 @@ def test_unmasked_faces_go_public_only_with_the_flag(hub, tmp_path):
     assert "not masked" in command("golfswing", "publish", folder, "lab/closed").out
     assert command("golfswing", "publish", folder, "lab/open", "--public", "--unmasked-faces").status == 0
     assert {name: repo.private for name, repo in hub.repos.items()} == {"lab/closed": True, "lab/open": False}
+
+
+def test_a_picture_with_a_gps_position_does_not_go_public(hub, tmp_path):
+    tags, file = Image.Exif(), BytesIO()
+    tags.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (56.0, 20.0, 35.0)
+    Image.new("RGB", (320, 240)).save(file, "JPEG", exif=tags)
+    clips = two_subjects()
+    clips[0] = LabelledClip(
+        clips[0].labels, ([file.getvalue()] * clips[0].labels["has_image"].sum()).__iter__
+    )
+    folder = make_release(tmp_path / "r", clips, origin="recorded", redistributable=True).folder
+    refused = command("golfswing", "publish", folder, "lab/open", "--public", "--unmasked-faces")
+    assert refused.status == 1 and "GPS tag" in refused.err and not hub.repos
+    assert command("golfswing", "publish", folder, "lab/closed", "--dry-run").status == 0
 
 
 @pytest.mark.parametrize(
