@@ -1,4 +1,4 @@
-"""How well `solve = true` finds cameras whose truth is known. See docs/figures/solving.md.
+"""How well `solve = true` finds cameras whose truth is known. See docs/figures/building.md.
 
 python -m benchmarks.accuracy.solving FOLDER [--rigs 20 40] [--cases bumped clicks poses body]
 python -m benchmarks.accuracy.solving FOLDER --studio     # the studio sample; needs GOLFSWING_SAMPLES
@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cases.rigs import Truth, bumped, draw_camera, track_of
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.from_motion import solve_camera
 from golfswing_builders.calibration.rig import starting_calibration
 from golfswing_builders.motion.keypoints import load_marker_set
@@ -133,6 +134,15 @@ def attempt(folder, truth, view, case, seed):
         f"{result.stated_px:5.2f}, held out {solution.held_out_px:5.2f}, from the {solution.evidence}; "
         f"{mm_per_px:.1f} mm a pixel, clock off by {1000 * (solution.offsets_s[0] - truth.offset_s):.1f} ms",
         flush=True,
+    )
+    world = truth.track.positions_m[::10]
+    off_mm = 1000 * (
+        camera_from_world(solution.camera).apply(world) - camera_from_world(truth.camera).apply(world)
+    )
+    place_mm, pose_mm = (np.nanmean(np.linalg.norm(own, axis=-1)) for own in (off_mm, off_mm - off_mm[:, :1]))
+    print(
+        f"{'':26}3D off by {place_mm:.0f} mm, stated {solution.place_uncertainty_mm:.0f}; from the root "
+        f"{pose_mm:.0f} mm, stated {solution.pose_uncertainty_mm:.0f}"
     )
     return result
 

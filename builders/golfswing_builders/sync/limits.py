@@ -1,4 +1,4 @@
-"""Every threshold that decides a verdict, with its reason. docs/reference/sync-and-checks.md lists them too.
+"""Every threshold that decides a verdict, with its reason.
 
 Settings of a measurement, such as the scale that it works at, stand beside the code that measures.
 """
