@@ -189,14 +189,13 @@ class FrameStore:
             self._file.readinto(array.data)  # type: ignore[attr-defined]
         return replace(frame, planes=arrays)
 
-    def put_gray(self, path: Path, index: int, frame: Frame, size_px: tuple[int, int], factor: int) -> Bytes:
-        """Keep and return the frame's brightness, as displayed at `size_px` and then shrunk by `factor`."""
+    def put_gray(self, path: Path, index: int, frame: Frame, size_px: tuple[int, int], factor: int) -> None:
+        """Keep the frame's brightness, as displayed at `size_px` and then shrunk by `factor`."""
         size = size_px[0] // factor, size_px[1] // factor
         # A copy, as a view would keep the decoder's whole frame alive.
         gray = np.require(shrink(frame.gray(size_px), size), requirements="O")
         kind: Kind = "small" if factor == small_factor(size_px) else "fine"
         self.put((path, index, size_px, factor), Frame((gray,), size, "gray"), kind)
-        return gray
 
 
 @contextmanager

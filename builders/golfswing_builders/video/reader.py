@@ -1,6 +1,5 @@
 """Videos and numbered picture folders, as a player shows them."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,9 +17,6 @@ from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, shr
 from golfswing_builders.video.pictures import list_pictures, read_picture
 from golfswing_builders.video.timeline import Timeline, read_timeline
 from golfswing_schemas.errors import GolfSwingError
-
-# For each frame that is asked for, at most so many that lie between are kept.
-_MOST_PASSED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,28 +77,23 @@ class Video:
     def _kept_grays(self, store: FrameStore, indices: list[int], factor: int) -> Iterator[Bytes]:
         """Whole pictures shrunk by `factor`.
 
-        Others will be asked for next, so all are kept if they fit, or else those that are decoded on the way.
+        Others will be asked for next. So if all fit in the store, or all from the first of these to the last,
+        they are decoded and kept now.
         """
+        width, height = size = self.size_px[0] // factor, self.size_px[1] // factor
 
         def absent(wanted: Iterable[int]) -> list[int]:
             return [index for index in wanted if (self.path, index, self.size_px, factor) not in store]
 
-        def keep(wanted: list[int]) -> Iterator[tuple[int, Bytes]]:
-            for index, frame in zip(wanted, self._frames(wanted, planes=1), strict=True):
-                yield index, store.put_gray(self.path, index, frame, self.size_px, factor)
-
-        missing, count = absent(indices), len(self.times_s)
-        passed = missing
-        if missing and self.path.is_file():
-            if count * self.size_px[0] * self.size_px[1] // factor**2 <= store.room("fine"):
-                deque(keep(absent(range(count))), maxlen=0)
-                passed = missing = absent(indices)
-            elif missing[-1] - missing[0] < _MOST_PASSED * len(missing):
-                passed = list(range(missing[0], missing[-1] + 1))
-        fresh, to_decode = keep(passed), set(missing)
+        if (missing := absent(indices)) and self.path.is_file():
+            spans = absent(range(len(self.times_s))), absent(range(missing[0], missing[-1] + 1))
+            fitting = next((span for span in spans if len(span) * width * height <= store.room("fine")), [])
+            for index, frame in zip(fitting, self._frames(fitting, planes=1), strict=True):
+                store.put_gray(self.path, index, frame, self.size_px, factor)
+        fresh, to_decode = self._frames(missing := absent(indices), planes=1), set(missing)
         for index in indices:
             if index in to_decode:
-                yield next(gray for number, gray in fresh if number == index)
+                yield shrink(next(fresh).gray(self.size_px), size)
             else:
                 yield store.get((self.path, index, self.size_px, factor)).planes[0]
 
