@@ -31,9 +31,10 @@ Known = Mapping[str, Camera | Lens]
 _USUAL_FOCAL = 0.9
 # As in `CameraModel`. Phones correct most of their distortion, and poses show only its first term.
 _PHONE_LENS_SD = (0.3, FIXED, 0.01, 0.01, 0.05, FIXED, FIXED, FIXED)
-# A 2D model errs alike in many frames, which the fit's covariance does not show. That distorts the poses,
-# and changes the focal lengths and so the distance, by about these shares. Set on rendered rigs.
-_SHAPE_BIAS, _DISTANCE_BIAS = 0.025, 0.07
+# A 2D model errs alike in many frames, which the fit's covariance does not show. With the usual noise, that
+# distorts the poses, and changes the focal lengths and so the distance, by these shares.
+# They were set on rendered rigs.
+_SHAPE_BIAS, _DISTANCE_BIAS = 0.065, 0.07
 _START_DEG = (70, -70)
 _START_FRAMES, _START_SLACK_M = 16, 0.3
 # A scene and its mirror image look almost alike through long lenses. Within this, the body decides.
@@ -51,6 +52,8 @@ class Rig:
     #: distance from the root, and the root's place in a camera's frame.
     shape_error: float
     place_error_m: float
+    #: Like `shape_error`, but it grows with the 2D points' noise.
+    shape_bias: float
 
     def angle_deg(self, names: Sequence[str]) -> float:
         """Between the two of these cameras that are nearest to a right angle, as the subject sees them."""
@@ -103,8 +106,8 @@ def finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calib
 
     subject_m = np.nanmedian(points_m, axis=(0, 1))
     size_error = 0.0 if calibrated else SIZE_ERROR if height_m else _HEIGHT_SPREAD
-    biases = (0.0, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
-    shape_error, place_error = np.hypot(_spread(bundle.draws_m), biases)
+    shape_bias, distance_bias = (0.0, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
+    shape_error, place_error = _spread(bundle.draws_m)
     distance_m = float(np.linalg.norm(camera_centre(next(iter(cameras.values()))) - subject_m))
     return Rig(
         {
@@ -113,7 +116,8 @@ def finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calib
         },
         to_floor.apply(subject_m),
         float(np.hypot(shape_error, size_error)),
-        float(np.hypot(np.hypot(place_error, size_error) * distance_m, NOISE_M)),
+        float(np.hypot(np.linalg.norm([place_error, distance_bias, size_error]) * distance_m, NOISE_M)),
+        shape_bias,
     )
 
 

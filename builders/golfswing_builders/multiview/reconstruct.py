@@ -144,7 +144,8 @@ def _from_root_m2(motion: Motion3D, rig: Rig) -> Floats:
     )
     root_m2 = motion.variance_m2[:, root].mean(axis=1, keepdims=True) / len(root)
     root_m2 = np.where(np.isnan(root_m2), motion.variance_m2, root_m2)
-    return np.asarray(motion.variance_m2 + root_m2 + rig.shape_error**2 * np.nan_to_num(reach_m2, nan=1))
+    shape = np.hypot(rig.shape_error, rig.shape_bias * motion.noise)
+    return np.asarray(motion.variance_m2 + root_m2 + shape**2 * np.nan_to_num(reach_m2, nan=1))
 
 
 def _notes(found: Reconstruction, synced: Mapping[str, SyncedTrial]) -> list[str]:

@@ -55,6 +55,8 @@ class Motion3D:
     used: dict[str, Mask]
     #: Of the points that two views have, the share that is in the track.
     kept: float
+    #: The views' errors, as a multiple of the usual ones.
+    noise: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +145,7 @@ def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Ske
         np.where(known, variance_m2 + misses_m2, np.nan),
         used,
         float(known[offered].mean()) if offered.any() else 0.0,
+        noise,
     )
 
 
