@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 from golfswing import GolfSwingError, open_release
 from golfswing.exporting.coco import metainfo_source
 from golfswing.view.trial import trial_clips
+from golfswing_builders import resplit
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.writing.card import _text
@@ -116,6 +117,7 @@ def test_show_keeps_apart_two_trials_of_one_full_name(tmp_path):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_scores_show_names_as_they_are(built, tmp_path):
+    built = resplit(built, {"test": [SUBJECTS[0]]}, "9.0.0", out=tmp_path / "both")  # For a table by subject.
     results = write_json(tmp_path / "Итог [1] 高.json", as_results(noisy_keypoints(built)))
     page = tmp_path / "Отчёт [1] 高.html"
     assert SUBJECTS[1] in run(

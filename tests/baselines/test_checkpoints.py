@@ -126,11 +126,11 @@ def test_what_is_no_checkpoint_is_refused():
     ],
 )
 def test_fine_tuning_restarts_only_the_layers_whose_size_changes(model, source, restarted):
-    tensors, network = authors_file(model, source), untrained(model).network
-    for parameter in network.parameters():
+    tensors, ours = authors_file(model, source), untrained(model)
+    for parameter in ours.network.parameters():
         parameter.data.fill_(7)
-    assert list(start.start_from(network, "theirs.pth").resized) == restarted
-    for name, parameter in network.named_parameters():
+    assert list(start.start_from(ours, "theirs.pth").resized) == restarted
+    for name, parameter in ours.network.named_parameters():
         assert (parameter == (7 if name.startswith(tuple(restarted)) else tensors[name])).all()
 
 
@@ -149,20 +149,21 @@ def test_a_backbone_from_the_hub_gives_the_features_that_it_gave_there(monkeypat
     save_file(resnet.state_dict(), "hub.safetensors")
     monkeypatch.setattr(start, "hf_hub_download", lambda name, file: {"org/net": "hub.safetensors"}[name])
     config = load_preset("faster-rcnn", "small", None, ["network.stem=64", "network.blocks=[2,2,2,2]"])
-    network, images = build_model(config).network.eval(), torch.randn(1, 3, 64, 64)
-    assert "rpn_head.rpn_cls" in start.start_from(network, "hf:org/net").absent
+    model, images = build_model(config).eval(), torch.randn(1, 3, 64, 64)
+    assert "rpn_head.rpn_cls" in start.start_from(model, "hf:org/net").absent
     expected = torch.nn.Sequential(*list(resnet.children())[:-2])(images)
-    assert torch.allclose(network.backbone(images)[-1], expected, atol=1e-5)
+    assert torch.allclose(model.network.backbone(images)[-1], expected, atol=1e-5)
 
 
 def test_a_square_pictures_positions_are_stretched_to_the_crop():
-    network = untrained("vitpose", None, "network.input_px=[64,128]").network
+    model = untrained("vitpose", None, "network.input_px=[64,128]")
+    network = model.network
     rows, columns = torch.meshgrid(torch.arange(16.0), torch.arange(16.0), indexing="ij")
     positions = torch.zeros(1, 1 + 16 * 16, 32)
     positions[0, 1:, 0], positions[0, 1:, 1] = rows.flatten(), columns.flatten()
     tensors = network.backbone.state_dict() | {"pos_embed": positions, "cls_token": torch.zeros(1, 1, 32)}
     save_file(tensors, "square.safetensors")
-    assert not start.start_from(network, "square.safetensors").resized
+    assert not start.start_from(model, "square.safetensors").resized
     found = network.backbone.pos_embed.detach().reshape(8, 4, 32)
     # The middles of 8 rows and 4 columns, among 16. The edges bend the outermost a little.
     assert torch.allclose(found[..., 0], 0.5 + 2 * torch.arange(8.0)[:, None], atol=0.2)

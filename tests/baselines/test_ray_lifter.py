@@ -1,6 +1,7 @@
 """The ray lifter with the weights that it comes with, and training it further."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -178,11 +179,13 @@ def test_train_starts_from_the_shipped_weights_and_learns_where_the_floor_is(tmp
     assert "1 of 1 epochs already" in baseline(*words).err
 
 
-def test_another_skeleton_is_refused_by_name(tmp_path):
+def test_another_skeleton_is_scored_on_shared_points_and_not_trained_on(tmp_path):
     made = [make_clip(subject, skeleton=COCO_17) for subject in ("S1", "S2")]
     folder = make_release(tmp_path / "release", made, skeleton=COCO_17).folder
     assert "only the skeleton golfpose, not coco-17" in refusal("train", "ray-lifter", "--dataset", folder)
-    assert "(coco-17)" in refusal("predict", "ray-lifter", "--dataset", folder, "--out", "a.npz")
+    done = baseline("predict", "ray-lifter", "--dataset", folder, "--out", "a.npz")
+    shown = command(*shlex.split(done.out.splitlines()[-1])).out
+    assert re.search(r"left_ankle +\d", shown) and not re.search(r"nose +\d", shown)
 
 
 @pytest.mark.slow

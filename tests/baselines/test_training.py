@@ -57,7 +57,7 @@ def test_a_run_leaves_a_model_that_says_where_it_came_from(studio, lifter):
     assert studio.manifest.identity in done.err and "Epoch 2/2" in done.err
     origin = load_checkpoint("mixste").origin
     assert (origin.dataset, origin.subjects) == (studio.manifest.identity, ("S1", "S2"))
-    assert origin.choice.endswith("on S3")
+    assert origin.choice.endswith("on S3, after 8 samples")
     assert Path("runs/mixste/curves.png").read_bytes().startswith(b"\x89PNG")
     baseline(*lifter, "--preset", "runs/mixste/config.toml", "--out", "again")
     baseline(*lifter, "--seed", 1, "--out", "other")
@@ -101,11 +101,11 @@ def test_a_run_that_is_killed_while_saving_resumes_to_the_same_weights(studio, m
 def test_the_best_epoch_is_kept_and_not_the_last(lifter, monkeypatch):
     scores, seen = iter([50.0, 30.0, 40.0]), []
 
-    def scripted(model, frames):
+    def scripted(frames, model):
         seen.append(model.network.head[1].bias.detach().clone())
         return next(scores)
 
-    monkeypatch.setattr(loop, "_validate", scripted)
+    monkeypatch.setattr("golfswing_baselines.training.data._validate", scripted)
     assert "(epoch 2)" in baseline(*lifter, "--epochs", 3).out
     assert torch.equal(load_checkpoint("mixste").model.network.head[1].bias, seen[1])
 
@@ -134,7 +134,7 @@ def test_held_out_subjects_judge_and_are_not_trained_on_and_test_is_not_read(stu
 def test_without_a_validation_split_the_last_epoch_is_kept(lifter):
     release = make_release(Path("plain").resolve())
     assert "last epoch is kept" in baseline(*lifter, "--dataset", release.folder).err
-    assert load_checkpoint("mixste").origin.choice == "epoch 2 of 2, not validated"
+    assert load_checkpoint("mixste").origin.choice == "epoch 2 of 2, not validated, after 8 samples"
 
 
 def test_mistakes_are_refused_before_anything_is_written(lifter):

@@ -67,7 +67,7 @@ def test_a_link_out_of_the_release_is_not_followed(original, hub, tmp_path, link
     (folder / linked).symlink_to((folder / linked).rename(tmp_path / "outside"))
     with pytest.raises(GolfSwingError, match="link that leads out"):
         open_release(folder).arrays("test")
-    assert "link that leads out" in command("golfswing", "publish", folder, "lab/swings").err
+    assert "is linked from outside" in command("golfswing", "publish", folder, "lab/swings").err
     assert not hub.repos
     assert "  linked from outside: poses/test.parquet" in command("golfswing", "verify", folder).err
 

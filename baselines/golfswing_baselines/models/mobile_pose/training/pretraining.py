@@ -88,7 +88,6 @@ def main(
     workers: Annotated[int, typer.Option(min=0, help="Processes that draw and load pictures.")] = 0,
     changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
 ) -> None:
-    torch.set_flush_denormal(True)
     photos, held_out = (read_photos(folder, split, bodies) for split in ("train", "validation"))
     print(f"{len(photos):,} photographs to train on have a body.")
     validation, scenery = partial(validate, validation_batch(held_out)), backdrops(photos)
@@ -113,4 +112,5 @@ def main(
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)  # A CPU is very slow with such numbers.
     typer.run(main)

@@ -78,7 +78,6 @@ def main(
     workers: Annotated[int, typer.Option(min=0, help="Processes that draw windows.")] = 0,
     changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
 ) -> None:
-    torch.set_flush_denormal(True)
     config = load_preset("ray-lifter", str(Path(__file__).with_name("pretrain.toml")), None, changes or ())
     filmed, held_out = filmed_clips(out / "filmed", videos), round(_VALIDATION_SHARE * videos)
     validation = windows(exact_clips(_FIRST_VALIDATION, 2 * held_out), filmed[:held_out], config)
@@ -93,4 +92,5 @@ def main(
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)  # A CPU is very slow with such numbers.
     typer.run(main)
