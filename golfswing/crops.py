@@ -44,7 +44,9 @@ def _halved(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) -> tuple[B
     zoom, step = np.linalg.norm(matrix[:2, :2], axis=0).max(), 1
     if zoom >= 0.6:
         return picture, matrix
-    corners = move(np.linalg.inv(matrix), np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * size_px - 0.5)
+    corners = move(
+        np.asarray(np.linalg.inv(matrix), float), np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * size_px - 0.5
+    )
     low = np.clip(np.floor(corners.min(axis=0) - 1), 0, np.array(picture.shape[1::-1]) - 1).astype(int)
     high = np.maximum(np.ceil(corners.max(axis=0) + 2).astype(int), low + 1)
     part = picture[low[1] : high[1], low[0] : high[0]]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -43,11 +42,10 @@ def process_video(
     source: PoseSource,
     settings: LabelSettings,
     folder: Path | None,
-    scratch: list[IO[bytes]] | None,
     threads: int,
 ) -> VideoResult:
     """Decode a video once, find its poses and, given a `folder`, write its shard there."""
-    with frame_store(scratch) as store:
+    with frame_store() as store:
         video = open_video(recording.video.path, settings.capture_fps, store, threads=threads)
         poses = source(video, recording.pose_path)
         # As they are remembered, so that a later build makes the same labels of them.
@@ -74,12 +72,11 @@ def process_videos(
 ) -> list[PosedVideo]:
     """The recordings that have labels and are no copies. Only those not in the cache are worked on."""
     views = Counter(recording.key[:2] for recording in recordings)
-    scratch: list[IO[bytes]] | None = None if writer.jobs.cluster else []
     # Cores that no other video needs help to decode.
     threads = 1 if writer.jobs.cluster else max(1, core_count() // len(recordings))
     jobs = [
         Job(
-            partial(process_video, one, source, settings, folder, scratch, threads),
+            partial(process_video, one, source, settings, folder, threads),
             _cache_key(one, source, settings),
             [one.video, *one.pose_files],
         )
@@ -93,11 +90,7 @@ def process_videos(
             writer.jobs.cache.put(key, shard)
             writer.shards.new.add(shard)
 
-    try:
-        outcomes = writer.jobs.run("Finding poses", jobs, VideoResult, remember_shards)
-    finally:
-        for file in scratch or ():
-            file.close()
+    outcomes = writer.jobs.run("Finding poses", jobs, VideoResult, remember_shards)
     results = {}
     for recording, outcome in zip(recordings, outcomes, strict=True):
         if isinstance(outcome, GolfSwingError):

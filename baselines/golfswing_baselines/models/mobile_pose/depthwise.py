@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.grad import conv2d_weight
 
 
 class DepthwiseConv(nn.Conv2d):
@@ -17,7 +18,7 @@ class DepthwiseConv(nn.Conv2d):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training and input.is_cpu and input.dtype == torch.bfloat16:
-            output: Tensor = QuickGradients.apply(input, self.weight.bfloat16(), self.stride[0])  # type: ignore[no-untyped-call]
+            output: Tensor = QuickGradients.apply(input, self.weight.bfloat16(), self.stride[0])
             return output
         return super().forward(input)
 
@@ -32,7 +33,7 @@ class QuickGradients(torch.autograd.Function):
         return functional.conv2d(images, weight, None, stride, weight.shape[-1] // 2, groups=len(weight))
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         (images, weight), stride = ctx.saved_tensors, ctx.stride
         width, kernel = len(weight), weight.shape[-1]
         gradient = spread = gradient.contiguous(memory_format=torch.channels_last)
@@ -46,7 +47,7 @@ class QuickGradients(torch.autograd.Function):
         rows, columns = (stride * (side - 1) + 3 for side in gradient.shape[2:])
         for y, x in product(range(0, kernel - 2, 2), repeat=2):
             part = padded[..., y : y + rows, x : x + columns].contiguous(memory_format=torch.channels_last)
-            of_weight[..., y : y + 3, x : x + 3] = nn.grad.conv2d_weight(  # type: ignore[no-untyped-call]
+            of_weight[..., y : y + 3, x : x + 3] = conv2d_weight(  # type: ignore[no-untyped-call]
                 part, (width, 1, 3, 3), gradient, stride, groups=width
             )
         return of_images, of_weight, None

@@ -28,5 +28,5 @@ class RayPlacer(nn.Module):
         ups = torch.stack([up, up * mirror]).repeat(rays.shape[0], 1)
         facing = face(both, ups, *(x.expand(both.shape[0]) for x in (plumb.float(), jitter, 1 - lens_known)))
         moves, log_size, zoom = self.network(facing.features())
-        plain, mirrored = facing.positions(moves, log_size).unflatten(0, (-1, 2)).unbind(1)
+        plain, mirrored = facing.positions(moves, log_size).unflatten(0, (-1, 2)).unbind(1)  # type: ignore[no-untyped-call]
         return (plain + mirrored[:, :, _FLIP_ORDER] * mirror) / 2, zoom.unflatten(0, (-1, 2)).mean(dim=1)

@@ -57,7 +57,7 @@ def _labels(frames: Frames) -> tuple[Frames, Floats, Floats, Floats]:
     if labelled.any() and not (heights_px > 0).any():
         # Labels with no trunk or legs, as of a club alone, do not say where the golfer is.
         finder: Any = load_checkpoint(str(shipped_weights("mobile-pose"))).model
-        for row in np.flatnonzero(labelled):
+        for row in np.flatnonzero(labelled).tolist():
             if len(poses := finder.find(frames.picture(row)).points):
                 pose = poses[np.nanmean(np.linalg.norm(poses - points[row], axis=-1), axis=1).argmin()]
                 roots[row], heights_px[row] = pose[0], golfer_height(pose)

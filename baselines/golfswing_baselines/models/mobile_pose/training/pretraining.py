@@ -91,7 +91,8 @@ def main(
     photos, held_out = (read_photos(folder, split, bodies) for split in ("train", "validation"))
     print(f"{len(photos):,} photographs to train on have a body.")
     validation, scenery = partial(validate, validation_batch(held_out)), backdrops(photos)
-    init, samples, backbone = None, 0, None
+    init: str | None = None
+    samples, backbone = 0, None
     for stage, recipe in enumerate(sorted(Path(__file__).parent.glob("stage*.toml"))):
         config = load_preset("mobile-pose", str(recipe), None, changes or ())
         epoch_samples = epoch_size(len(photos), config.training)

@@ -122,7 +122,7 @@ def finished(
         weights=golfer.weights[order].astype(float),
         regions=golfer.regions[order] * np.linalg.norm(view.matrix[:2, :2], axis=1),
         visible=visible.astype(float),
-        roots=np.nan_to_num(roots - corner, nan=-SIDE_PX),
+        roots=np.nan_to_num(np.array(roots) - corner, nan=-SIDE_PX),
         heights=np.array(heights, float),
     )
 

@@ -54,7 +54,7 @@ class _Golfers(Dataset[list[Cutout]]):
             layer = np.dstack([cv2.subtract(one.image, behind), one.alpha])
             points = one.keypoints_2d
             golfer = Golfer(points, np.ones(POINTS), points[0], float(golfer_height(points)))
-            cutouts.append(Cutout(layer, one.background, replace(golfer, visible=1.0 * one.visible)))
+            cutouts.append(Cutout(layer, one.background, replace(golfer, visible=one.visible.astype(float))))
         return cutouts
 
 
@@ -88,7 +88,7 @@ def _either(
 ) -> Sample:
     if rng.random() >= changes.simulated:
         return real.make(row, rng)
-    return simulated_sample(cutouts[rng.integers(len(cutouts))], cutouts, backdrops, weights, changes, rng)
+    return simulated_sample(cutouts[rng.choice(len(cutouts))], cutouts, backdrops, weights, changes, rng)
 
 
 def simulated_sample(
@@ -102,7 +102,7 @@ def simulated_sample(
     """Mostly before one of `backdrops`, and at times beside one of `others`. `weights` are the points'."""
     golfer, view = replace(cutout.golfer, weights=weights), random_view(cutout.golfer, changes, rng)
     real = backdrops and rng.random() < _BACKDROP
-    behind = backdrops[rng.integers(len(backdrops))] if real else cutout.background
+    behind = backdrops[rng.choice(len(backdrops))] if real else cutout.background
     # A far golfer's own scenery would be a small patch, repeated.
     scenery = random_view(golfer, changes.model_copy(update={"wide": 0}), rng) if view.wide else view
     picture, other = warp(behind, scenery.matrix, SIZE_PX, None), None
@@ -110,7 +110,7 @@ def simulated_sample(
         nobody = replace(golfer, points=golfer.points * np.nan, root=golfer.root * np.nan)
         return finished(picture, nobody, view, changes, rng)
     if rng.random() < _SECOND_GOLFER:
-        second, height_px = others[rng.integers(len(others))], view.height_px * rng.uniform(0.45, 1.15)
+        second, height_px = others[rng.choice(len(others))], view.height_px * rng.uniform(0.45, 1.15)
         aside = np.array([rng.uniform(0.5, 1.1) * rng.choice((-1, 1)), rng.uniform(-0.25, 0.08)])
         other = move(view.matrix, golfer.root) + aside * view.height_px, height_px
         matrix = placing(second.golfer.root, other[0], height_px / second.golfer.height_px)

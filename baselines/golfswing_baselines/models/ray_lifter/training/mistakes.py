@@ -20,6 +20,7 @@ from golfswing_baselines.models.mobile_pose.training.simulated import HEIGHT_SHA
 from golfswing_baselines.models.ray_lifter.training.windows import Clip
 from golfswing_baselines.video.steadying import steadied
 from golfswing_builders.simulator import render_frames, training_swing, true_keypoints
+from golfswing_builders.simulator.render.filming import Place
 from golfswing_builders.simulator.training import training_camera
 
 #: About the rate of a window's frames, so that no frame is drawn in vain.
@@ -36,7 +37,7 @@ def filmed_clip(number: int, engine: Engine) -> Clip:
     times_s = np.arange(-before_s, swing.duration_s + after_s, 1 / fps)
     world = true_keypoints(swing, times_s)
     pixels, exposure_ms = project(camera, world)[0], float(np.exp(rng.uniform(*np.log(_EXPOSURE_MS))))
-    place = "outdoors" if rng.random() < 0.75 else "indoors"
+    place: Place = "outdoors" if rng.random() < 0.75 else "indoors"
     pictures = render_frames(swing, camera, times_s, exposure_ms=exposure_ms, place=place, seed=number)
 
     square = square_about(pixels[:, 0].mean(axis=0), float(np.median(golfer_height(pixels))))
