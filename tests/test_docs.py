@@ -55,9 +55,7 @@ def test_python(page, home_with_the_sample, data_home, tmp_path, monkeypatch):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    figures = (ROOT / "docs" / "figures.md").read_text("utf-8").replace("(figures/", "(docs/figures/")
-    listed = readme + figures
-    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in listed] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in readme] == []
 
 
 def test_pages_that_the_code_names():

@@ -55,7 +55,7 @@ def test_a_real_charuco_video_that_covers_little_gives_a_rough_lens_and_says_so(
     found = calibrate_lens(
         Board(video="charuco/cam_3.mp4", corners=(3, 4), square_mm=54, charuco=charuco), samples
     )
-    # 1.06% off, which misses the 1% that the photographs meet. See docs/figures.md.
+    # 1.06% off, which misses the 1% that the photographs meet.
     assert found.lens.focal_px[0] == pytest.approx(640.4, rel=0.015)
     assert found.quality.warnings == (
         "The board covered only 7% of the image. Labels elsewhere in it are less sure.",
