@@ -19,11 +19,11 @@ from tests.builders.lab import save_recipe, snapshot
 from tests.commands import command
 
 #: Run in each worker. The first to be 5 images into its shards dies, as if the system had killed it.
+pytestmark = pytest.mark.slow
+
 DIE_ONCE = """
 import os, signal, itertools
 from golfswing_builders.pipeline import label
-
-pytestmark = pytest.mark.slow
 
 def encode(*arguments, real=label.encode_jpeg, images=itertools.count(1)):
     if next(images) == 5:

@@ -90,6 +90,7 @@ def _is_layout_of(
 
 
 def _snake_case(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     return "_".join(
         re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
     ).lower()

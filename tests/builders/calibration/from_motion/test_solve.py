@@ -94,7 +94,8 @@ def test_a_pose_file_of_run_gives_only_the_points_that_were_found(truth, rng, tm
         "confidence": 1 / state,
         "state": state,
     }
-    about = {"golfswing": json.dumps({"keypoints": GOLFPOSE.keypoints})}
+    facts = {"keypoints": GOLFPOSE.keypoints, "size_px": truth.camera.size_px, "swings": []}
+    about = {"golfswing": json.dumps(facts)}
     table = pa.table({name: values.tolist() for name, values in columns.items()}, metadata=about)
     pq.write_table(table, tmp_path / "poses.parquet")
     assert np.nanmean(truth.errors_px(solve_camera({KEY: truth.clip()}, tmp_path / "poses.parquet"))) < 2
