@@ -106,15 +106,18 @@ def _fit(
 def _solve(rows: Floats, weights: Floats, coupling: Floats, gradient: Floats) -> Floats:
     """Newton's step (T, K, 3). `weights` (T, M, 3, 3) act on `rows` (M, K), and `coupling` along time."""
     count, size = gradient.shape[:2]
-    products = (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)
-    blocks = (np.moveaxis(weights, 1, -1).reshape(-1, len(rows)) @ products).reshape(count, 3, 3, size, size)
+    # Only two points that share a row have a block.
+    first, second = np.nonzero(np.tril(np.abs(rows).T @ np.abs(rows)))
+    blocks = weights.reshape(count, -1, 9).swapaxes(1, 2) @ (rows[:, first] * rows[:, second])
     # A frame's unknowns are each point's x, y and z in turn, so the next frame's lie 3 K further on.
-    row, column = np.tril_indices(3 * size)
-    bands = np.zeros((count, 3 * size, 3 * size + 1))
-    bands[:, column, row - column] = blocks[:, row % 3, column % 3, row // 3, column // 3]
+    down, across = np.divmod(np.arange(9)[:, None], 3)
+    row, column = 3 * first + down, 3 * second + across
+    lower, bands = row >= column, np.zeros((count, 3 * size, 3 * size + 1))
+    bands[:, column[lower], (row - column)[lower]] = blocks[:, lower]
     coupling = coupling.repeat(3, axis=1)
     # The 1 keeps a point that nothing is known of from moving without need.
     bands[..., 0] += 1 + np.pad(coupling, ((0, 1), (0, 0))) + np.pad(coupling, ((1, 0), (0, 0)))
     bands[:-1, :, -1] = -coupling
-    step = solveh_banded(bands.reshape(-1, 3 * size + 1).T, gradient.ravel(), overwrite_ab=True, lower=True)
+    matrix = bands.reshape(-1, 3 * size + 1).T
+    step = solveh_banded(matrix, gradient.ravel(), overwrite_ab=True, lower=True, check_finite=False)
     return np.asarray(step).reshape(gradient.shape)
