@@ -48,6 +48,11 @@ _FASTEST_HEAD_MPS = 76
 #: The standard error of the takeaway, top and impact that are found in a video, as shares of the downswing.
 _VIDEO_EVENT_ERRORS = np.array([0.2, 0.08, 0.02])
 
+_TURNS = ("pelvis_turn", "chest_turn", "x_factor")
+#: The pelvis starts through a little before the top, and recoils a little at the finish.
+_WRONG_WAY_DEG = 12
+_WRONG_WAY = "The estimated body turns against the swing, so its depths are wrong. Film from two sides."
+
 _HOSEL = GOLFPOSE.index("hosel")
 
 
@@ -107,8 +112,12 @@ def measure_swing(swing: Swing, motion: Motion) -> Swing:
 def swing_curves(swing: Swing, motion: Motion) -> tuple[Floats, dict[str, Floats]]:
     """The times (T,) of the swing's frames, and the values (T,) of each of `AT_EVENTS` that can be given."""
     measurer = _Measurer(swing, motion.during(swing))
-    return measurer.motion.times_s, {
-        name: measurer.curves[name] for name in AT_EVENTS if not measurer.obstacle(name)
+    times_s = measurer.motion.times_s
+    doubted = times_s > measurer.turns_until_s
+    return times_s, {
+        name: np.where(doubted & (name in _TURNS), np.nan, measurer.curves[name])
+        for name in AT_EVENTS
+        if not measurer.obstacle(name)
     }
 
 
@@ -157,6 +166,24 @@ class _Measurer:
             "lift": (pelvis - pelvis[address]) @ up,
         }
 
+    @cached_property
+    def turns_until_s(self) -> float:
+        """Until when the turns are believed: throughout, up to impact, or never.
+
+        A body turns back until the top, and then through. One camera can mistake near for far, and then the
+        estimate turns the wrong way between two events.
+        """
+        events, top_s = self.swing.events_s, self.swing.events_s["top"]
+        if self.motion.found is None or top_s is None:
+            return math.inf
+        times_s = np.array([time for time in events.values() if time is not None])
+        turns = [np.interp(times_s, self.motion.times_s, self.curves[name]) for name in _TURNS[:2]]
+        wrong = (np.diff(turns) * np.where(times_s[1:] <= top_s, -1, 1) > _WRONG_WAY_DEG).any(axis=0)
+        if not wrong.any():
+            return math.inf
+        impact_s = events["impact"]
+        return impact_s if impact_s is not None and times_s[1:][wrong].min() > impact_s else -math.inf
+
     def obstacle(self, quantity: str) -> str | None:
         """Why this recording cannot give a quantity at any moment, if it cannot."""
         from_address = quantity in ("pelvis_turn", "chest_turn", "sway", "lift")
@@ -164,6 +191,8 @@ class _Measurer:
             return "The event 'address', from which it is counted, was not found."
         if (found := self.motion.found) is None:
             return None
+        if quantity in _TURNS and self.turns_until_s == -math.inf:
+            return _WRONG_WAY
         target, ball, _ = np.abs(np.array(self.axes)[:, 2]) > math.cos(math.radians(_LEAST_ANGLE_DEG))
         if target and quantity in ("side_bend", "sway", "head_speed"):
             return "The camera looks down the line, so this motion is in depth. Film from the front."
@@ -176,6 +205,8 @@ class _Measurer:
     def at_event(self, quantity: str, event: str) -> float:
         if reason := self.obstacle(quantity):
             raise _Unmeasured(reason)
+        if quantity in _TURNS and self.time_of(event) > self.turns_until_s:
+            raise _Unmeasured(_WRONG_WAY)
         value = float(np.interp(self.time_of(event), self.motion.times_s, self.curves[quantity]))
         if math.isnan(value):
             raise _Unmeasured("A point that it needs is missing.")

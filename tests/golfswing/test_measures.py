@@ -131,6 +131,22 @@ def test_a_club_head_that_is_found_in_a_wrong_place_gives_no_speed():
     assert 30 < right.measures["head_speed_mps"] == right.impact_speed_mps
 
 
+@pytest.mark.parametrize(("event", "kept"), [("finish", ["top", "impact"]), ("top", [])])
+def test_turns_that_go_against_the_swing_are_absent(event, kept):
+    """Near and far are mistaken for the shoulders about one event."""
+    poses, times = filmed("front", 60)
+    found = np.ones((len(times), 22), bool)
+    (right,) = find_video_swings(poses, times, found)
+    rows, left, other = np.abs(times - right.events_s[event]) < 0.05, 11, 14
+    poses = poses.copy()
+    poses[rows, left, 2], poses[rows, other, 2] = poses[rows, other, 2], poses[rows, left, 2]
+    (swing,) = find_video_swings(poses, times, found)
+    names = {name: f"chest_turn_{name}_deg" for name in ("top", "impact", "finish")}
+    assert set(names.values()) <= set(right.measures)
+    assert [name for name in names if names[name] in swing.measures] == kept
+    assert "against the swing" in swing.unmeasured["x_factor_finish_deg"]
+
+
 def test_events_in_a_loss_of_the_golfer_are_absent():
     poses, times = filmed("front", 30)
     found = np.ones((len(times), 22), bool)
