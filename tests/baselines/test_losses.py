@@ -113,7 +113,7 @@ def test_vitposes_lower_layers_learn_slower_and_its_embeddings_do_not_decay():
         ("backbone.pos_embed", 0.85**33, 0),
     ]:
         group = groups[id(parameters[name])]
-        assert (group["pace"], group["weight_decay"]) == pytest.approx((pace, decay))
+        assert (group["lr_scale"], group["weight_decay"]) == pytest.approx((pace, decay))
 
 
 @given(st.integers(1, 11))

@@ -16,8 +16,8 @@ from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.ray_lifter.clips import floor_gain, interleaved_windows
 from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, face
 from golfswing_baselines.models.ray_lifter.lengths import FEET, fit_body
-from golfswing_baselines.models.ray_lifter.pace import motion_fps
 from golfswing_baselines.models.ray_lifter.sides import unswapped
+from golfswing_baselines.models.ray_lifter.slow_motion import motion_fps
 from golfswing_baselines.models.ray_lifter.smoothing import jitter, low_pass
 from golfswing_baselines.models.ray_lifter.training.bodies import varied
 from golfswing_baselines.models.ray_lifter.training.noise import observed

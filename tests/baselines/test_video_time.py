@@ -13,12 +13,12 @@ from golfswing.geometry.transform import camera_from_world
 from golfswing.posefiles import LAYOUTS
 from golfswing.swing import find_swings as mocap_swings
 from golfswing.swing import find_video_swings
-from golfswing_baselines.models.mobile_pose.finding import Sighting
+from golfswing_baselines.models.mobile_pose.finding import Detection
 from golfswing_baselines.video.lifting import inferable, lift_shot, projected
 from golfswing_baselines.video.models import Lifting, load_models
 from golfswing_baselines.video.pipeline import lift_observed
 from golfswing_baselines.video.source import Pictures
-from golfswing_baselines.video.steadying import Observed, steadied
+from golfswing_baselines.video.temporal_smoothing import Observed, smooth_in_time
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -96,9 +96,9 @@ def test_swapped_legs_and_a_club_on_a_pole_are_mended_by_the_frames_around():
         (0.6, 0.3, 0),
     )
     points[5, HOSEL:] -= 40
-    sightings = [Sighting(*frame, np.ones((22, 3))) for frame in zip(points, confidence, strict=True)]
-    sightings[30] = None
-    result = steadied(sightings, times, (2000, 2000))
+    detections = [Detection(*frame, np.ones((22, 3))) for frame in zip(points, confidence, strict=True)]
+    detections[30] = None
+    result = smooth_in_time(detections, times, (2000, 2000))
     pixels[30], pixels[5, HOSEL:] = np.nan, np.nan
     # The hips lie so close together that a swap of theirs is no jump.
     rest = [index for index, name in enumerate(GOLFPOSE.keypoints) if "hip" not in name]

@@ -49,24 +49,24 @@ def _yolox_shares(schedule: YoloxSchedule, steps_per_epoch: int) -> list[float]:
 
 
 def make_optimizer(model: Model[Any]) -> Optimizer:
-    """Each group's `pace` is its share of the learning rate."""
+    """Each group's `lr_scale` is its share of the learning rate."""
     training: Training = model.config.training
     groups: dict[tuple[float, bool, bool], list[nn.Parameter]] = defaultdict(list)
     for name, parameter in model.network.named_parameters():
         if parameter.requires_grad:
             is_weight = parameter.ndim > 1 and "pos_embed" not in name
-            pace = training.layer_decay ** model.depth_below_top(name)
+            lr_scale = training.layer_decay ** model.depth_below_top(name)
             # A first or last layer is narrow, and Muon would move its rarely used directions like the others.
             orthogonal = training.optimizer == "muon" and is_weight and min(parameter.shape[:2]) >= 8
-            groups[pace, training.decay_all or is_weight, orthogonal].append(parameter)
+            groups[lr_scale, training.decay_all or is_weight, orthogonal].append(parameter)
     settings = [
         {
             "params": parameters,
-            "pace": pace,
+            "lr_scale": lr_scale,
             "weight_decay": training.weight_decay * decays,
             "orthogonal": flag,
         }
-        for (pace, decays, flag), parameters in groups.items()
+        for (lr_scale, decays, flag), parameters in groups.items()
     ]
     if training.optimizer in ("sgd", "nesterov"):
         return SGD(settings, momentum=0.9, nesterov=training.optimizer == "nesterov")
@@ -86,7 +86,7 @@ class Learner:
     def step(self, batch: Batch, step: int, steps_per_epoch: int) -> Losses:
         """Learn from one batch, and return its losses. `step` counts from 0 over the whole run."""
         for group in self.optimizer.param_groups:
-            group["lr"] = group["pace"] * learning_rate(self.training, step, steps_per_epoch)
+            group["lr"] = group["lr_scale"] * learning_rate(self.training, step, steps_per_epoch)
         losses: Losses = self.shared(send_to_device(batch, self.accelerator.device))
         self.optimizer.zero_grad()
         self.accelerator.backward(torch.stack(list(losses.values())).sum())

@@ -11,10 +11,10 @@ from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.finding import (
     LEAST_BODY,
-    Sighting,
+    Detection,
+    detect,
+    detect_with_flip,
     same_place,
-    sight,
-    sight_twice,
 )
 from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
 from golfswing_baselines.video.people import Person
@@ -40,7 +40,7 @@ def follow(
     times_s: Floats,
     searched: Sequence[Person | None],
     pool: Executor,
-) -> Iterator[Sighting | None]:
+) -> Iterator[Detection | None]:
     """The golfer in each of a shot's pictures, or None where the golfer is lost.
 
     `searched` is the golfer in each of the `search_frames`. Those put the square right if it strays.
@@ -49,13 +49,13 @@ def follow(
     anchors = [one and square_about(one.points[0], float(golfer_height(one.points))) for one in searched]
     lag = _LAG_FRAMES * (2 if (frame_rate(times_s) or 0) >= _FAST_FPS else 1)
     # A single picture has no neighbours to check it against, but there is time for its mirror image.
-    look = sight_twice if len(times_s) == 1 else sight
+    look = detect_with_flip if len(times_s) == 1 else detect
     square: Floats | None = None
-    pending: deque[Future[tuple[Sighting | None, Floats | None]]] = deque()
+    pending: deque[Future[tuple[Detection | None, Floats | None]]] = deque()
 
-    def first_sighting(
+    def first_detection(
         picture: Picture, own: Floats | None, others: list[Floats]
-    ) -> tuple[Sighting | None, Floats | None]:
+    ) -> tuple[Detection | None, Floats | None]:
         """The golfer in the `own` square, or else in one of the `others`, which is then returned too."""
         tried: list[Floats] = []
         for option in others if own is None else [own, *others]:
@@ -65,7 +65,7 @@ def follow(
                     return golfer, None if option is own else option
         return None, None
 
-    def oldest() -> Sighting | None:
+    def oldest() -> Detection | None:
         nonlocal square
         golfer, fallback = pending.popleft().result()
         if golfer is None:
@@ -84,6 +84,6 @@ def follow(
         if here is not None and (square is None or not same_place(square, here)):
             square = here
         known = [anchor for row in nearest if (anchor := anchors[row]) is not None]
-        pending.append(pool.submit(first_sighting, picture, square, known))
+        pending.append(pool.submit(first_detection, picture, square, known))
     while pending:
         yield oldest()

@@ -19,7 +19,7 @@ from golfswing_baselines.video.models import Models
 from golfswing_baselines.video.people import LEAST_CONFIDENCE, Person
 from golfswing_baselines.video.shots import turn_to_upright
 from golfswing_baselines.video.source import Source, pictures_of
-from golfswing_baselines.video.steadying import SURE, Observed, steadied
+from golfswing_baselines.video.temporal_smoothing import SURE, Observed, smooth_in_time
 from golfswing_baselines.video.tracking import LIKENESS, Likeness, choose_golfer
 from golfswing_builders.jobs.threads import core_count, in_order
 from golfswing_schemas.errors import GolfSwingError, suggest
@@ -63,8 +63,8 @@ def observe(
             searched, turn = _search(models, source, shot, LIKENESS[track], pool)
             turned += [(shot, turn)] if turn else []
             if any(searched) and not turn:
-                sightings = follow(models.engine, pictures, times_s, searched, pool)
-                parts.append(steadied(sightings, times_s, source.size_px))
+                detections = follow(models.engine, pictures, times_s, searched, pool)
+                parts.append(smooth_in_time(detections, times_s, source.size_px))
             else:
                 parts.append(_as_observed([None] * len(shot)))
     observed = Observed(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -47,7 +47,7 @@ class Person:
 PeopleFinder = Callable[[Picture], list[Person]]
 
 
-def sighted_people(engine: Engine, picture: Picture) -> list[Person]:
+def mobile_people(engine: Engine, picture: Picture) -> list[Person]:
     """With mobile-pose."""
     golfers = find_golfers(engine, picture)
     poses = ((golfer.points[:, 0], golfer.confidence[:, 0]) for golfer in golfers)

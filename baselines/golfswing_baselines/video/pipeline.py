@@ -20,7 +20,7 @@ from golfswing_baselines.video.models import Models, Name, load_models
 from golfswing_baselines.video.observing import NotUpright, observe, observe_file, without_leaps
 from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
-from golfswing_baselines.video.steadying import Observed
+from golfswing_baselines.video.temporal_smoothing import Observed
 from golfswing_schemas.errors import GolfSwingError
 
 #: The values of `Estimate.state`.

@@ -127,7 +127,7 @@ def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Ske
     short = _short_gaps(sound, points_m)
     points_m = bridged(np.where((sound | alone)[..., None], points_m, np.nan))
     information += short[..., None, None] * np.eye(3) / (3 * NOISE_M * noise) ** 2
-    points_m = _steadied(points_m, information, sound, bones)
+    points_m = _with_steady_bones(points_m, information, sound, bones)
     information += _bone_information(points_m, sound, bones) * (alone & ~short)[..., None, None]
     variance_m2 = np.trace(np.linalg.inv(information + np.eye(3)), axis1=-2, axis2=-1)
     held = alone & (variance_m2 < _HELD_M**2 + 2 * np.nan_to_num(np.fmin.reduce(errors_m)) ** 2)
@@ -204,7 +204,7 @@ def _short_gaps(sound: Mask, points_m: Floats) -> Mask:
     return short
 
 
-def _steadied(points_m: Floats, information: Floats, sound: Mask, bones: Bones) -> Floats:
+def _with_steady_bones(points_m: Floats, information: Floats, sound: Mask, bones: Bones) -> Floats:
     both = sound[:, bones.links].all(axis=-1)
     lengths_m = np.where(both, np.linalg.norm(link_vectors(points_m, bones.links.tolist()), axis=-1), np.nan)
     usual_m = np.array([percentile(column) for column in lengths_m.T])

@@ -145,7 +145,7 @@ def _overlays(
         misfits = zip(measured.misfit_px.values, measured.misfit_px.times_s, strict=True)
         for misfit_px, time_s in sorted(((px or 0, at) for px, at in misfits), reverse=True):
             row = int(np.abs(times - time_s).argmin())
-            # A sighting is of one frame, which may have no picture. The body's misfit is of a stretch.
+            # A detection is of one frame, which may have no picture. The body's misfit is of a stretch.
             near = abs(times[row] - time_s) < 0.002 or measured.evidence == "body"
             if near and all(abs(times[row] - times[other]) > _APART_S for other in rows):
                 rows[row] = f"{'second worst' if rows else 'worst'} fit ({misfit_px:.1f} px)"

@@ -7,7 +7,7 @@
 from golfswing_builders.sync.check.alignment import align
 from golfswing_builders.sync.measure.body import BodyFit, fit_body
 from golfswing_builders.sync.measure.motion_search import search
-from golfswing_builders.sync.measure.shaft import Footage, Sightings, load_footage, sight_shaft
+from golfswing_builders.sync.measure.shaft import Footage, ShaftDetections, detect_shaft, load_footage
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene
 
@@ -16,11 +16,11 @@ __all__ = [
     "BodyFit",
     "Footage",
     "Scene",
-    "Sightings",
+    "ShaftDetections",
     "SyncInput",
     "align",
+    "detect_shaft",
     "fit_body",
     "load_footage",
     "search",
-    "sight_shaft",
 ]

@@ -30,9 +30,9 @@ STILL_M = 0.1
 
 # --- With the shaft of a club or bat seen -------------------------------------------------------------------
 
-#: A sighting's expected error has three parts: the shaft's bend and the like, the pixel grid, and blur.
+#: A detection's expected error has three parts: the shaft's bend and the like, the pixel grid, and blur.
 SIGHTING_ERROR_M, SIGHTING_ERROR_PX, SIGHTING_ERROR_S = 0.003, 0.3, 0.00025
-#: Fewer sightings cannot tell the shaft from chance lines.
+#: Fewer detections cannot tell the shaft from chance lines.
 LEAST_SIGHTINGS = 12
 #: A fault must be this many standard errors large. The errors are generous, as they allow for a real shaft.
 SIGMAS = 3.0

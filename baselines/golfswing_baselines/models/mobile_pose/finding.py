@@ -37,7 +37,7 @@ _SAME_PEAK_PX = 10
 class Reading(NamedTuple):
     """The outputs of `decoding.PointReader` for one picture. Places are pixels of the network's input."""
 
-    #: As in `Sighting`, for the golfer nearest the middle.
+    #: As in `Detection`, for the golfer nearest the middle.
     points: Floats
     confidence: Floats
     visible: Floats
@@ -46,7 +46,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """One golfer in one picture, with `CHOICES` places for each keypoint, best first.
 
     `points` (22, 3, 2) are pixels. `confidence` (22, 3) is the chance that the point is there, and `visible`
@@ -73,14 +73,14 @@ class Sighting:
         return square_about(self.points[0, 0], max(float(golfer_height(self.points[:, 0])), 8))
 
 
-def sight(engine: Engine, picture: Picture, square: Floats) -> Sighting:
+def detect(engine: Engine, picture: Picture, square: Floats) -> Detection:
     """The golfer in the middle of a square, however unsure. `engine` runs `decoding.PointReader`."""
     seen = _read(engine, picture.crop(square))
-    return Sighting(to_picture(seen.points, square), seen.confidence, seen.visible)
+    return Detection(to_picture(seen.points, square), seen.confidence, seen.visible)
 
 
-def sight_twice(engine: Engine, picture: Picture, square: Floats) -> Sighting:
-    """As `sight`, but each place is the mean of those that the square and its mirror image give."""
+def detect_with_flip(engine: Engine, picture: Picture, square: Floats) -> Detection:
+    """As `detect`, but each place is the mean of those that the square and its mirror image give."""
     crop, order = picture.crop(square), GOLFPOSE.flip_order()
     plain, mirrored = _read(engine, crop), _read(engine, np.ascontiguousarray(crop[:, ::-1]))
     points = np.hstack([plain.points, mirrored.points[order] * (-1, 1) + (SIDE_PX - 1, 0)])
@@ -90,21 +90,21 @@ def sight_twice(engine: Engine, picture: Picture, square: Floats) -> Sighting:
     confidence = weights.sum(axis=-1) / 2 * ~np.tril(same, -1).any(axis=-1)
     best = np.arange(len(points))[:, None], np.argsort(-confidence)[:, :CHOICES]
     means = (weights @ values / weights.sum(axis=-1, keepdims=True))[best]
-    return Sighting(to_picture(means[..., :2], square), confidence[best], means[..., 2])
+    return Detection(to_picture(means[..., :2], square), confidence[best], means[..., 2])
 
 
-def close_look(engine: Engine, picture: Picture, square: Floats) -> Sighting | None:
+def detect_and_reframe(engine: Engine, picture: Picture, square: Floats) -> Detection | None:
     """The golfer in a square, if there is one. A poor framing is mended first."""
-    golfer = sight(engine, picture, square)
+    golfer = detect(engine, picture, square)
     if golfer.body >= LEAST_BODY / 2 and not same_place(square, golfer.square, within=0.04):
-        again = sight(engine, picture, golfer.square)
+        again = detect(engine, picture, golfer.square)
         golfer = again if again.body >= LEAST_BODY else golfer
     return golfer if golfer.body >= LEAST_BODY else None
 
 
-def find_golfers(engine: Engine, picture: Picture) -> list[Sighting]:
+def find_golfers(engine: Engine, picture: Picture) -> list[Detection]:
     """The golfers in a picture, clearest first."""
-    found: list[Sighting] = []
+    found: list[Detection] = []
     for views in _views(*picture.size_px):
         guesses = sorted(
             (one for view in views for one in _roots(engine, picture, view)), key=lambda g: -g[0]
@@ -113,10 +113,10 @@ def find_golfers(engine: Engine, picture: Picture) -> list[Sighting]:
         for _, square in guesses[:_MOST_GOLFERS]:
             if not any(same_place(square, other) for other in tried):
                 tried.append(square)
-                found += filter(None, [close_look(engine, picture, square)])
+                found += filter(None, [detect_and_reframe(engine, picture, square)])
         if any(golfer.score >= _CLEAR for golfer in found):
             break
-    distinct: list[Sighting] = []
+    distinct: list[Detection] = []
     for golfer in sorted(found, key=lambda golfer: -golfer.score):
         if not any(_same_body(golfer, other) for other in distinct):
             distinct.append(golfer)
@@ -129,7 +129,7 @@ def same_place(first: Floats, second: Floats, within: float = 0.12) -> bool:
     return bool(near and abs(np.log(first[2] / second[2])) < 3 * within)
 
 
-def _same_body(first: Sighting, second: Sighting) -> bool:
+def _same_body(first: Detection, second: Detection) -> bool:
     apart = np.linalg.norm(first.points[GOLFER, 0] - second.points[GOLFER, 0], axis=-1)
     return bool(np.median(apart) < 0.08 * max(first.square[2], second.square[2]))
 

@@ -14,8 +14,8 @@ from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.ray_lifter.lengths import FEET, body_size, fit_body
-from golfswing_baselines.models.ray_lifter.pace import motion_fps
 from golfswing_baselines.models.ray_lifter.sides import unswapped
+from golfswing_baselines.models.ray_lifter.slow_motion import motion_fps
 from golfswing_baselines.models.ray_lifter.smoothing import jitter, smoothed
 
 #: From windows of rays and their jitter in radians to metres from the camera, and each window's estimate of

@@ -17,7 +17,7 @@ _LENIENCY = 3.5
 # How far a bump moves a camera, and the χ² that three such errors exceed once in a hundred times.
 _BUMP_M, _LEFT_ITS_PLACE = 0.03, 11.3
 _FOLDS = 4
-# Sightings are held out in runs, as a frame is all but given away by its neighbours.
+# Detections are held out in runs, as a frame is all but given away by its neighbours.
 _RUN = 8
 
 

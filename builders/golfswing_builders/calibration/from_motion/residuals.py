@@ -1,4 +1,4 @@
-"""Shaft sightings and hints as measurements: how far a camera misses each, and how their errors go together.
+"""Shaft detections and hints as measurements: how far a camera misses each, and how their errors go together.
 
 Neighbouring frames err alike, and a marker stands off the shaft or the joint in every frame. Counting such
 errors as independent would claim an accuracy that is not there, so each kind of evidence has a covariance.
@@ -46,7 +46,7 @@ class Misses:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """N measurements in one clip, in pairs: a sighting's two ends, or a hint's x and y.
+    """N measurements in one clip, in pairs: a detection's two ends, or a hint's x and y.
 
     Each says that a point, `along` (N,) of the way between two `keypoints` (N, 2), lies on the line through
     `pixels` (N, 2) with `normals` (N, 2), at the video's `times_s` (N,).
@@ -124,7 +124,7 @@ class Evidence:
 
 
 def shaft_evidence(clip: int, track: Track, seen: ShaftLines) -> Evidence:
-    """The measurements that a clip's sightings of the shaft give."""
+    """The measurements that a clip's detections of the shaft give."""
     direction = seen.points_px[:, 1] - seen.points_px[:, 0]
     normals = direction[:, ::-1] * (1, -1) / np.linalg.norm(direction, axis=1, keepdims=True)
     ends = [track.skeleton.index(name) for name in track.skeleton.implement or ()]

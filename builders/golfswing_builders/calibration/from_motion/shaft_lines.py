@@ -1,4 +1,4 @@
-"""The shaft's centre line, measured again in colour and at full size where the sync has sighted it.
+"""The shaft's centre line, measured again in colour and at full size where the sync has detected it.
 
 A shaft is lit from one side. Where it is about as bright as its background only that side shows, and the line
 found in grey is off by half its width. That is nothing to a check, but it moves a solved camera. So this
@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.sync import Sightings
+from golfswing_builders.sync import ShaftDetections
 from golfswing_builders.video.reader import Video
 
 _STATIONS, _ROWS, _COLUMNS = 12, 6, 29
@@ -36,15 +36,15 @@ class ShaftLines:
     errors_px: Floats
 
 
-def rough_lines(seen: Sightings, px_per_m: float) -> ShaftLines:
-    """The sightings as they are."""
+def rough_lines(seen: ShaftDetections, px_per_m: float) -> ShaftLines:
+    """The detections as they are."""
     return ShaftLines(
         seen.times_s, seen.ends_px, seen.along, np.full(len(seen.times_s), _RADIUS_M * px_per_m / 2)
     )
 
 
-def measure_lines(video: Video, seen: Sightings, px_per_m: float) -> ShaftLines:
-    """The sightings made finer. One that is smeared too wide for that stays as it is."""
+def measure_lines(video: Video, seen: ShaftDetections, px_per_m: float) -> ShaftLines:
+    """The detections made finer. One that is smeared too wide for that stays as it is."""
     start, step = seen.ends_px[:, 0], seen.ends_px[:, 1] - seen.ends_px[:, 0]
     normals = step[:, ::-1] * (1, -1) / np.linalg.norm(step, axis=1, keepdims=True)
     rows = np.linspace(0, 1, _STATIONS * _ROWS)

@@ -19,11 +19,11 @@ from golfswing_builders.calibration.from_motion.uncertainty import (
     judged,
     typical_miss_px,
 )
-from golfswing_builders.sync import Scene, SyncInput, load_footage, search, sight_shaft
+from golfswing_builders.sync import Scene, SyncInput, detect_shaft, load_footage, search
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError
 
-# The shaft counts as seen in a clip if this many sightings agree, and this share of the frames searched.
+# The shaft counts as seen in a clip if this many detections agree, and this share of the frames searched.
 _LEAST_SIGHTINGS, _LEAST_SHARE = 15, 0.4
 # How far the labels may be from the shaft in each round of looking for it.
 _SLACKS_M = (0.12, 0.03, 0.005)
@@ -156,7 +156,7 @@ def _fit_to_shaft(clips: Sequence[SyncInput], start: _Start) -> Fit | None:
     footage = {i: load_footage(clips[i].video, scene(i), model.offset_s(i)) for i in start.timed}
     for slack_m in _SLACKS_M:
         seen = {
-            index: sight_shaft(frames, scene(index), model.offset_s(index), np.zeros(2))
+            index: detect_shaft(frames, scene(index), model.offset_s(index), np.zeros(2))
             for index, frames in footage.items()
             if frames
         }

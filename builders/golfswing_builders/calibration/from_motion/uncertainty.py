@@ -19,7 +19,7 @@ from golfswing_schemas.errors import GolfSwingError
 # The uncertainty at the body above which a camera is refused. With the shaft it is in pixels, or in
 # millimetres where that is more. With hints alone it is half of what the check of the body can see.
 _SHAFT_LIMIT_PX, _SHAFT_LIMIT_MM, _HINTS_LIMIT_MM = 3.0, 8.0, 40.0
-# Held-out sightings or hints that typically miss by more than this were not made by one still camera.
+# Held-out detections or hints that typically miss by more than this were not made by one still camera.
 SHAFT_MISS_MM, _HINTS_MISS_MM = 10.0, 70.0
 # On simulated rigs, errors ran about this much above what the covariance alone allows.
 _UNMODELLED = 1.3
@@ -39,14 +39,14 @@ class Solution(Frozen):
     #: The like bounds for `keypoints_3d`: in the camera's frame, and from the root.
     place_uncertainty_mm: float
     pose_uncertainty_mm: float
-    #: The median miss of sightings or hints, each by a fit that did not see its frame.
+    #: The median miss of detections or hints, each by a fit that did not see its frame.
     held_out_px: float
     evidence: Literal["shaft", "hints"]
     start: Literal["calibration", "hints"]
 
 
 def typical_miss_px(fit: Fit) -> float:
-    """The median miss of the shaft's sightings, or of the hints if there are none."""
+    """The median miss of the shaft's detections, or of the hints if there are none."""
     on_shaft = fit.evidence[0].on_shaft
     pairs = zip(fit.evidence, held_out_misses(fit), strict=True)
     misses = np.concatenate([own for evidence, own in pairs if evidence.on_shaft == on_shaft]).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""Where a hidden marker was: the opinions of its references and of its own path, weighed together."""
+"""Where a hidden marker was: the estimates of its references and of its own path, weighed together."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ _STRIKING_MPS, _JOLT_M = 10.0, 0.004
 
 
 @dataclass(frozen=True, eq=False)
-class Opinion:
+class PathEstimate:
     """`mean_m` (3g,) and `covariance_m2` (3g, 3g) for the g of the G wanted frames that it `covers` (G,)."""
 
     covers: Mask
@@ -24,7 +24,7 @@ class Opinion:
     covariance_m2: Floats
 
 
-def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: Reference) -> Opinion:
+def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: Reference) -> PathEstimate:
     """The marker moves with the triangle, and its drift within the triangle's frame is interpolated."""
     near = _around(seen, wanted, _DRIFT_S * capture.rate_hz)
     sample = capture.positions_m[near]
@@ -38,10 +38,10 @@ def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: 
     origin, rotation = triangle_frames(capture.positions_m[frames][:, reference.markers])
     places = reference.centre_m + mean @ reference.axes.T
     world = origin + np.einsum("gij,gj->gi", rotation, places)
-    return _opinion(reference.usable, world, covariance, rotation @ reference.axes)
+    return _estimate(reference.usable, world, covariance, rotation @ reference.axes)
 
 
-def flown(path_m: Floats, rate_hz: float, seen: Ints, wanted: Ints, covers: Mask) -> Opinion:
+def flown(path_m: Floats, rate_hz: float, seen: Ints, wanted: Ints, covers: Mask) -> PathEstimate:
     """The marker goes on smoothly through the room."""
     frames = wanted[covers]
     near = _around(seen, frames, _FLIGHT_S * rate_hz)
@@ -49,7 +49,7 @@ def flown(path_m: Floats, rate_hz: float, seen: Ints, wanted: Ints, covers: Mask
     # One variance for all axes, as the motion in a gap need not keep to the directions seen around it.
     variance = np.full(3, path_m[near].var(axis=0).mean() + 1e-8)
     mean, covariance = predict(FLIGHT, near / rate_hz, path_m[near] - centre, variance, frames / rate_hz)
-    return _opinion(covers, mean + centre, covariance, np.broadcast_to(np.eye(3), (len(frames), 3, 3)))
+    return _estimate(covers, mean + centre, covariance, np.broadcast_to(np.eye(3), (len(frames), 3, 3)))
 
 
 def hides_jolt(path_m: Floats, rate_hz: float, start: int, stop: int) -> bool:
@@ -65,15 +65,15 @@ def hides_jolt(path_m: Floats, rate_hz: float, start: int, stop: int) -> bool:
     return bool(lengths(curve - path_m[ends]).max() > _JOLT_M)
 
 
-def weigh(opinions: list[Opinion]) -> tuple[Floats, Floats]:
-    """Positions (G, 3) and their expected errors (G,) in metres; NaN where there is no opinion."""
-    size = 3 * len(opinions[0].covers)
+def weigh(estimates: list[PathEstimate]) -> tuple[Floats, Floats]:
+    """Positions (G, 3) and their expected errors (G,) in metres; NaN where there is no estimate."""
+    size = 3 * len(estimates[0].covers)
     precision, pull = np.zeros((size, size)), np.zeros(size)
-    for opinion in opinions:
-        rows = np.flatnonzero(opinion.covers.repeat(3))
-        weight = np.linalg.inv(opinion.covariance_m2) / _discord(opinion, opinions[0])
+    for estimate in estimates:
+        rows = np.flatnonzero(estimate.covers.repeat(3))
+        weight = np.linalg.inv(estimate.covariance_m2) / _discord(estimate, estimates[0])
         precision[np.ix_(rows, rows)] += weight
-        pull[rows] += weight @ opinion.mean_m
+        pull[rows] += weight @ estimate.mean_m
     rows = np.flatnonzero(precision.diagonal())
     covariance = np.linalg.inv(precision[np.ix_(rows, rows)])
     mean, variance = np.full(size, np.nan), np.full(size, np.nan)
@@ -81,17 +81,17 @@ def weigh(opinions: list[Opinion]) -> tuple[Floats, Floats]:
     return mean.reshape(-1, 3), np.sqrt(variance.reshape(-1, 3).sum(axis=1))
 
 
-def _discord(opinion: Opinion, trusted: Opinion) -> float:
-    """By how much to discount an opinion that is further from the trusted one than their errors allow.
+def _discord(estimate: PathEstimate, trusted: PathEstimate) -> float:
+    """By how much to discount an estimate that is further from the trusted one than their errors allow.
 
     A smooth path is sure of itself, and wrong, when the club strikes the ball inside the gap.
     """
-    shared = (opinion.covers & trusted.covers).repeat(3)
-    if opinion is trusted or not shared.any():
+    shared = (estimate.covers & trusted.covers).repeat(3)
+    if estimate is trusted or not shared.any():
         return 1.0
-    own, other = shared[opinion.covers.repeat(3)], shared[trusted.covers.repeat(3)]
-    difference = opinion.mean_m[own] - trusted.mean_m[other]
-    both = opinion.covariance_m2[np.ix_(own, own)] + trusted.covariance_m2[np.ix_(other, other)]
+    own, other = shared[estimate.covers.repeat(3)], shared[trusted.covers.repeat(3)]
+    difference = estimate.mean_m[own] - trusted.mean_m[other]
+    both = estimate.covariance_m2[np.ix_(own, own)] + trusted.covariance_m2[np.ix_(other, other)]
     return max(float(difference @ np.linalg.solve(both, difference)) / len(difference), 1.0) ** 2
 
 
@@ -101,10 +101,10 @@ def _around(seen: Ints, frames: Ints, samples: float) -> Ints:
     return seen[max(start - count, 0) : stop + count]
 
 
-def _opinion(covers: Mask, mean_m: Floats, covariance: Floats, axes: Floats) -> Opinion:
+def _estimate(covers: Mask, mean_m: Floats, covariance: Floats, axes: Floats) -> PathEstimate:
     """From a covariance (3, g, g) along each of the `axes` (g, 3, 3), which turn from frame to frame."""
     world = sum(
         np.outer(axes[..., axis], axes[..., axis]) * covariance[axis].repeat(3, axis=0).repeat(3, axis=1)
         for axis in range(3)
     )
-    return Opinion(covers, mean_m.ravel(), np.asarray(world))
+    return PathEstimate(covers, mean_m.ravel(), np.asarray(world))

@@ -61,10 +61,10 @@ def _estimate(
             covered |= reference.usable & reference.rigid
         if not covered.any():
             continue
-        opinions = [carried(capture, marker, measured, wanted, reference) for reference in references]
+        estimates = [carried(capture, marker, measured, wanted, reference) for reference in references]
         if short[wanted].any():
-            opinions.append(flown(path_m, capture.rate_hz, known, wanted, short[wanted]))
-        mean, error = weigh(opinions)
+            estimates.append(flown(path_m, capture.rate_hz, known, wanted, short[wanted]))
+        mean, error = weigh(estimates)
         places[wanted[covered]], error_m[wanted[covered]] = mean[covered], error[covered]
     return places, error_m
 

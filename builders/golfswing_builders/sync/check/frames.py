@@ -1,7 +1,7 @@
 """Which frames of a clip may ship: those that the pictures do not contradict, and whose time is vouched for.
 
 The video's clock is taken to keep to the fitted one, or to be off it by some delay, and to jump now and then:
-seldom, but readily where the pictures are out of pace. Each sighting of a moving shaft favours one delay.
+seldom, but readily where the pictures are out of pace. Each detection of a moving shaft favours one delay.
 That is a hidden Markov model, which gives every frame, seen or not, the chance that its labels are wrong.
 """
 
@@ -22,9 +22,9 @@ from golfswing_builders.video.reader import Video
 DELAYS_S = np.concatenate([[0], *(sign * np.geomspace(0.0007, 0.25, 24) for sign in (1, -1))])
 # A true delay lies up to this share from the nearest of those.
 _DELAY_GRAIN = 0.13
-# The log likelihood of a chance line, against that of a perfect sighting.
+# The log likelihood of a chance line, against that of a perfect detection.
 _STRAY = -7.0
-# Sightings that are closer in time than this err alike, and share one vote.
+# Detections that are closer in time than this err alike, and share one vote.
 _ALIKE_S = 0.01
 # A clock that is off is as likely to be on a ramp as to stay put.
 _JUMP_WHILE_OFF = 0.2
@@ -45,7 +45,7 @@ class FrameChecks:
     confirmed: Mask
     #: The frames to leave out, by cause. No frame has two.
     left_out: dict[str, Mask]
-    #: For each sighting of the shaft, whether it shows its frame's labels to be wrong.
+    #: For each detection of the shaft, whether it shows its frame's labels to be wrong.
     contradicting: Mask
 
     def within(self, span_s: tuple[float, float]) -> Mask:
@@ -92,7 +92,7 @@ def check_frames(
         evidence[rows] = _delay_evidence(fit) * min(1.0, frame_period(video) / _ALIKE_S)
         contradicting = _contradicting(fit, allowed_px[rows])
         confirmed[rows] = fit.misfits < limits.SIGMAS
-        # Between two sightings that contradict the labels, they are no better.
+        # Between two detections that contradict the labels, they are no better.
         after = np.searchsorted(rows, np.arange(len(frames))).clip(1, len(rows) - 1)
         wrong = contradicting[after - 1] & contradicting[after]
         wrong &= (rows[after - 1] < np.arange(len(frames))) & (np.arange(len(frames)) < rows[after])
@@ -139,7 +139,7 @@ def _path_px(scene: Scene) -> Callable[[Floats], Floats]:
 
 
 def _delay_evidence(fit: ShaftFit) -> Floats:
-    """(N, delays): the log likelihood of each sighting, if its frame was taken that much later."""
+    """(N, delays): the log likelihood of each detection, if its frame was taken that much later."""
     moves = fit.speeds_px_s[:, None] * DELAYS_S[:, None]
     variances = np.square(1.5 * fit.errors_px[:, None]) + np.square(_DELAY_GRAIN * moves)
     squares = (np.square(fit.misses_px[:, None] + moves) / variances).sum(axis=-1)
@@ -169,7 +169,7 @@ def delay_chances(evidence: Floats, breaks: Mask) -> Floats:
 
 
 def _contradicting(fit: ShaftFit, allowed_px: Floats) -> Mask:
-    """The sightings that miss the labels by too much, and as their neighbours do. Chance lines seldom do."""
+    """The detections that miss the labels by too much, and as their neighbours do. Chance lines seldom do."""
     size = np.abs(fit.misses_px).max(axis=1, keepdims=True)
     alike = np.abs(np.diff(fit.misses_px, axis=0)) < 0.3 * np.minimum(size[1:], size[:-1]) + fit.errors_px[1:]
     alike = alike.all(axis=1) & (np.diff(fit.seen.frames) <= 3)

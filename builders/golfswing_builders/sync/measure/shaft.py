@@ -54,7 +54,7 @@ class Footage:
 
 
 @dataclass(frozen=True, eq=False)
-class Sightings:
+class ShaftDetections:
     """The shaft in N rising `frames` at the video's `times_s`, of `tried` ones where it should be in view.
 
     `ends_px` (N, 2, 2) are the ends of the piece seen, and `along` (N, 2) their places: grip 0, head 1.
@@ -86,7 +86,9 @@ def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -
     return Footage(window, frames, video.times_s[frames], period_s, pictures, median_picture(few))
 
 
-def sight_shaft(footage: Footage, scene: Scene, offset_s: float | Floats, shift_px: Floats) -> Sightings:
+def detect_shaft(
+    footage: Footage, scene: Scene, offset_s: float | Floats, shift_px: Floats
+) -> ShaftDetections:
     """Look for the shaft around labels that are taken at `offset_s`, one or one for each frame.
 
     `shift_px` moves the labels first: a shift (2,) or a whole warp (4,).
@@ -94,9 +96,9 @@ def sight_shaft(footage: Footage, scene: Scene, offset_s: float | Floats, shift_
     return _sight(footage, scene, footage.times_s + offset_s, shift_px, (REACH_M,))
 
 
-def sight_every_frame(
+def detect_every_frame(
     video: Video, footage: Footage, scene: Scene, times_s: Floats, warp: Floats
-) -> Sightings:
+) -> ShaftDetections:
     """Look for the shaft in all frames of the span, given the mocap `times_s` of all the video's frames.
 
     `footage` gives the window and the background. Only a batch of frames is in memory at a time.
@@ -109,12 +111,12 @@ def sight_every_frame(
         batches.append(_sight(batch, scene, times_s[some], warp, (_NARROW_M, REACH_M)))
     columns = zip(*((b.frames, b.times_s, b.ends_px, b.along) for b in batches), strict=True)
     seen, seen_s, ends_px, along = map(np.concatenate, columns)
-    return Sightings(seen, seen_s, ends_px, along, sum(batch.tried for batch in batches))
+    return ShaftDetections(seen, seen_s, ends_px, along, sum(batch.tried for batch in batches))
 
 
 def _sight(
     footage: Footage, scene: Scene, times_s: Floats, warp: Floats, reaches_m: tuple[float, ...]
-) -> Sightings:
+) -> ShaftDetections:
     """Try each of `reaches_m` in turn, on the frames in which the shaft is not yet found."""
     window, px_per_m = footage.window, scene.px_per_m / footage.window.factor
     _, pixels, provenance = scene.observe(times_s)
@@ -150,7 +152,7 @@ def _sight(
 
     ends = grip[:, None] + along[..., None] * (head - grip)[:, None] + across[..., None] * normal[:, None]
     seen = np.isfinite(along[:, 0])
-    return Sightings(
+    return ShaftDetections(
         footage.frames[seen], footage.times_s[seen], window.pixels(ends[seen]), along[seen], int(tried.sum())
     )
 

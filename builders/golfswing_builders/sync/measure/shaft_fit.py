@@ -7,7 +7,12 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import project
 from golfswing_builders.sync import limits
-from golfswing_builders.sync.measure.shaft import Sightings, load_footage, sight_every_frame, sight_shaft
+from golfswing_builders.sync.measure.shaft import (
+    ShaftDetections,
+    detect_every_frame,
+    detect_shaft,
+    load_footage,
+)
 from golfswing_builders.sync.scene import Scene
 from golfswing_builders.video.reader import Video
 
@@ -19,7 +24,7 @@ _MOUNT_M = 0.012
 _LEVER_M = 0.7
 # Crystals differ by up to 200 ppm, and 59.94 Hz taken for 60 by 1000.
 _LIKELY_DRIFT = 0.001
-# Neighbouring frames err alike, so a swing's sightings together count as no more than this many.
+# Neighbouring frames err alike, so a swing's detections together count as no more than this many.
 _INDEPENDENT, _SWING_S = 25, 3.0
 _FIRST_FRAMES, _LEAST_FIRST_SIGHTINGS = 48, 6
 _LEAST_SCATTER = 0.4
@@ -39,7 +44,7 @@ class Shutter:
 class ShaftFit:
     """A frame's mocap time is `offset_s + (1 + drift) × its video time`. For `warp`, see `Scene.warp_slopes`.
 
-    Errors are standard errors. The last three fields are (N, 2), for both ends of each sighting.
+    Errors are standard errors. The last three fields are (N, 2), for both ends of each detection.
     """
 
     offset_s: float
@@ -50,7 +55,7 @@ class ShaftFit:
     warp: Floats
     warp_covariance: Floats
     shutter: Shutter
-    seen: Sightings
+    seen: ShaftDetections
     #: How far the corrected labels lie from the line seen, across it, and how far they are expected to.
     misses_px: Floats
     errors_px: Floats
@@ -59,7 +64,7 @@ class ShaftFit:
 
     @property
     def misfits(self) -> Floats:
-        """(N,): each sighting's larger miss, in multiples of its expected error."""
+        """(N,): each detection's larger miss, in multiples of its expected error."""
         return np.asarray(np.abs(self.misses_px / self.errors_px).max(axis=1))
 
 
@@ -76,7 +81,7 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
     # The fastest frames come within reach only once the slower ones have corrected the offset.
     for _ in range(2):
         start = unknowns
-        seen = sight_shaft(footage, scene, start[_OFFSET] + start[_DRIFT] * footage.times_s, start[_WARP])
+        seen = detect_shaft(footage, scene, start[_OFFSET] + start[_DRIFT] * footage.times_s, start[_WARP])
         if len(seen.frames) < _LEAST_FIRST_SIGHTINGS:
             return None
         for leniencies in ((30, 15, 8), (8, 4, 2, 2)):
@@ -86,7 +91,7 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
             break
 
     times_s = unknowns[_OFFSET] + (1 + unknowns[_DRIFT]) * video.times_s
-    seen = sight_every_frame(video, footage, scene, times_s, unknowns[_WARP])
+    seen = detect_every_frame(video, footage, scene, times_s, unknowns[_WARP])
     if len(seen.frames) < limits.LEAST_SIGHTINGS:
         return None
     unknowns, _ = _Problem(scene, seen, unknowns).solve((8, 4, 2, 2))
@@ -129,7 +134,7 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
 class _Problem:
     """The labels' distances (N, 2) from the lines seen, as a linear function of the unknowns near `start`."""
 
-    def __init__(self, scene: Scene, seen: Sightings, start: Floats) -> None:
+    def __init__(self, scene: Scene, seen: ShaftDetections, start: Floats) -> None:
         times_s = start[_OFFSET] + (1 + start[_DRIFT]) * seen.times_s
         world, pixels, _ = scene.observe(times_s)
         ends = scene.shaft_ends(pixels)
@@ -164,7 +169,7 @@ class _Problem:
     def solve(
         self, leniencies: tuple[float, ...], drifting: bool = True, rolling: bool = False
     ) -> tuple[Floats, Floats]:
-        """The unknowns and their covariance. Each round discounts sightings over its leniency in errors."""
+        """The unknowns and their covariance. Each round discounts detections over its leniency in errors."""
         warp, readout_s = [0.2 * self.px_per_m] * 2 + [0.05] * 2, [0.02 if rolling else 1e-7] * 2
         likely = np.array([0.05, _LIKELY_DRIFT if drifting else 1e-9, *warp, *readout_s, *[_MOUNT_M] * 4])
         # In units of what is likely, the prior is the identity and the equations are well conditioned.

@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing_baselines.data.parts import CLUB
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.mobile_pose.finding import sight_twice
+from golfswing_baselines.models.mobile_pose.finding import detect_with_flip
 from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
 from golfswing_baselines.models.mobile_pose.training.photos import Photo
 from golfswing_baselines.models.mobile_pose.training.scenes import POINTS, Golfer
@@ -49,7 +49,9 @@ def relabelled(photo: Photo, engine: Engine) -> Photo:
 
 def _consensus(engine: Engine, picture: Picture, root: Floats, height_px: float) -> tuple[Floats, Mask]:
     """The mean points (22, 2) of a near and a far framing, each also in a mirror, and which are sure."""
-    near, far = (sight_twice(engine, picture, square_about(root, zoom * height_px)) for zoom in (0.9, 1.1))
+    near, far = (
+        detect_with_flip(engine, picture, square_about(root, zoom * height_px)) for zoom in (0.9, 1.1)
+    )
     first, second = near.points[:, 0], far.points[:, 0]
     sure = np.minimum(near.confidence, far.confidence)[:, 0] > _SURE
     return (first + second) / 2, sure & (np.linalg.norm(first - second, axis=-1) < _SAME * height_px)

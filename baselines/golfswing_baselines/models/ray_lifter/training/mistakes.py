@@ -6,7 +6,7 @@ from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.mobile_pose.finding import sight
+from golfswing_baselines.models.mobile_pose.finding import detect
 from golfswing_baselines.models.mobile_pose.framing import (
     SIDE_PX,
     Picture,
@@ -18,7 +18,7 @@ from golfswing_baselines.models.mobile_pose.framing import (
 from golfswing_baselines.models.mobile_pose.training.augmentation import degraded
 from golfswing_baselines.models.mobile_pose.training.simulated import HEIGHT_SHARE, PICTURE_PX
 from golfswing_baselines.models.ray_lifter.training.windows import Clip
-from golfswing_baselines.video.steadying import steadied
+from golfswing_baselines.video.temporal_smoothing import smooth_in_time
 from golfswing_builders.simulator import render_frames, training_swing, true_keypoints
 from golfswing_builders.simulator.render.filming import Place
 from golfswing_builders.simulator.training import training_camera
@@ -46,8 +46,8 @@ def filmed_clip(number: int, engine: Engine) -> Clip:
     crops = (
         degraded(cut(one, square), at_first, SIDE_PX / 2, np.random.default_rng(number)) for one in pictures
     )
-    sightings = (sight(engine, Picture(crop), _WHOLE_INPUT) for crop, _ in crops)
-    found = to_picture(steadied(sightings, times_s, (SIDE_PX, SIDE_PX)).points, square)
+    detections = (detect(engine, Picture(crop), _WHOLE_INPUT) for crop, _ in crops)
+    found = to_picture(smooth_in_time(detections, times_s, (SIDE_PX, SIDE_PX)).points, square)
 
     pose = camera_from_world(camera)
     truth = pose.apply(world)

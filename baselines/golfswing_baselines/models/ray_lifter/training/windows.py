@@ -16,7 +16,7 @@ from golfswing.labels import clip_slices
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.view import clip_camera, frame_rate
-from golfswing_baselines.models.ray_lifter.pace import ASSUMED_FPS
+from golfswing_baselines.models.ray_lifter.slow_motion import ASSUMED_FPS
 from golfswing_schemas.skeleton import GOLFPOSE
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing_baselines.data.parts import CLUB
-from golfswing_baselines.models.mobile_pose.finding import CHOICES, Sighting
+from golfswing_baselines.models.mobile_pose.finding import CHOICES, Detection
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -37,12 +37,14 @@ class Observed:
     seen: Mask
 
 
-def steadied(sightings: Iterable[Sighting | None], times_s: Floats, size_px: tuple[int, int]) -> Observed:
+def smooth_in_time(
+    detections: Iterable[Detection | None], times_s: Floats, size_px: tuple[int, int]
+) -> Observed:
     """One place for each keypoint in each frame, from what mobile-pose saw there and nearby."""
     # For each choice: x, y, confidence and visibility.
     choices = np.zeros((len(times_s), len(GOLFPOSE.keypoints), CHOICES, 4), np.float32)
     present = np.zeros(len(times_s), bool)
-    for frame, golfer in enumerate(sightings):
+    for frame, golfer in enumerate(detections):
         if golfer is not None:
             choices[frame], present[frame] = (
                 np.dstack([golfer.points, golfer.confidence, golfer.visible]),
