@@ -205,4 +205,8 @@ def _never_given(observed: Observed) -> Mask:
 def _club_is_doubtful(observed: Observed) -> bool:
     """Whether the club is hardly ever clear. mobile-pose makes up an unsure one for people with none."""
     shafts = observed.confidence[observed.confidence.any(axis=1), CLUB.start : CLUB.start + 2].min(axis=1)
-    return len(shafts) >= _FRAMES_TO_JUDGE and bool(np.quantile(shafts, 0.9) < _CLEAR_CLUB)
+    if len(shafts) < _FRAMES_TO_JUDGE:  # Then only an unsure grip with no head at all says so.
+        return bool(
+            _never_given(observed)[CLUB.start + 1] and observed.confidence[:, CLUB].max() < _CLEAR_CLUB
+        )
+    return bool(np.quantile(shafts, 0.9) < _CLEAR_CLUB)

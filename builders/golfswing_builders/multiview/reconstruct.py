@@ -29,6 +29,8 @@ _HEIGHTS_M = (0.8, 2.5)
 # Set on rendered rigs.
 _POINT_BOUND, _PLACE_BOUND = 1.4, 2.0
 _LEAST_KEPT = 0.4
+# A 2D model that loses the subject for most of a trial is not to be trusted in the rest.
+_LEAST_FOLLOWED = 0.5
 
 
 def reconstruct(
@@ -125,6 +127,12 @@ def _triangulated(views: Views, swapped: Mapping[str, Mask], rig: Rig, skeleton:
             "whole and well lit."
         )
     track, fits = motion.track, {}
+    known = np.isfinite(track.positions_m[..., 0])
+    if (followed := known[:, known.any(axis=0)].mean()) < _LEAST_FOLLOWED:
+        raise GolfSwingError(
+            f"two views show only {followed:.0%} of the subject's points. Cut the videos to the part in "
+            "which both show the subject, or give the poses of a model that follows this movement."
+        )
     for name, view in views.items():
         pixels = project(rig.cameras[name], track.at(view.times_s)[0])[0]
         error_px = np.linalg.norm(pixels - view.pixels, axis=-1)

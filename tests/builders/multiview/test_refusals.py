@@ -52,6 +52,12 @@ def scrambled(points):
     points[:] = np.random.default_rng(0).permutation(points)
 
 
+def mostly_lost(points):
+    """Found for a fifth of a second at a time, and at the very end."""
+    frames = np.arange(len(points))
+    points[(frames % 30 >= 10) & (frames < len(points) - 2)] = np.nan
+
+
 def panned(view, shift_px):
     return replace(view, stills=[np.roll(ROOM, shift, axis=1) for shift in shift_px])
 
@@ -66,6 +72,7 @@ MISTAKES = {
     "camera line moved while it filmed": lambda: panned(LINE.film(), [0, 0, 0, 0, 0, 4, 4, 4]),
     "moves too little": lambda: LINE.film(clock=np.zeros_like),
     "do not show the same motion": lambda: edited(LINE.film(), scrambled),
+    "two views show only": lambda: edited(LINE.film(), mostly_lost),
     "found in under 15 frames": lambda: edited(LINE.film(), lambda points: points[5:].fill(np.nan)),
 }
 
