@@ -1,5 +1,7 @@
 """mobile-pose: its parts against known answers, and the weights that ship on pictures that they never saw."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from torchvision.models import mobilenet_v3_large
 
 import golfswing_baselines
 from golfswing.geometry.projection import project
+from golfswing_baselines.checkpoints.checkpoint import read_tensors, write_tensors
 from golfswing_baselines.models.mobile_pose.decoding import peaks
 from golfswing_baselines.models.mobile_pose.framing import cut, to_picture
 from golfswing_baselines.models.mobile_pose.maps import Targets, losses
@@ -20,6 +23,7 @@ from golfswing_builders.simulator import (
     studio_cameras,
     true_keypoints,
 )
+from golfswing_builders.simulator.training import training_pictures
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.tiny import refusal
@@ -106,3 +110,20 @@ def test_someone_who_walks_by_is_given_no_club(samples):
     with pytest.warns(UserWarning, match="only a person with no club"):
         result = golfswing_baselines.estimate("walk.mp4")
     assert not result.golfer_lost.all() and np.isnan(result.keypoints_3d[:, HOSEL - 1 :]).all()
+
+
+def test_a_checkpoint_of_0_2_gives_the_same_points_in_both_engines():
+    """Its attention's layers had other names, as `context16.blocks.0.qkv`, and it had fewer settings."""
+    tensors, header = read_tensors(shipped_weights("mobile-pose"))
+    earlier = {name.replace(".attn.", ".").replace(".mlp.", "."): values for name, values in tensors.items()}
+    assert {"context16.blocks.0.qkv.weight", "context16.blocks.0.fc1.bias"} <= earlier.keys() - tensors.keys()
+    changes = {"flip": 0.5, "wide": 0.2, "shift": 0.06, "scale": 0.2, "rotation_deg": 10.0, "colour": "hsv"}
+    header["config"] |= {"network": {}, "augmentation": changes}
+    write_tensors(Path("earlier.safetensors"), earlier, header)
+    picture = training_pictures(5, 1, height_share=(0.5, 0.5))[0].image
+    now, before = (
+        golfswing_baselines.estimate(picture[..., ::-1], pose=pose) for pose in (None, "earlier.safetensors")
+    )
+    assert now.found.any() and before.keypoints_2d == pytest.approx(now.keypoints_2d, nan_ok=True)
+    loaded = golfswing_baselines.load_checkpoint("earlier.safetensors").model.network.state_dict()
+    assert all(torch.equal(loaded[name], values.to(loaded[name])) for name, values in tensors.items())
