@@ -41,6 +41,7 @@ def home_with_the_sample(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda page: page.name)
+@pytest.mark.slow
 def test_python(page, home_with_the_sample, data_home, tmp_path, monkeypatch):
     """A page's blocks run in order, in an empty folder, with the sample as the release `golfswing`."""
     blocks = python_blocks(page)

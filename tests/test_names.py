@@ -191,6 +191,7 @@ def test_any_words_are_shown_as_they_are_in_markdown(words):
 
 
 @given(st.text() | st.just("'''\n{{ a }}\\"))
+@pytest.mark.slow
 def test_any_name_stays_a_string_in_metainfo(name):
     source = metainfo_source(name, GOLFPOSE, "club")
     (statement,) = ast.parse(source).body

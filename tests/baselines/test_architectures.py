@@ -61,6 +61,7 @@ def test_mixste_gives_the_authors_output(reference):
 
 
 @pytest.mark.parametrize("name", seeded.NARROW)
+@pytest.mark.slow
 def test_image_models_predict_and_learn_as_openmmlab_did(name):
     with np.load(seeded.DATA / "openmmlab.npz") as file:
         given, raw, *theirs = (

@@ -49,6 +49,7 @@ def authors_file(model, part, first_point=None, **options):
         *(("vitpose", "golfer_with_club"), ("dekr", "golfer_with_club"), ("mixste", "golfer+2")),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_converts_with_its_part_recognised_and_no_code_run(model, part):
     tensors = authors_file(model, part)
     baseline("convert", "theirs.pth", "--preset", tiny_preset(model))
@@ -68,6 +69,7 @@ def test_old_and_new_formats_are_read(options):
     assert not Path("sprung").exists()
 
 
+@pytest.mark.slow
 def test_each_model_is_recognised_by_its_tensors_names():
     for model in ("yolox", "hrnet", "dekr"):
         assert convert._recognise(Path("x"), expected_shapes(load_preset(model, "paper"))) == model
@@ -96,6 +98,7 @@ def test_whose_17_points_they_are_is_read_from_the_file_or_asked():
     assert "exists already" in refusal(*arguments)
 
 
+@pytest.mark.slow
 def test_what_is_no_checkpoint_is_refused():
     authors_file("mixste", None)
     whole = Path("theirs.pth").read_bytes()

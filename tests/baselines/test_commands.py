@@ -62,6 +62,7 @@ def test_without_the_extra_a_command_says_how_to_get_it(monkeypatch, words):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_evaluator_reads_what_predict_writes(studio, model, part, name):
     done = baseline("predict", checkpoint(model, part), "--dataset", studio.folder, "--out", name)
     assert "toy@1.0.0 (simulated" in done.err and studio.manifest.identity in done.err
@@ -136,6 +137,7 @@ def test_subjects_that_a_model_or_its_source_trained_on_are_refused_unless_asked
 
 
 @pytest.mark.parametrize("model", ["yolox", "faster-rcnn", "hrnet", "vitpose", "dekr", "mixste"])
+@pytest.mark.slow
 def test_the_papers_models_take_another_skeleton(studio, model):
     clips = [make_clip(subject, skeleton=COCO_17) for subject in ("S1", "S2", "S3")]
     splits = {"train": ["S1"], "validation": ["S2"], "test": ["S3"]}
@@ -157,6 +159,7 @@ def test_the_papers_models_take_another_skeleton(studio, model):
         assert "skeleton coco-17" in refusal(*arguments)
 
 
+@pytest.mark.slow
 def test_reproduce_gives_what_the_authors_script_gave(samples):
     folder = samples.parent / "reference" / "paper_protocol"
     frames = Frames.of(import_release(folder / "golfswing", Path("release").resolve()), "test")

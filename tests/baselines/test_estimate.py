@@ -182,6 +182,7 @@ def test_a_jump_to_another_pose_is_a_cut_and_a_caption_that_appears_is_not(model
     ("quarters", "remedy"),
     [(1, "on its side.* quarter turn clockwise"), (2, "upside down"), (3, "counterclockwise")],
 )
+@pytest.mark.slow
 def test_a_video_that_is_not_upright_is_refused_with_the_way_to_turn_it(models, samples, quarters, remedy):
     frames = rgb_frames(samples / "video" / "golf.mp4", (20, 100, 200))
     with pytest.raises(GolfSwingError, match=remedy):

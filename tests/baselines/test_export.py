@@ -42,6 +42,7 @@ def inputs_for(model, frames=None):
 
 
 @pytest.mark.parametrize("name", ["mobile-pose", "ray-lifter"])
+@pytest.mark.slow
 def test_a_shipped_graph_computes_what_its_torch_code_does(name):
     from golfswing_baselines.checkpoints.tracing import with_decoding  # It imports onnx.
 

@@ -31,6 +31,7 @@ def configured(model, release):
         ("dekr", "points", "person", 2),
     ],
 )
+@pytest.mark.slow
 def test_it_trains_on_everyone_and_validates(footage, tmp_path, model, kind, part, samples):
     release = footage[kind]
     config = configured(model, release)

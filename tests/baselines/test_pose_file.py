@@ -167,6 +167,7 @@ def mediapipe(visibility):
         "no legs",
     ],
 )
+@pytest.mark.slow
 def test_run_reads_a_file_right_and_finds_its_swing(poses, unfound):
     _, written = run(poses)
     found = written.found[:, LIMBS]
@@ -190,6 +191,7 @@ def test_run_reads_a_file_right_and_finds_its_swing(poses, unfound):
     ],
     ids=["skipped frames", "on their side", "smaller", "layout"],
 )
+@pytest.mark.slow
 def test_run_refuses_a_file_that_does_not_fit(poses, options, cause):
     outcome, _ = run(poses, *options)
     assert outcome.status == 1 and cause in outcome.err and not list(Path().glob("swing-pose*"))

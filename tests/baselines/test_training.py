@@ -52,6 +52,7 @@ def lifter(studio):
     ]
 
 
+@pytest.mark.slow
 def test_a_run_leaves_a_model_that_says_where_it_came_from(studio, lifter):
     done = baseline(*lifter)
     assert studio.manifest.identity in done.err and "Epoch 2/2" in done.err
@@ -77,6 +78,7 @@ def test_a_run_leaves_a_model_that_says_where_it_came_from(studio, lifter):
         ("hrnet", ["training.optimizer=muon"]),
     ],
 )
+@pytest.mark.slow
 def test_a_run_that_is_killed_while_saving_resumes_to_the_same_weights(studio, monkeypatch, model, changes):
     config, options = tiny_config(model, None, *changes), {"keep_last": True, "device": "cpu"}
     whole = loop.train(config, studio, Path("whole"), **options)
@@ -111,6 +113,7 @@ def test_the_best_epoch_is_kept_and_not_the_last(lifter, monkeypatch):
 
 
 @pytest.mark.parametrize("model", ["mixste", "hrnet"])
+@pytest.mark.slow
 def test_held_out_subjects_judge_and_are_not_trained_on_and_test_is_not_read(studio, monkeypatch, model):
     read, row_groups = {"train": set(), "test": set()}, Release.row_groups
 
@@ -196,6 +199,7 @@ def test_a_diverged_run_saves_no_model(lifter):
 
 
 @pytest.mark.parametrize("model", ["yolox", "faster-rcnn", "hrnet", "vitpose", "dekr", "mixste"])
+@pytest.mark.slow
 def test_mixed_precision_gives_nearly_the_same_loss(studio, model):
     config = tiny_config(model, None, "training.epochs=1", "training.epoch_samples=2")
     full, half = (
@@ -216,6 +220,7 @@ def test_epochs_use_all_samples_equally(count, batch_size, samples):
     assert max(uses.values()) - min(uses[index] for index in range(count)) <= 1
 
 
+@pytest.mark.slow
 def test_two_processes_learn_what_one_does_and_need_share_no_folder(lifter):
     steady = [
         "augmentation.flip=0",

@@ -72,6 +72,7 @@ MISTAKES_2D = MISTAKES | {
 
 @pytest.mark.parametrize("deviation_m", [0, 0.03])  # The second scores 65 mm.
 @pytest.mark.parametrize("words", MISTAKES_3D)
+@pytest.mark.slow
 def test_a_mistake_in_3d_is_named(swings, labels, words, deviation_m):
     poses = MISTAKES_3D[words](noisy(labels["keypoints_3d"], deviation_m))
     message = refusal(*submission(labels, poses), swings)
@@ -120,6 +121,7 @@ def bad_models(labels, column, seed):
 @settings(max_examples=3)
 @given(seed=st.integers(0, 2**32), camera=st.sampled_from(["front", "side", None]))
 @pytest.mark.parametrize("column", ["keypoints_2d", "keypoints_3d"])
+@pytest.mark.slow
 def test_a_bad_model_is_scored(swings, labels, column, seed, camera):
     only = labels["id"][labels["camera"] == camera] if camera else None
     for number, poses in enumerate(bad_models(labels, column, seed)):

@@ -34,6 +34,7 @@ def patched(content, at, new):
 
 
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_seeds_are_read_and_no_wrong_byte_is_misread(name, tmp_path):
     target = TARGETS[name]
     for content in list(target.seeds(tmp_path / f"seed{target.suffix}")):

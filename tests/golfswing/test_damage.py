@@ -67,6 +67,7 @@ def edit_manifest(folder, change):
 
 
 @pytest.mark.parametrize("way", READERS)
+@pytest.mark.slow
 def test_each_reader_refuses_damage_and_a_newer_format(original, folder, hub, tmp_path, way):
     reader, outputs = READERS[way], (tmp_path / f"out{number}" for number in count())
     reader.read(folder, next(outputs))  # It works, under an awkward path, and any cache is now warm.
@@ -211,6 +212,7 @@ def test_verify_computes_the_fingerprint_that_it_prints(original, folder):
 
 
 @pytest.mark.parametrize("way", ["arrays", "frames", "stream of frames", "crops", "verify"])
+@pytest.mark.slow
 def test_damage_on_the_hub(original, hub, tmp_path, way):
     reader = READERS[way]
     kind = reader.needs[-1]

@@ -60,6 +60,7 @@ def test_a_wrong_request_is_explained(release, arguments, message):
 
 @pytest.mark.parametrize("load", [load_dataset, datasets.load_dataset])
 @pytest.mark.parametrize("config", ["frames", "poses"])
+@pytest.mark.slow
 def test_releases_in_folders_of_one_name_never_share_rows(tmp_path, load, config):
     def check(folder, seed):
         release = make_release(folder, two_subjects(seed))

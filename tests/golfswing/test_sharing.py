@@ -119,6 +119,7 @@ def test_a_dry_run_is_offline_and_names_every_obstacle(hub, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("kind", ["points", "boxes", "events"])
+@pytest.mark.slow
 def test_a_release_with_no_mocap_loads_splits_compares_and_publishes(hub, tmp_path, kind):
     about = About(name=kind, version="1.0.0", redistributable=True)
     release = make_footage(tmp_path / "r", kind, "model", about=about, label_models=[LabelModel(name="net")])

@@ -94,6 +94,7 @@ def test_workers_serve_each_image_with_its_own_labels(release, start, workers):
     assert seen == frames
 
 
+@pytest.mark.slow
 def test_workers_and_epochs_draw_different_augmentations(release):
     dataset = torch.utils.data.Subset(CropDataset(release, rotation_deg=30), [0, 0])
     loader = DataLoader(dataset, num_workers=2, multiprocessing_context="fork")

@@ -48,6 +48,7 @@ def moved(markers, matrix):
 
 
 @pytest.mark.parametrize("name", faults.REAL)
+@pytest.mark.slow
 def test_real_recordings_pass_and_show_which_way_is_up(name, samples):
     marker_set, up = faults.REAL[name]
     motion = read_motion(samples / name, MocapSettings(), load_marker_set(marker_set, samples), GOLFPOSE)
@@ -224,6 +225,7 @@ def test_a_shank_that_grows_is_dropped_and_counted(samples):
 
 @pytest.mark.parametrize("label", ["LElbowOut", "RWristTop", "HeadTop", "Marker_2:2:3"])
 @pytest.mark.parametrize("frames", [slice(0, 60), slice(430, 490), slice(594, None)])
+@pytest.mark.slow
 def test_a_marker_out_of_place_for_60_frames_is_never_called_measured(label, frames, samples):
     markers, rules = faults.recording(samples, "gears/iron.c3d")
     track = build_motion(faults.displaced(markers, label, frames, (0.1, 0.05, -0.1)), rules).track

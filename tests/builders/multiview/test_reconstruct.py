@@ -97,6 +97,7 @@ def test_it_can_be_kept_as_json(found):
     np.testing.assert_array_equal(errors_mm(again), errors_mm(found))
 
 
+@pytest.mark.slow
 def test_a_third_view_outvotes_a_wrong_point_and_slow_motion_is_undone():
     rear = Phone(camera_at(140), 120, 0.02).film()
     views = {"front": edited(FRONT.film(), spoil), "line": LINE.film(), "rear": rear.retimed(0, 1 / 4)}

@@ -166,6 +166,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("message", FAULTS)
+@pytest.mark.slow
 def test_a_mistake_ends_in_one_message_and_writes_no_release(lab, recipe, tmp_path, message):
     FAULTS[message](recipe, lab)
     outcome = command("golfswing-build", "run", save_recipe(lab, recipe), "--out", tmp_path / "new/out")

@@ -34,6 +34,7 @@ def test_a_copy_at_half_size_needs_the_word_that_it_is_scaled(lab, recipe, build
     ("degrees", "by_caliscope", "head"),
     [(90, False, (60, 139)), (-90, True, (179, 180)), (180, True, (139, 179)), (180, False, (180, 60))],
 )
+@pytest.mark.slow
 def test_a_calibration_of_the_stored_frames_is_turned_as_the_tag_turns_them(
     lab, recipe, build, degrees, by_caliscope, head
 ):

@@ -13,6 +13,7 @@ from tests.releases import make_release, two_subjects
 
 
 @pytest.mark.parametrize("rows", [1, 5, 7, 37])
+@pytest.mark.slow
 def test_the_size_of_the_pieces_does_not_show(tmp_path, monkeypatch, rows):
     monkeypatch.setattr(tables, "_ROWS_PER_GROUP", rows)
     monkeypatch.setattr(tables, "_CLIPS_PER_GROUP", 3)

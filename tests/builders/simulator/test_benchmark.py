@@ -49,6 +49,7 @@ def rows_of(labels, subject, camera):
     return np.flatnonzero((labels["subject"] == subject) & (labels["camera"] == camera))
 
 
+@pytest.mark.slow
 def test_first_use_gives_the_documented_labels_and_draws_no_picture(first_use):
     frames, release, shards = first_use
     manifest = release.manifest
@@ -79,6 +80,7 @@ def test_one_camera_is_held_out_and_the_test_split_is_video_of_one_size(release,
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="It names x86's features.")
+@pytest.mark.slow
 def test_the_labels_are_the_same_bits_on_an_old_processor():
     usable = np.show_config("dicts")["SIMD Extensions"]["found"]
     old = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": " ".join(usable)}
@@ -160,6 +162,7 @@ def test_a_benchmark_golfer_is_no_other_golfer_of_the_same_number():
         assert len({swing.golfer.habit_seed for swing in (draw_take(SUBJECTS[number]).swing, *others)}) == 3
 
 
+@pytest.mark.slow
 def test_a_new_split_draws_nothing_and_shares_what_is_drawn(release, labels, monkeypatch):
     monkeypatch.setenv("GOLFSWING_HOME", str(release.folder.parents[1]))
     drawn, due = (int(labels["id"][rows_of(labels, "golfer001", camera)[0]]) for camera in ("front", "side"))

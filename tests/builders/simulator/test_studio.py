@@ -40,6 +40,7 @@ def test_opencv_finds_a_boards_corners_where_they_belong():
     assert np.linalg.norm(corners.reshape(-1, 1, 2) - true, axis=-1).min(axis=0).mean() < 0.1
 
 
+@pytest.mark.slow
 def test_simulate_without_video_builds_labels_that_match_its_truth(tmp_path):
     app = typer.Typer()
     app.command()(simulate)

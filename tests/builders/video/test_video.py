@@ -118,6 +118,7 @@ def test_a_file_of_another_kind_is_not_called_damaged(tmp_path):
     ("codec", "pixels"),
     [("libx264", "yuv420p"), ("prores", "yuv422p10le"), ("rawvideo", "bgr24"), ("png", "gray")],
 )
+@pytest.mark.slow
 def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels, room, whole):
     def prepare(stream):
         stream.codec_context.pix_fmt = pixels

@@ -33,6 +33,7 @@ def edit_side_file(folder, change):
     path.write_text(json.dumps(side))
 
 
+@pytest.mark.slow
 def test_import_export_import_changes_nothing(tmp_path):
     stand_in = write_stand_in(tmp_path / "golfswing", decimals=1)
     del stand_in.world["G6"], stand_in.pixels["G6"]
