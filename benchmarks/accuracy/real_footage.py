@@ -17,14 +17,10 @@ from tempfile import TemporaryDirectory
 import cv2
 import tomli_w
 
+from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing_builders.video.pictures import read_picture
 from golfswing_builders.video.reader import open_video
 
-LIMBS = [
-    f"{side}_{joint}"
-    for joint in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-    for side in ("left", "right")
-]
 NO_TERMS = "No terms are stated. Use it for measuring only."
 
 
@@ -62,7 +58,7 @@ def body(footage, work):
         work,
         authors=["Jhuang", "Gall", "Zuffi", "Schmid", "Black"],
         credit={"title": "J-HMDB (ICCV 2013)", "terms": NO_TERMS},
-        measure={"name": "pck", "threshold": 0.1, "unit": "keypoints", "keypoints": LIMBS},
+        measure={"name": "pck", "threshold": 0.1, "unit": "keypoints", "keypoints": LIMB_JOINTS},
     )
 
 
