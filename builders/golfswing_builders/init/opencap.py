@@ -48,9 +48,10 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
     for trc in sorted(with_suffix(files, ".trc"), key=lambda path: "PreAugmentation" not in path.parts):
         trials.setdefault(trc.stem.removesuffix("_LSTM"), trc)
     person = _setting(session / "sessionMetadata.yaml", "subjectID")
+    videos = videos_among(files)
     # The phones' own files, if all are there. OpenCap's copies are cut to the points' time, at half the size.
     copies = any(
-        _video(f"{t}_sync", p.parent, files) and not _video(t, p.parent, files)
+        _video(f"{t}_sync", p.parent, videos) and not _video(t, p.parent, videos)
         for t in trials
         for p in pickles.values()
     )
@@ -65,7 +66,7 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
             videos={
                 name: video
                 for name, path in pickles.items()
-                if (video := _video(trial + ending, path.parent, files))
+                if (video := _video(trial + ending, path.parent, videos))
             },
             rig=session,
             owner=f"the OpenCap subject '{person}'" if person else f"the folder {session}",
@@ -76,10 +77,8 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
     ]
 
 
-def _video(stem: str, camera_folder: Path, files: list[Path]) -> Path | None:
-    return next(
-        (path for path in videos_among(files) if path.stem == stem and camera_folder in path.parents), None
-    )
+def _video(stem: str, camera_folder: Path, videos: list[Path]) -> Path | None:
+    return next((path for path in videos if path.stem == stem and camera_folder in path.parents), None)
 
 
 def _lift(trc: Path, trial: str, files: list[Path], notes: list[str]) -> tuple[float, float, float] | None:

@@ -95,7 +95,7 @@ def _record(folder: Path, take: Take, cameras: dict[str, Camera], video: bool) -
             time_s=times,
             keypoints_world=world,
             keypoints_2d=project(camera, world)[0],
-            events_s=[swing.takeaway_s, swing.top_s, swing.impact_s, swing.finish_s],
+            events_s=list(swing.phase_times_s),
             club=swing.club.name,
         )
     return _Recorded(

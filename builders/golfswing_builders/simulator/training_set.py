@@ -102,7 +102,7 @@ def _pictures(writer: ReleaseWriter, count: int, size_px: int, golfer: int) -> L
 
 def _swing(golfer: int, swing: Swing, camera: Camera) -> LabelledClip:
     times_s = frame_times(swing, _FPS)
-    moments_s = [swing.takeaway_s, swing.top_s, swing.impact_s, swing.finish_s]
+    moments_s = list(swing.phase_times_s)
     labels = _rows(golfer, "swing", true_keypoints(swing, times_s), camera)
     labels["phase"] = _phase_names(np.interp(times_s, moments_s, range(4), left=np.nan, right=np.nan))
     return LabelledClip(labels, offset_s=0.0, sync="hardware", check="passed")
