@@ -17,12 +17,12 @@ from golfswing.review.frames import checksum, parse_picture_name, require_correc
 from golfswing.store.release import Release
 from golfswing_builders.from_poses.folder import Key
 from golfswing_builders.from_poses.labels import boxes_about
-from golfswing_builders.writing.content import Content, LabelledClip
+from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256
 from golfswing_builders.writing.release import write_release
 from golfswing_builders.writing.rows import enclosing
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.manifest import About, Manifest, Source
+from golfswing_schemas.manifest import About, Source
 from golfswing_schemas.skeleton import Provenance, Skeleton, Visibility
 
 #: A point that moves no further than this was only rounded.
@@ -84,11 +84,6 @@ def correct(
     new = write_release(content, out, parent=release)
     tell(note)
     return new
-
-
-def manifest_sha256(manifest: Manifest) -> str:
-    """What stands for a release among the inputs of another."""
-    return hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
 
 
 def corrections_in(release: Release, clips: Collection[Key]) -> dict[int, Correction]:

@@ -13,12 +13,7 @@ from golfswing.cli.console import tell
 from golfswing.store.release import Release
 from golfswing.store.verification import verify
 from golfswing.swing import Swing
-from golfswing_builders.from_poses.corrections import (
-    Correction,
-    apply_corrections,
-    corrections_in,
-    manifest_sha256,
-)
+from golfswing_builders.from_poses.corrections import Correction, apply_corrections, corrections_in
 from golfswing_builders.from_poses.folder import (
     NO_SUBJECT,
     Recording,
@@ -46,7 +41,7 @@ from golfswing_builders.from_poses.versions import (
 )
 from golfswing_builders.from_poses.videos import process_videos
 from golfswing_builders.recipe.splits import check_splits
-from golfswing_builders.writing.content import Content, LabelledClip, swing_rows
+from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256, swing_rows
 from golfswing_builders.writing.release import open_writer
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, some

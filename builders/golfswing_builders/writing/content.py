@@ -1,5 +1,6 @@
 """Everything that goes into a release, before any of it is written."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -201,6 +202,11 @@ class Content:
         if self.labelled_by != "markers":
             swings = pa.Table.from_pylist(self.swings, table_schema("swings", self.skeleton, self.extras))
         return fingerprint(labels, self.cameras_json(), self.skeleton, format_version, swings)
+
+
+def manifest_sha256(manifest: Manifest) -> str:
+    """What stands for a release among the inputs of another."""
+    return hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
 
 
 def _pictures(release: Release, clip: ClipEntry) -> Iterator[bytes]:

@@ -1,6 +1,5 @@
 """A new version of a release with other splits. It needs no recordings."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from golfswing.store.protocols import notes_for_splits
 from golfswing.store.release import Release
 from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies
 from golfswing_builders.recipe.splits import check_splits, check_unidentified
-from golfswing_builders.writing.content import Content
+from golfswing_builders.writing.content import Content, manifest_sha256
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems
@@ -61,7 +60,7 @@ def resplit(
     stored = {"store_pictures": True} if old.pictures_on_demand and store_pictures else {}
     source = Source(
         recipe=old.source.recipe | {"name": about["name"], "version": version, "splits": new} | stored,
-        inputs=old.source.inputs | {"release": hashlib.sha256(old.model_dump_json().encode()).hexdigest()},
+        inputs=old.source.inputs | {"release": manifest_sha256(old)},
     )
     content = Content.child_of(
         release,
