@@ -45,15 +45,13 @@ def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
             for kind in coco_kinds(skeleton):
                 text = json.dumps(coco_dataset(labels, kind, release.manifest, others), separators=(",", ":"))
                 write_text(folder / "annotations" / f"{kind}_{split}.json", text)
-        for part in filter(skeleton.part_indices, skeleton.parts):
+        posed = [part for part in skeleton.parts if skeleton.part_indices(part)]
+        for part in posed:
             write_text(
                 folder / "metainfo" / f"{part}.py", metainfo_source(release.manifest.name, skeleton, part)
             )
         write_images(release, {i: folder / "images" / name for i, name in picture_names(release).items()})
-        layout = _LAYOUT.format(
-            parts=", ".join(filter(skeleton.part_indices, skeleton.parts)) or "none",
-            classes=", ".join(skeleton.classes),
-        )
+        layout = _LAYOUT.format(parts=", ".join(posed) or "none", classes=", ".join(skeleton.classes))
         write_manifest_copy(folder, release)
         write_notice(folder, release, layout)
 

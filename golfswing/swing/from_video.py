@@ -18,8 +18,7 @@ from golfswing.swing.signals import rise
 from golfswing.swing.swing import Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
-_POINT = {name: index for index, name in enumerate(GOLFPOSE.keypoints)}
-_WRISTS, _HOSEL = [_POINT["left_wrist"], _POINT["right_wrist"]], _POINT["hosel"]
+_WRISTS, _HOSEL = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")], GOLFPOSE.index("hosel")
 #: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
 _LEAST_DROP_M, _TOGETHER_M = 0.25, 0.3
 # The next six were set on half of GolfDB's 43 face-on clips that we measure on: every second one, by name.
@@ -66,8 +65,8 @@ def _smooth(values: Floats, sigma: float) -> Floats:
 def _toward_left(poses: Floats, dip: _Pass) -> Floats:
     """The level unit vector from the golfer's right foot to the left."""
     stance = (
-        poses[dip.high : dip.low + 1, _POINT["left_foot"]]
-        - poses[dip.high : dip.low + 1, _POINT["right_foot"]]
+        poses[dip.high : dip.low + 1, GOLFPOSE.index("left_foot")]
+        - poses[dip.high : dip.low + 1, GOLFPOSE.index("right_foot")]
     )
     level = np.median(stance, axis=0) * (1, 0, 1)
     return np.asarray(level / (np.linalg.norm(level) + 1e-9))
@@ -121,7 +120,7 @@ def _swing(motion: Motion, found: Mask, dip: _Pass, earliest: int) -> Swing:
     leftward = (hands[min(dip.low + reach, len(hands) - 1)] - hands[max(dip.low - reach, 0)]) @ left > 0
     lead, target = ("left", left) if leftward else ("right", -left)
     shaft, height = poses[:, _HOSEL] - hands, -hands[:, 1]
-    arm_up = height + poses[:, _POINT[f"{lead}_shoulder"], 1]
+    arm_up = height + poses[:, GOLFPOSE.index(f"{lead}_shoulder"), 1]
     highest = _smooth(height, dip.width / 8)[dip.high]
     # The hands' height as a share of their fall in the downswing.
     raised = (height - height[dip.low]) / (highest - height[dip.low])

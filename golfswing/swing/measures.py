@@ -215,11 +215,11 @@ class _Measurer:
     def downswing(self) -> tuple[float, float]:
         """The times of top and impact, if there are frames enough between them to measure speeds."""
         top, impact = self.time_of("top"), self.time_of("impact")
-        if (count := int(np.diff(np.searchsorted(self.motion.times_s, [top, impact]))[0])) < (
-            least := _LEAST_DOWNSWING_FRAMES
-        ):
+        count = int(np.diff(np.searchsorted(self.motion.times_s, [top, impact]))[0])
+        if count < _LEAST_DOWNSWING_FRAMES:
             raise _Unmeasured(
-                f"The downswing has {count} frames, and this needs {least}. Record 100 a second or more."
+                f"The downswing has {count} frames, and this needs {_LEAST_DOWNSWING_FRAMES}. "
+                "Record 100 a second or more."
             )
         return top, impact
 

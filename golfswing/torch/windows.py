@@ -73,7 +73,8 @@ class WindowDataset(Dataset[Sample]):
         kept = np.ones(len(labels["id"]), bool) if only is None else np.isin(labels["id"], only)
         for kind in kinds:
             labels[kind][~kept] = np.nan
-        clips, edges = release.clips(split), np.cumsum([0, *(clip.rows for clip in release.clips(split))])
+        clips = release.clips(split)
+        edges = np.cumsum([0, *(clip.rows for clip in clips)])
         if all(clip.stills for clip in clips):
             raise GolfSwingError(
                 f"Windows need a video's frames, and the split '{split}' of {release.manifest.identity} has "
