@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 from torch.utils.data import Dataset
 
-from golfswing.arrays import Bytes, Floats, Ints
-from golfswing.boxes import ignored
+from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing.store.virtual import with_virtual_cameras
@@ -68,24 +67,23 @@ class Frames:
 
     def in_videos(self) -> "Frames":
         """Without the clips of separate pictures, which a lifter must not take for motion."""
+        return replace(self, labels=take(self.labels, self.is_video()))
+
+    def is_video(self) -> Mask:
+        """For each row, whether its clip is a video and not separate pictures."""
         stills = {(c.subject, c.trial, c.camera) for c in self.release.clips(self.split) if c.stills}
         kept = np.ones(len(self), bool)
         for rows in clip_slices(self.labels):
             kept[rows] = (
                 tuple(self.labels[key][rows.start] for key in ("subject", "trial", "camera")) not in stills
             )
-        return replace(self, labels=take(self.labels, kept))
+        return kept
 
     @cached_property
     def objects(self) -> Labels:
         """`Release.objects` of these frames: a row for every person or object, and not only the first."""
         objects = self.release.objects(self.split)
         return take(objects, np.isin(objects["id"], self.labels["id"]))
-
-    def showing(self, part: str) -> Ints:
-        """The rows in which the first person has a box of `part`."""
-        unknown = ignored(self.labels, self.release.skeleton, part, self.release.manifest.labelled_by)
-        return np.flatnonzero(~unknown & ~np.isnan(self.labels[f"box_{part}"][:, 0]))
 
     def target_of(self, config: Config) -> Target:
         """What a model predicts of these frames. One that was made for another skeleton is refused."""

@@ -150,10 +150,7 @@ def lifted_spans(frames: Frames) -> Sequence[slice]:
 
     Separate pictures are no motion, so each is a span of its own.
     """
-    has_truth, in_video = (
-        np.isfinite(frames.roots_m[:, 0]),
-        np.isin(frames.labels["id"], frames.in_videos().labels["id"]),
-    )
+    has_truth, in_video = np.isfinite(frames.roots_m[:, 0]), frames.is_video()
     spans = []
     for clip in clip_slices(frames.labels):
         if len(rows := (clip.start + np.flatnonzero(has_truth[clip])).tolist()):
