@@ -42,7 +42,7 @@ schemas: .venv/installed
 graphs: .venv/installed
 	.venv/bin/python -m golfswing_baselines.checkpoints.tracing
 
-# These two remake the shipped weights from nothing, and resume if stopped. See docs/reference/models.md.
+# These two train new weights from nothing, and resume if stopped. See docs/reference/models.md.
 # PHOTOS is the folder of photographs.
 mobile-pose: .venv/installed runs/bodies.json
 	$(TRAIN) golfswing_baselines.models.mobile_pose.training.pretraining $(PHOTOS) runs/bodies.json runs/$@-pretraining

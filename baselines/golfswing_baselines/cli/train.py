@@ -50,6 +50,7 @@ def train(
     from golfswing_baselines.models.config import load_preset, preset_backbone
     from golfswing_baselines.models.registry import shipped_weights
     from golfswing_baselines.training import loop
+    from golfswing_baselines.training.history import kept_epoch
 
     backbone = preset_backbone(model, preset)
     if init is None and not backbone and (weights := shipped_weights(model)):
@@ -72,5 +73,4 @@ def train(
         workers=workers,
     )
     if history:
-        kept = max(epoch.number for epoch in history if epoch.kept)
-        print(f"Model: {out / MODEL_FILE} (epoch {kept})\nCurves: {out / 'curves.png'}")
+        print(f"Model: {out / MODEL_FILE} (epoch {kept_epoch(history)})\nCurves: {out / 'curves.png'}")

@@ -32,6 +32,11 @@ class Epoch(Frozen):
         )
 
 
+def kept_epoch(history: Sequence[Epoch]) -> int:
+    """The number of the epoch whose model is saved."""
+    return max(epoch.number for epoch in history if epoch.kept)
+
+
 def write_table(path: Path, history: Sequence[Epoch], metric: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)

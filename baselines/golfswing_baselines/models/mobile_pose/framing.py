@@ -35,10 +35,10 @@ def square_about(root: Floats, height_px: float) -> Floats:
     return np.array([root[0], root[1] - RISE * height_px, SPAN * height_px])
 
 
-def cut(picture: Bytes, square: Floats, fill: int = FILL) -> Bytes:
+def cut(picture: Bytes, square: Floats) -> Bytes:
     """The network's input (256, 256, 3) for a square of a picture, which may reach beyond it."""
     matrix = placing(square[:2], np.full(2, (SIDE_PX - 1) / 2), SIDE_PX / square[2])
-    return warp(picture, matrix, (SIDE_PX, SIDE_PX), fill, smooth=True)
+    return warp(picture, matrix, (SIDE_PX, SIDE_PX), FILL, smooth=True)
 
 
 def to_picture(points: Floats, square: Floats) -> Floats:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.track import bridged
@@ -62,8 +63,6 @@ def lift_clip(
     """
     filmed = np.flatnonzero(np.isfinite(rays[..., 0]).any(axis=1))
     if len(filmed) > 3 and (step := int(np.gcd.reduce(np.diff(filmed)))) > 1:
-        from scipy.interpolate import CubicSpline  # Slow to import, and seldom needed.
-
         # Only every nth frame has a picture, so those are the clip, and the others are read off a spline.
         rows, slower = (
             np.arange(filmed[0], filmed[-1] + 1, step),

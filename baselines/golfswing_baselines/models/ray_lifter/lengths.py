@@ -62,17 +62,16 @@ def fit_body(poses: Floats, seen: Mask, fps: float, noise: float, *, from_model:
     `noise` is the rays' jitter in radians. `from_model` says that a 2D model gave them.
     """
     distances = np.linalg.norm(poses, axis=-1, keepdims=True)
-    rays, jitter_m = poses / distances, 2 * noise * distances.mean()
+    rays, jitter_m = poses / distances, noise * distances.mean()
     along = rays[..., None] * rays[..., None, :]
-    across_m = np.hypot(np.where(seen, _FOUND_M if from_model else _EXACT_M, _UNSEEN_M), jitter_m / 2)
+    across_m = np.hypot(np.where(seen, _FOUND_M if from_model else _EXACT_M, _UNSEEN_M), jitter_m)
     of_points = (np.eye(3) - along) / across_m[..., None, None] ** 2 + along / _POINT_M**2
     depth_m = np.array([_SHAFT_M if link == _CLUB[0] else _LINK_M for link in _CHAIN])
     of_chain = along[:, [end for _, end in _CHAIN]] / depth_m[:, None, None] ** 2
 
     bones_m = _RIGID_M if from_model else np.where(_IS_LIMB, _SKIN_M, 2 * _SKIN_M)
-    give_m = np.tile(
-        np.select([_IS_CLUB, _IS_GRIP], [_RIGID_M, max(_GRIP_M, np.min(bones_m))], bones_m), (len(poses), 1)
-    )
+    grip_m = _GRIP_M if from_model else _SKIN_M
+    give_m = np.tile(np.select([_IS_CLUB, _IS_GRIP], [_RIGID_M, grip_m], bones_m), (len(poses), 1))
     apart = np.linalg.norm(link_vectors(poses, _GRIP), axis=-1) > _GRIP_REACH_M
     give_m[np.ix_(apart.any(axis=1), _IS_GRIP)] = np.inf
     lengths_m = _lengths(poses, rays, seen)

@@ -35,6 +35,7 @@ from golfswing_baselines.models.mobile_pose.training.simulated import (
 )
 from golfswing_baselines.training.data import TrainingData
 from golfswing_baselines.training.epochs import epoch_size
+from golfswing_baselines.training.history import kept_epoch
 from golfswing_baselines.training.loop import fit
 from golfswing_baselines.training.shipping import save_compact
 from golfswing_baselines.video.models import load_models
@@ -105,7 +106,7 @@ def main(
                 _DATA, partial(examples, labelled, scenery, stage, workers), "PCK", validation, _VALIDATION
             )
             history = fit(config, data, out / recipe.stem, init=init, workers=workers) or []
-            later = config.training.epochs - max(epoch.number for epoch in history if epoch.kept)
+            later = config.training.epochs - kept_epoch(history)
             choice = f"stage {stage + 1}, after {samples - later * epoch_samples:,} samples"
             save_compact(out / recipe.stem, result, Origin(dataset=_DATA, source=backbone, choice=choice))
         init = str(result)

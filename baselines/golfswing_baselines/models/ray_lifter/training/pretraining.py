@@ -21,6 +21,7 @@ from golfswing_baselines.models.ray_lifter.training.mistakes import filmed_clip
 from golfswing_baselines.models.ray_lifter.training.windows import Clip, Swings, Windows
 from golfswing_baselines.training.data import TrainingData
 from golfswing_baselines.training.epochs import epoch_size
+from golfswing_baselines.training.history import kept_epoch
 from golfswing_baselines.training.loop import fit
 from golfswing_baselines.training.shipping import save_compact
 from golfswing_baselines.video.models import load_models
@@ -45,10 +46,11 @@ def filmed_clips(folder: Path, count: int) -> list[Clip]:
     engine, clips = load_models().engine, []
     folder.mkdir(parents=True, exist_ok=True)
     for number in with_progress(range(_FIRST_FILMED, _FIRST_FILMED + count), "Filming"):
-        if engine and not (path := folder / f"{number}.npz").exists():
+        path = folder / f"{number}.npz"
+        if engine and not path.exists():
             with replacing(path) as staged, staged.open("wb") as file:
                 np.savez(file, **filmed_clip(number, engine)._asdict())
-        with np.load(folder / f"{number}.npz") as stored:
+        with np.load(path) as stored:
             clips.append(Clip(**stored))
     return clips
 
@@ -86,7 +88,7 @@ def main(
     training = partial(examples, filmed[held_out:])
     data = TrainingData(_DATA, training, "shape_mm", partial(validate, batch), ("other simulated golfers",))
     history = fit(config, data, out / "run", workers=workers) or []
-    samples = max(epoch.number for epoch in history if epoch.kept) * epoch_size(0, config.training)
+    samples = kept_epoch(history) * epoch_size(0, config.training)
     origin = Origin(dataset=_DATA, choice=f"after {samples:,} windows")
     save_compact(out / "run", out / "weights.safetensors", origin)
 
