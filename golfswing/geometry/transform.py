@@ -37,6 +37,11 @@ def camera_from_world(camera: Camera) -> Transform:
     return Transform(np.array(camera.rotation), np.array(camera.translation_m))
 
 
+def camera_centre(camera: Camera) -> Floats:
+    """(3,): where a camera stands in the world."""
+    return camera_from_world(camera).inverse().translation_m
+
+
 def place_camera(size_px: tuple[int, int], lens: Lens, camera_from_world: Transform) -> Camera:
     """A camera with an image of `size_px` (width, height), a lens and a pose."""
     return Camera(

@@ -7,13 +7,13 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import bridged, resample
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import camera_centre, camera_from_world
 from golfswing.geometry.vectors import unit
 from golfswing.labels import Labels, concatenate
 from golfswing_baselines.data.frames import Frames, root_of
 from golfswing_baselines.data.view import clip_camera
 from golfswing_baselines.inference.prediction import lifted_spans, with_progress
-from golfswing_builders.multiview.rays import LEAST_CROSSING_DEG, camera_centre, intersect_rays, world_rays
+from golfswing_builders.multiview.rays import LEAST_CROSSING_DEG, intersect_rays, world_rays
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, some
 

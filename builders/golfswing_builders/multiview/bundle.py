@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import camera_centre, camera_from_world
 from golfswing_builders.calibration.from_motion.model import FIXED, READOUT, CameraModel
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.multiview.anatomy import Bones
-from golfswing_builders.multiview.rays import camera_centre, intersect_rays, world_rays
+from golfswing_builders.multiview.rays import intersect_rays, world_rays
 from golfswing_builders.multiview.views import NOISE_M, View, shared_span_s
 from golfswing_schemas.errors import GolfSwingError
 

@@ -10,7 +10,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.track import Track
-from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
+from golfswing.geometry.transform import Transform, camera_centre, camera_from_world, look_at, place_camera
 from golfswing.geometry.vectors import unit
 from golfswing_builders.calibration.from_motion.model import FIXED, LENS, POSE, CameraModel
 from golfswing_builders.motion.body.bones import ADULT_M
@@ -18,7 +18,7 @@ from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.motion.body.sides import faces_backward
 from golfswing_builders.multiview.anatomy import SIZE_ERROR, bones_of, floor_from_world, stature_m
 from golfswing_builders.multiview.bundle import Bundle, Views, adjust
-from golfswing_builders.multiview.rays import camera_centre, intersect_rays, world_rays
+from golfswing_builders.multiview.rays import intersect_rays, world_rays
 from golfswing_builders.multiview.views import NOISE_M, View
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError

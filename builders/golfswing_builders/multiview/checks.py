@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
+from golfswing.geometry.transform import camera_centre
 from golfswing_builders.calibration.results import size_text
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.multiview.bundle import Views
 from golfswing_builders.multiview.clocks import Pairing, likely_offsets, pair_near
-from golfswing_builders.multiview.rays import camera_centre, ray_gap_m, world_rays
+from golfswing_builders.multiview.rays import ray_gap_m, world_rays
 from golfswing_builders.multiview.views import View
 from golfswing_builders.sync.measure.camera_motion import PX_PER_M, background_moves_px
 from golfswing_builders.video.frames import shrink

@@ -15,11 +15,6 @@ from golfswing_schemas.camera import Camera
 LEAST_CROSSING_DEG = 5
 
 
-def camera_centre(camera: Camera) -> Floats:
-    """(3,): where a camera stands in the world."""
-    return camera_from_world(camera).inverse().translation_m
-
-
 def world_rays(camera: Camera, pixels: Floats) -> Floats:
     """Unit directions (..., 3) in the world of a camera's pixels (..., 2)."""
     flat = unproject(camera.lens, pixels)

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
+from golfswing.geometry.transform import camera_centre
 from golfswing_builders.multiview.bundle import Views
-from golfswing_builders.multiview.rays import camera_centre, ray_gap_m, world_rays
+from golfswing_builders.multiview.rays import ray_gap_m, world_rays
 from golfswing_builders.multiview.views import View
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import Skeleton

@@ -11,7 +11,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.lengths import link_vectors, steady_lengths
 from golfswing.geometry.track import Track, bridged, runs
-from golfswing.geometry.transform import fit_rigid
+from golfswing.geometry.transform import camera_centre, fit_rigid
 from golfswing.geometry.vectors import unit
 from golfswing_builders.motion.body import impossible_samples, measure_bones
 from golfswing_builders.motion.body.joints import implement_indices, percentile
@@ -19,7 +19,6 @@ from golfswing_builders.multiview.anatomy import Bones, bones_of
 from golfswing_builders.multiview.bundle import Views
 from golfswing_builders.multiview.rays import (
     across_rays,
-    camera_centre,
     intersect_rays,
     ray_distance_m,
     world_rays,

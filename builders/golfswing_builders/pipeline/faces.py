@@ -5,7 +5,7 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.projection import in_image, project
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import camera_centre
 from golfswing.geometry.vectors import unit
 from golfswing.labels import Labels
 from golfswing_schemas.camera import Camera
@@ -56,7 +56,7 @@ def face_outlines(
     errors_m = np.where(provenance == Provenance.MEASURED, 0, _FILLED_ERROR_M)
     centre, radius = _face_balls(world_m, errors_m, times_s, skeleton)
     radius = radius + margin_m
-    ray = centre - camera_from_world(camera).inverse().translation_m
+    ray = centre - camera_centre(camera)
     distance = np.linalg.norm(ray, axis=-1)
     placed = (radius <= _LARGEST_M + margin_m) & (distance > 1.5 * radius)
     across = unit(np.cross(ray, camera.rotation[1]))

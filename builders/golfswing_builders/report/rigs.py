@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import camera_centre
 from golfswing.labels import Labels, take
 from golfswing.store.release import Release
 from golfswing.view.drawing import close_up, decode_image
@@ -33,7 +33,7 @@ def rig_sections(release: Release) -> list[_Row]:
 def _section(release: Release, rig: RigQuality, labels: Labels) -> _Row:
     cameras = release.cameras[rig.session]
     middle_m = np.nanmedian(labels["keypoints_world"], axis=(0, 1))
-    places = {name: camera_from_world(camera).inverse().translation_m for name, camera in cameras.items()}
+    places = {name: camera_centre(camera) for name, camera in cameras.items()}
     worst = sorted(((one, view) for view in rig.views for one in view.worst), key=lambda x: -x[0].error_px)
     return {
         "quality": rig,

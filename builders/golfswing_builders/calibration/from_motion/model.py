@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import rays_to_pixels
-from golfswing.geometry.transform import Transform, camera_from_world, place_camera
+from golfswing.geometry.transform import Transform, camera_centre, camera_from_world, place_camera
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens, ViconLens
 
 # The unknowns, all as changes to the starting camera: a turn about the subject in radians, the subject's
@@ -125,10 +125,7 @@ class CameraModel:
 
     def moved_m(self, unknowns: Floats) -> Floats:
         """(3,): from where the starting camera stands to where that of `unknowns` does."""
-        return (
-            self._pose(unknowns).inverse().translation_m
-            - camera_from_world(self.start).inverse().translation_m
-        )
+        return self._pose(unknowns).inverse().translation_m - camera_centre(self.start)
 
     def _pose(self, unknowns: Floats) -> Transform:
         start = camera_from_world(self.start)

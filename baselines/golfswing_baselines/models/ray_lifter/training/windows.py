@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from golfswing.arrays import Floats, Ints
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import camera_centre
 from golfswing.labels import clip_slices
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
@@ -97,7 +97,7 @@ def read_swings(frames: Frames) -> Swings:
         world = frames.labels["keypoints_world"][rows] @ upright.T
         if len(known := np.flatnonzero(np.isfinite(world[:, 0, 0]))):
             fps = frame_rate(frames.labels["time_s"][rows]) or ASSUMED_FPS
-            place = upright @ camera_from_world(camera).inverse().translation_m
+            place = upright @ camera_centre(camera)
             clips.append(Clip(world[known[0] : known[-1] + 1], fps, place))
     return Swings.of(clips)
 
