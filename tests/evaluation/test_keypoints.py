@@ -35,6 +35,11 @@ def in_coco_order(columns):
     return columns | {"keypoints_2d": points}
 
 
+def test_the_one_class_has_every_metric(release):
+    scores = score("keypoints", noisy_keypoints(release, 4), release)
+    assert [*scores.per_class.values()] == [scores.metrics] and "PCK10" in scores.metrics
+
+
 @pytest.mark.parametrize(
     ("part", "points", "noise_px"),
     [("golfer_with_club", slice(22), 4), ("golfer", slice(17), 4), ("club", slice(17, 22), 1)],

@@ -82,7 +82,10 @@ class DetectionCase:
             return precision | others if self.has_ap and not self.usual_pck else others | precision
 
         def per_class() -> dict[str, dict[str, float | None]]:
-            found = (average_precision([ranking], Weights.equal(len(ids))) for ranking in rankings)
+            equal = Weights.equal(len(ids))
+            found = (
+                average_precision([one], equal) if len(rankings) > 1 else measure(equal) for one in rankings
+            )
             return dict(zip(self.classes, map(one_row, found), strict=False))
 
         unanswered = np.zeros(len(ids), bool)
