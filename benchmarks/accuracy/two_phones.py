@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
-from golfswing.swing.measures import chest_turn_deg
+from golfswing.swing.curves import chest_turn_deg
 from golfswing_builders.calibration.files import camera_id, read_calibration
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import read_motion
