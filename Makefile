@@ -16,12 +16,12 @@ test: .venv/installed
 test-quick: .venv/installed
 	OMP_NUM_THREADS=1 .venv/bin/pytest -q -n 2 --dist loadfile -m "not slow"
 
-# The README's sample and the quick tests that need no torch, installed by git with the newest dependencies.
+# The README's sample and the tests that need no torch, installed by git with the newest dependencies.
 test-newest:
 	$(PYTHON) -m venv --clear .venv-newest
 	.venv-newest/bin/pip install --quiet "golfswing[test] @ git+file://$(CURDIR)"
 	cd .venv-newest && GOLFSWING_HOME=home bin/golfswing-build sample
-	OMP_NUM_THREADS=1 .venv-newest/bin/pytest -q -n 2 --dist loadfile -m "not slow"
+	OMP_NUM_THREADS=1 .venv-newest/bin/pytest -q -n 2 --dist loadfile
 
 # A short run with each dependency at the lowest version that pyproject.toml allows.
 test-lowest:
