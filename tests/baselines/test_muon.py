@@ -13,13 +13,13 @@ def test_singular_vectors_stay_and_singular_values_come_near_one(rows, columns, 
     drawn = torch.randn(rows, columns, generator=torch.Generator().manual_seed(seed))
     left, _, right = torch.linalg.svd(drawn, full_matrices=False)
     matrix = left * torch.linspace(1, 0.05, len(right)) @ right * 10**exponent
-    inner = left.T @ orthogonalised(matrix) @ right.T
+    inner = left.T @ orthogonalised([matrix, 3 * drawn.T])[0] @ right.T
     assert torch.allclose(inner, inner.diag().diag(), atol=0.01)
     assert ((inner.diag() > 0.65) & (inner.diag() < 1.25)).all()
 
 
 def test_a_gradient_of_zero_moves_nothing():
-    assert not orthogonalised(torch.zeros(3, 5)).any()
+    assert not orthogonalised([torch.zeros(3, 5)])[0].any()
 
 
 @pytest.mark.parametrize("shape", [(16, 48), (48, 16), (16, 8, 3, 3)])

@@ -36,8 +36,9 @@ def run_epoch(learner: Learner, examples: Examples, seed: int, epoch: int, worke
     rank, size = accelerator.process_index, accelerator.num_processes
     torch.manual_seed(np.random.default_rng([seed, epoch, rank]).integers(2**62))
     shares = [batch[rank::size] for batch in epoch_batches(len(examples), training, seed, epoch)]
+    on_gpu = accelerator.device.type == "cuda"
     batches: Iterable[Batch] = DataLoader(
-        examples, batch_sampler=shares, num_workers=workers, collate_fn=model.collate
+        examples, batch_sampler=shares, num_workers=workers, collate_fn=model.collate, pin_memory=on_gpu
     )
     if accelerator.is_main_process:
         batches = with_progress(batches, f"Epoch {epoch + 1}/{training.epochs}")

@@ -3,13 +3,13 @@
 import copy
 import math
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
-from torch import nn
+from torch import Tensor, nn
 from torch.optim import SGD, Adam, AdamW, Optimizer
 
 from golfswing_baselines.checkpoints.checkpoint import Tensors
@@ -87,7 +87,7 @@ class Learner:
         """Learn from one batch, and return its losses. `step` counts from 0 over the whole run."""
         for group in self.optimizer.param_groups:
             group["lr"] = group["lr_scale"] * learning_rate(self.training, step, steps_per_epoch)
-        losses: Losses = self.shared(send_to_device(batch, self.accelerator.device))
+        losses: Losses = self.shared(send_to_device(batch, self.accelerator.device, non_blocking=True))
         self.optimizer.zero_grad()
         self.accelerator.backward(torch.stack(list(losses.values())).sum())
         if self.training.clip_norm:
@@ -117,10 +117,12 @@ class Learner:
         moments = {int(index): table for index, table in tables.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
-    @torch.no_grad()
+    @cached_property
+    def _averaged(self) -> list[list[Tensor]]:
+        """The tensors of `result`, and those of `model` that they follow."""
+        tables = (one.state_dict().values() for one in (self.result, self.model))
+        return [[tensor for tensor in table if tensor.is_floating_point()] for table in tables]
+
     def _average(self, share: float) -> None:
-        for mean, now in zip(
-            self.result.state_dict().values(), self.model.state_dict().values(), strict=True
-        ):
-            if mean.is_floating_point():
-                mean.lerp_(now, share)
+        means, now = self._averaged
+        torch._foreach_lerp_(means, now, share)

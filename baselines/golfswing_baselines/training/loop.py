@@ -1,9 +1,10 @@
 """Training any model, from the first epoch or from where a run was stopped."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate.utils import broadcast_object_list
@@ -14,6 +15,7 @@ from golfswing_baselines.checkpoints.header import Origin
 from golfswing_baselines.checkpoints.start import Start, start_from
 from golfswing_baselines.inference.devices import accelerated
 from golfswing_baselines.inference.scoring import is_better
+from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.config import build_model
 from golfswing_baselines.models.settings import Config
 from golfswing_baselines.training.data import TrainingData, release_data
@@ -56,8 +58,9 @@ def fit(
     device: str = "auto",
     precision: str = "auto",
     workers: int | None = None,
+    build: Callable[[Any], Model[Any]] = build_model,
 ) -> list[Epoch] | None:
-    """`train`, on any data."""
+    """`train`, on any data. `build` makes the model from `config`."""
     training, metric = config.training, data.metric
     if init:
         config = config.model_copy(update={"pretrained": None})
@@ -72,7 +75,7 @@ def fit(
                 "evenly. Change it with --set training.batch_size=…."
             )
         torch.manual_seed(seed)
-        model = build_model(config)
+        model = build(config)
         # Data that cannot be trained on is refused before the folder is made.
         examples = {0: data.examples(model, 0)}
         epoch_samples = epoch_size(len(examples[0]), training)

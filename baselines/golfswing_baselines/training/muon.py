@@ -3,6 +3,8 @@
 torch's own takes no convolutions, and works in bfloat16, which most CPUs only emulate.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -16,20 +18,26 @@ _COEFFICIENTS = (3.4445, -4.7750, 2.0315)
 _STEP_SIZE = 0.2
 
 
-def orthogonalised(matrix: Tensor, iterations: int = 5) -> Tensor:
-    """The matrix with the same singular vectors, and singular values near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T, iterations).T
+def orthogonalised(matrices: Sequence[Tensor], iterations: int = 5) -> list[Tensor]:
+    """Each matrix with the same singular vectors, and singular values near 1.
+
+    Their shorter sides must be equal, as they are worked on together: a GPU waits on many small steps.
+    """
     a, b, c = _COEFFICIENTS
-    matrix = matrix / matrix.norm().clamp(min=1e-20)
+    wide = [matrix.T if matrix.shape[0] > matrix.shape[1] else matrix for matrix in matrices]
     # Each iteration multiplies from the left, so all but the last product stay as small as the short side.
-    gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
-    whole = identity
+    gram = torch.stack([matrix @ matrix.T for matrix in wide])
+    squared_norms = gram.diagonal(dim1=1, dim2=2).sum(dim=1).clamp(min=1e-30)[:, None, None]
+    gram, identity = gram / squared_norms, torch.eye(gram.shape[1], device=gram.device)
+    whole = identity * squared_norms.rsqrt()
     for left in reversed(range(iterations)):
-        factor = torch.addmm(a * identity + b * gram, gram, gram, alpha=c)
+        factor = torch.baddbmm(torch.add(a * identity, gram, alpha=b), gram, gram, alpha=c)
         whole = factor @ whole
         gram = factor @ gram @ factor if left else gram
-    return whole @ matrix
+    return [
+        factor @ matrix if matrix is given else (factor @ matrix).T
+        for factor, matrix, given in zip(whole, wide, matrices, strict=True)
+    ]
 
 
 class Muon(AdamW):
@@ -37,17 +45,27 @@ class Muon(AdamW):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        by_short_side = defaultdict(list)
         for group in self.param_groups:
-            for weights in group["params"] if group.get("orthogonal") else ():
-                if weights.grad is None:
-                    continue
-                state = self.state[weights]
-                if not state:
-                    state["step"], state["momentum"] = torch.zeros(()), torch.zeros_like(weights)
-                state["momentum"].lerp_(weights.grad, 1 - _MOMENTUM)
-                ahead = weights.grad.lerp(state["momentum"], _MOMENTUM).flatten(1)
-                length = _STEP_SIZE * max(ahead.shape) ** 0.5
-                weights.mul_(1 - group["lr"] * group["weight_decay"])
-                weights.sub_(orthogonalised(ahead).reshape(weights.shape), alpha=group["lr"] * length)
+            if group.get("orthogonal"):
+                for weights, ahead in self._look_ahead(group):
+                    by_short_side[min(ahead.shape)].append((weights, ahead, group["lr"]))
+        for alike in by_short_side.values():
+            steps = orthogonalised([ahead for _, ahead, _ in alike])
+            for (weights, _, rate), step in zip(alike, steps, strict=True):
+                weights.sub_(step.reshape(weights.shape), alpha=rate * _STEP_SIZE * max(step.shape) ** 0.5)
                 weights.grad = None  # So that AdamW passes over it.
         return super().step(closure)
+
+    def _look_ahead(self, group: dict[str, Any]) -> list[tuple[Tensor, Tensor]]:
+        """Decay a group's weights, and give each with its Nesterov momentum as a matrix."""
+        if not (used := [weights for weights in group["params"] if weights.grad is not None]):
+            return []
+        for weights in used:
+            if not self.state[weights]:
+                self.state[weights] = {"step": torch.zeros(()), "momentum": torch.zeros_like(weights)}
+        gradients, momenta = [one.grad for one in used], [self.state[one]["momentum"] for one in used]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, _MOMENTUM)
+        torch._foreach_mul_(used, 1 - group["lr"] * group["weight_decay"])
+        return [(weights, weights.grad.flatten(1)) for weights in used]

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
 from golfswing.arrays import Bytes
 from golfswing_baselines.checkpoints.migrations import renamed
@@ -24,6 +24,8 @@ from golfswing_baselines.models.mobile_pose.training.scenes import MobileAugment
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.base import Frozen
 
+_LATER_STAGES = tuple(f"backbone.blocks.{stage}." for stage in (3, 4, 5))
+
 
 class MobileNetwork(Frozen):
     #: So many of the backbone's first stages are not trained. They cost most, and know real pictures best.
@@ -37,18 +39,23 @@ class MobileConfig(Config):
 
 class MobilePose(BottomUp[MobileConfig]):
     config_type = MobileConfig
-    network: PoseNetwork
 
     def __init__(self, config: MobileConfig) -> None:
         super().__init__(config)
-        self.network = PoseNetwork()
-        self.network.backbone.first_layers(config.network.frozen_stages).requires_grad_(False)
+        self.network = self.make_network()
+
+    def make_network(self) -> nn.Module:
+        network = PoseNetwork()
+        network.backbone.first_layers(self.config.network.frozen_stages).requires_grad_(False)
+        return network
 
     def upgraded(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         return {renamed(name): tensor for name, tensor in tensors.items()}
 
     def depth_below_top(self, parameter: str) -> int:
-        return int(parameter.startswith("backbone."))
+        if not parameter.startswith("backbone."):
+            return 0
+        return 1 if parameter.startswith(_LATER_STAGES) else 2
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         training = self.config.training
@@ -64,7 +71,9 @@ class MobilePose(BottomUp[MobileConfig]):
     def train(self, mode: bool = True) -> Self:
         self.__dict__.pop("engine", None)
         super().train(mode)
-        self.network.backbone.first_layers(self.config.network.frozen_stages).eval()
+        for layer in self.modules():
+            if isinstance(layer, nn.BatchNorm2d) and not layer.weight.requires_grad:
+                layer.eval()
         return self
 
     @cached_property

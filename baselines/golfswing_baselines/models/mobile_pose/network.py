@@ -173,15 +173,24 @@ class PoseNetwork(nn.Module):
             nn.init.normal_(head.weight, std=0.01)
 
     def forward(self, images: Tensor) -> Maps:
-        mean, deviation = images.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
-        fine4, fine8, fine16, fine32 = self.backbone((images - mean) / deviation)
+        fine4, fine8, fine16, fine32 = self.backbone(normalised(images))
         top = self.context32(self.top(fine32))
         middle = self.merge8(self.context16(self.merge16(top, fine16)), fine8)
-        points = 3 * self.points(self.merge4(middle, fine4)).float()
-        coarse, whole = self.coarse(middle).float(), self.whole(top.mean((2, 3))).float()
-        # These constants start the outputs near their usual values, and let the logits grow quickly.
-        root, height = coarse[:, POINTS] - 5, coarse[:, POINTS + 1] - 1
-        return Maps(points, 4 * whole, coarse[:, :POINTS], root, height)
+        points = self.points(self.merge4(middle, fine4))
+        return as_maps(points, self.coarse(middle), self.whole(top.mean((2, 3))))
+
+
+def normalised(images: Tensor) -> Tensor:
+    """By ImageNet's mean and deviation."""
+    mean, deviation = images.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
+    return (images - mean) / deviation
+
+
+def as_maps(points: Tensor, coarse: Tensor, whole: Tensor) -> Maps:
+    """From the heads. The constants start each near its usual value, and let the logits grow quickly."""
+    coarse = coarse.float()
+    root, height = coarse[:, POINTS] - 5, coarse[:, POINTS + 1] - 1
+    return Maps(3 * points.float(), 4 * whole.float(), coarse[:, :POINTS], root, height)
 
 
 def fold_norms(network: nn.Module) -> None:

@@ -28,6 +28,24 @@ def shaded(picture: Bytes, shade: Floats) -> Bytes:
     return np.asarray(cv2.multiply(picture, cv2.merge([field] * 3), scale=1 / 128), np.uint8)
 
 
+def bent(picture: Bytes, points: Floats, rng: Generator) -> tuple[Bytes, Floats]:
+    """The picture and its points (N, 2), moved a few pixels by long waves."""
+    # A wave for each axis that is moved, along each axis.
+    size, phase = rng.normal(0, 1.8, (2, 2)), rng.uniform(0, 2 * np.pi, (2, 2))
+    pace = 2 * np.pi / rng.uniform(110, 300, (2, 2))
+
+    def waves(places: Floats) -> Floats:
+        return np.asarray(size * np.sin(pace * places[:, None] + phase))
+
+    steps = np.arange(SIDE_PX)[:, None]
+    shifts = (waves(steps) + steps[..., None] * np.eye(2)).astype(np.float32)
+    x, y = (shifts[:, axis, 0] + shifts[:, axis, 1, None] for axis in range(2))
+    moved = points
+    for _ in range(3):
+        moved = points - waves(moved).sum(axis=-1)
+    return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)), moved
+
+
 def degraded(picture: Bytes, points: Floats, height_px: float, rng: Generator) -> tuple[Bytes, Mask]:
     """The picture as poor video might show it, and which of its golfer's points (22, 2) are now hidden."""
     picture = np.asarray(cv2.transform(picture, colour_matrix(rng)), np.uint8)

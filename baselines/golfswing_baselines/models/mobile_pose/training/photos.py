@@ -1,13 +1,15 @@
 """Real photographs of golfers, which come with a box on the club's head and no other label.
 
-They are stretched to squares. In those marked `rotated`, the patch within the box was altered so plainly
-that a network would find the patch and not the club. We paint it out, and leave the shaft to point the way.
+They are stretched to squares. In those marked `rotated`, the box has a white outline and often a white veil,
+which a network would find instead of the club. We retouch those.
 """
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -46,8 +48,11 @@ _FROM_MEDIAPIPE: dict[str, dict[int, float]] = {
 _WIDEN = 1.55
 #: The hosel's keypoint lies this far up the shaft, in heights of the golfer.
 _HOSEL_REACH = 0.035
-#: The weight of the labels of a head that is painted out.
-_ERASED_WEIGHT = 0.3
+#: How far MediaPipe's points may lie from ours, in heights of the golfer.
+_LEEWAY = 0.02
+#: The weight of the labels of a head that is retouched.
+_RETOUCHED_WEIGHT = 0.5
+_VEILS, _DECOYS = np.arange(0, 0.45, 0.05), 3
 _FEWEST_POINTS = 7
 
 
@@ -63,14 +68,17 @@ def read_photos(folder: Path, split: str, bodies: Path) -> list[Photo]:
     """Those of `folder`/`split`.json that have enough of a body in `bodies`, from label_bodies.py."""
     coco, found = json.loads((folder / f"{split}.json").read_bytes()), json.loads(bodies.read_bytes())
     boxes = {note["image_id"]: note["bbox"] for note in coco["annotations"]}
-    photos = []
-    for image in coco["images"]:
-        box, erased = boxes.get(image["id"]), image["rotated"] and image["id"] in boxes
-        if image["file_name"] in found and (golfer := _golfer(np.array(found[image["file_name"]]), box)):
-            golfer.weights[_HEAD] *= _ERASED_WEIGHT if erased else 1
-            photos.append(
-                Photo(_picture(folder / image["file_name"], box if erased else None), golfer, _WIDEN)
-            )
+
+    def read(image: dict[str, Any]) -> Photo | None:
+        box, body = boxes.get(image["id"]), found.get(image["file_name"])
+        if not (golfer := body and _golfer(np.array(body), box)):
+            return None
+        marked = box if image["rotated"] else None
+        golfer.weights[_HEAD] *= _RETOUCHED_WEIGHT if marked else 1
+        return Photo(_picture(folder / image["file_name"], marked), golfer, _WIDEN)
+
+    with ThreadPoolExecutor(4) as pool:
+        photos = [photo for photo in pool.map(read, coco["images"]) if photo]
     if not photos:
         raise GolfSwingError(f"{bodies} has a body for none of the photographs in {folder / split}.json.")
     return photos
@@ -85,8 +93,9 @@ def _golfer(mediapipe: Floats, box: list[float] | None) -> Golfer | None:
         return None
     # Without the head or a whole leg, the points that there are still give the size.
     height = float(np.nan_to_num(golfer_height(points * (_WIDEN, 1)), nan=1.3 * np.ptp(points[known, 1])))
-    # MediaPipe puts a turned golfer's shoulders on the outline, and not at the joints. So once the hands have
-    # risen, it says only in which region they lie, and the simulator teaches the rest.
+    # MediaPipe says only in which region a point lies, and the simulator teaches the rest. Once the hands
+    # have risen, it puts the shoulders on the outline and not at the joints, so their region is wide.
+    regions[known] = _LEEWAY * height / np.array([_WIDEN, 1])
     chest = points[_SHOULDERS].mean(axis=0)
     if not points[_WRISTS, 1].min() > 0.45 * chest[1] + 0.55 * points[0, 1]:
         regions[_SHOULDERS] = np.ptp(points[_SHOULDERS], axis=0) / 2 + 0.04 * height / np.array([_WIDEN, 1])
@@ -98,14 +107,35 @@ def _golfer(mediapipe: Floats, box: list[float] | None) -> Golfer | None:
     return Golfer(points, 1.0 * np.isfinite(points[:, 0]), points[0], height, np.nan_to_num(regions))
 
 
-def _picture(path: Path, erase: list[float] | None) -> Bytes:
+def _picture(path: Path, marked: list[float] | None) -> Bytes:
     if (picture := cv2.imread(str(path))) is None:
         raise GolfSwingError(f"{path}: not a picture.")
-    if erase:
-        patch, (x, y, width, height) = np.zeros(picture.shape[:2], np.uint8), erase
-        patch[max(int(y) - 1, 0) : int(y + height) + 3, max(int(x) - 1, 0) : int(x + width) + 3] = 1
-        picture = cv2.inpaint(picture, patch, 3, cv2.INPAINT_TELEA)
+    if marked:
+        # Other places get the same retouching, so that it does not give the club away.
+        box = np.array(marked, float)
+        shifts = np.random.default_rng(box.astype(int).clip(0)).normal(0, 90, (_DECOYS, 2))
+        for corner in box[:2] + np.vstack([(0, 0), shifts]):
+            _unmark(picture, corner, box[2:])
     return np.asarray(picture, np.uint8)
+
+
+def _unmark(picture: Bytes, corner: Floats, size: Floats) -> None:
+    """Paint a box out, in place, and put its middle back without the white veil that it may have."""
+    low, high = np.clip([corner - 6, corner + size + 7], 0, picture.shape[1::-1]).astype(int)
+    part = picture[low[1] : high[1], low[0] : high[0]]
+    y, x = np.indices(part.shape[:2])
+    apart = np.abs(np.dstack([x, y]) + low + 0.5 - corner - size / 2)
+    box = (apart < size / 2 + 2).all(axis=-1)
+    # The outline is turned within the box, and runs outside this oval.
+    half = (size / 2 - 1.5 - 0.06 * size[::-1]).clip(1)
+    depth = (1 - ((apart / half) ** 2.5).sum(axis=-1) ** 0.4) * half.min()
+    rim = (depth > 0) & (depth < 1.5)
+    if box.all() or not rim.any():
+        return
+    behind = cv2.inpaint(part, box.astype(np.uint8), 3, cv2.INPAINT_TELEA)
+    unveiled = [(part - 255 * veil) / (1 - veil) for veil in _VEILS]
+    middle = min(unveiled, key=lambda one: np.quantile(np.abs(one - behind)[rim].sum(axis=-1), 0.4))
+    part[:] = behind + (depth / 1.5).clip(0, 1)[..., None] * (middle.clip(0, 255) - behind)
 
 
 def backdrops(photos: Sequence[Photo]) -> list[Bytes]:

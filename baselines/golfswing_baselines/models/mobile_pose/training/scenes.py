@@ -12,7 +12,7 @@ from golfswing.crops import move, placing, warp
 from golfswing.torch.common import Sample, as_sample
 from golfswing_baselines.data.pictures import Recolouring, recolour
 from golfswing_baselines.models.mobile_pose.framing import FILL, RISE, SIDE_PX, SPAN
-from golfswing_baselines.models.mobile_pose.training.augmentation import degraded
+from golfswing_baselines.models.mobile_pose.training.augmentation import bent, degraded
 from golfswing_baselines.models.settings import Chance
 from golfswing_schemas.base import Frozen
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -34,6 +34,8 @@ class MobileAugmentation(Frozen):
     #: Bounds of bell-shaped changes: the turn, and the logarithm of the width over the height.
     rotation_deg: NonNegativeFloat
     stretch: NonNegativeFloat = 0
+    #: The share of samples that are bent a little, so that a picture cannot be learnt by heart.
+    bend: Chance = 0
     colour: Recolouring = "none"
     #: The share of samples that are made to look like poor video.
     degrade: Chance = 0
@@ -108,6 +110,8 @@ def finished(
     """The sample of a crop that `view` gave. `other` is a second golfer's root and height in the crop."""
     order = _FLIP_ORDER if np.linalg.det(view.matrix) < 0 else list(range(POINTS))
     points, visible = move(view.matrix, golfer.points[order]), golfer.visible[order]
+    if rng.random() < changes.bend:
+        crop, points = bent(crop, points, rng)
     crop = recolour(crop, changes.colour, rng)
     if rng.random() < changes.degrade:
         crop, hidden = degraded(crop, points, view.height_px, rng)

@@ -30,7 +30,7 @@ PICTURE_PX = 304
 HEIGHT_SHARE = (0.42, 0.5)
 _PER_GOLFER = 6
 #: Drawing is slow, so each picture serves this many samples.
-_USES = 4
+USES = 10
 #: The shares of samples with nobody, with a second golfer, and with scenery from a photograph.
 _NOBODY, _SECOND_GOLFER, _BACKDROP = 0.02, 0.06, 0.7
 
@@ -60,7 +60,7 @@ class _Golfers(Dataset[list[Cutout]]):
 
 def draw_cutouts(samples: int, epoch: int, workers: int = 0, first_golfer: int = 0) -> list[Cutout]:
     """Enough for this many samples, of other golfers in each epoch. Each takes 0.65 MB."""
-    count = -(-samples // (_USES * _PER_GOLFER))
+    count = -(-samples // (USES * _PER_GOLFER))
     numbers = range(first_golfer + epoch * count, first_golfer + (epoch + 1) * count)
     golfers = DataLoader(_Golfers(), None, sampler=numbers, num_workers=workers, collate_fn=list)
     return [cutout for golfer in golfers for cutout in golfer]
