@@ -1,4 +1,4 @@
-"""Hiding markers of the two real Gears swings, for the tests and for benchmarks/accuracy/gap_filling.py."""
+"""Hiding markers of the two real Gears swings, to test and measure gap filling."""
 
 from dataclasses import replace
 

@@ -9,9 +9,7 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
-import time
 import tomllib
 from pathlib import Path
 
@@ -20,6 +18,7 @@ import numpy as np
 import tomli_w
 from scipy.spatial.transform import Rotation
 
+from benchmarks.speed.timing import time_python
 from golfswing_builders.simulator import studio_cameras
 from golfswing_builders.simulator.plan import Plan
 from golfswing_builders.simulator.studio import write_studio
@@ -134,19 +133,11 @@ def write_phone_recipes(studio, session, takes):
     return frames
 
 
-def measure(code, studio, out):
+def time_case(code, studio, out):
     """Seconds on the clock, seconds of CPU, and the peak resident MB."""
     videos = sorted(map(str, studio.glob("video/*")))
     start = f"studio, out, videos = {str(studio)!r}, {str(out)!r}, {videos!r}\n"
-    settings, began = os.environ | {"GOLFSWING_HOME": str(out / "home")}, time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-c", start + code], env=settings, stderr=subprocess.PIPE
-    ) as child:
-        told = child.stderr.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(told.decode())
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return time_python(start + code, env={"GOLFSWING_HOME": str(out / "home")})[:3]
 
 
 def main():
@@ -177,7 +168,7 @@ def main():
         elif not (out / "known").exists():
             sys.exit("`rebuild` must come straight after `known`.")
         os.sync()
-        wall_s, cpu_s, peak_mb = measure(code, studio, out)
+        wall_s, cpu_s, peak_mb = time_case(code, studio, out)
         # A build leaves out the frames from before the mocap began, and gets no credit for them.
         built = sorted(out.glob("*/manifest.json"))
         frames = sum(c["images"] for c in json.loads(built[0].read_text())["clips"]) if built else all_frames

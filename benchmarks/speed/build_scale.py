@@ -10,8 +10,8 @@ import shutil
 from pathlib import Path
 
 import tomli_w
-from build import BUILD, measure, write_rig
 
+from benchmarks.speed.build import BUILD, time_case, write_rig
 from golfswing import open_release
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, studio_cameras, write_video
@@ -62,7 +62,7 @@ def main():
     for times in options.times:
         write_recordings(studio, times * TRIALS)
         shutil.rmtree(out, ignore_errors=True)
-        wall_s, cpu_s, peak_mb = measure(BUILD.format(recipe="scale", scheduler=None), studio, out)
+        wall_s, cpu_s, peak_mb = time_case(BUILD.format(recipe="scale", scheduler=None), studio, out)
         frames = sum(clip.images for clip in open_release(out / "scale").clips())
         each_ms, load = 1000 * cpu_s / frames, os.getloadavg()[0]
         print(f"{frames:8,}{wall_s:8.1f}{cpu_s:8.1f}{each_ms:16.2f}{peak_mb:9.0f}{load:6.1f}", flush=True)

@@ -1,15 +1,12 @@
 """The first `load_dataset("golfswing")` and a new split of it, in an empty data home and cache.
 
-Run: python benchmarks/speed/first_use.py (needs Linux or macOS). Each step is a process, with its imports.
+Run: python benchmarks/speed/first_use.py (needs Linux). Each step is a process, with its imports.
 """
 
-import os
-import resource
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from benchmarks.speed.timing import time_python
 
 _LOAD = "import golfswing; data = golfswing.load_dataset('golfswing')"
 STEPS = {
@@ -20,11 +17,6 @@ STEPS = {
 }
 
 
-def cpu_s():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def disk_mb(folder):
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) / 1e6
 
@@ -33,7 +25,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         places = {"GOLFSWING_HOME": f"{scratch}/home", "HF_DATASETS_CACHE": f"{scratch}/datasets"}
         for name, code in STEPS.items():
-            wall, cpu, disk = time.perf_counter(), cpu_s(), disk_mb(scratch)
-            subprocess.run([sys.executable, "-c", code], env=os.environ | places, check=True)
-            wall, cpu, disk = time.perf_counter() - wall, cpu_s() - cpu, disk_mb(scratch) - disk
+            before = disk_mb(scratch)
+            wall, cpu, *_ = time_python(code, env=places)
+            disk = disk_mb(scratch) - before
             print(f"{name}: {wall:.1f} s, {cpu:.1f} s of CPU, {disk:.0f} MB more on disk")

@@ -8,16 +8,13 @@ each picture. Both programs run as new processes, with the files in the system's
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.speed.timing import time_python
 from golfswing_schemas.skeleton import COCO_17
 
 SCENES = 200
@@ -70,20 +67,11 @@ def make_set(folder, count, side, layout):
         (folder / "data.yaml").write_text(f"{settings}flip_idx: {COCO_17.flip_order()}\n")
 
 
-def measure(out, *arguments):
-    """Seconds on the clock, seconds of CPU, and peak MB. The last argument is the folder `out`."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-c", *map(str, arguments), out],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit(f"The command failed: {arguments[1:]}")
+def time_writing(out, *arguments):
+    """Seconds on the clock, seconds of CPU, and peak MB, of a program whose last argument is `out`."""
+    cost = time_python(*arguments, out)
     shutil.rmtree(out)
-    return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return cost[:3]
 
 
 if __name__ == "__main__":
@@ -105,7 +93,7 @@ if __name__ == "__main__":
         "copy and hash": (COPY, source),
         "import": (IMPORT, "import", source, "--name", "set", "--labelled-by", "people", "--out"),
     }
-    runs = [[measure(out, *arguments) for arguments in programs.values()] for _ in range(given.runs)]
+    runs = [[time_writing(out, *arguments) for arguments in programs.values()] for _ in range(given.runs)]
     copied, imported = medians = np.median(runs, axis=0)
     for name, (seconds, cpu_s, _) in zip(programs, medians, strict=True):
         print(f"{name}: {seconds:.2f} s, {cpu_s:.2f} s of CPU")

@@ -8,31 +8,15 @@ start-up. With `--copies`, each video is there that often, with a few bytes adde
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from benchmarks.speed.timing import time_python
 
 COMMAND = "from golfswing_baselines.cli.app import main; main()"
 LOOP = "import sys, golfswing_baselines as b; [b.estimate(video) for video in sys.argv[1:]]"
 # An empty MP4 box, which every reader passes over.
 PADDING = b"\0\0\0\x08free"
-
-
-def measure(code, *arguments):
-    """Seconds on the clock, seconds of CPU, and the most memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-c", code, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 if __name__ == "__main__":
@@ -47,7 +31,7 @@ if __name__ == "__main__":
             (folder / f"{number}{video.suffix}").write_bytes(video.read_bytes() + PADDING * number)
         videos = sorted(folder.iterdir())
         runs = [
-            measure(COMMAND, "run", v, "--no-render", "--out", work / f"{v.stem}.parquet") for v in videos
+            time_python(COMMAND, "run", v, "--no-render", "--out", work / f"{v.stem}.parquet") for v in videos
         ]
         rows = {
             "run --no-render": (
@@ -55,9 +39,9 @@ if __name__ == "__main__":
                 sum(run[1] for run in runs),
                 max(r[2] for r in runs),
             ),
-            "estimate in a loop": measure(LOOP, *videos),
-            "label": measure(COMMAND, "label", folder, "--name", "timed", "--out", work / "out/1"),
+            "estimate in a loop": time_python(LOOP, *videos),
+            "label": time_python(COMMAND, "label", folder, "--name", "timed", "--out", work / "out/1"),
         }
-    for name, (clock_s, cpu_s, memory_mb) in rows.items():
+    for name, (clock_s, cpu_s, memory_mb, *_) in rows.items():
         ratios = f"label takes {rows['label'][0] / clock_s:.2f} and {rows['label'][1] / cpu_s:.2f} times that"
         print(f"{name:20} {clock_s:6.1f} s, {cpu_s:6.1f} s of CPU, {memory_mb:5.0f} MB; {ratios}")

@@ -9,11 +9,11 @@ decode as a phone's. Each figure is the best of the runs, which take turns. It n
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from benchmarks.speed.timing import time_process
 
 # Each prints its frames a second, from opening the video on, with the models loaded.
 OURS = """
@@ -40,13 +40,8 @@ print(len(poses), len(poses) / (time.perf_counter() - began))
 def timed(*command):
     """Seconds, peak megabytes and the words printed, of a command in an empty folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        began = time.perf_counter()
-        child = subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        printed = child.stdout.read()
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        if child.returncode:
-            sys.exit(f"It failed: {command}")
-        return time.perf_counter() - began, usage.ru_maxrss / 1024, printed.split()
+        cost = time_process(*command, cwd=scratch)
+    return cost.wall_s, cost.peak_mb, cost.printed.split()
 
 
 def compare(clip, mediapipe, runs):

@@ -1,6 +1,6 @@
 """False alarms, frames kept and missed faults of the sync and its checks, over varied simulated clips.
 
-python -m benchmarks.accuracy.alignment FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
+python -m benchmarks.accuracy.mocap.sync FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
 
 Every clip is checked as it is, with its offset stated and measured, and with every fifth of the faults.
 Outcomes are kept in the folder, so a run can be taken up again; `--fresh` forgets them.
@@ -16,8 +16,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.accuracy.alignment_clips import bumped, make_clip
 from benchmarks.cases import spoiling
+from benchmarks.cases.clips import bumped, make_clip
 from benchmarks.cases.scenes import without
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.transform import Transform, camera_from_world, place_camera

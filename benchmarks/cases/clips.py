@@ -1,4 +1,4 @@
-"""Varied simulated clips with known truth, for `alignment.py`. Videos are cached in a folder."""
+"""Varied simulated clips with known truth, for the benchmarks of the sync. Videos are cached in a folder."""
 
 import zlib
 from collections.abc import Callable

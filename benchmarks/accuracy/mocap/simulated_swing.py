@@ -1,6 +1,6 @@
 """Plot simulated driver swings beside a real one, and print the range of their speeds and tempos.
 
-    python benchmarks/accuracy/simulated_swing.py $GOLFSWING_SAMPLES/gears/driver.c3d comparison.png
+    python benchmarks/accuracy/mocap/simulated_swing.py $GOLFSWING_SAMPLES/gears/driver.c3d comparison.png
 
 Use the driver only: the Gears iron is kept unseen, as a test for lifters that learn from the simulator.
 """

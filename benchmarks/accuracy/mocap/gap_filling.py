@@ -1,6 +1,6 @@
 """The error and speed of gap filling on the two real Gears swings.
 
-From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.accuracy.gap_filling
+From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.accuracy.mocap.gap_filling
 """
 
 import os

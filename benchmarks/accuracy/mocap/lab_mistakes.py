@@ -1,6 +1,6 @@
 """Ordinary lab mistakes, each made in real files and put through a whole build.
 
-    python -m benchmarks.accuracy.alignment_table FOLDER [--labs studio-front …] [--only WORD …]
+    python -m benchmarks.accuracy.mocap.lab_mistakes FOLDER [--labs studio-front …] [--only WORD …]
 
 A mistake must be refused, or ship no measured point more than 10 px from where the sound build has it.
 The labs are both cameras of the studio sample, two simulated rigs, and both cameras of the OpenCap sample,
@@ -24,8 +24,8 @@ import cv2
 import numpy as np
 import tomli_w
 
-from benchmarks.accuracy.alignment_clips import bumped, make_clip
 from benchmarks.cases import spoiling
+from benchmarks.cases.clips import bumped, make_clip
 from benchmarks.speed.build import write_rig
 from golfswing import GolfSwingError
 from golfswing.geometry.track import Track

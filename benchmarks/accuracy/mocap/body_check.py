@@ -1,6 +1,6 @@
 """How often the body check passes sound trials, and catches wrong ones.
 
-From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.accuracy.body_check
+From the repository's root: GOLFSWING_SAMPLES=... python -m benchmarks.accuracy.mocap.body_check
 """
 
 import os
