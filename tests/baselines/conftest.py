@@ -6,7 +6,7 @@ from tests.baselines.figures import figure_clip
 from tests.releases import make_release
 
 if not all(map(find_spec, ("torch", "torchvision", "safetensors", "accelerate"))):
-    collect_ignore_glob = ["test_*.py"]
+    collect_ignore_glob = ["*test_*.py"]
 
 
 @pytest.fixture(scope="session")
