@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from golfswing.files.atomic import replacing
+from golfswing.files.sorting import natural_key
 from golfswing.files.textfiles import read_text, write_text
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
@@ -44,7 +45,7 @@ def is_release(folder: Path) -> bool:
 def versions_among(names: Iterable[str]) -> list[str]:
     """The names that are versions, lowest first."""
     versions = [name for name in names if re.fullmatch(r"\d+\.\d+\.\d+", name, re.ASCII)]
-    return sorted(versions, key=lambda version: [int(part) for part in version.split(".")])
+    return sorted(versions, key=natural_key)
 
 
 def installed() -> dict[str, list[str]]:

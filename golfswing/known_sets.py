@@ -6,7 +6,7 @@ Each name is reserved for its importer, which takes the credit, terms and citati
 from dataclasses import dataclass
 
 from golfswing import home
-from golfswing_schemas.manifest import Credit
+from golfswing_schemas.manifest import About, Credit
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class KnownSet:
     #: What its importer writes under "import" in the recipe of the release.
     importer: str
     license: str = ""
+
+    def about(self, name: str, version: str, description: str) -> About:
+        """What a release of it says of itself. None of these sets may be redistributed."""
+        credit = {"authors": self.authors, "license": self.license, "citation": self.citation}
+        return About(name=name, version=version, description=description, **credit)
 
     def instructions(self) -> str:
         """Where to get it, under what terms, and what to run."""
@@ -102,5 +107,9 @@ KNOWN_SETS = {
         needs="the files as the authors send them",
         command="golfswing-build import-golfpose FOLDER",
         importer="golfpose",
+        license="The GolfPose Dataset End User License Agreement, at https://github.com/MingHanLee/GolfPose. "
+        "In short: research and the training of models, commercial ones too, are allowed, with a citation. "
+        "No image or annotation may be passed on or sold, nobody in it may be identified, and no "
+        "endorsement may be implied.",
     ),
 }

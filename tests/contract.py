@@ -16,7 +16,7 @@ from PIL import ExifTags, Image
 from pycocotools.coco import COCO
 
 from golfswing import load_dataset, open_release
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from golfswing_builders import import_labels
 from tests.commands import command
 

@@ -18,7 +18,7 @@ from pycocotools.coco import COCO
 from releases import kept_release, labelled_clip
 
 from golfswing.exporting import export_coco
-from golfswing.store import cache
+from golfswing.maintenance import cache
 from golfswing.torch import CropDataset
 from golfswing_builders.simulator import (
     draw_golfer,

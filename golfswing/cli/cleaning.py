@@ -13,7 +13,7 @@ def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete them.")] =
     """List the copies that loading has made: cached crops, and tables in the cache of datasets."""
     from rich.filesize import decimal
 
-    from golfswing.store import cache as stored
+    from golfswing.maintenance import cache as stored
 
     sizes = {folder: stored.size_bytes(folder) for folder in stored.copies()}
     if sizes:
@@ -28,7 +28,7 @@ def remove(
 ) -> None:
     """Delete a release, with its cached crops and tables. Of one on the Hub, delete only the download."""
     from golfswing import home
-    from golfswing.store import removal
+    from golfswing.maintenance import removal
 
     plan = removal.plan_removal(release)
     folders = [plan.release.folder] if plan.release else []

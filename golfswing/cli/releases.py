@@ -94,7 +94,7 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
 def verify(release: ReleaseName = home.ALIAS) -> None:
     """Check every file of a release against its manifest, and the manifest against the labels."""
     from golfswing import open_release
-    from golfswing.store import verification
+    from golfswing.maintenance import verification
 
     opened = open_release(release)
     findings = verification.verify(opened)
@@ -109,7 +109,7 @@ def verify(release: ReleaseName = home.ALIAS) -> None:
 def diff(old: ReleaseName, new: ReleaseName) -> None:
     """Tell how two releases differ: subjects, clips, cameras, labels and images."""
     from golfswing import open_release
-    from golfswing.store.comparison import differences
+    from golfswing.maintenance.comparison import differences
 
     a, b = open_release(old), open_release(new)
     print(f"--- {a.manifest.identity}\n+++ {b.manifest.identity}")

@@ -27,9 +27,9 @@ def publish(
 ) -> None:
     """Upload a release to the Hugging Face Hub, with its version as a tag."""
     from golfswing import open_release
+    from golfswing.sharing import hub
     from golfswing.sharing.obstacles import require_publishable
     from golfswing.sharing.statements import about_faces
-    from golfswing.store import hub
 
     opened = open_release(release)
     where = f"{repo}@{opened.manifest.version}, {'public' if public else 'private'}"

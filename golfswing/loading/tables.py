@@ -16,8 +16,8 @@ from golfswing.cli.console import tell
 from golfswing.files.atomic import replacing
 from golfswing.labels import fill_nulls
 from golfswing.loading import pictures
+from golfswing.maintenance import cache
 from golfswing.sharing.citation import citation
-from golfswing.store import cache
 from golfswing.store.files import file_sha256
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_release

@@ -1,1 +1,1 @@
-"""What a release tells those who get it: terms, citation and metadata. Whether it may be published."""
+"""Sharing a release: its terms, citation and metadata, whether it may be published, and the Hub."""

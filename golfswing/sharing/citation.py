@@ -8,7 +8,6 @@ from golfswing.store.lineage import ancestors
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import GOLFPOSE
 
-GOLFPOSE_CITATION = KNOWN_SETS[home.PAPER].citation
 _MAINTAINERS = "The golfswing maintainers"
 _LATEX = {character: "\\" + character for character in "&%$#_"} | {
     "\\": r"\textbackslash{}",
@@ -23,7 +22,7 @@ def citation(manifest: Manifest) -> str:
     """The release's own entry, then what its makers ask to be cited, then the source of its skeleton."""
     entries = [release_entry(manifest), manifest.citation.strip()]
     if manifest.skeleton.keypoints == GOLFPOSE.keypoints and "golfpose" not in manifest.citation.casefold():
-        entries.append(f"% The keypoints are those of this paper.\n{GOLFPOSE_CITATION}")
+        entries.append(f"% The keypoints are those of this paper.\n{KNOWN_SETS[home.PAPER].citation}")
     return "\n\n".join(filter(None, entries))
 
 

@@ -5,10 +5,10 @@ from io import BytesIO
 from PIL import ExifTags, Image
 
 from golfswing import home
+from golfswing.maintenance.verification import verify
 from golfswing.sharing.statements import may_show_faces
 from golfswing.store.names import REPOSITORY_NAME, misuses_name
 from golfswing.store.release import Release
-from golfswing.store.verification import verify
 from golfswing_schemas.errors import Problems, some
 
 

@@ -1,1 +1,1 @@
-"""Releases on disk and on the Hub: finding, opening, verifying and comparing them."""
+"""Releases on disk: finding them by name, and reading their files."""

@@ -68,7 +68,7 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
         )
     # A mistyped path under a folder that exists is not sent to the Hub.
     if REPOSITORY_NAME.fullmatch(name) and not folder.parent.exists():
-        from golfswing.store.hub import open_from_hub
+        from golfswing.sharing.hub import open_from_hub
 
         return open_from_hub(name, version)
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*", name):

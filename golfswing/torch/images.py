@@ -17,7 +17,7 @@ from golfswing.boxes import corners
 from golfswing.crops import move, warp
 from golfswing.home import ALIAS
 from golfswing.labels import Labels, take
-from golfswing.store import cache as disk
+from golfswing.maintenance import cache as disk
 from golfswing.store.release import Release
 from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, mirror_chance, sample_rng
 from golfswing.torch.framing import Framing

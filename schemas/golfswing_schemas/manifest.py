@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from pydantic.json_schema import SkipJsonSchema
 
-from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, SplitName, Version
+from golfswing_schemas.base import Axis, Frozen, Label, Origin, ReleaseName, SplitName, Version, validate
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 from golfswing_schemas.tables import Extra
@@ -51,6 +51,10 @@ class About(Frozen):
     citation: str = ""
     redistributable: bool = False
     access: Access | None = None
+
+    def revised(self, where: object = "the release", **changes: Any) -> "About":
+        """The fields of `About` alone, with any `changes`. An error names `where` as their source."""
+        return validate(About, self.model_dump(include=set(About.model_fields)) | changes, where)
 
 
 class Credit(Frozen):

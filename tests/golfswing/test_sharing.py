@@ -16,7 +16,7 @@ from huggingface_hub import DatasetCard, constants
 from PIL import ExifTags, Image
 
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.store.hub import publish
+from golfswing.sharing.hub import publish
 from golfswing.store.release import write_manifest
 from golfswing_builders import resplit
 from golfswing_builders.writing.content import LabelledClip

@@ -20,9 +20,8 @@ from golfswing_builders.from_poses.labels import boxes_about
 from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256
 from golfswing_builders.writing.release import write_release
 from golfswing_builders.writing.rows import enclosing
-from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.manifest import About, Source
+from golfswing_schemas.manifest import Source
 from golfswing_schemas.skeleton import Provenance, Skeleton, Visibility
 
 #: A point that moves no further than this was only rounded.
@@ -62,9 +61,7 @@ def correct(
     if release.manifest.protocol:
         raise GolfSwingError(f"{release.manifest.identity}: name the release without its protocol.")
     old, path = release.manifest, Path(corrected)
-    about = validate(
-        About, old.model_dump(include=set(About.model_fields)) | {"version": version}, "--version"
-    )
+    about = old.revised("--version", version=version)
     if version == old.version:
         raise GolfSwingError(f"{old.key} exists, and a version never changes. Give a new one.")
     corrections = _corrections(release, read_annotations(path, release.skeleton), path, all_checked)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from golfswing.cli.console import tell
+from golfswing.maintenance.verification import verify
 from golfswing.store.release import Release
-from golfswing.store.verification import verify
 from golfswing.swing import Swing
 from golfswing_builders.from_poses.corrections import Correction, apply_corrections, corrections_in
 from golfswing_builders.from_poses.folder import (

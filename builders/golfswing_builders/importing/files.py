@@ -14,12 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from golfswing.files.sorting import natural_key
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
 #: What zipfile raises on a damaged, encrypted or oddly compressed archive.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError, ValueError)
-_DIGITS = re.compile(r"[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -63,19 +63,14 @@ class Files:
             raise GolfSwingError(f"{self.where / name}: not valid JSON: {error}.") from None
 
     def named(self, pattern: str) -> list[str]:
-        """The files whose last name fits a regular expression in any letter case, in counting order."""
+        """The files whose last name fits a regular expression in any letter case, in natural order."""
         fits = re.compile(pattern, re.IGNORECASE).fullmatch
-        return sorted((name for name in self.sizes if fits(name.rpartition("/")[2])), key=counting_order)
+        return sorted((name for name in self.sizes if fits(name.rpartition("/")[2])), key=natural_key)
 
     def inside(self, prefix: str) -> "Files":
         """The files of a subfolder. `prefix` is empty, or ends with a /."""
         sizes = {name[len(prefix) :]: size for name, size in self.sizes.items() if name.startswith(prefix)}
         return Files(self.where / prefix, sizes, lambda name: self.opener(prefix + name))
-
-
-def counting_order(name: str) -> tuple[str, str]:
-    """A key that sorts 2.jpg before 10.jpg."""
-    return _DIGITS.sub(lambda number: number[0].zfill(20), name), name
 
 
 def folder_of(name: str) -> str:

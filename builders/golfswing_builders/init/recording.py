@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.files.sorting import natural_key
 from golfswing_builders.calibration.files import read_calibration
 from golfswing_builders.calibration.results import StoredCamera, Unusable
 from golfswing_builders.mocap.markers import Markers
@@ -47,7 +48,7 @@ def list_files(folder: Path) -> list[Path]:
         for path in folder.rglob("*")
         if not any(part.startswith(".") for part in path.relative_to(folder).parts) and path.is_file()
     ]
-    return sorted(files, key=lambda x: (re.sub(r"\d+", lambda n: n[0].zfill(20), x.as_posix().casefold()), x))
+    return sorted(files, key=natural_key)
 
 
 def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:

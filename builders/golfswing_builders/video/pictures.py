@@ -1,7 +1,6 @@
 """Still pictures: finding, reading and encoding them."""
 
 import glob
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from golfswing.arrays import Bytes
+from golfswing.files.sorting import natural_key
 from golfswing.files.textfiles import require_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -32,7 +32,7 @@ def list_pictures(folder: Path, pattern: str = ".") -> list[Path]:
     pictures = [path for path in found if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
     if not pictures:
         raise GolfSwingError(f"{folder / pattern}: no pictures ({', '.join(sorted(SUFFIXES))}) found.")
-    return sorted(pictures, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)), path))
+    return sorted(pictures, key=natural_key)
 
 
 def read_picture(path: Path) -> Bytes:

@@ -132,8 +132,7 @@ class Content:
     def of_manifest(cls, manifest: Manifest, **rest: Any) -> Self:
         """What another release's manifest says. `rest` gives the other fields, and may override these."""
         stated: dict[str, Any] = {name: getattr(manifest, name) for name in _STATED}
-        about = About(**manifest.model_dump(include=set(About.model_fields)))
-        return cls(**{"about": about, **stated, **rest})
+        return cls(**{"about": manifest.revised(), **stated, **rest})
 
     @classmethod
     def child_of(cls, release: Release, about: About, source: Source, **changes: Any) -> Self:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from golfswing import home
 from golfswing.files.atomic import require_vacant
+from golfswing.maintenance.verification import verify
 from golfswing.store.layout import own_files
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_folder
-from golfswing.store.verification import verify
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import About, Source

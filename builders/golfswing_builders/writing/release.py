@@ -14,8 +14,9 @@ from rich.filesize import decimal
 from golfswing import home
 from golfswing.cli.console import tell
 from golfswing.files.textfiles import write_text
+from golfswing.maintenance import cache
 from golfswing.sharing.croissant import CROISSANT_FILE, croissant
-from golfswing.store import cache, layout
+from golfswing.store import layout
 from golfswing.store.names import require_own_name
 from golfswing.store.release import Release, write_manifest
 from golfswing.store.resolve import open_folder
@@ -156,7 +157,7 @@ def _manifest(content: Content, draft: bool) -> Manifest:
     """All but the files."""
     by_split = content.clips_by_split()
     return Manifest(
-        **content.about.model_dump(include=set(About.model_fields)),
+        **dict(content.about.revised()),
         format_version=FORMAT_VERSION,
         draft=draft,
         fingerprint=content.fingerprint(),

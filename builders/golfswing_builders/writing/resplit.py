@@ -15,7 +15,7 @@ from golfswing_builders.writing.content import Content, manifest_sha256
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.manifest import About, Source
+from golfswing_schemas.manifest import Source
 from golfswing_schemas.recipe import Splits
 
 
@@ -34,12 +34,12 @@ def resplit(
     on demand stay so, unless `store_pictures` is set.
     """
     old = release.manifest
-    about = old.model_dump(include=set(About.model_fields)) | {"name": name or old.name, "version": version}
-    if (about["name"], version) == (old.name, old.version):
+    about = old.revised("the new release", name=name or old.name, version=version)
+    if (about.name, version) == (old.name, old.version):
         raise GolfSwingError(f"{old.name}@{version} exists, and a version never changes. Give a new one.")
-    if is_reserved(about["name"]):
+    if is_reserved(about.name):
         raise GolfSwingError(
-            f"The name {about['name']} is kept for the same data and splits everywhere. Give yours a name "
+            f"The name {about.name} is kept for the same data and splits everywhere. Give yours a name "
             "of its own with --name."
         )
     asked = validate(Splits, splits, "splits").root
@@ -59,12 +59,12 @@ def resplit(
     notes.append(f"Made from {old.identity} with other splits: scores on the two cannot be compared.")
     stored = {"store_pictures": True} if old.pictures_on_demand and store_pictures else {}
     source = Source(
-        recipe=old.source.recipe | {"name": about["name"], "version": version, "splits": new} | stored,
+        recipe=old.source.recipe | {"name": about.name, "version": version, "splits": new} | stored,
         inputs=old.source.inputs | {"release": manifest_sha256(old)},
     )
     content = Content.child_of(
         release,
-        validate(About, about, "the new release"),
+        about,
         source,
         splits=new,
         notes=notes,

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, find
+from golfswing.maintenance.verification import check_if_listed
 from golfswing.store.files import file_sha256
-from golfswing.store.verification import check_if_listed
 from golfswing_eval.io import coco_json
 from golfswing_eval.metrics.matching import Objects
 from golfswing_eval.truth.groups import Grouping

@@ -10,7 +10,7 @@ import pytest
 
 from golfswing import GolfSwingError, open_release
 from golfswing.home import BUILT_IN, SIMULATED
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from golfswing_builders.build import build_release
 from golfswing_builders.writing import release as writer
 from golfswing_builders.writing.tables import write_shard

@@ -7,7 +7,7 @@ import cv2
 import pytest
 
 from golfswing import GolfSwingError
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from golfswing_builders.build import build_release
 from golfswing_builders.jobs import cache
 from golfswing_builders.pipeline import sync

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from golfswing import load_dataset
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from golfswing_builders import build_release
 from tests.builders.lab import save_recipe, write_calibration
 from tests.contract import Contract

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import golfswing
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from golfswing.view.drawing import decode_image
 from golfswing_builders import resplit
 from golfswing_builders.simulator import builtin, draw_golfer, draw_swing, training_swing, true_keypoints

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from golfswing import open_release
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from golfswing.view.drawing import decode_image
 from golfswing_builders.simulator import true_keypoints
 from golfswing_builders.simulator.training import training_pictures, training_swing

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from golfswing import GolfSwingError, load_dataset, open_release, project
-from golfswing.store.hub import publish
+from golfswing.sharing.hub import publish
 from golfswing_eval import evaluate
 from tests.golfswing.readers import READERS, run
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
 from golfswing import GolfSwingError, Release
-from golfswing.store import cache
+from golfswing.maintenance import cache
 from golfswing.torch import CropDataset
 from golfswing.torch.framing import Framing
 from golfswing.torch.regions import cut_from_region, make_region

@@ -7,8 +7,8 @@ import pytest
 from rerun.chunk import RrdReader
 
 from golfswing import GolfSwingError
-from golfswing.store.comparison import differences
-from golfswing.store.verification import verify
+from golfswing.maintenance.comparison import differences
+from golfswing.maintenance.verification import verify
 from golfswing_builders.video.reader import open_video
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.release import write_release

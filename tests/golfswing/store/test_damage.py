@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.store.hub import publish
+from golfswing.maintenance.verification import check_if_listed, verify
+from golfswing.sharing.hub import publish
 from golfswing.store.release import write_manifest
-from golfswing.store.verification import check_if_listed, verify
 from golfswing_eval import evaluate
 from golfswing_schemas.manifest import Manifest
 from tests.commands import command

@@ -7,10 +7,10 @@ import pytest
 from huggingface_hub import DatasetCard, constants
 from huggingface_hub.utils import httpx
 
-import golfswing.store.hub
+import golfswing.sharing.hub
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.store.hub import publish
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
+from golfswing.sharing.hub import publish
 from tests.builders.videos import number_of
 from tests.releases import make_clip, make_release
 
@@ -67,7 +67,7 @@ def test_what_was_downloaded_opens_offline(hub, shareable, monkeypatch):
 
 
 def test_an_upload_that_was_cut_short_is_no_version_and_can_be_finished(hub, shareable, monkeypatch):
-    monkeypatch.setattr(golfswing.store.hub, "_FILES_PER_COMMIT", 5)
+    monkeypatch.setattr(golfswing.sharing.hub, "_FILES_PER_COMMIT", 5)
     publish(shareable, "lab/swings")
     repo = hub.repos["lab/swings"]
     repo.commits, repo.tags = dict(list(repo.commits.items())[:3]), {}

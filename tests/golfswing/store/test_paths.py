@@ -7,7 +7,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from golfswing import GolfSwingError, load_dataset, open_release
-from golfswing.store.hub import publish
+from golfswing.sharing.hub import publish
 from tests.commands import command
 from tests.golfswing.readers import torch_datasets
 from tests.releases import make_release

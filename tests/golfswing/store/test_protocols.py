@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from golfswing import GolfSwingError, export_coco, load_dataset, open_release
-from golfswing.store.verification import verify
+from golfswing.maintenance.verification import verify
 from tests.commands import command
 from tests.releases import make_clip, make_release, wandering_points
 

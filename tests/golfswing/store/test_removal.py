@@ -7,8 +7,8 @@ import datasets
 import pytest
 
 from golfswing import load_dataset
-from golfswing.store import cache
-from golfswing.store.hub import publish
+from golfswing.maintenance import cache
+from golfswing.sharing.hub import publish
 from tests.commands import command
 from tests.releases import make_clip, make_release
 

@@ -62,7 +62,7 @@ def paper_facts(with_images: bool) -> DatasetFacts:
 def exported_facts(side: SideFile) -> DatasetFacts:
     manifest = side.manifest
     return DatasetFacts(
-        about=About(**manifest.model_dump(include=set(About.model_fields))),
+        about=manifest.revised(),
         cameras=side.cameras,
         up=manifest.up,
         splits=manifest.splits,

@@ -27,8 +27,7 @@ from golfswing_builders.importing.golfpose.sequences import FilmedSwing, check_r
 from golfswing_builders.importing.golfpose.unpaired import Leftover, check_golfers, leftovers
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.release import write_release
-from golfswing_schemas.base import validate
-from golfswing_schemas.manifest import About, Source
+from golfswing_schemas.manifest import Source
 
 _KEPT = (
     "Frames with an image have the 2D keypoints, visibility, boxes and areas of the COCO files, unchanged, "
@@ -67,8 +66,7 @@ def import_release(
             content = _read(files, exported_facts(side), [_CHANGED])
             draft |= version in (None, side.manifest.version)
         if version is not None:
-            about = validate(About, content.about.model_dump() | {"version": version}, "--version")
-            content = replace(content, about=about)
+            content = replace(content, about=content.about.revised("--version", version=version))
         return write_release(content, out, draft=draft)
 
 

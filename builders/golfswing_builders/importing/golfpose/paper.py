@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from golfswing import home
 from golfswing.geometry.transform import Transform, place_camera
-from golfswing.sharing.citation import GOLFPOSE_CITATION
+from golfswing.known_sets import KNOWN_SETS
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.manifest import About
 
@@ -16,24 +16,13 @@ SPLITS = {"train": ("G1", "G2", "G3", "G4"), "test": ("G5", "G6")}
 #: The paper says 100 Hz and the authors' loader 50, and the files say nothing.
 POSSIBLE_RATES_HZ = (100.0, 50.0)
 
-_LICENSE = (
-    "The GolfPose Dataset End User License Agreement, at https://github.com/MingHanLee/GolfPose. In short: "
-    "research and the training of models, commercial ones too, are allowed, with a citation. No image or "
-    "annotation may be passed on or sold, nobody in it may be identified, and no endorsement may be implied."
-)
-
 
 def paper_about(with_images: bool) -> About:
     """The npz files alone get a lower version, so that the whole release can be imported after them."""
-    return About(
-        name=home.PAPER,
-        version="1.0.0" if with_images else "0.1.0",
-        origin="recorded",
-        description="The GolfPose authors' GolfSwing dataset, imported from their files by their holder.",
-        authors=("Ming-Han Lee", "Yu-Chen Zhang", "Kun-Ru Wu", "Yu-Chee Tseng"),
-        license=_LICENSE,
-        citation=GOLFPOSE_CITATION,
-        redistributable=False,
+    return KNOWN_SETS[home.PAPER].about(
+        home.PAPER,
+        "1.0.0" if with_images else "0.1.0",
+        "The GolfPose authors' GolfSwing dataset, imported from their files by their holder.",
     )
 
 

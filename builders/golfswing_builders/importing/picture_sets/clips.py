@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from golfswing.arrays import Ints
+from golfswing.files.sorting import natural_key
 from golfswing.labels import MAX_FRAMES, Labels
-from golfswing_builders.importing.files import Files, counting_order
+from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.picture_sets.model import Picture
 from golfswing_builders.importing.picture_sets.objects import Rows
 from golfswing_builders.importing.picture_sets.pictures import Headers
@@ -36,9 +37,9 @@ def name_clips(
 ) -> dict[Key, list[int]]:
     """The positions of each clip's pictures, by subject, trial and camera. No group is parted."""
     members: dict[tuple[int, str], list[int]] = defaultdict(list)
-    for index in sorted(range(len(pictures)), key=lambda index: counting_order(pictures[index].name)):
+    for index in sorted(range(len(pictures)), key=lambda index: natural_key(pictures[index].name)):
         members[int(groups[index]), pictures[index].split].append(index)
-    videos = sorted({picture.video for picture in pictures} - {""}, key=counting_order)
+    videos = sorted({picture.video for picture in pictures} - {""}, key=natural_key)
     numbered = all(video.isdecimal() and len(video) < 20 for video in videos)
     trials = {video: f"video-{video if numbered else number}" for number, video in enumerate(videos, start=1)}
     loose = Counter(picture.split for picture in pictures if not picture.video and not picture.clip)

@@ -8,7 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from golfswing import home
-from golfswing.store import cache, layout
+from golfswing.maintenance import cache
+from golfswing.store import layout
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_release, split_protocol, split_version
 from golfswing_schemas.errors import GolfSwingError, some
@@ -55,7 +56,7 @@ def remove(removal: Removal) -> list[Path]:
     if not release:
         return []
     if release.fetch:
-        from golfswing.store.hub import remove_download
+        from golfswing.sharing.hub import remove_download
 
         remove_download(release)
         return []
