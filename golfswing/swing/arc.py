@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
-from golfswing.swing.head import HeadPath
+from golfswing.swing.head_path import HeadPath
 from golfswing.swing.signals import rise
 
 #: The least that the head drops in a downswing. A waggle lifts it less.

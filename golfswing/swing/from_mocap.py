@@ -8,7 +8,9 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, trace_arc
-from golfswing.swing.head import HEAD, bridge, club_head, head_path, mean_known, step_speeds_mps
+from golfswing.swing.curves import club_head_speed_mps
+from golfswing.swing.head import HEAD, club_head, mean_known
+from golfswing.swing.head_path import bridge, head_path
 from golfswing.swing.measures import Motion, measure_swing
 from golfswing.swing.signals import rise
 from golfswing.swing.swing import Handedness, Swing
@@ -115,7 +117,7 @@ def _speeds(track: Track, arc: Arc) -> tuple[float | None, float | None]:
     """The peak speed, and that at impact: of the step before it, or of its own if no ball slowed that."""
     if arc.impact is None:
         return None, None
-    steps = step_speeds_mps(track)
+    steps = club_head_speed_mps(track.positions_m, track.times_s)[1:]
     last = max(math.floor(arc.impact) - 1, 0)
     if np.isnan(steps[last]):
         return None, None

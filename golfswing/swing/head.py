@@ -1,20 +1,12 @@
-"""The club head's place and speed."""
-
-from dataclasses import dataclass
+"""The club head's place, in poses of the skeleton golfpose."""
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.ndimage import binary_erosion, gaussian_filter1d
 
-from golfswing.arrays import Floats, Mask
-from golfswing.geometry.track import Track, runs
+from golfswing.arrays import Floats
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 HEAD = [GOLFPOSE.index(name) for name in ("hosel", "heel", "toe_down", "toe_up")]
-#: A gap up to this long hides no event.
-SHORT_GAP_S = 0.021
-_SMOOTHING_S = 0.01
 
 
 def has_swings(skeleton: Skeleton) -> bool:
@@ -22,7 +14,7 @@ def has_swings(skeleton: Skeleton) -> bool:
     return skeleton.keypoints == GOLFPOSE.keypoints
 
 
-def _require_club(skeleton: Skeleton) -> None:
+def require_club(skeleton: Skeleton) -> None:
     if not has_swings(skeleton):
         raise GolfSwingError(
             f"swings are found from the 22 keypoints of the skeleton golfpose, and these poses have the "
@@ -39,64 +31,3 @@ def mean_known(values: Floats, axis: int) -> Floats:
 def club_head(positions: Floats) -> Floats:
     """(..., 3) from poses (..., 22, 3): the mean of those of hosel, heel and both toes that are known."""
     return mean_known(positions[..., HEAD, :], axis=-2)
-
-
-def step_speeds_mps(track: Track) -> Floats:
-    """(F − 1,): the head's speed from each sample to the next, NaN in a gap."""
-    _require_club(track.skeleton)
-    # Steps are averaged, not places, so that a keypoint that comes and goes adds no jump.
-    steps = club_head(np.diff(track.positions_m, axis=0))
-    return np.asarray(np.linalg.norm(steps, axis=-1) * track.rate_hz)
-
-
-def head_speed_mps(track: Track) -> Floats:
-    """(F,): the club head's speed at each sample, NaN where it is not known."""
-    steps = np.pad(step_speeds_mps(track), 1, constant_values=np.nan)
-    return mean_known(np.array([steps[:-1], steps[1:]]), axis=0)
-
-
-@dataclass(frozen=True, eq=False)
-class HeadPath:
-    """The head's `positions_m` and smoothed `velocity_mps`, (F, 3), running straight where not `seen`."""
-
-    positions_m: Floats
-    velocity_mps: Floats
-    seen: Mask
-    rate_hz: float
-
-    @property
-    def speed_mps(self) -> Floats:
-        return np.asarray(np.linalg.norm(self.velocity_mps, axis=-1))
-
-    def cut(self, window: slice) -> "HeadPath":
-        return HeadPath(self.positions_m[window], self.velocity_mps[window], self.seen[window], self.rate_hz)
-
-
-def head_path(track: Track) -> HeadPath | None:
-    """None for a track with next to no club head."""
-    _require_club(track.skeleton)
-    head, seen = bridge(club_head(track.positions_m), track.rate_hz)
-    if seen.sum() < 4:
-        return None
-    velocity = np.gradient(head, axis=0) * track.rate_hz
-    # The made-up speed in a gap must not leak into the samples beside it.
-    weight = binary_erosion(seen, border_value=1)[:, None].astype(np.float64)
-    total, share = gaussian_filter1d(
-        [velocity * weight, weight.repeat(3, axis=1)], _SMOOTHING_S * track.rate_hz, axis=1
-    )
-    np.divide(total, share, out=velocity, where=seen[:, None] & (share > 0))
-    return HeadPath(head, velocity, seen, track.rate_hz)
-
-
-def bridge(path: Floats, rate_hz: float) -> tuple[Floats, Mask]:
-    """A path (F, 3) with a curve across short gaps and a line across long ones; and where it is sound."""
-    frames = np.arange(len(path))
-    known = np.asarray(np.isfinite(path).all(axis=-1))
-    if known.all() or known.sum() < 2:
-        return path, known
-    seen = known.copy()
-    for start, stop in runs(~known):
-        seen[start:stop] = start > 0 and stop < len(path) and stop - start <= SHORT_GAP_S * rate_hz
-    bridged = np.column_stack([np.interp(frames, frames[known], axis[known]) for axis in path.T])
-    bridged[seen & ~known] = CubicSpline(frames[known], path[known])(frames[seen & ~known])
-    return bridged, seen

@@ -15,7 +15,8 @@ from scipy.ndimage import gaussian_filter1d
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.vectors import unit
 from golfswing.swing.curves import chest_turn_deg, level_line, pelvis_turn_deg, x_factor_deg
-from golfswing.swing.head import HEAD, bridge, club_head, mean_known
+from golfswing.swing.head import HEAD, club_head, mean_known
+from golfswing.swing.head_path import bridge
 from golfswing.swing.swing import Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS

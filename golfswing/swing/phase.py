@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from golfswing.arrays import Mask
 from golfswing.geometry.track import SAME_TIME_S, Track, runs
-from golfswing.swing.head import HeadPath, head_path, mean_known
+from golfswing.swing.head import mean_known
+from golfswing.swing.head_path import HeadPath, head_path
 from golfswing.swing.swing import Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 

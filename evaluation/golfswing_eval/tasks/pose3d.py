@@ -8,6 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints, Mask, find
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.posefiles import point_mapping
+from golfswing.swing import curves
 from golfswing_eval.metrics.averaging import averaging, paper_windows
 from golfswing_eval.metrics.distances import aligned_errors, angles_deg, position_errors, scaled_errors
 from golfswing_eval.metrics.weights import Weights
@@ -108,8 +109,6 @@ class PoseCase:
 
     def _coaches_errors(self, follows: Mask) -> dict[str, Floats]:
         """Those that the skeleton has the points for. `follows` marks a slot one frame after the last."""
-        from golfswing.swing import curves  # It brings in scipy, which takes longer than a 2D score does.
-
         skeleton, labels = self.points.skeleton, take(self.frames.labels, self.frame)
         both = np.array([np.where(np.isnan(self.true), np.nan, self.predicted), self.true])
         errors = {}
