@@ -31,6 +31,8 @@ class View:
     height_m: float | None = None
     #: Whether the points come from a 2D model, and not from labels.
     from_model: bool = False
+    #: The points' noise in radians, where the points themselves would not show it, as some are interpolated.
+    jitter: float | None = None
 
     def rays(self, pixels: Floats) -> Floats:
         """(..., 3) with z = 1, in the camera's frame. With no lens, the longer side is taken to span 53°."""
