@@ -17,10 +17,10 @@ from golfswing.geometry.transform import camera_from_world, fit_rigid
 from golfswing.swing.curves import chest_turn_deg
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.models import Models, load_models
-from golfswing_baselines.video.observing import observe
 from golfswing_baselines.video.pipeline import lift_observed
+from golfswing_baselines.video.pose2d.observing import observe
+from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
 from golfswing_baselines.video.source import Pictures, open_source
-from golfswing_baselines.video.temporal_smoothing import Observed
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe

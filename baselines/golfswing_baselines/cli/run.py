@@ -15,7 +15,7 @@ from golfswing_baselines.cli.options import CHECKPOINT, Device
 from golfswing_schemas.errors import GolfSwingError
 
 if TYPE_CHECKING:
-    from golfswing_baselines.video.jobs import Job
+    from golfswing_baselines.video.output.jobs import Job
     from golfswing_baselines.video.pipeline import Estimate
     from golfswing_baselines.video.source import Source
 
@@ -68,7 +68,7 @@ def run(
     Of several videos, those that have their poses already are skipped, and a bad one does not stop the rest.
     """
     _start_up()
-    from golfswing_baselines.video.jobs import is_batch, plan_jobs
+    from golfswing_baselines.video.output.jobs import is_batch, plan_jobs
 
     jobs, batch = plan_jobs(videos, out, kind), is_batch(videos)
     if keypoints and len(jobs) > 1:
@@ -138,8 +138,8 @@ def _run_one(
     job: "Job", estimate: Callable[["Source"], "Estimate"], capture_fps: float | None, render: bool
 ) -> None:
     from golfswing.files.atomic import new_file
+    from golfswing_baselines.video.output.results import check_format, save_poses
     from golfswing_baselines.video.pipeline import NO_CLUB, naming_video
-    from golfswing_baselines.video.results import check_format, save_poses
     from golfswing_baselines.video.source import open_source
 
     _refuse_existing(job, render)
@@ -160,7 +160,7 @@ def _run_one(
         caption = "Estimated by models that were trained on simulated data" if simulated else ""
         save_poses(files.enter_context(new_file(job.out)), result)
         if render:
-            from golfswing_baselines.video.render import save_overlay, save_page
+            from golfswing_baselines.video.output.render import save_overlay, save_page
 
             written["Overlay"] = job.overlay
             save_overlay(files.enter_context(new_file(job.overlay)), source, result, caption)

@@ -12,8 +12,8 @@ from golfswing.labels import Labels, clip_slices, concatenate, take
 from golfswing.store.release import Release
 from golfswing.view.drawing import decode_image
 from golfswing_baselines.video.models import Models
-from golfswing_baselines.video.observing import NotUpright
 from golfswing_baselines.video.pipeline import Estimate, estimate_with
+from golfswing_baselines.video.pose2d.observing import NotUpright
 from golfswing_baselines.video.source import Pictures
 from golfswing_eval.truth.events import USUAL_FPS
 from golfswing_eval.truth.frames import CLIP_KEYS, KEYS

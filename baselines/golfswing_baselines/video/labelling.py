@@ -12,7 +12,7 @@ from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.video.models import Models, load_models
 from golfswing_baselines.video.pipeline import estimate_with, lift_observed
-from golfswing_baselines.video.pose_file import golfer_in_file, observed_of
+from golfswing_baselines.video.pose2d.pose_file import golfer_in_file, observed_of
 from golfswing_baselines.video.shots import find_shots
 from golfswing_builders.from_poses.poses import OWN_MIN_CONFIDENCE, PoseFiles, VideoPoses
 from golfswing_builders.jobs.cache import source_sha256

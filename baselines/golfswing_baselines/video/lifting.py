@@ -11,7 +11,7 @@ from golfswing.swing import Swing, find_video_swings
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.video.models import Lifting
-from golfswing_baselines.video.temporal_smoothing import Observed
+from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
 
 #: The golfer's poses are lifted across a loss up to this long. A longer one may hide a cut.
 _BRIDGED_S = 0.5

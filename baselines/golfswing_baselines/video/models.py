@@ -23,7 +23,7 @@ from golfswing_baselines.inference.extras import require_extra
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.models.ray_lifter.clips import lift_pixels
 from golfswing_baselines.models.registry import MODELS, known_name, shipped_weights
-from golfswing_baselines.video.people import PeopleFinder, Person, find_people, mobile_people
+from golfswing_baselines.video.pose2d.people import PeopleFinder, Person, find_people, mobile_people
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import GOLFPOSE
 

@@ -17,10 +17,10 @@ from golfswing.swing import Swing
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.lifting import lift_shot
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.observing import NotUpright, observe, observe_file, without_leaps
+from golfswing_baselines.video.pose2d.observing import NotUpright, observe, observe_file, without_leaps
+from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
 from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
-from golfswing_baselines.video.temporal_smoothing import Observed
 from golfswing_schemas.errors import GolfSwingError
 
 #: The values of `Estimate.state`.

@@ -10,9 +10,9 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.models.mobile_pose.framing import Picture
-from golfswing_baselines.video.people import PeopleFinder, Person
+from golfswing_baselines.video.pose2d.people import PeopleFinder, Person
+from golfswing_baselines.video.pose2d.tracking import golfer_score
 from golfswing_baselines.video.source import Source, pictures_of, small_grays
-from golfswing_baselines.video.tracking import golfer_score
 
 #: Frames are compared as squares of this many cells a side. A cell changes if its gray does by this much.
 _CELLS, _LEVELS = 64, 16

@@ -8,8 +8,8 @@ import pytest
 
 from golfswing import GolfSwingError
 from golfswing.posefiles.table_files import read_run_file
-from golfswing_baselines.video.people import Person
-from golfswing_baselines.video.pose_file import observed_in_file
+from golfswing_baselines.video.pose2d.people import Person
+from golfswing_baselines.video.pose2d.pose_file import observed_in_file
 from golfswing_builders.video.reader import open_video
 from tests.commands import command
 from tests.golfswing.pose_files.swing import (

@@ -13,8 +13,8 @@ from golfswing.labels import from_table
 from golfswing.posefiles import read_poses
 from golfswing_baselines.models.base import Boxes, Poses
 from golfswing_baselines.video import models
-from golfswing_baselines.video.people import Person, find_people, with_club
-from golfswing_baselines.video.tracking import LIKENESS, choose_golfer
+from golfswing_baselines.video.pose2d.people import Person, find_people, with_club
+from golfswing_baselines.video.pose2d.tracking import LIKENESS, choose_golfer
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE

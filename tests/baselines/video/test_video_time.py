@@ -17,8 +17,8 @@ from golfswing_baselines.models.mobile_pose.finding import Detection
 from golfswing_baselines.video.lifting import inferable, lift_shot, projected
 from golfswing_baselines.video.models import Lifting, load_models
 from golfswing_baselines.video.pipeline import lift_observed
+from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, smooth_in_time
 from golfswing_baselines.video.source import Pictures
-from golfswing_baselines.video.temporal_smoothing import Observed, smooth_in_time
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
 from golfswing_schemas.skeleton import GOLFPOSE

@@ -18,7 +18,7 @@ from golfswing_baselines.models.mobile_pose.framing import (
 from golfswing_baselines.models.mobile_pose.training.augmentation import degraded
 from golfswing_baselines.models.mobile_pose.training.simulated import HEIGHT_SHARE, PICTURE_PX
 from golfswing_baselines.models.ray_lifter.training.windows import Clip
-from golfswing_baselines.video.temporal_smoothing import smooth_in_time
+from golfswing_baselines.video.pose2d.temporal_smoothing import smooth_in_time
 from golfswing_builders.simulator import render_frames, training_swing, true_keypoints
 from golfswing_builders.simulator.render.filming import Place
 from golfswing_builders.simulator.training import training_camera

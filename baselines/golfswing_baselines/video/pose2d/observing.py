@@ -14,13 +14,13 @@ from golfswing.geometry.track import runs
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height
-from golfswing_baselines.video.following import follow, search_frames
 from golfswing_baselines.video.models import Models
-from golfswing_baselines.video.people import LEAST_CONFIDENCE, Person
+from golfswing_baselines.video.pose2d.following import follow, search_frames
+from golfswing_baselines.video.pose2d.people import LEAST_CONFIDENCE, Person
+from golfswing_baselines.video.pose2d.temporal_smoothing import SURE, Observed, smooth_in_time
+from golfswing_baselines.video.pose2d.tracking import LIKENESS, Likeness, choose_golfer
 from golfswing_baselines.video.shots import turn_to_upright
 from golfswing_baselines.video.source import Source, pictures_of
-from golfswing_baselines.video.temporal_smoothing import SURE, Observed, smooth_in_time
-from golfswing_baselines.video.tracking import LIKENESS, Likeness, choose_golfer
 from golfswing_builders.jobs.threads import core_count, in_order
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -77,7 +77,7 @@ def observe(
 
 def observe_file(models: Models, source: Source, path: Path, layout: str | None = None) -> Observed:
     """The golfer in a pose file, which is tested against what mobile-pose sees."""
-    from golfswing_baselines.video.pose_file import observed_in_file
+    from golfswing_baselines.video.pose2d.pose_file import observed_in_file
 
     with ThreadPoolExecutor(core_count()) as pool:
         if turn := _search(models, source, range(len(source.times_s)), LIKENESS["iou"], pool, few=True)[1]:

@@ -17,7 +17,7 @@ from golfswing_baselines.models.mobile_pose.finding import (
     same_place,
 )
 from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
-from golfswing_baselines.video.people import Person
+from golfswing_baselines.video.pose2d.people import Person
 
 #: The whole picture is searched about this often, and at least this many times.
 _SEARCH_EVERY_S, _FEWEST_SEARCHES = 1.5, 3

@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.tracking import join, link
 from golfswing_baselines.data.parts import CLUB, GOLFER
-from golfswing_baselines.video.people import Person
+from golfswing_baselines.video.pose2d.people import Person
 
 Likeness = Callable[[Person, Person], float]
 

@@ -16,9 +16,9 @@ from golfswing.posefiles import Poses, point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing.posefiles.reading import naming, only_reading, possible_readings
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
-from golfswing_baselines.video.people import Person
+from golfswing_baselines.video.pose2d.people import Person
+from golfswing_baselines.video.pose2d.temporal_smoothing import SURE, USABLE, Observed
 from golfswing_baselines.video.source import Source
-from golfswing_baselines.video.temporal_smoothing import SURE, USABLE, Observed
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 

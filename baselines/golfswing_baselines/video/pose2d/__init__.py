@@ -1,0 +1,1 @@
+"""The golfer's 2D points through a video: finding, following and smoothing them."""
