@@ -1,5 +1,6 @@
 """The one pass through a video. Headers lie: only decoding tells its times, and that it is whole."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from golfswing.arrays import Floats, Ints
 from golfswing_builders.jobs.threads import tick
 from golfswing_builders.video.containers import opened, pixel_aspect, tagged_capture_fps
 from golfswing_builders.video.frame_times import times_from_numbers, times_from_stamps
-from golfswing_builders.video.frames import FrameStore, from_decoder, small_factor
+from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, small_factor
 from golfswing_builders.video.pictures import list_pictures, read_picture
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -47,8 +48,9 @@ def read_timeline(
     capture_fps: float | None,
     store: FrameStore | None = None,
     threads: int = 1,
+    each_frame: Callable[[Frame, tuple[int, int]], None] | None = None,
 ) -> Timeline:
-    """Decode every frame. A `store` is offered each one, and a small grey copy of it."""
+    """Decode every frame, and hand it to `each_frame` with its displayed size. A folder is only listed."""
     if path.is_dir():
         pictures = list_pictures(path)
         limits.VIDEO_FRAMES.check(len(pictures), path)
@@ -86,6 +88,8 @@ def read_timeline(
                 if len(shapes) > 1:
                     raise GolfSwingError(f"{path}: its frames change size. Split the video there.")
                 size_px = frame.size_px(aspect)
+                if each_frame:
+                    each_frame(frame, size_px)
                 if store is not None:
                     store.put_gray(path, index, frame, size_px, small_factor(size_px))
                     store.put((path, index), frame, "whole")
