@@ -27,7 +27,7 @@ from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator import draw_golfer, draw_swing, write_video
 from golfswing_builders.sync import search
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
@@ -159,7 +159,7 @@ def main():
 
     results = []
     for seed in range(len(REAL)) if options.real else range(*options.rigs):
-        with frame_store() as store:
+        with gray_store() as store:
             if options.real:
                 view, truth = REAL[seed], real(REAL[seed], store)
             elif options.studio:

@@ -24,7 +24,7 @@ from golfswing_builders.simulator import (
     render_frames,
     true_keypoints,
 )
-from golfswing_builders.video.frames import FrameStore
+from golfswing_builders.video.grays import GrayStore
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 
@@ -53,7 +53,7 @@ class Clip:
     about: str
 
 
-def make_clip(seed: int, cache: Path, store: FrameStore) -> Clip:
+def make_clip(seed: int, cache: Path, store: GrayStore) -> Clip:
     rng, golfer = np.random.default_rng([seed, 1]), draw_golfer((seed, 2))
     swing = draw_swing(golfer, (seed, 3))
     size_px, bearing = _SIZES_PX[rng.integers(len(_SIZES_PX))], rng.uniform(0, 360)

@@ -21,11 +21,14 @@ class EditedVideo(Video):
     def grays(self, indices, size_px=None, box=None):
         left, top, right, bottom = box = box or (0, 0, *self.size_px)
         size_px = size_px or (right - left, bottom - top)
-        for index in indices:
-            if self.maps is None:
-                yield next(self.source.grays([int(self.shown[index])], size_px, box))
-                continue
-            whole = next(self.source.grays([int(self.shown[index])]))
+        indices = list(indices)
+        needed = np.unique(self.shown[indices]).tolist()
+        if self.maps is None:
+            grays = dict(zip(needed, self.source.grays(needed, size_px, box), strict=True))
+            yield from (grays[self.shown[index]] for index in indices)
+            return
+        # Frames that are moved are all shown, in order.
+        for index, whole in zip(indices, self.source.grays(needed), strict=True):
             matrix = self.maps[index] - [(0, 0, left), (0, 0, top)]
             cut = cv2.warpAffine(whole, matrix, (right - left, bottom - top), borderMode=cv2.BORDER_REFLECT)
             yield shrink(cut, size_px)

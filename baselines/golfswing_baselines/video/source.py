@@ -17,7 +17,8 @@ from PIL import Image, ImageOps
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_builders.jobs.threads import core_count
-from golfswing_builders.video.frames import Frame, frame_store, shrink, small_factor
+from golfswing_builders.video.frames import Frame, shrink, small_factor
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.pictures import SUFFIXES, read_picture
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas import limits
@@ -71,7 +72,7 @@ def open_source(video: Any, fps: float | None = None) -> Iterator[Source]:
         if is_picture(path := Path(video)):
             yield still(read_picture(path))
         else:
-            with frame_store() as store:
+            with gray_store() as store:
                 yield open_video(path, fps, store, threads=core_count())
     elif isinstance(video, Image.Image) or getattr(video, "ndim", 4) != 4 or not isinstance(video, Iterable):
         yield still(_as_bgr(video, "The picture"))

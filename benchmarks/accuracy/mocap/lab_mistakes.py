@@ -34,7 +34,7 @@ from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.motion.keypoints import load_marker_set, markers_of
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
@@ -234,7 +234,7 @@ def main():
     folder = arguments.folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     for name in arguments.labs:
-        with frame_store() as store:
+        with gray_store() as store:
             lab = open_lab(name, folder, store)
             sound = build(lab, folder)
             truth = np.full((len(lab.video.times_s), len(GOLFPOSE.keypoints), 2), np.nan)

@@ -23,7 +23,7 @@ from golfswing.geometry.projection import in_image
 from golfswing.geometry.transform import Transform, camera_from_world, place_camera
 from golfswing_builders.motion.shutter import observe
 from golfswing_builders.sync import SyncInput, align
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_schemas.skeleton import Provenance
 
 WRONG_PX = 10
@@ -136,7 +136,7 @@ def run_case(clip, case):
 
 
 def run_clip(seed, cache, every, only):
-    with frame_store() as store:
+    with gray_store() as store:
         clip, outcomes = make_clip(seed, cache, store), {}
         span_s, readout_s = (clip.track.start_s, clip.track.end_s), (0.0, clip.readout_s)
         free = SyncInput(

@@ -17,7 +17,7 @@ from golfswing_builders.from_poses.settings import LabelSettings
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.job import Job
 from golfswing_builders.jobs.threads import core_count
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_builders.video.timeline import Timeline
 from golfswing_builders.writing.release import ReleaseWriter
@@ -45,7 +45,7 @@ def process_video(
     threads: int,
 ) -> VideoResult:
     """Decode a video once, find its poses and, given a `folder`, write its shard there."""
-    with frame_store() as store:
+    with gray_store() as store:
         video = open_video(recording.video.path, settings.capture_fps, store, threads=threads)
         poses = source(video, recording.pose_path)
         # As they are remembered, so that a later build makes the same labels of them.

@@ -17,6 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _this_thread = threading.local()
+# Reading a frame takes a third of the time of encoding it, so one reader keeps about this many workers busy.
+_CALLS_LENT = 4
 
 
 def tick(steps: int = 1) -> None:
@@ -46,10 +48,12 @@ def spread(
 
     A failure or Ctrl-C stops the other items at their next `tick`.
     """
-    called_off = threading.Event()
-    with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers or core_count()) as pool:
+    called_off, workers, unfinished = threading.Event(), workers or core_count(), set(range(len(items)))
+    with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers) as pool:
 
-        def run(item: Item, left: int) -> Result:
+        def run(index: int) -> Result:
+            left = steps[index]
+
             def report(count: int) -> None:
                 nonlocal left
                 if called_off.is_set():
@@ -59,12 +63,14 @@ def spread(
                     advance(count)
 
             _this_thread.report = report
-            result = work(item)
+            _this_thread.idle_pool = lambda: pool if len(unfinished) < workers else None
+            result = work(items[index])
+            unfinished.remove(index)
             advance(left)
             return result
 
         try:
-            futures = {pool.submit(run, item, steps[index]): index for index, item in enumerate(items)}
+            futures = {pool.submit(run, index): index for index in range(len(items))}
             for future in as_completed(futures):
                 take(futures[future], future.result())
         except BaseException:
@@ -84,6 +90,21 @@ def in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Ite
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
+
+
+def map_with_idle_workers(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`. Inside `spread`, workers that have no item of their own left take a share of the calls."""
+    idle_pool = getattr(_this_thread, "idle_pool", lambda: None)
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        if (pool := idle_pool()) and sum(not future.done() for future in pending) < _CALLS_LENT:
+            pending.append(pool.submit(work, item))
+        else:
+            pending.append(Future())
+            pending[-1].set_result(work(item))
+        while pending and (pending[0].done() or len(pending) > 4 * _CALLS_LENT):
+            yield pending.popleft().result()
+    yield from (future.result() for future in pending)
 
 
 def return_memory() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.geometry.track import Track
 from golfswing_builders.motion.body.joints import percentile
-from golfswing_builders.sync.scene import spread
+from golfswing_builders.sync.scene import evenly_spaced
 
 #: The error, along each axis and at the subject, of a typical point of a typical 2D model.
 NOISE_M = 0.02
@@ -86,7 +86,7 @@ class View:
     def lively_frames(self, span_s: tuple[float, float], most: int) -> Ints:
         """At most `most` frames within `span_s`, spaced evenly along the motion and not in time."""
         frames = np.flatnonzero((self.times_s >= span_s[0]) & (self.times_s <= span_s[1]))
-        return frames[spread(self._liveliness[frames], most)] if len(frames) else frames
+        return frames[evenly_spaced(self._liveliness[frames], most)] if len(frames) else frames
 
     def retimed(self, offset_s: float, slowed: float = 1.0) -> "View":
         """The view on another clock, for a video that is `slowed` by that factor."""

@@ -14,6 +14,7 @@ from golfswing.geometry.transform import camera_from_world
 from golfswing.labels import Labels, frame_ids
 from golfswing.swing import has_swings, phases
 from golfswing_builders.jobs.cache import cache_key
+from golfswing_builders.jobs.threads import map_with_idle_workers
 from golfswing_builders.motion.shutter import observe
 from golfswing_builders.pipeline.clip import Clip
 from golfswing_builders.pipeline.faces import face_outlines, hide_masked, mask_face
@@ -130,5 +131,7 @@ def _shift_m(labels: Labels, alignment: Alignment, camera: Camera) -> float:
 
 def jpegs(video: Video, frames: Ints, outlines: Floats | None, quality: int) -> Iterator[bytes]:
     """The pictures of rising `frames`, each masked inside its row of `outlines`, if there are any."""
-    for number, picture in enumerate(video.frames(frames.tolist())):
-        yield encode_jpeg(picture if outlines is None else mask_face(picture, outlines[number]), quality)
+    pictures = video.frames(frames.tolist())
+    if outlines is not None:
+        pictures = (mask_face(picture, outline) for picture, outline in zip(pictures, outlines, strict=True))
+    return map_with_idle_workers(lambda picture: encode_jpeg(picture, quality), pictures)

@@ -12,9 +12,10 @@ from golfswing_builders.jobs.job import Job
 from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.pipeline.check import check_in_sight
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
-from golfswing_builders.pipeline.sync import decode, sync_input, with_video
+from golfswing_builders.pipeline.sync import sync_input, with_video
 from golfswing_builders.recipe.inputs import Inputs
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
+from golfswing_builders.video.reader import open_video
 from golfswing_schemas.errors import GolfSwingError, Problems
 
 
@@ -52,8 +53,9 @@ def _job(clips: Sequence[Clip], inputs: Inputs) -> Job[Solution]:
 def _solve(clips: Sequence[Clip], hints: Path | None) -> Solution:
     if not clips:
         raise GolfSwingError("solve = true needs a video, and no trial has one from this camera.")
-    with frame_store(whole=False) as store:
-        given = {clip.key[:2]: sync_input(with_video(clip, decode(clip, store))) for clip in clips}
+    with gray_store() as store:
+        videos = {clip: open_video(clip.file.path, clip.capture_fps, store) for clip in clips if clip.file}
+        given = {clip.key[:2]: sync_input(with_video(clip, video)) for clip, video in videos.items()}
         if not clips[0].lens_only:
             return solve_camera(given, hints)
         lens = next(iter(given.values())).cameras[0].lens

@@ -8,8 +8,8 @@ import numpy as np
 from golfswing_builders.calibration.framing import is_scaled, scaled, turned, windowed
 from golfswing_builders.calibration.results import Calibration, size_text
 from golfswing_builders.pipeline.clip import Clip
-from golfswing_builders.sync import SyncInput, align
-from golfswing_builders.video.frames import FrameStore
+from golfswing_builders.sync import SyncInput, align, windows_needed
+from golfswing_builders.video.grays import GrayStore, Window, enclosing
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
@@ -18,10 +18,17 @@ from golfswing_schemas.recipe import CameraSettings
 _THUMBNAIL_PX = (12, 12)
 
 
-def decode(clip: Clip, store: FrameStore) -> Video:
-    """Decode the clip's video once through."""
+def decode(clip: Clip, store: GrayStore) -> Video:
+    """Decode the clip's video once through, and keep the part of each frame that its checks will need."""
+
+    def detail(first: Video) -> Window | None:
+        given = sync_input(with_video(clip, first))
+        # A video whose pixels are not square may be checked at another size than the one it is shown at.
+        windows = windows_needed(given) if given.video.size_px == first.size_px else []
+        return enclosing(windows) if windows else None
+
     assert clip.file
-    return open_video(clip.file.path, clip.capture_fps, store)
+    return open_video(clip.file.path, clip.capture_fps, store, detail=detail)
 
 
 def with_video(clip: Clip, video: Video) -> Clip:

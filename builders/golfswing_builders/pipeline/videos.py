@@ -13,7 +13,7 @@ from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.pipeline.clip import Clip
 from golfswing_builders.pipeline.sync import decode, sync_clip, sync_input, with_video
 from golfswing_builders.sync import Alignment
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import Video
 from golfswing_builders.video.timeline import Timeline
 from golfswing_schemas.errors import GolfSwingError, Problems
@@ -35,7 +35,7 @@ class VideoResult:
 def process_video(clips: Sequence[Clip]) -> VideoResult:
     """Sync the clips that share a video, and hold their labels against its pixels."""
     synced = []
-    with frame_store(whole=False) as store:
+    with gray_store() as store:
         video = decode(clips[0], store)
         for unsynced in clips:
             clip = sync_clip(with_video(unsynced, video))

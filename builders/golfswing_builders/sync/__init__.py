@@ -4,7 +4,7 @@
 `check` holds those measurements against `limits`, and looks for the cause when they fail.
 """
 
-from golfswing_builders.sync.check.alignment import align
+from golfswing_builders.sync.check.alignment import align, windows_needed
 from golfswing_builders.sync.measure.body import BodyFit, fit_body
 from golfswing_builders.sync.measure.motion_search import search
 from golfswing_builders.sync.measure.shaft import Footage, ShaftDetections, detect_shaft, load_footage
@@ -23,4 +23,5 @@ __all__ = [
     "fit_body",
     "load_footage",
     "search",
+    "windows_needed",
 ]

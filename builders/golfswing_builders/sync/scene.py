@@ -1,6 +1,5 @@
 """A trial's labels as one camera sees them, and the part of the picture in which they lie."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +14,7 @@ from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.motion.body.joints import body_indices, implement_indices
 from golfswing_builders.motion.shutter import observe
+from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
 
@@ -71,10 +71,15 @@ class Scene:
                 ends[:, 1] = np.where(np.isnan(ends[:, 1]), points[:, sum(link) - far], ends[:, 1])
         return ends
 
+    @property
+    def sampled_px(self) -> Floats:
+        """(F, K, 2): the labels at the span's mocap samples."""
+        return project(self.camera, self._positions_m)[0]
+
     @cached_property
     def visible_px(self) -> Floats:
-        """(F, K, 2): the labels at the span's mocap samples, NaN outside the picture."""
-        pixels = project(self.camera, self._positions_m)[0]
+        """As `sampled_px`, but NaN outside the picture."""
+        pixels = self.sampled_px
         return np.where(in_image(self.camera.size_px, pixels)[..., None], pixels, np.nan)
 
     @cached_property
@@ -115,38 +120,12 @@ class Scene:
         return self.track.positions_m[self.frames_within(self.track.times_s)]
 
 
-@dataclass(frozen=True, eq=False)
-class Window:
-    """A `box` (left, top, right, bottom) of the picture, shrunk by a whole `factor`."""
-
-    box: tuple[int, int, int, int]
-    factor: int
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Its width and height once shrunk."""
-        left, top, right, bottom = self.box
-        return (right - left) // self.factor, (bottom - top) // self.factor
-
-    def read(self, video: Video, frames: Ints) -> Iterator[Bytes]:
-        """The brightness in the window, for each of the rising `frames`."""
-        return video.grays(frames.tolist(), self.size, self.box)
-
-    def place(self, pixels: Floats) -> Floats:
-        """Where the camera's pixels (..., 2) lie in the window."""
-        return (pixels - self.box[:2] + 0.5) / self.factor - 0.5
-
-    def pixels(self, places: Floats) -> Floats:
-        """The reverse of `place`."""
-        return (places + 0.5) * self.factor - 0.5 + self.box[:2]
-
-
 def window_around(scene: Scene, pixels: Floats, margin_m: float, px_per_m: float) -> Window:
     """A window on `pixels` (..., 2), shrunk by the power of 2 that brings it nearest to `px_per_m`."""
     full, points = np.array(scene.camera.size_px), pixels.reshape(-1, 2)
     halvings = min(np.rint(np.log2(scene.px_per_m / px_per_m)), np.floor(np.log2(full.min() / 32)))
     factor = 2 ** max(0, int(halvings))
-    # The video has small frames ready for boxes on multiples of 16.
+    # Boxes on multiples of 16 can be cut from the small copies that are kept of each frame.
     step, least, margin = max(16, factor), 32 * factor, margin_m * scene.px_per_m
     low = np.clip(np.nanmin(points, axis=0) - margin, 0, np.maximum(full - least, 0)) // step * step
     high = np.ceil(np.maximum(np.nanmax(points, axis=0) + margin, low + least) / step) * step
@@ -159,7 +138,7 @@ def frame_period(video: Video) -> float:
     return float(np.median(np.diff(video.times_s))) if len(video.times_s) > 1 else 1 / 60
 
 
-def spread(weights: Floats, most: int) -> Ints:
+def evenly_spaced(weights: Floats, most: int) -> Ints:
     """At most `most` rising indices, evenly spaced by weight."""
     total = np.cumsum(weights)
     return np.unique(np.searchsorted(total, (np.arange(most) + 0.5) * total[-1] / most))

@@ -1,14 +1,8 @@
-"""Decoded frames, and the store that keeps them, or grey copies, for those who look at them again."""
+"""Decoded frames, in colour and in grey, as a player shows them."""
 
 import re
-import shutil
-import tempfile
-from collections import Counter
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Literal
 
 import av
 import cv2
@@ -19,13 +13,6 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from golfswing.arrays import Bytes
 from golfswing_schemas.errors import GolfSwingError
 
-#: A frame as it was decoded; the smallest grey copy of one; and a larger grey copy.
-Kind = Literal["whole", "small", "fine"]
-#: What a store may hold of each kind: 6 GB is 8 s of 1080p at 240 frames a second.
-ROOM_BYTES: dict[Kind, int] = {"whole": 6 * 10**9, "small": 2 * 10**9, "fine": 2 * 10**8}
-#: Of each kind of grey copy, this much stays in memory.
-_MEMORY_BYTES = 2 * 10**8
-_SPARE_BYTES = 2 * 10**9
 _SMALL_SIDE_PX = 135
 # FFmpeg's numbers for these colour matrices.
 _YCGCO, _BT2020, _BT2020_CONSTANT_LUMINANCE = 8, 9, 10
@@ -131,7 +118,7 @@ def small_factor(size_px: tuple[int, int]) -> int:
 
 
 def shrink(gray: Bytes, size_px: tuple[int, int]) -> Bytes:
-    """By area. It halves first, which is quick, and makes a small frame give what the whole one gives."""
+    """Resize by area, in halves first: that is quick, and a halved copy then gives the same pixels."""
     picture: np.ndarray = gray
     while all(
         own % 2 == 0 and own >= 2 * side for own, side in zip(picture.shape[::-1], size_px, strict=True)
@@ -139,67 +126,4 @@ def shrink(gray: Bytes, size_px: tuple[int, int]) -> Bytes:
         picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     if picture.shape[::-1] != size_px:
         picture = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
-    return np.ascontiguousarray(picture, np.uint8)
-
-
-class FrameStore:
-    """Frames by key, uncompressed, in memory or in a scratch `file`. For one thread.
-
-    When it is full, or the disk nearly is, it keeps no more. With `whole` false it keeps only grey copies.
-    """
-
-    def __init__(self, file: IO[bytes], whole: bool = True) -> None:
-        self.whole = whole
-        self._file, self._written = file, 0
-        self._used: Counter[Kind] = Counter()
-        self._held: dict[Hashable, Frame] = {}
-        self._index: dict[Hashable, tuple[int, list[tuple[int, ...]], Frame]] = {}
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._held or key in self._index
-
-    def room(self, kind: Kind) -> int:
-        """The bytes of this kind that it may still take."""
-        return ROOM_BYTES[kind] - self._used[kind]
-
-    def put(self, key: Hashable, frame: Frame, kind: Kind) -> None:
-        size, start = sum(plane.nbytes for plane in frame.planes), self._written
-        if key in self or (kind == "whole" and not self.whole) or size > self.room(kind):
-            return
-        if kind != "whole" and self._used[kind] + size <= _MEMORY_BYTES:
-            self._held[key] = frame
-            self._used[kind] += size
-        # The scratch folder may be in memory, so never take more than is left to others.
-        elif shutil.disk_usage(tempfile.gettempdir()).free >= max(start, _SPARE_BYTES) + size:
-            with suppress(OSError):  # A quota does not show in the free room.
-                self._file.seek(start)
-                if sum(self._file.write(plane.data) for plane in frame.planes) == size:
-                    self._index[key] = start, [p.shape for p in frame.planes], replace(frame, planes=())
-                    self._used[kind] += size
-                    self._written += size
-
-    def get(self, key: Hashable, planes: int = 3) -> Frame:
-        """The frame, with at least its first `planes` planes. They must not be changed."""
-        if key in self._held:
-            return self._held[key]
-        start, shapes, frame = self._index[key]
-        arrays = tuple(np.empty(shape, np.uint8) for shape in shapes[:planes])
-        self._file.seek(start)
-        for array in arrays:
-            self._file.readinto(array.data)  # type: ignore[attr-defined]
-        return replace(frame, planes=arrays)
-
-    def put_gray(self, path: Path, index: int, frame: Frame, size_px: tuple[int, int], factor: int) -> None:
-        """Keep the frame's brightness, as displayed at `size_px` and then shrunk by `factor`."""
-        size = size_px[0] // factor, size_px[1] // factor
-        # A copy, as a view would keep the decoder's whole frame alive.
-        gray = np.require(shrink(frame.gray(size_px), size), requirements="O")
-        kind: Kind = "small" if factor == small_factor(size_px) else "fine"
-        self.put((path, index, size_px, factor), Frame((gray,), size, "gray"), kind)
-
-
-@contextmanager
-def frame_store(whole: bool = True) -> Iterator[FrameStore]:
-    """An empty store with a nameless scratch file, which goes when it is closed or the process is killed."""
-    with tempfile.TemporaryFile(buffering=0) as file:
-        yield FrameStore(file, whole)
+    return np.asarray(picture, np.uint8)

@@ -1,19 +1,21 @@
 """Videos and numbered picture folders, as a player shows them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile
+from itertools import count, dropwhile
 from pathlib import Path
 
 import av
+import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, Ints
 from golfswing_builders.jobs.threads import tick
 from golfswing_builders.video.containers import opened
-from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, shrink, small_factor
+from golfswing_builders.video.frames import Frame, from_decoder, shrink, small_factor
+from golfswing_builders.video.grays import GrayCopies, GrayStore, Window, small_window
 from golfswing_builders.video.pictures import list_pictures, read_picture
 from golfswing_builders.video.timeline import Timeline, read_timeline
 from golfswing_schemas.errors import GolfSwingError
@@ -21,11 +23,11 @@ from golfswing_schemas.errors import GolfSwingError
 
 @dataclass(frozen=True, eq=False)
 class Video:
-    """Frames come from the `store` if it has them, and else from the file. The pixels are the same."""
+    """Grey frames come from the `store` if it has them, and else from the file. The pixels are the same."""
 
     path: Path
     timeline: Timeline
-    store: FrameStore | None = None
+    store: GrayStore | None = None
     #: The decoder's threads.
     threads: int = 1
 
@@ -46,7 +48,10 @@ class Video:
 
     def decoded(self, indices: Iterable[int]) -> Iterator[Frame]:
         """The frames at rising `indices`, as the decoder gives them."""
-        return self._frames(list(indices), planes=3)
+        wanted = list(indices)
+        if self.path.is_dir():
+            return self._read_pictures(wanted)
+        return self._decode(wanted) if wanted else iter(())
 
     def grays(
         self,
@@ -67,50 +72,42 @@ class Video:
             or any(edge % factor for edge in box)
         ):
             factor //= 2
-        if self.store and (factor == small_factor(self.size_px) or not self.store.whole):
-            left, top, right, bottom = (edge // factor for edge in box)
-            grays = self._kept_grays(self.store, wanted, factor)
+        if self.store is None:
+            grays = (_cropped(frame.gray(self.size_px), box) for frame in self.decoded(wanted))
         else:
-            grays = (frame.gray(self.size_px) for frame in self._frames(wanted, planes=1))
-        return (shrink(gray[top:bottom, left:right], size) for gray in grays)
+            grays = self._kept_grays(self.store, wanted, Window(box, factor))
+        return (shrink(gray, size) for gray in grays)
 
-    def _kept_grays(self, store: FrameStore, indices: list[int], factor: int) -> Iterator[Bytes]:
-        """Whole pictures shrunk by `factor`.
+    def grays_in(self, window: Window, frames: Ints) -> Iterator[Bytes]:
+        """The brightness in a window, for each of the rising `frames`."""
+        return self.grays(frames.tolist(), window.size, window.box)
 
-        Others will be asked for next. So if all fit in the store, or all from the first of these to the last,
-        they are decoded and kept now.
-        """
-        width, height = size = self.size_px[0] // factor, self.size_px[1] // factor
+    def _kept_grays(self, store: GrayStore, indices: list[int], wanted: Window) -> Iterator[Bytes]:
+        """The `wanted` box, at its scale or a finer one."""
+        if (copies := store.find(self.path, self.size_px, wanted)) is None:
+            whole = Window((0, 0, *self.size_px), wanted.factor)
+            fits = len(self.times_s) * whole.size[0] * whole.size[1] <= store.free_bytes
+            copies = store.add(self.path, self.size_px, whole if fits else wanted)
 
-        def absent(wanted: Iterable[int]) -> list[int]:
-            return [index for index in wanted if (self.path, index, self.size_px, factor) not in store]
+        def absent(some: Iterable[int]) -> list[int]:
+            return [index for index in some if index not in copies.frames]
 
         if (missing := absent(indices)) and self.path.is_file():
+            # The frames between these must be decoded anyway, and will be asked for next.
             spans = absent(range(len(self.times_s))), absent(range(missing[0], missing[-1] + 1))
-            fitting = next((span for span in spans if len(span) * width * height <= store.room("fine")), [])
-            for index, frame in zip(fitting, self._frames(fitting, planes=1), strict=True):
-                store.put_gray(self.path, index, frame, self.size_px, factor)
-        fresh, to_decode = self._frames(missing := absent(indices), planes=1), set(missing)
-        for index in indices:
-            if index in to_decode:
-                yield shrink(next(fresh).gray(self.size_px), size)
-            else:
-                yield store.get((self.path, index, self.size_px, factor)).planes[0]
-
-    def _frames(self, indices: list[int], planes: int) -> Iterator[Frame]:
-        store = self.store
-        absent = {index for index in indices if not (store and (self.path, index) in store)}
-        read = self._read_pictures if self.path.is_dir() else self._decode
-        fresh = read([index for index in indices if index in absent])
+            fitting = next((span for span in spans if len(span) * copies.frame_bytes <= store.free_bytes), [])
+            for index, frame in zip(fitting, self.decoded(fitting), strict=True):
+                store.put(copies, index, frame.gray(self.size_px))
+        fresh, to_decode = self.decoded(missing := absent(indices)), set(missing)
         for index in indices:
             tick(0)
-            if store and index not in absent:
-                yield store.get((self.path, index), planes)
+            if index not in to_decode:
+                yield copies.window.cut(store.get(copies, index), wanted.box)
                 continue
-            frame = next(fresh)
-            if store:
-                store.put((self.path, index), frame, "whole")
-            yield frame
+            gray = next(fresh).gray(self.size_px)
+            if self.path.is_dir():
+                store.put(copies, index, gray)
+            yield _cropped(gray, wanted.box)
 
     @cached_property
     def _pictures(self) -> list[Path]:
@@ -118,6 +115,7 @@ class Video:
 
     def _read_pictures(self, indices: list[int]) -> Iterator[Frame]:
         for index in indices:
+            tick(0)
             picture = read_picture(self._pictures[index])
             if picture.shape[1::-1] != self.size_px:
                 raise GolfSwingError(f"{self._pictures[index]}: its size differs from the first picture's.")
@@ -131,6 +129,8 @@ class Video:
                 if index == wanted[-1]:
                     wanted.pop()
                     yield from_decoder(frame, converter, self.path)
+                    if not wanted:
+                        return
         raise GolfSwingError(f"{self.path}: frame {wanted[-1]} is gone. Did the file change?")
 
     def _from_start(self) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -153,16 +153,38 @@ class Video:
                 yield index, frame
 
 
+def _cropped(gray: Bytes, box: tuple[int, int, int, int]) -> Bytes:
+    """A copy, unless it is the whole picture: a view would keep the decoder's whole frame alive."""
+    left, top, right, bottom = box
+    return np.ascontiguousarray(gray[top:bottom, left:right])
+
+
 def open_video(
     path: Path,
     capture_fps: float | None = None,
-    store: FrameStore | None = None,
+    store: GrayStore | None = None,
     *,
     threads: int = 1,
+    detail: Callable[[Video], Window | None] = lambda first: None,
 ) -> Video:
     """Decode a whole video once, or list a folder of pictures, and return it.
 
-    `capture_fps` is the rate at which it was taken, if the file does not tell. What a `store` keeps need not
-    be decoded again.
+    `capture_fps` is the rate at which it was taken, if the file does not tell. A `store` gets a small copy of
+    each frame and, if they all fit, the window that `detail` chooses from a video of the first frame alone.
     """
-    return Video(path, read_timeline(path, capture_fps, store, threads), store, threads)
+    numbers = count()
+    kept: list[GrayCopies] = []
+
+    def keep(frame: Frame, size_px: tuple[int, int]) -> None:
+        assert store
+        if not (index := next(numbers)):
+            small = small_window(size_px)
+            window = detail(Video(path, Timeline(size_px, frame.size_px(), np.zeros(1), frame.turn[1])))
+            windows = [small, window] if window and not small.holds(window) else [small]
+            kept.extend(store.add(path, size_px, each) for each in windows)
+        gray = frame.gray(size_px)
+        store.put(kept[0], index, gray)
+        if len(kept) > 1 and not store.put(kept[1], index, gray):
+            store.empty(kept.pop())  # The room is better spent on the frames that turn out to be needed.
+
+    return Video(path, read_timeline(path, capture_fps, threads, keep if store else None), store, threads)

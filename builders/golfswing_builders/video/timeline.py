@@ -1,4 +1,4 @@
-"""The one pass through a video. Headers lie: only decoding tells its times, and that it is whole."""
+"""The first pass through a video. Headers can be wrong: only decoding gives its times and finds damage."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from golfswing.arrays import Floats, Ints
 from golfswing_builders.jobs.threads import tick
 from golfswing_builders.video.containers import opened, pixel_aspect, tagged_capture_fps
 from golfswing_builders.video.frame_times import times_from_numbers, times_from_stamps
-from golfswing_builders.video.frames import Frame, FrameStore, from_decoder, small_factor
+from golfswing_builders.video.frames import Frame, from_decoder
 from golfswing_builders.video.pictures import list_pictures, read_picture
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -24,6 +24,7 @@ from golfswing_schemas.errors import GolfSwingError
 _BARE_STREAMS = {"h264", "hevc", "mjpeg"}
 # These index their key frames. In the others, FFmpeg seeks by guessing.
 _INDEXED = {"mov", "matroska"}
+# Seeking past fewer frames than this saves no time.
 _LEAST_SKIP = 32
 
 
@@ -46,7 +47,6 @@ class Timeline:
 def read_timeline(
     path: Path,
     capture_fps: float | None,
-    store: FrameStore | None = None,
     threads: int = 1,
     each_frame: Callable[[Frame, tuple[int, int]], None] | None = None,
 ) -> Timeline:
@@ -90,9 +90,6 @@ def read_timeline(
                 size_px = frame.size_px(aspect)
                 if each_frame:
                     each_frame(frame, size_px)
-                if store is not None:
-                    store.put_gray(path, index, frame, size_px, small_factor(size_px))
-                    store.put((path, index), frame, "whole")
         if not stamps:
             raise _damaged(path, "it holds no frame")
         _refuse_if_cut(path, kind, container, stream, packets, end_s)

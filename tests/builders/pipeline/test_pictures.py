@@ -10,7 +10,7 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing.view.drawing import decode_image
 from golfswing_builders.pipeline import sync, videos
-from golfswing_builders.video.frames import ROOM_BYTES, FrameStore
+from golfswing_builders.video import grays
 from tests.builders.jobs.labs import count_decoding, count_work
 from tests.builders.lab import snapshot
 from tests.builders.sync.stand_in import stated_alignment
@@ -31,7 +31,7 @@ def card_of(release):
 def test_a_video_is_decoded_once_for_its_checks_and_no_raw_frame_is_kept(recipe, build, monkeypatch):
     recipe["trials"].append(recipe["trials"][0] | {"name": "again", "range_s": [0.1, 0.2]})
     decoded, scratch = count_decoding(monkeypatch), io.BytesIO()
-    monkeypatch.setattr(videos, "frame_store", lambda whole: nullcontext(FrameStore(scratch, whole)))
+    monkeypatch.setattr(videos, "gray_store", lambda: nullcontext(grays.GrayStore(scratch)))
     assert [clip.images for clip in build(workers=1).clips()] == [6, 15, 15]
     # Then each clip is decoded as far as its last picture, and one picture gives the size of all.
     assert (decoded["Jane Roe 2.mp4"], scratch.getvalue()) == (20 + 15, b"")
@@ -40,8 +40,8 @@ def test_a_video_is_decoded_once_for_its_checks_and_no_raw_frame_is_kept(recipe,
 
 def test_with_no_room_to_keep_frames_the_release_is_the_same(build, monkeypatch):
     kept = snapshot(build("a/out").folder)
-    for kind in ROOM_BYTES:
-        monkeypatch.setitem(ROOM_BYTES, kind, 300_000)
+    for name in ("MEMORY_BYTES", "SCRATCH_BYTES"):
+        monkeypatch.setattr(grays, name, 300_000)
     assert snapshot(build("b/out").folder) == kept
 
 

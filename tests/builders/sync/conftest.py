@@ -4,13 +4,13 @@ import pytest
 
 from benchmarks.cases.scenes import track_of
 from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, write_video
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import open_video
 
 
 @pytest.fixture(scope="session")
 def store():
-    with frame_store() as store:
+    with gray_store() as store:
         yield store
 
 

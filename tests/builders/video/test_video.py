@@ -9,13 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golfswing_builders.video import frames, timeline
+from golfswing_builders.video import grays, timeline
 from golfswing_builders.video.frame_times import times_from_stamps
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import Window, gray_store
 from golfswing_builders.video.pictures import encode_jpeg, list_pictures, read_picture
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
+from tests.builders.jobs.labs import count_decoding
 from tests.builders.videos import number_of, numbered, write_video
 
 COUNTING = [numbered(index) for index in range(60)]
@@ -113,41 +114,52 @@ def test_a_file_of_another_kind_is_not_called_damaged(tmp_path):
         open_video(tmp_path / "a.docx")
 
 
-@pytest.mark.parametrize(("room", "whole"), [(10**6, True), (10**9, False), (10**5, False)])
 @pytest.mark.parametrize(
     ("codec", "pixels"),
     [("libx264", "yuv420p"), ("prores", "yuv422p10le"), ("rawvideo", "bgr24"), ("png", "gray")],
 )
 @pytest.mark.slow
-def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels, room, whole):
+def test_kept_frames_are_those_of_the_file(tmp_path, monkeypatch, codec, pixels):
     def prepare(stream):
         stream.codec_context.pix_fmt = pixels
         stream.set_display_rotation(90)
 
     pictures = [cv2.resize(picture, (600, 544)) for picture in moving(4)]
     path = write_video(tmp_path / "a.mov", pictures, codec=codec, prepare=prepare)
-    monkeypatch.setitem(frames.ROOM_BYTES, "whole" if whole else "fine", room)
     plain = open_video(path)
     assert np.abs(next(plain.frames([2])).mean(axis=2) - np.rot90(pictures[2]).mean(axis=2)).mean() < 4
-    with frame_store(whole) as store:
-        kept = open_video(path, None, store)
-        for size, box in [
-            (None, None),
-            ((30, 20), None),
-            ((8, 8), (16, 32, 80, 96)),
-            ((9, 9), (1, 2, 90, 91)),
-        ]:
-            np.testing.assert_array_equal(*(list(v.grays(range(4), size, box)) for v in (kept, plain)))
-        np.testing.assert_array_equal(*(list(video.frames([0, 2, 3])) for video in (kept, plain)))
+    asked = [(None, None), ((30, 20), None), ((8, 8), (16, 32, 80, 96)), ((9, 9), (17, 34, 90, 91))]
+    expected = [list(plain.grays(range(4), size, box)) for size, box in asked]
+    for memory_bytes, detail in [(10**9, None), (10**5, None), (10**9, Window((16, 32, 96, 96), 1))]:
+        monkeypatch.setattr(grays, "MEMORY_BYTES", memory_bytes)
+        with gray_store() as store:
+            kept = open_video(path, None, store, detail=lambda first, detail=detail: detail)
+            for (size, box), pictures in zip(asked[::-1], expected[::-1], strict=True):
+                np.testing.assert_array_equal(list(kept.grays(range(4), size, box)), pictures)
     cut = next(plain.grays([1], box=(1, 2, 90, 91)))
     np.testing.assert_array_equal(cut, next(plain.grays([1]))[2:91, 1:90])
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
-def test_a_scratch_file_that_cannot_be_written_only_costs_time(tmp_path):
+def test_a_scratch_file_that_cannot_be_written_only_costs_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(grays, "MEMORY_BYTES", 0)
+    path = write_video(tmp_path / "a.mp4", [cv2.resize(picture, (384, 288)) for picture in COUNTING[:5]])
     with Path("/dev/full").open("r+b", buffering=0) as full:
-        video = open_video(write_video(tmp_path / "a.mp4", COUNTING), None, frames.FrameStore(full))
-        assert [number_of(frame) for frame in video.frames([3, 41])] == [3, 41]
+        video = open_video(path, None, grays.GrayStore(full))
+        assert [number_of(gray) for gray in video.grays([1, 4], (64, 48))] == [1, 4]
+
+
+@pytest.mark.parametrize(("memory_bytes", "decoded_again"), [(10**6, 0), (160_000, 5)])
+def test_the_window_asked_for_is_kept_on_the_first_pass_if_all_fit(
+    tmp_path, monkeypatch, memory_bytes, decoded_again
+):
+    monkeypatch.setattr(grays, "MEMORY_BYTES", memory_bytes)
+    path = write_video(tmp_path / "a.mp4", [cv2.resize(picture, (384, 288)) for picture in COUNTING[:5]])
+    decoded = count_decoding(monkeypatch)
+    with gray_store() as store:
+        video = open_video(path, None, store, detail=lambda first: Window((16, 16, 208, 208), 1))
+        assert len(list(video.grays(range(5), box=(32, 32, 128, 128)))) == 5
+    assert decoded["a.mp4"] == 5 + decoded_again
 
 
 def test_a_variable_rate_is_kept(tmp_path):

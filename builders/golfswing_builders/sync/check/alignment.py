@@ -4,14 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits
 from golfswing_builders.sync.check import messages
 from golfswing_builders.sync.check.summary import thinned
 from golfswing_builders.sync.check.verdict import Finding, look_closely
+from golfswing_builders.sync.measure.body import body_window
 from golfswing_builders.sync.measure.camera_motion import camera_moves_px
 from golfswing_builders.sync.measure.motion_search import MatchCurve, Search, scene_of, search
+from golfswing_builders.sync.measure.shaft import shaft_window
+from golfswing_builders.sync.measure.steadiness import step_window
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.video.grays import Window
 from golfswing_schemas.quality import Curve
 
 _MOST_FAR_PEAKS = 4
@@ -49,6 +54,22 @@ def align(clip: SyncInput) -> Alignment:
         sync_curve=thinned(curve.offsets_s, curve.scores, _MOST_CURVE_POINTS) if curve else Curve(),
         measured=measured,
     )
+
+
+def windows_needed(clip: SyncInput) -> list[Window]:
+    """The parts of the picture that `align` will look at closely if the clip is sound. It reads no frame.
+
+    Keeping them while the video is first decoded saves decoding it again. They never change the verdict.
+    """
+    windows, span_s = [], (clip.span_s[0] - limits.MARGIN_S, clip.span_s[1] + limits.MARGIN_S)
+    for scene in (Scene(clip.track, camera, clip.readout_s, span_s) for camera in clip.cameras):
+        if scene.in_view:
+            windows += [body_window(scene), step_window(scene)]
+            ends_px = scene.shaft_ends(scene.sampled_px)
+            if (usable := in_image(scene.camera.size_px, ends_px.mean(axis=1))).any():
+                # Between two mocap samples, the shaft may reach a little further.
+                windows.append(shaft_window(scene, ends_px[usable], slack_m=0.03))
+    return windows
 
 
 def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:

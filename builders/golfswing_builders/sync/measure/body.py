@@ -13,7 +13,8 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import project_camera_points
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.sync.scene import Scene, Singles, Window, gain, sample, spread, window_around
+from golfswing_builders.sync.scene import Scene, Singles, evenly_spaced, gain, sample, window_around
+from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 
 _ROUGH_DELAYS_S = np.array([-120, -50, -20, 0, 20, 50, 120]) / 1000
@@ -59,6 +60,11 @@ class BodyFit:
     shifts_px: Floats
 
 
+def body_window(scene: Scene) -> Window:
+    """The part of the picture in which the body is looked for."""
+    return window_around(scene, scene.visible_px[:, scene.body], _REACH_M + 0.1, _PX_PER_M)
+
+
 def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     """Fit from an offset good to a tenth of a second. None if too few frames show the body moving."""
     frames = scene.frames_within(video.times_s + offset_s)
@@ -68,7 +74,7 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     travel = np.nan_to_num(steps).mean(axis=1)
     if travel.sum() < 0.05 * scene.px_per_m:
         return None
-    chosen = spread(travel, _MOST_FRAMES)
+    chosen = evenly_spaced(travel, _MOST_FRAMES)
     speeds = np.nan_to_num(steps[chosen]) / np.diff(video.times_s[frames])[chosen, None] / scene.px_per_m
     frames, speed_m_s = frames[1:][chosen], float(np.sqrt(np.square(speeds).mean()))
     if len(frames) < 2 * _PARTS + _LAG:
@@ -76,9 +82,9 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     drawn = np.isfinite(_limbs(scene, scene.observe(video.times_s[frames] + offset_s)[0])[0]).all(axis=(2, 3))
     if drawn.mean() < _LEAST_DRAWN:
         return None
-    window = window_around(scene, scene.visible_px[:, scene.body], _REACH_M + 0.1, _PX_PER_M)
+    window = body_window(scene)
     px_per_m, times_s = scene.px_per_m / window.factor, video.times_s[frames]
-    pictures = list(window.read(video, frames))
+    pictures = list(video.grays_in(window, frames))
     changes = np.array([_change(a, b) for a, b in zip(pictures, pictures[_LAG:], strict=False)])
     seen = np.array([_band(change, px_per_m) for change in changes])
     part = np.arange(len(seen)) * _PARTS // len(seen)

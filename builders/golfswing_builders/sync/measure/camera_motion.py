@@ -9,10 +9,10 @@ from golfswing.arrays import Bytes, Floats, Ints
 from golfswing_builders.sync.scene import (
     Scene,
     Singles,
+    evenly_spaced,
     frame_period,
     gain,
     median_picture,
-    spread,
     window_around,
 )
 from golfswing_builders.video.reader import Video
@@ -33,10 +33,10 @@ def camera_moves_px(video: Video, scene: Scene, frames: Ints) -> Floats:
     whole = window_around(scene, np.array([(0.0, 0.0), scene.camera.size_px]), 0, PX_PER_M)
     every = max(1, int(1 / (_CAMERA_HZ * frame_period(video))))
     looked = np.unique(np.append(np.arange(0, len(frames), every), len(frames) - 1))
-    few = np.array(list(whole.read(video, frames[spread(np.ones(len(frames)), 9)])))
+    few = np.array(list(video.grays_in(whole, frames[evenly_spaced(np.ones(len(frames)), 9)])))
     body = whole.place(scene.visible_px[:, scene.body])
     moves = background_moves_px(
-        lambda: whole.read(video, frames[looked]), few, body, scene.px_per_m / whole.factor
+        lambda: video.grays_in(whole, frames[looked]), few, body, scene.px_per_m / whole.factor
     )
     if moves is None or np.isnan(moves).all():
         return np.full(len(frames), np.nan)

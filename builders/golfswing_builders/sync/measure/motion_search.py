@@ -10,7 +10,8 @@ from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits
 from golfswing_builders.sync.result import SyncInput
-from golfswing_builders.sync.scene import Scene, Singles, Window, frame_period, sample, window_around
+from golfswing_builders.sync.scene import Scene, Singles, frame_period, sample, window_around
+from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
 
@@ -185,7 +186,7 @@ def _flows(video: Video, scene: Scene, window: Window, pairs: Ints) -> Iterator[
     solver.setFinestScale(0)
     solver.setPatchStride(4)
     wanted = np.unique(pairs)
-    pictures = zip(wanted, map(np.ascontiguousarray, window.read(video, wanted)), strict=True)
+    pictures = zip(wanted, map(np.ascontiguousarray, video.grays_in(window, wanted)), strict=True)
     index, picture = -1, np.empty(0, np.uint8)
     for first, second in pairs:
         if index != first:

@@ -14,12 +14,12 @@ from golfswing_builders.sync.measure.ridge import LEAST_STATIONS, find_ridges
 from golfswing_builders.sync.scene import (
     Scene,
     Singles,
-    Window,
+    evenly_spaced,
     frame_period,
     median_picture,
-    spread,
     window_around,
 )
+from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.skeleton import Provenance
 
@@ -67,6 +67,11 @@ class ShaftDetections:
     tried: int
 
 
+def shaft_window(scene: Scene, ends_px: Floats, slack_m: float = 0) -> Window:
+    """The part of the picture in which a shaft is looked for, whose labels have these ends (T, 2, 2)."""
+    return window_around(scene, ends_px, REACH_M + 0.1 + slack_m, _PX_PER_M)
+
+
 def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -> Footage | None:
     """Up to `most` frames spread along the shaft's path. None if it is not in view, or hardly moves."""
     frames = scene.frames_within(video.times_s + offset_s)
@@ -78,11 +83,11 @@ def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -
     # Slow frames show best where the club is, and fast ones when. Idle ones would put it in the background.
     period_s = frame_period(video)
     speed = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / scene.px_per_m / period_s
-    frames = frames[spread(np.minimum(speed, np.sqrt(speed)) + 1e-3, most)]
+    frames = frames[evenly_spaced(np.minimum(speed, np.sqrt(speed)) + 1e-3, most)]
 
-    window = window_around(scene, ends, REACH_M + 0.1, _PX_PER_M)
-    pictures = list(window.read(video, frames))
-    few = np.array([pictures[index] for index in spread(np.ones(len(frames)), _BACKGROUND_FRAMES)])
+    window = shaft_window(scene, ends)
+    pictures = list(video.grays_in(window, frames))
+    few = np.array([pictures[index] for index in evenly_spaced(np.ones(len(frames)), _BACKGROUND_FRAMES)])
     return Footage(window, frames, video.times_s[frames], period_s, pictures, median_picture(few))
 
 
@@ -104,7 +109,7 @@ def detect_every_frame(
     `footage` gives the window and the background. Only a batch of frames is in memory at a time.
     """
     frames, batches = scene.frames_within(times_s), []
-    pictures = footage.window.read(video, frames)
+    pictures = video.grays_in(footage.window, frames)
     for some in np.array_split(frames, len(frames) // _BATCH + 1):
         batch = replace(footage, frames=some, times_s=video.times_s[some])
         batch = replace(batch, pictures=list(islice(pictures, len(some))))

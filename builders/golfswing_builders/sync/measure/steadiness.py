@@ -16,11 +16,8 @@ from golfswing_builders.sync.measure.camera_motion import (
     follow_corners,
     levelled,
 )
-from golfswing_builders.sync.scene import (
-    Scene,
-    Window,
-    window_around,
-)
+from golfswing_builders.sync.scene import Scene, window_around
+from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 
 # Grey levels of change that noise and compression do not reach, once the picture is small.
@@ -43,10 +40,15 @@ class Steadiness:
     breaks: Mask
 
 
+def step_window(scene: Scene) -> Window:
+    """The part of the picture in which corners are followed, to measure the step from frame to frame."""
+    return window_around(scene, scene.visible_px[:, scene.body], 0.15, 2 * PX_PER_M)
+
+
 def measure_steadiness(video: Video, scene: Scene, frames: Ints, pixels: Floats) -> Steadiness:
     """Of consecutive `frames` (N,), whose labels are `pixels` (N, K, 2)."""
     body = window_around(scene, scene.visible_px[:, scene.body], CLEAR_OF_BODY_M, PX_PER_M)
-    changes, pictures = np.zeros(len(frames)), body.read(video, frames)
+    changes, pictures = np.zeros(len(frames)), video.grays_in(body, frames)
     for index, (previous, picture) in enumerate(pairwise(pictures), 1):
         change = cv2.absdiff(levelled(picture, previous), previous)
         changes[index] = cv2.sumElems(cv2.subtract(change, _NOISE))[0]  # type: ignore[call-overload]
@@ -59,7 +61,7 @@ def measure_steadiness(video: Video, scene: Scene, frames: Ints, pixels: Floats)
     around, skipped = (rates[1:-2] + rates[3:]) / 2, np.zeros(len(frames), bool)
     odd = (rates[2:-1] > 1.25 * around) | (rates[2:-1] < 0.75 * around)
     lively = (changes[1:-2] + changes[3:] > 2 * _LEAST_CHANGE) & (travel_m[2:-1] > _LEAST_TRAVEL_M)
-    finer = window_around(scene, scene.visible_px[:, scene.body], 0.15, 2 * PX_PER_M)
+    finer = step_window(scene)
     for index in (np.flatnonzero(odd & lively) + 2).tolist():
         pace = _pace(video, finer, frames[index - 2 : index + 2])
         skipped[index] = pace < limits.SLOWEST_PACE or pace > limits.FASTEST_PACE
@@ -85,7 +87,7 @@ def _pace(video: Video, window: Window, frames: Ints) -> float:
 
     Steps count by the second, so a dropped frame that the timestamps show gives 1. NaN if it cannot be told.
     """
-    pictures = list(window.read(video, frames))
+    pictures = list(video.grays_in(window, frames))
     pictures = [levelled(each, pictures[1]) for each in pictures]
     moving = cv2.dilate(
         (cv2.absdiff(pictures[0], pictures[3]) > 2 * _NOISE).astype(np.uint8), np.ones((3, 3))

@@ -17,7 +17,7 @@ from golfswing_builders.calibration.from_motion import solve_camera
 from golfswing_builders.calibration.from_motion.hints import read_hints
 from golfswing_builders.calibration.from_motion.model import CameraModel
 from golfswing_builders.simulator import draw_golfer, draw_swing, write_video
-from golfswing_builders.video.frames import frame_store
+from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, ViconLens
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -35,7 +35,7 @@ def truth(tmp_path_factory):
     camera = draw_camera(np.random.default_rng(5), track, 10, (800, 600))
     path = tmp_path_factory.mktemp("solve") / "swing.mp4"
     write_video(path, swing, camera, fps=60, offset_s=-0.137, readout_ms=6)
-    with frame_store() as store:
+    with gray_store() as store:
         yield Truth(open_video(path, None, store), track, camera, -0.137, 0.006)
 
 
