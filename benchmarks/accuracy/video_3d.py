@@ -47,7 +47,7 @@ class Runner:
                 np.savez(kept, **vars(observed), times_s=source.times_s, size_px=source.size_px)
         with np.load(kept) as file:
             source = Pictures(None, tuple(file["size_px"].tolist()), file["times_s"])
-            observed = Observed(file["points"], file["confidence"], file["seen"])
+            observed = Observed(file["points"], file["confidence"], file["seen"], file["skipped"])
         return lift_observed(self.models, source, [range(len(source.times_s))], observed)
 
 

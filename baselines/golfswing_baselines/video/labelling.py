@@ -14,6 +14,7 @@ from golfswing_baselines.video.models import Models, load_models
 from golfswing_baselines.video.pipeline import estimate_with, lift_observed
 from golfswing_baselines.video.pose2d.pose_file import golfer_in_file, observed_of
 from golfswing_baselines.video.shots import find_shots
+from golfswing_baselines.video.small_copies import open_copied
 from golfswing_builders.from_poses.poses import OWN_MIN_CONFIDENCE, PoseFiles, VideoPoses
 from golfswing_builders.jobs.cache import source_sha256
 from golfswing_builders.video.reader import Video
@@ -55,7 +56,8 @@ class ModelPoses:
             raise GolfSwingError("a worker has other weights under the model's name. Start the workers anew.")
         if self.files and pose_path:
             return _from_file(models, self.files, pose_path, video)
-        own = estimate_with(models, video, progress=False)
+        with open_copied(video) as copied:
+            own = estimate_with(models, copied, progress=False)
         # The lifter makes no point's label, so it may be scored on the release.
         makers = [LabelModel(name=name, sha256=sha256) for name, sha256 in self.weights[:-1]]
         return VideoPoses(

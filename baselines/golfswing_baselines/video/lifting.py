@@ -1,6 +1,6 @@
 """From a golfer's 2D points to 3D, and back again for the points that were not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
@@ -10,6 +10,7 @@ from golfswing.geometry.track import runs
 from golfswing.swing import Swing, find_video_swings
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.data.view import View, frame_rate
+from golfswing_baselines.models.ray_lifter.smoothing import jitter
 from golfswing_baselines.video.models import Lifting
 from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
 
@@ -36,7 +37,7 @@ def lift_shot(
 ) -> Lifted:
     """The 3D poses and swings, and the 2D points with the lifter's guesses. See `inferable`."""
     points = observed.points
-    poses = lift(lifter, points, times_s, size_px)
+    poses = _lift(lifter, observed, times_s, size_px)
     poses, root_m = poses - poses[:, :1], poses[:, 0] * (1 if lifter.infers else np.nan)
     swings = find_video_swings(poses, times_s, observed.seen & np.isfinite(poses[..., 0]))
     if lifter.infers:
@@ -45,17 +46,20 @@ def lift_shot(
     return Lifted(points, poses, root_m, swings)
 
 
-def lift(lifter: Lifting, points: Floats, times_s: Floats, size_px: tuple[int, int]) -> Floats:
-    """(frames, 22, 3) metres, as `Lifting.lift` gives them, for pixels (frames, 22, 2).
+def _lift(lifter: Lifting, observed: Observed, times_s: Floats, size_px: tuple[int, int]) -> Floats:
+    """(frames, 22, 3) metres, as `Lifting.lift` gives them.
 
     The lifter's guess stands for each of its points, even across short losses of the golfer. The rest is NaN.
     """
+    points = observed.points
     poses, count = np.full((*points.shape[:2], 3), np.nan), lifter.point_count
     spans = np.asarray(np.isfinite(points[:, GOLFER, 0]).any(axis=1))
     for start, stop in runs(~spans):
         if start and stop < len(spans) and times_s[stop] - times_s[start] <= _BRIDGED_S:
             spans[start:stop] = True
     view = View(size_px, frame_rate(times_s), from_model=True)
+    if observed.skipped.any():
+        view = replace(view, jitter=jitter(view.rays(points[~observed.skipped])))
     for start, stop in runs(spans):
         poses[start:stop, :count] = lifter.lift(points[start:stop, :count], view)
     return poses

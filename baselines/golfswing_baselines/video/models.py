@@ -3,8 +3,8 @@
 The shipped models, and any that are fine-tuned from them, run in ONNX Runtime. Only the others import torch.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.util import find_spec
@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from golfswing.arrays import Floats
+from golfswing.store.files import file_sha256
 from golfswing_baselines.checkpoints.graphs import open_onnx
 from golfswing_baselines.checkpoints.header import Header, find_checkpoint, is_exported, read_header
 from golfswing_baselines.data.parts import COCO, JOINT, Target
@@ -24,11 +26,13 @@ from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.models.ray_lifter.clips import lift_pixels
 from golfswing_baselines.models.registry import MODELS, known_name, shipped_weights
 from golfswing_baselines.video.pose2d.people import PeopleFinder, Person, find_people, mobile_people
+from golfswing_builders.jobs.threads import core_count
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A checkpoint, an exported model, a run's folder, or a model's name.
 Name = str | Path
+_WINDOWS_A_CORE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +58,7 @@ class Weights:
 
     @cached_property
     def sha256(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_sha256(self.path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +146,16 @@ def _lifting(lifter: _Loaded) -> Lifting:
     count = Target(GOLFPOSE, lifter.header.part).point_count
     if lifter.name != "ray-lifter":
         return Lifting(with_torch, count, infers=False)
-    engine = lifter.engine or lifter.model.engine
+    engine = partial(_on_all_cores, lifter.engine) if lifter.engine else lifter.model.engine
     return Lifting(partial(lift_pixels, engine, lifter.header.config["network"]), count, infers=True)
+
+
+def _on_all_cores(engine: Engine, windows: NDArray[Any], *facts: NDArray[Any]) -> list[NDArray[Any]]:
+    """The lifter's `Engine`, given a few windows at a time. How many does not depend on the cores."""
+    batches = np.split(windows, range(_WINDOWS_A_CORE, len(windows), _WINDOWS_A_CORE))
+    with ThreadPoolExecutor(core_count()) as pool:
+        results = pool.map(lambda batch: engine(batch, *facts), batches)
+        return [np.concatenate(output) for output in zip(*results, strict=True)]
 
 
 def _check_parts(

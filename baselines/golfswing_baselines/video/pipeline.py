@@ -17,8 +17,8 @@ from golfswing.swing import Swing
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.lifting import lift_shot
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.pose2d.observing import NotUpright, observe, observe_file, without_leaps
-from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
+from golfswing_baselines.video.pose2d.observing import NotUpright, observe, observe_file
+from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, without_leaps
 from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
 from golfswing_schemas.errors import GolfSwingError
@@ -161,8 +161,7 @@ def lift_observed(
     club_known = not _never_given(observed)[CLUB].all() or (models.finds_club and not from_file)
     parts = []
     for shot in shots:
-        own = Observed(*(values[shot] for values in vars(observed).values()))
-        own = without_leaps(own, source.times_s[shot])
+        own = without_leaps(observed.in_shot(shot), source.times_s[shot])
         # The lifter solves many small systems. With threads, BLAS is slower at those, and far slower if the
         # cores are busy.
         with _thread_pools().limit(limits=1, user_api="blas"):

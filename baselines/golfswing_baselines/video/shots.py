@@ -12,14 +12,15 @@ from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.video.pose2d.people import PeopleFinder, Person
 from golfswing_baselines.video.pose2d.tracking import golfer_score
-from golfswing_baselines.video.source import Source, pictures_of, small_grays
+from golfswing_baselines.video.source import Source, pictures_of, thumbnails
 
-#: Frames are compared as squares of this many cells a side. A cell changes if its gray does by this much.
-_CELLS, _LEVELS = 64, 16
-#: A step's change is the share of cells that change. A cut changes at least the first share, and the second
-#: number times what the steps around it do. Or it changes the third share more than they do.
-_LEAST_CHANGE, _TIMES_USUAL, _ABOVE_USUAL = 0.015, 2.5, 0.25
-#: The steps around are so many on each side that change at all, within this many frames.
+#: The change from one frame to the next is the share of a thumbnail's pixels that differ by more gray levels.
+_LEVELS = 16
+#: No cut changes less than this.
+_LEAST_CHANGE = 0.015
+#: A cut changes this many times as much as is usual around it, or this much more.
+_TIMES_USUAL, _ABOVE_USUAL = 2.5, 0.25
+#: What is usual is judged from this many steps with any change on each side, within this many frames.
 _STEPS_AROUND, _FRAMES_AROUND = 8, 64
 #: A picture that comes back within this many frames was a flash.
 _FLASH_FRAMES = 3
@@ -38,26 +39,23 @@ def find_shots(source: Source, find_people: PeopleFinder) -> list[range]:
     """
     cuts = [
         frame
-        for frame in sudden_changes(small_grays(source), source.times_s)
+        for frame in sudden_changes(thumbnails(source), source.times_s)
         if not _same_pose(*map(find_people, pictures_of(source, (frame - 1, frame))))
     ]
     return [range(*ends) for ends in pairwise([0, *cuts, len(source.times_s)])]
 
 
 def sudden_changes(grays: Iterable[Bytes], times_s: Floats) -> list[int]:
-    """The frames that differ from the one before far more than the frames around do, and stay so."""
+    """The frames whose thumbnails differ from the one before far more than those around do, and stay so."""
     if len(times_s) < 2:
         return []
     # Step n leads to frame n + 1. Row n holds that frame's change from frame n, from n − 1, and so on.
-    table, skips = (
-        np.full((len(times_s) + _FLASH_FRAMES, _FLASH_FRAMES + 1), np.inf),
-        np.arange(_FLASH_FRAMES + 1),
-    )
+    skips = np.arange(_FLASH_FRAMES + 1)
+    table = np.full((len(times_s) + _FLASH_FRAMES, len(skips)), np.inf)
     recent: deque[Bytes] = deque(maxlen=len(skips))
     for frame, gray in enumerate(grays):
-        cells = np.asarray(cv2.resize(gray, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA), np.uint8)
-        table[frame - 1, : len(recent)] = [_change(earlier, cells) for earlier in recent]
-        recent.appendleft(cells)
+        table[frame - 1, : len(recent)] = [_change(earlier, gray) for earlier in recent]
+        recent.appendleft(gray)
     # For each step, the change across it and 0, 1, ... more frames, before or after. A flash leaves none.
     steps = np.arange(len(times_s) - 1)
     across = np.minimum(table[steps], table[steps[:, None] + skips, skips])
@@ -103,7 +101,7 @@ def turn_to_upright(
     upright, zoom = float(np.mean(bodies)), min(_TURNED_PX / max(source.size_px), 1)
     size = [max(round(side * zoom), 1) for side in source.size_px]
     pictures = [
-        np.asarray(cv2.resize(picture.reduced(1 / zoom)[0], size, interpolation=cv2.INTER_AREA), np.uint8)
+        np.asarray(cv2.resize(picture.bgr(), size, interpolation=cv2.INTER_AREA), np.uint8)
         for picture in pictures_of(source, frames)
     ]
 

@@ -1,10 +1,9 @@
 """What `run` and `estimate` read: a video, a folder of numbered pictures, one picture, or arrays."""
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,11 +15,18 @@ from PIL import Image, ImageOps
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.models.mobile_pose.framing import Picture
-from golfswing_builders.jobs.threads import core_count
-from golfswing_builders.video.frames import Frame, shrink, small_factor
-from golfswing_builders.video.grays import gray_store
+from golfswing_baselines.video.small_copies import (
+    THUMBNAIL_PX,
+    CopiedVideo,
+    copy_factor,
+    open_copied,
+    scratch_file,
+    shrunk,
+    shrunk_frame,
+)
+from golfswing_builders.video.frames import Frame, shrink
 from golfswing_builders.video.pictures import SUFFIXES, read_picture
-from golfswing_builders.video.reader import Video, open_video
+from golfswing_builders.video.reader import Video
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
@@ -54,7 +60,7 @@ class Pictures:
         return map(self.read, indices)
 
 
-def still(bgr: Bytes) -> Pictures:
+def _still(bgr: Bytes) -> Pictures:
     """One picture, as a video of one frame."""
     return Pictures(lambda _: bgr, (bgr.shape[1], bgr.shape[0]), np.zeros(1))
 
@@ -70,12 +76,12 @@ def open_source(video: Any, fps: float | None = None) -> Iterator[Source]:
         raise GolfSwingError(f"The frame rate must be above 0, and is {fps}.")
     if hasattr(video, "__fspath__") or isinstance(video, str):
         if is_picture(path := Path(video)):
-            yield still(read_picture(path))
+            yield _still(read_picture(path))
         else:
-            with gray_store() as store:
-                yield open_video(path, fps, store, threads=core_count())
+            with open_copied(path, fps) as copied:
+                yield copied
     elif isinstance(video, Image.Image) or getattr(video, "ndim", 4) != 4 or not isinstance(video, Iterable):
-        yield still(_as_bgr(video, "The picture"))
+        yield _still(_as_bgr(video, "The picture"))
     else:
         with _open_frames(video, fps) as source:
             yield source
@@ -101,16 +107,11 @@ def _open_frames(frames: Iterable[Any], fps: float | None) -> Iterator[Source]:
         limits.VIDEO_FRAMES.check(len(frames))
         yield Pictures(lambda index: checked(index, frames[index]), size_px, np.arange(len(frames)) / fps)
         return
-    with tempfile.TemporaryFile() as file:
-
-        def read(index: int) -> Bytes:
-            file.seek(index * int(np.prod(shape)))
-            return np.frombuffer(file.read(int(np.prod(shape))), np.uint8).reshape(shape)
-
+    with scratch_file() as kept:
         for index, frame in enumerate(chain([first], rest)):
             limits.VIDEO_FRAMES.check(index + 1)
-            file.write(checked(index, frame).data)
-        yield Pictures(read, size_px, np.arange(index + 1) / fps)
+            kept.append(checked(index, frame))
+        yield Pictures(lambda index: kept[index][0], size_px, np.arange(len(kept)) / fps)
 
 
 def _as_bgr(picture: Any, name: str) -> Bytes:
@@ -131,41 +132,37 @@ def _as_bgr(picture: Any, name: str) -> Bytes:
 
 
 class _Decoded(Picture):
-    """A video's frame, which is shrunk before its colours are converted. At 4K that is far quicker."""
+    """A video's frame, whose colours are converted only if it is used, and by the thread that uses it."""
 
-    def __init__(self, frame: Frame, size_px: tuple[int, int]) -> None:
-        self._frame, self.size_px = frame, size_px
-        self._converted: dict[int, Bytes] = {}
+    def __init__(self, frame: Frame, size_px: tuple[int, int], factor: int) -> None:
+        self._frame, self.size_px, self.factor = frame, size_px, factor
 
-    def reduced(self, at_most: float) -> tuple[Bytes, int]:
-        frame, factor = self._frame, 1
-        # Each plane must stay even, and the planes of colour are often half as large already.
-        while 2 * factor <= at_most and not any(s % (4 * factor) for s in (*frame.stored_px, *self.size_px)):
-            factor *= 2
-        factor = factor if frame.format.endswith(("420p", "422p", "444p")) else 1
-        if factor not in self._converted:
-            width, height = frame.stored_px
-            colour_width = width if "444" in frame.format else width // 2
-            if factor > 1:
-                sides = zip(frame.planes, (width, colour_width, colour_width), strict=True)
-                planes = [shrink(p[:, :w], (w // factor, len(p) // factor)) for p, w in sides]
-                frame = replace(frame, planes=tuple(planes), stored_px=(width // factor, height // factor))
+    def bgr(self) -> Bytes:
+        if not hasattr(self, "_bgr"):
             converter = vars(_this_thread).setdefault("converter", VideoReformatter())
-            size_px = self.size_px[0] // factor, self.size_px[1] // factor
-            self._converted[factor] = frame.bgr(size_px, converter)
-        return self._converted[factor], factor
+            width, height = self.size_px
+            self._bgr = self._frame.bgr((width // self.factor, height // self.factor), converter)
+        return self._bgr
 
 
-def pictures_of(source: Source, indices: Iterable[int]) -> Iterator[Picture]:
-    """As `source.frames`, but the costly part is left to the thread that uses each."""
+def pictures_of(source: Source, indices: Iterable[int], *, whole: bool = False) -> Iterator[Picture]:
+    """As `source.frames`. Unless they are wanted `whole`, large ones come as small copies."""
+    factor = 1 if whole else copy_factor(source.size_px)
+    if isinstance(source, CopiedVideo) and factor == copy_factor(source.size_px):
+        frames = source.small_frames(indices)
+    elif isinstance(video := source.video if isinstance(source, CopiedVideo) else source, Video):
+        frames = (shrunk_frame(frame, factor) for frame in video.decoded(indices))
+    else:
+        return (Picture(shrunk(bgr, factor), factor) for bgr in source.frames(indices))
+    return (_Decoded(frame, source.size_px, factor) for frame in frames)
+
+
+def thumbnails(source: Source) -> Iterator[Bytes]:
+    """The brightness of every frame, at `THUMBNAIL_PX`."""
+    if isinstance(source, CopiedVideo):
+        return source.thumbnails()
+    indices = range(len(source.times_s))
     if isinstance(source, Video):
-        return (_Decoded(frame, source.size_px) for frame in source.decoded(indices))
-    return map(Picture, source.frames(indices))
-
-
-def small_grays(source: Source) -> Iterator[Bytes]:
-    """The brightness of every frame, perhaps at a fraction of its size."""
-    indices, factor = range(len(source.times_s)), small_factor(source.size_px)
-    if isinstance(source, Video):
-        return source.grays(indices, (source.size_px[0] // factor, source.size_px[1] // factor))
-    return (np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8) for bgr in source.frames(indices))
+        return source.grays(indices, THUMBNAIL_PX)
+    grays = (np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8) for bgr in source.frames(indices))
+    return (shrink(gray, THUMBNAIL_PX) for gray in grays)

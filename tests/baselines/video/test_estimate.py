@@ -15,6 +15,7 @@ from PIL import Image
 
 from golfswing_baselines import estimate
 from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.video import small_copies
 from golfswing_baselines.video.models import load_models
 from golfswing_baselines.video.pipeline import estimate_with
 from golfswing_baselines.video.shots import find_shots, sudden_changes
@@ -123,13 +124,24 @@ def test_without_onnx_runtime_torch_gives_the_same_and_with_neither_it_says_so(m
         load_models()
 
 
-def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer):
-    write_video("large.mp4", [cv2.resize(golfer[0], (1000, 720))])
+@pytest.mark.parametrize("room_bytes", [10**9, 1])
+def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer, monkeypatch, room_bytes):
+    """With no room, the second frame has no small copy."""
+    monkeypatch.setattr(small_copies, "_MOST_BYTES", room_bytes)
+    write_video("large.mp4", [cv2.resize(frame, (1280, 960)) for frame in golfer])
+    square = np.array([630.0, 433, 900])
     with open_source("large.mp4") as source:
-        (quick,), (whole,) = pictures_of(source, [0]), source.frames([0])
-    square = np.array([430.0, 333, 1800])
-    assert quick.reduced(4)[1] == 4
-    assert np.abs(quick.crop(square).astype(int) - Picture(whole).crop(square))[90:170, 80:190].mean() < 1.5
+        for small, whole in zip(pictures_of(source, [0, 1]), source.frames([0, 1]), strict=True):
+            assert small.bgr().shape == (480, 640, 3)
+            assert np.abs(small.crop(square).astype(int) - Picture(whole).crop(square)).mean() < 1.5
+
+
+def test_a_distant_golfer_in_a_large_video_is_followed_in_the_whole_frames(models, golfer):
+    """The copies are a quarter as large, and would show a golfer of 30 pixels."""
+    height, width, _ = golfer[0].shape
+    large = cv2.copyMakeBorder(golfer[0], 800, 1120 - height, 900, 1020 - width, cv2.BORDER_REPLICATE)
+    near, far = (estimated(models, [frame] * 2).keypoints_2d[0, :17] for frame in (golfer[0], large))
+    assert np.linalg.norm(far - (900, 800) - near, axis=-1).mean() < 1.5
 
 
 @pytest.mark.slow

@@ -149,7 +149,7 @@ def test_poses_from_another_program_are_lifted_and_their_club_is_inferred(clip, 
 def test_a_lifter_of_the_golfer_alone_still_gives_the_swing():
     times, pixels, poses = filmed(30)
     lifter = Lifting(lambda given, view: poses[:, : given.shape[1]], point_count=17, infers=False)
-    observed = Observed(pixels, np.ones(pixels.shape[:2]), np.ones(pixels.shape[:2], bool))
+    observed = Observed.of(pixels, np.ones(pixels.shape[:2]), np.ones(pixels.shape[:2], bool))
     (swing,) = lift_shot(lifter, observed, times, CAMERA.size_px, club_known=True).swings
     assert swing.events_s["impact"] == pytest.approx(swing_of().impact_s, abs=0.04)
     assert swing.impact_speed_mps is None and np.isfinite(swing.tempo)
@@ -163,7 +163,7 @@ def test_three_frames_of_unsure_wrists_at_the_belly_leave_the_events_where_they_
     def events(first):
         points, sure = pixels.copy(), np.full(pixels.shape[:2], 0.9)
         points[first : first + 3, wrists], sure[first : first + 3, wrists] = pixels[0, 7], confidence
-        observed = Observed(points, sure, sure > 0.5)
+        observed = Observed.of(points, sure, sure > 0.5)
         (swing,) = lift_observed(models, source, [range(len(times))], observed).swings
         return swing.events_frame
 

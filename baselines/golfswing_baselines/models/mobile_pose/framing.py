@@ -47,20 +47,17 @@ def to_picture(points: Floats, square: Floats) -> Floats:
 
 
 class Picture:
-    """A BGR picture to cut squares from. A video's frame may do so without converting all of itself."""
+    """A BGR picture to cut squares from. Its pixels may be a copy that is a whole `factor` smaller."""
 
-    def __init__(self, bgr: Bytes) -> None:
-        self._bgr, self.size_px = bgr, (bgr.shape[1], bgr.shape[0])
+    def __init__(self, bgr: Bytes, factor: int = 1) -> None:
+        self._bgr, self.factor = bgr, factor
+        #: Of the original, in whose pixels all places are given.
+        self.size_px = bgr.shape[1] * factor, bgr.shape[0] * factor
 
     def bgr(self) -> Bytes:
-        return self.reduced(1)[0]
-
-    def reduced(self, at_most: float) -> tuple[Bytes, int]:
-        """The picture, shrunk by a whole factor up to `at_most` if that saves time, and the factor."""
-        return self._bgr, 1
+        return self._bgr
 
     def crop(self, square: Floats) -> Bytes:
-        """As `cut`. That does the last halving, which so keeps all of the colour's detail."""
-        bgr, factor = self.reduced(0.6 * square[2] / SIDE_PX)
+        """As `cut`."""
         half_pixel = np.array([0.5, 0.5, 0])
-        return cut(bgr, (square + half_pixel) / factor - half_pixel)
+        return cut(self.bgr(), (square + half_pixel) / self.factor - half_pixel)

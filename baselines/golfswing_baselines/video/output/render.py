@@ -20,10 +20,12 @@ from golfswing_baselines.video.source import Source, pictures_of
 from golfswing_builders.jobs.threads import core_count, in_order
 from golfswing_schemas.skeleton import GOLFPOSE
 
-_HEIGHTS_PX = (360, 720)
+_HEIGHTS_PX = (360, 540)
 _X264 = {"preset": "ultrafast", "crf": "25"}
-#: Metres from the top of a 3D view to its bottom.
-_SPAN_M = 3.4
+#: A 3D view's width, and the rows between its captions, in heights of the overlay.
+_VIEW_WIDTH, _VIEW_ROWS = 0.75, (0.14, 0.93)
+#: However small the motion, the overlay's height stands for at least this many metres.
+_LEAST_SPAN_M = 3.0
 _HOSEL = GOLFPOSE.index("hosel")
 # BGR.
 _WHITE, _GREY, _RED, _BLUE, _YELLOW = (255,) * 3, (190,) * 3, (60, 60, 255), (255, 220, 80), (0, 230, 255)
@@ -32,9 +34,9 @@ _WHITE, _GREY, _RED, _BLUE, _YELLOW = (255,) * 3, (190,) * 3, (60, 60, 255), (25
 def save_overlay(path: Path, source: Source, result: Estimate, caption: str) -> None:
     """An MP4 in which each frame keeps its time, or a PNG of a single picture."""
     count = len(source.times_s)
-    pictures = enumerate(pictures_of(source, range(count)))
+    pictures, fitted = enumerate(pictures_of(source, range(count))), _fitted_to_views(result.keypoints_3d)
     with ThreadPoolExecutor(core_count()) as pool:
-        drawn = in_order(pool, lambda item: side_by_side(item[1], result, item[0], caption), pictures)
+        drawn = in_order(pool, lambda item: _side_by_side(*item, result, fitted, caption), pictures)
         if path.suffix == ".png":
             path.write_bytes(cv2.imencode(".png", next(drawn))[1].tobytes())
         else:
@@ -53,12 +55,19 @@ def save_page(path: Path, title: str, source: Source, result: Estimate, caption:
     path.write_text(swings_page(title, parts, [caption] if caption else []), encoding="utf-8")
 
 
-def side_by_side(picture: Picture, result: Estimate, frame: int, caption: str = "") -> Bytes:
+def _fitted_to_views(poses: Floats) -> Floats:
+    """Poses (frames, 22, 3) in heights of the overlay, about the origin, so that all fit in the 3D views."""
+    low, high = np.fmin.reduce(poses.reshape(-1, 3)), np.fmax.reduce(poses.reshape(-1, 3))
+    room = 0.95 * np.array([_VIEW_WIDTH, np.ptp(_VIEW_ROWS), _VIEW_WIDTH])
+    return np.asarray((poses - (low + high) / 2) / max(_LEAST_SPAN_M, *(high - low) / room))
+
+
+def _side_by_side(frame: int, picture: Picture, result: Estimate, fitted: Floats, caption: str) -> Bytes:
     """A frame with its result drawn on it, and two views of the 3D figure. All words go on those views."""
     shown, state = _overlaid(picture, result, frame), result.state[frame]
     views = np.hstack(
         [
-            _view(result.keypoints_3d[frame], state == FOUND, across, len(shown), title)
+            _view(fitted[frame], state == FOUND, across, len(shown), title)
             for across, title in ((0, "3D, from the camera"), (2, "3D, from the right"))
         ]
     )
@@ -93,7 +102,7 @@ def _overlaid(picture: Picture, result: Estimate, frame: int) -> Bytes:
     width, height = picture.size_px
     shown_height = int(np.clip(height, *_HEIGHTS_PX)) // 4 * 4
     size = max(2, round(width * shown_height / height / 2) * 2), shown_height
-    bgr, _ = picture.reduced(height / shown_height)
+    bgr = picture.bgr()
     method = cv2.INTER_AREA if len(bgr) >= 2 * shown_height else cv2.INTER_LINEAR
     shown = np.asarray(cv2.resize(bgr, size, interpolation=method), np.uint8)
     zoom = np.divide(size, picture.size_px)
@@ -121,9 +130,9 @@ def _trace(picture: Bytes, path: Floats, found: Mask, going_back: Mask) -> None:
 
 
 def _view(pose: Floats, found: Mask, across: int, height: int, title: str) -> Bytes:
-    """Seen along one of the camera's axes, with the axis `across` pointing right."""
-    width = height * 3 // 4 // 2 * 2
-    points = pose[:, [across, 1]] * height / _SPAN_M + (width / 2, 0.6 * height)
+    """A fitted pose, seen along one of the camera's axes, with the axis `across` pointing right."""
+    width = int(_VIEW_WIDTH * height) // 2 * 2
+    points = (pose[:, [across, 1]] + (_VIEW_WIDTH / 2, np.mean(_VIEW_ROWS))) * height
     view = _drawn(np.full((height, width, 3), 28 + 6 * across, np.uint8), points, found)
     _write(view, title, (0, 0.11), _GREY)
     return view

@@ -1,12 +1,20 @@
-"""Following one golfer with mobile-pose: a search now and then, and a close look at every frame."""
+"""Following one golfer with mobile-pose: a search now and then, and a close look where the pose changes.
+
+Every few frames there is a key frame, which always gets a look. The frames between two key frames are
+bisected, and skipped where the pose stays still or moves in a straight line.
+"""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
+from functools import partial
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
+from golfswing_baselines.data.parts import CLUB
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.finding import (
@@ -16,16 +24,39 @@ from golfswing_baselines.models.mobile_pose.finding import (
     detect_with_flip,
     same_place,
 )
-from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
+from golfswing_baselines.models.mobile_pose.framing import SIDE_PX, Picture, golfer_height, square_about
 from golfswing_baselines.video.pose2d.people import Person
+from golfswing_baselines.video.pose2d.temporal_smoothing import SKIPPED, SURE, FrameResult
+from golfswing_builders.jobs.threads import in_order
 
 #: The whole picture is searched about this often, and at least this many times.
 _SEARCH_EVERY_S, _FEWEST_SEARCHES = 1.5, 3
-#: A frame's square comes from the pose this many frames before it, or twice as many from a fast camera. The
-#: frames between are looked at side by side, and the result does not depend on the number of cores.
-_LAG_FRAMES, _FAST_FPS = 4, 50
-#: How far the square's middle and side move towards each new pose's. A bent body only seems to shrink.
+#: Key frames are at most this many seconds, and this many frames, apart.
+_KEY_STEP_S, _KEY_STEP_FRAMES = 0.14, 8
+#: The frames between key frames wait in memory. Pictures of more pixels than this are all key frames.
+_MOST_WAITING_PX = 1_500_000
+#: A key frame's square comes from the pose at least this many frames, and two key frames, before it. Those
+#: between are looked at side by side, and the result does not depend on the number of cores.
+_LAG_FRAMES = 4
+#: How far the square's middle and side move towards the pose's in each frame. A bent body only seems smaller.
 _GAINS = np.array([0.2, 0.2, 0.07])
+#: In pixels of the network's input, of which one is about 14 mm. A pose is still if no point has moved by the
+#: first. It moves straight if none bends off by the second midway, which leaves a quarter of that unseen.
+_STILL_PX, _STRAIGHT_PX = 2, 3
+#: A point whose confidence changes by this much has come into view, or left it.
+_CONFIDENCE_CHANGE = 0.3
+#: The points that are compared. The club head's others go with the hosel.
+_COMPARED = slice(CLUB.start + 2)
+
+Detect = Callable[[Picture, Floats], Detection]
+
+
+class _Key(NamedTuple):
+    golfer: Detection | None
+    #: The squares in which to look for the golfer near this frame, the likeliest first.
+    squares: list[Floats]
+    #: The pictures between the last key frame and this one.
+    before: list[Picture]
 
 
 def search_frames(times_s: Floats) -> Ints:
@@ -34,56 +65,122 @@ def search_frames(times_s: Floats) -> Ints:
     return ((np.arange(count) + 0.5) * (len(times_s) / count)).astype(np.int64)
 
 
+def square_of(person: Person) -> Floats:
+    """The square that frames someone for the network."""
+    return square_about(person.points[0], float(golfer_height(person.points)))
+
+
 def follow(
     engine: Engine,
-    pictures: Iterable[Picture],
+    pictures: Iterator[Picture],
     times_s: Floats,
     searched: Sequence[Person | None],
     pool: Executor,
-) -> Iterator[Detection | None]:
-    """The golfer in each of a shot's pictures, or None where the golfer is lost.
-
-    `searched` is the golfer in each of the `search_frames`. Those put the square right if it strays.
-    """
-    rows = search_frames(times_s)
-    anchors = [one and square_about(one.points[0], float(golfer_height(one.points))) for one in searched]
-    lag = _LAG_FRAMES * (2 if (frame_rate(times_s) or 0) >= _FAST_FPS else 1)
+) -> Iterator[FrameResult]:
+    """The golfer in each of a shot's pictures. `searched` is the golfer in each of the `search_frames`."""
     # A single picture has no neighbours to check it against, but there is time for its mirror image.
-    look = detect_with_flip if len(times_s) == 1 else detect
+    look = partial(detect_with_flip if len(times_s) == 1 else detect, engine)
+    keys = _key_frames(look, pictures, times_s, searched, pool)
+
+    def up_to_key(pair: tuple[_Key, _Key]) -> list[FrameResult]:
+        last, key = pair
+        squares = (key if key.golfer else last).squares
+        between = _bisect(
+            lambda one: _first_found(look, one, squares)[0], key.before, last.golfer, key.golfer
+        )
+        return [*between, key.golfer]
+
+    yield (first := next(keys)).golfer
+    yield from chain.from_iterable(in_order(pool, up_to_key, pairwise(chain([first], keys))))
+
+
+def _key_frames(
+    look: Detect,
+    pictures: Iterator[Picture],
+    times_s: Floats,
+    searched: Sequence[Person | None],
+    pool: Executor,
+) -> Iterator[_Key]:
+    """The square goes with the golfer from one key frame to the next. A search puts it right if it strays."""
+    rows, anchors = search_frames(times_s), [one and square_of(one) for one in searched]
+    first = next(pictures)
+    step = int(np.clip(_KEY_STEP_S * (frame_rate(times_s) or 0), 1, _KEY_STEP_FRAMES))
+    step = step if np.prod(first.size_px) <= _MOST_WAITING_PX * first.factor**2 else 1
+    pictures, gains = chain([first], pictures), 1 - (1 - _GAINS) ** step
     square: Floats | None = None
-    pending: deque[Future[tuple[Detection | None, Floats | None]]] = deque()
+    pending: deque[tuple[Future[tuple[Detection | None, list[Floats]]], Floats | None, list[Picture]]] = (
+        deque()
+    )
 
-    def first_detection(
-        picture: Picture, own: Floats | None, others: list[Floats]
-    ) -> tuple[Detection | None, Floats | None]:
-        """The golfer in the `own` square, or else in one of the `others`, which is then returned too."""
-        tried: list[Floats] = []
-        for option in others if own is None else [own, *others]:
-            if not any(same_place(option, other, within=0.06) for other in tried):
-                tried.append(option)
-                if (golfer := look(engine, picture, option)).body >= LEAST_BODY:
-                    return golfer, None if option is own else option
-        return None, None
-
-    def oldest() -> Detection | None:
+    def oldest() -> _Key:
         nonlocal square
-        golfer, fallback = pending.popleft().result()
+        future, own, before = pending.popleft()
+        golfer, squares = future.result()
         if golfer is None:
             square = None
-        elif square is None or (fallback is not None and not same_place(square, golfer.square)):
+        elif square is None or (squares[0] is not own and not same_place(square, golfer.square)):
             square = golfer.square
         elif same_place(square, golfer.square, within=0.3):  # If not, a search has moved the square since.
-            square = square + _GAINS * (golfer.square - square)
-        return golfer
+            square = square + gains * (golfer.square - square)
+        return _Key(golfer, squares, before)
 
-    for frame, picture in enumerate(pictures):
-        if len(pending) == lag:
+    for last, frame in pairwise([-1, *range(0, len(times_s) - 1, step), len(times_s) - 1]):
+        *before, picture = islice(pictures, frame - last)
+        if len(pending) == max(2, _LAG_FRAMES // step):
             yield oldest()
-        nearest = np.abs(rows - frame).argsort(kind="stable")[:2]
-        here = anchors[nearest[0]] if rows[nearest[0]] == frame else None
-        if here is not None and (square is None or not same_place(square, here)):
-            square = here
-        known = [anchor for row in nearest if (anchor := anchors[row]) is not None]
-        pending.append(pool.submit(first_detection, picture, square, known))
+        for row in np.flatnonzero((last < rows) & (rows <= frame)):
+            if (anchor := anchors[row]) is not None and (square is None or not same_place(square, anchor)):
+                square = anchor
+        nearest = (anchors[row] for row in np.abs(rows - frame).argsort(kind="stable")[:2])
+        squares = [one for one in (square, *nearest) if one is not None]
+        pending.append((pool.submit(_first_found, look, picture, squares), square, before))
     while pending:
         yield oldest()
+
+
+def _first_found(
+    look: Detect, picture: Picture, squares: list[Floats]
+) -> tuple[Detection | None, list[Floats]]:
+    """The golfer in the first of the squares that shows one, and the squares with that one first."""
+    tried: list[Floats] = []
+    for square in squares:
+        if not any(same_place(square, other, within=0.06) for other in tried):
+            tried.append(square)
+            if (golfer := look(picture, square)).body >= LEAST_BODY:
+                return golfer, [square, *(other for other in squares if other is not square)]
+    return None, squares
+
+
+def _bisect(
+    find: Callable[[Picture], Detection | None],
+    pictures: Sequence[Picture],
+    first: Detection | None,
+    last: Detection | None,
+) -> list[FrameResult]:
+    """The golfer in the pictures that lie between two looks."""
+    results: list[FrameResult] = [SKIPPED] * len(pictures)
+    if not pictures or _off_line_px(first, first, last, 0) < _STILL_PX:
+        return results
+    half = len(pictures) // 2
+    results[half] = middle = find(pictures[half])
+    if _off_line_px(first, last, middle, (half + 1) / (len(pictures) + 1)) >= _STRAIGHT_PX:
+        results[:half] = _bisect(find, pictures[:half], first, middle)
+        results[half + 1 :] = _bisect(find, pictures[half + 1 :], middle, last)
+    return results
+
+
+def _off_line_px(
+    first: Detection | None, last: Detection | None, pose: Detection | None, share: float
+) -> float:
+    """How far the sure points of `pose` lie, at most, from a `share` of the way from `first` to `last`.
+
+    It is infinite if the golfer, or a point, is lost in one of the three.
+    """
+    if first is None or last is None or pose is None:
+        return np.inf
+    confidence = np.array([one.confidence[_COMPARED, 0] for one in (first, last, pose)])
+    sure, changed = confidence >= SURE, np.ptp(confidence, axis=0) > _CONFIDENCE_CHANGE
+    if (changed & sure.any(axis=0)).any() or not sure.all(axis=0).any():
+        return np.inf
+    off = ((1 - share) * first.points + share * last.points - pose.points)[_COMPARED, 0][sure.all(axis=0)]
+    return float(np.linalg.norm(off, axis=-1).max() * SIDE_PX / pose.square[2])

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Ints
+from golfswing.geometry.projection import in_image
 from golfswing.posefiles import Poses, point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing.posefiles.reading import naming, only_reading, possible_readings
@@ -83,9 +84,8 @@ def observed_of(poses: Poses, rows: Ints, source: Source) -> Observed:
     """One person's `rows` of a pose file, in the 22 points."""
     direct = np.array(point_mapping(poses.names, GOLFPOSE.keypoints).kinds) == "direct"
     points, confidence = poses.by_frame(rows, GOLFPOSE.keypoints, len(source.times_s))
-    inside = ((points >= -0.5) & (points <= np.array(source.size_px) - 0.5)).all(axis=-1)
     points[confidence < USABLE] = np.nan
-    return Observed(points, confidence, direct & inside & (confidence >= SURE))
+    return Observed.of(points, confidence, direct & in_image(source.size_px, points) & (confidence >= SURE))
 
 
 def golfer_in_file(

@@ -1,14 +1,17 @@
-"""Using time: choosing among each keypoint's places by the frames around, and dropping those that jump."""
+"""Choosing among each keypoint's candidates by the frames around, and dropping those that jump."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Final, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing_baselines.data.parts import CLUB
+from golfswing.geometry.projection import in_image
+from golfswing.geometry.track import runs
+from golfswing_baselines.data.parts import CLUB, GOLFER
+from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.models.mobile_pose.finding import CHOICES, Detection
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -25,6 +28,14 @@ _SLOW, _SHAKE = 0.3, 0.02
 _SWAPPED = 0.05
 #: How far the hosel can seem from the wrists, and the head's points from the hosel, in heights of the golfer.
 _CLUB_REACH, _HEAD_REACH = 0.9, 0.16
+#: A leap lasts up to this many frames or seconds. It goes this far from the path, in heights of the golfer,
+#: beyond what a curve of the path explains.
+_LEAP_FRAMES, _LEAP_S, _LEAP = 5, 0.17, 0.06
+
+#: A frame that the network was spared. The nearest ones on both sides that it saw have a golfer.
+SKIPPED: Final = "skipped"
+#: None is a frame in which the golfer is lost.
+FrameResult = Detection | Literal["skipped"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,28 +46,42 @@ class Observed:
     #: (frames, 22): how sure each point is, from 0 to 1, and whether it was plainly seen.
     confidence: Floats
     seen: Mask
+    #: (frames,): the points were interpolated from the frames around.
+    skipped: Mask
+
+    @classmethod
+    def of(cls, points: Floats, confidence: Floats, seen: Mask) -> "Observed":
+        """With no frame skipped."""
+        return cls(points, confidence, seen, np.zeros(len(points), bool))
+
+    @classmethod
+    def joined(cls, shots: Sequence["Observed"]) -> "Observed":
+        return cls(*map(np.concatenate, zip(*(vars(shot).values() for shot in shots), strict=True)))
+
+    def in_shot(self, shot: range) -> "Observed":
+        return Observed(*(values[shot] for values in vars(self).values()))
 
 
-def smooth_in_time(
-    detections: Iterable[Detection | None], times_s: Floats, size_px: tuple[int, int]
-) -> Observed:
+def smooth_in_time(results: Iterable[FrameResult], times_s: Floats, size_px: tuple[int, int]) -> Observed:
     """One place for each keypoint in each frame, from what mobile-pose saw there and nearby."""
     # For each choice: x, y, confidence and visibility.
     choices = np.zeros((len(times_s), len(GOLFPOSE.keypoints), CHOICES, 4), np.float32)
-    present = np.zeros(len(times_s), bool)
-    for frame, golfer in enumerate(detections):
-        if golfer is not None:
-            choices[frame], present[frame] = (
-                np.dstack([golfer.points, golfer.confidence, golfer.visible]),
-                True,
-            )
+    present, skipped = np.zeros((2, len(times_s)), bool)
+    for frame, golfer in enumerate(results):
+        present[frame], skipped[frame] = isinstance(golfer, Detection), golfer == SKIPPED
+        if isinstance(golfer, Detection):
+            choices[frame] = np.dstack([golfer.points, golfer.confidence, golfer.visible])
     chosen = np.full((*choices.shape[:2], 4), (np.nan, np.nan, 0, 0))
     if present.any():
         chosen[present] = _chosen(choices[present], times_s[present])
-    points, confidence = chosen[..., :2], chosen[..., 2].clip(0, 1)
+    points, confidence = chosen[..., :2], chosen[..., 2]
     points[confidence < USABLE] = np.nan
-    inside = ((points >= -0.5) & (points <= np.array(size_px) - 0.5)).all(axis=-1)
-    return Observed(points, confidence, inside & (confidence >= SURE) & (chosen[..., 3] >= 0.5))
+    seen = in_image(size_px, points) & (confidence >= SURE) & (chosen[..., 3] >= 0.5)
+    for start, stop in runs(skipped):
+        shares = (times_s[start:stop] - times_s[start - 1]) / (times_s[stop] - times_s[start - 1])
+        chosen[start:stop] = chosen[start - 1] + shares[:, None, None] * (chosen[stop] - chosen[start - 1])
+        seen[start:stop] = seen[start - 1] & seen[stop]
+    return Observed(points, confidence.clip(0, 1), seen, skipped)
 
 
 def _chosen(choices: NDArray[Any], times_s: Floats) -> Floats:
@@ -122,3 +147,22 @@ def _jumps(points: Floats, height: Floats) -> Mask:
     jumps = np.zeros(points.shape[:2], bool)
     jumps[1:-1] = np.minimum(out, back) > 2 * past + 0.08 * height[1:-1, None]
     return jumps
+
+
+def without_leaps(observed: Observed, times_s: Floats) -> Observed:
+    """One shot, less the unsure body points that leap away from the path of the sure ones, and soon return.
+
+    A model puts hidden hands just anywhere, and three frames of that can pass for the top of a swing.
+    """
+    points, sure = observed.points.copy(), observed.confidence[:, GOLFER] >= SURE
+    longest = max(_LEAP_FRAMES, _LEAP_S * (frame_rate(times_s) or 0))
+    height_px = golfer_height(points)
+    for point in range(sure.shape[1]):
+        for start, stop in runs(~sure[:, point]):
+            if start and stop < len(points) and stop - start <= longest:
+                before, after = points[[start - 1, stop], point]
+                path = np.linspace(before, after, stop - start + 2)[1:-1]
+                reach = _LEAP * height_px[start - 1] + np.linalg.norm(after - before) / 2
+                own = points[start:stop, point]
+                own[np.linalg.norm(own - path, axis=-1) > reach] = np.nan
+    return replace(observed, points=points)
