@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from golfswing.store.files import file_sha256
+from golfswing_baselines import Frames, predict
 from golfswing_baselines.checkpoints.header import Origin, find_checkpoint
 from golfswing_baselines.training.data import release_data
 from golfswing_builders.simulator import draw_golfer, draw_swing, render_frames, studio_cameras
@@ -18,7 +19,7 @@ from golfswing_builders.writing.release import write_release
 from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.manifest import About, LabelModel, Source
 from golfswing_schemas.tables import EVENTS
-from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_config
+from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_config, untrained
 from tests.commands import command
 from tests.releases import NOTHING, make_clip, make_footage, make_release, wandering_points
 
@@ -55,6 +56,28 @@ def test_with_no_training_split_the_blind_guess_never_sees_the_subject_that_it_g
     release = make_footage(Path("r").resolve(), "events", swings=swings, splits={"test": ["S1", "S2"]})
     found = result("blind", release, "--task", "events")
     assert found["metrics"]["error_frames"] == 3 and found["given"] == ["nothing"]
+
+
+def test_a_bad_out_is_refused_before_the_data_or_the_model_is_opened():
+    Path("file.npz").touch()
+    for options, reason in [
+        (["--out", "file.npz"], "a new file"),
+        (["--out", "a.json", "--keypoints", "b.npz"], "ends in .parquet or .npz"),
+        (["--out", "file.npz/a.npz"], "Cannot write in file.npz"),
+    ]:
+        assert reason in refusal("predict", "absent", "--dataset", "absent", *options)
+
+
+def test_a_lifter_is_told_when_its_points_are_a_models(studio, monkeypatch):
+    model, frames, told = untrained("mixste"), Frames.of(studio, "test"), []
+    monkeypatch.setattr(
+        model,
+        "lift",
+        lambda pixels, view: told.append(view.from_model) or np.zeros((len(pixels), 22, 3)).tolist(),
+    )
+    for keypoints in (None, frames.labels["keypoints_2d"]):
+        predict(model, frames, keypoints=keypoints)
+    assert told == [False, True]
 
 
 def test_a_chain_says_what_its_first_model_was_given(studio):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from golfswing.cli.console import tell
-from golfswing_baselines.cli.options import CHECKPOINT, Dataset, Device
+from golfswing_baselines.cli.options import CHECKPOINT, Dataset, Device, require_writable
 from golfswing_baselines.inference.extras import require_extra
 from golfswing_baselines.models.registry import BLIND, MODELS, TRIANGULATION, folded_name
 from golfswing_eval import Task
@@ -93,8 +93,8 @@ def predict(
     from golfswing import open_release
     from golfswing.store.virtual import with_virtual_cameras
     from golfswing_eval import write_submission
-    from golfswing_eval.io.submissions import FORMATS
 
+    _check_out(out, plain_2d=not (followed or keypoints or task == "pose3d"))
     release = with_virtual_cameras(open_release(dataset))
     if blind:
         predictor = _blind(task, release, split)
@@ -104,10 +104,7 @@ def predict(
         predictor = _frame_by_frame(model, release, split, boxes, keypoints or [], calibration, device)
     if task not in (None, predictor.task):
         raise GolfSwingError(f"{model} predicts {predictor.task}, and not {task}. Leave out --task.")
-    plain_2d = predictor.task in ("boxes", "keypoints") and not as_video
-    formats = [suffix for suffix in FORMATS if suffix != ".json" or plain_2d]
-    if out.suffix.lower() not in formats or out.exists():
-        raise GolfSwingError(f"{out}: give --out a new file whose name ends in {' or '.join(formats)}.")
+    _check_out(out, plain_2d=not followed and predictor.task != "pose3d")  # Only the model may tell that.
     tell(f"Model: {predictor.title}\nData: the split '{split}' of {release.manifest.identity}")
     facts = _checked_facts(predictor, release, split, allow_seen)
 
@@ -119,6 +116,16 @@ def predict(
     options = {"dataset": dataset, "split": split} | predictor.options
     words = [predictor.task, str(out), *(word for key in options for word in (f"--{key}", options[key]))]
     print(f"Wrote {count:,} predictions. To score them:\ngolfswing-eval {shlex.join(words)}")
+
+
+def _check_out(out: Path, *, plain_2d: bool) -> None:
+    """COCO's JSON holds only boxes and 2D points, with no mark of which were found."""
+    from golfswing_eval.io.submissions import FORMATS
+
+    formats = [suffix for suffix in FORMATS if suffix != ".json" or plain_2d]
+    if out.suffix.lower() not in formats or out.exists():
+        raise GolfSwingError(f"{out}: give --out a new file whose name ends in {' or '.join(formats)}.")
+    require_writable(out.parent)
 
 
 def _refuse(name: str, **options: object) -> None:

@@ -15,7 +15,7 @@ from golfswing_baselines.cli.options import CHECKPOINT, Device
 from golfswing_schemas.errors import GolfSwingError
 
 if TYPE_CHECKING:
-    from golfswing_baselines.video.output.jobs import Job
+    from golfswing_baselines.cli.jobs import Job
     from golfswing_baselines.video.pipeline import Estimate
     from golfswing_baselines.video.source import Source
 
@@ -68,7 +68,7 @@ def run(
     Of several videos, those that have their poses already are skipped, and a bad one does not stop the rest.
     """
     _start_up()
-    from golfswing_baselines.video.output.jobs import is_batch, plan_jobs
+    from golfswing_baselines.cli.jobs import is_batch, plan_jobs
 
     jobs, batch = plan_jobs(videos, out, kind), is_batch(videos)
     if keypoints and len(jobs) > 1:

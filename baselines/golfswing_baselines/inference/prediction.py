@@ -1,6 +1,7 @@
 """A model's predictions on a release, as the columns that the evaluator reads."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,13 +35,11 @@ def predict(
     """Run a model on frames, and return the columns of a submission for `golfswing_eval.evaluate`.
 
     A top-down model takes the true boxes, or a detector's as `boxes` (`id`, `box` and `score`). A lifter
-    takes the true 2D points, or `keypoints` (frames, K, 2) in pixels, NaN where there are none. `calibration`
-    is how much of the release's the ray lifter uses. A pose has the model's own points.
+    takes the true 2D points, or a 2D model's as `keypoints` (frames, K, 2) in pixels, NaN where there are
+    none. `calibration` is how much of the release's the ray lifter uses. A pose has the model's points.
     """
     if isinstance(model, Lifter):
-        return _lifted(
-            model, frames, frames.labels["keypoints_2d"] if keypoints is None else keypoints, calibration
-        )
+        return _lifted(model, frames, keypoints, calibration)
     frames = frames.with_images()
     if isinstance(model, Detector):
         return concatenate([*_detected(model, frames, frames.target_of(model.config))])
@@ -124,7 +123,7 @@ def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
         yield {"id": ids, "keypoints_2d": poses.points, "score": poses.scores}
 
 
-def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Calibration) -> Labels:
+def _lifted(model: Lifter[Any], frames: Frames, keypoints: Floats | None, calibration: Calibration) -> Labels:
     count, labels, release = model.config.target.point_count, frames.labels, frames.release
     mapping = point_mapping(release.skeleton.keypoints, point_names(model.config))
     if not np.isfinite(labels["keypoints_3d"]).any():
@@ -134,14 +133,14 @@ def _lifted(model: Lifter[Any], frames: Frames, pixels: Floats, calibration: Cal
             f"This {model.config.model} is for the skeleton {model.config.skeleton.name}, and "
             f"{release.manifest.identity} has no {some(lacking)}. Train a lifter on that release."
         )
-    pixels = mapping.points(pixels)
+    pixels = mapping.points(labels["keypoints_2d"] if keypoints is None else keypoints)
     ids: list[int] = []
     poses: list[Floats] = []
     for rows in with_progress(lifted_spans(frames), "Lifting"):
         camera, up = clip_camera(frames.release, labels, rows.start)
         view = calibrated_view(camera, up, frame_rate(labels["time_s"][rows]), calibration)
         ids += labels["id"][rows].tolist()
-        poses += model.lift(pixels[rows], view)
+        poses += model.lift(pixels[rows], replace(view, from_model=keypoints is not None))
     return {"id": np.array(ids, np.int64), "keypoints_3d": np.array(poses).reshape(-1, count, 3)}
 
 

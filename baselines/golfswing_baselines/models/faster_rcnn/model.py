@@ -28,7 +28,7 @@ from golfswing_baselines.models.faster_rcnn.anchors import (
 from golfswing_baselines.models.faster_rcnn.network import FasterRcnn, ResNet
 from golfswing_baselines.models.settings import Config
 from golfswing_baselines.models.shared.detection import (
-    SceneChanges,
+    SceneAugmentation,
     best_boxes,
     detection_dataset,
     fitted,
@@ -62,7 +62,7 @@ class FasterRcnnNetwork(Frozen):
 
 class FasterRcnnConfig(Config):
     network: FasterRcnnNetwork
-    augmentation: SceneChanges
+    augmentation: SceneAugmentation
 
 
 class FasterRcnnDetector(Detector[FasterRcnnConfig]):

@@ -40,7 +40,7 @@ class MixSTENetwork(Frozen):
     transformer: TransformerSize
 
 
-class WindowChanges(Frozen):
+class WindowAugmentation(Frozen):
     #: Frames from the start of one training window to the next.
     stride: PositiveInt
     flip: Chance
@@ -52,7 +52,7 @@ class WindowChanges(Frozen):
 
 class MixSTEConfig(Config):
     network: MixSTENetwork
-    augmentation: WindowChanges
+    augmentation: WindowAugmentation
 
 
 class MixSTELifter(Lifter[MixSTEConfig]):

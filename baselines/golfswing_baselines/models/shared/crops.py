@@ -45,7 +45,7 @@ class CropCoding(Frozen):
         return placing(centre, self.grid(1) / 2, self.grid(1) / extent, degrees, mirror)
 
 
-class CropChanges(Frozen):
+class CropAugmentation(Frozen):
     flip: Chance
     half_body: Chance
     #: Bounds of bell-shaped changes. A shift is made in 3 samples of 10, and a turn in 6.
@@ -55,7 +55,7 @@ class CropChanges(Frozen):
     colour: Recolouring = "none"
 
 
-def crop_examples(coding: CropCoding, changes: CropChanges, part: str, frames: Frames) -> Examples:
+def crop_examples(coding: CropCoding, changes: CropAugmentation, part: str, frames: Frames) -> Examples:
     """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
     names = [name.lower() for name in frames.release.skeleton.names(part)]
     lower_body = np.array([any(word in name for word in _LOWER_BODY) for name in names])
@@ -80,7 +80,7 @@ def _example(
 
 def _random_placement(
     coding: CropCoding,
-    changes: CropChanges,
+    changes: CropAugmentation,
     lower_body: Mask,
     rng: np.random.Generator,
     box: Floats,

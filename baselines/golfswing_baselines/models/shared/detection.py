@@ -25,7 +25,7 @@ from golfswing_schemas.errors import GolfSwingError
 GREY = 114
 
 
-class SceneChanges(Frozen):
+class SceneAugmentation(Frozen):
     flip: Chance
     colour: Recolouring = "none"
     #: The picture is magnified by up to this factor or its inverse, and shifted by up to this share.
@@ -81,7 +81,7 @@ def random_scene(
     dataset: DetectionDataset,
     row: int,
     limit_px: Callable[[int, int], tuple[int, int]],
-    changes: SceneChanges,
+    changes: SceneAugmentation,
     rng: np.random.Generator,
 ) -> Scene:
     """A frame fitted in `limit_px(width, height)`, mirrored, magnified and shifted, but not recoloured."""

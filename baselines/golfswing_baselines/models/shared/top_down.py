@@ -12,13 +12,13 @@ from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.pictures import imagenet_input, warp_like_opencv4
 from golfswing_baselines.models.base import Batch, Losses, Poses, TopDown, to_numpy
 from golfswing_baselines.models.settings import Config
-from golfswing_baselines.models.shared.crops import STRIDE, CropChanges, CropCoding, crop_examples
+from golfswing_baselines.models.shared.crops import STRIDE, CropAugmentation, CropCoding, crop_examples
 from golfswing_baselines.models.shared.heatmaps import decode_msra, decode_udp, gaussians, unmirrored
 
 
 class HeatmapConfig(Config):
     network: CropCoding
-    augmentation: CropChanges
+    augmentation: CropAugmentation
 
 
 H = TypeVar("H", bound=HeatmapConfig)

@@ -19,7 +19,7 @@ from golfswing_baselines.models.base import Batch, Boxes, Detector, Losses
 from golfswing_baselines.models.settings import Config, Side
 from golfswing_baselines.models.shared.detection import (
     GREY,
-    SceneChanges,
+    SceneAugmentation,
     best_boxes,
     detection_dataset,
     fitted,
@@ -39,7 +39,7 @@ class YoloxNetwork(Frozen):
     blocks: PositiveInt
 
 
-class YoloxAugmentation(SceneChanges):
+class YoloxAugmentation(SceneAugmentation):
     #: The first epochs have mosaic and mixup; the later ones have the L1 loss instead.
     mosaic_epochs: NonNegativeInt = 0
 

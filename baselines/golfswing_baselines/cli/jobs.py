@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from golfswing.files.atomic import scratch_folder
+from golfswing_baselines.cli.options import require_writable
 from golfswing_baselines.video.source import is_picture
 from golfswing_builders.video.containers import VIDEO_SUFFIXES
 from golfswing_builders.video.frame_times import times_from_numbers
@@ -53,7 +53,7 @@ def plan_jobs(paths: Sequence[Path], out: Path | None, kind: str | None) -> list
         ending = f"{_ENDING}.{kind or FORMATS[0]}"
         jobs = [Job(video, out / folder / (_stem(video) + ending)) for video, folder in videos.items()]
     _refuse_shared_names(jobs)
-    _require_writable(out.parent if suffix in FORMATS else out)
+    require_writable(out.parent if suffix in FORMATS else out)
     return jobs
 
 
@@ -105,12 +105,3 @@ def _refuse_shared_names(jobs: Sequence[Job]) -> None:
                 f"{first} and {job.video} would both be written to {job.out}. Rename one, or give a folder "
                 "that holds them in different subfolders."
             )
-
-
-def _require_writable(folder: Path) -> None:
-    existing = next(place for place in (folder, *folder.parents) if place.exists())
-    try:
-        with scratch_folder(existing):
-            pass
-    except OSError as error:
-        raise GolfSwingError(f"Cannot write in {existing} ({error.strerror}). Give another --out.") from None
