@@ -17,8 +17,9 @@ SAME_TIME_S = 1e-6
 
 def runs(mask: Mask) -> list[tuple[int, int]]:
     """The (start, stop) of each stretch of True in a 1-D mask."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+    padded = np.concatenate([[False], mask, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def resample(times_s: Floats, points: Floats, wanted_s: Floats) -> Floats:
@@ -27,9 +28,9 @@ def resample(times_s: Floats, points: Floats, wanted_s: Floats) -> Floats:
     A cubic spline runs through each unbroken stretch of a point. In its gaps and outside it, all is NaN.
     """
     found = np.full((len(wanted_s), *points.shape[1:]), np.nan)
-    for point, start, stop, spline in _splines(times_s, points):
+    for own, start, stop, spline in _splines(times_s, points):
         inside = (wanted_s >= times_s[start] - SAME_TIME_S) & (wanted_s <= times_s[stop - 1] + SAME_TIME_S)
-        found[inside, point] = points[start, point] if spline is None else spline(wanted_s[inside])
+        found[np.ix_(inside, own)] = points[start, own] if spline is None else spline(wanted_s[inside])
     return found
 
 
@@ -44,12 +45,18 @@ def bridged(points: Floats) -> Floats:
     return filled
 
 
-def _splines(times: Floats, points: Floats) -> Iterator[tuple[int, int, int, CubicSpline | None]]:
-    """For each unbroken stretch: its point, its start and stop, and its spline. One sample has no spline."""
-    for point, path in enumerate(points.swapaxes(0, 1)):
-        for start, stop in runs(np.isfinite(path).all(axis=-1)):
-            spline = CubicSpline(times[start:stop], path[start:stop]) if stop - start > 1 else None
-            yield point, start, stop, spline
+def _splines(times: Floats, points: Floats) -> Iterator[tuple[list[int], int, int, CubicSpline | None]]:
+    """For each unbroken stretch: the points that share it, its start and stop, and their spline.
+
+    One sample has no spline.
+    """
+    sharing: dict[tuple[int, int], list[int]] = {}
+    for point, known in enumerate(np.isfinite(points).all(axis=-1).T):
+        for stretch in runs(known):
+            sharing.setdefault(stretch, []).append(point)
+    for (start, stop), own in sharing.items():
+        spline = CubicSpline(times[start:stop], points[start:stop, own]) if stop - start > 1 else None
+        yield own, start, stop, spline
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +110,7 @@ class Track:
         """(3, F, K, 3): the cubic, square and linear terms of the piece that starts at each sample."""
         coefficients = np.zeros((3, *self.positions_m.shape))
         samples = np.arange(len(self.positions_m), dtype=np.float64)
-        for point, start, stop, spline in _splines(samples, self.positions_m):
+        for own, start, stop, spline in _splines(samples, self.positions_m):
             if spline is not None:
-                coefficients[:, start : stop - 1, point] = spline.c[:3]
+                coefficients[:, start : stop - 1, own] = spline.c[:3]
         return coefficients

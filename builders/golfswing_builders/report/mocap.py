@@ -1,5 +1,6 @@
 """The report's part on mocap: cameras, motion and sync, with the worst first."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from golfswing.swing import Motion, Swing, has_swings, measure_swing
 from golfswing.view.drawing import close_up, decode_image
 from golfswing.view.pages import picture_uri
 from golfswing.view.swings import swing_html
+from golfswing_builders.jobs.threads import core_count
 from golfswing_builders.report.figures import gaps_plot, misfit_plot, never_seen, speed_plot, sync_plot
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry
 from golfswing_schemas.quality import CameraQuality, ClipMeasurements, ClipQuality, TrialQuality
@@ -42,10 +44,15 @@ def mocap_section(release: Release) -> dict[str, list[_Row]]:
     motions = {(trial.subject, trial.trial): trial for trial in quality.trials}
     checks = {(clip.subject, clip.trial, clip.camera): clip for clip in quality.clips}
 
+    def clip(view: tuple[ClipEntry, Labels]) -> _Row:
+        key = view[0].subject, view[0].trial
+        return _clip(release, *view, checks.get((*key, view[0].camera)), swings.get(key, []))
+
+    with ThreadPoolExecutor(core_count()) as pool:  # Most of the time goes on pictures, outside the GIL.
+        shown = {key: pool.map(clip, own) for key, own in views.items()}
     trials: list[_Row] = []
     for key, own in views.items():
-        found = swings.get(key, [])
-        clips = [_clip(release, entry, view, checks.get((*key, entry.camera)), found) for entry, view in own]
+        found, clips = swings.get(key, []), list(shown[key])
         provenance = np.concatenate([view["provenance"] for _, view in own])
         measures = _measures(release, own, found[0]) if found and len(trials) < _MEASURED_TRIALS else ""
         trials.append(_trial(release, motions.get(key), clips, provenance, found) | {"measures": measures})

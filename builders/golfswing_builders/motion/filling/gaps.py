@@ -28,6 +28,8 @@ def fill_marker(capture: Capture, marker: int, asked: Mask | None = None) -> tup
     measured = is_seen(path)
     provenance = np.where(measured, Provenance.MEASURED, Provenance.MISSING).astype(np.uint8)
     hidden = ~measured if asked is None else ~measured & asked
+    if not hidden.any():
+        return path, provenance
 
     places, error_m = _estimate(capture, marker, path, hidden, rigid_only=True)
     kept = error_m <= GOOD_M
