@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from golfswing.files.video import write_video
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
 from golfswing_builders.mocap.markers import Markers
@@ -81,17 +81,14 @@ def make_clip(seed: int, cache: Path, store: GrayStore) -> Clip:
         grain = np.random.default_rng(seed).normal(128, noise, (2 * size_px[1], size_px[0], 1))
         grain = grain.round().astype(np.uint8).repeat(3, axis=2)
         rows = np.random.default_rng(seed).integers(size_px[1], size=len(times_s))
-        with av.open(str(path.with_suffix(".part")), "w", format="mp4") as container:
-            stream = container.add_stream(
-                "libx264", fps, {"preset": "superfast", "crf": str(crf), "threads": "1"}
-            )
-            stream.codec_context.width, stream.codec_context.height = size_px
-            for picture, time_s, row in zip(pictures, times_s, rows, strict=True):
-                gain = 1 + flicker * np.sin(2 * np.pi * 100.3 * time_s)
-                spoilt = cv2.addWeighted(picture, gain, grain[row : row + size_px[1]], 1, -128)
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(spoilt, format="bgr24")))
-            container.mux(stream.encode())
-        path.with_suffix(".part").rename(path)
+        gains = 1 + flicker * np.sin(2 * np.pi * 100.3 * times_s)
+        noisy = (
+            cv2.addWeighted(picture, gain, grain[row : row + size_px[1]], 1, -128)
+            for picture, gain, row in zip(pictures, gains, rows, strict=True)
+        )
+        partial = path.with_suffix(".part.mp4")
+        write_video(partial, noisy, fps, x264={"preset": "superfast", "crf": str(crf), "threads": "1"})
+        partial.rename(path)
 
     return Clip(
         video=open_video(path, None, store),

@@ -6,7 +6,7 @@ import numpy as np
 
 from golfswing.geometry.transform import fit_rigid
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.motion.filling.mend import fill_gaps, remove_faults
+from golfswing_builders.motion.filling.repair import fill_gaps, remove_faults
 
 #: The indices of the top and of impact.
 DOWNSWING = {"driver": (396, 476), "iron": (393, 479)}

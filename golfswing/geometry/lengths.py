@@ -46,22 +46,21 @@ def steady_lengths(
         lengths_m: (L,).
         give_m: (L,) or (T, L): how much each link's length may vary.
         drift_m: (K,): how much a point's correction may change from one frame to the next.
-        pairs: Points that err together, as a wrist does with a wrong elbow.
+        pairs: Points whose errors are correlated, as a wrist's is with its elbow's.
         step_m: (T - 1, K): how far a point itself may move to the next frame, as for a planted foot.
     """
     count, size = points.shape[:2]
-    pull = np.broadcast_to(np.asarray(give_m, float) ** -2, (count, len(links)))
-    drag = np.broadcast_to(0.0 if drift_m is None else drift_m**-2.0, (count - 1, size))
-    hold = np.broadcast_to(0.0 if step_m is None else step_m**-2.0, (count - 1, size))
+    length_weight = np.broadcast_to(np.asarray(give_m, float) ** -2, (count, len(links)))
+    drift_weight = np.broadcast_to(0.0 if drift_m is None else drift_m**-2.0, (count - 1, size))
+    step_weight = np.broadcast_to(0.0 if step_m is None else step_m**-2.0, (count - 1, size))
     # Times a pose, these rows give its points, its pairs' vectors and its links' vectors.
     rows = np.vstack([np.eye(size), link_vectors(np.eye(size), [*pairs, *links])])
     fitted = np.empty_like(points)
     for start in range(0, count, _PIECE):
         first, stop = max(start - _OVERLAP, 0), min(start + _PIECE + _OVERLAP, count)
         frames, steps = slice(first, stop), slice(first, stop - 1)
-        piece = _fit(
-            points[frames], information[frames], rows, lengths_m, pull[frames], drag[steps], hold[steps]
-        )
+        weights = length_weight[frames], drift_weight[steps], step_weight[steps]
+        piece = _fit(points[frames], information[frames], rows, lengths_m, *weights)
         fitted[start : start + _PIECE] = piece[start - first :][:_PIECE]
     return fitted
 
@@ -71,33 +70,33 @@ def _fit(
     information: Floats,
     rows: Floats,
     lengths: Floats,
-    pull: Floats,
-    drag: Floats,
-    hold: Floats,
+    length_weight: Floats,
+    drift_weight: Floats,
+    step_weight: Floats,
 ) -> Floats:
-    """Newton's method. `pull`, `drag` and `hold` are the weights of the lengths, drifts and steps."""
+    """Newton's method, with robust weights on the points."""
     points, size, measured = given.copy(), given.shape[1], information.shape[1]
     for _ in range(_ITERATIONS):
         moves = rows[:measured] @ (points - given)
         forces = np.einsum("tmij,tmj->tmi", information, moves)
-        trust = np.ones((len(points), measured))
-        trust[:, :size] /= 1 + (forces * moves)[:, :size].sum(axis=-1) / _OUTLIER**2
+        robust = np.ones((len(points), measured))
+        robust[:, :size] /= 1 + (forces * moves)[:, :size].sum(axis=-1) / _OUTLIER**2
 
         vectors = rows[measured:] @ points
         now = np.maximum(np.linalg.norm(vectors, axis=-1), 1e-9)
-        along, tension = vectors / now[..., None], pull * (now - lengths)
+        along, tension = vectors / now[..., None], length_weight * (now - lengths)
         # A stretched link also resists turning. Without that term it would overshoot.
         across = (np.maximum(tension, 0) / now)[..., None, None]
-        stiffness = (pull[..., None, None] - across) * along[..., None] * along[
-            ..., None, :
-        ] + across * np.eye(3)
+        lengthwise = (length_weight[..., None, None] - across) * along[..., None] * along[..., None, :]
+        stiffness = lengthwise + across * np.eye(3)
 
-        gradient = rows.T @ np.concatenate([trust[..., None] * forces, tension[..., None] * along], axis=1)
-        onward = drag[..., None] * np.diff(points - given, axis=0) + hold[..., None] * np.diff(points, axis=0)
-        gradient[:-1] -= onward
-        gradient[1:] += onward
-        weights = np.concatenate([trust[..., None, None] * information, stiffness], axis=1)
-        points -= (step := _solve(rows, weights, drag + hold, gradient))
+        gradient = rows.T @ np.concatenate([robust[..., None] * forces, tension[..., None] * along], axis=1)
+        temporal = drift_weight[..., None] * np.diff(points - given, axis=0)
+        temporal += step_weight[..., None] * np.diff(points, axis=0)
+        gradient[:-1] -= temporal
+        gradient[1:] += temporal
+        weights = np.concatenate([robust[..., None, None] * information, stiffness], axis=1)
+        points -= (step := _solve(rows, weights, drift_weight + step_weight, gradient))
         if np.abs(step).max() < _SETTLED_M:
             break
     return points

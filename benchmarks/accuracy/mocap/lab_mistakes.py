@@ -15,11 +15,9 @@ import shutil
 import tomllib
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from io import StringIO
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import tomli_w
@@ -28,6 +26,7 @@ from benchmarks.cases import spoiling
 from benchmarks.cases.clips import bumped, make_clip
 from benchmarks.speed.build import write_rig
 from golfswing import GolfSwingError
+from golfswing.files.video import write_video
 from golfswing.geometry.track import Track
 from golfswing_builders import build_release
 from golfswing_builders.mocap.markers import Markers
@@ -189,14 +188,9 @@ def _build(folder, recipe):
 
 
 def _encode(video, path):
-    with av.open(str(path), "w") as container:
-        rate = Fraction(1 / video.times_s[1]).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "20", "threads": "1"})
-        stream.codec_context.width, stream.codec_context.height = video.size_px
-        for gray in video.grays(range(len(video.times_s))):
-            planes = np.vstack([gray, np.full((len(gray) // 2, gray.shape[1]), 128, np.uint8)])
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
-        container.mux(stream.encode())
+    grays = video.grays(range(len(video.times_s)))
+    pictures = (np.repeat(gray[..., None], 3, axis=2) for gray in grays)
+    write_video(path, pictures, 1 / video.times_s[1], x264={"preset": "ultrafast", "threads": "1"})
 
 
 def describe(release, lab, truth, swings):

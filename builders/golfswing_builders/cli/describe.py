@@ -29,7 +29,7 @@ def describe_file(path: Path, units: Units | None, capture_fps: float | None) ->
     raise GolfSwingError(
         f"{path}: this is no kind of file that is read.\n  Mocap: {markers.KINDS}."
         f"\n  Calibrations: {files.KINDS}."
-        "\n  Video: MP4, MOV, AVI, MKV and whatever else FFmpeg decodes, or a folder of pictures."
+        "\n  Video: MP4, MOV, AVI, MKV and other common containers, or a folder of pictures."
     )
 
 

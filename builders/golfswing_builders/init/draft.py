@@ -22,7 +22,7 @@ from golfswing_builders.init.recording import (
     MOCAP_SUFFIXES,
     Recording,
     list_files,
-    read_posture,
+    read_median_pose,
     videos_among,
     with_suffix,
     written_by_run,
@@ -57,30 +57,32 @@ def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
     head = {"name": name, "version": "1.0.0"}
     validate(About, head, "--name")
     notes: list[str] = []
-    postures = _read_trials(folder, notes)
-    sets = dict(zip(postures, recognise_each(list(postures.values())), strict=True))
+    median_poses = _read_trials(folder, notes)
+    sets = dict(zip(median_poses, recognise_each(list(median_poses.values())), strict=True))
     kinds = {own.name: own for own in sets.values() if own}
     wanted = {one: needed_markers(own.rules) if own else [] for one, own in sets.items()}
 
-    filmed = any(recording.cameras for recording in postures)
-    faults = {one: _fault(one, posture, wanted[one], filmed, notes) for one, posture in postures.items()}
+    filmed = any(recording.cameras for recording in median_poses)
+    faults = {
+        one: _fault(one, median_pose, wanted[one], filmed, notes) for one, median_pose in median_poses.items()
+    }
     for recording in (one for one, own in sets.items() if kinds and not own):
-        labels = ", ".join(usual_labels([postures[recording]]))
+        labels = ", ".join(usual_labels([median_poses[recording]]))
         faults[recording] = (
             f"its markers are of no built-in set. Give it a session with [keypoints] from: {labels}."
         )
-    sound = [recording for recording in postures if not faults[recording]]
+    sound = [recording for recording in median_poses if not faults[recording]]
     notes += [f"{one.mocap}: commented out, as {fault}" for one, fault in faults.items() if fault]
-    subjects = _subjects(postures, wanted, notes)
+    subjects = _subjects(median_poses, wanted, notes)
 
-    if "keypoints" in kinds and all(recording.mocap.stem.endswith("-pose") for recording in postures):
+    if "keypoints" in kinds and all(recording.mocap.stem.endswith("-pose") for recording in median_poses):
         head["description"] = "The 3D points are a model's estimates from video. No marker was measured."
         notes.append("These files are `golfswing-baseline run`'s estimates. `label` builds from the videos.")
     blocks = [tomli_w.dumps(head) + (_FACES if filmed else "")]
     if filmed:
         notes.append('Faces are kept in the pictures. To mask the subject\'s, set faces = "blur".')
     if not kinds:
-        blocks.append(_unknown_markers(usual_labels(list(postures.values())), notes))
+        blocks.append(_unknown_markers(usual_labels(list(median_poses.values())), notes))
     elif len(kinds) == 1:
         blocks.append(tomli_w.dumps(_marker_keys(next(iter(kinds.values())), notes)))
 
@@ -155,26 +157,28 @@ def _read_trials(folder: Path, notes: list[str]) -> dict[Recording, Markers]:
         raise GolfSwingError(
             f"{folder}: there is no C3D, TRC, TSV or CSV file in it or below. Export the trials first."
         )
-    postures = {}
+    median_poses = {}
     anchors = {
         keys["anchor"]["mocap"] for one in recordings for keys in one.cameras.values() if "anchor" in keys
     }
     for recording in (one for one in recordings if one.mocap not in anchors):
         try:
-            postures[recording] = read_posture(recording.mocap)
+            median_poses[recording] = read_median_pose(recording.mocap)
         except GolfSwingError as error:
             notes.append(f"Left out {error}")
-    if not postures:
+    if not median_poses:
         raise GolfSwingError(f"{folder}: it holds no trial to build." + "".join(f"\n  - {n}" for n in notes))
-    return postures
+    return median_poses
 
 
-def _fault(recording: Recording, posture: Markers, wanted: list[str], filmed: bool, notes: list[str]) -> str:
+def _fault(
+    recording: Recording, median_pose: Markers, wanted: list[str], filmed: bool, notes: list[str]
+) -> str:
     """Why the trial would stop a build; empty if nothing is known to. `filmed` tells if any has cameras."""
     if not recording.cameras and (filmed or recording.videos):
         return "it has no camera. Define its cameras, and name their session."
     try:
-        *_, absent = choose_markers(posture, wanted, ())
+        *_, absent = choose_markers(median_pose, wanted, ())
     except GolfSwingError as error:
         return f"it does not suit the marker set: {error}"
     if absent:
@@ -185,14 +189,14 @@ def _fault(recording: Recording, posture: Markers, wanted: list[str], filmed: bo
 
 
 def _subjects(
-    postures: dict[Recording, Markers], wanted: dict[Recording, list[str]], notes: list[str]
+    median_poses: dict[Recording, Markers], wanted: dict[Recording, list[str]], notes: list[str]
 ) -> dict[Recording, str]:
     """S01, S02 and so on: as the layout tells, else by the mocap file's subject, else by its folder."""
     sources = {}
-    for recording, posture in postures.items():
+    for recording, median_pose in median_poses.items():
         if recording.owner:
             sources[recording] = recording.owner
-        elif golfer := _golfer(recording.mocap, posture, wanted[recording]):
+        elif golfer := _golfer(recording.mocap, median_pose, wanted[recording]):
             sources[recording] = f"the mocap subject '{golfer}'"
         else:
             sources[recording] = f"the folder {recording.mocap.parent}"
@@ -202,10 +206,10 @@ def _subjects(
     return {recording: names[source] for recording, source in sources.items()}
 
 
-def _golfer(path: Path, posture: Markers, wanted: list[str]) -> str:
+def _golfer(path: Path, median_pose: Markers, wanted: list[str]) -> str:
     """The subject with the most markers of the set: the club is often a subject too."""
     folded = {name.casefold() for name in wanted}
-    parts = map(split_label, posture.labels)
+    parts = map(split_label, median_pose.labels)
     counts = Counter(
         subject for subject, name in parts if subject and (not folded or name.casefold() in folded)
     )

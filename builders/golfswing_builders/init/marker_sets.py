@@ -28,13 +28,14 @@ def recognise_each(trials: Sequence[Markers]) -> list[Recognised | None]:
     own = [_best_set(names) for names in labels]
     usual = Counter(filter(None, own)).most_common(1)
     chosen = [
-        _keeping(usual[0][0], name, names) if usual else None for name, names in zip(own, labels, strict=True)
+        _usual_if_subset(usual[0][0], name, names) if usual else None
+        for name, names in zip(own, labels, strict=True)
     ]
-    suited = {
-        name: _suited(name, usual_labels([t for t, its in zip(trials, chosen, strict=True) if its == name]))
+    adapted = {
+        name: _adapted(name, usual_labels([t for t, its in zip(trials, chosen, strict=True) if its == name]))
         for name in filter(None, set(chosen))
     }
-    return [suited[name] if name else None for name in chosen]
+    return [adapted[name] if name else None for name in chosen]
 
 
 def usual_labels(trials: Sequence[Markers]) -> list[str]:
@@ -60,7 +61,7 @@ def _best_set(labels: Sequence[str]) -> str | None:
     return best if shares[best] <= 0.5 else None
 
 
-def _keeping(usual: str, own: str | None, labels: Sequence[str]) -> str | None:
+def _usual_if_subset(usual: str, own: str | None, labels: Sequence[str]) -> str | None:
     """A trial that only lacks markers of the usual set keeps it, so that all keypoints mean the same."""
     if own is None:
         return None
@@ -73,12 +74,9 @@ def _absent(name: str, labels: Sequence[str]) -> list[str]:
     return [marker for marker in needed_markers(_built_in()[name]) if marker.casefold() not in known]
 
 
-def _suited(name: str, labels: Sequence[str]) -> Recognised:
-    rules, absent, known = (
-        _built_in()[name],
-        _absent(name, labels),
-        {label.casefold(): label for label in labels},
-    )
+def _adapted(name: str, labels: Sequence[str]) -> Recognised:
+    rules, absent = _built_in()[name], _absent(name, labels)
+    known = {label.casefold(): label for label in labels}
     overrides: dict[str, tuple[str, ...]] = {}
     for keypoint in GOLFPOSE.keypoints:
         if not is_defined(rules, keypoint, absent):

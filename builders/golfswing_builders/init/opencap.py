@@ -71,7 +71,7 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
             rig=session,
             owner=f"the OpenCap subject '{person}'" if person else f"the folder {session}",
             axes=axes,
-            shift_m=None if "PreAugmentation" in trc.parts else _lift(trc, trial, files, notes),
+            shift_m=None if "PreAugmentation" in trc.parts else _floor_shift(trc, trial, files, notes),
         )
         for trial, trc in trials.items()
     ]
@@ -81,7 +81,9 @@ def _video(stem: str, camera_folder: Path, videos: list[Path]) -> Path | None:
     return next((path for path in videos if path.stem == stem and camera_folder in path.parents), None)
 
 
-def _lift(trc: Path, trial: str, files: list[Path], notes: list[str]) -> tuple[float, float, float] | None:
+def _floor_shift(
+    trc: Path, trial: str, files: list[Path], notes: list[str]
+) -> tuple[float, float, float] | None:
     """What puts the points back where the cameras saw them. OpenCap lowers each trial onto y = 0."""
     offsets = (
         number(_setting(path, "verticalOffset")) for path in files if path.name == f"settings_{trial}.yaml"

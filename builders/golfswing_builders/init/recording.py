@@ -77,23 +77,23 @@ def cameras_in(path: Path, notes: list[str]) -> dict[str, StoredCamera | Unusabl
         return {}
 
 
-def read_posture(path: Path) -> Markers:
+def read_median_pose(path: Path) -> Markers:
     """One frame, in which each marker has its median place. A trial that is no swing is refused."""
     if not str(path).isprintable():
         raise GolfSwingError(f"{path.as_posix()!a}: a recipe cannot hold this name. Rename it.")
     markers = read_mocap(path)
     seen = np.isfinite(markers.positions_m).all(axis=-1).any(axis=0)
-    posture = np.full((1, len(markers.labels), 3), np.nan)
-    posture[0, seen] = np.nanmedian(markers.positions_m[:, seen], axis=0)
-    if reason := _why_no_swing(path, markers, posture):
+    median_pose = np.full((1, len(markers.labels), 3), np.nan)
+    median_pose[0, seen] = np.nanmedian(markers.positions_m[:, seen], axis=0)
+    if reason := _why_no_swing(path, markers, median_pose):
         raise GolfSwingError(f"{path}: {reason}.")
-    return replace(markers, positions_m=posture)
+    return replace(markers, positions_m=median_pose)
 
 
-def _why_no_swing(path: Path, markers: Markers, posture_m: Floats) -> str:
-    strays_m = np.linalg.norm(markers.positions_m - posture_m, axis=-1)
+def _why_no_swing(path: Path, markers: Markers, median_m: Floats) -> str:
+    distances_m = np.linalg.norm(markers.positions_m - median_m, axis=-1)
     # A hundredth of the samples may be mislabelled.
-    if (strays_m > _STILL_M).sum() <= 0.01 * np.isfinite(strays_m).sum():
+    if (distances_m > _STILL_M).sum() <= 0.01 * np.isfinite(distances_m).sum():
         return "nothing moves in it: a static trial"
     speeds = np.linalg.norm(np.diff(markers.positions_m, axis=0), axis=-1) * markers.rate_hz
     # The name alone is not enough: Cal and Rom are people too.

@@ -8,7 +8,7 @@ from golfswing.cli.console import tell
 from golfswing_builders.jobs.cache import ResultCache, from_json
 from golfswing_builders.jobs.cluster import Cluster
 from golfswing_builders.jobs.job import Job, Outcome, perform
-from golfswing_builders.jobs.threads import spread
+from golfswing_builders.jobs.threads import run_on_threads
 from golfswing_schemas.errors import GolfSwingError
 
 Result = TypeVar("Result")
@@ -39,20 +39,20 @@ class JobRunner:
         # The largest go first, so that the last to end are short.
         order = sorted((i for i in known if i not in results), key=lambda index: -jobs[index].steps)
 
-        def take(turn: int, outcome: Outcome) -> None:
-            index = order[turn]
+        def take(position: int, outcome: Outcome) -> None:
+            index = order[position]
             if isinstance(outcome, GolfSwingError):
                 results[index] = outcome
                 return
             results[index] = result = from_json(outcome, kind)
             if key := jobs[index].key:
                 self.cache.put(key, result)
-                self.cache.get(key, kind)
+                self.cache.get(key, kind)  # That marks it as used, so the release keeps it.
             on_result(index, result)
 
         todo = [jobs[index] for index in order]
         if self.cluster:
             self.cluster(title, todo, take)
         else:
-            spread(title, perform, todo, [job.steps for job in todo], take, self.workers)
+            run_on_threads(title, perform, todo, [job.steps for job in todo], take, self.workers)
         return [results[index] for index in range(len(jobs))]

@@ -22,7 +22,7 @@ _CALLS_LENT = 4
 
 
 def tick(steps: int = 1) -> None:
-    """Long work calls this now and then. It advances the bar, and raises once the work is called off."""
+    """Long work calls this now and then. It advances the bar, and raises once the work is cancelled."""
     if report := getattr(_this_thread, "report", None):
         report(steps)
 
@@ -32,11 +32,11 @@ def each(
 ) -> list[Result]:
     """The results in the order of `items`."""
     results: dict[int, Result] = {}
-    spread(title, work, items, [1] * len(items), results.__setitem__, workers)
+    run_on_threads(title, work, items, [1] * len(items), results.__setitem__, workers)
     return [results[index] for index in range(len(items))]
 
 
-def spread(
+def run_on_threads(
     title: str,
     work: Callable[[Item], Result],
     items: Sequence[Item],
@@ -48,7 +48,7 @@ def spread(
 
     A failure or Ctrl-C stops the other items at their next `tick`.
     """
-    called_off, workers, unfinished = threading.Event(), workers or core_count(), set(range(len(items)))
+    cancelled, workers, unfinished = threading.Event(), workers or core_count(), set(range(len(items)))
     with progress_bar(title, sum(steps)) as advance, ThreadPoolExecutor(workers) as pool:
 
         def run(index: int) -> Result:
@@ -56,7 +56,7 @@ def spread(
 
             def report(count: int) -> None:
                 nonlocal left
-                if called_off.is_set():
+                if cancelled.is_set():
                     raise CancelledError
                 if count := min(count, left - 1):
                     left -= count
@@ -74,7 +74,7 @@ def spread(
             for future in as_completed(futures):
                 take(futures[future], future.result())
         except BaseException:
-            called_off.set()
+            cancelled.set()
             pool.shutdown(cancel_futures=True)
             raise
     return_memory()
@@ -93,7 +93,7 @@ def in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Ite
 
 
 def map_with_idle_workers(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """As `map`. Inside `spread`, workers that have no item of their own left take a share of the calls."""
+    """As `map`. Inside `run_on_threads`, workers that have no item left take a share of the calls."""
     idle_pool = getattr(_this_thread, "idle_pool", lambda: None)
     pending: deque[Future[Result]] = deque()
     for item in items:

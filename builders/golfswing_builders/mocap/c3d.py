@@ -31,7 +31,7 @@ _NOT_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS
 
 
 def read_c3d(path: Path, units: Units | None) -> Markers:
-    """The file's points, less those that it lists as angles, forces and the like."""
+    """The file's points, without those that it lists as angles, forces and the like."""
     content = path.read_bytes()
     header = read_header(content)
     parameters = read_parameters(content, header)

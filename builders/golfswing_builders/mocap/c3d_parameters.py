@@ -96,6 +96,7 @@ def read_header(content: bytes) -> Header:
 
 
 def read_parameters(content: bytes, header: Header) -> Parameters:
+    """The parameters of a whole file's `content`."""
     # The section counts its blocks in one byte, which bounds the work.
     end = min(header.data_offset, header.parameters_offset + 255 * BLOCK)
     try:
@@ -137,7 +138,6 @@ def _parse(section: bytes, is_dec: bool) -> Parameters:
 
 
 def _numbers(data: bytes, kind: int, is_dec: bool) -> NDArray[Any]:
-    """The parameters of a whole file's `content`."""
     numbers = np.frombuffer(data, _NUMBERS[kind])
     return from_dec(numbers) if is_dec and kind == 4 else numbers
 

@@ -29,7 +29,7 @@ from golfswing_builders.motion.body import (
 )
 from golfswing_builders.motion.filling.capture import is_seen
 from golfswing_builders.motion.filling.frozen import frozen_samples
-from golfswing_builders.motion.filling.mend import FillReport, fill_gaps, remove_faults
+from golfswing_builders.motion.filling.repair import FillReport, fill_gaps, remove_faults
 from golfswing_builders.motion.keypoints import (
     built_in_markers,
     is_defined,
@@ -150,9 +150,8 @@ def build_motion(
         positions = without(positions, impossible_samples(keypoints(positions, provenance), bones))
     track = keypoints(positions, provenance)
 
-    dropped = ((measured.provenance == Provenance.MEASURED) & (track.provenance != Provenance.MEASURED)).sum(
-        axis=0
-    )
+    lost = (measured.provenance == Provenance.MEASURED) & (track.provenance != Provenance.MEASURED)
+    dropped = lost.sum(axis=0)
     return Motion(
         track,
         replace(report, repairs=repairs),

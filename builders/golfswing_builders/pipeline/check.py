@@ -12,7 +12,7 @@ from golfswing_builders.recipe.read import describe_trial, split_of
 from golfswing_schemas.errors import GolfSwingError, Problems
 
 
-def check_in_sight(clip: Clip) -> None:
+def check_camera_sees_subject(clip: Clip) -> None:
     """Refuse a clip whose camera does not see the subject, whichever way round the anchor's board lay."""
     errors = []
     for camera in (*clip.calibration.candidates, *clip.calibration.rejected) if clip.calibration else ():
@@ -88,7 +88,7 @@ def check_motions(clips: Sequence[Clip], inputs: Inputs) -> None:
     for clip in clips:
         if not clip.settings.solve:
             with problems.catching(str(clip)):
-                check_in_sight(clip)
+                check_camera_sees_subject(clip)
     problems.raise_if_any(inputs.path)
 
 

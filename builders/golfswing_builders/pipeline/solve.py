@@ -10,7 +10,7 @@ from golfswing_builders.calibration.results import Calibration, CalibrationQuali
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.job import Job
 from golfswing_builders.jobs.runner import JobRunner
-from golfswing_builders.pipeline.check import check_in_sight
+from golfswing_builders.pipeline.check import check_camera_sees_subject
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
 from golfswing_builders.pipeline.sync import sync_input, with_video
 from golfswing_builders.recipe.inputs import Inputs
@@ -32,7 +32,7 @@ def solve_cameras(clips: Sequence[Clip], inputs: Inputs, jobs: JobRunner) -> lis
         for clip in own:
             solved[clip] = _with_solution(clip, result, offsets_s.get(clip))
             with problems.catching(str(clip)):
-                check_in_sight(solved[clip])
+                check_camera_sees_subject(solved[clip])
     problems.raise_if_any(inputs.path)
     return [solved.get(clip, clip) for clip in clips]
 

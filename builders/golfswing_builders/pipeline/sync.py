@@ -1,4 +1,4 @@
-"""The second step: a clip meets its video, and its labels are timed and held against the pixels."""
+"""The second step: a clip's video is opened and synchronised, and its labels are compared with the pixels."""
 
 from collections.abc import Callable
 from dataclasses import replace

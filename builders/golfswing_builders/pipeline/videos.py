@@ -33,7 +33,7 @@ class VideoResult:
 
 
 def process_video(clips: Sequence[Clip]) -> VideoResult:
-    """Sync the clips that share a video, and hold their labels against its pixels."""
+    """Sync the clips that share a video, and compare their labels with its pixels."""
     synced = []
     with gray_store() as store:
         video = decode(clips[0], store)

@@ -39,7 +39,7 @@ def mocap_signature(
 def video_signature(
     name: str, split: str, thumbnails: Bytes, file: Hashable = None, frames: Iterable[int] = ()
 ) -> Signature:
-    """From tiny gray frames (T, H, W), less their brightness and contrast, which an encoder may change."""
+    """From tiny gray frames (T, H, W), normalised in brightness and contrast, which encoders change."""
     values = thumbnails.reshape(len(thumbnails), -1).astype(np.float64)
     values -= values.mean(axis=1, keepdims=True)
     return Signature(

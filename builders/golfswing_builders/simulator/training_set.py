@@ -110,11 +110,8 @@ def _swing(golfer: int, swing: Swing, camera: Camera) -> LabelledClip:
 
 def _rows(golfer: int, trial: str, world_m: Floats, camera: Camera | None) -> Labels:
     known = np.asarray(np.isfinite(world_m).all(axis=-1), np.uint8)
-    track, frames, subject = (
-        Track(world_m, known, _FPS, 0.0, GOLFPOSE),
-        np.arange(len(world_m)),
-        _subject(golfer),
-    )
+    track = Track(world_m, known, _FPS, 0.0, GOLFPOSE)
+    frames, subject = np.arange(len(world_m)), _subject(golfer)
     labels = label_frames(
         (subject, trial, _CAMERA), subject, track, camera, frames, frames / _FPS, has_image=False
     )

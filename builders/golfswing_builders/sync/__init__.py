@@ -1,7 +1,7 @@
 """Sync each video with its trial, and check the labels against the pixels. Start at `align`.
 
 `measure` compares labels with pictures: the optical flow, the shaft, the body's outline and the background.
-`check` holds those measurements against `limits`, and looks for the cause when they fail.
+`check` judges those measurements by `limits`, and looks for the cause when they fail. `messages` words it.
 """
 
 from golfswing_builders.sync.check.alignment import align, windows_needed

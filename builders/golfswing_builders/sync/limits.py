@@ -7,7 +7,7 @@ import numpy as np
 
 # --- The search for an offset -------------------------------------------------------------------------------
 
-#: How far from a stated offset, or from `near_s`, the search runs: as far as someone with a stopwatch errs.
+#: How far from a stated offset, or from `near_s`, the search runs: the error of someone with a stopwatch.
 NEAR_S = 2.0
 #: How far it runs once that has failed, only to name the right offset.
 FAR_S = 30.0
@@ -17,7 +17,7 @@ MARGIN_S = 1.5
 LEAST_FLOW_MATCH = 0.4
 #: Below this, a peak of the match is noise.
 FAINTEST_FLOW_MATCH = 0.15
-#: A second peak at this share of the best is a rival. A like swing reaches 0.7, even from another stance.
+#: A second peak at this share of the best is a rival. A similar swing reaches 0.7, from any stance.
 RIVAL_PEAK = 0.6
 #: Another camera must match better by this. Cameras that stand close match almost alike.
 CAMERA_LEAD = 0.02
@@ -31,9 +31,9 @@ STILL_M = 0.1
 # --- With the shaft of a club or bat seen -------------------------------------------------------------------
 
 #: A detection's expected error has three parts: the shaft's bend and the like, the pixel grid, and blur.
-SIGHTING_ERROR_M, SIGHTING_ERROR_PX, SIGHTING_ERROR_S = 0.003, 0.3, 0.00025
-#: Fewer detections cannot tell the shaft from chance lines.
-LEAST_SIGHTINGS = 12
+DETECTION_ERROR_M, DETECTION_ERROR_PX, DETECTION_ERROR_S = 0.003, 0.3, 0.00025
+#: Fewer detections cannot tell the shaft from other lines.
+LEAST_DETECTIONS = 12
 #: A fault must be this many standard errors large. The errors are generous, as they allow for a real shaft.
 SIGMAS = 3.0
 #: A stated offset may be this far off. A shutter that opens at the trigger sees the club half an exposure
@@ -46,7 +46,7 @@ UNEVEN_S = 0.0012
 #: A clip fails if the shaft contradicts the labels in this share of the frames that show it, however many
 #: idle frames surround them.
 MOST_CONTRADICTED = 0.15
-#: The body vouches for any stretch of motion this long in which the shaft is not seen.
+#: If the shaft is not seen during this much motion, the timing is checked by the body too.
 LONGEST_UNSEEN_S = 0.25
 
 
@@ -76,14 +76,14 @@ WEAKEST_PART = 0.58
 
 # --- Frame by frame -----------------------------------------------------------------------------------------
 
-#: A step from frame to frame is out of pace beyond these multiples of the steps before and after it. A
+#: A step from frame to frame is a break beyond these multiples of the steps before and after it. A
 #: dropped frame gives 2, a repeated one 0, and a converted frame rate 0.5.
-SLOWEST_PACE, FASTEST_PACE = 0.65, 1.5
-#: This many such steps, and as many in a second, show a converted frame rate or a camera that cannot keep up.
+SHORTEST_STEP, LONGEST_STEP = 0.65, 1.5
+#: This many breaks within a second show a converted frame rate or a camera that cannot keep up.
 MOST_BREAKS = 5
-#: The chance that the video's clock jumps at such a frame, and at any other.
+#: The probability that the video's clock jumps at a break, and at any other frame.
 JUMP_AT_BREAK, JUMP_ELSEWHERE = 0.3, 1e-6
 #: A frame is left out if its labels are beyond the tolerance with more than this probability.
-DOUBT = 0.1
+MOST_ERROR_PROBABILITY = 0.1
 #: A clip fails if more than this share of its frames is left out.
 MOST_LEFT_OUT = 0.2

@@ -24,7 +24,7 @@ class SyncInput:
     span_s: tuple[float, float]
     #: Usually one. Several when the board's half turn is undecided: the video picks.
     cameras: tuple[Camera, ...]
-    #: Turns of the board that "up is up" rejected. The video may overrule that, for a rolled camera.
+    #: Turns of the board that would put the camera upside down. The video may still choose one.
     rejected: tuple[Camera, ...]
     #: The session's other cameras by name, to diagnose a swap. Their sizes may differ.
     others: Mapping[str, Camera]

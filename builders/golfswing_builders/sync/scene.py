@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,12 +13,10 @@ from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.motion.body.joints import body_indices, implement_indices
 from golfswing_builders.motion.shutter import observe
+from golfswing_builders.sync import limits
 from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
-
-#: Pictures and what is worked out from them, pixel by pixel.
-Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +97,7 @@ class Scene:
         return np.asarray(np.nanmean(self.visible_px[:, self.body], axis=(0, 1)))
 
     def extent_m(self, keypoints: list[int]) -> float:
-        """How far the liveliest of some keypoints ranges across the picture."""
+        """The largest range across the picture of any of these keypoints."""
         places = self.visible_px[:, keypoints]
         ranges = np.nan_to_num(np.fmax.reduce(places) - np.fmin.reduce(places))
         return float(ranges.max(initial=0)) / self.px_per_m
@@ -114,6 +111,33 @@ class Scene:
         arm = pixels - self.centre_px
         shift = np.broadcast_to(np.eye(2), (*arm.shape, 2))
         return np.concatenate([shift, np.stack([arm, arm[..., ::-1] * (-1, 1)], axis=-1)], axis=-1)
+
+    def worst_move_px(self, warp: Floats, covariance: Floats) -> tuple[float, float]:
+        """How far a warp moves the label that it moves most, and the standard error of that."""
+        labels = self.visible_px[:: len(self.visible_px) // 300 + 1].reshape(-1, 2)
+        slopes = self.warp_slopes(labels[np.isfinite(labels[:, 0])])
+        moves = slopes @ warp
+        worst = int(np.linalg.norm(moves, axis=1).argmax())
+        size_px = float(np.linalg.norm(moves[worst]))
+        along = moves[worst] / max(size_px, 1e-9) @ slopes[worst]
+        return size_px, float(np.sqrt(along @ covariance @ along))
+
+    def path_px(self, times_s: Floats) -> Floats:
+        """The distance that the fastest label in view has covered by each time. No label moves further."""
+        steps = np.fmax.reduce(np.linalg.norm(np.diff(self.visible_px, axis=0), axis=-1), axis=1)
+        sampled_s = self.track.times_s[self.frames_within(self.track.times_s)]
+        return np.asarray(np.interp(times_s, sampled_s, np.append(0, np.cumsum(np.nan_to_num(steps)))))
+
+    def top_speed_m_s(self) -> float:
+        """The body's fastest keypoint over any tenth of a second, which a marker's jitter does not raise."""
+        positions, lag = self._positions_m[:, self.body], max(1, round(0.1 * self.track.rate_hz))
+        steps_m = np.nan_to_num(np.linalg.norm(positions[lag:] - positions[:-lag], axis=-1))
+        return float(steps_m.max(initial=0)) * self.track.rate_hz / lag
+
+    @property
+    def tolerance_px(self) -> float:
+        """How far a label may be off in this view."""
+        return limits.tolerance_px(self.px_per_m, self.camera.size_px)
 
     @property
     def _positions_m(self) -> Floats:
@@ -142,27 +166,3 @@ def evenly_spaced(weights: Floats, most: int) -> Ints:
     """At most `most` rising indices, evenly spaced by weight."""
     total = np.cumsum(weights)
     return np.unique(np.searchsorted(total, (np.arange(most) + 0.5) * total[-1] / most))
-
-
-def sample(picture: Singles, places: NDArray[Any]) -> Singles:
-    """A picture's values at `places` (A, B, 2), bilinear; NaN outside it and where a place is NaN."""
-    grid = np.fmax(places.astype(np.float32, copy=False), np.float32(-9))
-    values = cv2.remap(picture, grid, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)
-    return np.asarray(values, np.float32)
-
-
-def median_picture(pictures: Bytes) -> Bytes:
-    """Each pixel's median over up to 255 `pictures`. Bit by bit is many times quicker than sorting."""
-    median = np.zeros(pictures.shape[1:], np.uint8)
-    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
-        above = (pictures >= median + np.uint8(bit)).view(np.uint8).sum(axis=0, dtype=np.uint8)
-        median += np.uint8(bit) * (above > len(pictures) // 2)
-    return median
-
-
-def gain(picture: NDArray[Any], reference: NDArray[Any]) -> float:
-    """How much brighter `picture` is than `reference`, as under a flickering light."""
-    step = max(1, min(picture.shape) // 16)
-    ratios = ((picture[::step, ::step] + np.float32(4)) / (reference[::step, ::step] + np.float32(4))).ravel()
-    # The mean of the middle half: what moves does not count, and whole grey levels do not round it.
-    return float(np.sort(ratios)[len(ratios) // 4 : len(ratios) - len(ratios) // 4].mean())

@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing_schemas.errors import GolfSwingError
 
-# How far stamps that are only rounded stray from an even beat, in ticks; and a camera's clock from its rate.
+# How far stamps that are only rounded stray from even spacing, in ticks; and a camera's clock from its rate.
 _ROUNDING, _CLOCK_ERROR = 1.05, 0.002
 
 
@@ -54,7 +54,7 @@ def times_from_stamps(
 
 
 def _slots(ticks: Ints, known_steps: list[float]) -> Ints:
-    """Each frame's number on the camera's even beat, which skips where frames were dropped."""
+    """Each frame's number at the camera's constant rate, with skips where frames were dropped."""
     counted = np.arange(len(ticks))
     # Rounded steps of 1 and 2 ticks look like dropped frames, so only a known rate can tell.
     for step in (step for step in known_steps if 1 < step < 2):
@@ -63,13 +63,13 @@ def _slots(ticks: Ints, known_steps: list[float]) -> Ints:
         # The first stamp was rounded too, by an unknown amount.
         for phase in sorted(np.linspace(-0.5, 0.5, 101), key=abs):
             tries.append((np.rint((ticks + phase) / step).astype(np.int64), step))
-        for slots, beat in tries:
-            if np.ptp(ticks - beat * slots) <= _ROUNDING and (np.diff(slots) >= 1).all():
+        for slots, period in tries:
+            if np.ptp(ticks - period * slots) <= _ROUNDING and (np.diff(slots) >= 1).all():
                 return slots
     steps = np.diff(ticks)
     median = np.quantile(steps, 0.5, method="lower")
-    beat = steps[np.abs(steps - median) <= median / 2].mean()
-    return np.concatenate([[0], np.cumsum(np.rint(steps / beat))]).astype(np.int64)
+    period = steps[np.abs(steps - median) <= median / 2].mean()
+    return np.concatenate([[0], np.cumsum(np.rint(steps / period))]).astype(np.int64)
 
 
 def times_from_numbers(folder: Path, pictures: list[Path], capture_fps: float | None) -> Floats:

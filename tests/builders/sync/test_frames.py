@@ -11,8 +11,8 @@ from benchmarks.cases.scenes import ask, without
 from benchmarks.cases.spoiling import converted, edited, ramped, there_and_back, wobbling
 from golfswing.geometry.projection import project
 from golfswing_builders.sync import Scene, align
-from golfswing_builders.sync.check.frames import DELAYS_S, delay_chances
-from golfswing_builders.sync.check.verdict import look_closely
+from golfswing_builders.sync.check.verdict import check_at_offset
+from golfswing_builders.sync.measure.frame_clock import DELAYS_S, delay_probabilities
 
 pytestmark = pytest.mark.slow
 
@@ -76,13 +76,13 @@ def test_a_slow_motion_ramp(clip):
     assert "original file" in answer.reason
 
 
-def test_the_slow_part_of_a_ramp_does_not_vouch_for_the_rest(clip):
+def test_the_slow_part_of_a_ramp_does_not_confirm_the_rest(clip):
     start, stop = (frame_at(clip, clip.swing.impact_s + s) for s in (-0.2, 0.2))
     shown = ramped(clip.video, start, stop).shown
     offset_s = clip.offset_s + start // 2 / 60
     scene = Scene(clip.track, clip.camera, (0, 0), (0, clip.track.end_s))
     assert (
-        look_closely(ask(edited(clip.video, shown), clip.track, clip.camera), scene, offset_s).verdict
+        check_at_offset(ask(edited(clip.video, shown), clip.track, clip.camera), scene, offset_s).verdict
         == "failed"
     )
 
@@ -121,7 +121,7 @@ def test_doubt_begins_at_the_break_that_lies_between_good_and_bad_sightings(last
     evidence, breaks = np.zeros((80, len(DELAYS_S))), np.zeros(80, bool)
     evidence[: last_good + 1, 1:] = -7
     evidence[last_good + 20 :] = np.where(np.arange(len(DELAYS_S)) == delay, 0, -7)
-    assert (1 - delay_chances(evidence, breaks)[last_good + 12 :, 0] > 0.1).all()
+    assert (1 - delay_probabilities(evidence, breaks)[last_good + 12 :, 0] > 0.1).all()
     breaks[jump := last_good + 1 + later] = True
-    off = 1 - delay_chances(evidence, breaks)[:, 0]
+    off = 1 - delay_probabilities(evidence, breaks)[:, 0]
     assert off[:jump].max() < 0.1 < off[jump:].min()

@@ -54,7 +54,7 @@ def test_a_mocap_clock_that_starts_late_and_a_still_range_to_label(clip):
     assert answer.offset_s == pytest.approx(100 + clip.offset_s, abs=0.0005)
 
 
-def test_without_a_club_the_body_gives_half_a_frame_but_cannot_vouch_for_a_swing(clip):
+def test_without_a_club_the_body_gives_half_a_frame_but_cannot_confirm_a_swing(clip):
     answer = align(ask(clip.video, without(clip.track), clip.camera))
     assert (answer.verdict, answer.measured.evidence) == ("unchecked", "body")
     assert "one swing from the next" in answer.reason

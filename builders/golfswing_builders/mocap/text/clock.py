@@ -22,7 +22,7 @@ def on_even_clock(
 
     `rows` hold the time in their second cell, and `frames` are their numbers. Times that only rounding makes
     uneven leave the positions as they are. Those of a webcam's clock, for which Caliscope also cuts the
-    stated rate to a whole number, are kept to by resampling.
+    stated rate to a whole number, are resampled.
     """
     times = np.array([number(row.cell(1)) for row in rows])
     times[np.abs(times) >= _LATEST_S] = np.nan

@@ -23,7 +23,7 @@ _MODEL_OUTPUT = re.compile(r"(angles?|force|moment|power|grf)$", re.IGNORECASE)
 
 
 def read_nexus(rows: list[Row], units: Units | None) -> Markers:
-    """The markers of the Trajectories section, less any model outputs and speeds."""
+    """The markers of the Trajectories section, without any model outputs and speeds."""
     sections = _sections(rows)
     found = [section for section in sections if section[0].cell(0).lower() == "trajectories"]
     if not found:

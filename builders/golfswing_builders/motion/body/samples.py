@@ -14,8 +14,8 @@ from golfswing_schemas.errors import GolfSwingError
 # A bone may stray by five times its usual spread, within these shares of its length. In real swings, skin
 # markers stray by up to 17% and a shaft by 3%; markerless points stray further.
 _LIMB_LEEWAY, _SHAFT_LEEWAY, _MOST_LEEWAY = 0.25, 0.08, 0.3
-# A glitch grows out of the true path, so its flanks are dropped too, down to this share of the leeway.
-_FLANK, _LONGEST_FLANK_S = 0.4, 0.1
+# A glitch grows out of the true path, so its edges are dropped too, down to this share of the leeway.
+_GLITCH_EDGE, _LONGEST_EDGE_S = 0.4, 0.1
 # By a word in the keypoint's name, well above a sprinter, a kicker and a pitcher; and above any club head.
 _FASTEST_MPS = {"root": 15, "hip": 15, "spine": 15, "thorax": 15, "neck": 15, "shoulder": 20, "knee": 25,
                 "elbow": 25, "ankle": 30, "foot": 30, "wrist": 35}  # fmt: skip
@@ -24,8 +24,8 @@ _FASTEST_OTHER_MPS = 90
 _SMALLEST_LEAP_M = 0.03
 _MOST_WRONG, _MOST_TOO_FAST = 0.25, 0.05
 _FACE = ("neck_base", "nose", "left_eye", "right_eye", "left_ear", "right_ear")
-# What each of these points hangs on, and the farthest that it can be from that in an adult.
-_TETHERS_M = {
+# The joint that each of these points is attached to, and its greatest distance in an adult.
+_ANCHORS_M = {
     "head": ("shoulders", 0.55),
     **dict.fromkeys(_FACE, ("shoulders", 0.45)),
     **dict.fromkeys(("neck", "thorax"), ("shoulders", 0.3)),
@@ -47,14 +47,14 @@ def impossible_samples(track: Track, bones: Sequence[Bone]) -> Mask:
     leaps = _too_fast(track)
     wrong = np.pad(leaps, ((1, 0), (0, 0))) | np.pad(leaps, ((0, 1), (0, 0)))
     wrong |= _off_the_body(track)
-    flank = round(_LONGEST_FLANK_S * track.rate_hz)
+    edge = round(_LONGEST_EDGE_S * track.rate_hz)
     for bone in bones:
         ends = [track.skeleton.index(bone.start), track.skeleton.index(bone.end)]
         strain = _strain(track, bone)
-        for start, stop in runs(strain > _FLANK):
+        for start, stop in runs(strain > _GLITCH_EDGE):
             if not len(broken := start + np.flatnonzero(strain[start:stop] > 1)):
                 continue
-            frames = slice(max(start, broken[0] - flank), min(stop, broken[-1] + 1 + flank))
+            frames = slice(max(start, broken[0] - edge), min(stop, broken[-1] + 1 + edge))
             around = track.positions_m[max(frames.start - 3, 0) : frames.stop + 3]
             jerks = [_roughness(around[:, end]) for end in ends]
             for end, own, other in zip(ends, jerks, jerks[::-1], strict=True):
@@ -81,10 +81,10 @@ def check_mostly_possible(track: Track) -> None:
 
 
 def _off_the_body(track: Track) -> Mask:
-    """(F, K): the samples that are too far from the joint that they hang on."""
+    """(F, K): the samples that are too far from the joint that they are attached to."""
     off = np.zeros(track.provenance.shape, bool)
     scale = np.fmax(body_scale(track), 1)
-    for name, (anchor, farthest_m) in _TETHERS_M.items():
+    for name, (anchor, farthest_m) in _ANCHORS_M.items():
         if (index := joint_index(track.skeleton, name)) is not None:
             place = middle(track, anchor[:-1]) if anchor.endswith("s") else joint(track, anchor)
             distances_m = lengths(track.positions_m[:, index] - place)

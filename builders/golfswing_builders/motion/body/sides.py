@@ -12,7 +12,7 @@ from golfswing_builders.motion.body.joints import SIDES, dot, joint, middle, per
 from golfswing_builders.motion.filling.capture import lengths
 from golfswing_schemas.errors import GolfSwingError
 
-# Each pair of joints, and the pair that it hangs on. Parents come first.
+# Each pair of joints, and the pair that it is attached to. Parents come first.
 _PARENTS = {
     "knee": "hip", "ankle": "knee", "heel": "ankle", "big_toe": "ankle", "small_toe": "ankle",
     "shoulder": "hip", "elbow": "shoulder", "wrist": "elbow", "ear": "shoulder", "eye": "shoulder",
@@ -73,7 +73,7 @@ def _is_crossed(track: Track, pair: str, parent: str) -> bool:
 
 
 def _unsteadiness_m(track: Track, pair: str, parent: str, sides: tuple[str, ...]) -> float:
-    """The range of the two bones' lengths, on average, when the `sides` of `pair` hang on left and right."""
+    """The mean range of the two bones' lengths, when the `sides` of `pair` are joined to left and right."""
     bones = (
         lengths(joint(track, f"{own}_{pair}") - joint(track, f"{side}_{parent}"))
         for own, side in zip(sides, SIDES, strict=True)

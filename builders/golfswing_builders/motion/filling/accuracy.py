@@ -1,4 +1,4 @@
-"""How good a trial's fills are, told by hiding measured samples and filling those."""
+"""The accuracy of a trial's gap filling, by cross-validation: measured samples are hidden and filled."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,7 +19,7 @@ _MARGIN = 3
 
 
 def trial_errors_mm(capture: Capture, provenances: Mapping[int, Bytes]) -> Floats:
-    """Errors of fills like the real ones: each filled gap, acted out just before it and just after it.
+    """Errors of fills like the real ones: each filled gap is repeated just before it and just after it.
 
     `provenances` has the (F,) of each filled marker.
     """
@@ -30,19 +30,21 @@ def trial_errors_mm(capture: Capture, provenances: Mapping[int, Bytes]) -> Float
         if provenance[start:stop].any()
     ]
     chosen = np.unique(np.linspace(0, len(gaps) - 1, min(len(gaps), _MOST_GAPS)).round().astype(int))
-    return np.concatenate([[], *(errors for index in chosen for errors in _act_out(capture, *gaps[index]))])
+    return np.concatenate(
+        [[], *(errors for index in chosen for errors in _held_out_errors(capture, *gaps[index]))]
+    )
 
 
-def _act_out(capture: Capture, marker: int, start: int, stop: int) -> list[Floats]:
+def _held_out_errors(capture: Capture, marker: int, start: int, stop: int) -> list[Floats]:
     stretches = runs(is_seen(capture.positions_m[:, marker]))
     longest = max(b - a for a, b in stretches) - 2 * _MARGIN
     size = min(stop - start, round(_LONGEST_S * capture.rate_hz), longest // 2)
     if size < 1:
         return []
-    roomy = [(a, b) for a, b in stretches if b - a >= size + 2 * _MARGIN]
+    long_enough = [(a, b) for a, b in stretches if b - a >= size + 2 * _MARGIN]
     # Clear of the real gap by up to its own length, so that the two do not make one longer gap.
-    before = [max(b - size - max(size, _MARGIN), a + _MARGIN) for a, b in roomy if b <= start][-1:]
-    after = [min(a + max(size, _MARGIN), b - size - _MARGIN) for a, b in roomy if a >= stop][:1]
+    before = [max(b - size - max(size, _MARGIN), a + _MARGIN) for a, b in long_enough if b <= start][-1:]
+    after = [min(a + max(size, _MARGIN), b - size - _MARGIN) for a, b in long_enough if a >= stop][:1]
     # Whatever was hidden along with the marker is hidden again.
     hidden = ~is_seen(capture.positions_m[start : start + size])
     reach = round(EVIDENCE_S * capture.rate_hz)
@@ -55,7 +57,7 @@ def _act_out(capture: Capture, marker: int, start: int, stop: int) -> list[Float
         positions[frames][hidden] = np.nan
         asked = np.zeros(len(positions), dtype=bool)
         asked[frames] = True
-        staged = replace(capture, positions_m=positions, activity_mps=capture.activity_mps[window])
-        error = lengths(fill_marker(staged, marker, asked)[0][frames] - truth) * 1000
+        held_out = replace(capture, positions_m=positions, activity_mps=capture.activity_mps[window])
+        error = lengths(fill_marker(held_out, marker, asked)[0][frames] - truth) * 1000
         errors.append(error[np.isfinite(error)])
     return errors

@@ -39,7 +39,7 @@ def lengths(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 
 
-def study(positions_m: Floats, rate_hz: float) -> Capture:
+def measure_pairs(positions_m: Floats, rate_hz: float) -> Capture:
     """The markers `positions_m` (F, M, 3), with each pair's usual distance and how steady it is."""
     activity = _activity(positions_m, rate_hz)
     # At rest everything looks rigid, so frames are drawn in proportion to the motion in them.

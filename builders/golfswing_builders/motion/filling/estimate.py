@@ -1,4 +1,4 @@
-"""Where a hidden marker was: the estimates of its references and of its own path, weighed together."""
+"""Where a hidden marker was: the estimates of its references and of its own path, fused."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing_builders.motion.filling.capture import Capture, is_seen, lengths
-from golfswing_builders.motion.filling.curves import DRIFT, FLIGHT, predict
+from golfswing_builders.motion.filling.gaussian_process import DRIFT, TRAJECTORY, predict
 from golfswing_builders.motion.filling.references import Reference, local_places, triangle_frames
 
 # How much is used on each side of a gap. More would reach to impact, which makes every curve look noisy.
-_DRIFT_S, _FLIGHT_S = 0.085, 0.04
+_DRIFT_S, _TRAJECTORY_S = 0.085, 0.04
 _FEWEST_SAMPLES, _MOST_SAMPLES = 8, 40
-_STRIKING_MPS, _JOLT_M = 10.0, 0.004
+_IMPACT_MPS, _IMPACT_MISS_M = 10.0, 0.004
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,9 @@ class PathEstimate:
     covariance_m2: Floats
 
 
-def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: Reference) -> PathEstimate:
+def rigid_estimate(
+    capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: Reference
+) -> PathEstimate:
     """The marker moves with the triangle, and its drift within the triangle's frame is interpolated."""
     near = _around(seen, wanted, _DRIFT_S * capture.rate_hz)
     sample = capture.positions_m[near]
@@ -41,37 +43,39 @@ def carried(capture: Capture, marker: int, seen: Ints, wanted: Ints, reference: 
     return _estimate(reference.usable, world, covariance, rotation @ reference.axes)
 
 
-def flown(path_m: Floats, rate_hz: float, seen: Ints, wanted: Ints, covers: Mask) -> PathEstimate:
+def trajectory_estimate(
+    path_m: Floats, rate_hz: float, seen: Ints, wanted: Ints, covers: Mask
+) -> PathEstimate:
     """The marker goes on smoothly through the room."""
     frames = wanted[covers]
-    near = _around(seen, frames, _FLIGHT_S * rate_hz)
+    near = _around(seen, frames, _TRAJECTORY_S * rate_hz)
     centre = path_m[near].mean(axis=0)
     # One variance for all axes, as the motion in a gap need not keep to the directions seen around it.
     variance = np.full(3, path_m[near].var(axis=0).mean() + 1e-8)
-    mean, covariance = predict(FLIGHT, near / rate_hz, path_m[near] - centre, variance, frames / rate_hz)
+    mean, covariance = predict(TRAJECTORY, near / rate_hz, path_m[near] - centre, variance, frames / rate_hz)
     return _estimate(covers, mean + centre, covariance, np.broadcast_to(np.eye(3), (len(frames), 3, 3)))
 
 
-def hides_jolt(path_m: Floats, rate_hz: float, start: int, stop: int) -> bool:
-    """Whether a fast marker's gap may hold a strike: no smooth curve from further out meets its two ends."""
+def may_hide_impact(path_m: Floats, rate_hz: float, start: int, stop: int) -> bool:
+    """Whether a fast marker's gap may hold the impact: no smooth curve from further out meets its ends."""
     ends = np.array([start - 1, stop])
-    if lengths(path_m[stop] - path_m[start - 1]) * rate_hz / (stop - start + 1) < _STRIKING_MPS:
+    if lengths(path_m[stop] - path_m[start - 1]) * rate_hz / (stop - start + 1) < _IMPACT_MPS:
         return False
     near = np.arange(max(start - _MOST_SAMPLES, 0), min(stop + _MOST_SAMPLES, len(path_m)))
     others = np.setdiff1d(near[is_seen(path_m[near])], ends)
     if len(others) < _FEWEST_SAMPLES:
         return True
-    curve = flown(path_m, rate_hz, others, ends, np.ones(2, dtype=bool)).mean_m.reshape(2, 3)
-    return bool(lengths(curve - path_m[ends]).max() > _JOLT_M)
+    curve = trajectory_estimate(path_m, rate_hz, others, ends, np.ones(2, dtype=bool)).mean_m.reshape(2, 3)
+    return bool(lengths(curve - path_m[ends]).max() > _IMPACT_MISS_M)
 
 
-def weigh(estimates: list[PathEstimate]) -> tuple[Floats, Floats]:
+def fuse(estimates: list[PathEstimate]) -> tuple[Floats, Floats]:
     """Positions (G, 3) and their expected errors (G,) in metres; NaN where there is no estimate."""
     size = 3 * len(estimates[0].covers)
     precision, pull = np.zeros((size, size)), np.zeros(size)
     for estimate in estimates:
         rows = np.flatnonzero(estimate.covers.repeat(3))
-        weight = np.linalg.inv(estimate.covariance_m2) / _discord(estimate, estimates[0])
+        weight = np.linalg.inv(estimate.covariance_m2) / _variance_inflation(estimate, estimates[0])
         precision[np.ix_(rows, rows)] += weight
         pull[rows] += weight @ estimate.mean_m
     rows = np.flatnonzero(precision.diagonal())
@@ -81,10 +85,10 @@ def weigh(estimates: list[PathEstimate]) -> tuple[Floats, Floats]:
     return mean.reshape(-1, 3), np.sqrt(variance.reshape(-1, 3).sum(axis=1))
 
 
-def _discord(estimate: PathEstimate, trusted: PathEstimate) -> float:
-    """By how much to discount an estimate that is further from the trusted one than their errors allow.
+def _variance_inflation(estimate: PathEstimate, trusted: PathEstimate) -> float:
+    """A factor on the variance of an estimate that is further from the trusted one than their errors allow.
 
-    A smooth path is sure of itself, and wrong, when the club strikes the ball inside the gap.
+    A smooth path has a small variance, yet is wrong, when the club strikes the ball inside the gap.
     """
     shared = (estimate.covers & trusted.covers).repeat(3)
     if estimate is trusted or not shared.any():

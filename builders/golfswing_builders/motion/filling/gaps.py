@@ -7,8 +7,13 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.motion.filling.capture import Capture, is_seen
-from golfswing_builders.motion.filling.estimate import carried, flown, hides_jolt, weigh
-from golfswing_builders.motion.filling.impact import unsure_head
+from golfswing_builders.motion.filling.estimate import (
+    fuse,
+    may_hide_impact,
+    rigid_estimate,
+    trajectory_estimate,
+)
+from golfswing_builders.motion.filling.impact import unreliable_head_fills
 from golfswing_builders.motion.filling.references import choose_references
 from golfswing_schemas.skeleton import Provenance
 
@@ -36,14 +41,14 @@ def fill_marker(capture: Capture, marker: int, asked: Mask | None = None) -> tup
     for start, stop in _inner_gaps(~measured, BRIDGE_S * capture.rate_hz):
         if not (error_m[start:stop] > FAIR_M).any():
             kept[start:stop] = np.isfinite(error_m[start:stop])
-    kept &= ~unsure_head(capture, marker, np.where(measured[:, None], path, places), error_m)
+    kept &= ~unreliable_head_fills(capture, marker, np.where(measured[:, None], path, places), error_m)
     path[kept], provenance[kept] = places[kept], Provenance.RIGID
 
     # Where a rigid reference was too unsure, a curve would be no better.
     left = _short_gaps(path, capture.rate_hz) & hidden & np.isnan(error_m)
     places, error_m = _estimate(capture, marker, path, left, rigid_only=False)
     for start, stop in runs(left):
-        if (error_m[start:stop] <= GOOD_M).all() and not hides_jolt(path, capture.rate_hz, start, stop):
+        if (error_m[start:stop] <= GOOD_M).all() and not may_hide_impact(path, capture.rate_hz, start, stop):
             path[start:stop], provenance[start:stop] = places[start:stop], Provenance.INTERPOLATED
     return path, provenance
 
@@ -63,10 +68,10 @@ def _estimate(
             covered |= reference.usable & reference.rigid
         if not covered.any():
             continue
-        estimates = [carried(capture, marker, measured, wanted, reference) for reference in references]
+        estimates = [rigid_estimate(capture, marker, measured, wanted, reference) for reference in references]
         if short[wanted].any():
-            estimates.append(flown(path_m, capture.rate_hz, known, wanted, short[wanted]))
-        mean, error = weigh(estimates)
+            estimates.append(trajectory_estimate(path_m, capture.rate_hz, known, wanted, short[wanted]))
+        mean, error = fuse(estimates)
         places[wanted[covered]], error_m[wanted[covered]] = mean[covered], error[covered]
     return places, error_m
 

@@ -1,8 +1,8 @@
 """Fills of a fast club head that are not good enough, because nothing else of the head is seen.
 
-The grip carries such a head, but feels neither the shaft's bend in the downswing nor the strike, which slows
-the head by a quarter at once and sets the shaft whipping. On real swings these fills were up to four times
-as far off as expected, and up to 100 mm.
+Such a head is placed from the grip, which shows neither the shaft's bend in the downswing nor the impact. The
+impact slows the head by a quarter at once and makes the shaft vibrate. On real swings these fills were up to
+four times as far off as expected, and up to 100 mm.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ _WHIP_S = 0.04
 _SURE_M, _BRIEF_S = 0.006, 0.03
 
 
-def unsure_head(capture: Capture, marker: int, estimated_m: Floats, error_m: Floats) -> Mask:
+def unreliable_head_fills(capture: Capture, marker: int, estimated_m: Floats, error_m: Floats) -> Mask:
     """(F,): the hidden frames in which the marker is on a fast, wholly hidden head that cannot be placed.
 
     `estimated_m` (F, 3) is its path with the best guess for each gap, and `error_m` (F,) the expected error.

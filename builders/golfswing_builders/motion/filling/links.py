@@ -1,4 +1,4 @@
-"""Links between markers that keep their distance, and the frames in which one has snapped."""
+"""Links between markers that keep their distance, and the frames in which one is broken."""
 
 from dataclasses import dataclass
 
@@ -57,8 +57,8 @@ def find_links(capture: Capture) -> Links:
     return Links(ends, length, 0.006 + 0.015 * length + 5 * spread)
 
 
-def snapped(strain: Floats) -> Mask:
-    """(F, L): where a link is overstrained, in stretches that start and end at a stroke.
+def broken_links(strain: Floats) -> Mask:
+    """(F, L): where a link is off its length by over its slack, in stretches that start and end suddenly.
 
     Real bodies stretch and recover gradually, however far.
     """

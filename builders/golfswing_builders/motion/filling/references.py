@@ -1,4 +1,4 @@
-"""References: triangles of visible markers that can carry a hidden one."""
+"""References: triangles of visible markers in whose frame a hidden marker keeps its place."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -37,9 +37,9 @@ def triangle_frames(corners_m: Floats) -> tuple[Floats, Floats]:
     """Origins (..., 3) and `world_from_triangle` (..., 3, 3) of corners (..., 3, 3); NaN if nearly a line."""
     origin = corners_m[..., 0, :]
     x = corners_m[..., 1, :] - origin
-    x /= _thick(x)
+    x /= _length_or_nan(x)
     z = np.cross(x, corners_m[..., 2, :] - origin)
-    z /= _thick(z)
+    z /= _length_or_nan(z)
     y = np.cross(z, x)
     return origin, np.stack([np.where(np.isnan(y), np.nan, x), y, z], axis=-1)
 
@@ -50,7 +50,7 @@ def local_places(corners_m: Floats, points_m: Floats) -> Floats:
     return np.asarray(((points_m - origin)[..., None, :] @ rotation)[..., 0, :])
 
 
-def _thick(vectors: Floats) -> Floats:
+def _length_or_nan(vectors: Floats) -> Floats:
     size = lengths(vectors)[..., None]
     return np.where(size >= _THINNEST_M, size, np.nan)
 
@@ -85,22 +85,27 @@ def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -
     usable = (warp < 0.005 + 5 * strain[:, :3]).all(axis=-1)
     usable &= is_seen(triangle_frames(now)[1][..., 0])
     # What held at rest or in a waggle may not hold in a swing: the drift grows with the motion.
-    proven = np.where(is_seen(places), capture.activity_mps[evidence, None], 0).max(axis=0)
-    doubt = np.maximum(capture.activity_mps[wanted].max() / np.maximum(proven, 0.01), 1) ** 2
+    tested_mps = np.where(is_seen(places), capture.activity_mps[evidence, None], 0).max(axis=0)
+    inflation = np.maximum(capture.activity_mps[wanted].max() / np.maximum(tested_mps, 0.01), 1) ** 2
     # What held for a moment says little about a time long after it.
     away = np.abs(wanted[:, None] - evidence).min(axis=1).max()
-    doubt *= max(2 * away / (evidence[-1] - evidence[0]), 1) ** 4
+    inflation *= max(2 * away / (evidence[-1] - evidence[0]), 1) ** 4
     # Two corners must be rigid with the marker. The third only tells the roll about the line through them.
     rigid = strain[:, [1, 3, 4]].max(axis=-1) <= RIGID_SPREAD_M
 
     overall, jitter = (np.trace(matrix, axis1=1, axis2=2) for matrix in (scatter, noise))
     references = []
-    for index in _pick(overall * doubt, jitter + 0.01 * overall * doubt, usable, rigid):
+    for index in _pick(overall * inflation, jitter + 0.01 * overall * inflation, usable, rigid):
         total, axes = np.linalg.eigh(scatter[index])
         drift = np.maximum(total - np.diag(axes.T @ noise[index] @ axes), 0.05 * total) + 1e-9
         references.append(
             Reference(
-                triangles[index], centres[index], axes, drift * doubt[index], usable[:, index], rigid[index]
+                triangles[index],
+                centres[index],
+                axes,
+                drift * inflation[index],
+                usable[:, index],
+                rigid[index],
             )
         )
     return references
@@ -127,7 +132,7 @@ def _covariances(deviations: Floats) -> Floats:
 
 
 def _pick(overall: Floats, jitter: Floats, usable: Mask, rigid: Mask) -> list[int]:
-    """For each wanted frame its truest rigid triangle; and the steadiest of all, to take out the noise."""
+    """For each wanted frame the rigid triangle with least drift; and the one with least noise of all."""
     scores = np.where(usable & rigid, overall, np.inf)
     picked = set(scores.argmin(axis=1)[np.isfinite(scores).any(axis=1)].tolist())
     if usable.any():

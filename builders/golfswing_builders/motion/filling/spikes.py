@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.motion.filling.capture import Capture, is_seen, lengths
-from golfswing_builders.motion.filling.links import Fault, Links, find_links, snapped
+from golfswing_builders.motion.filling.links import Fault, Links, broken_links, find_links
 
 _SMALLEST_LONE_SPIKE_M = 0.015
 _SMALLEST_JUMP_M = 0.025
@@ -19,33 +19,33 @@ _PARTNERS = 5
 def remove_spikes(capture: Capture) -> tuple[Floats, list[Fault]]:
     """The positions (F, M, 3), with a gap for each sample that is out of place."""
     positions_m = capture.positions_m
-    wrong = _blamed(positions_m, find_links(capture))
+    wrong = _ends_at_fault(positions_m, find_links(capture))
     for marker, path in enumerate(positions_m.swapaxes(0, 1)):
         wrong[:, marker] |= _lone_spikes(path) | _displaced(capture, marker)
     faults = [Fault(*run, (marker,)) for marker, frames in enumerate(wrong.T) for run in runs(frames)]
     return np.where(wrong[..., None], np.nan, positions_m), faults
 
 
-def _blamed(positions_m: Floats, links: Links) -> Mask:
-    """(F, M): for each snapped link, the end that is at fault, where that can be told."""
+def _ends_at_fault(positions_m: Floats, links: Links) -> Mask:
+    """(F, M): for each broken link, the end that is at fault, where that can be told."""
     strain = links.strain(positions_m)
-    broken = snapped(strain)
+    broken = broken_links(strain)
     wrong = np.zeros(positions_m.shape[:2], dtype=bool)
     for link in np.flatnonzero(broken.any(axis=0)):
         ends = links.ends[link].tolist()
         own = [links.of(end) for end in ends]
         for start, stop in runs(broken[:, link]):
             counts = [broken[start:stop, theirs].sum(axis=1).mean() for theirs in own]
-            jolts = [_jolt(positions_m[:, end], start, stop) for end in ends]
+            jerks = [_largest_jerk(positions_m[:, end], start, stop) for end in ends]
             for this, other in ((0, 1), (1, 0)):
-                outvoted = counts[this] >= counts[other] + 0.5 and not jolts[other] > 2 * jolts[this]
-                jumped = counts[this] > counts[other] - 0.5 and jolts[this] > 3 * jolts[other]
+                outvoted = counts[this] >= counts[other] + 0.5 and not jerks[other] > 2 * jerks[this]
+                jumped = counts[this] > counts[other] - 0.5 and jerks[this] > 3 * jerks[other]
                 if outvoted or jumped:
                     wrong[start:stop, ends[this]] = True
     return wrong
 
 
-def _jolt(path_m: Floats, start: int, stop: int) -> float:
+def _largest_jerk(path_m: Floats, start: int, stop: int) -> float:
     """The largest break in a path's smoothness at either end of a stretch; NaN if neither end is seen."""
     windows = (path_m[edge - 2 : edge + 2] for edge in (start, stop) if 2 <= edge <= len(path_m) - 2)
     return float(np.fmax.reduce([np.nan, *(lengths(np.diff(window, 3, axis=0))[0] for window in windows)]))
@@ -59,9 +59,9 @@ def _lone_spikes(path_m: Floats) -> Mask:
     # How far each sample is from the cubic through the two before it and the two after.
     off = np.pad(np.diff(path_m, 4, axis=0) / 6, ((2, 2), (0, 0)), constant_values=np.nan)
     size = lengths(off)
-    echo = np.array([0, 1, -4, 6, -4, 1, 0])[:, None] / 6
+    spike_pattern = np.array([0, 1, -4, 6, -4, 1, 0])[:, None] / 6
     for frame in np.flatnonzero(size[3:-3] > _SMALLEST_LONE_SPIKE_M) + 3:
-        rest = off[frame - 3 : frame + 4] - echo * off[frame]
+        rest = off[frame - 3 : frame + 4] - spike_pattern * off[frame]
         # A strike puts a kink in the path, but a small one beside the distance covered in a frame.
         step = lengths(path_m[frame + 1] - path_m[frame - 1]) / 2
         smooth = is_seen(rest).all() and lengths(rest).max() < size[frame] / 8

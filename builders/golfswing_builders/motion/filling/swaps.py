@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.motion.filling.capture import is_seen, lengths
-from golfswing_builders.motion.filling.links import Fault, Links, snapped
+from golfswing_builders.motion.filling.links import Fault, Links, broken_links
 
 # Markers nearer than this are one point under two names, and noise alone reverses the line between them.
 _NEAREST_M = 0.01
@@ -16,7 +16,7 @@ _NEAREST_M = 0.01
 def undo_swaps(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
     """The positions (F, M, 3) with swapped labels put back."""
     positions, faults = positions_m.copy(), []
-    broken = snapped(links.strain(positions))
+    broken = broken_links(links.strain(positions))
     markers = range(positions.shape[1])
     suspect = np.array([broken[:, links.of(marker)].any(axis=1) for marker in markers])
     linked = {(a, b) for a, b in links.ends.tolist()}
@@ -38,7 +38,7 @@ def undo_swaps(positions_m: Floats, links: Links) -> tuple[Floats, list[Fault]]:
             elif both_suspect[part].any():
                 swapped[part] = _wrong_throughout(as_is[part], exchanged[part])
         if swapped[np.flatnonzero(together)[: len(positions) // 4 + 1]].all():
-            # A swap that lasts through most of the motion passes for the norm. Trials start rightly labelled.
+            # A swap through most of the motion looks normal. Trials are taken to start rightly labelled.
             swapped = together & ~swapped
         positions[swapped, a], positions[swapped, b] = positions[swapped, b], positions[swapped, a]
         faults += [Fault(start, stop, (a, b)) for start, stop in runs(swapped)]

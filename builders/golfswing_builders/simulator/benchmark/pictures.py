@@ -13,7 +13,7 @@ from golfswing.geometry.projection import project
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_folder
-from golfswing_builders.jobs.threads import spread
+from golfswing_builders.jobs.threads import run_on_threads
 from golfswing_builders.simulator.benchmark.subjects import draw_take
 from golfswing_builders.simulator.motion.markers import true_keypoints
 from golfswing_builders.simulator.motion.swing import Swing
@@ -33,10 +33,8 @@ _JPEG_QUALITY = 70
 
 def draw_pictures(release: Release, clips: Sequence[ClipEntry]) -> None:
     """Write the shards of clips of `golfswing-sim`, or of a new split of it. An entry point names this."""
-    labels, drawn = (
-        _labels_with_pictures(release.folder, release.manifest.fingerprint),
-        _drawn_for_parent(release),
-    )
+    labels = _labels_with_pictures(release.folder, release.manifest.fingerprint)
+    drawn = _drawn_for_parent(release)
 
     def draw(clip: ClipEntry) -> None:
         shard = release.folder / str(clip.shard)
@@ -52,7 +50,9 @@ def draw_pictures(release: Release, clips: Sequence[ClipEntry]) -> None:
     if len(clips) == 1:  # A loader asks for hundreds of clips in turn, and each takes under a second.
         draw(clips[0])
     else:
-        spread("Drawing pictures", draw, clips, [clip.images for clip in clips], lambda *_: None, THREADS)
+        run_on_threads(
+            "Drawing pictures", draw, clips, [clip.images for clip in clips], lambda *_: None, THREADS
+        )
 
 
 def _drawn_for_parent(release: Release) -> dict[tuple[str, str], Callable[[], Path]]:

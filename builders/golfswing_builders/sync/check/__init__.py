@@ -1,1 +1,1 @@
-"""Judging a clip by its measurements, and saying why it failed."""
+"""Judging a clip by its measurements, and finding the cause of a failure."""

@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from golfswing.geometry.projection import in_image
-from golfswing_builders.sync import limits
-from golfswing_builders.sync.check import messages
+from golfswing_builders.sync import limits, messages
 from golfswing_builders.sync.check.summary import thinned
-from golfswing_builders.sync.check.verdict import Finding, look_closely
+from golfswing_builders.sync.check.verdict import Finding, check_at_offset
 from golfswing_builders.sync.measure.body import body_window
 from golfswing_builders.sync.measure.camera_motion import camera_moves_px
+from golfswing_builders.sync.measure.frame_steps import step_window
 from golfswing_builders.sync.measure.motion_search import MatchCurve, Search, scene_of, search
 from golfswing_builders.sync.measure.shaft import shaft_window
-from golfswing_builders.sync.measure.steadiness import step_window
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene, frame_period
 from golfswing_builders.video.grays import Window
@@ -33,7 +32,7 @@ def align(clip: SyncInput) -> Alignment:
     offset_s = clip.offset_s if finding.offset_s is None else finding.offset_s
     measured, video_s = finding.measured, clip.video.times_s
     if finding.verdict == "failed" and clip.offset_s is not None:
-        offset_s, drift = clip.offset_s, 0.0  # Whoever accepts the clip overrules the pictures.
+        offset_s, drift = clip.offset_s, 0.0  # If the recipe accepts the clip, its offset is used.
     else:
         drift = measured.drift_ppm.value / 1e6 if measured and measured.drift_ppm else 0.0
     times_s = np.empty(0) if offset_s is None else offset_s + (1 + drift) * video_s
@@ -77,39 +76,46 @@ def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
     if clip.offset_s is not None and len(clip.cameras) == 1:
         # Most clips are as the recipe says, and then there is nothing to search for.
         scene = scene_of(clip, clip.cameras[0])
-        finding = look_closely(clip, scene, clip.offset_s) if scene.in_view else None
-        if finding and finding.verdict != "failed" and (finding.by_shaft or not _holds_more(clip, scene)):
+        finding = check_at_offset(clip, scene, clip.offset_s) if scene.in_view else None
+        if (
+            finding
+            and finding.verdict != "failed"
+            and (finding.by_shaft or not _may_hold_other_swing(clip, scene))
+        ):
             return 0, finding, None
 
     searches = [search(clip, camera) for camera in clip.cameras]
-    index, finding = _best_turn(clip, searches)
+    index, finding = _best_pose(clip, searches)
     if finding.verdict != "passed" and clip.rejected:
         searches += [search(clip, camera) for camera in clip.rejected]
         if max(found.match for found in searches[len(clip.cameras) :]) > searches[index].match:
-            other, overruling = _best_turn(clip, searches)
-            if overruling.recognised:
-                index, finding = other, overruling
+            other, finding_there = _best_pose(clip, searches)
+            if finding_there.recognised:
+                index, finding = other, finding_there
     own = searches[index]
     if finding.verdict == "failed" or not finding.recognised:
-        causes = (cause(clip, own, finding) for cause in (_moving_camera, _swap, _elsewhere, _other_rate))
+        causes = (
+            cause(clip, own, finding)
+            for cause in (_moving_camera, _swapped_camera, _other_offset, _other_rate)
+        )
         finding = next(filter(None, causes), finding)
     elif finding.verdict == "unchecked":
-        finding = _elsewhere(clip, own, finding) or finding
+        finding = _other_offset(clip, own, finding) or finding
     return index, finding, own.curve
 
 
-def _best_turn(clip: SyncInput, searches: list[Search]) -> tuple[int, Finding]:
-    """Which of several placings of one camera the video supports, and the finding on it."""
+def _best_pose(clip: SyncInput, searches: list[Search]) -> tuple[int, Finding]:
+    """Which of several poses of one camera the video supports, and the finding on it."""
     order = sorted(range(len(searches)), key=lambda i: (-searches[i].match, searches[i].curve is None))
     best = order[0]
-    finding = _examine(clip, searches[best])
+    finding = _check_search(clip, searches[best])
     if finding.by_shaft and finding.verdict == "passed":
         return best, finding
     # Without the shaft, a close second cannot be ruled out by its place in the order.
     for rival in order[1:]:
         if searches[rival].match < max(limits.LEAST_FLOW_MATCH, 0.8 * searches[best].match):
             break
-        other = _examine(clip, searches[rival])
+        other = _check_search(clip, searches[rival])
         if other.verdict == "failed":
             continue
         if not other.by_shaft and finding.verdict != "failed":
@@ -120,7 +126,7 @@ def _best_turn(clip: SyncInput, searches: list[Search]) -> tuple[int, Finding]:
     return best, finding
 
 
-def _examine(clip: SyncInput, found: Search) -> Finding:
+def _check_search(clip: SyncInput, found: Search) -> Finding:
     """Pick one of the offsets found, and look closely there."""
     scene, stated_s, guess_s, peaks = found.scene, clip.offset_s, clip.guess_s, found.peaks
     if found.curve is None:
@@ -134,9 +140,9 @@ def _examine(clip: SyncInput, found: Search) -> Finding:
         limit_s = 2 * nearest_s + 0.1 if stated_s is None else nearest_s
         peaks = [peak for peak in peaks if abs(peak.offset_s - guess_s) <= limit_s]
     matches = bool(peaks) and peaks[0].match >= limits.LEAST_FLOW_MATCH
-    lively = found.curve.motion if stated_s is None else found.curve.at(stated_s).labelled
-    if not matches and (lively < limits.MUCH_MOTION or scene.extent_m(scene.body) < limits.STILL_M):
-        return _examine_quiet(clip, scene, found.curve)
+    motion = found.curve.motion if stated_s is None else found.curve.at(stated_s).labelled
+    if not matches and (motion < limits.MUCH_MOTION or scene.extent_m(scene.body) < limits.STILL_M):
+        return _check_still_body(clip, scene, found.curve)
 
     start_s = peaks[0].offset_s if peaks else guess_s
     if start_s is None:
@@ -144,16 +150,16 @@ def _examine(clip: SyncInput, found: Search) -> Finding:
         return Finding("failed", messages.no_match(clip, best, limits.LEAST_FLOW_MATCH))
     rivals = len(peaks) > 1 and stated_s is None
     if not (rivals and matches):
-        finding = look_closely(clip, scene, start_s) or _cannot_tell(clip, messages.STILL)
+        finding = check_at_offset(clip, scene, start_s) or _cannot_tell(clip, messages.STILL)
         if not (rivals and finding.recognised):
             return finding
     return Finding("failed", messages.ambiguous([peak.offset_s for peak in peaks]), recognised=True)
 
 
-def _examine_quiet(clip: SyncInput, scene: Scene, curve: MatchCurve) -> Finding:
-    """The body hardly moves. A putter still may."""
+def _check_still_body(clip: SyncInput, scene: Scene, curve: MatchCurve) -> Finding:
+    """For a body that hardly moves. The club still may, as in a putt."""
     if clip.offset_s is not None:
-        finding = look_closely(clip, scene, clip.offset_s)
+        finding = check_at_offset(clip, scene, clip.offset_s)
         if finding and finding.measured and (finding.recognised or finding.measured.evidence == "shaft"):
             return finding
         here = curve.at(clip.offset_s)
@@ -164,7 +170,7 @@ def _examine_quiet(clip: SyncInput, scene: Scene, curve: MatchCurve) -> Finding:
 
 def _cannot_tell(clip: SyncInput, reason: str) -> Finding:
     if clip.offset_s is None:
-        return Finding("failed", f"{reason} {messages.GIVE_OFFSET}")
+        return Finding("failed", messages.needs_offset(reason))
     return Finding("unchecked", reason)
 
 
@@ -177,38 +183,38 @@ def _moving_camera(clip: SyncInput, own: Search, finding: Finding) -> Finding | 
     if len(frames) < 2:
         return None
     moves_px = camera_moves_px(clip.video, scene, frames)
-    moved = moves_px > limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
+    moved = moves_px > scene.tolerance_px
     if moved.mean() <= limits.MOST_LEFT_OUT:
         return None
     return Finding("failed", messages.camera_moves(float(moves_px.max()), int(moved.sum()), len(moved)))
 
 
-def _swap(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
+def _swapped_camera(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
     """A failure, if another camera's calibration explains the pictures better."""
-    free = _freed(clip)  # Another camera's video need not share this one's offset.
+    free = _with_free_offset(clip)  # Another camera's video need not share this one's offset.
     lead = limits.CAMERA_LEAD if finding.recognised else 0.0
     for name, camera in sorted(clip.others.items()):
         theirs = search(free, camera)
         if theirs.match < max(limits.LEAST_FLOW_MATCH, own.match + lead):
             continue
-        there = _examine(free, theirs)
+        there = _check_search(free, theirs)
         if there.verdict == "passed" or (there.verdict == "unchecked" and not finding.by_shaft):
             return Finding("failed", messages.swapped(name, theirs.match, own.match))
     return None
 
 
-def _elsewhere(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
+def _other_offset(clip: SyncInput, own: Search, finding: Finding) -> Finding | None:
     """A failure, if the labels fit at an offset far from the one that the recipe points to."""
-    guess_s, free = clip.guess_s, _freed(clip)
+    guess_s, free = clip.guess_s, _with_free_offset(clip)
     if guess_s is None or own.curve is None:
         return None
-    # A like swing can pass for this one seen from a bumped camera, but only a long video holds another.
-    if finding.recognised and (finding.measured is None or not _holds_more(clip, own.scene)):
+    # A similar swing can pass for this one seen from a bumped camera, but only a long video holds another.
+    if finding.recognised and (finding.measured is None or not _may_hold_other_swing(clip, own.scene)):
         return None
     far = search(free, own.scene.camera, limits.FAR_S)
     peaks = [peak for peak in far.peaks if abs(peak.offset_s - guess_s) > limits.NEAR_S / 4]
     for peak in peaks[:_MOST_FAR_PEAKS]:
-        there = _examine(free, replace(far, peaks=[peak]))
+        there = _check_search(free, replace(far, peaks=[peak]))
         if there.verdict == "failed" or there.offset_s is None:
             continue
         if not finding.recognised or (there.by_shaft and there.verdict == "passed"):
@@ -231,12 +237,12 @@ def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | Non
     for rate_hz in rates_hz[1:]:
         if 0.45 < rate_hz / stated_hz < 17:
             timeline = replace(clip.video.timeline, times_s=clip.video.times_s * stated_hz / rate_hz)
-            retimed = replace(_freed(clip), video=replace(clip.video, timeline=timeline))
+            retimed = replace(_with_free_offset(clip), video=replace(clip.video, timeline=timeline))
             tries.append((search(retimed, own.scene.camera), rate_hz, retimed))
     for found, rate_hz, retimed in sorted(tries, key=lambda each: -_score(each[0]))[:2]:
         if found.match > limits.LEAST_FLOW_MATCH and _score(found) > _score(own) + limits.RATE_LEAD:
-            there = _examine(retimed, replace(found, peaks=found.peaks[:1]))
-            # Another swing at another tempo can match as well, but it then fails the closer look.
+            there = _check_search(retimed, replace(found, peaks=found.peaks[:1]))
+            # Another swing at another tempo can match as well, but it then fails the check.
             if there.verdict != "failed":
                 return Finding("failed", messages.other_rate(rate_hz, stated_hz, found.match, own.match))
     return None
@@ -246,10 +252,11 @@ def _score(found: Search) -> float:
     return found.peaks[0].score if found.peaks else 0.0
 
 
-def _holds_more(clip: SyncInput, scene: Scene) -> bool:
+def _may_hold_other_swing(clip: SyncInput, scene: Scene) -> bool:
     """Whether the video is long enough to hold another swing besides."""
     return bool(clip.video.times_s[-1] > scene.span_s[1] - scene.span_s[0] + limits.NEAR_S)
 
 
-def _freed(clip: SyncInput) -> SyncInput:
+def _with_free_offset(clip: SyncInput) -> SyncInput:
+    """The clip with its stated offset as only a starting point."""
     return replace(clip, sync="measured", offset_s=None, near_s=clip.guess_s)

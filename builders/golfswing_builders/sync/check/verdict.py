@@ -1,16 +1,15 @@
-"""A close look at one clip near one offset, and the verdict that its measurements earn."""
+"""The verdict on one clip near one offset: its measurements against the limits."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from golfswing.arrays import Floats
 from golfswing.geometry.track import runs
-from golfswing_builders.sync import limits
-from golfswing_builders.sync.check import messages
-from golfswing_builders.sync.check.frames import FrameChecks, check_frames, timing_scatter_s
+from golfswing_builders.sync import limits, messages
+from golfswing_builders.sync.check.frames import FrameChecks, check_frames
 from golfswing_builders.sync.check.summary import summarise
 from golfswing_builders.sync.measure.body import BodyFit, fit_body
+from golfswing_builders.sync.measure.frame_clock import timing_scatter_s
 from golfswing_builders.sync.measure.shaft import REACH_M
 from golfswing_builders.sync.measure.shaft_fit import ShaftFit, fit_shaft
 from golfswing_builders.sync.result import SyncInput, Verdict
@@ -36,7 +35,7 @@ class Finding:
         return self.recognised and self.measured is not None and self.measured.evidence == "shaft"
 
 
-def look_closely(clip: SyncInput, scene: Scene, offset_s: float) -> Finding | None:
+def check_at_offset(clip: SyncInput, scene: Scene, offset_s: float) -> Finding | None:
     """Judge by the shaft, or else by the body, from an offset good to a few hundredths of a second.
 
     None if the pictures show neither of them moving.
@@ -54,7 +53,7 @@ def look_closely(clip: SyncInput, scene: Scene, offset_s: float) -> Finding | No
         if body.match >= limits.LEAST_BODY_MATCH and shift_m < 0.8 * REACH_M:
             return by_shaft
     elif abs(body.offset_s - offset_s) > 0.02 and (shaft := fit_shaft(clip.video, scene, body.offset_s)):
-        # The shaft was out of reach at the offset that the look began with.
+        # The shaft was out of reach at the first offset.
         by_shaft = _judge_shaft(clip, scene, shaft)
         if by_shaft and by_shaft.recognised:
             return by_shaft
@@ -68,20 +67,21 @@ def look_closely(clip: SyncInput, scene: Scene, offset_s: float) -> Finding | No
 
 
 def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None:
-    """None if the lines seen seem to be chance ones."""
+    """None if the lines seen seem to be false detections."""
     period_s, stated_s = frame_period(clip.video), clip.offset_s
-    tolerance_px = limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
+    tolerance_px = scene.tolerance_px
     offset_s, late_s = fit.offset_s, 0.0 if stated_s is None else abs(fit.offset_s - stated_s)
     harmless = late_s * np.abs(fit.speeds_px_s).max() < tolerance_px / 3 or late_s < 2 * fit.offset_error_s
     if stated_s is not None and harmless and not fit.drift:
         offset_s = stated_s
     times_s = offset_s + (1 + fit.drift) * clip.video.times_s
-    checks = check_frames(clip.video, scene, times_s, fit, tolerance_px, stated=False)
+    checks = check_frames(clip.video, scene, times_s, fit, stated=False)
     measured = summarise(clip, fit, checks, tolerance_px)
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
 
-    off, frames_fault = checks.contradicting, _frames_fault(clip, checks)
-    if frames_fault and (_camera_moves(checks) or _out_of_pace(checks)):
+    off, breaks = checks.contradicting, checks.frames[checks.breaks]
+    frames_fault = _frames_fault(clip, checks)
+    if frames_fault and (_camera_moves(checks) or _breaks_often(checks)):
         return replace(failed, reason=frames_fault)
     scatter_s = timing_scatter_s(fit)
     if scatter_s > limits.UNEVEN_S and scatter_s * checks.speeds_px_s.max() > tolerance_px:
@@ -89,14 +89,14 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
     if reason := _shutter_fault(clip, fit, period_s):
         return replace(failed, reason=reason)
     if off.mean() > limits.MOST_CONTRADICTED and off.sum() >= 0.1 * fit.seen.tried:
-        reason = messages.other_swing(off, np.abs(fit.misses_px).max(axis=1)) + _break_note(checks)
-        broken = frames_fault and checks.steadiness.breaks.any()
+        reason = messages.joined([messages.other_swing(off, np.abs(fit.misses_px).max(axis=1))], breaks)
+        broken = frames_fault and checks.breaks.any()
         return replace(failed, reason=frames_fault if broken else reason, recognised=bool(broken))
-    if checks.confirmed.sum() < max(limits.LEAST_SIGHTINGS, len(off) / 2):
+    if checks.confirmed.sum() < max(limits.LEAST_DETECTIONS, len(off) / 2):
         return None
 
     faults = []
-    worst_px, worst_error_px = _worst_move_px(scene, fit.warp, fit.warp_covariance)
+    worst_px, worst_error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)
     shift, shift_covariance = fit.warp[:2], fit.warp_covariance[:2, :2]
     if np.linalg.norm(shift) > tolerance_px and shift @ np.linalg.solve(shift_covariance, shift) > 4**2:
         faults.append(messages.moved(fit.warp, scene.px_per_m))
@@ -111,16 +111,16 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
     elif stated_s is not None and late_s > limit_s:
         faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
     if faults:
-        return replace(failed, reason=" Also, ".join(faults) + ("" if frames_fault else _break_note(checks)))
+        return replace(failed, reason=messages.joined(faults, None if frames_fault else breaks))
 
-    # A ramp carries the shaft out of the search's reach, which looks like a shaft too faint to see.
+    # A slow-motion ramp takes the shaft out of the search's reach, as if it were too faint to see.
     if _longest_unseen_s(checks, tolerance_px) > limits.LONGEST_UNSEEN_S:
         body = fit_body(clip.video, scene, fit.offset_s)
         if body and _other_tempo(body):
             return replace(failed, reason=messages.other_tempo(), recognised=False)
     error_px = float(np.sqrt(np.linalg.eigvalsh(shift_covariance).max()))
     if error_px > tolerance_px / 2 or fit.offset_error_s > limits.SHAFT_OFFSET_S / 2:
-        reason = messages.scarce_shaft(2 * max(error_px, worst_error_px), 2 * fit.offset_error_s)
+        reason = messages.few_detections(2 * max(error_px, worst_error_px), 2 * fit.offset_error_s)
         return replace(failed, verdict="unchecked", reason=reason)
     return replace(
         failed, verdict="passed", confidence=0.5 + 0.5 * int(checks.confirmed.sum()) / fit.seen.tried
@@ -132,11 +132,9 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
         return Finding("failed", messages.no_match(clip, fit.match, limits.LEAST_BODY_MATCH))
     stated_s, tolerance_px = clip.offset_s, limits.BODY_SHIFT_M * scene.px_per_m
     offset_s = fit.offset_s if stated_s is None else stated_s
-    # A frame is held to the same few pixels as with a shaft: what is left out has been measured directly.
-    frame_px = limits.tolerance_px(scene.px_per_m, scene.camera.size_px)
     # A stated offset may be so wrong that the video misses the trial.
     times_s = clip.video.times_s + (offset_s if abs(offset_s - fit.offset_s) < 0.05 else fit.offset_s)
-    checks = check_frames(clip.video, scene, times_s, None, frame_px, stated_s is not None)
+    checks = check_frames(clip.video, scene, times_s, None, stated_s is not None)
     measured = summarise(clip, fit, checks, tolerance_px)
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):
@@ -148,21 +146,23 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     if np.linalg.norm(fit.warp[:2]) > tolerance_px:
         faults.append(messages.moved(fit.warp, scene.px_per_m))
     elif zoom > limits.BODY_ZOOM or roll_deg > limits.BODY_ROLL_DEG:
-        faults.append(messages.zoomed(fit.warp, _worst_move_px(scene, fit.warp, fit.warp_covariance)[0]))
+        faults.append(messages.zoomed(fit.warp, scene.worst_move_px(fit.warp, fit.warp_covariance)[0]))
     late_s = abs(fit.offset_s - offset_s)
     limit_s = max(limits.BODY_OFFSET_S, 0.75 * frame_period(clip.video))
     if stated_s is not None and late_s > max(limit_s, limits.SIGMAS * fit.offset_error_s):
         faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
     if faults:
-        return replace(failed, reason=" Also, ".join(faults) + _break_note(checks))
+        return replace(failed, reason=messages.joined(faults, checks.frames[checks.breaks]))
 
     unchecked = replace(failed, verdict="unchecked")
-    if (speed_m_s := _top_speed_m_s(scene)) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
+    if (speed_m_s := scene.top_speed_m_s()) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
         return replace(unchecked, reason=messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
     harmless_s = max(limit_s, limits.BODY_LOOSENESS_M / fit.speed_m_s)
     if max(late_s, fit.offset_error_s) > harmless_s or zoom > limits.BODY_ZOOM / 3:
-        error_px = _worst_move_px(scene, fit.warp, fit.warp_covariance)[0]
-        return replace(unchecked, reason=messages.vague_body(error_px, max(late_s, 2 * fit.offset_error_s)))
+        error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)[0]
+        return replace(
+            unchecked, reason=messages.little_motion(error_px, max(late_s, 2 * fit.offset_error_s))
+        )
     return replace(failed, verdict="passed", confidence=0.5 * min(fit.match, 1.0))
 
 
@@ -175,9 +175,9 @@ def _camera_moves(checks: FrameChecks) -> bool:
     return bool(checks.left_out["camera moved"].sum() > (~checks.keep).sum() / 2)
 
 
-def _out_of_pace(checks: FrameChecks) -> bool:
+def _breaks_often(checks: FrameChecks) -> bool:
     """Whether frames are dropped or repeated over and over."""
-    breaks_s = checks.times_s[[start for start, _ in runs(checks.steadiness.breaks)]]
+    breaks_s = checks.times_s[[start for start, _ in runs(checks.breaks)]]
     most = limits.MOST_BREAKS - 1
     return bool((breaks_s[most:] - breaks_s[:-most] < 1).any())
 
@@ -186,25 +186,19 @@ def _frames_fault(clip: SyncInput, checks: FrameChecks) -> str:
     """Why too many frames would have to be left out, or nothing."""
     labelled = checks.within(clip.span_s)
     lost, count = int((labelled & ~checks.keep).sum()), int(labelled.sum())
-    if _out_of_pace(checks) and lost and not _camera_moves(checks):
+    if _breaks_often(checks) and lost and not _camera_moves(checks):
         return messages.uneven_frames()
     if lost <= limits.MOST_LEFT_OUT * count:
         return ""
     if _camera_moves(checks):
-        return messages.camera_moves(float(np.nanmax(checks.steadiness.camera_px)), lost, count)
-    if checks.steadiness.breaks.any():
-        return messages.broken_clock(checks.frames[checks.steadiness.breaks], lost, count)
-    return messages.unvouched(lost, count)
-
-
-def _break_note(checks: FrameChecks) -> str:
-    """One clock for the frames on both sides of a break fits neither, which looks like any other fault."""
-    breaks = checks.frames[checks.steadiness.breaks]
-    return f" {messages.maybe_dropped(breaks)}" if len(breaks) else ""
+        return messages.camera_moves(float(np.nanmax(checks.camera_px)), lost, count)
+    if checks.breaks.any():
+        return messages.broken_clock(checks.frames[checks.breaks], lost, count)
+    return messages.clock_departs(lost, count)
 
 
 def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:
-    """Another swing also gains from two more unknowns, but it stays loose, or needs an impossible shutter."""
+    """Why an unstated rolling shutter is the fault, or nothing. It must fit closely, and be possible."""
     shutter, axis = fit.shutter, int(fit.shutter.effect_s.argmax())
     readout_s = shutter.readout_s + clip.readout_s
     explains = (
@@ -216,26 +210,7 @@ def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:
     return messages.rolling_shutter(readout_s, axis) if explains and matters else ""
 
 
-def _worst_move_px(scene: Scene, warp: Floats, covariance: Floats) -> tuple[float, float]:
-    """How far `warp` moves the label that it moves most, and the standard error of that."""
-    labels = scene.visible_px[:: len(scene.visible_px) // 300 + 1].reshape(-1, 2)
-    slopes = scene.warp_slopes(labels[np.isfinite(labels[:, 0])])
-    moves = slopes @ warp
-    worst = int(np.linalg.norm(moves, axis=1).argmax())
-    size_px = float(np.linalg.norm(moves[worst]))
-    along = moves[worst] / max(size_px, 1e-9) @ slopes[worst]
-    return size_px, float(np.sqrt(along @ covariance @ along))
-
-
 def _longest_unseen_s(checks: FrameChecks, tolerance_px: float) -> float:
     """The most seconds of motion between two frames in which the shaft was seen on its labels."""
     moving_s = np.gradient(checks.times_s) * (checks.speeds_px_s * 0.02 > tolerance_px)
     return max((float(moving_s[start:stop].sum()) for start, stop in runs(~checks.confirmed)), default=0.0)
-
-
-def _top_speed_m_s(scene: Scene) -> float:
-    """The body's fastest keypoint over any tenth of a second, which a marker's jitter does not raise."""
-    track, lag = scene.track, max(1, round(0.1 * scene.track.rate_hz))
-    positions = track.positions_m[scene.frames_within(track.times_s)][:, scene.body]
-    steps_m = np.nan_to_num(np.linalg.norm(positions[lag:] - positions[:-lag], axis=-1))
-    return float(steps_m.max(initial=0)) * track.rate_hz / lag

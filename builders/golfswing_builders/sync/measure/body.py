@@ -13,7 +13,8 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import project_camera_points
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.sync.scene import Scene, Singles, evenly_spaced, gain, sample, window_around
+from golfswing_builders.sync.measure.images import Singles, brightness_ratio, sample
+from golfswing_builders.sync.scene import Scene, evenly_spaced, window_around
 from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 
@@ -28,7 +29,7 @@ _REACH_M = 0.45
 _CONTRAST = 12.0
 # Detail is kept between these two scales: finer is clothing and coarser is light.
 _FINE_M, _COARSE_M = 0.02, 0.1
-# Labels slip against the outline by about this as the body turns, which slow motion mistakes for time.
+# Labels slip against the outline by about this as the body turns, which in slow motion looks like a delay.
 _SLIP_M = 0.005
 _LEAST_DRAWN = 0.25
 _JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
@@ -86,7 +87,7 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     px_per_m, times_s = scene.px_per_m / window.factor, video.times_s[frames]
     pictures = list(video.grays_in(window, frames))
     changes = np.array([_change(a, b) for a, b in zip(pictures, pictures[_LAG:], strict=False)])
-    seen = np.array([_band(change, px_per_m) for change in changes])
+    seen = np.array([_band_pass(change, px_per_m) for change in changes])
     part = np.arange(len(seen)) * _PARTS // len(seen)
 
     # Place and time in turn, twice: first roughly, and then around the best offset.
@@ -94,7 +95,7 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     shifts_px = _best_shifts(seen, predicted, px_per_m) * window.factor
     warp = np.array([*shifts_px[0], 0, 0])
     rough = _predict(scene, window, times_s[::2] + offset_s, _ROUGH_DELAYS_S, warp, _LAG // 2)
-    delay_s = _summit(_ROUGH_DELAYS_S, np.array([np.vdot(each, seen[::2]) for each in rough]))
+    delay_s = _parabola_peak(_ROUGH_DELAYS_S, np.array([np.vdot(each, seen[::2]) for each in rough]))
     if abs(delay_s) > 0.008:
         offset_s += delay_s
         predicted = _predict(scene, window, times_s + offset_s, np.zeros(1), np.zeros(4))[0]
@@ -105,15 +106,15 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     by_part = np.eye(_PARTS)[part].T
     products = by_part @ np.array([np.einsum("nyx,nyx->n", each, seen) for each in delayed]).T
     top, whole = int(products.sum(axis=0).argmax()), products.sum(axis=0)
-    own = [np.vdot(each, _band(each, px_per_m)) for each in delayed[top]]
+    own = [np.vdot(each, _band_pass(each, px_per_m)) for each in delayed[top]]
     energies = np.sqrt((by_part @ own) * (by_part @ np.einsum("nyx,nyx->n", changes, seen))) + 1e-9
     # Limbs that have no labels leave their share of the changes unexplained.
     whole_energy = energies.sum() * np.sqrt(drawn.mean())
     # A passer-by lowers a part's correlation, and a dull background its strength. Wrong labels lower both.
     strengths = products[:, top] / np.array([energies, by_part @ own + 1e-9])
-    without_each = [_summit(_DELAYS_S, whole - row) for row in products]
+    without_each = [_parabola_peak(_DELAYS_S, whole - row) for row in products]
     return BodyFit(
-        offset_s=offset_s + _summit(_DELAYS_S, whole),
+        offset_s=offset_s + _parabola_peak(_DELAYS_S, whole),
         offset_error_s=float(np.hypot(np.std(without_each) * np.sqrt(_PARTS - 1), _SLIP_M / speed_m_s)),
         speed_m_s=speed_m_s,
         warp=warp,
@@ -128,11 +129,11 @@ def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
 
 def _change(first: np.ndarray, second: np.ndarray) -> Singles:
     """From 0 where two pictures are alike to 1 where they clearly differ."""
-    square = np.square(first - second * np.float32(gain(first, second)))
+    square = np.square(first - second * np.float32(brightness_ratio(first, second)))
     return np.asarray(square / (square + np.float32(_CONTRAST**2)))
 
 
-def _band(picture: Singles, px_per_m: float) -> Singles:
+def _band_pass(picture: Singles, px_per_m: float) -> Singles:
     fine = cv2.GaussianBlur(picture, (0, 0), _FINE_M * px_per_m)
     side = round(2.45 * _COARSE_M * px_per_m) | 1  # Two box filters make nearly a Gaussian, and quickly.
     return np.asarray(fine - cv2.blur(cv2.blur(picture, (side, side)), (side, side)), np.float32)
@@ -175,10 +176,8 @@ def _predict(
     scene: Scene, window: Window, times_s: Floats, delays_s: Floats, warp: Floats, lag: int = _LAG
 ) -> list[Singles]:
     """For each delay, where (N − lag, height, width) each of N frames should differ from a later one."""
-    world = scene.observe((times_s + delays_s[:, None]).ravel().clip(scene.track.start_s, scene.track.end_s))[
-        0
-    ]
-    ends_m, radii_m = _limbs(scene, world)
+    delayed_s = (times_s + delays_s[:, None]).ravel().clip(scene.track.start_s, scene.track.end_s)
+    ends_m, radii_m = _limbs(scene, scene.observe(delayed_s)[0])
     ends_m = camera_from_world(scene.camera).apply(ends_m)
     pixels = project_camera_points(scene.camera.lens, ends_m)[0]
     places = window.place(pixels + scene.warp_slopes(pixels) @ warp).reshape(
@@ -222,7 +221,7 @@ def _fit_warp(
     gradients = [cv2.Sobel(stack, cv2.CV_32F, dx, 1 - dx, ksize=1, scale=0.5) for dx in (1, 0)]
     layers = np.asarray(cv2.merge([stack, *gradients]), np.float32)
 
-    def uphill(terms: Floats) -> Floats:
+    def gradients_by_part(terms: Floats) -> Floats:
         """(parts, 4): the gradient of each part's share of the correlation."""
         moved = (places + (slopes.reshape(-1, 4) @ terms).reshape(-1, 2)).clip(0, (width - 1, height - 1))
         moved[:, 1] += pair * height
@@ -233,17 +232,20 @@ def _fit_warp(
         return np.asarray(by_part @ gradient)
 
     terms = np.array([*shift_px, 0, 0]) / units
-    bend = np.array(
-        [(uphill(terms - step) - uphill(terms + step)).sum(axis=0) / 0.6 for step in 0.3 * np.eye(4)]
+    hessian = np.array(
+        [
+            (gradients_by_part(terms - step) - gradients_by_part(terms + step)).sum(axis=0) / 0.6
+            for step in 0.3 * np.eye(4)
+        ]
     )
-    values, axes = np.linalg.eigh((bend + bend.T) / 2)
+    values, axes = np.linalg.eigh((hessian + hessian.T) / 2)
     inverse = axes / np.maximum(values, 0.05 * np.abs(values).max() + 1e-12) @ axes.T
     for _ in range(8):
-        pulls = uphill(terms) @ inverse
-        terms = terms + pulls.sum(axis=0).clip(-0.5, 0.5)
-        if np.abs(pulls.sum(axis=0)).max() < 0.01:
+        newton_steps = gradients_by_part(terms) @ inverse
+        terms = terms + newton_steps.sum(axis=0).clip(-0.5, 0.5)
+        if np.abs(newton_steps.sum(axis=0)).max() < 0.01:
             break
-    return terms * units, np.cov(pulls * units, rowvar=False) * _PARTS
+    return terms * units, np.cov(newton_steps * units, rowvar=False) * _PARTS
 
 
 def _best_shifts(seen: Singles, predicted: Singles, px_per_m: float) -> Floats:
@@ -262,9 +264,9 @@ def _best_shifts(seen: Singles, predicted: Singles, px_per_m: float) -> Floats:
     return np.asarray((np.array(best) + 0.5) / finer - 0.5 - reach)
 
 
-def _summit(delays_s: Floats, scores: Floats) -> float:
+def _parabola_peak(delays_s: Floats, scores: Floats) -> float:
     """The best delay, from a parabola through the best of those tried and its neighbours."""
     top = int(np.clip(scores.argmax(), 1, len(scores) - 2))
     near_s = delays_s[top - 1 : top + 2]
-    bend, slope, _ = np.polyfit(near_s, scores[top - 1 : top + 2], 2)
-    return float(np.clip(slope / max(-2 * bend, 1e-9), near_s[0], near_s[-1]))
+    curvature, slope, _ = np.polyfit(near_s, scores[top - 1 : top + 2], 2)
+    return float(np.clip(slope / max(-2 * curvature, 1e-9), near_s[0], near_s[-1]))

@@ -6,15 +6,13 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Ints
-from golfswing_builders.sync.scene import (
-    Scene,
+from golfswing_builders.sync.measure.images import (
     Singles,
-    evenly_spaced,
-    frame_period,
-    gain,
+    follow_corners,
+    match_brightness,
     median_picture,
-    window_around,
 )
+from golfswing_builders.sync.scene import Scene, evenly_spaced, frame_period, window_around
 from golfswing_builders.video.reader import Video
 
 #: The scale, at the subject, to which the pictures are shrunk.
@@ -81,7 +79,7 @@ def _corners(background: Bytes, body_px: Floats, px_per_m: float) -> Singles:
 
 def _camera_move(background: Bytes, picture: Bytes, corners: Singles, outline: Floats) -> float:
     """How far the background's motion carries the furthest point of `outline` (P, 3). NaN if unknown."""
-    moved = follow_corners(background, levelled(picture, background), corners)[:, 0]
+    moved = follow_corners(background, match_brightness(picture, background), corners)[:, 0]
     before, after = corners[np.isfinite(moved[:, 0]), 0], moved[np.isfinite(moved[:, 0])]
     if len(before) < LEAST_CORNERS:
         return np.nan
@@ -96,14 +94,3 @@ def _camera_move(background: Bytes, picture: Bytes, corners: Singles, outline: F
     if np.ptp(before[agree[:, 0] > 0, 0]) < picture.shape[1] / 3:
         return np.nan  # They may all be on one person.
     return float(np.linalg.norm(outline @ matrix.T - outline[:, :2], axis=1).max())
-
-
-def levelled(picture: Bytes, reference: Bytes) -> Bytes:
-    """The picture, made as bright as the `reference`."""
-    return np.asarray(cv2.convertScaleAbs(picture, alpha=1 / gain(picture, reference)), np.uint8)
-
-
-def follow_corners(start: Bytes, end: Bytes, corners: Singles) -> Singles:
-    """Where `corners` (M, 1, 2) of one picture are in another; NaN if lost."""
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(start, end, corners, None, winSize=(11, 11), maxLevel=2)
-    return np.where(found[..., None] > 0, moved, np.float32(np.nan))

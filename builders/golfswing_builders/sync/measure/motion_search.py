@@ -9,8 +9,9 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits
+from golfswing_builders.sync.measure.images import Singles, sample
 from golfswing_builders.sync.result import SyncInput
-from golfswing_builders.sync.scene import Scene, Singles, frame_period, sample, window_around
+from golfswing_builders.sync.scene import Scene, frame_period, window_around
 from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
@@ -19,9 +20,8 @@ _STEP_S = 0.01
 _PX_PER_M = 45
 # Frames are compared about this far apart: less would drown slow motion in noise, more would lose the arms.
 _GAP_S = 1 / 55
-# Flow is noise below this speed, which fades out, and unreliable far above it, which counts by its root.
-_KNEE_M_S = 0.2
-# Where both recordings are long, only the trial's liveliest steps are searched for, to bound the work.
+_NOISE_M_S = 0.2
+# Where both recordings are long, only the steps with the most motion are compared, to bound the work.
 _MOST_COMPARISONS = 4_000_000
 _STEPS = (1000, 30_000)
 
@@ -129,7 +129,7 @@ def _cropped(scene: Scene, start_s: float, end_s: float) -> Scene:
 
 def _match_curve(video: Video, scene: Scene, range_s: tuple[float, float]) -> MatchCurve:
     """Try the offsets in `range_s`, in one pass over the frames that they can reach."""
-    window = window_around(scene, _probes(scene, scene.visible_px), 0.4, _PX_PER_M)
+    window = window_around(scene, _flow_points(scene, scene.visible_px), 0.4, _PX_PER_M)
     period_s = frame_period(video)
     step = max(1, round(_GAP_S / period_s))
     # Above 40 pairs a second, every other one tells as much.
@@ -158,30 +158,32 @@ def _match_curve(video: Video, scene: Scene, range_s: tuple[float, float]) -> Ma
     return MatchCurve(offsets_s, sums[:, 2:-2], float(energy.sum()) * _STEP_S / count)
 
 
-def _probes(scene: Scene, pixels: Floats) -> Floats:
+def _flow_points(scene: Scene, pixels: Floats) -> Floats:
     """(T, P, 2): the body's keypoints, the grip and the middles of the bones, from all labels (T, K, 2)."""
     middles = pixels[:, np.array(scene.bones, int).reshape(-1, 2)].mean(axis=2)
     return np.concatenate([pixels[:, scene.body], scene.shaft_ends(pixels)[:, :1], middles], axis=1)
 
 
 def _predict(scene: Scene, window: Window, gap_s: float, most: int) -> tuple[Ints, Singles, Singles]:
-    """Rising mocap times (T,) in steps, and at each the probes' places (T, P, 2) and motion (T, 2P).
+    """Rising mocap times (T,) in steps, and at each the points' places (T, P, 2) and motion (T, 2P).
 
-    The times are those of the whole span, or the `most` that lie in its liveliest seconds.
+    The times are those of the whole span, or the `most` that lie in the seconds with the most motion.
     """
     ticks = np.arange(int(np.floor(scene.span_s[0] / _STEP_S)), int(np.ceil(scene.span_s[1] / _STEP_S)) + 1)
-    before, after = (_probes(scene, scene.pixels(ticks * _STEP_S + side * gap_s / 2)) for side in (-1, 1))
+    before, after = (
+        _flow_points(scene, scene.pixels(ticks * _STEP_S + side * gap_s / 2)) for side in (-1, 1)
+    )
     seen = (in_image(scene.camera.size_px, before) & in_image(scene.camera.size_px, after))[..., None]
     places = np.where(seen, window.place(before), np.nan).astype(np.float32)
     velocity = np.where(seen, (after - before) / (gap_s * scene.px_per_m), 0).astype(np.float32)
-    motion = _tame(velocity).reshape(len(ticks), -1)
+    motion = _compressed(velocity).reshape(len(ticks), -1)
     activity = cv2.blur(np.square(motion).sum(axis=1)[None], (round(1 / _STEP_S), 1))[0]
     kept = np.sort(np.argsort(-activity, kind="stable")[:most])
     return ticks[kept], places[kept], motion[kept]
 
 
 def _flows(video: Video, scene: Scene, window: Window, pairs: Ints) -> Iterator[Singles]:
-    """The tamed motion (height, width, 2) for each of `pairs` (N, 2) of frames, which must not overlap."""
+    """The compressed flow (height, width, 2) for each of `pairs` (N, 2) of frames, which must not overlap."""
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     solver.setFinestScale(0)
     solver.setPatchStride(4)
@@ -193,10 +195,11 @@ def _flows(video: Video, scene: Scene, window: Window, pairs: Ints) -> Iterator[
             index, picture = next(pictures)
         earlier, (index, picture) = picture, next(pictures)
         per_m_s = (video.times_s[second] - video.times_s[first]) * scene.px_per_m / window.factor
-        yield _tame(solver.calc(earlier, picture, None) / np.float32(per_m_s))  # type: ignore[call-overload]
+        yield _compressed(solver.calc(earlier, picture, None) / np.float32(per_m_s))  # type: ignore[call-overload]
 
 
-def _tame(velocity_m_s: Singles) -> Singles:
+def _compressed(velocity_m_s: Singles) -> Singles:
+    """Slow motion, which is noise, fades out. Fast motion, which is unreliable, counts by its square root."""
     square = velocity_m_s[..., 0] ** 2 + velocity_m_s[..., 1] ** 2
-    padded = square + np.float32(_KNEE_M_S**2)
+    padded = square + np.float32(_NOISE_M_S**2)
     return np.asarray(velocity_m_s * np.sqrt(square / (padded * np.sqrt(padded)))[..., None])

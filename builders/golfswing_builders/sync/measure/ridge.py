@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing_builders.sync.scene import Singles
+from golfswing_builders.sync.measure.images import Singles
 
 _WIDTHS_PX = np.array([1, 3, 5, 9, 17, 33])
 # Grey levels. Compressed video can show no noise at all, and yet leaves faint trails behind what moves.
@@ -30,9 +30,8 @@ class Ridges:
 def find_ridges(strips: Singles, widest_px: Floats) -> Ridges:
     """The strongest straight line, up to `widest_px` (M,) wide, down each of `strips` (M, stations, columns).
 
-    A strip is NaN where hidden. The line may be lighter than its background at one station and darker at
-    the next. Every line that runs from end to end is tried alike, so finding it where it was expected is
-    evidence.
+    A station is a row of a strip. Hidden pixels are NaN. The line may be lighter than its background at one
+    station and darker at the next. No place is preferred, so a line found where it was expected is evidence.
     """
     known = np.isfinite(strips)
     signed = np.where(known, strips, np.float32(0))

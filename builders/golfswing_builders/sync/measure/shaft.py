@@ -10,22 +10,16 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits
+from golfswing_builders.sync.measure.images import Singles, median_picture
 from golfswing_builders.sync.measure.ridge import LEAST_STATIONS, find_ridges
-from golfswing_builders.sync.scene import (
-    Scene,
-    Singles,
-    evenly_spaced,
-    frame_period,
-    median_picture,
-    window_around,
-)
+from golfswing_builders.sync.scene import Scene, evenly_spaced, frame_period, window_around
 from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.skeleton import Provenance
 
 #: How far to either side of its labels the shaft is looked for.
 REACH_M = 0.25
-# Once the labels are fitted, a narrow look finds it in most frames, and costs a quarter as much.
+# Once the labels are fitted, a narrow search finds it in most frames, and costs a quarter as much.
 _NARROW_M = 0.09
 _PX_PER_M = 212
 _BACKGROUND_FRAMES = 15
@@ -80,7 +74,7 @@ def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -
     frames, ends = frames[usable], ends[usable]
     if len(frames) < 3 or np.ptp(ends[:, 1], axis=0).max() < limits.STILL_M * scene.px_per_m:
         return None
-    # Slow frames show best where the club is, and fast ones when. Idle ones would put it in the background.
+    # Slow frames fix the position best, and fast ones the time. Still ones would put it in the background.
     period_s = frame_period(video)
     speed = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / scene.px_per_m / period_s
     frames = frames[evenly_spaced(np.minimum(speed, np.sqrt(speed)) + 1e-3, most)]
@@ -98,7 +92,7 @@ def detect_shaft(
 
     `shift_px` moves the labels first: a shift (2,) or a whole warp (4,).
     """
-    return _sight(footage, scene, footage.times_s + offset_s, shift_px, (REACH_M,))
+    return _detect(footage, scene, footage.times_s + offset_s, shift_px, (REACH_M,))
 
 
 def detect_every_frame(
@@ -113,13 +107,13 @@ def detect_every_frame(
     for some in np.array_split(frames, len(frames) // _BATCH + 1):
         batch = replace(footage, frames=some, times_s=video.times_s[some])
         batch = replace(batch, pictures=list(islice(pictures, len(some))))
-        batches.append(_sight(batch, scene, times_s[some], warp, (_NARROW_M, REACH_M)))
+        batches.append(_detect(batch, scene, times_s[some], warp, (_NARROW_M, REACH_M)))
     columns = zip(*((b.frames, b.times_s, b.ends_px, b.along) for b in batches), strict=True)
     seen, seen_s, ends_px, along = map(np.concatenate, columns)
     return ShaftDetections(seen, seen_s, ends_px, along, sum(batch.tried for batch in batches))
 
 
-def _sight(
+def _detect(
     footage: Footage, scene: Scene, times_s: Floats, warp: Floats, reaches_m: tuple[float, ...]
 ) -> ShaftDetections:
     """Try each of `reaches_m` in turn, on the frames in which the shaft is not yet found."""
@@ -163,7 +157,7 @@ def _sight(
 
 
 def _strips(footage: Footage, rows: Ints, grip: Floats, head: Floats, normal: Floats, reach: int) -> Singles:
-    """(N, stations, columns): the pictures less the background, along each labelled shaft."""
+    """(N, stations, columns): the pictures minus the background, along each labelled shaft."""
     corner = grip + _ALONG[0] * (head - grip) - reach * normal
     matrices = np.stack([normal, (_ALONG[1] - _ALONG[0]) * (head - grip), corner], axis=-1)
     size, flags = (2 * reach + 1, len(_ALONG)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

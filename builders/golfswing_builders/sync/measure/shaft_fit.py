@@ -18,15 +18,16 @@ from golfswing_builders.video.reader import Video
 
 # The unknowns: the offset and the drift; a warp; seconds of readout in x and y; and metres by which the
 # markers at the grip and the head stand off the shaft's axis, toward the toe and the face.
-_OFFSET, _DRIFT, _CLOCK, _WARP, _READOUT, _MOUNTS = 0, 1, slice(0, 2), slice(2, 6), slice(6, 8), slice(8, 12)
-_MOUNT_M = 0.012
+_OFFSET, _DRIFT, _CLOCK = 0, 1, slice(0, 2)
+_WARP, _READOUT, _MARKER_OFFSETS = slice(2, 6), slice(6, 8), slice(8, 12)
+_MARKER_OFFSET_M = 0.012
 # A zoom shows only in how far the shaft's line passes from the body's middle, which is up to this.
 _LEVER_M = 0.7
 # Crystals differ by up to 200 ppm, and 59.94 Hz taken for 60 by 1000.
 _LIKELY_DRIFT = 0.001
-# Neighbouring frames err alike, so a swing's detections together count as no more than this many.
+# Neighbouring frames have correlated errors, so a swing counts as at most this many detections.
 _INDEPENDENT, _SWING_S = 25, 3.0
-_FIRST_FRAMES, _LEAST_FIRST_SIGHTINGS = 48, 6
+_FIRST_FRAMES, _LEAST_FIRST_DETECTIONS = 48, 6
 _LEAST_SCATTER = 0.4
 _TICK_S = 0.0005
 
@@ -82,21 +83,21 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
     for _ in range(2):
         start = unknowns
         seen = detect_shaft(footage, scene, start[_OFFSET] + start[_DRIFT] * footage.times_s, start[_WARP])
-        if len(seen.frames) < _LEAST_FIRST_SIGHTINGS:
+        if len(seen.frames) < _LEAST_FIRST_DETECTIONS:
             return None
-        for leniencies in ((30, 15, 8), (8, 4, 2, 2)):
-            unknowns, _ = _Problem(scene, seen, unknowns).solve(leniencies)
+        for robust_scales in ((30, 15, 8), (8, 4, 2, 2)):
+            unknowns, _ = _Problem(scene, seen, unknowns).solve(robust_scales)
         moved_m = np.linalg.norm((unknowns - start)[_WARP][:2]) / scene.px_per_m
         if abs(unknowns - start)[_OFFSET] < 0.004 and moved_m < 0.1:
             break
 
     times_s = unknowns[_OFFSET] + (1 + unknowns[_DRIFT]) * video.times_s
     seen = detect_every_frame(video, footage, scene, times_s, unknowns[_WARP])
-    if len(seen.frames) < limits.LEAST_SIGHTINGS:
+    if len(seen.frames) < limits.LEAST_DETECTIONS:
         return None
     unknowns, _ = _Problem(scene, seen, unknowns).solve((8, 4, 2, 2))
     problem = _Problem(scene, seen, unknowns)
-    # Where the lines fit more closely than expected, they are trusted more against what is merely likely.
+    # Lines that fit more closely than expected get more weight against the prior.
     misfits = np.abs(problem.misses(unknowns) / problem.errors).max(axis=1)
     problem.scatter = float(np.clip(2 * np.median(misfits), _LEAST_SCATTER, 1))
     unknowns, covariance = problem.solve((2, 2))
@@ -106,9 +107,9 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
         unknowns[_DRIFT] = 0
 
     warp_covariance = covariance[_WARP, _WARP]
-    if np.abs(problem.slopes[..., _MOUNTS]).max() < 1:
+    if np.abs(problem.slopes[..., _MARKER_OFFSETS]).max() < 1:
         # Nothing tells to which side of a bare shaft its markers stand, and that passes for a shift or zoom.
-        shift_px, zoom = _MOUNT_M / 2 * scene.px_per_m, _MOUNT_M / _LEVER_M
+        shift_px, zoom = _MARKER_OFFSET_M / 2 * scene.px_per_m, _MARKER_OFFSET_M / _LEVER_M
         warp_covariance = warp_covariance + np.diag(np.square([shift_px, shift_px, zoom, 0]))
 
     rolling, _ = problem.solve((8, 4, 2, 2), rolling=True)
@@ -145,7 +146,7 @@ class _Problem:
             velocity * seen.times_s[:, None, None, None],
             scene.warp_slopes(ends),
             velocity * rows[:, :, None],
-            _mount_slopes(scene, world),
+            _marker_offset_slopes(scene, world),
         ]
         blend = np.stack([1 - seen.along, seen.along], axis=-1)
         direction = seen.ends_px[:, 1] - seen.ends_px[:, 0]
@@ -153,11 +154,11 @@ class _Problem:
         slopes = blend @ np.einsum("nkcu,nc->nku", np.concatenate(moves, axis=-1), normal)
         misses = np.einsum("nec,nc->ne", blend @ ends - seen.ends_px, normal)
         at_zero = misses - slopes[..., _CLOCK] @ start[_CLOCK]
-        still_px = limits.SIGHTING_ERROR_M * scene.px_per_m + limits.SIGHTING_ERROR_PX
+        still_px = limits.DETECTION_ERROR_M * scene.px_per_m + limits.DETECTION_ERROR_PX
         # The offset has moved these frames into a gap of the mocap.
         lost = np.isnan(at_zero)
         self.at_zero, self.slopes = np.where(lost, 0, at_zero), np.where(lost[..., None], 0, slopes)
-        self.errors = np.where(lost, 1e6, np.hypot(still_px, limits.SIGHTING_ERROR_S * slopes[..., _OFFSET]))
+        self.errors = np.where(lost, 1e6, np.hypot(still_px, limits.DETECTION_ERROR_S * slopes[..., _OFFSET]))
         #: The share (2,) of the picture's width and height over which the far end ranges.
         self.head_range = np.nan_to_num(np.fmax.reduce(rows[:, 1]) - np.fmin.reduce(rows[:, 1]))
         self.start, self.px_per_m, self.scatter = start, scene.px_per_m, 1.0
@@ -167,26 +168,32 @@ class _Problem:
         return np.asarray(self.at_zero + self.slopes @ unknowns)
 
     def solve(
-        self, leniencies: tuple[float, ...], drifting: bool = True, rolling: bool = False
+        self, robust_scales: tuple[float, ...], drifting: bool = True, rolling: bool = False
     ) -> tuple[Floats, Floats]:
-        """The unknowns and their covariance. Each round discounts detections over its leniency in errors."""
+        """The unknowns and their covariance, by reweighted least squares: a round for each robust scale."""
         warp, readout_s = [0.2 * self.px_per_m] * 2 + [0.05] * 2, [0.02 if rolling else 1e-7] * 2
-        likely = np.array([0.05, _LIKELY_DRIFT if drifting else 1e-9, *warp, *readout_s, *[_MOUNT_M] * 4])
-        # In units of what is likely, the prior is the identity and the equations are well conditioned.
-        slopes, unknowns = (self.slopes * likely).reshape(-1, len(likely)), self.start
-        centre, errors = np.zeros(len(likely)), self.errors * self.scatter
+        prior_sigmas = np.array(
+            [0.05, _LIKELY_DRIFT if drifting else 1e-9, *warp, *readout_s, *[_MARKER_OFFSET_M] * 4]
+        )
+        # In units of its sigmas, the prior is the identity and the equations are well conditioned.
+        slopes, unknowns = (self.slopes * prior_sigmas).reshape(-1, len(prior_sigmas)), self.start
+        centre, errors = np.zeros(len(prior_sigmas)), self.errors * self.scatter
         centre[_OFFSET] = self.start[_OFFSET]
-        for leniency in leniencies:
+        for scale in robust_scales:
             squares = np.square(self.misses(unknowns) / errors).mean(axis=1, keepdims=True)
-            trust = 1 / (1 + squares / leniency**2) ** 2
-            weights = trust / errors**2 * min(1.0, self.independent / max(float(trust.sum()), 1.0))
+            robust_weights = 1 / (1 + squares / scale**2) ** 2
+            weights = (
+                robust_weights
+                / errors**2
+                * min(1.0, self.independent / max(float(robust_weights.sum()), 1.0))
+            )
             weighted = slopes.T * weights.ravel()
-            covariance = np.linalg.inv(weighted @ slopes + np.eye(len(likely)))
-            unknowns = centre - likely * (covariance @ weighted @ self.misses(centre).ravel())
-        return unknowns, covariance * np.outer(likely, likely)
+            covariance = np.linalg.inv(weighted @ slopes + np.eye(len(prior_sigmas)))
+            unknowns = centre - prior_sigmas * (covariance @ weighted @ self.misses(centre).ravel())
+        return unknowns, covariance * np.outer(prior_sigmas, prior_sigmas)
 
 
-def _mount_slopes(scene: Scene, world_m: Floats) -> Floats:
+def _marker_offset_slopes(scene: Scene, world_m: Floats) -> Floats:
     """(N, 2, 2, 4): pixels per metre as each end of the shaft moves toward the toe and toward the face.
 
     The toe is the implement's keypoint furthest from the shaft. With none, all slopes are 0.
@@ -197,6 +204,6 @@ def _mount_slopes(scene: Scene, world_m: Floats) -> Floats:
     face = faces[:, np.linalg.norm(faces, axis=-1).sum(axis=0).argmax()]
     sides = np.stack([np.cross(face, axis), face], axis=1)
     sides /= np.maximum(np.linalg.norm(sides, axis=-1, keepdims=True), 1e-6)
-    moved = project(scene.camera, ends[:, :, None] + _MOUNT_M * sides[:, None])[0]
-    per_m = np.nan_to_num((moved - project(scene.camera, ends)[0][:, :, None]) / _MOUNT_M)
+    moved = project(scene.camera, ends[:, :, None] + _MARKER_OFFSET_M * sides[:, None])[0]
+    per_m = np.nan_to_num((moved - project(scene.camera, ends)[0][:, :, None]) / _MARKER_OFFSET_M)
     return np.asarray(np.einsum("nkac,kj->nkcja", per_m, np.eye(2)).reshape(-1, 2, 2, 4))

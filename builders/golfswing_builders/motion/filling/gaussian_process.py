@@ -11,8 +11,8 @@ _NOISE_M2 = np.geomspace(0.00003, 0.03, 13) ** 2
 
 
 @dataclass(frozen=True)
-class Family:
-    """Curves to choose from: a Matérn correlation at several time scales, and gains on their variance."""
+class Kernel:
+    """Covariances to choose from: a Matérn correlation at several time scales, and gains on the variance."""
 
     correlation: Callable[[Floats], Floats]
     scales_s: tuple[float, ...]
@@ -20,9 +20,9 @@ class Family:
 
 
 #: How a marker drifts against its neighbours: a shaft's bend, the slide of skin. Bends like a cubic spline.
-DRIFT = Family(lambda r: (1 + r) * np.exp(-r), (0.05, 0.1), (1, 4))
+DRIFT = Kernel(lambda r: (1 + r) * np.exp(-r), (0.05, 0.1), (1, 4))
 #: How a marker moves through the room, which inertia keeps smooth to the third derivative.
-FLIGHT = Family(
+TRAJECTORY = Kernel(
     lambda r: (1 + r + 0.4 * r**2 + r**3 / 15) * np.exp(-r),
     (0.015, 0.04, 0.1),
     tuple(4.0 ** np.arange(-2, 5)),
@@ -30,24 +30,24 @@ FLIGHT = Family(
 
 
 def predict(
-    family: Family, seen_s: Floats, values_m: Floats, variance_m2: Floats, wanted_s: Floats
+    kernel: Kernel, seen_s: Floats, values_m: Floats, variance_m2: Floats, wanted_s: Floats
 ) -> tuple[Floats, Floats]:
     """The mean (G, 3) and covariance (3, G, G) at `wanted_s` (G,), from `values_m` (N, 3) around zero.
 
     Each axis has a typical `variance_m2` (3,), and takes the curve and noise that make its samples likeliest.
     """
     mean, covariance = np.empty((len(wanted_s), 3)), np.empty((3, len(wanted_s), len(wanted_s)))
-    signal = variance_m2[:, None] * family.gains
+    signal = variance_m2[:, None] * kernel.gains
     least = np.full(3, np.inf)
-    for scale in family.scales_s:
-        weights, basis = np.linalg.eigh(family.correlation(np.abs(seen_s[:, None] - seen_s) / scale))
+    for scale in kernel.scales_s:
+        weights, basis = np.linalg.eigh(kernel.correlation(np.abs(seen_s[:, None] - seen_s) / scale))
         turned = (basis.T @ values_m).T
         # (axis, gain, noise, N): in this basis the samples are independent, whatever the gain and the noise.
         variances = signal[..., None, None] * np.maximum(weights, 0) + _NOISE_M2[:, None]
         costs = (turned[:, None, None] ** 2 / variances + np.log(variances)).sum(axis=-1)
         better = np.flatnonzero(costs.min(axis=(1, 2)) < least)
-        across = family.correlation(np.abs(wanted_s[:, None] - seen_s) / scale) @ basis
-        within = family.correlation(np.abs(wanted_s[:, None] - wanted_s) / scale)
+        across = kernel.correlation(np.abs(wanted_s[:, None] - seen_s) / scale) @ basis
+        within = kernel.correlation(np.abs(wanted_s[:, None] - wanted_s) / scale)
         for axis in better:
             gain, noise = np.unravel_index(costs[axis].argmin(), costs[axis].shape)
             least[axis] = costs[axis, gain, noise]

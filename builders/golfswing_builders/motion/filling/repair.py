@@ -8,13 +8,13 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.motion.filling.accuracy import trial_errors_mm
-from golfswing_builders.motion.filling.capture import is_seen, study
+from golfswing_builders.motion.filling.capture import is_seen, measure_pairs
 from golfswing_builders.motion.filling.gaps import fill_marker
 from golfswing_builders.motion.filling.links import Fault, find_links
 from golfswing_builders.motion.filling.spikes import remove_spikes
 from golfswing_builders.motion.filling.swaps import undo_swaps
 
-_MOST_SENTENCES = 50
+_MOST_DESCRIBED = 50
 
 
 @dataclass(frozen=True)
@@ -34,21 +34,21 @@ def remove_faults(markers: Markers, wanted: Sequence[int]) -> tuple[Floats, tupl
 
     Also a sentence for each such repair to one of the `wanted` markers.
     """
-    capture = study(markers.positions_m, markers.rate_hz)
+    capture = measure_pairs(markers.positions_m, markers.rate_hz)
     positions, swaps = undo_swaps(capture.positions_m, find_links(capture))
     if swaps:
-        capture = study(positions, markers.rate_hz)
+        capture = measure_pairs(positions, markers.rate_hz)
     positions, spikes = remove_spikes(capture)
     faults = [fault for fault in swaps + spikes if not set(wanted).isdisjoint(fault.markers)]
-    repairs = [_sentence(fault, markers) for fault in sorted(faults, key=lambda fault: fault.start)]
-    if len(repairs) > _MOST_SENTENCES:
-        repairs[_MOST_SENTENCES:] = [f"{len(repairs) - _MOST_SENTENCES} more spikes and swaps were mended."]
+    repairs = [_describe(fault, markers) for fault in sorted(faults, key=lambda fault: fault.start)]
+    if len(repairs) > _MOST_DESCRIBED:
+        repairs[_MOST_DESCRIBED:] = [f"{len(repairs) - _MOST_DESCRIBED} more spikes and swaps were mended."]
     return positions, tuple(repairs)
 
 
 def fill_gaps(markers: Markers, wanted: Sequence[int]) -> tuple[Floats, Bytes, FillReport]:
     """Positions (F, M, 3) and provenance (F, M), with the `wanted` markers filled. The others only help."""
-    capture = study(markers.positions_m, markers.rate_hz)
+    capture = measure_pairs(markers.positions_m, markers.rate_hz)
     positions, provenance = markers.positions_m.copy(), is_seen(markers.positions_m).astype(np.uint8)
     for marker in wanted:
         positions[:, marker], provenance[:, marker] = fill_marker(capture, marker)
@@ -59,7 +59,7 @@ def fill_gaps(markers: Markers, wanted: Sequence[int]) -> tuple[Floats, Bytes, F
     return positions, provenance, report
 
 
-def _sentence(fault: Fault, markers: Markers) -> str:
+def _describe(fault: Fault, markers: Markers) -> str:
     first, last = (markers.start_s + frame / markers.rate_hz for frame in (fault.start, fault.stop - 1))
     when = f"at {first:.3f} s" if first == last else f"from {first:.3f} to {last:.3f} s"
     names = " and ".join(markers.labels[marker] for marker in fault.markers)

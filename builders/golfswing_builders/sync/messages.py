@@ -24,7 +24,6 @@ OUT_OF_VIEW = (
 )
 NO_BODY = "the mocap has no keypoint on the body, so there is no motion to compare with the pictures."
 STILL = "the subject moves too little in this view to compare the labels with the pictures."
-GIVE_OFFSET = "So the offset cannot be measured, even from a `near_s`: give the trial's `offset_s`."
 UNDECIDED_TURN = (
     "the pictures fit both half turns of the calibration board about equally. Give the anchor's `origin_px`."
 )
@@ -32,6 +31,10 @@ ONLY_VIDEO_MOVES = (
     "the labels hardly move, but the pictures show much motion where they lie. The video is probably of "
     "another trial: check the trial's `videos`. If someone only walked past, `accept` the camera."
 )
+
+
+def needs_offset(reason: str) -> str:
+    return f"{reason} So the offset cannot be measured, even from a `near_s`: give the trial's `offset_s`."
 
 
 def no_overlap(clip: SyncInput, offset_s: float) -> str:
@@ -121,15 +124,19 @@ def uneven_frames() -> str:
 def broken_clock(breaks: Ints, left_out: int, frames: int) -> str:
     return (
         f"frames are dropped or repeated near frame {breaks[0]}, and the timestamps do not show it. So the "
-        f"time of {left_out} of the {frames} frames is wrong or cannot be vouched for. {_ORIGINAL} Or cut "
+        f"time of {left_out} of the {frames} frames is wrong or cannot be confirmed. {_ORIGINAL} Or cut "
         "the video there, and make a trial of each part."
     )
 
 
-def maybe_dropped(breaks: Ints) -> str:
+def joined(faults: Sequence[str], breaks: Ints | None) -> str:
+    """Several faults as one message. A dropped frame, at one of the `breaks`, can look like any of them."""
+    text = " Also, ".join(faults)
+    if breaks is None or not len(breaks):
+        return text
     return (
-        f"But first look near frame {breaks[0]}, where a frame seems to be dropped or repeated, which may be "
-        f"the whole cause. {_ORIGINAL}"
+        f"{text} But first look near frame {breaks[0]}, where a frame seems to be dropped or repeated, which "
+        f"may be the whole cause. {_ORIGINAL}"
     )
 
 
@@ -157,20 +164,20 @@ def other_swing(off: Mask, misses_px: Floats) -> str:
     )
 
 
-def unvouched(left_out: int, frames: int) -> str:
+def clock_departs(left_out: int, frames: int) -> str:
     return f"the video's clock leaves the mocap's in {left_out} of the {frames} frames. {_OTHER_SWING}"
 
 
-def scarce_shaft(error_px: float, error_s: float) -> str:
+def few_detections(error_px: float, error_s: float) -> str:
     return (
         f"the labels fit the shaft where it is seen, but that fixes them only to {error_px:.0f} px "
         f"and {error_s * 1000:.1f} ms. Look at the overlays in the report."
     )
 
 
-def vague_body(error_px: float, error_s: float) -> str:
+def little_motion(error_px: float, error_s: float) -> str:
     return (
-        f"the body's motion is too little to vouch for the labels, which may be {error_px:.0f} px and "
+        f"the body's motion is too little to confirm the labels, which may be {error_px:.0f} px and "
         f"{error_s * 1000:.0f} ms off. Look at the overlays in the report."
     )
 
