@@ -1,3 +1,5 @@
+"""`golfswing-baseline list`, `export`, `convert` and `reproduce`."""
+
 from pathlib import Path
 from typing import Annotated
 

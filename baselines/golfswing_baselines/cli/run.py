@@ -176,13 +176,13 @@ def _run_one(
 
 
 def _summarise(result: "Estimate") -> None:
-    from golfswing_schemas.skeleton import GOLFPOSE
+    from golfswing_baselines.data.parts import HOSEL
     from golfswing_schemas.tables import EVENTS
 
     def shown(value: float | None, digits: int = 0) -> str:
         return "-" if value is None else f"{value:.{digits}f}"
 
-    count, inferred = len(result.times_s), result.inferred[:, GOLFPOSE.index("hosel")].sum()
+    count, inferred = len(result.times_s), result.inferred[:, HOSEL].sum()
     print(
         f"{count:,} frame{'s' * (count > 1)}. Golfer lost in {result.golfer_lost.sum():,}, "
         f"club in {result.club_lost.sum():,}. The club's head is inferred in {inferred:,}."

@@ -13,6 +13,9 @@ SEPARATE = "separate"
 #: In the skeleton golfpose: the part with all 22 points, and where the golfer's and the club's lie.
 JOINT = GOLFPOSE.whole
 GOLFER, CLUB = slice(0, 17), slice(17, 22)
+#: The club's points are the lower end of the grip, and then the head's, of which the first is the hosel.
+SHAFT, HOSEL, CLUB_HEAD = GOLFPOSE.index("shaft"), GOLFPOSE.index("hosel"), slice(18, 22)
+WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 #: The paper's lifters that take the golfer's points, and none or the first few of the club's.
 _LIFTED = {"golfer": 17, "golfer+1": 18, "golfer+2": 19, "golfer+3": 20, "golfer+4": 21}
 

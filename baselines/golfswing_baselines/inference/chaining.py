@@ -51,8 +51,8 @@ def read_keypoints(paths: Sequence[Path], frames: Frames, needed: Sequence[str])
             f"The lifter takes {len(needed)} points, and {some(paths)} has no {some(lacking)}. "
             "Give --keypoints once for each part, such as the golfer and the club."
         )
-    if blind := [span.start for span in lifted_spans(frames) if np.isnan(points[span]).all()]:
-        clips = ["/".join(labels[key][row] for key in ("subject", "trial", "camera")) for row in blind]
+    if empty := [span.start for span in lifted_spans(frames) if np.isnan(points[span]).all()]:
+        clips = ["/".join(labels[key][row] for key in ("subject", "trial", "camera")) for row in empty]
         raise GolfSwingError(
             f"{some(paths)} has no pose in any frame of {some(clips)}, so there is nothing to lift there. "
             "Each clip with 3D labels needs images for that. Leave out --keypoints to lift the true 2D."

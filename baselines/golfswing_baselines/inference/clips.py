@@ -24,8 +24,8 @@ from golfswing_schemas.tables import EVENTS
 def follow_keypoints(models: Models, release: Release, split: str) -> Labels:
     """The golfer in each picture. `found` marks the points that were seen, and a lost one is NaN."""
     shape = (0, len(GOLFPOSE.keypoints))
-    parts = [{"id": np.empty(0, np.int64), "score": np.empty(0), "keypoints_2d": np.empty((*shape, 2))}]
-    parts[0]["found"] = np.empty(shape, bool)
+    no_points = {"keypoints_2d": np.empty((*shape, 2)), "found": np.empty(shape, bool)}
+    parts: list[Labels] = [{"id": np.empty(0, np.int64), "score": np.empty(0), **no_points}]
     for labels, result in _estimates(models, release, split):
         columns: Labels = {"id": labels["id"], "score": np.nan_to_num(result.confidence).mean(axis=1)}
         columns |= {"keypoints_2d": result.keypoints_2d, "found": result.found}

@@ -8,16 +8,16 @@ from scipy.ndimage import distance_transform_edt
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing.swing import Swing, find_video_swings
-from golfswing_baselines.data.parts import CLUB, GOLFER
+from golfswing_baselines.data.parts import CLUB, GOLFER, HOSEL
 from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.ray_lifter.smoothing import jitter
 from golfswing_baselines.video.models import Lifting
 from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
 
-#: The golfer's poses are lifted across a loss up to this long. A longer one may hide a cut.
+#: The poses are lifted across a loss of the golfer that lasts up to this long. A longer one may hide a cut.
 _BRIDGED_S = 0.5
-#: The club is carried this far from where it was last seen. Beyond that it is lost.
-_CARRIED_S = 0.4
+#: The club is inferred for up to this long before and after a frame that shows it. Beyond that it is lost.
+_CLUB_INFERRED_S = 0.4
 #: Fewer points than this do not say where the camera is.
 _FEWEST_POINTS = 6
 
@@ -68,17 +68,17 @@ def _lift(lifter: Lifting, observed: Observed, times_s: Floats, size_px: tuple[i
 def inferable(points: Floats, times_s: Floats, *, club_known: bool) -> Mask:
     """(frames, 22): the missing points for which the lifter's guess is given.
 
-    Those are a found golfer's, and the club's near a sight of it. If nothing looked for the club
+    Those are a found golfer's, and the club's near a frame that shows it. If nothing looked for the club
     (`club_known` is false), it is inferred throughout.
     """
     missing = np.isnan(points[..., 0])
     allowed = missing & ((~missing).sum(axis=1, keepdims=True) >= _FEWEST_POINTS)
-    unseen = missing[:, CLUB.start + 1]
+    unseen = missing[:, HOSEL]
     if club_known and unseen.all():
         allowed[:, CLUB] = False
     elif club_known:
         (nearest,) = distance_transform_edt(unseen, return_distances=False, return_indices=True)
-        allowed[np.abs(times_s - times_s[nearest]) > _CARRIED_S, CLUB] = False
+        allowed[np.abs(times_s - times_s[nearest]) > _CLUB_INFERRED_S, CLUB] = False
     return np.asarray(allowed)
 
 

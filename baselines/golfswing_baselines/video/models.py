@@ -25,7 +25,7 @@ from golfswing_baselines.inference.extras import require_extra
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.models.ray_lifter.clips import lift_pixels
 from golfswing_baselines.models.registry import MODELS, known_name, shipped_weights
-from golfswing_baselines.video.pose2d.people import PeopleFinder, Person, find_people, mobile_people
+from golfswing_baselines.video.pose2d.people import PeopleFinder, Person, find_people, find_with_mobile_pose
 from golfswing_builders.jobs.threads import core_count
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -106,7 +106,7 @@ def load_models(
         return find_people(picture.bgr(), boxes.model if boxes else None, [one.model for one in poses])
 
     return Models(
-        partial(mobile_people, engine) if engine else with_torch,
+        partial(find_with_mobile_pose, engine) if engine else with_torch,
         engine,
         any(one.header.part != "golfer" for one in poses),
         _lifting(lifted),

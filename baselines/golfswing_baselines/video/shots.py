@@ -26,8 +26,10 @@ _STEPS_AROUND, _FRAMES_AROUND = 8, 64
 _FLASH_FRAMES = 3
 #: A golfer whose points move less than this on average, in diagonals of the body, has kept the pose.
 _SAME_POSE = 0.04
-#: Mean confidences in a body. The first shows that a shot is upright. The second can show that it is not.
-_PLAINLY_UPRIGHT, _PLAINLY_TURNED = 0.97, 0.9
+#: A body with this mean confidence shows that a shot is upright.
+_PLAINLY_UPRIGHT = 0.97
+#: A shot is called turned only if the body has this mean confidence once it is turned back.
+_PLAINLY_TURNED = 0.9
 #: Turned pictures are searched at up to this size, which saves the many close views of a large one.
 _TURNED_PX = 1100
 

@@ -25,9 +25,10 @@ CHOICES = 3
 GOLFERS_PER_VIEW = 3
 #: A golfer whose points are on average less sure than this is taken not to be there.
 LEAST_BODY = 0.45
-_LEAST_ROOT, _MOST_GOLFERS = 0.06, 4
-#: The search goes on to closer views, down to a quarter of the picture, until it has a golfer this clear.
-_CLEAR, _LEVELS = 0.7, 3
+#: At each zoom, up to this many roots of at least this chance get a close look.
+_MOST_GOLFERS, _LEAST_ROOT = 4, 0.06
+#: The search goes through this many zooms, each twice the last, until a golfer has this `Detection.score`.
+_LEVELS, _CLEAR = 3, 0.7
 #: In a smaller view than this, a golfer who was too small for the last would be too coarse to follow.
 _SMALLEST_VIEW_PX = 280
 #: Two places within this many pixels of the network's input are one peak.

@@ -13,12 +13,12 @@ from golfswing.geometry.track import runs
 from golfswing.swing import Motion, Swing
 from golfswing.view.drawing import draw_pose
 from golfswing.view.swings import swing_html, swings_page
+from golfswing_baselines.data.parts import HOSEL
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.video.pipeline import FOUND, LOST, Estimate
 from golfswing_baselines.video.source import Source, pictures_of
 from golfswing_builders.jobs.threads import core_count, in_order
-from golfswing_schemas.skeleton import GOLFPOSE
 
 _HEIGHTS_PX = (360, 540)
 _X264 = {"preset": "ultrafast", "crf": "25"}
@@ -26,7 +26,6 @@ _X264 = {"preset": "ultrafast", "crf": "25"}
 _VIEW_WIDTH, _VIEW_ROWS = 0.75, (0.14, 0.93)
 #: However small the motion, the overlay's height stands for at least this many metres.
 _LEAST_SPAN_M = 3.0
-_HOSEL = GOLFPOSE.index("hosel")
 # BGR.
 _WHITE, _GREY, _RED, _BLUE, _YELLOW = (255,) * 3, (190,) * 3, (60, 60, 255), (255, 220, 80), (0, 230, 255)
 
@@ -76,9 +75,9 @@ def _side_by_side(frame: int, picture: Picture, result: Estimate, fitted: Floats
         name, at = [event for event in _events(swing).items() if event[1] <= frame][-1]
         text = f"swing {result.swings.index(swing) + 1}: {name.replace('_', ' ')}"
         _write(views, text, (0.5, 0.05), _YELLOW if at == frame else _WHITE)
-    if state[_HOSEL] == LOST:
+    if state[HOSEL] == LOST:
         _write(views, "club lost" if (state != LOST).any() else "golfer lost", (0.25, 0.05), _RED)
-    elif state[_HOSEL] != FOUND:
+    elif state[HOSEL] != FOUND:
         _write(views, "club inferred", (0.25, 0.05), _GREY)
     _write(views, caption or "Grey points are inferred", (0, 0.98), _GREY)
     return np.hstack([shown, views])
@@ -109,8 +108,8 @@ def _overlaid(picture: Picture, result: Estimate, frame: int) -> Bytes:
     if swing := _swing_at(result, frame):
         events = [*_events(swing).values()]
         rows = np.arange(events[0], min(frame, events[-1]) + 1)
-        path = (result.keypoints_2d[rows, _HOSEL] + 0.5) * zoom - 0.5
-        _trace(shown, path, result.state[rows, _HOSEL] == FOUND, rows < (swing.events_frame["top"] or 0))
+        path = (result.keypoints_2d[rows, HOSEL] + 0.5) * zoom - 0.5
+        _trace(shown, path, result.state[rows, HOSEL] == FOUND, rows < (swing.events_frame["top"] or 0))
     return _drawn(shown, (result.keypoints_2d[frame] + 0.5) * zoom - 0.5, result.state[frame] == FOUND)
 
 
@@ -132,7 +131,7 @@ def _trace(picture: Bytes, path: Floats, found: Mask, going_back: Mask) -> None:
 def _view(pose: Floats, found: Mask, across: int, height: int, title: str) -> Bytes:
     """A fitted pose, seen along one of the camera's axes, with the axis `across` pointing right."""
     width = int(_VIEW_WIDTH * height) // 2 * 2
-    points = (pose[:, [across, 1]] + (_VIEW_WIDTH / 2, np.mean(_VIEW_ROWS))) * height
+    points = (pose[:, [across, 1]] + (_VIEW_WIDTH / 2, sum(_VIEW_ROWS) / 2)) * height
     view = _drawn(np.full((height, width, 3), 28 + 6 * across, np.uint8), points, found)
     _write(view, title, (0, 0.11), _GREY)
     return view

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_baselines.data.parts import CLUB
+from golfswing_baselines.data.parts import HOSEL
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.finding import (
@@ -40,13 +40,14 @@ _MOST_WAITING_PX = 1_500_000
 _LAG_FRAMES = 4
 #: How far the square's middle and side move towards the pose's in each frame. A bent body only seems smaller.
 _GAINS = np.array([0.2, 0.2, 0.07])
-#: In pixels of the network's input, of which one is about 14 mm. A pose is still if no point has moved by the
-#: first. It moves straight if none bends off by the second midway, which leaves a quarter of that unseen.
-_STILL_PX, _STRAIGHT_PX = 2, 3
+#: A pose is still if no point has moved this far in the network's input, where a pixel is about 14 mm.
+_STILL_PX = 2
+#: It moves straight if no point is this far off the line at halfway. In each half, a quarter of that is left.
+_STRAIGHT_PX = 3
 #: A point whose confidence changes by this much has come into view, or left it.
 _CONFIDENCE_CHANGE = 0.3
 #: The points that are compared. The club head's others go with the hosel.
-_COMPARED = slice(CLUB.start + 2)
+_COMPARED = slice(HOSEL + 1)
 
 Detect = Callable[[Picture, Floats], Detection]
 
@@ -102,7 +103,7 @@ def _key_frames(
     pool: Executor,
 ) -> Iterator[_Key]:
     """The square goes with the golfer from one key frame to the next. A search puts it right if it strays."""
-    rows, anchors = search_frames(times_s), [one and square_of(one) for one in searched]
+    rows, anchors = search_frames(times_s), [square_of(one) if one else None for one in searched]
     first = next(pictures)
     step = int(np.clip(_KEY_STEP_S * (frame_rate(times_s) or 0), 1, _KEY_STEP_FRAMES))
     step = step if np.prod(first.size_px) <= _MOST_WAITING_PX * first.factor**2 else 1

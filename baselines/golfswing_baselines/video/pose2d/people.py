@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_baselines.data.parts import CLUB, GOLFER, JOINT
+from golfswing_baselines.data.parts import CLUB, GOLFER, JOINT, WRISTS
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.finding import find_golfers
 from golfswing_baselines.models.mobile_pose.framing import Picture
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 #: A golfer or a club whose points are on average less sure than this is taken not to be there.
 LEAST_CONFIDENCE = 0.25
 _LEAST_BOX_SCORE, _MOST_BOXES = 0.3, 4
-# How far the lower end of the grip may be from the wrists, in diagonals of the body.
+#: How far the lower end of the grip may be from the wrists, in diagonals of the body.
 _REACH = 0.3
-_WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +46,7 @@ class Person:
 PeopleFinder = Callable[[Picture], list[Person]]
 
 
-def mobile_people(engine: Engine, picture: Picture) -> list[Person]:
-    """With mobile-pose."""
+def find_with_mobile_pose(engine: Engine, picture: Picture) -> list[Person]:
     golfers = find_golfers(engine, picture)
     poses = ((golfer.points[:, 0], golfer.confidence[:, 0]) for golfer in golfers)
     return [with_club(points[GOLFER], sure[GOLFER], [(points[CLUB], sure[CLUB])]) for points, sure in poses]
@@ -80,7 +78,7 @@ def find_people(
 
 def with_club(body: Floats, confidence: Floats, clubs: Sequence[tuple[Floats, Floats]]) -> Person:
     """A body (17, 2) with the surest of the clubs, as points (5, 2) and confidence, that is in its hands."""
-    hands, reach = body[_WRISTS].mean(axis=0), _REACH * np.linalg.norm(np.ptp(body, axis=0))
+    hands, reach = body[WRISTS].mean(axis=0), _REACH * np.linalg.norm(np.ptp(body, axis=0))
     held = [
         (points, sure)
         for points, sure in clubs

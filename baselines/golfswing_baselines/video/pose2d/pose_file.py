@@ -16,6 +16,7 @@ from golfswing.geometry.projection import in_image
 from golfswing.posefiles import Poses, point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing.posefiles.reading import naming, only_reading, possible_readings
+from golfswing_baselines.data.parts import HOSEL, SHAFT
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_baselines.video.pose2d.people import Person
 from golfswing_baselines.video.pose2d.temporal_smoothing import SURE, USABLE, Observed
@@ -29,17 +30,19 @@ FindPeople = Callable[[Bytes], Sequence[Person]]
 #: The frames compared: this many spread over the video, and as many where the person moves fastest.
 _FRAMES = 4
 _MOST_TRACKS, _FEWEST_JOINTS = 5, 4
-#: Errors are mean distances of the limb joints, in heights of the person. No joint counts for more than the
-#: first. Two sound models differ by less than the second.
-_FAR, _AGREED = 0.25, 0.1
-#: A changed reading shows a fault if its error is under this share of the file's own, less this margin.
+#: An error is the limb joints' mean distance, in heights of the person. No joint adds more than this.
+_FAR = 0.25
+#: Two good models differ by less than this.
+_AGREED = 0.1
+#: A correction shows a fault in the file if it brings the error below this share of it, minus this margin.
 _BETTER, _MARGIN = 0.6, 0.01
 #: A tool that smooths its points lags behind a fast movement, by up to this long.
-_LAG_S, _LONGEST_SHIFT = 0.05, 600
+_LAG_S = 0.05
+#: Poses that are early or late are noticed up to this many frames.
+_LONGEST_SHIFT = 600
 #: The confidence in a club that is plainly there.
 _CLEAR_CLUB = 0.75
 _OUR_LIMBS = point_mapping(GOLFPOSE.keypoints, LIMB_JOINTS)
-_CLUB_ENDS = [GOLFPOSE.index("shaft"), GOLFPOSE.index("hosel")]
 _SAME_VIDEO = "Give the video that the poses were made from"
 
 
@@ -100,7 +103,9 @@ def golfer_in_file(
         written = possible_readings(path, source.size_px, layout, count)
         readings = [one.counted_from(first) for one in written for first in one.first_numbers(count)]
         has_limbs = point_mapping(written[0].names, LIMB_JOINTS).named("direct")
-        reference = _look(source, _frames_to_compare(readings[0], count), find_people) if has_limbs else None
+        reference = (
+            _reference(source, _frames_to_compare(readings[0], count), find_people) if has_limbs else None
+        )
         errors = [_error(poses, reference, count) for poses in readings] if reference else [np.nan]
         if reference is None or np.isnan(errors[0]):
             poses = only_reading(written, source.size_px)
@@ -111,7 +116,7 @@ def golfer_in_file(
         poses = readings[int(fitting.argmax())]
         tracks = poses.tracks[:_MOST_TRACKS]
         limbs = [_limbs(poses, track, count) for track in tracks]
-        agreed = [_middle(reference.frame_errors(own[reference.frame])) for own in limbs]
+        agreed = [_median(reference.frame_errors(own[reference.frame])) for own in limbs]
         nearest = int(np.argmin(np.nan_to_num(agreed, nan=np.inf)))
         _refuse_faults(limbs[nearest], reference, source, poses.layout)
         golfers = [t for t, own in zip(tracks, limbs, strict=True) if not _is_bystander(own, reference)]
@@ -142,7 +147,7 @@ def _frames_to_compare(poses: Poses, count: int) -> list[int]:
     return sorted(chosen)
 
 
-def _look(source: Source, frames: list[int], find_people: FindPeople) -> _Reference | None:
+def _reference(source: Source, frames: list[int], find_people: FindPeople) -> _Reference | None:
     pictures = zip(frames, source.frames(frames), strict=True)
     found = [(frame, person) for frame, picture in pictures for person in find_people(picture)]
     if not found:
@@ -153,7 +158,7 @@ def _look(source: Source, frames: list[int], find_people: FindPeople) -> _Refere
         np.array([frame for frame, _ in found]),
         _OUR_LIMBS.points(np.where(confidence[..., None] >= SURE, points, np.nan)),
         golfer_height(points).clip(1),
-        confidence[:, _CLUB_ENDS].min(axis=1),
+        confidence[:, [SHAFT, HOSEL]].min(axis=1),
     )
 
 
@@ -169,18 +174,18 @@ def _refuse_faults(limbs: Floats, reference: _Reference, source: Source, layout:
     errors = reference.frame_errors(own)
     faults = [
         (better, fault)
-        for changed, fault in _changes(own, reference, source.size_px)
-        if _explains(better := _middle(reference.frame_errors(changed)), _middle(errors))
+        for changed, fault in _corrections(own, reference, source.size_px)
+        if _explains(better := _median(reference.frame_errors(changed)), _median(errors))
     ]
     if shift := _shift(limbs, reference, source.times_s):
         when = f"{abs(shift)} frames {'late' if shift > 0 else 'early'}"
         moved = reference.frame_errors(limbs[(reference.frame + shift).clip(0, len(limbs) - 1)])
-        faults.append((_middle(moved), f"its poses are about {when}. {_SAME_VIDEO}, with the same start."))
+        faults.append((_median(moved), f"its poses are about {when}. {_SAME_VIDEO}, with the same start."))
     if faults:
         # A change with more freedom, which comes later, fits a little better even where it is not the cause.
         least = np.fmin.reduce([error for error, _ in faults])
         raise GolfSwingError(next(fault for error, fault in faults if not error > least + _MARGIN))
-    if _middle(errors) > _AGREED:
+    if _median(errors) > _AGREED:
         order = "its points' names" if layout == "named" else f"the order of its points, read as {layout}"
         raise GolfSwingError(
             f"its poses do not lie on the golfer in the video. {_SAME_VIDEO}, and check {order}."
@@ -206,7 +211,9 @@ def _shift(limbs: Floats, reference: _Reference, times_s: Floats) -> int:
     return int(shifts[means.argmin()]) if _explains(means.min(), means[lagging].min()) else 0
 
 
-def _changes(limbs: Floats, reference: _Reference, size_px: tuple[int, int]) -> Iterator[tuple[Floats, str]]:
+def _corrections(
+    limbs: Floats, reference: _Reference, size_px: tuple[int, int]
+) -> Iterator[tuple[Floats, str]]:
     """Poses (N, 12, 2) with each common mistake undone, and that mistake in words."""
     size = np.array(size_px)
     for exchanged in (limbs[..., ::-1], (limbs / size)[..., ::-1] * size):
@@ -246,5 +253,5 @@ def _mean(errors: Floats) -> float:
     return float(np.nanmean(errors)) if np.isfinite(errors).any() else np.nan
 
 
-def _middle(errors: Floats) -> float:
+def _median(errors: Floats) -> float:
     return float(np.nanmedian(errors)) if np.isfinite(errors).any() else np.nan

@@ -10,20 +10,22 @@ from numpy.typing import NDArray
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.track import runs
-from golfswing_baselines.data.parts import CLUB, GOLFER
+from golfswing_baselines.data.parts import CLUB, CLUB_HEAD, GOLFER, HOSEL, WRISTS
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.models.mobile_pose.finding import CHOICES, Detection
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_schemas.skeleton import GOLFPOSE
 
-#: A point that is less sure than the first is no use. One less sure than the second is not called found.
-USABLE, SURE = 0.15, 0.5
-_HOSEL = GOLFPOSE.index("hosel")
-_WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
-_HEAD = slice(_HOSEL + 1, CLUB.stop)
-#: How fast each point commonly moves in a swing, and how much it shakes, in heights of the golfer (a second).
-_SPEEDS = {"elbow": 1.0, "wrist": 1.6, "shaft": 2.0, "hosel": 4.0}
-_SLOW, _SHAKE = 0.3, 0.02
+#: A point with a lower confidence is dropped.
+USABLE = 0.15
+#: A point with a lower confidence is not called found.
+SURE = 0.5
+#: The club head's points after the hosel.
+_HEAD = slice(HOSEL + 1, CLUB.stop)
+#: How fast these points, and any other, commonly move in a swing, in heights of the golfer a second.
+_SPEEDS, _OTHER_SPEED = {"elbow": 1.0, "wrist": 1.6, "shaft": 2.0, "hosel": 4.0}, 0.3
+#: How much a point shakes from frame to frame, in heights of the golfer.
+_JITTER = 0.02
 #: The chance that the network has taken left for right.
 _SWAPPED = 0.05
 #: How far the hosel can seem from the wrists, and the head's points from the hosel, in heights of the golfer.
@@ -91,16 +93,16 @@ def _chosen(choices: NDArray[Any], times_s: Floats) -> Floats:
     other_side = choices[:, mirror, :1].copy()
     other_side[..., 2] *= _SWAPPED * (mirror != np.arange(len(mirror)))[:, None]
     choices = np.concatenate([choices, other_side], axis=2)
-    hands = choices[:, _WRISTS, 0, :2].mean(axis=1, keepdims=True)
-    choices[:, _HOSEL, :, 2] *= (
-        np.linalg.norm(choices[:, _HOSEL, :, :2] - hands, axis=-1) < _CLUB_REACH * height[:, None]
+    hands = choices[:, WRISTS, 0, :2].mean(axis=1, keepdims=True)
+    choices[:, HOSEL, :, 2] *= (
+        np.linalg.norm(choices[:, HOSEL, :, :2] - hands, axis=-1) < _CLUB_REACH * height[:, None]
     )
-    speeds = np.array([_SPEEDS.get(name.split("_")[-1], _SLOW) for name in GOLFPOSE.keypoints])
-    steps = (_SHAKE + speeds * np.diff(times_s).clip(0, 1)[:, None]) * height[1:, None]
+    speeds = np.array([_SPEEDS.get(name.split("_")[-1], _OTHER_SPEED) for name in GOLFPOSE.keypoints])
+    steps = (_JITTER + speeds * np.diff(times_s).clip(0, 1)[:, None]) * height[1:, None]
     path = likeliest_path(choices[..., :2], choices[..., 2], steps)
 
     # The head's other points go with the hosel.
-    hosel = choices[np.arange(len(path)), _HOSEL, path[:, _HOSEL]]
+    hosel = choices[np.arange(len(path)), HOSEL, path[:, HOSEL]]
     near = np.linalg.norm(choices[:, _HEAD, :, :2] - hosel[:, None, None, :2], axis=-1)
     choices[:, _HEAD, :, 2] *= near < _HEAD_REACH * height[:, None, None]
     path[:, _HEAD] = choices[:, _HEAD, :, 2].argmax(axis=-1)
@@ -111,9 +113,9 @@ def _chosen(choices: NDArray[Any], times_s: Floats) -> Floats:
     )
 
     jumps = _jumps(chosen[..., :2], height)
-    jumps[:, _HEAD] = jumps[:, [_HOSEL]]
+    jumps[:, _HEAD] = jumps[:, [HOSEL]]
     chosen[jumps, 2] = 0
-    chosen[chosen[:, _HOSEL, 2] < USABLE, _HOSEL : CLUB.stop, 2] = 0
+    chosen[chosen[:, HOSEL, 2] < USABLE, CLUB_HEAD, 2] = 0
     return chosen
 
 
@@ -150,7 +152,7 @@ def _jumps(points: Floats, height: Floats) -> Mask:
 
 
 def without_leaps(observed: Observed, times_s: Floats) -> Observed:
-    """One shot, less the unsure body points that leap away from the path of the sure ones, and soon return.
+    """One shot, without the unsure body points that leap off the path of the sure ones, and soon return.
 
     A model puts hidden hands just anywhere, and three frames of that can pass for the top of a swing.
     """
