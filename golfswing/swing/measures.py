@@ -38,8 +38,10 @@ SEGMENTS = ("pelvis", "chest", "arm", "club")
 _LEAST_ANGLE_DEG = 40
 #: A downswing takes this long. If it seems to take longer, a video is slow motion.
 _DOWNSWING_S = (0.14, 0.55)
-#: The peaks of the segments are about a tenth of the downswing apart, and the head's speed changes as fast.
+#: The peaks of the segments are about a tenth of the downswing apart.
 _LEAST_DOWNSWING_FRAMES = 18
+#: For the head's speed. A video that plays at 60 may be half speed, which its downswing would not show.
+_MIN_VIDEO_FPS = 95
 #: In a video, the head's speed is taken this near to impact, over this long: shares of the downswing.
 _BEFORE_IMPACT, _SPEED_SPAN = 0.13, 0.055
 #: Near impact, the head's speed changes by less than this factor, even as it hits the ball.
@@ -122,6 +124,11 @@ def swing_curves(swing: Swing, motion: Motion) -> tuple[Floats, dict[str, Floats
     }
 
 
+def _unwrapped(turn_deg: Floats) -> Floats:
+    """A full finish may pass −180°, and must not then read as a turn back. No backswing comes near 150°."""
+    return np.where(turn_deg > 150, turn_deg - 360, turn_deg)
+
+
 @dataclass(frozen=True, eq=False)
 class _Measurer:
     """One swing's frames. The methods that measure raise `_Unmeasured`."""
@@ -132,6 +139,10 @@ class _Measurer:
     @property
     def lead(self) -> str:
         return "left" if self.swing.handedness == "right" else "right"
+
+    @property
+    def rate_hz(self) -> float:
+        return 1 / float(np.median(np.diff(self.motion.times_s)))
 
     def point(self, name: str) -> Floats:
         return self.motion.poses_m[:, GOLFPOSE.index(name)]
@@ -155,11 +166,11 @@ class _Measurer:
         poses, hand, (target, ball, up) = self.motion.poses_m, self.swing.handedness, self.axes
         address = int(np.abs(self.motion.times_s - (self.swing.events_s["address"] or 0)).argmin())
         trunk, pelvis = self.point("thorax") - self.point("root"), self.point("root")
-        if self.motion.found is not None:  # A camera may move, and its poses have no place. The foot stays.
+        if self.motion.found is not None:  # The camera may move, so the planted lead foot is the origin.
             pelvis = pelvis - self.point(f"{self.lead}_foot")
         return {
-            "pelvis_turn": pelvis_turn_deg(poses, up, address, hand),
-            "chest_turn": chest_turn_deg(poses, up, address, hand),
+            "pelvis_turn": _unwrapped(pelvis_turn_deg(poses, up, address, hand)),
+            "chest_turn": _unwrapped(chest_turn_deg(poses, up, address, hand)),
             "x_factor": x_factor_deg(poses, up, hand),
             "forward_bend": np.degrees(np.arctan2(trunk @ ball, trunk @ up)),
             "side_bend": np.degrees(np.arctan2(-trunk @ target, trunk @ up)),
@@ -196,7 +207,8 @@ class _Measurer:
             return _WRONG_WAY
         target, ball, _ = np.abs(np.array(self.axes)[:, 2]) > math.cos(math.radians(_LEAST_ANGLE_DEG))
         if target and quantity in ("side_bend", "sway", "head_speed"):
-            return "The camera looks down the line, so this motion is in depth. Film from the front."
+            rate = ", at 100 frames a second or more" if quantity == "head_speed" else ""
+            return f"The camera looks down the line, so this motion is in depth. Film from the front{rate}."
         if ball and quantity == "forward_bend":
             return "The camera faces the golfer, so this angle is in depth. Film down the line."
         if quantity in ("sway", "lift") and found[:, GOLFPOSE.index(f"{self.lead}_foot")].mean() < 0.5:
@@ -213,24 +225,13 @@ class _Measurer:
             raise _Unmeasured("A point that it needs is missing.")
         return value
 
-    def downswing(self) -> tuple[float, float]:
-        """The times of top and impact, if there are frames enough between them to measure speeds."""
-        top, impact = self.time_of("top"), self.time_of("impact")
-        count = int(np.diff(np.searchsorted(self.motion.times_s, [top, impact]))[0])
-        if count < _LEAST_DOWNSWING_FRAMES:
-            raise _Unmeasured(
-                f"The downswing has {count} frames, and this needs {_LEAST_DOWNSWING_FRAMES}. "
-                "Record 100 a second or more."
-            )
-        return top, impact
-
     def tempo(self) -> Iterator[float]:
         """The ratio, and twice its standard error."""
         takeaway, top, impact = map(self.time_of, ("takeaway", "top", "impact"))
         back, down = top - takeaway, impact - top
         if self.swing.tempo is None or (self.motion.found is not None and back < down):
             raise _Unmeasured("The backswing seems quicker than the downswing, as when a video slows down.")
-        errors_s = np.full(3, np.median(np.diff(self.motion.times_s)) / math.sqrt(12))
+        errors_s = np.full(3, 1 / self.rate_hz / math.sqrt(12))
         if self.motion.found is not None:
             errors_s = np.hypot(errors_s, _VIDEO_EVENT_ERRORS * down)
         yield self.swing.tempo
@@ -246,11 +247,16 @@ class _Measurer:
             return
         if reason := self.obstacle("head_speed"):
             raise _Unmeasured(reason)
-        (top, impact), times = self.downswing(), self.motion.times_s
+        top, impact, times = self.time_of("top"), self.time_of("impact"), self.motion.times_s
         if not _DOWNSWING_S[0] <= impact - top <= _DOWNSWING_S[1]:
             raise _Unmeasured(
                 f"The downswing takes {impact - top:.2f} s, so the video does not play in real time. "
                 "Give the camera's true rate, with --capture-fps."
+            )
+        if self.rate_hz < _MIN_VIDEO_FPS:
+            raise _Unmeasured(
+                f"The video has {self.rate_hz:.0f} frames a second. Record 100 a second or more. If it is "
+                "slow motion, give the camera's true rate, with --capture-fps."
             )
         near = (times <= impact) & (times >= impact - _BEFORE_IMPACT * (impact - top))
         rows = np.flatnonzero(near & found[:, _HOSEL] & np.isfinite(self.motion.poses_m[:, HEAD]).all((1, 2)))
@@ -276,17 +282,22 @@ class _Measurer:
         """The segments in the order of their peak speeds, then each peak as a share of the downswing."""
         if self.motion.found is not None:
             raise _Unmeasured("One camera cannot time the peaks: the body turns in depth. It needs mocap.")
-        (top, impact), times = self.downswing(), self.motion.times_s
+        top, impact, times = self.time_of("top"), self.time_of("impact"), self.motion.times_s
+        if (count := np.count_nonzero((times >= top) & (times < impact))) < _LEAST_DOWNSWING_FRAMES:
+            raise _Unmeasured(
+                f"The downswing has {count} frames, and this needs {_LEAST_DOWNSWING_FRAMES}. "
+                "Record 100 a second or more."
+            )
         lines = (
             self.point("left_hip") - self.point("right_hip"),
             self.point("left_shoulder") - self.point("right_shoulder"),
             self.point(f"{self.lead}_wrist") - self.point(f"{self.lead}_shoulder"),
             self.point("hosel") - self.point("shaft"),
         )
-        share, rate_hz = (times - top) / (impact - top), 1 / float(np.median(np.diff(times)))
+        share = (times - top) / (impact - top)
         rows, peaks = (share >= 0) & (share <= 1), {}
         for segment, line in zip(SEGMENTS, lines, strict=True):
-            direction, known = bridge(unit(line), rate_hz)
+            direction, known = bridge(unit(line), self.rate_hz)
             if not known[rows].all():
                 raise _Unmeasured(f"A point of the {segment} is missing in the downswing.")
             speed = np.linalg.norm(np.gradient(direction, times, axis=0), axis=-1)

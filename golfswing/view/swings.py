@@ -14,7 +14,8 @@ from golfswing.swing.swing import Swing
 from golfswing.view.pages import picture_uri, render_page
 from golfswing_schemas.tables import EVENTS
 
-_NAMES = {"x_factor": "X-factor", "head_speed": "Head speed", "sequence": "Order of peak speeds"}
+_NAMES = {"x_factor": "X-factor", "head_speed_mps": "Head speed", "sequence": "Order of peak speeds"}
+_OF_THE_SWING = ("tempo", "head_speed_mps", "sequence")
 #: How each unit of `AT_EVENTS` is shown, and the factor to it.
 _SHOWN = {"deg": ("°", 1), "m": ("cm", 100)}
 _CHARTS = (("pelvis_turn", "chest_turn", "x_factor"), ("forward_bend", "side_bend"), ("sway", "lift"))
@@ -33,11 +34,6 @@ def swing_html(swing: Swing, motion: Motion, pictures: Mapping[str, Bytes] | Non
         ]
         for quantity, unit in AT_EVENTS.items()
     }  # fmt: skip
-    reasons: dict[str, dict[str, None]] = {}
-    for measure, reason in swing.unmeasured.items():
-        quantity = next((q for q in (*AT_EVENTS, "tempo", *_NAMES) if measure.startswith(q)), None)
-        if quantity:
-            reasons.setdefault(reason, {})[_name(quantity)] = None
     times_s, curves = swing_curves(swing, motion)
     charts = (_chart(swing, times_s, {q: curves[q] for q in chart if q in curves}) for chart in _CHARTS)
     html = render_page(
@@ -45,12 +41,15 @@ def swing_html(swing: Swing, motion: Motion, pictures: Mapping[str, Bytes] | Non
         "swing.html",
         swing=swing,
         events=[*map(_name, EVENTS)],
-        pictures={
-            _name(event): _small(pictures[event]) for event in EVENTS if pictures and event in pictures
-        },
+        pictures=[
+            (_name(event), swing.events_frame[event], _small(pictures[event]))
+            for event in EVENTS
+            if pictures and event in pictures
+        ],
         rows={name: values for name, values in rows.items() if values.count(None) < len(values)},
         charts=[chart for chart in charts if chart],
-        reasons=reasons,
+        reasons=_reasons(swing),
+        one_camera=motion.found is not None,
         width=_WIDTH,
         height=_HEIGHT,
     )
@@ -60,6 +59,21 @@ def swing_html(swing: Swing, motion: Motion, pictures: Mapping[str, Bytes] | Non
 def swings_page(title: str, swings: Sequence[Markup], notes: Sequence[str] = ()) -> str:
     """One self-contained page from the `swing_html` of each swing of a video."""
     return render_page("golfswing", "swings.html", title=title, swings=swings, notes=notes)
+
+
+def _reasons(swing: Swing) -> dict[str, list[str]]:
+    """For each reason, the names of the absent measures. One that some events have lists the others."""
+    absent: dict[str, list[str]] = {}
+    for reason in dict.fromkeys(swing.unmeasured.values()):
+        names = absent[reason] = []
+        for quantity, unit in AT_EVENTS.items():
+            events = [e for e in EVENTS if swing.unmeasured.get(f"{quantity}_{e}_{unit}") == reason]
+            if len(events) == len(EVENTS):
+                names.append(_name(quantity))
+            elif events:
+                names.append(f"{_name(quantity)} ({', '.join(events).replace('_', ' ')})")
+        names += [_name(key) for key in _OF_THE_SWING if swing.unmeasured.get(key) == reason]
+    return absent
 
 
 def _name(key: str) -> str:
@@ -77,6 +91,8 @@ def _chart(swing: Swing, times_s: Floats, curves: Mapping[str, Floats]) -> dict[
     if len(times_s) < 2 or not (curves := {q: c for q, c in curves.items() if np.isfinite(c).any()}):
         return None
     unit, factor = _SHOWN[AT_EVENTS[next(iter(curves))]]
+    # More than a point for every few pixels would only make the page larger.
+    rows = np.unique(np.linspace(0, len(times_s) - 1, _WIDTH // 3).round().astype(int))
     values = factor * np.array([*curves.values()])
     low, high = 5 * np.floor(min(np.nanmin(values), 0) / 5), 5 * np.ceil(max(np.nanmax(values), 1) / 5)
 
@@ -87,11 +103,12 @@ def _chart(swing: Swing, times_s: Floats, curves: Mapping[str, Floats]) -> dict[
         return np.interp(value, [low, high], [_HEIGHT, 0]).round(1)
 
     def path(curve: Floats) -> str:
-        points = [f"{a},{b}" for a, b in zip(x(times_s), y(curve), strict=True)]
-        return "".join("M" + " ".join(points[start:stop]) for start, stop in runs(np.isfinite(curve)))
+        points = [f"{a},{b}" for a, b in zip(x(times_s[rows]), y(curve[rows]), strict=True)]
+        return "".join("M" + " ".join(points[start:stop]) for start, stop in runs(np.isfinite(curve[rows])))
 
     return {
         "unit": unit,
+        "duration_s": times_s[-1] - times_s[0],
         "lines": [*zip(map(_name, curves), _COLOURS, map(path, values), strict=False)],
         "levels": {int(value): y(value) for value in (low, 0, high)},
         "events": {_name(e): x(at) for e in ("top", "impact") if (at := swing.events_s[e]) is not None},

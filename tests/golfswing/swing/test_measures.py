@@ -85,6 +85,14 @@ def test_a_swings_measures_worked_out_on_paper(left_handed):
     assert found.unmeasured == {"head_speed_mps": "The club head is missing just before impact."}
 
 
+def test_a_finish_may_turn_past_half_a_circle():
+    swing, poses, times = puppet()
+    turned = np.radians(np.interp(times, [0, 0.9, 1.5], [0, -90, 195]))
+    poses[:, 11] = poses[:, 14] + np.column_stack([-np.sin(turned), np.cos(turned), 0 * turned])
+    found = measure_swing(swing, Motion(poses, times, UP)).measures
+    assert (found["chest_turn_top_deg"], found["chest_turn_finish_deg"]) == pytest.approx((90, -195))
+
+
 def test_the_sequence_follows_the_peaks_and_needs_frames_enough():
     swing, poses, times = puppet((0.7, 0.4, 0.9, 0.55))
     assert measure_swing(swing, Motion(poses, times, UP)).measures["sequence"] == "chest, club, pelvis, arm"
@@ -107,6 +115,7 @@ def filmed(camera, fps):
         ("side", 30, 1, [], "sway_top_m", "looks down the line"),
         ("front", 30, 1, [], "forward_bend_top_deg", "faces the golfer"),
         ("front", 30, 1, [], "head_speed_mps", "Record 100 a second"),
+        ("front", 120, 2, [], "head_speed_mps", "--capture-fps"),
         ("front", 240, 8, [], "head_speed_mps", "--capture-fps"),
         ("front", 240, 1, [18], "head_speed_mps", "slow shutter"),
         ("front", 240, 1, [], "sequence", "One camera"),
@@ -165,4 +174,7 @@ def test_the_page_shows_frames_curves_and_reasons_and_keeps_text_as_text():
     page = swings_page("<b>.mp4", [swing_html(swing, Motion.from_video(poses, times, found), pictures)])
     assert (page.count("data:image/jpeg"), page.count("<svg")) == (8, 3) and "&lt;b&gt;.mp4" in page
     assert f"<td>{swing.measures['chest_turn_top_deg']:.0f}</td>" in page
+    cut = replace(swing, events_s=swing.events_s | {"finish": None})
+    motion = Motion.from_video(poses, times, found)
+    assert "Sway (finish), Lift (finish). The event" in swing_html(measure_swing(cut, motion), motion)
     assert "Not measured: Forward bend. The camera faces" in page and "http" not in page.replace("http-", "")
