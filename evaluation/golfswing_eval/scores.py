@@ -106,8 +106,10 @@ class Scores:
 
     @property
     def not_confirmed(self) -> int | None:
-        """How many of the scored rows were not confirmed against the pictures. None if that is not known."""
-        return None if self.frames.checks is None else int((self.frames.checks != "confirmed").sum())
+        """How many scored rows were not confirmed against the pictures. None if that does not apply."""
+        if self.frames.checks is None or (isinstance(self.frames, ReleaseFrames) and self.frames.is_virtual):
+            return None
+        return int((self.frames.checks != "confirmed").sum())
 
     @property
     def notes(self) -> tuple[str, ...]:

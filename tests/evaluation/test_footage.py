@@ -161,3 +161,4 @@ def test_motion_alone_is_scored_through_virtual_cameras(tmp_path):
     scores = evaluate("pose3d", {key: seen[key] for key in ("id", "keypoints_3d")}, release.folder)
     assert scores.metrics["mpjpe_club_mm"] == pytest.approx(30) and scores.counts["frames"] == 20
     assert len(scores.groups["camera"]) == 4 and any("virtual cameras" in note for note in scores.notes)
+    assert scores.not_confirmed is None and "not confirmed" not in table({"a": scores})

@@ -126,6 +126,6 @@ def test_seen_and_unseen_views_are_shown_apart(command, release, tmp_path):
     scores = evaluate("pose3d", poses, release)
     found = {name: row["mpjpe_club_mm"] for name, row in scores.groups["view"].items()}
     assert found == pytest.approx({"seen": 0, "unseen": 50})
-    assert "| MPJPE (mm) | MPJPE (mm), seen | MPJPE (mm), unseen |" in table({"a": scores})
+    assert "| MPJPE (mm) | seen | unseen |" in table({"a": scores})
     write_submission(tmp_path / "a.npz", poses)
     assert "By view" in command("pose3d", "a.npz", "--dataset", release.folder)[1]

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def test_names_stay_text(swings):
     models = {"=1+1 <b>_a_ | 5% \\input{x}\nb": evaluate("pose3d", lifted(swings, 1), swings)}
     assert r"| =1+1 \<b\>\_a\_ \| 5% \\input{x} b | " in table(models)
     latex = r"=1+1 \textless{}b\textgreater{}\_a\_ \textbar{} 5\% "
-    latex += r"\textbackslash{}input\{x\} b & pose3d: golfer\_with"
+    latex += r"\textbackslash{}input\{x\} b & not stated"
     assert latex in table(models, "latex")
     assert list(csv.reader(io.StringIO(table(models, "csv"))))[1][0] == "'" + next(iter(models))
 
@@ -75,12 +76,12 @@ def test_a_papers_table_has_datasets_side_by_side_and_the_best_of_like_rows_in_b
     models = {"Blind": runs(44, "nothing"), "Mine": runs(22, "pictures")}
     models["Oracle"] = runs(0, "True_2D; several views", [swings])
     header, _, blind, mine, oracle, *_ = table(models, by="camera", metrics=["mpjpe_club_mm"]).splitlines()
-    assert header.count("Club (mm), side") == 2 and header.count(swings.manifest.identity) == 3
-    assert blind.startswith("| Blind | pose3d | nothing | 44.0 | 44.0 | 44.0 | 44.0")
+    assert header.count("| side |") == 2 and header.count(swings.manifest.identity) == 1
+    assert blind.startswith("| Blind | nothing | 44.0 | 44.0 | 44.0 | 44.0")
     assert mine.count("**22.0**") == 6
-    assert oracle == "| Oracle | pose3d | true 2D, several views | 0.0 | 0.0 | 0.0 |  |  |  |"
+    assert oracle == "| Oracle | true 2D, several views | 0.0 | 0.0 | 0.0 |  |  |  |"
     latex = table(models, "latex", by="none", intervals=False)
-    assert r"\cmidrule(lr){4-4} \cmidrule(lr){5-5}" in latex and r"pictures & \textbf{5.0} &" in latex
+    assert r"\cmidrule(lr){3-3} \cmidrule(lr){4-4}" in latex and r"pictures & \textbf{5.0} &" in latex
     assert all(rule in latex for rule in (r"\toprule", r"\midrule", r"\bottomrule")) and "hline" not in latex
     assert len(table(models, "csv").splitlines()) == 6
 
@@ -91,6 +92,10 @@ def test_a_submission_records_what_its_model_was_given(command, swings, tmp_path
     write_submission(tmp_path / f"a{suffix}", noisy_keypoints(swings) | facts)
     scores = evaluate("keypoints", tmp_path / f"a{suffix}", swings, given="Calibration")
     assert "| pictures, calibration, true boxes | COCO, then ours |" in table({"a": scores})
+    long = replace(scores, facts=replace(scores.facts, trained_on="COCO, then 600 simulated golfers"))
+    text = table({"a": long, "b": scores})
+    assert "true boxes | (2) |" in text and "Scored: keypoints: golfer_with_club." in text
+    assert "Trained on: (1) COCO, then 600 simulated golfers; (2) COCO, then ours." in text
     assert (
         "Did you mean 'pictures'"
         in command("keypoints", f"a{suffix}", "--dataset", swings.folder, "--given", "picture")[2]

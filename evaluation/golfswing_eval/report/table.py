@@ -21,6 +21,8 @@ from golfswing_schemas.submission import PRIVILEGES
 
 _HEADLINES = re.compile(r"AP(50|_.*)?|PCK(10)?|in_box_share|(p_)?mpjpe_.*|shaft_error_deg|PCE(_inner)?")
 
+_MAX_CELL_LETTERS = 24
+
 #: Tells datasets apart: the fingerprint of the labels, the split and the protocol.
 _Data = tuple[str | None, ...]
 
@@ -86,24 +88,16 @@ def table(
     if format == "csv":
         return _csv(rows, columns)
 
-    words = {
-        "Model": [row.name for row in rows],
-        "Scored": [_describe(row, datasets) for row in rows],
-        "Runs": [str(max(map(len, row.runs.values()))) for row in rows],
-        "Given": [_given(row.results) for row in rows],
-        "Trained on": [_trained_on(row.results) for row in rows],
-    }
-    words = {heading: cells for heading, cells in words.items() if set(cells) not in ({"1"}, {""})}
+    words, notes = _text_columns(rows, datasets)
     titles = _titles(datasets)
     headings = [("", heading) for heading in words] + [
-        (titles[c.data] * (len(titles) > 1), label(c.metric) + (f", {c.member[1]}" if c.member else ""))
-        for c in columns
+        (titles[c.data] * (len(titles) > 1), c.member[1] if c.member else label(c.metric)) for c in columns
     ]
     cells = [
         [Cell(texts[n]) for texts in words.values()] + [_cell(row, rows, c, intervals) for c in columns]
         for n, row in enumerate(rows)
     ]
-    sheet = Sheet(headings, len(words), cells, _caption(datasets, cells))
+    sheet = Sheet(headings, len(words), cells, " ".join([_caption(datasets, cells), *notes]))
     return markdown(sheet) if format == "markdown" else latex(sheet)
 
 
@@ -122,6 +116,29 @@ def _rows(models: Mapping[str, Scores | Result | Sequence[Scores | Result]]) -> 
     if not rows:
         raise GolfSwingError("A table needs at least one score.")
     return list(rows.values())
+
+
+def _text_columns(
+    rows: Sequence[_Row], datasets: Mapping[_Data, list[Result]]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The cells that describe each row, by heading; and for the caption, what would make them too wide."""
+    scored, trained = [_describe(row, datasets) for row in rows], [_trained_on(row.results) for row in rows]
+    notes = []
+    if len(set(scored)) == 1:
+        notes, scored = [f"Scored: {scored[0]}."], []
+    if max(map(len, trained)) > _MAX_CELL_LETTERS:
+        keys = {text: f"({n})" for n, text in enumerate(dict.fromkeys(filter(None, trained)), 1)}
+        notes.append(f"Trained on: {'; '.join(f'{key} {text}' for text, key in keys.items())}.")
+        trained = [keys.get(text, "") for text in trained]
+    runs = [max(map(len, row.runs.values())) for row in rows]
+    columns = {
+        "Model": [row.name for row in rows],
+        "Scored": scored,
+        "Runs": [*map(str, runs)] if max(runs) > 1 else [],
+        "Given": [_given(row.results) for row in rows],
+        "Trained on": trained,
+    }
+    return {heading: cells for heading, cells in columns.items() if any(cells)}, notes
 
 
 def _columns(
@@ -176,7 +193,7 @@ def _settings(result: Result) -> dict[str, Any]:
 
 
 def _given(results: Sequence[Result]) -> str:
-    return "; ".join(dict.fromkeys(", ".join(run.get("given", ())) or "not stated" for run in results))
+    return " or ".join(dict.fromkeys(", ".join(run.get("given", ())) or "not stated" for run in results))
 
 
 def _trained_on(results: Sequence[Result]) -> str:

@@ -68,8 +68,9 @@ def facts(scores: Scores) -> dict[str, str]:
     if scores.not_confirmed is not None:
         stated["scored"] += f"; rows not confirmed {scores.not_confirmed:,}"
     return {
-        key.replace("_", " "): "n/a" if value is None else "yes" if value is True else str(value)
+        key.replace("_", " "): "yes" if value is True else str(value)
         for key, value in stated.items()
+        if value is not None
     }
 
 

@@ -35,7 +35,12 @@ def markdown(sheet: Sheet) -> str:
     def cell(one: Cell) -> str:
         return f"{'**' * one.bold}{text(one.text)}{'**' * one.bold} {text(one.aside)}".strip()
 
-    header = [text(f"{shared}: {own}" if shared else own) for shared, own in sheet.headings]
+    # Markdown has no heading across columns, so a shared one stands in the first of them.
+    header = [
+        text(f"{shared}: {own}" if shared and not place else own)
+        for shared, columns in groupby(sheet.headings, key=lambda heading: heading[0])
+        for place, (_, own) in enumerate(columns)
+    ]
     first, *rest = (
         "| " + " | ".join(line) + " |" for line in (header, *([*map(cell, r)] for r in sheet.rows))
     )

@@ -54,9 +54,14 @@ class ReleaseFrames:
         return {key: getattr(manifest, key) for key in keys} | {"split": self.split}
 
     @property
+    def is_virtual(self) -> bool:
+        """Whether the release is motion alone, seen through virtual cameras."""
+        return isinstance(self.release, VirtualViews)
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of any score on these frames must know."""
-        if isinstance(self.release, VirtualViews):
+        if self.is_virtual:
             return ("The release is motion alone. Each trial is seen through four virtual cameras.",)
         return ()
 
