@@ -257,8 +257,8 @@ def _tabulate(
             for remark in scores.remarks:
                 tell(f"{path}: {remark}")
             return scores.to_dict()
-        if idle := [key for key, value in values.items() if value and value != "default"]:
-            tell(f"{path} is scored already, so --{idle[0].replace('_', '-')} does not apply to it.")
+        if unused := [key for key, value in values.items() if value and value != "default"]:
+            tell(f"{path} is scored already, so --{unused[0].replace('_', '-')} does not apply to it.")
         return result
 
     if out and out.exists():

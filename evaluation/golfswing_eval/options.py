@@ -79,10 +79,10 @@ class Options:
             elif self.annotations and not on_files:
                 problems.add(f"{flag} needs a release. It means nothing with --annotations.")
         try:
-            sound = self.sigmas in (None, "coco") or 1e-6 <= float(str(self.sigmas)) < math.inf
+            valid = self.sigmas in (None, "coco") or 1e-6 <= float(str(self.sigmas)) < math.inf
         except ValueError:
-            sound = False
-        if not sound:
+            valid = False
+        if not valid:
             problems.add(f"--sigmas is 'coco' or a positive number such as 0.02, not '{self.sigmas}'.")
         if self.protocol in get_args(Counting):
             problems.add(f"--protocol names other splits of the release. Give --counting {self.protocol}.")

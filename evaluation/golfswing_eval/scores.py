@@ -11,7 +11,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.labels import describe_checks
 from golfswing_eval.metrics.intervals import Interval, intervals
-from golfswing_eval.metrics.weights import Measure, Weights
+from golfswing_eval.metrics.weights import MetricFunction, Weights
 from golfswing_eval.options import Task
 from golfswing_eval.truth import Frames
 from golfswing_eval.truth.events import SwingRows
@@ -35,7 +35,7 @@ def figures(values: Mapping[str, float]) -> Figures:
 
 
 def one_row(values: Mapping[str, Floats], row: int = 0) -> Figures:
-    """The figures that a `Measure` gave for one of its ways to weigh the frames."""
+    """The figures that a `MetricFunction` gave for one of its ways to weigh the frames."""
     return figures({name: column[row] for name, column in values.items()})
 
 
@@ -77,7 +77,7 @@ class Scores:
     settings: dict[str, Any]
     counts: dict[str, int]
     frames: Frames | SwingRows
-    measure: Measure
+    compute: MetricFunction
     #: What the submission says of its model.
     facts: Facts
     find_detail: Callable[[], Detail]
@@ -86,7 +86,7 @@ class Scores:
 
     @cached_property
     def metrics(self) -> Figures:
-        return one_row(self.measure(Weights.equal(len(self.frames.ids))))
+        return one_row(self.compute(Weights.equal(len(self.frames.ids))))
 
     @property
     def main_metric(self) -> str:
@@ -136,7 +136,7 @@ class Scores:
         """`groups["phase"]["downswing"]` holds the metrics of those frames, and their number as `frames`."""
         groups = {}
         for key, group in self.frames.groups.items():
-            values = self.measure(Weights(group.member, np.eye(len(group.names))))
+            values = self.compute(Weights(group.member, np.eye(len(group.names))))
             sizes = np.bincount(group.member).tolist()
             groups[key] = {
                 name: {"frames": sizes[n]} | one_row(values, n) for n, name in enumerate(group.names)
@@ -150,7 +150,7 @@ class Scores:
     @cached_property
     def intervals(self) -> dict[str, Interval | None]:
         """The 95% interval of each metric. None where the swings are too few to give one."""
-        return intervals(self.measure, self.metrics, self.frames.swings)
+        return intervals(self.compute, self.metrics, self.frames.swings)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as `--json` writes it."""
@@ -205,12 +205,12 @@ def compare(first: Scores, second: Scores) -> Comparison:
             problems.add(f"{key} is {value} for one and {theirs.get(key)} for the other.{remedy}")
     problems.raise_if_any("The two scores cannot be compared")
 
-    def measure(weights: Weights) -> dict[str, Floats]:
-        other = second.measure(weights)
-        return {name: value - other[name] for name, value in first.measure(weights).items() if name in other}
+    def compute(weights: Weights) -> dict[str, Floats]:
+        other = second.compute(weights)
+        return {name: value - other[name] for name, value in first.compute(weights).items() if name in other}
 
-    differences = one_row(measure(Weights.equal(len(first.frames.ids))))
-    spans = intervals(measure, differences, first.frames.swings, differences=True)
+    differences = one_row(compute(Weights.equal(len(first.frames.ids))))
+    spans = intervals(compute, differences, first.frames.swings, differences=True)
     return {
         name: Difference(first.metrics[name], second.metrics[name], value, spans[name])
         for name, value in differences.items()

@@ -1,4 +1,4 @@
-"""`score`, `diagnose`, and `evaluate`, which is both."""
+"""The entry points: `score`, `diagnose`, which looks for mistakes, and `evaluate`, which does both."""
 
 import os
 from contextlib import suppress
@@ -87,8 +87,8 @@ def _line_up(
     if needs_corrections(task, release, frames.split, submission.facts.weights_sha256):
         case = keypoints.on_release(submission, frames, replace(options, measured_only=True), problems)
         return replace(case, notes=[ONLY_CORRECTED, *case.notes])
-    if task == "keypoints" and (usual := release.manifest.measure) and usual.name == "in_box":
-        return in_box.on_release(submission, frames, usual, options, problems)
+    if task == "keypoints" and (set_metric := release.manifest.measure) and set_metric.name == "in_box":
+        return in_box.on_release(submission, frames, set_metric, options, problems)
     if task == "pose3d":
         return pose3d.on_release(submission, frames, options, problems)
     return (boxes.on_release if task == "boxes" else keypoints.on_release)(

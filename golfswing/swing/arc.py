@@ -9,7 +9,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.swing.head_path import HeadPath
-from golfswing.swing.signals import rise
+from golfswing.swing.signals import rising_crossing
 
 #: The least that the head drops in a downswing. A waggle lifts it less.
 MIN_DROP_M = 0.5
@@ -25,10 +25,13 @@ _TAKEAWAY, _FINISH, _FAST = 0.02, 0.05, 0.3
 
 @dataclass(frozen=True, eq=False)
 class Arc:
-    """An event is None where it is cut off or hidden; `start`, `turn`, `bottom` and `stop` never are."""
+    """The samples at which the head starts, reverses, is lowest and stops; and four of the events.
+
+    An event is None where it is cut off or hidden.
+    """
 
     start: int
-    turn: int
+    reversal: int
     bottom: int
     stop: int
     address: float | None
@@ -67,19 +70,19 @@ def trace_arc(path: HeadPath, peak: int, up: Floats, floor_m: float) -> Arc | No
     # The head's speed around the hub: negative in the backswing.
     onward = (path.velocity_mps * around).sum(axis=-1) / np.linalg.norm(around, axis=-1)
 
-    turn = _last((path.seen & (onward <= 0))[:bottom], 0)
+    reversal = _last((path.seen & (onward <= 0))[:bottom], 0)
     lowest = min(height[bottom], _HIGHEST_PASS_M)
-    if height[turn:bottom].max() - lowest < MIN_DROP_M:
+    if height[reversal:bottom].max() - lowest < MIN_DROP_M:
         return None
-    start, address = _address(path, onward[: turn + 1], height < lowest + _NEAR_BALL_M)
+    start, address = _address(path, onward[: reversal + 1], height < lowest + _NEAR_BALL_M)
     stop, finish = _finish(path, bottom, speed[peak])
     return Arc(
         start=start,
-        turn=turn,
+        reversal=reversal,
         bottom=bottom,
         stop=stop,
         address=address,
-        top=rise(onward, turn, bottom, seen=path.seen),
+        top=rising_crossing(onward, reversal, bottom, seen=path.seen),
         impact=_impact(path, address, range(fast.start, fast.stop), forward, up),
         finish=finish,
         forward=forward,
@@ -103,7 +106,7 @@ def _impact(path: HeadPath, address: float | None, fast: range, forward: Floats,
     """When the head passes its place at address; failing that, its lowest point."""
     if address is not None:
         from_ball = path.positions_m - path.positions_m[int(address)]
-        passing = rise(from_ball @ forward, fast[0], fast[-1], seen=path.seen)
+        passing = rising_crossing(from_ball @ forward, fast[0], fast[-1], seen=path.seen)
         if passing is None:
             return None
         nearby = np.linalg.norm(np.cross(from_ball[round(passing)], forward))
@@ -112,7 +115,7 @@ def _impact(path: HeadPath, address: float | None, fast: range, forward: Floats,
     height = path.positions_m @ up
     bottom = fast[0] + int(height[fast].argmin())
     return (
-        rise(np.gradient(height), bottom - 1, bottom + 1)
+        rising_crossing(np.gradient(height), bottom - 1, bottom + 1)
         if path.seen[bottom - 1 : bottom + 2].all()
         else None
     )

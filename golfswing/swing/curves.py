@@ -16,7 +16,7 @@ from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 
-def level_line(poses_m: Floats, joint: str, up: ArrayLike, skeleton: Skeleton = GOLFPOSE) -> Floats:
+def horizontal_line(poses_m: Floats, joint: str, up: ArrayLike, skeleton: Skeleton = GOLFPOSE) -> Floats:
     """(F, 3) The line from the right to the left `joint`, such as "hip", as seen from above."""
     if not {f"left_{joint}", f"right_{joint}"} <= set(skeleton.keypoints):
         raise GolfSwingError(f"the skeleton {skeleton.name} has no left_{joint} and right_{joint}.")
@@ -35,7 +35,7 @@ def pelvis_turn_deg(
     skeleton: Skeleton = GOLFPOSE,
 ) -> Floats:
     """(F,) How far the line through the hips has turned since the frame `address`, within ±180°."""
-    line = level_line(poses_m, "hip", up, skeleton)
+    line = horizontal_line(poses_m, "hip", up, skeleton)
     return _turn_deg(line[address], line, up, handedness)
 
 
@@ -47,7 +47,7 @@ def chest_turn_deg(
     skeleton: Skeleton = GOLFPOSE,
 ) -> Floats:
     """(F,) How far the line through the shoulders has turned since the frame `address`, within ±180°."""
-    line = level_line(poses_m, "shoulder", up, skeleton)
+    line = horizontal_line(poses_m, "shoulder", up, skeleton)
     return _turn_deg(line[address], line, up, handedness)
 
 
@@ -55,7 +55,7 @@ def x_factor_deg(
     poses_m: Floats, up: ArrayLike, handedness: Handedness = "right", skeleton: Skeleton = GOLFPOSE
 ) -> Floats:
     """(F,) The turn from the line through the hips to that through the shoulders, in the same frame."""
-    hips, shoulders = (level_line(poses_m, joint, up, skeleton) for joint in ("hip", "shoulder"))
+    hips, shoulders = (horizontal_line(poses_m, joint, up, skeleton) for joint in ("hip", "shoulder"))
     return _turn_deg(hips, shoulders, up, handedness)
 
 

@@ -10,9 +10,9 @@ from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, trace_arc
 from golfswing.swing.curves import club_head_speed_mps
 from golfswing.swing.head import HEAD, club_head, mean_known
-from golfswing.swing.head_path import bridge, head_path
+from golfswing.swing.head_path import bridge_gaps, head_path
 from golfswing.swing.measures import Motion, measure_swing
-from golfswing.swing.signals import rise
+from golfswing.swing.signals import rising_crossing
 from golfswing.swing.swing import Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -37,25 +37,25 @@ def find_swings(track: Track, up: Floats, handedness: Handedness | None = None) 
     rate = track.rate_hz
 
     found: dict[int, Swing] = {}
-    # Fastest first: bringing the club back from the finish retraces a swing, and must yield to it.
+    # Fastest first: bringing the club back from the finish retraces a swing, and must not count.
     for peak in _peaks(path.speed_mps, _APART_S * rate):
         first = max(peak - round(_BEFORE_S * rate), 0)
         window = slice(first, peak + round(_AFTER_S * rate))
         arc = trace_arc(path.cut(window), peak - first, up, floor_m)
         if arc is None or (arc.top is None and arc.impact is None):
             continue
-        reach = arc.start if arc.start else arc.turn
+        reach = arc.start if arc.start else arc.reversal
         if not any(reach <= bottom - first <= arc.bottom for bottom in found):
             part = Track(
                 track.positions_m[window], track.provenance[window], rate, track.start_s + first / rate
             )
-            swing = _describe(part, arc, up, handedness or _handedness(part, arc, up))
+            swing = _measured_swing(part, arc, up, handedness or _handedness(part, arc, up))
             found[first + arc.bottom] = swing.shifted(first, 0)
     return [found[bottom] for bottom in sorted(found)]
 
 
 def _peaks(speed_mps: Floats, apart: float) -> list[int]:
-    """The samples at which the speed peaks, fastest first, less those within `apart` of a faster one."""
+    """The samples at which the speed peaks, fastest first, without those within `apart` of a faster one."""
     middle = speed_mps[1:-1]
     tops = 1 + np.flatnonzero(
         (middle >= MIN_SPEED_MPS) & (middle > speed_mps[:-2]) & (middle >= speed_mps[2:])
@@ -69,7 +69,7 @@ def _peaks(speed_mps: Floats, apart: float) -> list[int]:
 
 def _handedness(track: Track, arc: Arc, up: Floats) -> Handedness:
     """A right-hander who faces the ball has the target on the left."""
-    poses = track.positions_m[arc.turn : arc.bottom + 1]
+    poses = track.positions_m[arc.reversal : arc.bottom + 1]
     golfer = mean_known(poses[:, GOLFPOSE.part_indices("golfer")].reshape(-1, 3), axis=0)
     facing = club_head(track.positions_m[arc.bottom]) - golfer
     if not np.isfinite(facing).all():
@@ -77,11 +77,11 @@ def _handedness(track: Track, arc: Arc, up: Floats) -> Handedness:
     return "right" if np.cross(up, facing) @ arc.forward > 0 else "left"
 
 
-def _describe(track: Track, arc: Arc, up: Floats, handedness: Handedness) -> Swing:
+def _measured_swing(track: Track, arc: Arc, up: Floats, handedness: Handedness) -> Swing:
     def level(upper: Floats, lower: Floats, start: int, stop: int) -> float | None:
         """When the first point rises past the second."""
-        between, seen = bridge(upper - lower, track.rate_hz)
-        return rise(between @ up, start, stop, seen=seen)
+        between, seen = bridge_gaps(upper - lower, track.rate_hz)
+        return rising_crossing(between @ up, start, stop, seen=seen)
 
     lead = "left" if handedness == "right" else "right"
     shoulder, wrist = (
@@ -93,10 +93,10 @@ def _describe(track: Track, arc: Arc, up: Floats, handedness: Handedness) -> Swi
     tip = _first_defined(track, [GOLFPOSE.index("hosel")], HEAD)
     events = {
         "address": arc.address,
-        "toe_up": level(tip, hands, arc.start, arc.turn),
-        "mid_backswing": level(wrist, shoulder, arc.start, arc.turn),
+        "toe_up": level(tip, hands, arc.start, arc.reversal),
+        "mid_backswing": level(wrist, shoulder, arc.start, arc.reversal),
         "top": arc.top,
-        "mid_downswing": level(shoulder, wrist, arc.turn, arc.bottom),
+        "mid_downswing": level(shoulder, wrist, arc.reversal, arc.bottom),
         "impact": arc.impact,
         "mid_follow_through": level(tip, hands, arc.bottom, arc.stop),
         "finish": arc.finish,
@@ -114,13 +114,13 @@ def _first_defined(track: Track, *choices: list[int]) -> Floats:
 
 
 def _speeds(track: Track, arc: Arc) -> tuple[float | None, float | None]:
-    """The peak speed, and that at impact: of the step before it, or of its own if no ball slowed that."""
+    """The peak speed, and that at impact: the faster of the step before impact and the step through it."""
     if arc.impact is None:
         return None, None
     steps = club_head_speed_mps(track.positions_m, track.times_s)[1:]
     last = max(math.floor(arc.impact) - 1, 0)
     if np.isnan(steps[last]):
         return None, None
-    return float(np.nanmax(steps[min(arc.turn, last) : arc.stop + 1])), float(
+    return float(np.nanmax(steps[min(arc.reversal, last) : arc.stop + 1])), float(
         np.nanmax(steps[last : last + 2])
     )

@@ -14,13 +14,13 @@ from scipy.signal import find_peaks, peak_widths
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing.swing.measures import Motion, measure_swing
-from golfswing.swing.signals import rise
+from golfswing.swing.signals import rising_crossing
 from golfswing.swing.swing import Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _WRISTS, _HOSEL = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")], GOLFPOSE.index("hosel")
 #: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
-_LEAST_DROP_M, _TOGETHER_M = 0.25, 0.3
+_MIN_DROP_M, _TOGETHER_M = 0.25, 0.3
 # The next six were set on half of GolfDB's 43 face-on clips that we measure on: every second one, by name.
 #: The share of their way up that the hands have gone when the shaft is level, going back and going through.
 _TOE_UP, _FOLLOW_THROUGH = 0.15, 0.27
@@ -33,7 +33,7 @@ _TAKEAWAY_M = 0.17
 
 
 @dataclass(frozen=True)
-class _Pass:
+class _Dip:
     """The hands' dip between two highs. Places are frames, and `width` is the dip's at half its depth."""
 
     high: int
@@ -50,7 +50,7 @@ def find_video_swings(poses: Floats, times_s: Floats, found: Mask) -> list[Swing
     swings = []
     for start, stop in runs(np.isfinite(poses[:, GOLFPOSE.part_indices("golfer")].sum(axis=(1, 2)))):
         motion, after = Motion.from_video(poses[start:stop], times_s[start:stop], found[start:stop]), 0
-        for dip in _passes(motion.poses_m):
+        for dip in _dips(motion.poses_m):
             swing = _swing(motion, found[start:stop], dip, after)
             if any(at is not None for at in swing.events_s.values()):
                 swings.append(measure_swing(swing, motion).shifted(start, 0))
@@ -62,7 +62,7 @@ def _smooth(values: Floats, sigma: float) -> Floats:
     return np.asarray(gaussian_filter1d(values, max(sigma, 0.1), axis=0, mode="nearest"))
 
 
-def _toward_left(poses: Floats, dip: _Pass) -> Floats:
+def _toward_left(poses: Floats, dip: _Dip) -> Floats:
     """The level unit vector from the golfer's right foot to the left."""
     stance = (
         poses[dip.high : dip.low + 1, GOLFPOSE.index("left_foot")]
@@ -72,11 +72,11 @@ def _toward_left(poses: Floats, dip: _Pass) -> Floats:
     return np.asarray(level / (np.linalg.norm(level) + 1e-9))
 
 
-def _passes(poses: Floats) -> list[_Pass]:
+def _dips(poses: Floats) -> list[_Dip]:
     """The dips that are swings, in order of time."""
     hands = poses[:, _WRISTS].mean(axis=1)
     depth = _smooth(hands[:, 1], 0.7)
-    lows, _ = find_peaks(depth, prominence=_LEAST_DROP_M)
+    lows, _ = find_peaks(depth, prominence=_MIN_DROP_M)
     widths, levels, falls, climbs = peak_widths(depth, lows)
     found = []
     for low, width, level, fall, climb in zip(lows, widths, levels, falls, climbs, strict=True):
@@ -85,7 +85,7 @@ def _passes(poses: Floats) -> list[_Pass]:
         below = np.flatnonzero(depth > level)
         lifted, lowered = below[below < fall].max(initial=0), below[below > climb].min(initial=len(depth))
         high = lifted + int(depth[lifted : fall + 1].argmin())
-        dip = _Pass(
+        dip = _Dip(
             high, int(low), climb + int(depth[climb : min(lowered, climb + round(3 * width))].argmin()), width
         )
         path = _smooth(hands[fall : climb + 1], width / 8)
@@ -96,23 +96,23 @@ def _passes(poses: Floats) -> list[_Pass]:
         if (
             sweeps
             and np.median(apart) < _TOGETHER_M
-            and abs((path[-1] - path[0]) @ _toward_left(poses, dip)) > _LEAST_DROP_M
+            and abs((path[-1] - path[0]) @ _toward_left(poses, dip)) > _MIN_DROP_M
         ):
             found.append(dip)
-    # Bringing the club back from the finish retraces a swing, and yields to it as the slower.
+    # Bringing the club back from the finish retraces the swing. Of two such dips, the slower is dropped.
     return [
         dip
         for dip in found
         if not any(
             other.width < dip.width
             and other.low < dip.low
-            and (depth[other.next_high : dip.high] < depth[other.low] - _LEAST_DROP_M).all()
+            and (depth[other.next_high : dip.high] < depth[other.low] - _MIN_DROP_M).all()
             for other in found
         )
     ]
 
 
-def _swing(motion: Motion, found: Mask, dip: _Pass, earliest: int) -> Swing:
+def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
     """The swing about a dip of the hands. No event lies before the frame `earliest`."""
     poses, club_seen = motion.poses_m, found[:, _HOSEL]
     hands, left = poses[:, _WRISTS].mean(axis=1), _toward_left(poses, dip)
@@ -126,22 +126,25 @@ def _swing(motion: Motion, found: Mask, dip: _Pass, earliest: int) -> Swing:
     raised = (height - height[dip.low]) / (highest - height[dip.low])
 
     def by_club(guess: float | None, signal: Floats) -> float | None:
-        """Where a signal of the club's rises near the hands' guess, if the club was seen there."""
-        at = None if guess is None else rise(signal, guess - dip.width / 5, guess + dip.width / 5)
+        """The hands' `guess` at an event, refined by the club's `signal` if the club was seen there."""
+        at = None if guess is None else rising_crossing(signal, guess - dip.width / 5, guess + dip.width / 5)
         return at if at is not None and club_seen[int(at) : int(at) + 2].all() else guess
 
     takeaway = address = toe_up = top = finish = None
-    lifted = rise(raised - 0.25, earliest, dip.high, last=True)
+    lifted = rising_crossing(raised - 0.25, earliest, dip.high, last=True)
     if lifted is not None:
         if (takeaway := _takeaway(-hands @ target, lifted, dip.high, earliest)) is not None:
             address = max(takeaway - _ADDRESS_LEAD * (dip.high - takeaway), earliest)
         before = max(earliest, round(lifted - 3 * (dip.high - lifted)))
         rest = np.quantile(height[before : int(lifted) + 1], 0.2)
-        hip_high = rise(height - rest - _TOE_UP * (highest - rest), before, dip.high, last=True)
+        hip_high = rising_crossing(height - rest - _TOE_UP * (highest - rest), before, dip.high, last=True)
         toe_up = by_club(hip_high, -shaft[:, 1])
-    if dip.high > 0 and (leaving := rise(0.9 - raised, dip.high, dip.low, last=True)) is not None:
+    if dip.high > 0 and (leaving := rising_crossing(0.9 - raised, dip.high, dip.low, last=True)) is not None:
         top = max(leaving - _TOP_LEAD * dip.width, 0)
-    down, up = rise(0.4 - raised, dip.high, dip.low, last=True), rise(raised - 0.4, dip.low, dip.next_high)
+    down, up = (
+        rising_crossing(0.4 - raised, dip.high, dip.low, last=True),
+        rising_crossing(raised - 0.4, dip.low, dip.next_high),
+    )
     bottom = dip.low if down is None or up is None else (down + up) / 2
     ball = shaft[int(address)] @ target if address is not None and club_seen[int(address)] else 0
     impact = by_club(bottom + _IMPACT_LAG * dip.width, shaft @ target - ball)
@@ -151,18 +154,20 @@ def _swing(motion: Motion, found: Mask, dip: _Pass, earliest: int) -> Swing:
     events = {
         "address": address,
         "toe_up": toe_up,
-        "mid_backswing": rise(arm_up, earliest, dip.high, last=True),
+        "mid_backswing": rising_crossing(arm_up, earliest, dip.high, last=True),
         "top": top,
-        "mid_downswing": rise(-arm_up, dip.high, dip.low, last=True),
+        "mid_downswing": rising_crossing(-arm_up, dip.high, dip.low, last=True),
         "impact": impact,
-        "mid_follow_through": by_club(rise(raised - _FOLLOW_THROUGH, dip.low, dip.next_high), -shaft[:, 1]),
+        "mid_follow_through": by_club(
+            rising_crossing(raised - _FOLLOW_THROUGH, dip.low, dip.next_high), -shaft[:, 1]
+        ),
         "finish": finish,
     }
     kept = _away_from_losses(events | {"takeaway": takeaway}, found.sum(axis=1) == 0, dip)
     return Swing.at_frames(handedness, kept, motion.times_s, takeaway=kept["takeaway"])
 
 
-def _away_from_losses(events: dict[str, float | None], lost: Mask, dip: _Pass) -> dict[str, float | None]:
+def _away_from_losses(events: dict[str, float | None], lost: Mask, dip: _Dip) -> dict[str, float | None]:
     """Without the events that rest on poses which only bridge a loss of the golfer."""
     reach, doubtful = dip.width / 2, set()
     # A file of poses may have no confidences, and then no point counts as found.
@@ -177,9 +182,11 @@ def _away_from_losses(events: dict[str, float | None], lost: Mask, dip: _Pass) -
 
 
 def _takeaway(back: Floats, lifted: float, top: float, earliest: int) -> float | None:
-    """When the takeaway begins: the best fit to `back`, the way gone back, of a rest and then a parabola."""
+    """When the takeaway begins: a rest and then a parabola, fitted to the hands' distance `back`."""
     first = max(earliest, round(lifted - 3 * (top - lifted)))
-    moving = rise(back - np.quantile(back[first : int(lifted) + 1], 0.1) - _TAKEAWAY_M, first, top, last=True)
+    moving = rising_crossing(
+        back - np.quantile(back[first : int(lifted) + 1], 0.1) - _TAKEAWAY_M, first, top, last=True
+    )
     if moving is None:
         return None
     frames = np.arange(max(first, round(moving - 1.2 * (top - moving))), int(moving) + 2)

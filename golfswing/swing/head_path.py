@@ -43,7 +43,7 @@ class HeadPath:
 def head_path(track: Track) -> HeadPath | None:
     """None for a track with next to no club head."""
     require_club(track.skeleton)
-    head, seen = bridge(club_head(track.positions_m), track.rate_hz)
+    head, seen = bridge_gaps(club_head(track.positions_m), track.rate_hz)
     if seen.sum() < 4:
         return None
     velocity = np.gradient(head, axis=0) * track.rate_hz
@@ -56,7 +56,7 @@ def head_path(track: Track) -> HeadPath | None:
     return HeadPath(head, velocity, seen, track.rate_hz)
 
 
-def bridge(path: Floats, rate_hz: float) -> tuple[Floats, Mask]:
+def bridge_gaps(path: Floats, rate_hz: float) -> tuple[Floats, Mask]:
     """A path (F, 3) with a curve across short gaps and a line across long ones; and (F,) False on a line."""
     frames = np.arange(len(path))
     known = np.asarray(np.isfinite(path).all(axis=-1))

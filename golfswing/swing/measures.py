@@ -14,9 +14,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.vectors import unit
-from golfswing.swing.curves import chest_turn_deg, level_line, pelvis_turn_deg, x_factor_deg
+from golfswing.swing.curves import chest_turn_deg, horizontal_line, pelvis_turn_deg, x_factor_deg
 from golfswing.swing.head import HEAD, club_head, mean_known
-from golfswing.swing.head_path import bridge
+from golfswing.swing.head_path import bridge_gaps
 from golfswing.swing.swing import Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS
@@ -35,17 +35,17 @@ AT_EVENTS = {
 SEGMENTS = ("pelvis", "chest", "arm", "club")
 
 #: One camera cannot measure along a direction that is nearer than this to its line of sight.
-_LEAST_ANGLE_DEG = 40
+_MIN_VIEW_ANGLE_DEG = 40
 #: A downswing takes this long. If it seems to take longer, a video is slow motion.
 _DOWNSWING_S = (0.14, 0.55)
 #: The peaks of the segments are about a tenth of the downswing apart.
-_LEAST_DOWNSWING_FRAMES = 18
+_MIN_DOWNSWING_FRAMES = 18
 #: For the head's speed. A video that plays at 60 may be half speed, which its downswing would not show.
 _MIN_VIDEO_FPS = 95
 #: In a video, the head's speed is taken this near to impact, over this long: shares of the downswing.
 _BEFORE_IMPACT, _SPEED_SPAN = 0.13, 0.055
 #: Near impact, the head's speed changes by less than this factor, even as it hits the ball.
-_STEADY = 2
+_MAX_SPEED_RATIO = 2
 #: Above the record of long-drive contests.
 _FASTEST_HEAD_MPS = 76
 #: The standard error of the takeaway, top and impact that are found in a video, as shares of the downswing.
@@ -116,11 +116,11 @@ def swing_curves(swing: Swing, motion: Motion) -> tuple[Floats, dict[str, Floats
     """The times (T,) of the swing's frames, and the values (T,) of each of `AT_EVENTS` that can be given."""
     measurer = _Measurer(swing, motion.during(swing))
     times_s = measurer.motion.times_s
-    doubted = times_s > measurer.turns_until_s
+    invalid = times_s > measurer.turns_valid_until_s
     return times_s, {
-        name: np.where(doubted & (name in _TURNS), np.nan, measurer.curves[name])
+        name: np.where(invalid & (name in _TURNS), np.nan, measurer.curves[name])
         for name in AT_EVENTS
-        if not measurer.obstacle(name)
+        if not measurer.why_absent(name)
     }
 
 
@@ -158,7 +158,7 @@ class _Measurer:
         """Unit vectors toward the target, toward the ball, and up. The feet give them until they turn."""
         up, times = unit(self.motion.up), self.motion.times_s
         planted = times <= (self.swing.events_s["top"] or times[0])
-        left = unit(mean_known(level_line(self.motion.poses_m[planted], "foot", up), axis=0))
+        left = unit(mean_known(horizontal_line(self.motion.poses_m[planted], "foot", up), axis=0))
         return left if self.lead == "left" else -left, np.cross(left, up), up
 
     @cached_property
@@ -179,7 +179,7 @@ class _Measurer:
         }
 
     @cached_property
-    def turns_until_s(self) -> float:
+    def turns_valid_until_s(self) -> float:
         """Until when the turns are believed: throughout, up to impact, or never.
 
         A body turns back until the top, and then through. One camera can mistake near for far, and then the
@@ -196,16 +196,16 @@ class _Measurer:
         impact_s = events["impact"]
         return impact_s if impact_s is not None and times_s[1:][wrong].min() > impact_s else -math.inf
 
-    def obstacle(self, quantity: str) -> str | None:
+    def why_absent(self, quantity: str) -> str | None:
         """Why this recording cannot give a quantity at any moment, if it cannot."""
         from_address = quantity in ("pelvis_turn", "chest_turn", "sway", "lift")
         if from_address and self.swing.events_s["address"] is None:
             return "The event 'address', from which it is counted, was not found."
         if (found := self.motion.found) is None:
             return None
-        if quantity in _TURNS and self.turns_until_s == -math.inf:
+        if quantity in _TURNS and self.turns_valid_until_s == -math.inf:
             return _WRONG_WAY
-        target, ball, _ = np.abs(np.array(self.axes)[:, 2]) > math.cos(math.radians(_LEAST_ANGLE_DEG))
+        target, ball, _ = np.abs(np.array(self.axes)[:, 2]) > math.cos(math.radians(_MIN_VIEW_ANGLE_DEG))
         if target and quantity in ("side_bend", "sway", "head_speed"):
             rate = ", at 100 frames a second or more" if quantity == "head_speed" else ""
             return f"The camera looks down the line, so this motion is in depth. Film from the front{rate}."
@@ -216,9 +216,9 @@ class _Measurer:
         return None
 
     def at_event(self, quantity: str, event: str) -> float:
-        if reason := self.obstacle(quantity):
+        if reason := self.why_absent(quantity):
             raise _Unmeasured(reason)
-        if quantity in _TURNS and self.time_of(event) > self.turns_until_s:
+        if quantity in _TURNS and self.time_of(event) > self.turns_valid_until_s:
             raise _Unmeasured(_WRONG_WAY)
         value = float(np.interp(self.time_of(event), self.motion.times_s, self.curves[quantity]))
         if math.isnan(value):
@@ -245,7 +245,7 @@ class _Measurer:
                 raise _Unmeasured("The club head is missing just before impact.")
             yield self.swing.impact_speed_mps
             return
-        if reason := self.obstacle("head_speed"):
+        if reason := self.why_absent("head_speed"):
             raise _Unmeasured(reason)
         top, impact, times = self.time_of("top"), self.time_of("impact"), self.motion.times_s
         if not _DOWNSWING_S[0] <= impact - top <= _DOWNSWING_S[1]:
@@ -274,7 +274,7 @@ class _Measurer:
         about = np.abs(times - impact) <= _BEFORE_IMPACT * (impact - top)
         speeds = np.linalg.norm(np.diff(head[about], axis=0), axis=1) / np.diff(times[about])
         speed = float(np.linalg.norm(np.diff(head[rows], axis=0), axis=1).sum() / np.ptp(times[rows]))
-        if speed > _FASTEST_HEAD_MPS or speeds.max() > _STEADY * speeds.min():
+        if speed > _FASTEST_HEAD_MPS or speeds.max() > _MAX_SPEED_RATIO * speeds.min():
             raise _Unmeasured("The club head jumps about near impact, so it was found in a wrong place.")
         yield speed
 
@@ -283,9 +283,9 @@ class _Measurer:
         if self.motion.found is not None:
             raise _Unmeasured("One camera cannot time the peaks: the body turns in depth. It needs mocap.")
         top, impact, times = self.time_of("top"), self.time_of("impact"), self.motion.times_s
-        if (count := np.count_nonzero((times >= top) & (times < impact))) < _LEAST_DOWNSWING_FRAMES:
+        if (count := np.count_nonzero((times >= top) & (times < impact))) < _MIN_DOWNSWING_FRAMES:
             raise _Unmeasured(
-                f"The downswing has {count} frames, and this needs {_LEAST_DOWNSWING_FRAMES}. "
+                f"The downswing has {count} frames, and this needs {_MIN_DOWNSWING_FRAMES}. "
                 "Record 100 a second or more."
             )
         lines = (
@@ -297,7 +297,7 @@ class _Measurer:
         share = (times - top) / (impact - top)
         rows, peaks = (share >= 0) & (share <= 1), {}
         for segment, line in zip(SEGMENTS, lines, strict=True):
-            direction, known = bridge(unit(line), self.rate_hz)
+            direction, known = bridge_gaps(unit(line), self.rate_hz)
             if not known[rows].all():
                 raise _Unmeasured(f"A point of the {segment} is missing in the downswing.")
             speed = np.linalg.norm(np.gradient(direction, times, axis=0), axis=-1)

@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 
 
-def rise(
+def rising_crossing(
     signal: Floats, start: float, stop: float, *, last: bool = False, seen: Mask | None = None
 ) -> float | None:
     """The frame, with its fraction, at which a signal (F,) first or last rises through zero in a range.

@@ -79,7 +79,7 @@ class Swing:
 
 
 def _in_order(frames: dict[str, float]) -> dict[str, float]:
-    """Impact is the surest event, and the top the next. Of two others that disagree, either may be wrong."""
+    """Drop events that contradict impact, then the top, which are surest; then any two that disagree."""
     for trusted in (["impact"], ["top"], list(frames)):
         order = list(frames)
         frames = {

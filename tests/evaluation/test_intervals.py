@@ -73,9 +73,9 @@ def test_a_weighted_frame_counts_as_copies_of_it_do(release):
     truth["images"] = [{"id": new} for new, _ in copies]
     truth["annotations"] = [truth["annotations"][old] | {"id": new, "image_id": new} for new, old in copies]
     expected = pycocotools(truth, [results[old] | {"image_id": new} for new, old in copies], [0.02] * 22)
-    measure = evaluate("keypoints", columns, release).measure
+    compute = evaluate("keypoints", columns, release).compute
     for exact in (True, False):  # With so few predictions, the curve of a resampling has every point.
-        assert one_row(measure(Weights(weights, np.arange(4.0)[None], exact))) == expected
+        assert one_row(compute(Weights(weights, np.arange(4.0)[None], exact))) == expected
 
 
 def test_the_spread_of_ap_from_short_curves_is_that_from_whole_ones(tmp_path):
@@ -83,7 +83,7 @@ def test_the_spread_of_ap_from_short_curves_is_that_from_whole_ones(tmp_path):
     release, rng = scored_release(tmp_path / "r", clips), np.random.default_rng(0)
     columns = noisy_keypoints(release, np.repeat(rng.uniform(2, 7, 8), 25)[:, None, None])
     scores, draws = evaluate("keypoints", columns, release), rng.multinomial(8, [1 / 8] * 8, 60).astype(float)
-    whole, short = (scores.measure(Weights(scores.frames.swings, draws, exact)) for exact in (True, False))
+    whole, short = (scores.compute(Weights(scores.frames.swings, draws, exact)) for exact in (True, False))
     for name in ("AP", "AP50", "AP75", "AR", "AP_club"):
         assert short[name].std() == pytest.approx(whole[name].std(), rel=0.05) and whole[name].std() > 0.01
 

@@ -1,7 +1,7 @@
 """Mistakes that would give a plausible score, such as other units, other axes or swapped sides.
 
-Each is another reading of the same numbers. It is named only if it fits the truth plainly better than the
-numbers as given, so a model that is merely bad is still scored.
+Each is undone in turn, and named only if the predictions then fit the truth plainly better. So a model that
+is merely bad is still scored.
 """
 
 import numpy as np
@@ -22,7 +22,10 @@ def find_mistake(case: DetectionCase | InBoxCase | PoseCase | EventCase, options
     if isinstance(case, EventCase):
         own = np.nansum(case.correct(case.predicted))
         least = own + max(_PCE_GAIN * np.isfinite(case.predicted + case.true).sum(), 3)
-        return next((said for said, frames in case.readings if np.nansum(case.correct(frames)) > least), None)
+        return next(
+            (message for message, frames in case.alternatives if np.nansum(case.correct(frames)) > least),
+            None,
+        )
     if case.submission.facts.given == ("nothing",):  # One pose for all cameras looks like one in the world.
         return None
     if isinstance(case, PoseCase):
@@ -36,7 +39,7 @@ def find_mistake(case: DetectionCase | InBoxCase | PoseCase | EventCase, options
         return None
     if case.points:
         return poses.own_labels(case) or poses.mistake_2d(case, case.points)
-    if values.size and (~case.objects.ignored).sum() >= poses.LEAST_OBJECTS:
+    if values.size and (~case.objects.ignored).sum() >= poses.MIN_OBJECTS:
         return boxes.mistake(case, classes_stated=bool(options.categories))
     return None
 

@@ -48,8 +48,8 @@ def _other_classes(case: DetectionCase) -> str | None:
                 )
     elif len(case.classes) > 1 and recall(case) < 0.05:
         alike = replace(objects, category=objects.category * 0)
-        blind = replace(case, objects=alike, detections=replace(found, category=found.category * 0))
-        if recall(blind) > recall(case) + _BOX_GAIN:
+        classless = replace(case, objects=alike, detections=replace(found, category=found.category * 0))
+        if recall(classless) > recall(case) + _BOX_GAIN:
             return (
                 "the boxes lie on objects of other classes than they name. Say what each number stands for "
                 f"with --categories; the classes are {', '.join(case.classes[:10])}."

@@ -13,21 +13,22 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints
 from golfswing.posefiles import LAYOUTS, point_mapping
+from golfswing.swing.head import mean_known
 from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.tasks.points import Points
 from golfswing_eval.tasks.pose3d import PoseCase
 from golfswing_eval.truth.frames import ReleaseFrames
 
-# Another reading is named if its error is under this share of the error as given...
-_GAIN = 0.6
+# A mistake is named if undoing it leaves under this share of the error...
+_MAX_ERROR_RATIO = 0.6
 # ...and under this, which a model that gives one pose for every frame of a swing does not reach.
-_GOOD = 0.3
-# An error under this hides no mistake. A pose whose middle is off by _LOST is not on the person.
-_FINE, _LOST = 0.05, 0.4
-_SAMPLE = 128
+_GOOD_FIT = 0.3
+# An error under this hides no mistake. A pose whose middle is off by _OFF_PERSON is not on the person.
+_CLOSE_FIT, _OFF_PERSON = 0.05, 0.4
+_SAMPLE_SIZE = 128
 _SAME_PX = 0.1
 #: With fewer objects, another reading may fit by chance.
-LEAST_OBJECTS = 10
+MIN_OBJECTS = 10
 
 #: A mistake with its remedy, and what undoes it on poses (P, K, D).
 _Axes = tuple[str, Callable[[Floats], Floats]]
@@ -63,7 +64,7 @@ class _Sample:
         return float(self.errors(poses, true).mean())
 
     def errors(self, poses: Floats, true: Floats | None = None) -> Floats:
-        """For each true pose. None counts for more than 2."""
+        """For each true pose, and at most 2."""
         offsets = poses - (self.true if true is None else true)
         distance = _mean(np.sqrt(np.einsum("pkd,pkd->pk", offsets, offsets)))
         nearest = np.full(self.owner.max() + 1, 2.0)
@@ -73,7 +74,7 @@ class _Sample:
 
 def other_units(case: PoseCase) -> str | None:
     """Millimetres or centimetres, which no bad model's metres come near."""
-    poses = case.submission.values[case.row[_spread(len(case.row))]]
+    poses = case.submission.values[case.row[_even_sample(len(case.row))]]
     size = np.median(np.linalg.norm(poses - np.median(poses, axis=1, keepdims=True), axis=-1))
     if size > 30 * max(true_size := np.nanmedian(np.linalg.norm(case.true, axis=-1)), 0.1):
         return (
@@ -86,7 +87,7 @@ def other_units(case: PoseCase) -> str | None:
 def mistake_3d(case: PoseCase) -> str | None:
     """The mistake that 3D poses plainly hold, or None."""
     slots = np.flatnonzero(np.isfinite(case.true).any(axis=(1, 2)))
-    if len(slots := slots[_spread(len(slots))]) < LEAST_OBJECTS:
+    if len(slots := slots[_even_sample(len(slots))]) < MIN_OBJECTS:
         return None
     true = case.true[slots][:, [*map(case.points.skeleton.index, case.points.scored)]]
     sample = _Sample(case.points, case.submission.values[case.row[slots]], true, np.arange(len(slots)))
@@ -108,7 +109,7 @@ def mistake_3d(case: PoseCase) -> str | None:
         cameras.append((f"{cause}. Scores need {ours}: write ({write}) for (x, y, z).", times(matrix)))
         if not one_view or np.linalg.det(matrix) > 0:  # A mirrored world may be that reversed depth again.
             worlds.append((world, times(matrix @ to_camera)))
-    return _misplaced_root(sample) or _best_reading(sample, [worlds[0], *cameras, *worlds[1:]])
+    return _misplaced_root(sample) or _best_alternative(sample, [worlds[0], *cameras, *worlds[1:]])
 
 
 def own_labels(case: DetectionCase) -> str | None:
@@ -116,9 +117,9 @@ def own_labels(case: DetectionCase) -> str | None:
     by_model = isinstance(case.frames, ReleaseFrames) and case.frames.about["labelled_by"] == "model"
     if not by_model or case.settings["measured_only"]:
         return None
-    claimed = case.matches.claimed(len(case.objects.frame))
-    rows = np.flatnonzero((claimed >= 0) & ~case.objects.ignored)
-    apart_px = np.linalg.norm(case.detections.values[claimed[rows]] - case.objects.points[rows], axis=-1)
+    assigned = case.matches.assigned(len(case.objects.frame))
+    rows = np.flatnonzero((assigned >= 0) & ~case.objects.ignored)
+    apart_px = np.linalg.norm(case.detections.values[assigned[rows]] - case.objects.points[rows], axis=-1)
     if len(rows) and np.mean(apart_px[case.objects.labelled[rows]] < _SAME_PX) > 0.5:
         return (
             "most points are the labels themselves, so this is the model that made them. Score another "
@@ -132,14 +133,14 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
     objects, matches = case.objects, case.matches
     # A few labelled points would fit any reading.
     usable = ~objects.ignored & (objects.labelled.sum(axis=1) >= 0.7 * len(points.scored))
-    if len(answered := np.unique(matches.pair_object[usable[matches.pair_object]])) < LEAST_OBJECTS:
+    if len(answered := np.unique(matches.pair_object[usable[matches.pair_object]])) < MIN_OBJECTS:
         return None
-    pairs = np.isin(matches.pair_object, answered[_spread(len(answered))])
+    pairs = np.isin(matches.pair_object, answered[_even_sample(len(answered))])
     index = matches.pair_object[pairs]
     true = np.where(objects.labelled[index, :, None], objects.points[index], np.nan)
     given = case.submission.values[matches.pair_detection[pairs]]
     sample = _Sample(points, given, true, np.unique(index, return_inverse=True)[1])
-    if sample.error(poses := sample.read(points)) < _FINE:
+    if sample.error(poses := sample.read(points)) < _CLOSE_FIT:
         return _misplaced_root(sample)
 
     size = case.frames.size_px[objects.frame[index], None]
@@ -151,12 +152,12 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
         ),
         ("x and y are exchanged. Give the column first, then the row.", lambda p: p[..., ::-1]),
     ]
-    if found := _misplaced_root(sample) or _best_reading(sample, axes):
+    if found := _misplaced_root(sample) or _best_alternative(sample, axes):
         return found
-    # A fit is free to flatter, so it must do twice as well, and on more points than a club has.
+    # Fitting lowers any error, so the limit is halved, and more points are needed than a club has.
     middles = (_mean(np.where(np.isnan(true), np.nan, p))[:, None] for p in (poses, true))
-    all_lost = np.mean(sample.errors(*middles) > _LOST) > 0.9
-    if all_lost and len(points.scored) >= 12 and sample.error(_fitted(poses, true)) < _GOOD / 2:
+    all_lost = np.mean(sample.errors(*middles) > _OFF_PERSON) > 0.9
+    if all_lost and len(points.scored) >= 12 and sample.error(_fitted(poses, true)) < _GOOD_FIT / 2:
         return (
             "the poses have the right shape, but not the right place, as in the pixels of a crop or "
             "of a resized picture. Give pixels of the whole image."
@@ -164,26 +165,27 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
     return None
 
 
-def _best_reading(sample: _Sample, axes: list[_Axes]) -> str | None:
+def _best_alternative(sample: _Sample, axes: list[_Axes]) -> str | None:
     """One mistake of order or of axes if that explains the poses, else one of each."""
-    if (own := sample.error(poses := sample.read(sample.points))) < _FINE:
+    if (own := sample.error(poses := sample.read(sample.points))) < _CLOSE_FIT:
         return None
     orders = [
-        (said, sample.read(replace(sample.points, given=names))) for said, names in _orders(sample.points)
+        (message, sample.read(replace(sample.points, given=names)))
+        for message, names in _orders(sample.points)
     ]
-    singles = [(sample.error(other), said) for said, other in orders]
-    singles += [(sample.error(undo(poses)), said) for said, undo in axes]
-    single, said = min(singles, key=lambda reading: round(reading[0], 6))
+    singles = [(sample.error(other), message) for message, other in orders]
+    singles += [(sample.error(undo(poses)), message) for message, undo in axes]
+    single, message = min(singles, key=lambda candidate: round(candidate[0], 6))
     doubles = (
         (sample.error(undo(other)), f"{first} Also, {second}")
         for first, other in orders
         for second, undo in axes
     )
-    if own > _GOOD or single < _GAIN * own:
-        double, both = min(doubles, key=lambda reading: round(reading[0], 6), default=(np.inf, ""))
-        if double < min(_GAIN * min(single, own), _GOOD):
+    if own > _GOOD_FIT or single < _MAX_ERROR_RATIO * own:
+        double, both = min(doubles, key=lambda candidate: round(candidate[0], 6), default=(np.inf, ""))
+        if double < min(_MAX_ERROR_RATIO * min(single, own), _GOOD_FIT):
             return both
-    return said if single < min(_GAIN * own, _GOOD) else None
+    return message if single < min(_MAX_ERROR_RATIO * own, _GOOD_FIT) else None
 
 
 def _orders(points: Points) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -192,8 +194,10 @@ def _orders(points: Points) -> Iterator[tuple[str, tuple[str, ...]]]:
     mirror = {name: name.replace("left", "right") for name in given if name.replace("left", "right") in given}
     mirror = {left: right for left, right in (mirror | dict(skeleton.flip_pairs)).items() if left != right}
     if mirror := mirror | {right: left for left, right in mirror.items()}:
-        said = "left and right are swapped. Name the sides as the person would, not as the camera sees them."
-        yield said, tuple(mirror.get(name, name) for name in given)
+        message = (
+            "left and right are swapped. Name the sides as the person would, not as the camera sees them."
+        )
+        yield message, tuple(mirror.get(name, name) for name in given)
 
     count, ours = len(given), "golfer" if "golfer" in skeleton.parts else "h36m-17"
     for layout, title, names in (
@@ -223,7 +227,7 @@ def _misplaced_root(sample: _Sample) -> str | None:
     poses = np.where(np.isnan(sample.true), np.nan, points.pick(sample.given))
     poses, true = (p - _mean(np.where(is_root, np.nan, p))[:, None] for p in (poses, sample.true))
     rest, root = (sample.error(np.where(left_out, np.nan, poses), true) for left_out in (is_root, ~is_root))
-    if rest < _GOOD and root > 1 and np.isfinite(true[:, is_root[:, 0]]).mean() > 0.9:
+    if rest < _GOOD_FIT and root > 1 and np.isfinite(true[:, is_root[:, 0]]).mean() > 0.9:
         return (
             f"the {points.skeleton.root[0]} lies far from the body, as when it is left at 0, or holds the "
             "trajectory while the other points are relative to it. Give the point between the hips."
@@ -240,11 +244,10 @@ def _fitted(poses: Floats, true: Floats) -> Floats:
 
 
 def _mean(values: Floats) -> Floats:
-    """Over the points, which are the second axis, without NaN."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis=1) / np.isfinite(values).sum(axis=1))
+    """Over the points, without NaN."""
+    return mean_known(values, axis=1)
 
 
-def _spread(count: int) -> Ints:
+def _even_sample(count: int) -> Ints:
     """Places for a sample, evenly spread over `count`."""
-    return np.unique(np.linspace(0, count - 1, _SAMPLE).astype(np.int64))
+    return np.unique(np.linspace(0, count - 1, _SAMPLE_SIZE).astype(np.int64))

@@ -164,28 +164,29 @@ def pack_keypoints(
     Classes may differ in their number of points, and the shorter are padded with 0. With `blanks`, a record
     may have none though its class has.
     """
-    rows = []
+    packed, ends = bytearray(), []
     for record in records:
         numbers = record.keypoints
-        if isinstance(numbers, msgspec.Raw):
-            try:
+        try:
+            if isinstance(numbers, msgspec.Raw):
                 numbers = _NUMBERS.decode(numbers)
-            except msgspec.DecodeError:
-                rows.append(b"?")
-                continue
-        rows.append(_packer(len(numbers))(*numbers) if numbers else b"")
+            packed += _packer(len(numbers))(*numbers)
+        except msgspec.DecodeError:
+            packed += b"?"  # One byte, which `_well_formed` knows as no list of numbers.
+        ends.append(len(packed))
 
-    sizes = np.array([*map(len, rows)], np.int64)
-    if len(rows) and (sizes.min() < sizes.max() or sizes[0] % _POINT_BYTES):
-        sound = _usual(records, sizes, blanks, problems)
-        records, sizes = [*compress(records, sound)], sizes[sound]
+    sizes = np.diff(np.array([0, *ends], np.int64))
+    if len(sizes) and (sizes.min() < sizes.max() or sizes[0] % _POINT_BYTES):
+        valid = _well_formed(records, sizes, blanks, problems)
+        rows = [packed[end - size : end] for end, size in compress(zip(ends, sizes, strict=True), valid)]
+        records, sizes = [*compress(records, valid)], sizes[valid]
         limits.TABLE_BYTES.check(len(sizes) * (longest := int(sizes.max(initial=0))))
-        rows = [row.ljust(longest, b"\0") for row in compress(rows, sound)]
+        packed = bytearray().join(row.ljust(longest, b"\0") for row in rows)
     counts = sizes // _POINT_BYTES
-    return records, np.frombuffer(b"".join(rows)).reshape(len(rows), counts.max(initial=0), 3), counts
+    return records, np.frombuffer(packed).reshape(len(records), counts.max(initial=0), 3), counts
 
 
-def _usual(records: list[Any], sizes: Ints, blanks: bool, problems: Problems) -> list[bool]:
+def _well_formed(records: list[Any], sizes: Ints, blanks: bool, problems: Problems) -> list[bool]:
     """Whether each record has the number of points that most of its class have. The others are problems."""
     kinds = [(record.category_id, size) for record, size in zip(records, sizes.tolist(), strict=True)]
     usual: dict[object, int] = {}

@@ -96,7 +96,7 @@ def clip_of_rows(columns: Mapping[str, Any], clips: Sequence[tuple[str, ...]], w
 
 def split_clips(frames: ReleaseFrames) -> dict[tuple[str, ...], Labels]:
     """The rows of each clip that predictions may name, by their `CLIP_KEYS`. The split's own are first."""
-    labels = frames.nameable
+    labels = frames.addressable
     return {
         tuple(str(labels[key][rows.start]) for key in CLIP_KEYS): {k: v[rows] for k, v in labels.items()}
         for rows in clip_slices(labels)
@@ -125,9 +125,12 @@ def ids_of_keys(columns: Mapping[str, Any], frames: ReleaseFrames) -> Ints:
 
 def refuse_rounded_ids(ids: Any, frames: ReleaseFrames) -> None:
     """Ids have up to 16 digits, and a spreadsheet keeps 15, so that ten frames would become one."""
-    long, known = ids[(ids >= 1e15) & (ids < 1e16)], frames.nameable["id"][frames.nameable["id"] >= 1e15]
-    astray = not np.isin(long, known).all() or len(long) > 5 * len(np.unique(long))
-    if astray and not (long % 10).any() and (known % 10).any():
+    long, known = (
+        ids[(ids >= 1e15) & (ids < 1e16)],
+        frames.addressable["id"][frames.addressable["id"] >= 1e15],
+    )
+    unlike_ours = not np.isin(long, known).all() or len(long) > 5 * len(np.unique(long))
+    if unlike_ours and not (long % 10).any() and (known % 10).any():
         raise GolfSwingError(
             "every long id ends in 0, as when a spreadsheet has rounded it to 15 digits. Write the file "
             "again without one, or give subject, trial, camera and frame in place of id."

@@ -23,8 +23,10 @@ from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.submission import FACT_COLUMNS, VALUES, Submission, make_submission, task_columns
 
-#: A file or folder; arrays by column name; an Arrow or pandas table; or COCO results as a list.
-Predictions: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | pa.Table | Sequence[Mapping[str, Any]]
+#: A file or folder; arrays by name; an Arrow or pandas table; a list of COCO results; or one of those, read.
+Predictions: TypeAlias = (
+    str | os.PathLike[str] | Mapping[str, Any] | pa.Table | Sequence[Mapping[str, Any]] | Submission
+)
 
 #: The formats that `write_submission` writes.
 FORMATS = (".json", ".parquet", ".npz")
@@ -32,6 +34,8 @@ FORMATS = (".json", ".parquet", ".npz")
 
 def name_of(predictions: Predictions) -> str:
     """What messages call these predictions."""
+    if isinstance(predictions, Submission):
+        return predictions.name
     return os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "predictions"
 
 
@@ -56,6 +60,8 @@ def read_submission(
 
     Predictions that name their frames in another way than by id need the `frames` of a release.
     """
+    if isinstance(predictions, Submission):
+        return predictions
     with naming(predictions):
         columns = _columns(predictions, task, problems, frames)
     if (submission := make_submission(name_of(predictions), task, columns, problems, given)) is None:

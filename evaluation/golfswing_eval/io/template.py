@@ -32,9 +32,9 @@ def blank_submission(task: Task, release: Release, split: str, part: str | None)
         swings = release_events(frames)
         blanks = {event: np.full(len(swings["id"]), np.nan) for event in EVENTS}
         return {key: swings[key] for key in (*CLIP_KEYS, "swing")} | blanks
-    usual = release.manifest.measure
-    if task == "keypoints" and usual and usual.name == "in_box":
-        names = list(usual.keypoints)
+    set_metric = release.manifest.measure
+    if task == "keypoints" and set_metric and set_metric.name == "in_box":
+        names = list(set_metric.keypoints)
     else:
         release.require(NEEDED_LABELS[task], f"A template for {task}", split)
     if task == "pose3d":

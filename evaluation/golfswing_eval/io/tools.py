@@ -54,7 +54,7 @@ def _from_json(files: list[Path], task: str, frames: ReleaseFrames) -> dict[str,
         return "_" + re.sub(r"[\W_]+", "_", "_".join(names).casefold())
 
     clips = {words(*key): clip for key, clip in split_clips(frames).items()}
-    known, parts = set(frames.nameable["id"].tolist()), []
+    known, parts = set(frames.addressable["id"].tolist()), []
     for file in files:
         poses, name = (
             read_json_poses(file),
@@ -111,7 +111,7 @@ def _from_labels(files: list[Path], task: str, frames: ReleaseFrames) -> dict[st
             "its lines have no confidence, by which AP ranks them. Predict with save_conf=True."
         )
 
-    sizes = frames.nameable
+    sizes = frames.addressable
     size = np.column_stack([sizes["width"], sizes["height"]])[find(ids, sizes["id"]), None]
     middle, sides = (table[:, None, place : place + 2] * size for place in (1, 3))
     points = table[:, 5:-1].reshape(len(table), extra // each, each)[..., :2] * size

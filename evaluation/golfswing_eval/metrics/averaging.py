@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
-from golfswing_eval.metrics.weights import Measure, Weights
+from golfswing_eval.metrics.weights import MetricFunction, Weights
 
 WINDOW = 243
 
@@ -19,8 +19,8 @@ def paper_windows(frames: int) -> Ints:
     return np.asarray((starts[:, None] + np.arange(WINDOW)).clip(max=frames - 1), np.int64)
 
 
-def averaging(errors: Mapping[str, Floats], frame: Ints, pool: Ints | None = None) -> Measure:
-    """The measure that gives the mean of each of `errors`, which are (N,) or (N, any) with NaN left out.
+def weighted_means(errors: Mapping[str, Floats], frame: Ints, pool: Ints | None = None) -> MetricFunction:
+    """The function that gives the mean of each of `errors`, which are (N,) or (N, any) with NaN left out.
 
     `frame` (N,) is each row's frame. Rows are averaged within each `pool` (N,), and then the pools are.
     """
@@ -30,7 +30,7 @@ def averaging(errors: Mapping[str, Floats], frame: Ints, pool: Ints | None = Non
     columns = np.array([np.ones(len(frame)), *sums, *counts]).T
     pools = [slice(None)] if pool is None else [np.flatnonzero(pool == n) for n in np.unique(pool)]
 
-    def measure(weights: Weights) -> dict[str, Floats]:
+    def compute(weights: Weights) -> dict[str, Floats]:
         total, shares = np.zeros((2, len(weights.of_unit), len(errors)))
         for rows in pools:
             by_unit = weights.unit_sums(frame[rows], columns[rows])
@@ -42,4 +42,4 @@ def averaging(errors: Mapping[str, Floats], frame: Ints, pool: Ints | None = Non
         with np.errstate(invalid="ignore"):
             return dict(zip(errors, (total / shares).T, strict=True))
 
-    return measure
+    return compute

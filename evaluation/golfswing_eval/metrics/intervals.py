@@ -6,15 +6,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from golfswing.arrays import Ints
-from golfswing_eval.metrics.weights import Measure, Weights
+from golfswing_eval.metrics.weights import MetricFunction, Weights
 
 Interval = tuple[float, float]
 
 RESAMPLES = 500
 #: Two swings leave one degree of freedom, and an interval that says nothing.
-LEAST_SWINGS = 3
-# More swings than this are drawn in so many fixed lots, which are as independent as they are.
-_MOST_LOTS = 200
+MIN_SWINGS = 3
+# With more swings than this, they are resampled in this many fixed blocks.
+_MAX_BLOCKS = 200
 
 
 def is_share(metric: str) -> bool:
@@ -23,22 +23,26 @@ def is_share(metric: str) -> bool:
 
 
 def intervals(
-    measure: Measure, estimates: Mapping[str, float | None], swings: Ints | None, *, differences: bool = False
+    compute: MetricFunction,
+    estimates: Mapping[str, float | None],
+    swings: Ints | None,
+    *,
+    differences: bool = False,
 ) -> dict[str, Interval | None]:
     """95% intervals: the estimate ± Student's t × the bootstrap's standard error. None if meaningless.
 
     A test split often has five swings or fewer, and percentiles of the resamples are then much too narrow.
     """
     found: dict[str, Interval | None] = dict.fromkeys(estimates)
-    if swings is None or (count := min(int(swings.max()) + 1, _MOST_LOTS)) < LEAST_SWINGS:
+    if swings is None or (count := min(int(swings.max()) + 1, _MAX_BLOCKS)) < MIN_SWINGS:
         return found
     from scipy.special import stdtrit
 
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    for name, values in measure(Weights(swings % count, np.vstack([draws, np.eye(count)]), False)).items():
+    for name, values in compute(Weights(swings % count, np.vstack([draws, np.eye(count)]), False)).items():
         # A metric may rest on fewer swings than there are, such as those whose impact is known.
         estimate, n = estimates[name], int(np.isfinite(values[RESAMPLES:]).sum())
-        if estimate is not None and n >= LEAST_SWINGS:
+        if estimate is not None and n >= MIN_SWINGS:
             error = np.nanstd(values[:RESAMPLES], ddof=1) * math.sqrt(n / (n - 1))
             found[name] = _within_range(name, estimate, float(stdtrit(n - 1, 0.975) * error), n, differences)
     return found

@@ -72,8 +72,8 @@ class Matches:
         similarity[self.pair_object[best]] = self.similarity[best]
         return detection, similarity
 
-    def claimed(self, count: int) -> Ints:
-        """For each of `count` objects, the most confident detection that is most like it of all; else −1."""
+    def assigned(self, count: int) -> Ints:
+        """For each of `count` objects, the most confident detection whose nearest object it is; else −1."""
         best = np.arange(len(self.similarity))
         if not (first := _firsts(self.pair_detection)).all():
             best = np.lexsort((-self.similarity, first.cumsum()))[first]
@@ -138,8 +138,8 @@ def match(
     # A detection prefers an object that counts, then the most similar, then the last in the file.
     close = np.flatnonzero(similarity >= THRESHOLDS[0])
     if not _firsts(slot[close]).all():
-        wishes = (-target[close], -similarity[close], objects.ignored[target[close]], slot[close])
-        close = close[np.lexsort(wishes)]
+        preference = (-target[close], -similarity[close], objects.ignored[target[close]], slot[close])
+        close = close[np.lexsort(preference)]
     taken = np.full((len(THRESHOLDS), len(kept)), -1)
     free = np.ones((len(THRESHOLDS), len(objects.frame)), bool)
     # Detections of one rank are all in different cells, so they cannot compete.

@@ -27,7 +27,7 @@ class Ranking:
     frame: Ints
     #: For each threshold, the places of the detections that are right, and of those that do not count.
     hits: list[Ints]
-    excused: list[Ints]
+    ignored: list[Ints]
     #: The frame of each object that should be found.
     wanted: Ints
 
@@ -40,12 +40,12 @@ def rank(detections: Detections, objects: Objects, matches: Matches, ids: Ints, 
     if (np.diff(score[order]) == 0).any():  # pycocotools breaks ties by image id, then by place in the file.
         order = np.lexsort((ids[frame], -score))
     taken = matches.taken.take(slots[order], axis=1)
-    # The appended entry answers for −1, which took nothing.
-    right, excused = np.append(~objects.ignored, False), np.append(objects.ignored, False)
+    # The appended entry is for the index −1: a detection that matched nothing.
+    right, ignored = np.append(~objects.ignored, False), np.append(objects.ignored, False)
     return Ranking(
         frame[order],
         [np.flatnonzero(right[row]) for row in taken],
-        [np.flatnonzero(excused[row]) for row in taken],
+        [np.flatnonzero(ignored[row]) for row in taken],
         objects.frame[(objects.category == category) & ~objects.ignored],
     )
 
@@ -78,9 +78,9 @@ def _in_steps(ranking: Ranking, weights: Weights, wanted: Floats) -> Floats:
         return np.asarray(counts.cumsum(axis=0, dtype=np.float64) @ weights.of_unit.T)
 
     seen, result = running(cell) + np.spacing(1), np.zeros((2, len(THRESHOLDS), len(wanted)))
-    for level, (hits, excused) in enumerate(zip(ranking.hits, ranking.excused, strict=True)):
+    for level, (hits, ignored) in enumerate(zip(ranking.hits, ranking.ignored, strict=True)):
         right = running(cell[hits])
-        counted = (seen - running(cell[excused])).clip(min=1) if len(excused) else seen
+        counted = (seen - running(cell[ignored])).clip(min=1) if len(ignored) else seen
         precision = np.maximum.accumulate((right / counted)[::-1])[::-1]
         reached = np.floor(right / wanted * (len(_RECALLS) - 1) + 1e-9) + 1
         area = (np.diff(reached, axis=0, prepend=0) * precision).sum(axis=0)
@@ -94,13 +94,13 @@ def _by_threshold(ranking: Ranking, weights: Floats) -> Floats:
     weight = weights[ranking.frame]
     seen = np.cumsum(weight)
     result = np.zeros((2, len(THRESHOLDS)))
-    for level, (hits, excused) in enumerate(zip(ranking.hits, ranking.excused, strict=True)):
+    for level, (hits, ignored) in enumerate(zip(ranking.hits, ranking.ignored, strict=True)):
         if not len(hits):
             continue
         # Precision peaks only at hits, so the curve between them is not needed.
         right, counted = np.cumsum(weight[hits]), seen[hits]
-        if len(excused):
-            counted -= np.append(0, np.cumsum(weight[excused]))[np.searchsorted(excused, hits)]
+        if len(ignored):
+            counted -= np.append(0, np.cumsum(weight[ignored]))[np.searchsorted(ignored, hits)]
         reached = np.searchsorted(right / total, _RECALLS)
         peaks = np.maximum.reduceat(right / (counted + np.spacing(1)), reached[reached < len(hits)])
         result[:, level] = np.maximum.accumulate(peaks[::-1]).sum() / len(_RECALLS), right[-1] / total

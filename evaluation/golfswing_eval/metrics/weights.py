@@ -34,4 +34,4 @@ class Weights:
 
 
 #: From weights to each metric's R values, NaN where undefined.
-Measure = Callable[[Weights], dict[str, Floats]]
+MetricFunction = Callable[[Weights], dict[str, Floats]]

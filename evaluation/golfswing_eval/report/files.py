@@ -88,7 +88,7 @@ def to_json(scores: Scores, comparisons: Mapping[str, Comparison]) -> str:
 
 
 def name_runs(arguments: Sequence[str]) -> dict[str, list[Path]]:
-    """The files of each model. An argument is NAME=FILE, or a file, whose name less any `seed3` is taken."""
+    """The files of each model. An argument is NAME=FILE, or a file, named by its stem without any `seed3`."""
     pairs = [
         ("", text) if "=" not in text or Path(text).exists() else text.split("=", 1) for text in arguments
     ]

@@ -33,7 +33,7 @@ def joint_chart(scores: Scores) -> Figure:
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
     axes.set_ylabel(f"Mean error ({'mm' if scores.task == 'pose3d' else 'px'})")
     axes.spines[["top", "right"]].set_visible(False)
-    return _signed(figure, scores)
+    return _with_dataset_title(figure, scores)
 
 
 def phase_chart(scores: Scores) -> Figure:
@@ -53,7 +53,7 @@ def phase_chart(scores: Scores) -> Figure:
     axes.set_ylabel("MPJPE (mm)" if scores.task == "pose3d" else "Score")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
-    return _signed(figure, scores)
+    return _with_dataset_title(figure, scores)
 
 
 def _pose_views(true: Floats, predicted: Floats, skeleton: Skeleton) -> Figure:
@@ -74,7 +74,7 @@ def _pose_views(true: Floats, predicted: Floats, skeleton: Skeleton) -> Figure:
     return figure
 
 
-def _signed(figure: Figure, scores: Scores) -> Figure:
+def _with_dataset_title(figure: Figure, scores: Scores) -> Figure:
     """A chart is often copied out of its page, and must still say whose data it shows."""
     figure.suptitle(scores.dataset["identity"], x=0.01, ha="left", size=9, color="#59636e", parse_math=False)
     return figure

@@ -58,8 +58,8 @@ class _Row:
             return statistics.fmean(values), statistics.stdev(values), None
         return values[0], None, None if member else runs[0]["intervals"].get(column.metric)
 
-    def contest(self, data: _Data) -> object:
-        """Rows compete for the best figure on a dataset if this is equal."""
+    def comparison_key(self, data: _Data) -> object:
+        """The best figure on a dataset is chosen among the rows for which this is equal."""
         run = self.runs[data][0]
         return self.task, _settings(run), set(run.get("given", ())) & set(PRIVILEGES)
 
@@ -176,14 +176,14 @@ def _cell(row: _Row, rows: Sequence[_Row], column: _Column, intervals: bool) -> 
         value
         for other in rows
         if (value := other.figure(column)[0]) is not None
-        and other.contest(column.data) == row.contest(column.data)
+        and other.comparison_key(column.data) == row.comparison_key(column.data)
     ]
     best = max(rivals) if is_share(column.metric) and column.metric != "found_far_share" else min(rivals)
-    aside = f"({' to '.join(number(end, digits) for end in interval)})" if interval and intervals else ""
+    spread = f"({' to '.join(number(end, digits) for end in interval)})" if interval and intervals else ""
     return Cell(
         number(mean, digits),
         len(rivals) > 1 and number(mean, digits) == number(best, digits),
-        aside if deviation is None else f"± {number(deviation, digits)}",
+        spread if deviation is None else f"± {number(deviation, digits)}",
     )
 
 
@@ -236,11 +236,11 @@ def _describe(row: _Row, datasets: Mapping[_Data, list[Result]]) -> str:
 
 def _caption(datasets: Mapping[_Data, list[Result]], cells: list[list[Cell]]) -> str:
     results, flat = [run for runs in datasets.values() for run in runs], [c for row in cells for c in row]
-    doubtful = max(run["counts"].get("not_confirmed") or 0 for run in results)
+    unconfirmed = max(run["counts"].get("not_confirmed") or 0 for run in results)
     sentences = {
         "; ".join(_scored_on(runs[0]) for runs in datasets.values()) + ".": True,
-        "In brackets, the 95% interval over swings.": any(cell.aside.startswith("(") for cell in flat),
-        "After ±, the standard deviation over runs.": any(cell.aside.startswith("±") for cell in flat),
+        "In brackets, the 95% interval over swings.": any(cell.spread.startswith("(") for cell in flat),
+        "After ±, the standard deviation over runs.": any(cell.spread.startswith("±") for cell in flat),
         "Bold is the best of the rows that were scored alike, and given the same true labels and views.": any(
             cell.bold for cell in flat
         ),
@@ -248,7 +248,7 @@ def _caption(datasets: Mapping[_Data, list[Result]], cells: list[list[Cell]]) ->
         "Scores against a model's labels measure agreement with that model.": any(
             run["dataset"].get("labelled_by") == "model" for run in results
         ),
-        f"Up to {doubtful:,} scored rows are not confirmed against the pictures.": doubtful,
+        f"Up to {unconfirmed:,} scored rows are not confirmed against the pictures.": unconfirmed,
     }
     return " ".join(sentence for sentence, holds in sentences.items() if holds)
 

@@ -32,7 +32,7 @@ _NAMES = {
 # As many as fit a terminal of 80 columns. The JSON has all.
 _IN_GROUPS = re.compile(r"(p_)?mpjpe_.*|(shaft|face)_.*|AP.*|AR|PCK(10)?|PCE(_inner)?|error_frames|in_box.*")
 # A longer table is in the JSON alone.
-_MOST_ROWS = 30
+_MAX_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,8 @@ def facts(scores: Scores) -> dict[str, str]:
     if scores.not_confirmed is not None:
         stated["scored"] += f"; rows not confirmed {scores.not_confirmed:,}"
     return {
-        key.replace("_", " "): "yes" if value is True else str(value)
+        key.replace("_", " "): "n/a" if value is None else "yes" if value is True else str(value)
         for key, value in stated.items()
-        if value is not None
     }
 
 
@@ -112,7 +111,7 @@ def breakdowns(scores: Scores) -> list[Table]:
         )
 
     tables = [table("class", scores.per_class, False)] if len(scores.per_class) > 1 else []
-    groups = {key: members for key, members in scores.groups.items() if 1 < len(members) <= _MOST_ROWS}
+    groups = {key: members for key, members in scores.groups.items() if 1 < len(members) <= _MAX_ROWS}
     return tables + [table(key, members, True) for key, members in groups.items()]
 
 

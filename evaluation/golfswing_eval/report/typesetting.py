@@ -14,7 +14,7 @@ class Cell:
     text: str
     bold: bool = False
     #: Follows the text, and is never bold.
-    aside: str = ""
+    spread: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def markdown(sheet: Sheet) -> str:
         return re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(words.split()))
 
     def cell(one: Cell) -> str:
-        return f"{'**' * one.bold}{text(one.text)}{'**' * one.bold} {text(one.aside)}".strip()
+        return f"{'**' * one.bold}{text(one.text)}{'**' * one.bold} {text(one.spread)}".strip()
 
     # Markdown has no heading across columns, so a shared one stands in the first of them.
     header = [
@@ -54,7 +54,7 @@ def latex(sheet: Sheet) -> str:
 
     def cell(one: Cell) -> str:
         return (
-            (rf"\textbf{{{text(one.text)}}}" if one.bold else text(one.text)) + " " + text(one.aside)
+            (rf"\textbf{{{text(one.text)}}}" if one.bold else text(one.text)) + " " + text(one.spread)
         ).strip()
 
     spans, rules, start = [], [], 1

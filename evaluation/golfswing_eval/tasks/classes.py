@@ -28,22 +28,22 @@ def look_up(
     if "golfer" in known:
         known.setdefault("person", "golfer")  # The authors' name for it.
     meanings: Meanings = {}
-    strangers = []
+    unknown = []
     for category in found:
         name = category if isinstance(category, str) else numbered.get(category)
         if category is None:
             problems.add(f"no category is given, and there are several classes: {some(names)}. Add it.")
         elif name is None:
-            strangers.append(category)
+            unknown.append(category)
         elif name.strip().casefold() in known:
             meanings[category] = known[name.strip().casefold()]
         else:
             problems.add(f"there is no class '{name}'. {suggest(name, names)}")
-    if strangers:
+    if unknown:
         listed = some([f"{number} ({name})" for number, name in numbered.items()])
         example = ",".join(f"{number}={name}" for number, name in zip(found, names, strict=False))
         problems.add(
-            f"category {some(strangers)} is unknown; expected {listed}. Renumber, or say what each number "
+            f"category {some(unknown)} is unknown; expected {listed}. Renumber, or say what each number "
             f"stands for, as in --categories {example}."
         )
     return meanings

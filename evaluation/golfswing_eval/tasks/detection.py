@@ -9,10 +9,11 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.labels import Labels
+from golfswing.swing.head import mean_known
 from golfswing_eval.metrics.matching import Detections, Matches, Objects, box_iou, match, oks
 from golfswing_eval.metrics.pck import squared_distances
 from golfswing_eval.metrics.precision import Ranking, average_precision, rank
-from golfswing_eval.metrics.weights import Measure, Weights
+from golfswing_eval.metrics.weights import MetricFunction, Weights
 from golfswing_eval.options import Task
 from golfswing_eval.scores import Detail, Scores, figures, one_row
 from golfswing_eval.tasks.points import Points, implement_part
@@ -22,7 +23,7 @@ from golfswing_schemas.submission import Submission
 
 
 @dataclass(frozen=True, eq=False)
-class UsualPck:
+class DatasetPck:
     """A set's own PCK: (G,) the pixels by which each object's points may be off, and (G, K) which count."""
 
     limit_px: Floats
@@ -46,7 +47,7 @@ class DetectionCase:
     #: For each scored point; and for each object, the size by which PCK measures.
     sigmas: Floats = field(default_factory=lambda: np.empty(0))
     sizes_px: Floats = field(default_factory=lambda: np.empty(0))
-    usual_pck: UsualPck | None = None
+    dataset_pck: DatasetPck | None = None
 
     @property
     def has_ap(self) -> bool:
@@ -75,16 +76,16 @@ class DetectionCase:
         """AP and AR, over all classes and for each; for poses also the implement's AP, and PCK."""
         objects, detections, kept = self.objects, self.detections, self.matches.kept
         ids, rankings = self.frames.ids, self._rankings() if self.has_ap else []
-        more = self._pose_measure(self.points) if self.points else None
+        more = self._pose_metrics(self.points) if self.points else None
 
-        def measure(weights: Weights) -> dict[str, Floats]:
+        def compute(weights: Weights) -> dict[str, Floats]:
             precision, others = average_precision(rankings, weights), more(weights) if more else {}
-            return precision | others if self.has_ap and not self.usual_pck else others | precision
+            return precision | others if self.has_ap and not self.dataset_pck else others | precision
 
         def per_class() -> dict[str, dict[str, float | None]]:
             equal = Weights.equal(len(ids))
             found = (
-                average_precision([one], equal) if len(rankings) > 1 else measure(equal) for one in rankings
+                average_precision([one], equal) if len(rankings) > 1 else compute(equal) for one in rankings
             )
             return dict(zip(self.classes, map(one_row, found), strict=False))
 
@@ -111,7 +112,7 @@ class DetectionCase:
             notes.append("There is no AP, as the labels state no sigmas for these points. Give --sigmas.")
         task: Task = "keypoints" if self.points else "boxes"
         facts = self.submission.facts
-        return Scores(task, self.settings, counts, self.frames, measure, facts, self.detail, notes, per_class)
+        return Scores(task, self.settings, counts, self.frames, compute, facts, self.detail, notes, per_class)
 
     def _rankings(self) -> list[Ranking]:
         return [
@@ -119,7 +120,7 @@ class DetectionCase:
             for n in range(len(self.classes))
         ]
 
-    def _pose_measure(self, points: Points) -> Measure:
+    def _pose_metrics(self, points: Points) -> MetricFunction:
         """PCK, and the AP of the implement alone: it is 5 of golfpose's 22 points, so AP hardly sees it."""
         true, part = self.objects, implement_part(points.skeleton)
         names = points.skeleton.names(part)
@@ -135,34 +136,34 @@ class DetectionCase:
             alone = replace(self, objects=true.narrowed(columns), detections=cut, sigmas=self.sigmas[columns])
             rankings = alone._rankings()
 
-        def measure(weights: Weights) -> dict[str, Floats]:
+        def compute(weights: Weights) -> dict[str, Floats]:
             values = {f"AP_{part}": average_precision(rankings, weights)["AP"]} if rankings else {}
             totals = weights.totals(true.frame, counts).T
             with np.errstate(invalid="ignore"):
                 return values | dict(zip(shares, totals[::2] / totals[1::2], strict=True))
 
-        return measure
+        return compute
 
     def _point_shares(
         self, points: Points, part: str | None, columns: list[int]
     ) -> dict[str, tuple[Mask, Mask]]:
         """For each share of points: those (G, K) that it counts, and those that it counts them among."""
-        true, claimed = self.objects, self.matches.claimed(len(self.objects.frame))
+        true, assigned = self.objects, self.matches.assigned(len(self.objects.frame))
         squares = np.full(true.labelled.shape, np.nan)
         if len(self.detections.values):
-            squares = squared_distances(self.detections.values[claimed], true.points)
-            squares[claimed < 0] = np.nan
-        usual = self.usual_pck or UsualPck(0.1 * self.sizes_px, true.labelled)
-        counted = usual.counted & (~true.ignored & (usual.limit_px > 0))[:, None]
-        limit = usual.limit_px[:, None] ** 2
+            squares = squared_distances(self.detections.values[assigned], true.points)
+            squares[assigned < 0] = np.nan
+        pck = self.dataset_pck or DatasetPck(0.1 * self.sizes_px, true.labelled)
+        counted = pck.counted & (~true.ignored & (pck.limit_px > 0))[:, None]
+        limit = pck.limit_px[:, None] ** 2
         right = counted & (squares <= limit)
-        if self.usual_pck:
+        if self.dataset_pck:
             shares = {"PCK": (right, counted)}
         else:
             shares = {"PCK05": (counted & (squares <= limit / 4), counted), "PCK10": (right, counted)}
             shares |= {f"PCK10_{part}": (right[:, columns], counted[:, columns])} if columns else {}
         if (marks := self.submission.found) is not None and len(marks):
-            found = counted & (claimed >= 0)[:, None] & points.pick_marks(marks)[claimed]
+            found = counted & (assigned >= 0)[:, None] & points.pick_marks(marks)[assigned]
             shares |= {"found_share": (found, counted), "PCK_found": (right & found, found)}
             shares["found_far_share"] = found & (squares > 4 * limit), counted
         return shares
@@ -179,9 +180,7 @@ class DetectionCase:
         if points:
             true = np.where(objects.labelled[..., None], objects.points, np.nan)
             distance = np.linalg.norm(predicted[nearest[answered]] - true[answered], axis=-1)
-            with np.errstate(invalid="ignore"):
-                means = np.nansum(distance, axis=0) / np.isfinite(distance).sum(axis=0)
-            per_joint = figures(dict(zip(points.scored, means, strict=True)))
+            per_joint = figures(dict(zip(points.scored, mean_known(distance, axis=0), strict=True)))
 
         def shapes(frame: int) -> tuple[Floats, Floats]:
             here = objects.frame == frame

@@ -11,7 +11,7 @@ from golfswing.arrays import Floats, Ints, find
 from golfswing.labels import Labels, take
 from golfswing.posefiles.tables import numbers
 from golfswing_eval.io.flat_tables import clip_of_rows, split_clips, whole_numbers
-from golfswing_eval.metrics.averaging import averaging
+from golfswing_eval.metrics.averaging import weighted_means
 from golfswing_eval.options import Options
 from golfswing_eval.scores import Detail, Scores
 from golfswing_eval.truth.events import (
@@ -47,7 +47,7 @@ class EventCase:
     tolerance: Floats
     settings: dict[str, Any]
     #: Mistakes to look for, each with the frames that the predictions would then mean.
-    readings: list[tuple[str, Floats]]
+    alternatives: list[tuple[str, Floats]]
     facts: Facts
 
     def correct(self, predicted: Floats) -> Floats:
@@ -65,7 +65,7 @@ class EventCase:
         errors = {"PCE": correct, "PCE_inner": correct[:, 1:-1]}
         errors |= {f"PCE_{event}": column for event, column in zip(EVENTS, correct.T, strict=True)}
         errors["error_frames"] = np.abs(np.round(self.predicted) - self.true)
-        measure = averaging(errors, np.arange(count))
+        compute = weighted_means(errors, np.arange(count))
         known = np.isfinite(self.true)
         counts = {"clips": count, "events": int(known.sum())}
         notes = []
@@ -75,7 +75,7 @@ class EventCase:
             {}, "PCE", np.nanmean(correct, axis=1), lambda n: (self.true[[n]], self.predicted[[n]])
         )
         return Scores(
-            "events", self.settings, counts, self.swings, measure, self.facts, lambda: detail, notes
+            "events", self.settings, counts, self.swings, compute, self.facts, lambda: detail, notes
         )
 
 
@@ -101,9 +101,9 @@ def on_release(table: Mapping[str, Any], facts: Facts, frames: ReleaseFrames, op
         raise GolfSwingError(f"{frames.name} has no confirmed swing. Leave out --confirmed-only.")
 
     predicted, rate_hz, start_s = true["predicted"], true["rate_hz"][:, None], true["start_s"][:, None]
-    readings = [(_SECONDS, predicted * rate_hz), (_SECONDS, (predicted - start_s) * rate_hz)]
+    alternatives = [(_SECONDS, predicted * rate_hz), (_SECONDS, (predicted - start_s) * rate_hz)]
     rows, settings = release_rows(frames, true), _SETTINGS | {"confirmed_only": options.confirmed_only}
-    return EventCase(rows, predicted, true["events"], true["tolerance"], settings, readings, facts)
+    return EventCase(rows, predicted, true["events"], true["tolerance"], settings, alternatives, facts)
 
 
 def on_golfdb(table: Mapping[str, Any], facts: Facts, path: Path, split: str | None) -> EventCase:
@@ -122,8 +122,8 @@ def on_golfdb(table: Mapping[str, Any], facts: Facts, path: Path, split: str | N
     start = true["events"][:, :1]
     events, swings = (true["events"][:, 1:9] - start).astype(np.float64), golfdb_rows(path, asked, true)
     uncut = "the frames count from the start of the YouTube video. Count from the start of the clip."
-    readings = [(uncut, predicted - start), (_SECONDS, predicted * USUAL_FPS)]
-    return EventCase(swings, predicted, events, tolerance(events), _SETTINGS, readings, facts)
+    alternatives = [(uncut, predicted - start), (_SECONDS, predicted * USUAL_FPS)]
+    return EventCase(swings, predicted, events, tolerance(events), _SETTINGS, alternatives, facts)
 
 
 def _frames_apart(given: Floats, true: Floats) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.labels import Labels
 from golfswing.posefiles import point_mapping
-from golfswing_eval.metrics.averaging import averaging
+from golfswing_eval.metrics.averaging import weighted_means
 from golfswing_eval.metrics.matching import pairs
 from golfswing_eval.options import Options
 from golfswing_eval.scores import Detail, Scores
@@ -50,9 +50,9 @@ class InBoxCase:
 
         shares = {"in_box_share": boxes_with(inside)}
         if self.found is not None:
-            astray = ~np.isin(point, point[inside])
+            outside = ~np.isin(point, point[inside])
             shares["found_share"] = boxes_with(self.found[point])
-            shares["found_far_share"] = boxes_with(self.found[point] & astray)
+            shares["found_far_share"] = boxes_with(self.found[point] & outside)
         per_frame = np.full(len(self.frames.ids), np.nan)
         np.fmin.at(per_frame, self.box_frame, shares["in_box_share"])
 
@@ -66,20 +66,20 @@ class InBoxCase:
             self.settings,
             counts,
             self.frames,
-            averaging(shares, self.box_frame),
+            weighted_means(shares, self.box_frame),
             self.submission.facts,
             lambda: Detail({}, "In the box", per_frame, shapes),
         )
 
 
 def on_release(
-    submission: Submission, frames: ReleaseFrames, usual: Measure, options: Options, problems: Problems
+    submission: Submission, frames: ReleaseFrames, set_metric: Measure, options: Options, problems: Problems
 ) -> InBoxCase:
-    """By the set's `usual` measure. Raises all of `problems`, and its own."""
+    """By the set's `set_metric` measure. Raises all of `problems`, and its own."""
     frame = frames.locate(submission.id, problems)
     with problems.catching():
-        given = submitted_points(submission, {}, usual.keypoints, options.layout)[1]
-        mapping = point_mapping(given, usual.keypoints or given)
+        given = submitted_points(submission, {}, set_metric.keypoints, options.layout)[1]
+        mapping = point_mapping(given, set_metric.keypoints or given)
         if lacking := mapping.named("absent"):
             problems.add(f"this set's boxes are scored by the points {some(lacking)}, which the poses lack.")
     problems.raise_if_any(submission.name)
@@ -88,7 +88,7 @@ def on_release(
     box, box_frame, grown = (
         objects.box[~objects.ignored],
         objects.frame[~objects.ignored],
-        usual.threshold or 0,
+        set_metric.threshold or 0,
     )
     corners = np.stack([box[:, :2] - grown, box[:, :2] + box[:, 2:] + grown], axis=1)
     rows = np.lexsort((-submission.score, frame))

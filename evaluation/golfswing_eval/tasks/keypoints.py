@@ -13,7 +13,7 @@ from golfswing_eval.metrics.matching import Detections, Objects
 from golfswing_eval.metrics.pck import body_sizes_px
 from golfswing_eval.options import Options
 from golfswing_eval.tasks import classes
-from golfswing_eval.tasks.detection import DetectionCase, UsualPck
+from golfswing_eval.tasks.detection import DatasetPck, DetectionCase
 from golfswing_eval.tasks.points import (
     SHARED,
     Points,
@@ -53,15 +53,19 @@ def on_release(
     skeleton, manifest = frames.release.skeleton, frames.release.manifest
     if not skeleton.keypoints:
         frames.release.require("keypoints_2d", "A score of keypoints", frames.split)
-    usual = manifest.measure if manifest.measure and manifest.measure.name == "pck" else None
+    set_metric = manifest.measure if manifest.measure and manifest.measure.name == "pck" else None
     # Labels that were made in the pictures are scored on whatever points the model has of them.
-    wanted = None if manifest.labelled_by == "markers" else (usual and usual.keypoints) or skeleton.keypoints
+    wanted = (
+        None
+        if manifest.labelled_by == "markers"
+        else (set_metric and set_metric.keypoints) or skeleton.keypoints
+    )
     frame = frames.locate(submission.id, problems)
     if len(several := classes.categories_in(submission)) > 1:
         problems.add(f"it has the categories {some(several)}, and keypoints have one. Split the file.")
     with problems.catching():
         points = choose_points(submission, skeleton, skeleton.keypoints, options, wanted)
-        said, sigmas = choose_sigmas(points, options.sigmas, manifest.assumed_sigmas)
+        sigmas_name, sigmas = choose_sigmas(points, options.sigmas, manifest.assumed_sigmas)
         skeleton.names(options.area)  # Refuses an unknown part.
     problems.raise_if_any(submission.name)
 
@@ -79,15 +83,16 @@ def on_release(
             raise GolfSwingError(
                 f"{frames.name} has no point known to be measured. Leave out --measured-only."
             )
-    settings = _settings(points, said) | {"area": area, "ids": options.ids}
+    settings = _settings(points, sigmas_name) | {"area": area, "ids": options.ids}
     settings |= {"measured_only": options.measured_only, "confirmed_only": options.confirmed_only}
     notes, pck = list(points.notes), None
-    if usual:
+    if set_metric:
         counted = labelled & np.isin(skeleton.keypoints, wanted or ())
-        counted &= (labels["visibility"] == Visibility.IN_VIEW) | (not usual.visible_only)
-        pck = UsualPck(_limits_px(usual, objects), counted[:, columns])
+        counted &= (labels["visibility"] == Visibility.IN_VIEW) | (not set_metric.visible_only)
+        pck = DatasetPck(_limits_px(set_metric, objects), counted[:, columns])
         settings["PCK"] = (
-            f"within {usual.threshold:g} {_UNITS[usual.unit]}" + ", in view" * usual.visible_only
+            f"within {set_metric.threshold:g} {_UNITS[set_metric.unit]}"
+            + ", in view" * set_metric.visible_only
         )
         if lacking := [name for name in wanted or () if name not in points.scored]:
             notes.append(f"The set's usual PCK also counts {some(lacking)}, which is not scored here.")
@@ -98,13 +103,13 @@ def on_release(
     )
 
 
-def _limits_px(usual: Measure, objects: Objects) -> Floats:
+def _limits_px(set_metric: Measure, objects: Objects) -> Floats:
     """(G,) By how much a point of each object may be off under a set's own PCK."""
-    if usual.unit == "keypoints":
+    if set_metric.unit == "keypoints":
         sizes = body_sizes_px(objects.points, objects.labelled)
     else:
-        sizes = objects.box[:, 2:].max(axis=1) if usual.unit == "box" else np.ones(len(objects.box))
-    return (usual.threshold or 0) * sizes
+        sizes = objects.box[:, 2:].max(axis=1) if set_metric.unit == "box" else np.ones(len(objects.box))
+    return (set_metric.threshold or 0) * sizes
 
 
 def _settings(points: Points, sigmas: str | float | None) -> dict[str, Any]:
@@ -121,35 +126,38 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
     with problems.catching():
         if mixed := len({file.counts[number] for number in posed}) > 1:
             skeleton, objects, submission = _side_by_side(submission, category, file, options)
-            held: Sequence[str] = skeleton.keypoints
+            true_names: Sequence[str] = skeleton.keypoints
         else:
             count = max(file.counts) or submission.values.shape[1] or 1
-            skeleton, held = _file_skeleton(count, file.categories[posed[0] if posed else 0], options)
+            skeleton, true_names = _file_skeleton(count, file.categories[posed[0] if posed else 0], options)
             _check_counts(submission, category, file)
         points = choose_points(
-            submission, skeleton, held, options, None if skeleton.name in SKELETONS else held
+            submission, skeleton, true_names, options, None if skeleton.name in SKELETONS else true_names
         )
         stated = mixed or skeleton.name in SKELETONS or any(entry.sigmas for entry in file.categories)
-        said, sigmas = choose_sigmas(points, None if mixed else options.sigmas, not stated)
+        sigmas_name, sigmas = choose_sigmas(points, None if mixed else options.sigmas, not stated)
     problems.raise_if_any(submission.name)
 
     if not objects.points.shape[1]:
-        shape = (len(objects.frame), len(held))
+        shape = (len(objects.frame), len(true_names))
         objects = replace(objects, points=np.zeros((*shape, 2)), labelled=np.zeros(shape, bool))
-    sizes, objects = _sizes_px(objects, skeleton, held), objects.narrowed([*map(held.index, points.scored)])
+    sizes, objects = (
+        _sizes_px(objects, skeleton, true_names),
+        objects.narrowed([*map(true_names.index, points.scored)]),
+    )
     if posed:  # A class without keypoints is not scored.
         category = np.where(np.isin(category, posed), category, -1)
     found = Detections(frame, category, submission.score, points.pick(submission.values))
-    settings, notes = _settings(points, said), (*file.notes, *points.notes)
+    settings, notes = _settings(points, sigmas_name), (*file.notes, *points.notes)
     return DetectionCase(
         submission, file.frames, objects, names, found, settings, notes, points, sigmas, sizes
     )
 
 
-def _sizes_px(objects: Objects, skeleton: Skeleton, held: Sequence[str]) -> Floats:
+def _sizes_px(objects: Objects, skeleton: Skeleton, true_names: Sequence[str]) -> Floats:
     """Of the body without its implement, whose reach changes through a swing; or else of all points."""
     part = implement_part(skeleton)
-    body = [place for place, name in enumerate(held) if not part or name not in skeleton.names(part)]
+    body = [place for place, name in enumerate(true_names) if not part or name not in skeleton.names(part)]
     objects = objects.narrowed(body) if body else objects
     return body_sizes_px(objects.points, objects.labelled)
 
@@ -175,11 +183,11 @@ def _side_by_side(
     sigmas: list[float] = []
     for name, count, entry in zip(file.classes.values(), file.counts, file.categories, strict=True):
         if count:
-            skeleton, held = _file_skeleton(count, entry, options)
-            points = Points(skeleton, name, tuple(held), name, tuple(held))
+            skeleton, true_names = _file_skeleton(count, entry, options)
+            points = Points(skeleton, name, tuple(true_names), name, tuple(true_names))
             # COCO's sigmas are for the class that has COCO's points.
             asked = None if options.sigmas == "coco" and skeleton is not COCO_17 else options.sigmas
-            names += [f"{name}: {point}" for point in held]
+            names += [f"{name}: {point}" for point in true_names]
             sigmas += choose_sigmas(points, asked)[1].tolist()
     starts = np.cumsum([0, *file.counts])
 

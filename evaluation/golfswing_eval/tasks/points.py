@@ -64,60 +64,65 @@ def smallest_part(skeleton: Skeleton, names: Sequence[str]) -> str:
 
 
 def submitted_points(
-    submission: Submission, parts: Mapping[str, tuple[str, ...]], held: Sequence[str], layout: str | None
+    submission: Submission,
+    parts: Mapping[str, tuple[str, ...]],
+    true_names: Sequence[str],
+    layout: str | None,
 ) -> tuple[str, tuple[str, ...]]:
     """The part or layout of the submitted points, and their names: as stated, or told by their number."""
     _, count, dimensions = submission.values.shape
     if not (given := tuple(map(plain_name, submission.names))):
-        return _layout(count, dict(parts), tuple(held), layout, dimensions == 3)
+        return _layout(count, dict(parts), tuple(true_names), layout, dimensions == 3)
     for key, names in {**parts, **LAYOUTS}.items():
         if sorted(plain := [*map(plain_name, names)]) == sorted(given):
             return key, tuple(names[plain.index(name)] for name in given)
-    if dimensions == 3 and given == tuple(map(plain_name, held[: len(given)])):
-        return _layout(len(given), dict(parts), tuple(held), None, True)
+    if dimensions == 3 and given == tuple(map(plain_name, true_names[: len(given)])):
+        return _layout(len(given), dict(parts), tuple(true_names), None, True)
     return some(given, 3), given
 
 
 def choose_points(
     submission: Submission,
     skeleton: Skeleton,
-    held: Sequence[str],
+    true_names: Sequence[str],
     options: Options,
-    usual: Sequence[str] | None = None,
+    set_points: Sequence[str] | None = None,
 ) -> Points:
-    """For a truth that has the points `held`. By default the largest part is scored that needs no mapping.
+    """For labels of the points `true_names`. By default, the largest part that needs no mapping is scored.
 
-    With no such part, or where the set has its `usual` points to score, those that both have are scored.
+    With no such part, or where the set names `set_points` to score, those that both have are scored.
     """
     parts = {part: tuple(skeleton.names(part)) for part in skeleton.parts}
-    layout, given = submitted_points(submission, parts, held, options.layout)
+    layout, given = submitted_points(submission, parts, true_names, options.layout)
     parts.setdefault("limbs", point_mapping(COCO_17.keypoints[5:], skeleton.keypoints).named("direct"))
     if options.part and options.part not in (*parts, SHARED):
         raise GolfSwingError(f"there is no part '{options.part}'. {suggest(options.part, [*parts, SHARED])}")
     if layout in parts and len(given) < len(parts[layout]):  # A pose may end within the club.
         parts = {part: tuple(name for name in names if name in given) for part, names in parts.items()}
 
-    mapping = point_mapping(given, held)
+    mapping = point_mapping(given, true_names)
     direct, covered = (
         [part for part, names in parts.items() if names and set(names) <= set(mapping.named(*kinds))]
         for kinds in _DIRECT_AND_ALL
     )
-    shared = tuple(name for name in mapping.named("direct") if not usual or name in usual)
+    shared = tuple(name for name in mapping.named("direct") if not set_points or name in set_points)
     part = options.part or max(direct, key=lambda part: len(parts[part]), default=None)
-    if shared and (part is None or (usual and not options.part) or (part == SHARED and part not in parts)):
+    if shared and (
+        part is None or (set_points and not options.part) or (part == SHARED and part not in parts)
+    ):
         part = next((name for name in direct if set(parts[name]) == set(shared)), SHARED)
         return Points(skeleton, layout, given, part, shared)
     if part not in covered:
         remedy = f"They can be scored with --part {' or '.join(covered)}." if covered else "Check --layout."
         raise GolfSwingError(
-            f"each pose has {len(given)} points ({layout}) and the labels have {len(held)} "
-            f"({some(held, 3)}), which do not cover {part or 'any part'}. {remedy}"
+            f"each pose has {len(given)} points ({layout}) and the labels have {len(true_names)} "
+            f"({some(true_names, 3)}), which do not cover {part or 'any part'}. {remedy}"
         )
     return Points(skeleton, layout, given, part, parts[part])
 
 
 def _layout(
-    count: int, parts: dict[str, tuple[str, ...]], held: tuple[str, ...], asked: str | None, in_3d: bool
+    count: int, parts: dict[str, tuple[str, ...]], true_names: tuple[str, ...], asked: str | None, in_3d: bool
 ) -> tuple[str, tuple[str, ...]]:
     known = {"coco": COCO_17.keypoints} | LAYOUTS | parts
     if asked and asked not in known:
@@ -128,11 +133,11 @@ def _layout(
         raise GolfSwingError(
             f"--layout {asked} is for {len(known[asked])} points, and each pose has {count}."
         )
-    if count in (0, len(held)):
-        return next((part for part in parts if parts[part] == held), "all points"), held
-    leading = {len(names): part for part, names in parts.items() if names == held[: len(names)]}
-    if in_3d and min(leading) <= count < len(held):
-        return leading[min(size for size in leading if size >= count)], held[:count]
+    if count in (0, len(true_names)):
+        return next((part for part in parts if parts[part] == true_names), "all points"), true_names
+    leading = {len(names): part for part, names in parts.items() if names == true_names[: len(names)]}
+    if in_3d and min(leading) <= count < len(true_names):
+        return leading[min(size for size in leading if size >= count)], true_names[:count]
     fits: dict[tuple[str, ...], str] = {}
     for name in (*parts, *known):
         if len(known[name]) == count:

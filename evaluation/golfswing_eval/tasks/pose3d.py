@@ -9,7 +9,8 @@ from golfswing.arrays import Floats, Ints, Mask, find
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.posefiles import point_mapping
 from golfswing.swing import curves
-from golfswing_eval.metrics.averaging import averaging, paper_windows
+from golfswing.swing.head import has_swings, mean_known
+from golfswing_eval.metrics.averaging import paper_windows, weighted_means
 from golfswing_eval.metrics.distances import aligned_errors, angles_deg, position_errors, scaled_errors
 from golfswing_eval.metrics.weights import Weights
 from golfswing_eval.options import Options
@@ -18,7 +19,7 @@ from golfswing_eval.tasks.points import Points, choose_points
 from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.recipe import axis_vector
-from golfswing_schemas.skeleton import GOLFPOSE, Provenance
+from golfswing_schemas.skeleton import Provenance
 from golfswing_schemas.submission import Submission
 
 # A root nearer to 0 than this is a network's guess at 0, not a place in front of the camera.
@@ -81,16 +82,15 @@ class PoseCase:
         errors["mpjve_mm"] = np.where(
             (same_clip if paper else follows)[:, None], 1000 * position_errors(*steps), np.nan
         )
-        errors |= self._coaches_errors(follows)
-        measure = averaging(errors, self.frame, pool)
+        errors |= self._swing_errors(follows)
+        compute = weighted_means(errors, self.frame, pool)
 
         def detail() -> Detail:
             joints = {name: distance[:, skeleton.index(name)] for name in self.points.scored}
             per_frame, slot = np.full(count, np.nan), np.zeros(count, np.int64)
-            with np.errstate(invalid="ignore"):
-                per_frame[self.frame] = np.nansum(distance, axis=1) / np.isfinite(distance).sum(axis=1)
+            per_frame[self.frame] = mean_known(distance, axis=1)
             slot[self.frame] = np.arange(len(self.frame))
-            per_joint = one_row(averaging(joints, self.frame, pool)(Weights.equal(count)))
+            per_joint = one_row(weighted_means(joints, self.frame, pool)(Weights.equal(count)))
             return Detail(
                 per_joint, "MPJPE", per_frame, lambda n: (true[slot[[n]]], predicted[slot[[n]]]), skeleton
             )
@@ -105,10 +105,10 @@ class PoseCase:
         settings = {"part": self.points.part, "points": len(self.points.scored), "sigmas": None}
         settings |= {"counting": self.options.counting, "measured_only": self.options.measured_only}
         settings["confirmed_only"] = self.options.confirmed_only
-        return Scores("pose3d", settings, counts, self.frames, measure, self.submission.facts, detail, notes)
+        return Scores("pose3d", settings, counts, self.frames, compute, self.submission.facts, detail, notes)
 
-    def _coaches_errors(self, follows: Mask) -> dict[str, Floats]:
-        """Those that the skeleton has the points for. `follows` marks a slot one frame after the last."""
+    def _swing_errors(self, follows: Mask) -> dict[str, Floats]:
+        """Of speeds and angles, where the skeleton has the points. `follows` marks consecutive frames."""
         skeleton, labels = self.points.skeleton, take(self.frames.labels, self.frame)
         both = np.array([np.where(np.isnan(self.true), np.nan, self.predicted), self.true])
         errors = {}
@@ -118,7 +118,7 @@ class PoseCase:
             errors["impact_speed_error_mps"] = np.where(self._before_impact(labels), speed, np.nan)
             grip, head = map(skeleton.index, skeleton.implement)
             errors["shaft_error_deg"] = angles_deg(*(both[:, :, head] - both[:, :, grip]))
-        if skeleton.keypoints == GOLFPOSE.keypoints:
+        if has_swings(skeleton):
             heel, low, high = (both[:, :, skeleton.index(name)] for name in ("heel", "toe_down", "toe_up"))
             errors["face_error_deg"] = angles_deg(*np.cross(low - heel, high - heel))
         if {"left_hip", "right_hip", "left_shoulder", "right_shoulder"} <= set(skeleton.keypoints):
@@ -126,7 +126,9 @@ class PoseCase:
             ups = np.array([axis_vector(self.frames.release.manifest.up[name]) for name in sessions])
             up = np.einsum("sij,sj->si", self.rotations, ups[session])
             for name, joint in (("pelvis", "hip"), ("chest", "shoulder")):
-                errors[f"{name}_turn_error_deg"] = angles_deg(*curves.level_line(both, joint, up, skeleton))
+                errors[f"{name}_turn_error_deg"] = angles_deg(
+                    *curves.horizontal_line(both, joint, up, skeleton)
+                )
             ours, true = curves.x_factor_deg(both, up, skeleton=skeleton)
             errors["x_factor_error_deg"] = np.abs((ours - true + 180) % 360 - 180)
         return errors

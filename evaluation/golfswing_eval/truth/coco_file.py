@@ -96,11 +96,11 @@ def read_annotations(path: Path, task: str) -> Annotations:
     points, labelled = triples[..., :2], triples[..., 2] > 0
     if task == "keypoints":
         area = np.array([record.area for record in records], np.float64)
-        excused = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
-        excused |= ~labelled.any(axis=1)
-        area = np.where(excused & np.isnan(area), box[:, 2] * box[:, 3], area)
+        ignored = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
+        ignored |= ~labelled.any(axis=1)
+        area = np.where(ignored & np.isnan(area), box[:, 2] * box[:, 3], area)
     else:
-        area, excused = box[:, 2] * box[:, 3], crowd
+        area, ignored = box[:, 2] * box[:, 3], crowd
 
     wrong = ~(np.isfinite(box).all(axis=1) & np.isfinite(area) & (area >= 0))
     if not np.isfinite(triples).all():
@@ -134,7 +134,7 @@ def read_annotations(path: Path, task: str) -> Annotations:
     notes = (
         () if listed.all() else (f"Annotations left out, as their images are not listed: {sum(~listed):,}.",)
     )
-    columns: tuple[Any, ...] = (frame, category, box, area, crowd, excused, points, labelled)
+    columns: tuple[Any, ...] = (frame, category, box, area, crowd, ignored, points, labelled)
     entries = list({entry.id: entry for entry in file.categories}.values())
     most = np.zeros(len(entries), np.int64)
     np.maximum.at(most, category, counts)

@@ -22,7 +22,7 @@ _ADDRESS, _IMPACT = EVENTS.index("address"), EVENTS.index("impact")
 
 @dataclass(frozen=True, eq=False)
 class SwingRows:
-    """What stands for the frames in a score of events: a row for each swing in each video."""
+    """The rows of a score of events: one for each swing in each video. Other tasks have frames."""
 
     ids: Ints
     about: dict[str, Any]

@@ -131,7 +131,7 @@ class ReleaseFrames:
         return np.unique(trial * (nth.max() + 1) + nth, return_inverse=True)[1]
 
     @cached_property
-    def nameable(self) -> Labels:
+    def addressable(self) -> Labels:
         """The rows that predictions may name, with `KEYS`, their size, and the ids in use as `id`.
 
         They are the split's. Under a protocol, they are also those that it takes out of the split.
@@ -151,7 +151,7 @@ class ReleaseFrames:
         )
         # Predictions that the protocol leaves out are no mistake, unless it leaves out all of them.
         if len(outside) and not np.isin(ids, outside).all():
-            outside = np.setdiff1d(outside, self.nameable["id"][self.nameable["id"] >= 0])
+            outside = np.setdiff1d(outside, self.addressable["id"][self.addressable["id"] >= 0])
         if len(outside):
             problems.add(
                 f"id {some(outside)} is not in the split '{self.split}' of "

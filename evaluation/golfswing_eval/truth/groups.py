@@ -11,7 +11,7 @@ from golfswing_schemas.manifest import ClipEntry, Manifest
 
 SEEN, UNSEEN = "seen", "unseen"
 # An imported set may have a subject for each picture, and a fact such as its video's address.
-_MOST_MEMBERS, _MOST_VALUES_OF_A_FACT = 100, 8
+_MAX_MEMBERS, _MAX_FACT_VALUES = 100, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +42,13 @@ def clip_groups(manifest: Manifest, clips: Sequence[ClipEntry], clip: Ints) -> d
         fact for one in clips for fact, value in one.facts.items() if not isinstance(value, float)
     ):
         values = [_word(one.facts, fact) for one in clips]
-        if 1 < len(set(values)) <= min(_MOST_VALUES_OF_A_FACT, len(clips) - 1):
+        if 1 < len(set(values)) <= min(_MAX_FACT_VALUES, len(clips) - 1):
             columns.setdefault(fact, values)
     found = {key: grouping(values) for key, values in columns.items()}
     return {
         key: Grouping(one.names, one.member[row_clip])
         for key, one in found.items()
-        if len(one.names) <= _MOST_MEMBERS
+        if len(one.names) <= _MAX_MEMBERS
     }
 
 
