@@ -44,9 +44,11 @@ def make_set(folder, count, side, layout):
         for kind in ("images", "labels"):
             (folder / split / kind).mkdir(parents=True)
         for number in numbers:
-            # The number after its pixels makes each file differ from the others of its scene.
+            # A comment after its pixels makes each file differ from the others of its scene.
             jpeg, name = jpegs[number % SCENES], f"{number}_jpg.rf.{number:032x}"
-            (folder / split / f"images/{name}.jpg").write_bytes(jpeg[:-2] + b"%06d" % number + jpeg[-2:])
+            (folder / split / f"images/{name}.jpg").write_bytes(
+                jpeg[:-2] + b"\xff\xfe\0\x08%06d" % number + jpeg[-2:]
+            )
             points = rng.uniform(0.1, 0.9, (17, 2))
             if layout == "yolo":
                 line = "0 0.5 0.5 0.8 0.8 " + " ".join(f"{x:.6f} {y:.6f} 2" for x, y in points)

@@ -1,5 +1,7 @@
 """What the commands share: how they are set up, and how a user's mistake ends."""
 
+import atexit
+import gc
 import io
 import re
 import sys
@@ -53,6 +55,7 @@ def run(app: typer.Typer) -> None:
     """Run a command. Bad input and failures of the file system end in one message and exit status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every script.
+    atexit.register(gc.freeze)  # A last collection, among all the libraries' objects, would take 0.1 s.
     try:
         with home.explaining_refusals(), redirect_stdout(cast(TextIO, _PrintableStream(sys.stdout))):
             app()

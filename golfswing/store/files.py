@@ -87,8 +87,7 @@ class ReleaseFiles:
         try:
             if not path.is_file():
                 return "missing"
-            status = path.stat()
-            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            stamp = _stamp(path)
             if name not in self._checked or self._checked[name][1] != stamp:
                 if not _within(path, self.folder):
                     return "linked from outside"
@@ -98,6 +97,11 @@ class ReleaseFiles:
         except OSError:
             return "unreadable"
         return None
+
+    def trust_files(self) -> None:
+        """For the writer, which has just hashed them: check a file again only if it is touched."""
+        for name, file in self.manifest.files.items():
+            self._checked[name] = file.sha256, _stamp(self.folder / name)
 
     @property
     def remedy(self) -> str:
@@ -158,6 +162,11 @@ class ReleaseFiles:
     def _on_demand(self) -> dict[str, ClipEntry]:
         clips = self.stored_manifest.clips
         return {clip.shard: clip for clip in clips if clip.shard and clip.shard not in self.manifest.files}
+
+
+def _stamp(path: Path) -> object:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _within(path: Path, folder: Path) -> bool:

@@ -92,6 +92,7 @@ class ReleaseWriter:
         """Add the card, the report and the manifest, and put the release in its place."""
         return_memory()  # The labels may be gone by now, and the report reads them again.
         staged = Release(self.work.staged, manifest)
+        staged.trust_files()
         write_text(staged.folder / CROISSANT_FILE, json.dumps(croissant(staged), indent=1) + "\n")
         write_text(staged.folder / layout.CARD, render_card(staged))
         write_text(staged.folder / layout.REPORT, render_report(staged))

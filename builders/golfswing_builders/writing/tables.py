@@ -24,10 +24,10 @@ from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import Skeleton
 from golfswing_schemas.tables import CLIP_COLUMNS, CONFIGS, Config, table_schema
 
-# A reader that wants one image must read its whole row group.
-_IMAGES_PER_GROUP = 8
+# Other readers need a whole row group for one image, so a group ends at either of these.
+_IMAGES_PER_GROUP, _BYTES_PER_GROUP = 100, 2 * 2**20
 _CLIPS_PER_GROUP = 8
-_ROWS_PER_GROUP = 4096
+_ROWS_PER_GROUP, _ROWS_PER_COCO_PIECE = 4096, 1024
 
 
 def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
@@ -45,17 +45,18 @@ def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
         pa.output_stream(pa.OSFile(os.fspath(path), "wb"), None, 2**16) as sink,
         pq.ParquetWriter(sink, schema, **options) as file,
     ):
-        images = []
+        images, size = [], 0
         for count, image in zip(range(1, len(rows) + 1), clip.images() if clip.images else (), strict=True):
             images.append(image)
-            if len(images) == _IMAGES_PER_GROUP or count == len(rows):
+            size += len(image)
+            if len(images) == _IMAGES_PER_GROUP or size >= _BYTES_PER_GROUP or count == len(rows):
                 group = slice(count - len(images), count)
                 column = pa.StructArray.from_arrays(
                     [pa.array(images, pa.binary()), paths[group]], ["bytes", "path"]
                 )
                 file.write_batch(pa.RecordBatch.from_arrays([*labels[group].columns, column], schema=schema))
                 tick(len(images))
-                images = []
+                images, size = [], 0
 
 
 def write_labels(
@@ -84,21 +85,23 @@ def write_labels(
     if any(clip.image_count for clip in clips):
         others = concatenate(more) if more else None
         for kind in coco_kinds(skeleton):
-            datasets = (coco_dataset(batch, kind, manifest, others) for batch in _batches(parts))
+            datasets = (
+                coco_dataset(batch, kind, manifest, others) for batch in _batches(parts, _ROWS_PER_COCO_PIECE)
+            )
             _write_coco(folder / layout.coco_path(kind, split), datasets)
 
 
-def _batches(parts: Sequence[Labels]) -> Iterator[Labels]:
-    """The same rows, `_ROWS_PER_GROUP` at a time."""
+def _batches(parts: Sequence[Labels], rows: int = _ROWS_PER_GROUP) -> Iterator[Labels]:
+    """The same rows, `rows` at a time."""
     held: list[Labels] = []
-    room = _ROWS_PER_GROUP
+    room = rows
     for rest in parts:
         while (count := len(rest["id"])) >= room:
             yield concatenate([*held, take(rest, slice(room))])
-            held, rest, room = [], take(rest, slice(room, None)), _ROWS_PER_GROUP
+            held, rest, room = [], take(rest, slice(room, None)), rows
         held.append(rest)
         room -= count
-    if room < _ROWS_PER_GROUP:
+    if room < rows:
         yield concatenate(held)
 
 
