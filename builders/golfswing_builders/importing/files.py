@@ -56,9 +56,9 @@ class Files:
         except UnicodeDecodeError:
             raise GolfSwingError(f"{self.where / name}: not UTF-8 text. Save it as UTF-8.") from None
 
-    def json(self, name: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    def json(self, name: str) -> Any:
         try:
-            return json.loads(self.read(name), object_hook=object_hook)
+            return json.loads(self.read(name))
         except (ValueError, RecursionError) as error:
             raise GolfSwingError(f"{self.where / name}: not valid JSON: {error}.") from None
 

@@ -96,6 +96,7 @@ def read_penn_action(files: Files) -> tuple[Content, bool]:
         clips=clips,
         notes=notes,
         skeleton=SKELETON,
+        # As in the benchmark of LSTM Pose Machines (Luo et al., 2018), run_benchmark_GPU_PENN.m.
         measure=Measure(name="pck", threshold=0.2, unit="box", visible_only=True),
         assumed_sigmas=True,
     )

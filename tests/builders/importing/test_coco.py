@@ -69,6 +69,7 @@ def test_cocos_own_layout_gives_the_keypoints_file_and_cocos_sigmas(tmp_path):
         boxes = coco(["1.jpg"])
         one = boxes["annotations"][0] | {"keypoints": [10 + number, 20, 2] * 17}
         write(tmp_path / f"annotations/instances_{split}.json", boxes)
+        write(tmp_path / f"annotations/image_info_{split}.json", boxes | {"annotations": []})
         write(tmp_path / f"annotations/person_keypoints_{split}.json", coco(["1.jpg"], [one], [person]))
         write(
             tmp_path / f"annotations/captions_{split}.json", {"images": [], "annotations": [{"caption": "a"}]}
@@ -84,10 +85,15 @@ def test_cocos_own_layout_gives_the_keypoints_file_and_cocos_sigmas(tmp_path):
     assert (alone.splits, alone.skeleton.classes) == (("validation",), ("ball",))
 
 
-def test_cvats_two_skeletons_share_a_row_only_where_there_is_one_of_each(tmp_path):
+@pytest.mark.parametrize(("default", "name"), [("", "point"), ("new-point-", "new_point")])
+def test_two_skeletons_with_default_names_share_a_row_only_where_there_is_one_of_each(
+    tmp_path, default, name
+):
+    """The names are CVAT's, and Roboflow's."""
+    points = [f"{default}1", f"{default}2"]
     categories = [
-        {"id": 1, "name": "golfer", "keypoints": ["1", "2"], "skeleton": [[1, 2]]},
-        {"id": 4, "name": "club", "keypoints": ["1", "2"], "skeleton": [[5, 6]]},
+        {"id": 1, "name": "golfer", "keypoints": points, "skeleton": [[1, 2]]},
+        {"id": 4, "name": "club", "keypoints": points, "skeleton": [[5, 6]]},
         {"id": 7, "name": "mat", "keypoints": []},
     ]
     annotations = [
@@ -106,10 +112,12 @@ def test_cvats_two_skeletons_share_a_row_only_where_there_is_one_of_each(tmp_pat
         tmp_path / "annotations/person_keypoints_default.json",
         coco(["a.PNG", "b.PNG"], annotations, categories),
     )
-    for number, name in enumerate("ab"):
-        save_picture(tmp_path / f"images/default/{name}.PNG", number)
+    for number, stem in enumerate("ab"):
+        save_picture(tmp_path / f"images/default/{stem}.PNG", number)
     release = import_labels(tmp_path, "cvat", "people")
-    assert release.skeleton.keypoints == ("golfer_point_1", "golfer_point_2", "club_point_1", "club_point_2")
+    assert release.skeleton.keypoints == tuple(
+        f"{part}_{name}_{n}" for part in ("golfer", "club") for n in "12"
+    )
     labels = release.arrays("test")
     assert labels["box_golfer_with_club"].tolist() == [[5, 10, 45, 20], [5, 10, 10, 20]]
     np.testing.assert_allclose(labels["box_mat"][0], [35, 15, 10, 20])
@@ -148,6 +156,19 @@ def test_mmposes_videos_become_sequences(tmp_path):
     partial = import_labels(tmp_path / "set", "less", "people", partial=True)
     assert partial.arrays()["source_id"].tolist() == [0, 3, 2]
     assert "partial copy: 1 of 4" in partial.manifest.notes[0]
+
+
+def test_links_of_another_skeleton_and_objects_with_nothing_in_the_picture_are_dropped(tmp_path):
+    """CrowdPose's files list COCO's links, and CVAT gives a skeleton that is all outside an empty box."""
+    names = ["left_shoulder", "left_elbow", "head"]
+    person = {"id": 1, "name": "person", "keypoints": names, "skeleton": [[16, 14], [2, 3]]}
+    seen = {"image_id": 0, "category_id": 1, "bbox": [5, 5, 9, 9], "keypoints": [5, 5, 2] * 3}
+    outside = seen | {"bbox": [0, 0, 0, 0], "keypoints": [90, 70, 0] * 3}
+    release = imported(
+        tmp_path, coco(["a.jpg", "b.jpg"], [outside, seen, outside | {"image_id": 1}], [person])
+    )
+    assert release.skeleton.links == (("left_shoulder", "left_elbow"),)
+    np.testing.assert_array_equal(release.objects()["area_person"], [81, NAN])
 
 
 def test_names_from_another_computer_are_found(tmp_path):
@@ -215,7 +236,11 @@ def test_the_user_adds_terms_and_a_measure_but_cannot_call_simulated_data_record
         ('"image_id": 2', '"image_id": 9', "with the id 4: no image has the id 9"),
         ('"category_id": 2', '"category_id": 8', "with the id 2: no category has the id 8"),
         ("[20, 50, 4, 4]", "[20, 50, 4]", "with the id 2: its bbox is not x, y, width and height"),
-        ("[20, 50, 4, 4]", "[20, 50, NaN, 4]", "with the id 2: its bbox is not"),
+        (
+            "[20, 50, 4, 4]",
+            "[20, 50, NaN, 4]",
+            "with the id 2: Expected `float`, got `null` - at `$.bbox[2]`",
+        ),
         ("7, 9, 2]", "7, 9]", "with the id 0: it has 8 keypoint values"),
         ("7, 9, 2]", '7, "x", 2]', "with the id 0: its keypoints are not all numbers"),
         ('"id": 1, "file_name"', '"id": 0, "file_name"', "two images have the id 0"),

@@ -62,6 +62,14 @@ def test_frames_that_were_split_at_random_are_found_by_their_look(tmp_path, monk
     assert len(moved.arrays("validation")["id"]) == 4
 
 
+def test_in_a_large_set_one_video_in_two_splits_is_found_by_its_numbered_names(tmp_path, monkeypatch):
+    monkeypatch.setattr(leaks, "_SMALL_SET", 10)
+    monkeypatch.setattr(leaks, "_SAMPLE", 4)
+    # Only 30 and 31 show one scene. They are files of two formats, so their hashes differ.
+    train, test = {f"{n}.jpg": n for n in range(31)}, {f"{n}.png": n + (n > 31) - 1 for n in range(31, 60)}
+    assert sizes(split_folders(tmp_path, {"train": train, "test": test}))[0] == [32, 28]
+
+
 def test_a_videos_number_counts_across_files_unless_each_file_counts_anew(tmp_path):
     splits = {"train": {"a.jpg": 1}, "test": {"b.jpg": 2, **OTHERS}}
     for name, frame, expected in (("one", 1, [2, 2]), ("two", 0, [1, 3])):

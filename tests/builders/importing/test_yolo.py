@@ -51,7 +51,7 @@ def test_roboflows_layout_with_cocos_flips_is_cocos_skeleton(tmp_path):
         True,
     )
     assert release.arrays("validation")["keypoints_2d"][0, 0].tolist() == [15, 60]
-    assert "which in YOLO show no object: 1." in " ".join(release.manifest.notes)
+    assert "taken to show no object: 1." in " ".join(release.manifest.notes)
 
 
 def test_a_class_that_never_has_a_keypoint_is_boxes_alone(tmp_path):
@@ -59,6 +59,46 @@ def test_a_class_that_never_has_a_keypoint_is_boxes_alone(tmp_path):
     ultralytics(tmp_path, "kpt_shape: [1, 3]\nkpt_names: {0: [hosel]}\nnames: [club, ball]", lines)
     skeleton = import_labels(tmp_path, "set", "people").skeleton
     assert {part: skeleton.names(part) for part in skeleton.parts} == {"club": ["hosel"], "ball": []}
+
+
+@pytest.mark.parametrize(
+    ("names", "club"),
+    [("", ["point_1", "point_2"]), ("kpt_names: {1: [grip, head]}", ["grip", "head"])],
+)
+def test_a_club_that_is_padded_to_a_bodys_points_gets_none_of_their_names(tmp_path, names, club):
+    """As CVAT writes two skeletons. It also keeps the place of a point that is outside the picture."""
+    body = "0 0.5 0.5 0.5 0.5 0.5 2.5 0" + " 0.25 0.75 2" * 16
+    lines = f"{body}\n1 0.5 0.5 0.25 0.5 0.5 0.25 2 0.5 0.75 1" + " 0.0 0.0 0" * 15
+    settings = f"names: [golfer, club]\nkpt_shape: [17, 3]\nflip_idx: {COCO_17.flip_order()}\n{names}"
+    release = import_labels(ultralytics(tmp_path, settings, lines), "set", "people")
+    skeleton, labels = release.skeleton, release.arrays()
+    assert (skeleton.names("golfer"), skeleton.names("club")) == ([*COCO_17.keypoints], club)
+    assert skeleton.flip_order() == [*COCO_17.flip_order(), 17, 18]
+    assert labels["keypoints_2d"][0, 16:].tolist() == [[20, 45], [40, 15], [40, 45]]
+    assert (labels["visibility"][0, 0], release.others()) == (0, None)
+
+
+def test_a_split_with_no_label_at_all_is_not_taken_to_show_nothing(tmp_path):
+    """Ultralytics's coco-pose.yaml names COCO's test pictures, whose labels are secret."""
+    save_picture(ultralytics(tmp_path, "test: test-dev.txt") / "images/test/d.jpg", 9)
+    write(tmp_path / "test-dev.txt", "./images/test/d.jpg\n./images/test/not-downloaded.jpg\n")
+    release = import_labels(tmp_path, "set", "people")
+    assert release.splits == ("train", "validation")
+    assert "of test that are left out, as none of them has a label: 2" in release.manifest.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("picture", "label", "classes"),
+    [("{}", "{}", "_darknet.labels"), ("images/{}", "labels/{}", "classes.txt")],
+    ids=["Roboflow", "LabelImg"],
+)
+def test_a_list_of_classes_in_each_splits_folder_gives_all_splits(tmp_path, picture, label, classes):
+    for number, split in enumerate(("train", "valid")):
+        save_picture(tmp_path / picture.format(split) / "test_1.jpg", number)
+        write(tmp_path / label.format(split) / "test_1.txt", "0 0.5 0.5 0.25 0.5")
+        write(tmp_path / label.format(split) / classes, "club")
+    release = import_labels(tmp_path, "set", "people")
+    assert (release.splits, release.arrays()["box_club"].tolist()) == (("train", "validation"), [BOX] * 2)
 
 
 @pytest.mark.parametrize("layout", ["cvat", "darknet"])

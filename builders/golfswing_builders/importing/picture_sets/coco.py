@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -14,7 +15,6 @@ import msgspec
 from golfswing.cli.console import tell
 from golfswing_builders.importing.files import Files, folder_of
 from golfswing_builders.importing.picture_sets.model import (
-    Annotation,
     Category,
     Picture,
     PictureSet,
@@ -69,22 +69,25 @@ class _Annotation(msgspec.Struct, gc=False):
     area: float | None = None
     iscrowd: bool | float | None = None
     keypoints: Any = None
-    #: Degrees about the box's centre. CVAT keeps it among the `attributes`.
-    rotation: float = 0
-    object_index: int = 0
+    #: Decoded only where there is no bbox.
+    segmentation: msgspec.Raw = msgspec.Raw(b"null")
+    #: CVAT's hold a `rotation`: degrees about the box's centre.
+    attributes: Any = None
+    object_index: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
 
 
 class _File(msgspec.Struct):
     images: list[_Image]
-    annotations: list[_Annotation]
+    #: Decoded one at a time, to save memory.
+    annotations: list[msgspec.Raw]
     categories: list[_Category]
     videos: list[_Video] = []
     info: Any = None
     licenses: Any = None
+    sha256: str = ""
 
-    @property
-    def points(self) -> int:
-        return max((len(one.keypoints or ()) for one in self.annotations), default=0)
+
+_decode_annotation = msgspec.json.Decoder(_Annotation, strict=False).decode
 
 
 def read_coco(files: Files, names: Sequence[str], exported: Manifest | None) -> PictureSet | None:
@@ -96,104 +99,103 @@ def read_coco(files: Files, names: Sequence[str], exported: Manifest | None) -> 
     if not parsed:
         return None
     splits = {name: _split(name, exported) for name in parsed}
-    if exported:
-        for name in [name for name in parsed if name.rpartition("/")[2].startswith("detection_")]:
-            _drop_parts_with_points(parsed[name], exported)
-    elif any(file.points for file in parsed.values()):
+    if not exported:
         _keep_fullest(parsed, splits)
 
     found = PictureSet("coco", list(parsed))
-    found.sha256 = hashlib.sha256(ascii([(splits[n], files.sha256(n)) for n in parsed]).encode()).hexdigest()
-    by_last_name: dict[str, list[str]] = {}
-    for name in files.sizes:
-        by_last_name.setdefault(name.rpartition("/")[2].casefold(), []).append(name)
-    listed: dict[str, tuple[str, int]] = {}
-    label_files = []
+    found.sha256 = hashlib.sha256(ascii([(splits[n], parsed[n].sha256) for n in parsed]).encode()).hexdigest()
+    positions: dict[str, int] = {}
+    label_files: list[str] = []
+    sizes: dict[tuple[int, int] | None, tuple[int, int] | None] = {}
     for name in list(parsed):
         file = parsed.pop(name)
-        numbers: dict[str, int | None] = {}
+        numbers: dict[str, int] = {}
         videos = {str(video.id): video for video in file.videos}
-        for image, path in zip(file.images, _locate(files, name, file.images, by_last_name), strict=True):
+        for image, path in zip(file.images, _locate(files, name, file.images), strict=True):
             if str(image.id) in numbers:
                 raise GolfSwingError(f"{files.where / name}: two images have the id {image.id}.")
             if not image.is_labeled:
-                numbers[str(image.id)] = None
+                numbers[str(image.id)] = -1
                 continue
-            if path not in listed:
-                listed[path] = name, len(found.pictures)
-                found.pictures.append(_picture(image, path, splits[name], len(found.pictures), videos))
+            if path not in positions:
+                positions[path] = len(found.pictures)
+                found.pictures.append(picture := _picture(image, path, splits[name], positions[path], videos))
+                picture.listed_px = sizes.setdefault(picture.listed_px, picture.listed_px)  # Saves memory.
                 label_files.append(name)
             elif not exported:
-                raise _listed_twice(files, path, listed[path][0], name)
-            numbers[str(image.id)] = listed[path][1]
-        _add_annotations(found, file, numbers, str(files.where / name))
+                raise _listed_twice(files, path, label_files[positions[path]], name)
+            numbers[str(image.id)] = positions[path]
+        file.images.clear()
+        # Our export has the box of a part with keypoints twice: in `detection`, and in the part's own file.
+        skipped = set()
+        if exported and name.rpartition("/")[2].startswith("detection_"):
+            skipped = set(filter(exported.skeleton.part_indices, exported.skeleton.parts))
+        _add_annotations(found, file, numbers, skipped, str(files.where / name))
         _add_credit(found, file)
     _tell_videos_apart(found.pictures, label_files)
     return found
 
 
 def _parse(files: Files, name: str) -> _File | None:
-    data = files.json(name, _compact)
-    if not isinstance(data, dict) or "images" not in data or "annotations" not in data:
-        return None
-    if "categories" not in data and "captions" in name:
-        return None
+    text = files.read(name)
+    sha256 = hashlib.sha256(text).hexdigest()
     try:
-        return msgspec.convert(data, _File, strict=False)
-    except msgspec.ValidationError as error:
+        try:
+            keys = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        except msgspec.ValidationError:  # It is no object: perhaps a model's results.
+            return None
+        except msgspec.DecodeError:  # Python's own parser also takes NaN, and a byte order mark.
+            text = msgspec.json.encode(keys := files.json(name))
+        if not isinstance(keys, dict) or not {"images", "annotations"} <= keys.keys():
+            return None
+        if "categories" not in keys and "captions" in name:
+            return None
+        return msgspec.structs.replace(msgspec.json.decode(text, type=_File, strict=False), sha256=sha256)
+    except (ValueError, RecursionError) as error:
         raise GolfSwingError(f"{files.where / name}: not valid COCO labels: {error}.") from None
-
-
-def _compact(item: dict[str, Any]) -> dict[str, Any]:
-    """Keep only what is needed of an annotation, as soon as it is parsed, to save memory."""
-    if "image_id" not in item:
-        return item
-    outline, attributes = item.pop("segmentation", None), item.pop("attributes", None)
-    if isinstance(attributes, dict):
-        item["rotation"] = attributes.get("rotation") or 0
-    # What is not numbers stays as it is, and is refused later with its place in the file.
-    with suppress(TypeError, ValueError, OverflowError):
-        if points := item.get("keypoints"):
-            flat = [value for point in points for value in point] if isinstance(points[0], list) else points
-            item["keypoints"] = array("d", [math.nan if value is None else float(value) for value in flat])
-        if not item.get("bbox") and outline and isinstance(outline, list):
-            xs, ys = ([value for polygon in outline for value in polygon[axis::2]] for axis in (0, 1))
-            item["bbox"] = min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
-    return item
 
 
 def _split(name: str, exported: Manifest | None) -> str:
     own = [split for split in (exported.splits if exported else ()) if name.endswith(f"_{split}.json")]
-    return max(own, key=len, default=None) or split_named(name) or "test"
-
-
-def _drop_parts_with_points(file: _File, exported: Manifest) -> None:
-    """Our export has those boxes twice: in `detection`, and in the part's own file."""
-    twice = set(filter(exported.skeleton.part_indices, exported.skeleton.parts))
-    ids = {category.id for category in file.categories if category.name in twice}
-    file.categories = [category for category in file.categories if category.id not in ids]
-    file.annotations = [one for one in file.annotations if one.category_id not in ids]
+    # PoseTrack's annotations/val/ has files named NUMBER_mpii_test.json.
+    subfolder = folder_of(name.partition("annotations/")[2])
+    return max(own, key=len, default=None) or split_named(subfolder) or split_named(name) or "test"
 
 
 def _keep_fullest(parsed: dict[str, _File], splits: dict[str, str]) -> None:
     """Of files for the same pictures, such as `instances` and `person_keypoints`, keep the most keypoints."""
-    points = {name: file.points for name, file in parsed.items()}
-    shown = {name: {image.file_name for image in file.images} for name, file in parsed.items()}
-    for name in points:
-        rivals = (other for other in points if splits[other] == splits[name] and points[other] > points[name])
-        if fuller := next((other for other in rivals if shown[other] & shown[name]), None):
-            tell(f"Not read: {name}, as {fuller} has more keypoints for the same pictures.")
+    files = dict(parsed)
+
+    @cache
+    def shown(name: str) -> set[str]:
+        return {image.file_name for image in files[name].images}
+
+    @cache
+    def points(name: str) -> int:
+        most = -1  # A file with no annotation gives way to one with boxes.
+        for raw in files[name].annotations:
+            with suppress(ValueError, TypeError):  # A wrong annotation is refused later, with its place.
+                most = max(most, len(_decode_annotation(raw).keypoints or ()))
+        return most
+
+    for name in files:
+        same_split = (other for other in files if other != name and splits[other] == splits[name])
+        rivals = (other for other in same_split if shown(other) & shown(name))
+        if fuller := next((other for other in rivals if points(other) > points(name)), None):
+            tell(f"Not read: {name}, as {fuller} has fuller labels of the same pictures.")
             del parsed[name]
 
 
-def _locate(
-    files: Files, name: str, images: Sequence[_Image], by_last_name: dict[str, list[str]]
-) -> list[str]:
+def _locate(files: Files, name: str, images: Sequence[_Image]) -> list[str]:
     """Where each image lies. All names of a file start from one folder, which the format does not state."""
     paths = [image.file_name.replace("\\", "/").removeprefix("./") for image in images]
+    tried = paths[:: len(paths) // _TRIED_NAMES + 1]
+    by_last_name: dict[str, list[str]] = {path.rpartition("/")[2].casefold(): [] for path in tried}
+    for there in files.sizes:
+        by_last_name.get(there.rpartition("/")[2].casefold(), []).append(there)
     votes: Counter[tuple[str, str]] = Counter()
-    for path in paths[:: len(paths) // _TRIED_NAMES + 1]:
-        for there in by_last_name.get(path.rpartition("/")[2].casefold(), ()):
+    for path in tried:
+        for there in by_last_name[path.rpartition("/")[2].casefold()]:
             # A name may also start with folders of the labeller's computer.
             lead, folder = folder_of(path).split("/")[:-1], folder_of(there).split("/")[:-1]
             while lead and folder and lead[-1].casefold() == folder[-1].casefold():
@@ -217,13 +219,12 @@ def _locate(
             f"{files.where / name}: its pictures could be those in {best[1] or '.'} or in "
             f"{others[0][1] or '.'}. Move one of those folders away."
         )
-    found = []
-    for path in (best[1] + path.removeprefix(best[0]) for path in paths):
-        if path not in files:  # It may have been listed on a system that ignores letter case.
-            alike = by_last_name.get(path.rpartition("/")[2].casefold(), ())
-            path = next((there for there in alike if there.casefold() == path.casefold()), path)
-        found.append(path)
-    return found
+    paths = [best[1] + path.removeprefix(best[0]) for path in paths]
+    if all(path in files for path in paths):
+        return paths
+    # They may have been listed on a system that ignores letter case.
+    folded = {there.casefold(): there for there in files.sizes}
+    return [path if path in files else folded.get(path.casefold(), path) for path in paths]
 
 
 def _listed_twice(files: Files, path: str, first: str, second: str) -> GolfSwingError:
@@ -260,19 +261,23 @@ def _tell_videos_apart(pictures: Sequence[Picture], label_files: Sequence[str]) 
             picture.video = f"{name}/{picture.video}"
 
 
-def _add_annotations(found: PictureSet, file: _File, pictures: dict[str, int | None], where: str) -> None:
+def _add_annotations(
+    found: PictureSet, file: _File, pictures: dict[str, int], skipped: set[str], where: str
+) -> None:
+    """`pictures` has their positions by id, and `skipped` the names of categories to leave out."""
     categories = {str(category.id): category for category in file.categories}
     numbers: dict[str, int] = {}
-    for place, one in enumerate(file.annotations, start=1):
+    for place, raw in enumerate(file.annotations, start=1):
         try:
-            if str(one.image_id) not in pictures:
+            one = _decode_annotation(raw)
+            if (picture := pictures.get(str(one.image_id))) is None:
                 raise ValueError(f"no image has the id {one.image_id}")
             key = next(iter(categories), "") if one.category_id is None and len(categories) == 1 else None
             if (key := key or str(one.category_id)) not in categories:
                 raise ValueError(f"no category has the id {one.category_id}")
-            points = one.keypoints or ()
-            if points and not isinstance(points, array):
-                raise ValueError("its keypoints are not all numbers")
+            if categories[key].name in skipped:
+                continue
+            points = _points(one.keypoints or ())
             if key not in numbers:
                 numbers[key] = _add_category(found, categories[key], len(points) // 3)
             category = found.categories[numbers[key]]
@@ -285,28 +290,44 @@ def _add_annotations(found: PictureSet, file: _File, pictures: dict[str, int | N
                     f"it has {len(points)} keypoint values, and {category.name} has "
                     f"{len(category.keypoints)} keypoints of 3 values each"
                 )
-            if not (one.bbox or points):
+            if (box := _box(one)) is _NO_BOX and not points:
                 raise ValueError("it has neither a bbox nor keypoints")
-            box = _box(one)
         except ValueError as error:
-            item = f"number {place}" if one.id is None else f"with the id {one.id}"
+            item = f"number {place}"
+            with suppress(ValueError, TypeError, LookupError):
+                item = f"with the id {msgspec.json.decode(raw)['id']}"
             raise GolfSwingError(f"{where}: the annotation {item}: {error}. Correct or remove it.") from None
-        if (picture := pictures[str(one.image_id)]) is not None:
-            annotation = Annotation(
-                picture, numbers[key], box, points, one.area or 0, bool(one.iscrowd), one.object_index
-            )
-            found.annotations.append(annotation)
+        found.annotations.add(
+            picture, numbers[key], box, points, one.area or 0, bool(one.iscrowd), one.object_index
+        )
+
+
+def _points(values: Any) -> Sequence[float]:
+    """Some tools write a list for each point, numbers as text, or null for no place."""
+    with suppress(TypeError, OverflowError):
+        return array("d", values)
+    try:
+        flat = [value for point in values for value in point] if isinstance(values[0], list) else values
+        return array("d", [math.nan if value is None else float(value) for value in flat])
+    except (TypeError, ValueError, OverflowError, KeyError):
+        raise ValueError("its keypoints are not all numbers") from None
 
 
 def _box(one: _Annotation) -> Sequence[float]:
+    """The upright box round its bbox, or else round its polygons."""
     if not one.bbox:
+        with suppress(ValueError):  # There are none, or it has a mask.
+            polygons = msgspec.json.decode(one.segmentation, type=list[list[float]])
+            xs, ys = ([value for polygon in polygons for value in polygon[axis::2]] for axis in (0, 1))
+            return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
         return _NO_BOX
     if len(one.bbox) != 4 or not math.isfinite(sum(one.bbox)) or min(one.bbox[2:]) < 0:
         raise ValueError(f"its bbox is not x, y, width and height: {list(one.bbox)}")
-    if not one.rotation:
+    if not (isinstance(one.attributes, dict) and one.attributes.get("rotation")):
         return one.bbox
     x, y, width, height = one.bbox
-    cos, sin = abs(math.cos(math.radians(one.rotation))), abs(math.sin(math.radians(one.rotation)))
+    angle = math.radians(msgspec.convert(one.attributes["rotation"], float, strict=False))
+    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
     across, down = width * cos + height * sin, width * sin + height * cos
     return x + (width - across) / 2, y + (height - down) / 2, across, down
 
@@ -318,10 +339,12 @@ def _add_category(found: PictureSet, listed: _Category, points: int) -> int:
     # COCO counts the ends of links from 1. Some files count from 0, or give names.
     first = 0 if any("0" in link for link in links) else 1
     places = {name: k for k, name in enumerate(names)} | {str(k + first): k for k in range(len(names))}
+    if not places.keys() >= {end for link in links for end in link}:
+        links = []  # They are another skeleton's: CrowdPose's files have COCO's.
     category = Category(
         str(listed.name or listed.id),
         names,
-        tuple((places[a], places[b]) for a, b in links if a in places and b in places),
+        tuple((places[a], places[b]) for a, b in links),
         sigmas=tuple(listed.sigmas or ()),
     )
     if len(category.sigmas) not in (0, len(names)):

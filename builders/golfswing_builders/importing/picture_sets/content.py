@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, fields
 from typing import Literal
 
@@ -58,6 +59,8 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
     where = files.where / found.label_files[0] if len(found.label_files) == 1 else files.where
     if exported:
         _restore_clips(found, exported)
+    else:
+        _leave_out_unlabelled_splits(found)
     name_roboflow_videos(found.pictures)
     _require_pictures(files, found, choices.partial, where)
     headers = read_headers(files, [picture.name for picture in found.pictures])
@@ -167,7 +170,7 @@ def _read_labels(files: Files, names: list[str], exported: Manifest | None, wher
             "categories), and no YOLO settings (YAML with names, or classes.txt). For GolfDB or Penn Action, "
             "add --as golfdb or --as penn-action."
         )
-    if not sets[0].annotations:
+    if not sets[0].labelled().any():
         raise GolfSwingError(f"{files.where}: no picture has a label in {some(sets[0].label_files)}.")
     return sets[0]
 
@@ -180,6 +183,17 @@ def _restore_clips(found: PictureSet, exported: Manifest) -> None:
         frame = picture.source_id % MAX_FRAMES
         if key := by_id.get(picture.source_id - frame):
             picture.clip, picture.frame = key, frame
+
+
+def _leave_out_unlabelled_splits(found: PictureSet) -> None:
+    """A split with no label at all has not been labelled, or its labels are secret, as COCO's test-dev is."""
+    labelled, splits = found.labelled(), np.array([picture.split for picture in found.pictures])
+    kept = np.isin(splits, splits[labelled])
+    for split, count in Counter(splits[~kept].tolist()).items():
+        found.notes.append(f"Pictures of {split} that are left out, as none of them has a label: {count:,}.")
+    if empty := np.count_nonzero(kept & ~labelled):
+        found.notes.append(f"Pictures with no label, which are taken to show no object: {empty:,}.")
+    found.keep(kept)
 
 
 def _require_pictures(files: Files, found: PictureSet, partial: bool, where: object) -> None:
@@ -201,13 +215,8 @@ def _require_pictures(files: Files, found: PictureSet, partial: bool, where: obj
     found.notes.append(
         f"This is a partial copy: {share} pictures were missing, and their labels are left out."
     )
-    kept = [index for index, picture in enumerate(found.pictures) if picture.name in files]
-    places = {index: place for place, index in enumerate(kept)}
-    found.pictures = [found.pictures[index] for index in kept]
-    found.annotations = [
-        one._replace(picture=places[one.picture]) for one in found.annotations if one.picture in places
-    ]
-    if not found.annotations:
+    found.keep(np.array([picture.name in files for picture in found.pictures]))
+    if not found.labelled().any():
         raise GolfSwingError(f"{where}: none of the pictures that are there has a label.")
 
 

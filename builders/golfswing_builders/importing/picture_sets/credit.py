@@ -35,7 +35,9 @@ def describe(files: Files, found: PictureSet, exported: Manifest | None, added: 
         stated = exported.model_dump(include=set(Additions.model_fields))
     else:
         _read_roboflow_readme(files, found)
-        licenses = [added.license] if added.license else found.licenses
+        # Roboflow writes these where the owner chose none.
+        licenses = [name for name in found.licenses if name.lower() not in ("unknown", "undefined")]
+        licenses = [added.license] if added.license else licenses
         stated = {
             "origin": found.origin,
             "authors": found.authors,

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from golfswing.arrays import Ints, Mask
+from golfswing.arrays import Ints
+from golfswing.files.sorting import natural_key
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.picture_sets.model import Picture, PictureSet
 from golfswing_builders.importing.picture_sets.pictures import Headers
@@ -16,7 +17,7 @@ from golfswing_builders.jobs.threads import each
 from golfswing_schemas.errors import GolfSwingError
 
 # Roboflow names its copies of `swing.mp4`'s frame 12 `swing_mp4-12_jpg.rf.HASH.jpg`.
-_ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.\w+\.\w+")
+_ROBOFLOW_COPY = re.compile(r"(.+?)\.rf\..+")
 _ROBOFLOW_FRAME = re.compile(r"(.+_(?:mp4|mov|avi|mkv|webm|m4v|mts|wmv))-\d+_\w+", re.IGNORECASE)
 # Correlations of two thumbnails' detail. Among 1,669 frames of 165 golf videos, every pair above 0.6 showed
 # one golfer in one place.
@@ -58,7 +59,7 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
     splits = np.unique([picture.split for picture in pictures], return_inverse=True)[1]
     compared = present = np.flatnonzero(headers.present)
     if len(present) > _SMALL_SET:
-        sample = _sample(present, splits, headers.hashes) if splits.max() else present[:0]
+        sample = _sample(pictures, present, splits, headers.hashes) if splits.max() else present[:0]
         alike = _alike(_details(files, pictures, headers, sample))
         if not any((splits[sample[a]] != splits[sample[b]]).any() for a, b, _ in alike):
             compared = present[:0]
@@ -155,12 +156,20 @@ def _joined(groups: Ints, a: Ints, b: Ints) -> Ints:
     return groups
 
 
-def _sample(present: Ints, splits: Ints, hashes: NDArray[np.uint64]) -> Ints:
-    """Pictures of each split as if at random, and files that are the same in two splits."""
-    order = present[np.lexsort((splits[present], hashes[present]))]
-    twins: Mask = (hashes[order[1:]] == hashes[order[:-1]]) & (splits[order[1:]] != splits[order[:-1]])
-    chosen = [order[splits[order] == split][:_SAMPLE] for split in range(splits.max() + 1)]
-    return np.unique(np.concatenate([*chosen, order[1:][twins][:_SAMPLE], order[:-1][twins][:_SAMPLE]]))
+def _sample(pictures: Sequence[Picture], present: Ints, splits: Ints, hashes: NDArray[np.uint64]) -> Ints:
+    """Pictures of each split as if at random, and pairs from two splits that are likely to be alike.
+
+    Those are equal files, and neighbours by name: frames of one video are numbered one after another.
+    """
+    by_hash = present[np.lexsort((splits[present], hashes[present]))]
+    chosen = [by_hash[splits[by_hash] == split][:_SAMPLE] for split in range(splits.max() + 1)]
+    by_name = np.array(
+        sorted(present, key=lambda index: natural_key(pictures[index].name.rpartition("/")[2]))
+    )
+    for order, likely in ((by_hash, hashes[by_hash[1:]] == hashes[by_hash[:-1]]), (by_name, True)):
+        pairs = np.column_stack([order[:-1], order[1:]])[likely & (np.diff(splits[order]) != 0)]
+        chosen.append(pairs[hashes[pairs[:, 0]].argsort()[: _SAMPLE // 4]].ravel())
+    return np.unique(np.concatenate(chosen))
 
 
 def _details(

@@ -1,6 +1,5 @@
 """A set's annotations as rows of labels, in pixels of the pictures as they are shown."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +10,6 @@ from golfswing.arrays import Floats, Ints, Mask
 from golfswing_builders.importing.picture_sets.model import PictureSet
 from golfswing_builders.importing.picture_sets.pictures import Headers, as_shown
 from golfswing_builders.importing.picture_sets.skeleton import Layout
-from golfswing_builders.jobs.threads import return_memory
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Visibility
@@ -20,7 +18,6 @@ from golfswing_schemas.skeleton import Visibility
 Exif = Literal["shown", "stored"]
 #: A model's point is a label from this confidence on.
 SURE = 0.5
-_BATCH = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +45,20 @@ def make_rows(
     exif: Exif | None,
     where: object,
 ) -> Rows:
-    """Empties `found.annotations`. `own` says that they state their rows, as our COCO export's do."""
+    """Uses up `found.annotations`. `own` says that they state their rows, as our COCO export's do."""
     skeleton = layout.skeleton
     numbers = 5 * len(skeleton.parts) + 3 * len(skeleton.keypoints)
-    limits.IMPORT_NUMBERS.check((len(found.annotations) + len(found.pictures)) * numbers, where)
-    picture, category, crowd, stated, box, area = (
-        np.array(
-            [getattr(one, name) for one in found.annotations], float if name in ("box", "area") else np.int64
-        )
-        for name in ("picture", "category", "crowd", "row", "box", "area")
-    )
+    table = found.annotations.table
+    limits.IMPORT_NUMBERS.check((len(table) + len(found.pictures)) * numbers, where)
     points, flags = _take_points(found, layout)
+    # CVAT gives a skeleton with all its points out of the picture a box of no size.
+    kept = (table["picture"] >= 0) & ((table["box"][:, 2:] > 0).any(axis=1) | (flags > 0).any(axis=1))
+    if not kept.all():
+        table, points, flags = table[kept], points[kept], flags[kept]
+    picture, category, crowd, stated = (
+        table[name].astype(np.int64) for name in ("picture", "category", "crowd", "row")
+    )
+    box, area = table["box"], table["area"]
     hidden, confidence = _read_flags(found, points, flags, picture, by_model, where)
     low, high = (end.reduce(points, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
     has_points = np.isfinite(low[:, 0])
@@ -86,7 +86,7 @@ def make_rows(
         rows = np.full((len(pictures), *values.shape[1:]), blank, values.dtype)
         for kind, members in enumerate(layout.points):
             mine = np.flatnonzero(category == kind)
-            for point in members:
+            for point in members:  # One at a time, to save memory.
                 rows[row[mine], point] = np.fmax(rows[row[mine], point], values[mine, point])
         return rows
 
@@ -103,21 +103,18 @@ def make_rows(
 
 
 def _take_points(found: PictureSet, layout: Layout) -> tuple[Floats, NDArray[np.float32]]:
-    """Each annotation's points (N, K, 2) and flags (N, K). The annotations go, to make room."""
+    """Each annotation's points (N, K, 2) and flags (N, K). The packed ones go, to make room."""
     annotations, total = found.annotations, len(layout.skeleton.keypoints)
-    points, flags = np.zeros((len(annotations), total, 2)), np.zeros((len(annotations), total), np.float32)
-    while annotations:
-        first = max(len(annotations) - _BATCH, 0)
-        by_category = defaultdict(list)
-        for index in range(first, len(annotations)):
-            if annotations[index].points:
-                by_category[annotations[index].category].append(index)
-        for kind, rows in by_category.items():
-            triples = np.array([annotations[index].points for index in rows]).reshape(len(rows), -1, 3)
-            places = np.ix_(rows, layout.points[kind])
-            points[places], flags[places] = triples[..., :2], np.nan_to_num(triples[..., 2]).clip(-1e9, 1e9)
-        del annotations[first:]
-    return_memory()
+    table = annotations.table
+    points, flags = np.zeros((len(table), total, 2)), np.zeros((len(table), total), np.float32)
+    for kind, members in enumerate(layout.points):
+        rows = np.flatnonzero((table["category"] == kind) & (table["has_points"] > 0))
+        if len(rows) and members:
+            # In YOLO, a class with fewer keypoints than another is padded.
+            triples, places = annotations.triples(kind)[:, : len(members)], np.ix_(rows, members)
+            points[places] = triples[..., :2]
+            flags[places] = np.nan_to_num(triples[..., 2], copy=False).clip(-1e9, 1e9, out=triples[..., 2])
+    annotations.points.clear()
     return points, flags
 
 

@@ -13,6 +13,7 @@ from golfswing_schemas.skeleton import COCO_17, HALPE_26, SKELETONS, Skeleton
 
 #: For a keypoint of which nothing is known. COCO's sigmas are from 0.025 to 0.107.
 ASSUMED_SIGMA = 0.05
+_DEFAULT_NAMES = re.compile(r"(new-point-|[0-9])+")
 _OTHER_SIDE = {"left": "right", "l": "r"}
 
 
@@ -35,9 +36,9 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
             return Layout(known, parts, [known.part_indices(part) for part in parts], False)
 
     # Classes with the very same keypoints share them. Any other name that stands twice is two keypoints,
-    # and so is a bare number, which is CVAT's default name in every skeleton.
+    # and so is a name that CVAT or Roboflow gives by default in every skeleton.
     owners = [
-        part if "".join(category.keypoints).isdecimal() else parts[lists.index(names)]
+        part if _DEFAULT_NAMES.fullmatch("".join(category.keypoints)) else parts[lists.index(names)]
         for category, part, names in zip(categories, parts, lists, strict=True)
     ]
     owned = {(owner, point) for owner, names in zip(owners, lists, strict=True) for point in names}

@@ -7,14 +7,15 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import chain, compress
+from typing import Any, Literal
 
+import numpy as np
 import yaml
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from golfswing_builders.importing.files import Files, folder_of
 from golfswing_builders.importing.picture_sets.model import (
-    Annotation,
     Category,
     Picture,
     PictureSet,
@@ -26,7 +27,7 @@ from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.manifest import Manifest
 
 #: Ultralytics's settings, or the bare list of classes that Darknet and older tools keep.
-YAML_NAME, CLASS_LIST_NAME = r".*\.ya?ml", r".*\.names|classes\.txt"
+YAML_NAME, CLASS_LIST_NAME = r".*\.ya?ml", r".*\.names|classes\.txt|_darknet\.labels"
 _SPLIT_KEYS = {
     "train": "train",
     "val": "validation",
@@ -42,7 +43,7 @@ _IF_KEYPOINTS = ". For keypoints, add kpt_shape to the YAML file"
 class _Settings(BaseModel, coerce_numbers_to_str=True):
     names: list[str] | dict[int, str] = []
     nc: PositiveInt | None = None
-    kpt_shape: tuple[PositiveInt, PositiveInt] | None = None
+    kpt_shape: tuple[PositiveInt, Literal[2, 3]] | None = None
     kpt_names: list[str] | dict[int, list[str]] = []
     flip_idx: list[int] = []
     kpt_oks_sigmas: list[PositiveFloat] = []
@@ -67,7 +68,8 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
     if not described:
         return None
     name, data = next(iter(described.items()))
-    if any(other != data for other in described.values()):
+    folders = {folder_of(one) for one in described}
+    if any(other != data for other in described.values()) or (_is_yaml(name) and len(folders) > 1):
         raise GolfSwingError(f"{files.where} holds several sets ({some(described)}). Give the file of one.")
     settings, where = validate(_Settings, data, files.where / name), files.where / name
     if exported:
@@ -78,7 +80,10 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
     )
     found.licenses = (licence,) * bool(licence)
 
-    splits = _splits(files, name, data, bool(exported), found.notes)
+    base = folder_of(name)
+    if not _is_yaml(name):  # Roboflow and LabelImg put a copy of the list in each folder of labels.
+        base = re.sub(r"(^|/)labels/.*", r"\1", folder_of(posixpath.commonprefix(list(folders))))
+    splits = _splits(files, name, base, data, bool(exported), found.notes)
     digest, unlabelled = hashlib.sha256(files.read(name)), 0
     stems = [posixpath.splitext(path)[0].rpartition("/")[2] for path in splits]
     # As Ultralytics does, take a name that is a number for the picture's id.
@@ -91,26 +96,13 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
         unlabelled += label_file is None and path in files
         digest.update(ascii((path, split, text)).encode())
         for kind, box, points in _lines(text, settings, files, label_file):
-            found.annotations.append(Annotation(position, kind, box, points))
-    # Every line has room for keypoints, but a class such as a ball never has any.
-    kinds = sorted({one.category for one in found.annotations})
-    jointed = {one.category for one in found.annotations if any(one.points[2::3])}
-    found.categories = [_category(kind, settings, where) for kind in kinds]
-    found.categories = [
-        c if kind in jointed else Category(c.name) for kind, c in zip(kinds, found.categories, strict=True)
-    ]
-    places = {kind: place for place, kind in enumerate(kinds)}
-    found.annotations = [
-        Annotation(one.picture, places[one.category], one.box, one.points if one.category in jointed else ())
-        for one in found.annotations
-    ]
+            found.annotations.add(position, kind, box, points)
+    _add_categories(found, settings, where)
     found.sha256 = digest.hexdigest()
     if unlabelled == len(splits):
         raise GolfSwingError(
             f"{where}: no picture has a label file, such as {_label_names(next(iter(splits)))[0]}."
         )
-    if unlabelled:
-        found.notes.append(f"Pictures with no label file, which in YOLO show no object: {unlabelled:,}.")
     return found
 
 
@@ -133,9 +125,14 @@ def _parse(files: Files, name: str) -> dict[Any, Any] | None:
     return {key: value for key, value in data.items() if value is not None}
 
 
-def _splits(files: Files, name: str, data: dict[Any, Any], own: bool, notes: list[str]) -> dict[str, str]:
-    """The split of each picture, by its path. A picture that is listed or labelled may be missing."""
-    pictures, base = files.named(PICTURE_NAME), folder_of(name)
+def _splits(
+    files: Files, name: str, base: str, data: dict[Any, Any], own: bool, notes: list[str]
+) -> dict[str, str]:
+    """The split of each picture, by its path. A picture that is listed or labelled may be missing.
+
+    The paths in `data`, which is the content of the file `name`, start from the folder `base`.
+    """
+    pictures = files.named(PICTURE_NAME)
     keys = (
         {key: key for key in data}
         if own
@@ -155,7 +152,9 @@ def _splits(files: Files, name: str, data: dict[Any, Any], own: bool, notes: lis
                 notes.append(f"Pictures left out of {keys[key]}, as another split lists them too: {twice:,}.")
     if not keys:  # Darknet's layout, or CVAT's with subsets of other names.
         splits = {
-            path: split_named(path[len(base) :]) or "test" for path in pictures if path.startswith(base)
+            path: split_named(folder_of(path[len(base) :])) or "test"
+            for path in pictures
+            if path.startswith(base)
         }
     if not splits:
         raise GolfSwingError(
@@ -250,11 +249,11 @@ def _line(words: Sequence[str], settings: _Settings) -> tuple[int, Sequence[floa
         if count and len(values) > 6:
             points = values[5 : 5 + count * size]
             xs, ys = points[::size], points[1::size]
-            places += xs + ys
-            if size == 2:  # With no flags, a negative number stands for no point.
-                points = array(
-                    "d", (v for x, y in zip(xs, ys, strict=True) for v in (x, y, 2 * (min(x, y) >= 0)))
-                )
+            if size == 2:  # With no flags, (0, 0) or a negative number stands for no point.
+                flags = [2 * (min(x, y) >= 0 and x + y > 0) for x, y in zip(xs, ys, strict=True)]
+                points = array("d", chain(*zip(xs, ys, flags, strict=True)))
+            # CVAT keeps the place of a point that has no label, however far out it is.
+            places.extend(compress(xs + ys, points[2::3] * 2))
     elif not count and len(values) > 6 and len(values) % 2:  # A polygon, or the corners of a turned box.
         places, xs, ys = values[1:], values[1::2], values[2::2]
         box = (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
@@ -273,22 +272,38 @@ def _line(words: Sequence[str], settings: _Settings) -> tuple[int, Sequence[floa
     return int(values[0]), box, points
 
 
-def _category(kind: int, settings: _Settings, where: object) -> Category:
-    count, size = settings.kpt_shape or (0, 3)
-    named = settings.kpt_names
-    names = named.get(kind, next(iter(named.values()), [])) if isinstance(named, dict) else named
-    if size not in (2, 3):
-        raise GolfSwingError(f"{where}: kpt_shape must end in 2 or 3, not {size}.")
-    for key, values in (
-        ("kpt_names", names),
-        ("flip_idx", settings.flip_idx),
-        ("kpt_oks_sigmas", settings.kpt_oks_sigmas),
-    ):
-        if count and len(values) not in (0, count):
-            raise GolfSwingError(f"{where}: {key} has {len(values)} entries for {count} keypoints.")
-    return Category(
-        settings.classes[kind],
-        tuple(names or [""] * count)[:count],
-        flip_order=tuple(settings.flip_idx[:count]),
-        sigmas=tuple(settings.kpt_oks_sigmas[:count]),
-    )
+def _add_categories(found: PictureSet, settings: _Settings, where: object) -> None:
+    """A category for each class that is used. The annotations then give its position, and not its number."""
+    annotations, (count, _) = found.annotations, settings.kpt_shape or (0, 3)
+    for key in ("flip_idx", "kpt_oks_sigmas"):
+        if count and (entries := len(getattr(settings, key))) not in (0, count):
+            raise GolfSwingError(f"{where}: {key} has {entries} entries for {count} keypoints.")
+    kinds = sorted(annotations.points)
+    labelled = {kind: np.flatnonzero((annotations.triples(kind)[..., 2] > 0).any(axis=0)) for kind in kinds}
+    used = {kind: int(points.max(initial=-1)) + 1 for kind, points in labelled.items()}
+    found.categories = [_category(kind, used, settings, where) for kind in kinds]
+    annotations.table["category"] = np.searchsorted(kinds, annotations.table["category"])
+    annotations.points = {place: annotations.points[kind] for place, kind in enumerate(kinds)}
+
+
+def _category(kind: int, used: dict[int, int], settings: _Settings, where: object) -> Category:
+    """`used` says for each class how many of a line's keypoints it needs: up to the last that has a label.
+
+    Every line has room for the largest skeleton, and a smaller one, such as a club's, is padded with zeros.
+    Its first point is then not the larger one's first point, and gets neither its name nor its flip.
+    """
+    name, named, (count, _) = settings.classes[kind], settings.kpt_names, settings.kpt_shape or (0, 3)
+    if not used[kind]:
+        return Category(name)
+    padded = used[kind] < max(used.values())
+    if isinstance(named, dict):
+        largest = (names for names in named.values() if len(names) == count and not padded)
+        named = named.get(kind) or next(largest, [])
+    if named and not used[kind] <= len(named) <= count:
+        raise GolfSwingError(
+            f"{where}: kpt_names has {len(named)} entries for the {count} keypoints of {name}."
+        )
+    names = tuple(named or [""] * (used[kind] if padded else count))
+    if len(names) < count:
+        return Category(name, names)
+    return Category(name, names, flip_order=tuple(settings.flip_idx), sigmas=tuple(settings.kpt_oks_sigmas))
