@@ -15,7 +15,7 @@ from golfswing import home, open_release
 from golfswing.torch import WindowDataset
 from golfswing.viewpoints import RandomViewpoints, quarter_turns
 
-BATCH, HIDDEN, STEPS = 64, 512, 25
+BATCH, HIDDEN, STEPS = 64, 512, 50
 LENGTHS = (1, 27, 243)
 VIEWS = {"real": None, "RandomViewpoints": RandomViewpoints(), "quarter_turns": quarter_turns}
 

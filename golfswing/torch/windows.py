@@ -1,7 +1,7 @@
 """Windows of consecutive frames, for models that lift 2D to 3D."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,22 +10,22 @@ from torch.utils.data import Dataset
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.projection import (
-    opencv_coefficients,
     opencv_distortion,
     project_camera_points,
-    valid_radius,
 )
 from golfswing.home import ALIAS
 from golfswing.labels import Labels
 from golfswing.store.release import Release
 from golfswing.store.virtual import with_virtual_cameras
+from golfswing.torch.collation import as_samples
 from golfswing.torch.common import ReleaseLike, Sample, as_release, mirror_chance, sample_rng
 from golfswing.viewpoints import CameraBatch, Viewpoints, draw_cameras
-from golfswing_schemas.camera import Camera, OpenCVLens
+from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import axis_vector
 
 _Singles = NDArray[np.float32]
+_UNTURNED, _SIDES = np.eye(4, 3, dtype=np.float32)[None], np.array([1, -1], np.float32)
 
 
 class WindowDataset(Dataset[Sample]):
@@ -90,7 +90,8 @@ class WindowDataset(Dataset[Sample]):
         stops, kept_before = np.minimum(stops, starts + length), np.append(0, kept.cumsum())
         #: (N, 3): the first row of each window, the row after its last, and the number of its clip.
         self._windows = np.column_stack([starts, stops, numbers])[kept_before[stops] > kept_before[starts]]
-        self._cameras: list[Camera | None] = [None] * len(clips)
+        #: For each clip, its place in `_cameras`, or −1 if it gets no virtual camera.
+        self._camera_numbers = np.full(len(clips), -1)
         if viewpoints:
             self._take_world_points(release, split, labels, edges)
         self._tabulate(labels)
@@ -98,15 +99,18 @@ class WindowDataset(Dataset[Sample]):
     def _take_world_points(self, release: Release, split: str, labels: Labels, edges: Ints) -> None:
         """In the clips that can be seen again, `keypoints_3d` becomes the points in the world."""
         world = labels["keypoints_world"]
-        self._ups, clip_centres = np.zeros((2, len(self._cameras), 3))
+        self._ups, clip_centres = np.zeros((2, len(self._camera_numbers), 3))
+        cameras: list[Camera] = []
         roots = self._roots(world)[:, 0]
         rooted = np.isfinite(roots[:, 0])
         for number, clip in enumerate(release.clips(split)):
             rows = slice(edges[number], edges[number + 1])
             if rooted[rows].any() and (camera := release.cameras.get(clip.session, {}).get(clip.camera)):
-                self._cameras[number], labels["keypoints_3d"][rows] = camera, world[rows]
+                self._camera_numbers[number], labels["keypoints_3d"][rows] = len(cameras), world[rows]
+                cameras.append(camera)
                 self._ups[number] = axis_vector(release.manifest.up[clip.session])
                 clip_centres[number] = roots[rows][rooted[rows]].mean(axis=0)
+        self._cameras = CameraBatch.of(cameras)
         # A camera faces the mean root of its window, or else of its clip.
         sums = np.vstack([np.zeros(4), np.column_stack([np.nan_to_num(roots), rooted]).cumsum(axis=0)])
         totals = sums[self._windows[:, 1]] - sums[self._windows[:, 0]]
@@ -133,45 +137,45 @@ class WindowDataset(Dataset[Sample]):
     def __getitem__(self, index: int) -> Sample:
         return {name: values[0] for name, values in self.batch([index]).items()}
 
-    def __getitems__(self, indices: Sequence[int]) -> list[Sample]:
+    def __getitems__(self, indices: Sequence[int]) -> Sequence[Mapping[str, torch.Tensor]]:
         """A DataLoader calls this for each batch, in place of `__getitem__`."""
         if type(self).__getitem__ is not WindowDataset.__getitem__:  # A subclass changes its samples.
             return [self[index] for index in indices]
-        batch = self.batch(indices)
-        return [dict(zip(batch, sample, strict=True)) for sample in zip(*batch.values(), strict=True)]
+        return as_samples(self.batch(indices))
 
     def batch(self, indices: ArrayLike) -> Sample:
-        """The samples at these indices, already stacked. This is quicker still than a DataLoader."""
+        """The samples at these indices, stacked as a DataLoader gives them."""
         indices, rng = np.asarray(indices), sample_rng()
         starts, stops, clips = self._windows[indices].T
         slots = starts[:, None] + np.arange(self.length)
         rows, real = np.minimum(slots, stops[:, None] - 1), slots < stops[:, None]
-        mirrored = rng.random(len(indices)) < self.flip
-        places = len(self.release.skeleton.keypoints) * rows[..., None] + self._orders[1 * mirrored, None]
+        mirrored = (rng.random(len(indices)) < self.flip).astype(int)
+        places = len(self.release.skeleton.keypoints) * rows[..., None] + self._orders[mirrored, None]
 
-        rotations = np.tile(np.eye(3, 4, dtype=np.float32), (len(indices), 1, 1))
-        cameras = [camera for clip in clips.tolist() if (camera := self._cameras[clip])]
-        if self.viewpoints and cameras:
-            virtual = np.array([self._cameras[clip] is not None for clip in clips.tolist()])
-            centres, ups = self._centres_m[indices[virtual]], self._ups[clips[virtual]]
-            drawn = draw_cameras(self.viewpoints, rng, cameras, centres, ups)
-            rotations[virtual, :, :3] = drawn.rotations
-            seen = _on_screen(drawn, self._world.take(places[virtual], axis=0))
-        if self.viewpoints and len(cameras) == len(indices):
-            flat, known_2d = seen
-        else:
+        rotations = _UNTURNED.repeat(len(indices), axis=0)
+        numbers = self._camera_numbers[clips]
+        everywhere = numbers.min(initial=0) >= 0
+        if not (self.viewpoints and everywhere):
             flat, known_2d = self._flat.take(places, axis=0), self._known_2d.take(places)
-            if self.viewpoints and cameras:
+        if self.viewpoints:
+            virtual = slice(None) if everywhere else numbers >= 0
+            centres, ups = self._centres_m[indices[virtual]], self._ups[clips[virtual]]
+            drawn = draw_cameras(self.viewpoints, rng, self._cameras.take(numbers[virtual]), centres, ups)
+            rotations[virtual, :3] = drawn.rotations.mT
+            seen = _on_screen(drawn, self._world.take(places[virtual], axis=0))
+            if everywhere:
+                flat, known_2d = seen
+            else:
                 flat[virtual], known_2d[virtual] = seen
 
-        sides = np.where(mirrored, -1, 1).astype(np.float32)
-        rotations[:, 0] *= sides[:, None]
-        if mirrored.any():
-            flat[..., 0] *= sides[:, None, None]
+        if self.flip:
+            sides = _SIDES[mirrored, None]
+            rotations[..., 0] *= sides
+            flat[..., 0] *= sides[..., None]
         from_root = self._from_root.take(places, axis=0)
-        solid = from_root.reshape(len(indices), -1, 4) @ np.ascontiguousarray(rotations.mT)
-        known_3d = from_root[..., 3] > 0
-        known_2d[~real], known_3d[~real] = False, False
+        solid = from_root.reshape(len(indices), -1, 4) @ rotations
+        known_3d = (from_root[..., 3] > 0) & real[..., None]
+        known_2d &= real[..., None]
         batch: dict[str, NDArray[Any]] = {
             "id": self._ids[rows],
             "keypoints_2d": flat,
@@ -193,28 +197,25 @@ def _homogeneous(points: Floats) -> _Singles:
 
 def _on_screen(cameras: CameraBatch, world: _Singles) -> tuple[_Singles, Mask]:
     """`keypoints_2d` and `known_2d` of homogeneous points (N, T, K, 4), each window through its camera."""
-    poses = np.dstack([cameras.rotations, cameras.translations_m]).astype(np.float32)
-    seen = poses @ world.reshape(len(world), -1, 4).mT
-    sizes, lenses = np.array(cameras.sizes_px, np.float32)[..., None], cameras.lenses
-    known = seen[:, 2] > 1e-9
-    flat = np.empty((*known.shape, 2), np.float32)
-    # x and y are kept apart, as numpy is slow where the last axis is short.
+    translations = -(cameras.rotations @ cameras.positions_m[..., None])
+    poses = np.concatenate([cameras.rotations, translations], axis=2, dtype=np.float32)
+    count, per_window = len(world), world.shape[1] * world.shape[2]
+    seen = poses @ world.reshape(count, per_window, 4).mT
+    known, flat = seen[:, 2] > 1e-9, np.empty((count, per_window, 2), np.float32)
+    intrinsics = cameras.intrinsics[..., None]
+    size, focal, centre = intrinsics[:, :2], intrinsics[:, 2:4], intrinsics[:, 4:6]
+    # Points are (N, 2, T × K) here, as numpy is slow where the last axis is short.
     with np.errstate(all="ignore"):
-        rays = (seen[:, 0] / seen[:, 2], seen[:, 1] / seen[:, 2])
-        if all(isinstance(lens, OpenCVLens) for lens in lenses):
-            coefficients = np.array([*map(opencv_coefficients, cast(list[OpenCVLens], lenses))], np.float32)
-            if coefficients.any():
-                r2 = rays[0] * rays[0] + rays[1] * rays[1]
-                known &= r2 <= np.square([[valid_radius(lens)] for lens in lenses], dtype=np.float32)
-                rays = opencv_distortion(*rays, r2, coefficients.T[..., None])
-            focal = np.array([lens.focal_px for lens in lenses], np.float32)[..., None]
-            centre = np.array([lens.centre_px for lens in lenses], np.float32)[..., None]
-            pixels = [rays[axis] * focal[:, axis] + centre[:, axis] for axis in (0, 1)]
-        else:
-            found = np.array([project_camera_points(*one)[0] for one in zip(lenses, seen.mT, strict=True)])
-            pixels, known = [found[..., 0], found[..., 1]], np.isfinite(found[..., 0])
-        for axis in (0, 1):
-            flat[..., axis] = (2 * pixels[axis] - sizes[:, axis]) / sizes[:, 0]
+        rays = seen[:, :2] / seen[:, 2:]
+        if intrinsics[:, 7:].any():
+            x, y = rays[:, 0], rays[:, 1]
+            known &= (r2 := x * x + y * y) <= intrinsics[:, 6] ** 2
+            rays[:, 0], rays[:, 1] = opencv_distortion(x, y, r2, intrinsics[:, 7:].swapaxes(0, 1))
+        pixels = rays * focal + centre
+        for other in np.flatnonzero(np.isnan(intrinsics[:, 6, 0])):
+            found, known[other] = project_camera_points(cameras.originals[other].lens, seen[other].T)
+            pixels[other] = found.T
+        np.divide(2 * pixels - size, size[:, :1], out=flat.mT)
     if not known.all():
         flat[~known] = 0
     return flat.reshape(*world.shape[:3], 2), known.reshape(world.shape[:3])

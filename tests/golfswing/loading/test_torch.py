@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, default_collate
 
 from golfswing import GolfSwingError, load_dataset, project
 from golfswing.crops import placing
@@ -193,6 +193,25 @@ def test_a_batch_of_virtual_views_is_what_each_camera_projects(release, viewpoin
         assert min(misses) < 1e-5
         for mask in ("known_2d", "known_3d"):
             assert (batch[mask][index].numpy() == np.isfinite(wanted[..., 0])).all()
+
+
+def test_a_collate_function_may_change_reorder_or_drop_windows(release):
+    windows = WindowDataset(release, length=4)
+    ids = torch.stack([windows[index]["id"] for index in range(3)])
+
+    def shifted(samples):
+        samples[1]["id"] = samples[1]["id"] + 7
+        return samples
+
+    for change, expected in (
+        (list, ids),
+        (lambda samples: samples[::-1], ids.flip(0)),
+        (lambda samples: samples[:2], ids[:2]),
+        (lambda samples: [sample | {"more": 1} for sample in samples], ids),
+        (shifted, ids + torch.tensor([[0], [7], [0]])),
+    ):
+        batch = next(iter(DataLoader(windows, 3, collate_fn=lambda s, f=change: default_collate(f(s)))))
+        assert (type(batch), batch["id"].tolist()) == (dict, expected.tolist())
 
 
 def test_a_loader_serves_the_samples_of_a_subclass_and_only_the_frames_asked_for(release):
