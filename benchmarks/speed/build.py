@@ -1,6 +1,6 @@
 """A whole build beside a plain OpenCV loop that only turns the same videos into JPEG files.
 
-Run: python benchmarks/speed/build.py FOLDER [CASE…] (Linux; `processes` needs the dask extra). The first run
+Run: python -m benchmarks.speed.build FOLDER [CASE…] (Linux; `processes` needs the dask extra). The first run
 simulates its recordings into FOLDER; `--opencap SESSION` takes real phone video instead. Each case runs in a
 process of its own, imports included.
 """
@@ -11,6 +11,7 @@ import os
 import shutil
 import sys
 import tomllib
+from itertools import product
 from pathlib import Path
 
 import av
@@ -83,15 +84,29 @@ def write_rig(folder, cameras):
     return {name: {"calibration": "rig.toml", "id": name} for name in rig}
 
 
-def write_recipes(studio, width_px):
-    """Returns the count of all frames."""
+def copy_video(source, target, number):
+    """An empty box at the end, which players skip, makes it another file, so no work is shared."""
+    target.write_bytes(source.read_bytes() + (12).to_bytes(4) + b"free" + number.to_bytes(4))
+
+
+def write_recipes(studio, width_px, copies):
+    """Each simulated trial is used `copies` times. Returns the count of all frames."""
     recipe = tomllib.loads((studio / "recipe.toml").read_text("utf-8")) | {"jpeg_quality": 95}
     recipe["cameras"] = write_rig(studio, studio_cameras(width_px))
+    for stale in studio.glob("video/*.copy*"):
+        stale.unlink()
+    for trial, number in list(product(recipe["trials"], range(1, copies))):
+        videos = {
+            name: video.replace(".mp4", f".copy{number}.mp4") for name, video in trial["videos"].items()
+        }
+        for name, video in videos.items():
+            copy_video(studio / trial["videos"][name], studio / video, number)
+        recipe["trials"].append(trial | {"name": f"{trial['name']}-{number}", "videos": videos})
     (studio / "auto.toml").write_text(tomli_w.dumps(recipe), "utf-8")
     frames = 0
     for trial in recipe["trials"]:
         times = {
-            name: np.load(studio / "truth" / f"{Path(video).stem}.npz")["time_s"]
+            name: np.load(studio / "truth" / f"{Path(video).stem.split('.copy')[0]}.npz")["time_s"]
             for name, video in trial["videos"].items()
         }
         trial["offset_s"] = {name: float(own[0]) for name, own in times.items()}
@@ -109,11 +124,7 @@ def write_phone_recipes(studio, session, takes):
     names, trials, frames = ("cam0", "cam1"), [], 0
     for take in range(takes):
         for name in names:
-            # An empty box at the end makes it another file, which shares no work with the others.
-            padding = (8 + take).to_bytes(4) + b"free" + bytes(take)
-            (studio / f"video/{take}.{name}.mov").write_bytes(
-                (session / name / "walk.mov").read_bytes() + padding
-            )
+            copy_video(session / name / "walk.mov", studio / f"video/{take}.{name}.mov", take)
             with av.open(session / name / "walk.mov") as container:
                 frames += container.streams.video[0].frames
         videos = {name: f"video/{take}.{name}.mov" for name in names}
@@ -145,19 +156,20 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=["peer", "floor", "known", "rebuild", "auto"])
     parser.add_argument("--width", type=int, default=1280)
-    parser.add_argument("--golfers", type=int, default=3)
+    parser.add_argument("--golfers", type=int, default=1)
     parser.add_argument("--swings", type=int, default=2)
+    parser.add_argument("--copies", type=int, default=1, help="of each trial, for a large input")
     parser.add_argument("--opencap", type=Path, help="for the cases peer, floor and auto")
     options = parser.parse_intermixed_args()
-    kind = "phones" if options.opencap else options.width
-    studio = options.folder.resolve() / f"studio-{kind}-{options.golfers}x{options.swings}"
+    kind = f"{options.width}-{options.golfers}x{options.swings}"
+    studio = options.folder.resolve() / (f"phones-{options.copies}" if options.opencap else f"studio-{kind}")
     out, peer_rate = options.folder.resolve() / "out", None
     if options.opencap:
-        all_frames = write_phone_recipes(studio, options.opencap.resolve(), options.golfers * options.swings)
+        all_frames = write_phone_recipes(studio, options.opencap.resolve(), options.copies)
     else:
         if not studio.exists():
             write_studio(studio, Plan("benchmark", options.golfers, options.swings, width_px=options.width))
-        all_frames = write_recipes(studio, options.width)
+        all_frames = write_recipes(studio, options.width, options.copies)
 
     print(f"{'':42}{'frames':>7}{'s':>7}{'CPU s':>7}{'frames/s':>10}{'× peer':>8}{'MB':>6}{'load':>6}")
     for case in options.cases:

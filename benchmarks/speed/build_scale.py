@@ -1,6 +1,6 @@
 """The time and memory of a build of the paper's size, and of one ten times as large.
 
-Run: python benchmarks/speed/build_scale.py FOLDER [TIMES…] (Linux; 3 GB of disk). Each trial is one simulated
+Run: python -m benchmarks.speed.build_scale FOLDER [TIMES…] (Linux; 3 GB of disk). Each trial is one simulated
 swing with its own marker noise, and its own copy of one small video, so that no job can be shared.
 """
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import tomli_w
 
-from benchmarks.speed.build import BUILD, time_case, write_rig
+from benchmarks.speed.build import BUILD, copy_video, time_case, write_rig
 from golfswing import open_release
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, studio_cameras, write_video
@@ -29,8 +29,7 @@ def write_recordings(studio, trials):
     for number in range(trials):
         if not (studio / f"{number}.mp4").exists():
             write_c3d(studio / f"{number}.c3d", record_markers(swing, number))
-            padding = (12).to_bytes(4) + b"free" + number.to_bytes(4)  # A box that players skip.
-            (studio / f"{number}.mp4").write_bytes(film.read_bytes() + padding)
+            copy_video(film, studio / f"{number}.mp4", number)
     recipe = {
         "name": "scale",
         "version": "1.0.0",

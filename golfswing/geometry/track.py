@@ -51,8 +51,8 @@ def _splines(times: Floats, points: Floats) -> Iterator[tuple[list[int], int, in
     One sample has no spline.
     """
     sharing: dict[tuple[int, int], list[int]] = {}
-    for point, known in enumerate(np.isfinite(points).all(axis=-1).T):
-        for stretch in runs(known):
+    for point, path in enumerate(points.swapaxes(0, 1)):
+        for stretch in runs(np.isfinite(path).all(axis=-1)):
             sharing.setdefault(stretch, []).append(point)
     for (start, stop), own in sharing.items():
         spline = CubicSpline(times[start:stop], points[start:stop, own]) if stop - start > 1 else None

@@ -37,7 +37,7 @@ class Calibrated:
 def read_clips(inputs: Inputs, jobs: JobRunner) -> list[Clip]:
     """A clip for each trial and camera, in the recipe's order. No video is opened."""
     recipe = inputs.recipe
-    motions = _read_motions(inputs, jobs.workers)
+    motions = _read_motions(inputs)
     up = _up_axes(inputs, motions)
     views = _calibrate(inputs, up, jobs)
     pictures = PictureSettings(recipe.jpeg_quality, recipe.image_every, recipe.faces)
@@ -69,7 +69,7 @@ def read_clips(inputs: Inputs, jobs: JobRunner) -> list[Clip]:
     return clips
 
 
-def _read_motions(inputs: Inputs, workers: int | None) -> list[Motion]:
+def _read_motions(inputs: Inputs) -> list[Motion]:
     recipe, problems, rules = inputs.recipe, Problems(), {}
     sessions = {name: recipe.session(name) for name in used_cameras(recipe)}
     for name, session in sessions.items():
@@ -92,7 +92,8 @@ def _read_motions(inputs: Inputs, workers: int | None) -> list[Motion]:
             return f"range_s lies outside the mocap, which runs from {start_s:g} to {end_s:g} s."
         return motion
 
-    motions = each("Reading mocap", read, recipe.trials, workers)
+    # This work is many small array operations, so more threads only wait for the GIL.
+    motions = each("Reading mocap", read, recipe.trials, workers=1)
     for trial, motion in zip(recipe.trials, motions, strict=True):
         if isinstance(motion, str):
             problems.add(f"{describe_trial(trial)}: {motion}")
