@@ -8,15 +8,17 @@ real swing's driver.c3d, its recipe.toml, and the videos driver.front.mp4 and dr
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from golfswing.cli.console import print_table
 from golfswing.geometry.track import Track
-from golfswing.swing import find_swings, find_video_swings
-from golfswing.swing.measures import AT_EVENTS
+from golfswing.swing import Motion, find_swings, find_video_swings, measure_swing
+from golfswing.swing.measures import AT_EVENTS, SEGMENTS
 from golfswing_baselines.video.models import load_models
 from golfswing_baselines.video.pipeline import estimate_with
 from golfswing_baselines.video.source import open_source
@@ -30,6 +32,7 @@ from golfswing_builders.simulator import (
     studio_cameras,
     true_keypoints,
 )
+from golfswing_schemas.skeleton import GOLFPOSE
 
 FPS, VIEWS = 120, {"front": "face-on", "side": "down the line"}
 #: Each row of the table: the measures whose errors it averages, and their factor to its unit.
@@ -42,15 +45,30 @@ ROWS = {
 } | {
     "tempo": (["tempo"], 1),
     "head speed (m/s)": (["head_speed_mps"], 1),
+    "peak times (% of downswing)": ([f"{segment}_peak_share" for segment in SEGMENTS], 100),
 }
+
+
+def simulated_swing(seed):
+    """A simulated swing, and the `Swing` that its true motion gives."""
+    swing = draw_swing(draw_golfer(seed, "right"), seed)
+    world = true_keypoints(swing, np.arange(0, swing.duration_s, 1 / 360))
+    return swing, find_swings(Track(world, np.ones(world.shape[:2], np.uint8), 360, 0), (0, 0, 1))[0]
+
+
+def blind_guess(count=30):
+    """The results of giving every simulated golfer the median of their measures."""
+    truths = [simulated_swing(seed)[1].measures for seed in range(1000, 1000 + count)]
+    names = [name for names, _ in ROWS.values() for name in names]
+    guess = {name: np.median([true[name] for true in truths if name in true]) for name in names}
+    guess["sequence"] = mode(true["sequence"] for true in truths)
+    return [(true, guess, guess) for true in truths]
 
 
 def simulated(count):
     """For each video: its column, its name, the true swing, and what `open_source` takes."""
     for seed in range(1000, 1000 + count):
-        swing = draw_swing(draw_golfer(seed, "right"), seed)
-        world = true_keypoints(swing, np.arange(0, swing.duration_s, 1 / 360))
-        (true,) = find_swings(Track(world, np.ones(world.shape[:2], np.uint8), 360, 0), (0, 0, 1))
+        swing, true = simulated_swing(seed)
         times_s = np.arange(swing.takeaway_s - 0.4, swing.finish_s + 0.2, 1 / FPS)
         for name, view in VIEWS.items():
             frames = render_frames(swing, studio_cameras(width_px=640)[name], times_s, seed=seed)
@@ -67,29 +85,44 @@ def studio(folder):
 
 
 def measured(models, video, kept):
-    """The measures of a video's fullest swing. Its poses are kept, to be measured again."""
+    """The measures of a video's fullest swing: as given, and if its poses were trusted as mocap is."""
     if not kept.exists():
         with open_source(*video) as source:
             result = estimate_with(models, source, progress=False)
         np.savez(kept, poses=result.keypoints_3d, times_s=result.times_s, found=result.found)
     with np.load(kept) as file:
-        swings = find_video_swings(file["poses"], file["times_s"], file["found"])
-    return max((swing.measures for swing in swings), key=len, default={})
+        poses, times_s, found = file["poses"], file["times_s"], file["found"]
+    if not (swings := find_video_swings(poses, times_s, found)):
+        return {}, {}
+    swing = max(swings, key=lambda swing: len(swing.measures))
+    trusted = Motion(poses - poses[:, [GOLFPOSE.index("left_foot")]], times_s, np.array([0.0, -1, 0]))
+    return swing.measures, measure_swing(replace(swing, impact_speed_mps=None), trusted).measures
 
 
-def cell(pairs, names, factor):
-    errors = [abs(ours[n] - true[n]) for true, ours in pairs for n in names if n in ours and n in true]
-    given = sum(all(name in ours for name in names) for _, ours in pairs)
-    return f"{factor * np.mean(errors):.1f}" + f" ({given})" * (given < len(pairs)) if errors else "absent"
+def cell(results, names, factor):
+    def mean_error(pairs):
+        errors = [abs(ours[n] - true[n]) for true, ours in pairs for n in names if n in ours and n in true]
+        return f"{factor * np.mean(errors):.1f}" if errors else ""
+
+    count = sum(all(name in ours for name in names) for _, ours, _ in results)
+    if error := mean_error((true, ours) for true, ours, _ in results):
+        return error + f" ({count})" * (count < len(results))
+    error = mean_error((true, trusted) for true, _, trusted in results)
+    return f"absent [{error}]" if error else "absent"
 
 
-def covered(pairs):
+def right_orders(results):
+    right = sum(trusted.get("sequence") == true["sequence"] for true, _, trusted in results)
+    return f"[{right} of {len(results)}]"
+
+
+def covered(results):
     errors = [
         (abs(ours["tempo"] - true["tempo"]), ours["tempo_uncertainty"])
-        for true, ours in pairs
-        if "tempo" in ours
+        for true, ours, _ in results
+        if "tempo_uncertainty" in ours
     ]
-    return f"{sum(error <= uncertainty for error, uncertainty in errors)} of {len(errors)}"
+    return f"{sum(error <= uncertainty for error, uncertainty in errors)} of {len(errors)}" if errors else ""
 
 
 def main():
@@ -107,12 +140,15 @@ def main():
             *simulated(given.swings),
             *(studio(given.studio) if given.studio else ()),
         ):
-            columns[column].append((true.measures, measured(models, video, folder / f"{name}.npz")))
+            columns[column].append((true.measures, *measured(models, video, folder / f"{name}.npz")))
 
-    rows = [[row, *(cell(pairs, *ROWS[row]) for pairs in columns.values())] for row in ROWS]
+    columns["simulated, blind guess"] = blind_guess()
+    rows = [[row, *(cell(results, *ROWS[row]) for results in columns.values())] for row in ROWS]
     rows.append(["tempo within its uncertainty", *map(covered, columns.values())])
+    rows.append(["order of peak speeds, right", *map(right_orders, columns.values())])
     print_table(("mean absolute error", *columns), rows)
-    print("Angles and lengths are at top and impact. In brackets: the swings that have the measure.")
+    print("Angles and lengths are at top and impact. (n): only n swings have the measure.")
+    print("[x]: what an absent measure would score if it were given.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Keypoint AP on 20,000 frames of 22 points, from files to scores, in CPU seconds.
 
-python benchmarks/speed/scoring.py [--rounds 9] [--keep FOLDER]
+python benchmarks/speed/scoring.py [--clips 40] [--rounds 9] [--keep FOLDER]
 
 It needs the test extra, for hotcoco. Each case is timed inside a process that has done its imports, and the
 command is timed beside a script for pycocotools, as whole processes.
@@ -11,8 +11,6 @@ import contextlib
 import io
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -23,6 +21,7 @@ import numpy as np
 import pycocotools.coco
 import pycocotools.cocoeval
 
+from benchmarks.speed.timing import time_python
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import look_at, place_camera
 from golfswing.store import layout
@@ -34,7 +33,7 @@ from golfswing_eval import evaluate, write_submission
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.manifest import About, Source
 
-CLIPS, FRAMES = 40, 500
+FRAMES = 500
 PYCOCOTOOLS = """
 import sys, numpy
 from pycocotools.coco import COCO
@@ -47,14 +46,14 @@ run.evaluate(), run.accumulate(), run.summarize()
 COMMAND = "from golfswing_eval.cli import main; main()"
 
 
-def write_files(folder):
+def write_files(folder, count):
     """A release whose images are one grey pixel, and noisy predictions for it in two formats."""
     rng = np.random.default_rng(0)
     lens = OpenCVLens(focal_px=(1000, 1000), centre_px=(640, 360))
     camera = place_camera((1280, 720), lens, look_at((4, 0, 1), (0, 0, 1), (0, 0, 1)))
     jpeg = encode_jpeg(np.full((1, 1, 3), 128, np.uint8), 90)
     clips = []
-    for number in range(CLIPS):
+    for number in range(count):
         world = rng.uniform(-0.7, 0.7, (FRAMES, 22, 3)) + np.array([0, 0, 1])
         track = Track(world, np.ones((FRAMES, 22), np.uint8), 100.0, 0.0)
         key = (f"S{number % 4}", f"t{number}", "front")
@@ -96,9 +95,7 @@ def everything(predictions, release):
 
 
 def process(script, *arguments):
-    subprocess.run(
-        [sys.executable, "-c", script, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL
-    )
+    time_python(script, *arguments)
 
 
 def cpu_s():
@@ -107,15 +104,15 @@ def cpu_s():
 
 
 def compare(cases, rounds):
-    """Print each case's time, and how much quicker it is than the first, which runs only once."""
+    """Print each case's time, and how much quicker it is than the first, which runs only three times."""
     times, scores = {name: [] for name in cases}, set()
     for turn in range(rounds):  # Taking turns spreads a busy moment of the machine over all cases.
-        for name in list(cases)[bool(turn) :]:
+        for name in list(cases)[turn >= 3 :]:
             start = cpu_s()
             if (score := cases[name]()) is not None:
                 scores.add(round(score, 9))
             times[name].append(cpu_s() - start)
-    slowest = next(iter(times.values()))[0]
+    slowest = statistics.median(next(iter(times.values())))
     for name, taken in times.items():
         print(f"{name:48}{statistics.median(taken):7.3f} s{slowest / statistics.median(taken):7.1f}x")
     if len(scores) > 1:
@@ -124,6 +121,7 @@ def compare(cases, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--clips", type=int, default=40, help="of 500 frames each; at least 4")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--keep", type=Path, help="a folder for the files, which are then written only once")
     given = parser.parse_args()
@@ -131,7 +129,7 @@ def main():
         folder = given.keep or Path(scratch)
         text, table, release = folder / "predictions.json", folder / "predictions.parquet", folder / "release"
         if not table.exists():
-            write_files(folder)
+            write_files(folder, given.clips)
         coco = release / layout.coco_path("golfer_with_club", "test")
         everything(table, release)  # The imports that are put off until they are needed.
         inside = {

@@ -62,17 +62,16 @@ def swings_page(title: str, swings: Sequence[Markup], notes: Sequence[str] = ())
 
 
 def _reasons(swing: Swing) -> dict[str, list[str]]:
-    """For each reason, the names of the absent measures. One that some events have lists the others."""
+    """For each reason, the names of the absent measures. Those absent only at some events name them."""
     absent: dict[str, list[str]] = {}
     for reason in dict.fromkeys(swing.unmeasured.values()):
-        names = absent[reason] = []
+        by_events: dict[str, list[str]] = {}
         for quantity, unit in AT_EVENTS.items():
-            events = [e for e in EVENTS if swing.unmeasured.get(f"{quantity}_{e}_{unit}") == reason]
-            if len(events) == len(EVENTS):
-                names.append(_name(quantity))
-            elif events:
-                names.append(f"{_name(quantity)} ({', '.join(events).replace('_', ' ')})")
-        names += [_name(key) for key in _OF_THE_SWING if swing.unmeasured.get(key) == reason]
+            if events := [e for e in EVENTS if swing.unmeasured.get(f"{quantity}_{e}_{unit}") == reason]:
+                when = "" if len(events) == len(EVENTS) else f" (at {', '.join(events).replace('_', ' ')})"
+                by_events.setdefault(when, []).append(_name(quantity))
+        absent[reason] = [", ".join(names) + when for when, names in by_events.items()]
+        absent[reason] += [_name(key) for key in _OF_THE_SWING if swing.unmeasured.get(key) == reason]
     return absent
 
 

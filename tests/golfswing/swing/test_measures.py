@@ -176,5 +176,5 @@ def test_the_page_shows_frames_curves_and_reasons_and_keeps_text_as_text():
     assert f"<td>{swing.measures['chest_turn_top_deg']:.0f}</td>" in page
     cut = replace(swing, events_s=swing.events_s | {"finish": None})
     motion = Motion.from_video(poses, times, found)
-    assert "Sway (finish), Lift (finish). The event" in swing_html(measure_swing(cut, motion), motion)
+    assert "Sway, Lift (at finish). The event" in swing_html(measure_swing(cut, motion), motion)
     assert "Not measured: Forward bend. The camera faces" in page and "http" not in page.replace("http-", "")
