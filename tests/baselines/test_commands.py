@@ -13,7 +13,7 @@ from golfswing_baselines.checkpoints import reproduction
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.inference import extras
-from golfswing_baselines.inference.chaining import read_boxes
+from golfswing_baselines.inference.chaining import best_boxes, read_predictions
 from golfswing_baselines.models.registry import MODELS
 from golfswing_builders import import_release
 from golfswing_schemas.skeleton import COCO_17
@@ -80,9 +80,9 @@ def test_a_detectors_boxes_stand_in_for_the_true_ones(studio):
     for name in ("named", "numbered"):
         given = predicted(studio, model, f"from-{name}.npz", "--boxes", f"{name}.npz")
         assert given["keypoints_2d"] == pytest.approx(true["keypoints_2d"])
-    assert read_boxes(Path("named.npz"), Frames.of(studio, "test"), "golfer")["box"] == pytest.approx(
-        labels["box_golfer"]
-    )
+    frames = Frames.of(studio, "test")
+    named = read_predictions(Path("named.npz"), "boxes", frames)
+    assert best_boxes(named, frames, "golfer")["box"] == pytest.approx(labels["box_golfer"])
     arguments = ["--dataset", studio.folder, "--out", "b.npz", "--boxes", "named.npz"]
     assert "none of golfer_with_club" in refusal("predict", checkpoint("hrnet"), *arguments)
     assert "takes no boxes" in refusal("predict", checkpoint("dekr"), *arguments)

@@ -18,7 +18,7 @@ from golfswing_schemas.errors import GolfSwingError, some
 if TYPE_CHECKING:
     from golfswing.store.release import Release
     from golfswing_baselines.checkpoints.header import Origin
-    from golfswing_schemas.submission import Facts
+    from golfswing_schemas.submission import Submission
 
 Calibration = Literal["floor", "full", "lens", "none"]
 
@@ -32,9 +32,10 @@ class _Predictor:
     #: Gives the submission's columns.
     run: Callable[[], dict[str, Any]]
     given: Sequence[str]
-    #: Each file of weights, with where it came from; and what the files of other predictions say of theirs.
+    #: Each file of weights, with where it came from.
     weights: Sequence[tuple[Path, "Origin"]] = ()
-    inputs: Sequence["Facts"] = ()
+    #: The predictions of other models that it is given.
+    inputs: Sequence["Submission"] = ()
     #: What the evaluator cannot tell from the predictions.
     options: dict[str, str] = field(default_factory=dict)
 
@@ -149,9 +150,12 @@ def _checked_facts(predictor: _Predictor, release: "Release", split: str, allow_
     # Where several models work together, the first is the one that finds the points.
     hashes = [file_sha256(path) for path, _ in predictor.weights[:1]]
     needs_corrections(predictor.task, release, split, hashes)
-    trained_on = [one.trained_on for one in predictor.inputs if one.trained_on]
+    trained_on = [one.facts.trained_on for one in predictor.inputs if one.facts.trained_on]
     trained_on += [(origin.dataset or "other data").split(" (")[0] for _, origin in predictor.weights]
-    given = [*predictor.given, *(word for one in predictor.inputs for word in one.given or ["pictures"])]
+    given = [
+        *predictor.given,
+        *(word for one in predictor.inputs for word in one.facts.given or ["pictures"]),
+    ]
     return {"given": given, "trained_on": "; ".join(dict.fromkeys(trained_on)), "weights_sha256": hashes}
 
 
@@ -222,27 +226,28 @@ def _frame_by_frame(
     from golfswing_baselines.models.triangulation import triangulate
 
     frames, two_d = Frames.of(release, split), [] if keypoints else ["true 2D"]
+    files = [(boxes, "boxes")] if boxes else [(path, "keypoints") for path in keypoints]
+
+    def read_inputs() -> list["Submission"]:
+        return [chaining.read_predictions(path, task, frames) for path, task in files]
+
     if folded_name(name) == TRIANGULATION:
         _refuse(TRIANGULATION, boxes=boxes, calibration=calibration)
         release.require("keypoints_3d", "Triangulation", split)
-        points = chaining.read_keypoints(keypoints, frames, release.skeleton.keypoints) if keypoints else None
+        inputs = read_inputs()
+        points = chaining.best_keypoints(inputs, frames, release.skeleton.keypoints) if keypoints else None
         given = ["calibration", "several views", *two_d]
-        inputs = [chaining.facts_of(path, "keypoints") for path in keypoints]
         return _Predictor(TRIANGULATION, "pose3d", lambda: triangulate(frames, points), given, (), inputs)
 
     trained = load_checkpoint(name, choose_device(device))
     model, config = trained.model, trained.config
-    top_down, lifts, with_rays = (
-        isinstance(model, TopDown),
-        config.task == "pose3d",
-        isinstance(model, RayLifter),
-    )
+    top_down, with_rays = isinstance(model, TopDown), isinstance(model, RayLifter)
+    lifts = config.task == "pose3d"
     _refuse(config.model, boxes=not top_down and boxes, keypoints=not lifts and keypoints)
     _refuse(config.model, calibration=not with_rays and calibration)
-    found = chaining.read_boxes(boxes, frames, prediction.cropped_part(config, frames)) if boxes else None
-    points = (
-        chaining.read_keypoints(keypoints, frames, prediction.needed_points(model)) if keypoints else None
-    )
+    inputs = read_inputs()
+    found = chaining.best_boxes(inputs[0], frames, prediction.cropped_part(config, frames)) if boxes else None
+    points = chaining.best_keypoints(inputs, frames, prediction.needed_points(model)) if keypoints else None
 
     def run() -> dict[str, Any]:
         use = calibration or "full"
@@ -252,9 +257,5 @@ def _frame_by_frame(
 
     given = two_d if lifts else ["pictures"] + ["true boxes"] * (top_down and not boxes)
     given += ["calibration"] * (with_rays and calibration != "none")
-    inputs = [
-        chaining.facts_of(path, "boxes" if boxes else "keypoints")
-        for path in ([boxes] if boxes else keypoints)
-    ]
     weights, options = [(trained.path, trained.origin)], evaluator_options(config, frames)
     return _Predictor(str(trained), config.task, run, given, weights, inputs, options)

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_builders.jobs.threads import core_count
+from golfswing_builders.jobs.threads import core_count, return_memory
 from golfswing_builders.video.frames import Frame, shrink
 from golfswing_builders.video.reader import Video
 from golfswing_builders.video.timeline import read_timeline
@@ -141,4 +141,5 @@ def open_copied(video: Path | Video, capture_fps: float | None = None) -> Iterat
         if not len(thumbnails):  # The times were known, or came from the pictures' names.
             for frame in video.decoded(range(len(video.times_s))):
                 copies.add(frame, video.size_px)
+        return_memory()  # The decoder's, which is most of the peak at 4K.
         yield CopiedVideo(video, copies)

@@ -13,6 +13,7 @@ from golfswing.labels import from_table
 from golfswing.posefiles import read_poses
 from golfswing_baselines.models.base import Boxes, Poses
 from golfswing_baselines.video import models
+from golfswing_baselines.video.output import render
 from golfswing_baselines.video.pose2d.people import Person, find_people, with_club
 from golfswing_baselines.video.pose2d.tracking import LIKENESS, choose_golfer
 from golfswing_builders.mocap.read import read_mocap
@@ -193,6 +194,19 @@ def test_the_overlay_keeps_the_pictures_colours_and_writes_nothing_on_it(scripte
     errors = np.abs(frame.to_ndarray(format="bgr24")[:, :620].astype(int) - (30, 200, 30)).max(axis=-1)
     errors[20:240, 50:350] = 0  # The figure.
     assert frame.colorspace == 1 and errors.max() <= 7
+
+
+def test_the_3d_views_hold_a_club_that_reaches_further_than_usual(scripted, monkeypatch):
+    poses = np.zeros((8, 22, 3))
+    poses[:, 18:] = np.array([(1.9, 0, 0), (0, -2.3, 0), (0, 1.2, -1.9), (-1.6, 0, 1.5)]).repeat(2, 0)[
+        :, None
+    ]
+    monkeypatch.setattr(models, "_lifting", lambda _: models.Lifting(lambda *_: poses, 22, infers=False))
+    drawn = []
+    monkeypatch.setattr(render, "draw_pose", lambda bgr, points, *_: drawn.append((bgr.shape, points)) or bgr)
+    baseline(*scripted)
+    points = np.array([points for shape, points in drawn if shape == (360, 270, 3)]).reshape(-1, 2)
+    assert (np.nanmin(points, axis=0) > (0, 45)).all() and (np.nanmax(points, axis=0) < (270, 340)).all()
 
 
 def test_untrained_models_get_through_and_find_nobody(run):

@@ -1,18 +1,16 @@
 """What the video pipeline makes of time, on the simulator's true poses: steady points, gaps and swings."""
 
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import golfswing_baselines
-from golfswing.geometry.projection import project
 from golfswing.geometry.track import Provenance, Track
-from golfswing.geometry.transform import camera_from_world
 from golfswing.posefiles import LAYOUTS
 from golfswing.swing import find_swings as mocap_swings
 from golfswing.swing import find_video_swings
+from golfswing_baselines.data.parts import HOSEL
 from golfswing_baselines.models.mobile_pose.finding import Detection
 from golfswing_baselines.video.lifting import inferable, lift_shot, projected
 from golfswing_baselines.video.models import Lifting, load_models
@@ -20,27 +18,11 @@ from golfswing_baselines.video.pipeline import lift_observed
 from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, smooth_in_time
 from golfswing_baselines.video.source import Pictures
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.simulator import draw_golfer, draw_swing, studio_cameras, true_keypoints
+from golfswing_builders.simulator import true_keypoints
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.tiny import baseline, refusal
+from tests.baselines.video.filming import CAMERA, filmed, swing_of
 from tests.builders.videos import numbered, write_video
-
-CAMERA = studio_cameras(width_px=640)["front"]
-HOSEL = GOLFPOSE.index("hosel")
-
-
-@cache
-def swing_of(handedness="right"):
-    return draw_swing(draw_golfer(3, handedness), 4)
-
-
-def filmed(fps, handedness="right"):
-    """Times, pixels, and poses from the root in the camera's frame."""
-    swing = swing_of(handedness)
-    times = np.arange(0, swing.duration_s + 0.3, 1 / fps)
-    world = true_keypoints(swing, times)
-    solid = camera_from_world(CAMERA).apply(world)
-    return times, project(CAMERA, world)[0], solid - solid[:, :1]
 
 
 def swings_of(poses, times):

@@ -11,7 +11,7 @@ from golfswing.cli.progress import with_bar
 from golfswing.files.video import write_video
 from golfswing.geometry.track import runs
 from golfswing.swing import Motion, Swing
-from golfswing.view.drawing import draw_pose
+from golfswing.view.drawing import draw_pose, square_view
 from golfswing.view.swings import swing_html, swings_page
 from golfswing_baselines.data.parts import HOSEL
 from golfswing_baselines.data.view import frame_rate
@@ -21,6 +21,8 @@ from golfswing_baselines.video.source import Source, pictures_of
 from golfswing_builders.jobs.threads import core_count, in_order
 
 _HEIGHTS_PX = (360, 540)
+#: The side of an event's picture on the page.
+_EVENT_PX = 250
 _X264 = {"preset": "ultrafast", "crf": "25"}
 #: A 3D view's width, and the rows between its captions, in heights of the overlay.
 _VIEW_WIDTH, _VIEW_ROWS = 0.75, (0.14, 0.93)
@@ -48,8 +50,11 @@ def save_page(path: Path, title: str, source: Source, result: Estimate, caption:
     parts, motion = [], Motion.from_video(result.keypoints_3d, result.times_s, result.found)
     for swing in result.swings:
         events = _events(swing)
-        shown = zip(events.items(), pictures_of(source, events.values()), strict=True)
-        pictures = {name: _overlaid(picture, result, frame) for (name, frame), picture in shown}
+        around, pictures = result.keypoints_2d[[*events.values()]], {}
+        for (name, frame), picture in zip(events.items(), pictures_of(source, events.values()), strict=True):
+            view, zoom, offset = square_view(picture.bgr(), around / picture.factor, _EVENT_PX)
+            zoom /= picture.factor
+            pictures[name] = _with_pose(view, result, frame, zoom, offset - zoom * (picture.factor - 1) / 2)
         parts.append(swing_html(swing, motion, pictures))
     path.write_text(swings_page(title, parts, [caption] if caption else []), encoding="utf-8")
 
@@ -105,12 +110,17 @@ def _overlaid(picture: Picture, result: Estimate, frame: int) -> Bytes:
     method = cv2.INTER_AREA if len(bgr) >= 2 * shown_height else cv2.INTER_LINEAR
     shown = np.asarray(cv2.resize(bgr, size, interpolation=method), np.uint8)
     zoom = np.divide(size, picture.size_px)
+    return _with_pose(shown, result, frame, zoom, (zoom - 1) / 2)
+
+
+def _with_pose(shown: Bytes, result: Estimate, frame: int, zoom: float | Floats, offset: Floats) -> Bytes:
+    """And with the club head's trace. A frame's pixel p is at `zoom * p + offset` in the picture `shown`."""
     if swing := _swing_at(result, frame):
         events = [*_events(swing).values()]
         rows = np.arange(events[0], min(frame, events[-1]) + 1)
-        path = (result.keypoints_2d[rows, HOSEL] + 0.5) * zoom - 0.5
+        path = zoom * result.keypoints_2d[rows, HOSEL] + offset
         _trace(shown, path, result.state[rows, HOSEL] == FOUND, rows < (swing.events_frame["top"] or 0))
-    return _drawn(shown, (result.keypoints_2d[frame] + 0.5) * zoom - 0.5, result.state[frame] == FOUND)
+    return _drawn(shown, zoom * result.keypoints_2d[frame] + offset, result.state[frame] == FOUND)
 
 
 def _drawn(picture: Bytes, points: Floats, found: Mask) -> Bytes:
