@@ -2,8 +2,8 @@
 
 python benchmarks/accuracy/measures.py [STUDIO] [--swings 6] [--pose X] [--lifter Y] [--keep FOLDER]
 
-Simulated golfers whom no model was trained on are filmed at 120 frames a second. STUDIO is a folder with a
-real swing's driver.c3d, its recipe.toml, and the videos driver.front.mp4 and driver.side.mp4.
+Simulated golfers of varied technique, whom no model was trained on, are filmed at 120 frames a second. STUDIO
+has a real swing's driver.c3d, its recipe.toml, and the videos driver.front.mp4 and driver.side.mp4.
 """
 
 import argparse
@@ -26,15 +26,15 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe
 from golfswing_builders.simulator import (
-    draw_golfer,
-    draw_swing,
     render_frames,
     studio_cameras,
+    training_swing,
     true_keypoints,
 )
 from golfswing_schemas.skeleton import GOLFPOSE
 
-FPS, VIEWS = 120, {"front": "face-on", "side": "down the line"}
+GOLFERS = range(6_000_000, 7_000_000)
+FPS, VIEWS = 120, {"front": "face-on", "side": "side"}
 #: Each row of the table: the measures whose errors it averages, and their factor to its unit.
 ROWS = {
     f"{quantity} ({'cm' if unit == 'm' else unit})": (
@@ -51,27 +51,28 @@ ROWS = {
 
 def simulated_swing(seed):
     """A simulated swing, and the `Swing` that its true motion gives."""
-    swing = draw_swing(draw_golfer(seed, "right"), seed)
+    swing = training_swing(seed)
     world = true_keypoints(swing, np.arange(0, swing.duration_s, 1 / 360))
     return swing, find_swings(Track(world, np.ones(world.shape[:2], np.uint8), 360, 0), (0, 0, 1))[0]
 
 
 def blind_guess(count=30):
     """The results of giving every simulated golfer the median of their measures."""
-    truths = [simulated_swing(seed)[1].measures for seed in range(1000, 1000 + count)]
+    truths = [simulated_swing(seed)[1].measures for seed in GOLFERS[:count]]
     names = [name for names, _ in ROWS.values() for name in names]
     guess = {name: np.median([true[name] for true in truths if name in true]) for name in names}
-    guess["sequence"] = mode(true["sequence"] for true in truths)
+    guess["sequence"] = mode(true["sequence"] for true in truths if "sequence" in true)
     return [(true, guess, guess) for true in truths]
 
 
 def simulated(count):
     """For each video: its column, its name, the true swing, and what `open_source` takes."""
-    for seed in range(1000, 1000 + count):
+    for seed in GOLFERS[:count]:
         swing, true = simulated_swing(seed)
         times_s = np.arange(swing.takeaway_s - 0.4, swing.finish_s + 0.2, 1 / FPS)
+        cameras = studio_cameras(width_px=640)
         for name, view in VIEWS.items():
-            frames = render_frames(swing, studio_cameras(width_px=640)[name], times_s, seed=seed)
+            frames = render_frames(swing, cameras[name], times_s, seed=seed)
             yield f"simulated, {view}", f"{seed}.{name}", true, ((bgr[..., ::-1] for bgr in frames), FPS)
 
 
@@ -95,7 +96,8 @@ def measured(models, video, kept):
     if not (swings := find_video_swings(poses, times_s, found)):
         return {}, {}
     swing = max(swings, key=lambda swing: len(swing.measures))
-    trusted = Motion(poses - poses[:, [GOLFPOSE.index("left_foot")]], times_s, np.array([0.0, -1, 0]))
+    lead_foot = GOLFPOSE.index("left_foot" if swing.handedness == "right" else "right_foot")
+    trusted = Motion(poses - poses[:, [lead_foot]], times_s, np.array([0.0, -1, 0]))
     return swing.measures, measure_swing(replace(swing, impact_speed_mps=None), trusted).measures
 
 
@@ -112,7 +114,7 @@ def cell(results, names, factor):
 
 
 def right_orders(results):
-    right = sum(trusted.get("sequence") == true["sequence"] for true, _, trusted in results)
+    right = sum(trusted.get("sequence") == true.get("sequence", "") for true, _, trusted in results)
     return f"[{right} of {len(results)}]"
 
 
@@ -120,7 +122,7 @@ def covered(results):
     errors = [
         (abs(ours["tempo"] - true["tempo"]), ours["tempo_uncertainty"])
         for true, ours, _ in results
-        if "tempo_uncertainty" in ours
+        if "tempo_uncertainty" in ours and "tempo" in true
     ]
     return f"{sum(error <= uncertainty for error, uncertainty in errors)} of {len(errors)}" if errors else ""
 
