@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from golfswing.arrays import Ints
@@ -21,6 +20,8 @@ from golfswing_schemas.tables import POINT_COLUMNS, Config, table_schema
 
 Labels = dict[str, NDArray[Any]]
 
+#: What stands for null, by numpy's kind of type.
+_BLANKS = {"f": np.nan, "U": "", "i": -1}
 _FRAME_BITS = 20
 MAX_FRAMES = 2**_FRAME_BITS
 
@@ -55,6 +56,8 @@ def clip_slices(labels: Labels) -> Iterator[slice]:
 
 def clip_keys(rows: pa.Table, names: Sequence[str]) -> tuple[list[tuple[str, ...]], Ints]:
     """The distinct values that a table has in these columns of text, and which of them each row has."""
+    import pyarrow.compute as pc  # Slow to import, and only protocols and format 1 need it.
+
     joined = pc.binary_join_element_wise(*rows.select(names).columns, "\0")
     coded = joined.combine_chunks().dictionary_encode()
     return [tuple(key.split("\0")) for key in coded.dictionary.to_pylist()], np.asarray(coded.indices)
@@ -134,7 +137,8 @@ def flat_columns(labels: Labels, skeleton: Skeleton) -> Labels:
 
 def from_table(table: pa.Table) -> Labels:
     """The columns of a `poses` table as arrays."""
-    return {name: _from_arrow(_filled(table[name].combine_chunks())) for name in table.column_names}
+    columns = (c.combine_chunks() if len(c) else pa.nulls(0, c.type) for c in table.columns)
+    return dict(zip(table.column_names, map(_from_arrow, columns), strict=True))
 
 
 def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
@@ -185,14 +189,25 @@ def _filled(array: pa.Array) -> pa.Array:
     return array.fill_null("" if array.type == pa.string() else -1 if array.type == pa.int64() else np.nan)
 
 
+def numbers_to_numpy(array: pa.Array) -> NDArray[Any]:
+    """Flat numbers or booleans with no null. pyarrow's own `to_numpy` imports pandas, which is slow."""
+    if pa.types.is_boolean(array.type):
+        return numbers_to_numpy(array.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(array).copy()
+
+
 def _from_arrow(array: pa.Array) -> NDArray[Any]:
-    if pa.types.is_list(array.type):
-        return np.array(array.flatten()).reshape(-1, 4)
+    if pa.types.is_fixed_size_list(array.type):
+        values = _from_arrow(array.flatten())
+        return values.reshape(len(array), array.type.list_size, *values.shape[1:])
+    if array.null_count:
+        known = _from_arrow(array.drop_null())
+        values = np.full((len(array), *known.shape[1:]), _BLANKS[known.dtype.kind], known.dtype)
+        values[numbers_to_numpy(array.is_valid())] = known
+        return values
+    if pa.types.is_list(array.type):  # Only boxes.
+        return _from_arrow(array.flatten()).reshape(-1, 4)
     if pa.types.is_string(array.type):
         coded = array.dictionary_encode()
-        return np.take(np.array(coded.dictionary.to_pylist(), np.str_), np.asarray(coded.indices))
-    shape = [len(array)]
-    while pa.types.is_fixed_size_list(array.type):
-        shape.append(array.type.list_size)
-        array = array.flatten()
-    return np.array(array).reshape(shape)
+        return np.take(np.array(coded.dictionary.to_pylist(), np.str_), numbers_to_numpy(coded.indices))
+    return numbers_to_numpy(array)

@@ -53,9 +53,9 @@ class _PrintableStream:
 
 def run(app: typer.Typer) -> None:
     """Run a command. Bad input and failures of the file system end in one message and exit status 1."""
+    atexit.register(gc.freeze)  # Else Python searches every module for garbage as it exits, which is slow.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every script.
-    atexit.register(gc.freeze)  # A last collection, among all the libraries' objects, would take 0.1 s.
     try:
         with home.explaining_refusals(), redirect_stdout(cast(TextIO, _PrintableStream(sys.stdout))):
             app()

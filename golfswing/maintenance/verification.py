@@ -65,12 +65,16 @@ def _edited_fields(release: Release) -> list[str]:
     return edited
 
 
-def check_if_listed(path: Path) -> None:
-    """Refuse a file that was named by its path, such as a COCO file, if it is a damaged part of a release."""
+def check_if_listed(path: Path) -> str | None:
+    """Refuse a file that was named by its path, such as a COCO file, if it is a damaged part of a release.
+
+    Returns its SHA-256 if it is a whole part of one.
+    """
     folder = path.absolute().parent.parent
     if not home.is_release(folder):
-        return
+        return None
     name = path.absolute().relative_to(folder).as_posix()
     # Any program may keep a manifest.json, so only one that lists this very name is read as ours.
     if f'"{name}"'.encode() in (data := (folder / MANIFEST_FILE).read_bytes()) and b'"golfswing"' in data:
-        Release(folder, read_manifest(folder)).file(name)
+        return Release(folder, read_manifest(folder)).sha256(name)
+    return None

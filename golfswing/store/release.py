@@ -222,7 +222,7 @@ class Release(ReleaseFiles):
         if tables := list(self._parts(config, split, columns)):
             return pa.concat_tables(tables)
         schema = self.schema(config)
-        return schema.empty_table().select(columns or schema.names)
+        return pa.Table.from_batches([], schema).select(columns or schema.names)
 
     def table_files(self, config: Config, split: str) -> list[str]:
         """The Parquet files that hold a split's rows of a config. Under a protocol they hold others too."""

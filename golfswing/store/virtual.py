@@ -14,9 +14,9 @@ from golfswing.geometry.transform import camera_from_world, look_at, place_camer
 from golfswing.geometry.vectors import unit
 from golfswing.labels import Labels, clip_slices, concatenate, frame_ids, take
 from golfswing.store.release import Kind, Release
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry
-from golfswing_schemas.recipe import axis_vector
 from golfswing_schemas.skeleton import Skeleton
 from golfswing_schemas.tables import Config
 

@@ -20,9 +20,9 @@ from golfswing.store.virtual import with_virtual_cameras
 from golfswing.torch.collation import as_samples
 from golfswing.torch.common import ReleaseLike, Sample, as_release, mirror_chance, sample_rng
 from golfswing.viewpoints import CameraBatch, Viewpoints, draw_cameras
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.recipe import axis_vector
 
 _Singles = NDArray[np.float32]
 _UNTURNED, _SIDES = np.eye(4, 3, dtype=np.float32)[None], np.array([1, -1], np.float32)

@@ -8,9 +8,9 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.labels import Labels, take
 from golfswing.store.release import Release
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry
-from golfswing_schemas.recipe import axis_vector
 from golfswing_schemas.tables import EVENTS
 
 _COLUMNS = ("id", "frame", "time_s", "width", "height", "keypoints_2d", "has_image", "phase")

@@ -3,6 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, TypeVar
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -71,14 +72,9 @@ Vector2 = tuple[float, float]
 Vector3 = tuple[float, float, float]
 Axis = Annotated[Literal["x", "y", "z", "-x", "-y", "-z"], AnyCase]
 Origin = Annotated[Literal["recorded", "simulated"], AnyCase]
-Label = Annotated[
-    str,
-    _shaped(
-        # A pickle or a file name can hold lone surrogates, which cannot be written as UTF-8.
-        r"(?! )[^\x00-\x1f\x7f\ud800-\udfff]{1,100}(?<! )",
-        "use 1 to 100 characters on one line, with no space at either end",
-    ),
-]
+# A pickle or a file name can hold lone surrogates, which cannot be written as UTF-8.
+_LABEL = r"(?! )[^\x00-\x1f\x7f\ud800-\udfff]{1,100}(?<! )"
+Label = Annotated[str, _shaped(_LABEL, "use 1 to 100 characters on one line, with no space at either end")]
 # These three become folder or file names.
 ReleaseName = Annotated[
     str,
@@ -96,6 +92,19 @@ SplitName = Annotated[
     ),
     AfterValidator(_no_device),
 ]
+
+
+def axis_vector(axis: Axis) -> np.ndarray:
+    """The unit vector of "x", "-y" and the like."""
+    vector = np.zeros(3)
+    vector["xyz".index(axis[-1])] = -1 if axis[0] == "-" else 1
+    return vector
+
+
+def is_label(value: object) -> bool:
+    """Whether it can name a subject, a trial or a camera."""
+    return isinstance(value, str) and bool(re.fullmatch(_LABEL, value))
+
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -14,7 +14,17 @@ from pydantic import (
     model_validator,
 )
 
-from golfswing_schemas.base import AnyCase, Axis, DistinctKeys, Frozen, Label, SplitName, Vector2, Vector3
+from golfswing_schemas.base import (
+    AnyCase,
+    Axis,
+    DistinctKeys,
+    Frozen,
+    Label,
+    SplitName,
+    Vector2,
+    Vector3,
+    axis_vector,
+)
 from golfswing_schemas.keypoint_rules import Names, Rules
 from golfswing_schemas.manifest import About
 
@@ -30,13 +40,6 @@ def _forward_slashes(path: str) -> str:
 #: Relative to the recipe's folder.
 RecipePath = Annotated[str, AfterValidator(_forward_slashes)]
 Units = Annotated[Literal["mm", "cm", "m"], AnyCase]
-
-
-def axis_vector(axis: Axis) -> np.ndarray:
-    """The unit vector of "x", "-y" and the like."""
-    vector = np.zeros(3)
-    vector["xyz".index(axis[-1])] = -1 if axis[0] == "-" else 1
-    return vector
 
 
 class MocapSettings(Frozen):

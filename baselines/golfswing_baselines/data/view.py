@@ -8,6 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.transform import camera_from_world
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
 
 if TYPE_CHECKING:
@@ -53,8 +54,6 @@ def calibrated_view(camera: Camera, world_up: Floats, fps: float | None, use: Ca
 
 def clip_camera(release: "Release", labels: "Labels", row: int) -> tuple[Camera, Floats]:
     """A row's camera, and the up (3,) of the world that it stands in."""
-    from golfswing_schemas.recipe import axis_vector  # Slow to import, and a video needs no recipe.
-
     session = str(labels["session"][row])
     return release.camera(session, labels["camera"][row]), axis_vector(release.manifest.up[session])
 

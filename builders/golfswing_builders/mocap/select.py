@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from golfswing_builders.mocap.markers import Markers
-from golfswing_schemas.base import Axis
+from golfswing_schemas.base import Axis, axis_vector
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
-from golfswing_schemas.recipe import axis_vector
 
 # Gears numbers its club markers "Marker_2:2:1", which names no subject.
 _PREFIXED = re.compile(r"([^:]+):(?!\d+:\d+$)(.+)")

@@ -13,9 +13,10 @@ from golfswing_builders.recipe.inputs import Inputs
 from golfswing_builders.recipe.read import describe_trial, recipe_splits
 from golfswing_builders.report.quality import camera_quality, clip_quality, trial_quality
 from golfswing_builders.writing.content import Content, LabelledClip, swing_rows
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.errors import some
 from golfswing_schemas.quality import Quality
-from golfswing_schemas.recipe import Subject, axis_vector
+from golfswing_schemas.recipe import Subject
 
 
 def gather_content(inputs: Inputs, clips: Sequence[Clip]) -> Content:

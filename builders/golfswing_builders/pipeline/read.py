@@ -20,10 +20,10 @@ from golfswing_builders.motion.trial import Motion, read_motion
 from golfswing_builders.pipeline.clip import Clip, PictureSettings, describe_view
 from golfswing_builders.recipe.inputs import Inputs, withhold_camera_paths
 from golfswing_builders.recipe.read import describe_trial, trial_cameras, used_cameras
-from golfswing_schemas.base import Axis
+from golfswing_schemas.base import Axis, axis_vector
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.manifest import NO_CAMERA
-from golfswing_schemas.recipe import CameraSettings, MocapSettings, Subject, Trial, axis_vector
+from golfswing_schemas.recipe import CameraSettings, MocapSettings, Subject, Trial
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from golfswing.view.pages import picture_uri
 from golfswing.view.swings import swing_html
 from golfswing_builders.jobs.threads import core_count
 from golfswing_builders.report.figures import gaps_plot, misfit_plot, never_seen, speed_plot, sync_plot
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry
 from golfswing_schemas.quality import CameraQuality, ClipMeasurements, ClipQuality, TrialQuality
-from golfswing_schemas.recipe import axis_vector
 from golfswing_schemas.skeleton import Provenance
 from golfswing_schemas.tables import EVENTS
 

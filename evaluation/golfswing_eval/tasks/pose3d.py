@@ -17,8 +17,8 @@ from golfswing_eval.options import Options
 from golfswing_eval.scores import Detail, Scores, one_row
 from golfswing_eval.tasks.points import Points, choose_points
 from golfswing_eval.truth.frames import ReleaseFrames
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.errors import GolfSwingError, Problems, some
-from golfswing_schemas.recipe import axis_vector
 from golfswing_schemas.skeleton import Provenance
 from golfswing_schemas.submission import Submission
 

@@ -19,9 +19,10 @@ from golfswing_builders.motion.body import check_in_view
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion, read_motion
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.recipe import CameraSettings, MocapSettings, axis_vector
+from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, HALPE_26, Provenance
 
 DATA = Path(__file__).parent / "data"

@@ -15,8 +15,9 @@ from golfswing_builders.calibration.board.pose import (
 )
 from golfswing_builders.calibration.board.views import read_gray
 from golfswing_builders.calibration.results import Calibration, Intrinsics, size_text
+from golfswing_schemas.base import axis_vector
 from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.recipe import Anchor, Board, MocapSettings, axis_vector
+from golfswing_schemas.recipe import Anchor, Board, MocapSettings
 
 _LOOSE_FIT_MM = 2.0
 

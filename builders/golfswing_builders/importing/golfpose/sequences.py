@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
 from golfswing.arrays import Floats
 from golfswing.exporting.golfpose_layout import NPZ_2D, NPZ_3D, RELEASE_KEY, SIDE_FILE
@@ -14,15 +13,13 @@ from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.golfpose.facts import DatasetFacts
 from golfswing_builders.importing.unpickle import plain, read_pickled_npz
 from golfswing_schemas import limits
-from golfswing_schemas.base import Label
+from golfswing_schemas.base import is_label
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A swing whose median residual is larger was seen by other cameras. In the authors' rig this is about 3 cm.
 GROSS_RESIDUAL_PX = 10.0
-
-_LABEL: TypeAdapter[str] = TypeAdapter(Label)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,18 +92,14 @@ def _by_swing(members: dict[str, Any], member: str, where: object) -> dict[tuple
     if not (count := sum(map(len, subjects.values()))):
         raise GolfSwingError(f"{where}: '{member}' holds no swing. Copy the file again from its source.")
     limits.IMPORT_SWINGS.check(count, where)
-    try:
-        return {
-            (_LABEL.validate_python(subject, strict=True), _LABEL.validate_python(swing, strict=True)): plain(
-                item
-            )
-            for subject, swings in subjects.items()
-            for swing, item in swings.items()
-        }
-    except ValidationError:
+    found = {
+        (subject, swing): plain(item) for subject, own in subjects.items() for swing, item in own.items()
+    }
+    if not all(is_label(name) for key in found for name in key):
         raise GolfSwingError(
             f"{where}: subjects and swings must be named by 1 to 100 characters on one line."
-        ) from None
+        )
+    return found
 
 
 def _points(array: object, axes: int) -> Floats:

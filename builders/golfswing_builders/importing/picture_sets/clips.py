@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
 from golfswing.arrays import Ints
 from golfswing.files.sorting import natural_key
@@ -17,7 +16,7 @@ from golfswing_builders.importing.picture_sets.objects import Rows
 from golfswing_builders.importing.picture_sets.pictures import Headers
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_builders.writing.rows import picture_labels
-from golfswing_schemas.base import Label
+from golfswing_schemas.base import is_label
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Labeller, Manifest
 from golfswing_schemas.skeleton import Provenance, Skeleton
@@ -26,7 +25,6 @@ from golfswing_schemas.tables import CHECKS
 Key = tuple[str, str, str]
 
 _CAMERA = "main"
-_LABEL = TypeAdapter[str](Label)
 #: Pictures of no known video are divided among about so many subjects in each split, for `split` and for
 #: confidence intervals, unless that would give one more than `_MOST_PICTURES`.
 _SUBJECTS, _MOST_PICTURES = 20, 500
@@ -74,12 +72,10 @@ def name_clips(
         )
         clips[subject, trial, camera or _CAMERA][headers.suffixes[index]].append(index)
     for name in {name for key in clips for name in key}:
-        try:
-            _LABEL.validate_python(name)
-        except ValidationError:
+        if not is_label(name):
             raise GolfSwingError(
                 f"{where}: {name!r} cannot name a subject, trial or camera: use one short line."
-            ) from None
+            )
     # The pictures of a clip have one file format.
     return {
         (subject, trial + suffix.replace(".", "-") * (len(by_suffix) > 1), camera): indices

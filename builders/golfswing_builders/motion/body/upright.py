@@ -11,10 +11,9 @@ from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world
 from golfswing.geometry.vectors import unit
 from golfswing_builders.motion.body.joints import SIDES, joint, middle, percentile
-from golfswing_schemas.base import Axis
+from golfswing_schemas.base import Axis, axis_vector
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.recipe import axis_vector
 
 UpSource = Literal["recipe", "body", "default"]
 
