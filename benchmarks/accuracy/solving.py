@@ -18,7 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases.rigs import Truth, bumped, draw_camera, track_of
+from benchmarks.cases.rigs import Truth, bumped, draw_camera
+from benchmarks.cases.scenes import track_of
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.from_motion import solve_camera
 from golfswing_builders.calibration.rig import starting_calibration

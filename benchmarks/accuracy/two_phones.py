@@ -1,8 +1,12 @@
 """How good the 3D from two videos is, with no markers and no calibration. See docs/reference/two-phones.md.
 
-python benchmarks/accuracy/two_phones.py FOLDER --rigs 20    # rendered rigs, from the videos alone
-python benchmarks/accuracy/two_phones.py FOLDER --samples    # the sample recordings; needs GOLFSWING_SAMPLES
-python benchmarks/accuracy/two_phones.py FOLDER --speed      # CPU time, on simulated 2D poses
+python benchmarks/accuracy/two_phones.py FOLDER, with any of these:
+
+--rigs 20          rendered rigs, from the videos alone
+--causes 20        the same with true lenses, cameras or 2D points, to show where the error comes from
+--two-swings 14    one view of a swing and one of the golfer's next, which should be refused
+--samples          the sample recordings; needs GOLFSWING_SAMPLES
+--speed            CPU time, on simulated 2D poses
 
 FOLDER keeps the videos and their 2D poses between runs. Delete its .npz files after the 2D model changes.
 """
@@ -27,7 +31,7 @@ from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.multiview import View, reconstruct
 from golfswing_builders.multiview.anatomy import stature_m
 from golfswing_builders.recipe.read import read_recipe
-from golfswing_builders.simulator import draw_golfer, draw_swing, true_keypoints, write_video
+from golfswing_builders.simulator import CLUBS, draw_golfer, draw_swing, true_keypoints, write_video
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import MocapSettings
@@ -35,6 +39,8 @@ from golfswing_schemas.skeleton import GOLFPOSE
 
 CLUB = GOLFPOSE.part_indices("club")
 RATES_FPS = ((30, 30), (60, 60), (30, 60), (120, 60), (60, 30), (240, 30), (120, 120), (60, 240))
+# The thresholds and the scale of the uncertainty were set on the rigs below this.
+HELD_OUT = 10
 
 
 @dataclass(frozen=True)
@@ -71,8 +77,16 @@ def draw_rig(seed):
     return Rig(swing, cameras, fps, {name: rng.uniform(-0.25, 0.1) for name in cameras})
 
 
-def film(folder, seed, rig, name):
-    if not (path := folder / f"rig{seed}.{name}.mp4").exists():
+def next_swing(rig, seed):
+    """The golfer's next swing from the same spot: with the same club for an even seed, and else another."""
+    swing = rig.swing
+    clubs = [club for club in CLUBS if (club.name == swing.setup.club.name) == (seed % 2 == 0)]
+    other = draw_swing(swing.golfer, [0x2F2, seed], clubs[seed // 2 % len(clubs)])
+    return replace(rig, swing=replace(other, heading_deg=swing.heading_deg, position_m=swing.position_m))
+
+
+def film(folder, seed, rig, name, take="rig"):
+    if not (path := folder / f"{take}{seed}.{name}.mp4").exists():
         place = ("studio", "indoors", "outdoors")[seed % 3]
         settings = {"fps": rig.fps[name], "offset_s": rig.offsets_s[name], "place": place, "seed": seed}
         write_video(path, rig.swing, rig.cameras[name], **settings)
@@ -93,11 +107,11 @@ def view_of(video, kept):
         )
 
 
-def solve(label, views, height_m):
+def solve(label, views, height_m, known=None):
     """The reconstruction of one trial and its CPU seconds, or None if it is refused."""
     start = time.process_time()
     try:
-        return reconstruct({"swing": views}, GOLFPOSE, height_m), time.process_time() - start
+        return reconstruct({"swing": views}, GOLFPOSE, height_m, known), time.process_time() - start
     except GolfSwingError as error:
         print(f"{label}: refused. {error}")
         return None, None
@@ -112,10 +126,13 @@ def compare(found, poses, truth_at, offsets_s):
     errors_mm = 1000 * np.linalg.norm(points - points[:, :1] - truth + truth[:, :1], axis=-1)
     place_mm = 1000 * np.linalg.norm(points[:, 0] - truth[:, 0], axis=-1)
     known = np.isfinite(errors_mm[:, 1:])
+    own, true = ((x - x[:, :1])[np.isfinite(errors_mm)] for x in (points, truth))
+    resized = own * (own * true).sum() / np.square(own).sum()
     turn = (ours[second] @ ours[first].inverse() @ poses[first] @ poses[second].inverse()).rotation
     return {
         "MPJPE mm": np.nanmean(errors_mm),
         "club mm": np.nanmean(errors_mm[:, CLUB]) if np.isfinite(errors_mm[:, CLUB]).any() else np.nan,
+        "MPJPE at the best size mm": 1000 * np.linalg.norm(resized - true, axis=-1).mean(),
         "kept %": 100 * np.isfinite(points[..., 0])[np.isfinite(truth[..., 0])].mean(),
         "clock ms": 1000 * abs(trial.views[second].offset_s - offsets_s[second] + offsets_s[first]),
         "cameras deg": np.degrees(Rotation.from_matrix(turn).magnitude()),
@@ -123,6 +140,7 @@ def compare(found, poses, truth_at, offsets_s):
         "covered %": 100 * (errors_mm < trial.uncertainty_mm)[:, 1:][known].mean(),
         "root mm": np.nanmean(place_mm),
         "root stated mm": found.place_uncertainty_mm,
+        "root covered %": 100 * (place_mm[np.isfinite(place_mm)] < found.place_uncertainty_mm).mean(),
     }
 
 
@@ -130,26 +148,71 @@ def show(label, row):
     print(f"{label}: " + ", ".join(f"{name} {value:.1f}" for name, value in row.items()), flush=True)
 
 
+def show_mean(label, rows):
+    if rows:
+        show(f"{label}, mean of {len(rows)}", {key: np.mean([row[key] for row in rows]) for key in rows[0]})
+
+
+def filmed(folder, seed, rig, names=("front", "line"), take="rig"):
+    videos = {name: film(folder, seed, rig, name, take) for name in names}
+    return {name: view_of(video, video.with_suffix(".npz")) for name, video in videos.items()}
+
+
+def against_rig(label, rig, views, known=None):
+    """The errors against the rig's own swing, or None if it is refused."""
+    found, seconds = solve(label, views, rig.swing.golfer.body.height_m, known)
+    if not found:
+        return None
+    poses = {name: camera_from_world(camera) for name, camera in rig.cameras.items()}
+    row = compare(found, poses, lambda times: true_keypoints(rig.swing, times), rig.offsets_s)
+    up = camera_from_world(found.cameras["front"]).rotation[:, 2] @ poses["front"].rotation[:, 2]
+    return row | {"up deg": np.degrees(np.arccos(up)), "CPU s": seconds}
+
+
 def rendered_rigs(folder, count):
-    rows = []
+    rows = {}
     for seed in range(count):
         rig = draw_rig(seed)
-        videos = {name: film(folder, seed, rig, name) for name in rig.cameras}
-        views = {name: view_of(video, video.with_suffix(".npz")) for name, video in videos.items()}
-        found, seconds = solve(f"rig {seed}", views, rig.swing.golfer.body.height_m)
-        if found:
-            poses = {name: camera_from_world(camera) for name, camera in rig.cameras.items()}
-            row = compare(
-                found, poses, lambda times, rig=rig: true_keypoints(rig.swing, times), rig.offsets_s
-            )
-            up = camera_from_world(found.cameras["front"]).rotation[:, 2] @ poses["front"].rotation[:, 2]
-            rows.append(row | {"up deg": np.degrees(np.arccos(up)), "CPU s": seconds})
-            show(f"rig {seed} at {'/'.join(map(str, rig.fps.values()))} fps", rows[-1])
-    if rows:
-        show(
-            f"Mean of {len(rows)} of {count} rigs",
-            {key: np.mean([row[key] for row in rows]) for key in rows[0]},
+        if row := against_rig(f"rig {seed}", rig, filmed(folder, seed, rig)):
+            rows[seed] = row
+            show(f"rig {seed} at {'/'.join(map(str, rig.fps.values()))} fps", row)
+    show_mean("All rigs", [*rows.values()])
+    show_mean("Held-out rigs", [row for seed, row in rows.items() if seed >= HELD_OUT])
+
+
+def causes(folder, count):
+    rows = {"True lenses": [], "True cameras": [], "True 2D": [], "The 2D model": []}
+    for seed in range(count):
+        rig = draw_rig(seed)
+        views, exact, errors_mm = filmed(folder, seed, rig), {}, []
+        for name, view in views.items():
+            pixels = project(
+                rig.cameras[name], true_keypoints(rig.swing, view.times_s + rig.offsets_s[name])
+            )[0]
+            exact[name] = replace(view, keypoints_2d=pixels)
+            errors_mm.extend(1000 * np.linalg.norm(view.pixels - pixels, axis=-1) / view.px_per_m)
+        lenses = {name: camera.lens for name, camera in rig.cameras.items()}
+        rows["True lenses"].append(against_rig(f"rig {seed}", rig, views, lenses))
+        rows["True cameras"].append(against_rig(f"rig {seed}", rig, views, rig.cameras))
+        rows["True 2D"].append(against_rig(f"rig {seed}", rig, exact))
+        rows["The 2D model"].append(
+            {"mm": np.nanmean(errors_mm), "club mm": np.nanmean(np.array(errors_mm)[:, CLUB])}
         )
+    for label, own in rows.items():
+        show_mean(label, [row for row in own if row])
+
+
+def two_swings(folder, count):
+    """A pair that passes is scored against the first view's swing."""
+    for first, kind in enumerate(("The same club", "Another club")):
+        passed = []
+        for seed in range(first, count, 2):
+            rig = draw_rig(seed)
+            views = filmed(folder, seed, rig) | filmed(folder, seed, next_swing(rig, seed), ["line"], "next")
+            if row := against_rig(f"{kind}, rig {seed}", rig, views):
+                passed.append({key: row[key] for key in ("MPJPE mm", "club mm", "covered %")})
+                show(f"{kind}, rig {seed}: passed", passed[-1])
+        show_mean(f"{kind}, passed", passed)
 
 
 def against_mocap(label, views, poses, track, offsets_s):
@@ -248,12 +311,15 @@ def samples(folder, root):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rigs", type=int, default=0)
+    for counted in ("--rigs", "--causes", "--two-swings"):
+        parser.add_argument(counted, type=int, default=0)
     parser.add_argument("--samples", action="store_true")
     parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     rendered_rigs(arguments.folder, arguments.rigs)
+    causes(arguments.folder, arguments.causes)
+    two_swings(arguments.folder, arguments.two_swings)
     if arguments.speed:
         speed()
     if arguments.samples:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from benchmarks.cases.scenes import track_of
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
@@ -13,8 +12,6 @@ from golfswing_builders.sync import Scene, SyncInput
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE
-
-__all__ = ["Truth", "bumped", "draw_camera", "track_of"]
 
 CLICKED = (
     "head", "left_foot", "right_foot", "hosel", "left_wrist", "hosel",

@@ -117,6 +117,8 @@ def label(
 
 def _heights(texts: list[str]) -> dict[str, float]:
     """By subject. A height that names none is under ""."""
+    from golfswing_builders.multiview.reconstruct import SHORTEST_M, TALLEST_M
+
     heights_m = {}
     for text in texts:
         subject, _, number = (part.strip() for part in text.rpartition("="))
@@ -124,7 +126,7 @@ def _heights(texts: list[str]) -> dict[str, float]:
             height_m = float(number.replace(",", ".").removesuffix("m"))
         except ValueError:
             height_m = 0
-        if not 0.8 <= height_m <= 2.5:
+        if not SHORTEST_M <= height_m <= TALLEST_M:
             raise GolfSwingError(f"--height {text}: give metres, such as 1.80, or anna=1.72 for one subject.")
         if subject in heights_m:
             raise GolfSwingError(f"--height {text}: give one height for each subject, such as anna=1.72.")

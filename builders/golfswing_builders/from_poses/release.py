@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from golfswing.cli.console import tell
+from golfswing.files.sorting import natural_key
 from golfswing.maintenance.verification import verify
 from golfswing.store.release import Release
 from golfswing.swing import Swing
@@ -32,13 +33,7 @@ from golfswing_builders.from_poses.rigs import (
     solve_rigs,
 )
 from golfswing_builders.from_poses.settings import LabelSettings
-from golfswing_builders.from_poses.versions import (
-    FIRST_VERSION,
-    choose_splits,
-    next_version,
-    numbers_of,
-    versions_of,
-)
+from golfswing_builders.from_poses.versions import FIRST_VERSION, choose_splits, next_version, versions_of
 from golfswing_builders.from_poses.videos import process_videos
 from golfswing_builders.recipe.splits import check_splits
 from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256, swing_rows
@@ -100,7 +95,7 @@ def release_from_poses(
         tell("This version is built already, from the same inputs.")
         return versions[-1]
     version = version or next_version(versions, place)
-    lower = [one for one in versions if numbers_of(one.manifest.version) < numbers_of(version)]
+    lower = [one for one in versions if natural_key(one.manifest.version) < natural_key(version)]
     last = lower[-1] if lower and "label" in lower[-1].manifest.source.recipe else None
     same = [one.key for one in recordings if last and _has_video(last, one)]
     corrections = corrections_in(last, same) if last else {}
@@ -251,6 +246,11 @@ def _notes(
         yield f"No swing was found in {some(still)}."
     elif not swung:
         yield "No swing was found."
+    if left := sorted({swing["subject"] for swing in swings if swing["handedness"] == "left"}):
+        yield (
+            f"These subjects swing left-handed: {some(left)}. If one of them is right-handed, the videos are "
+            "mirrored: the labels fit the pictures, but left and right are not that person's."
+        )
     if unmasked := sum(clip.unmasked for clip in clips):
         yield f"{unmasked:,} frames have no picture, because the face could not be placed and masked."
     if (loose := Counter(clip.key[0] for clip in clips)[NO_SUBJECT]) > 1:

@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from golfswing_builders.calibration.files import is_calibration
+from golfswing_builders.calibration.nearby import calibration_files, known_cameras
 from golfswing_builders.from_poses.folder import NO_SUBJECT, Recording, Skipped, joint_sha256
 from golfswing_builders.from_poses.labels import PosedVideo
 from golfswing_builders.from_poses.rig_labels import Rig
 from golfswing_builders.from_poses.settings import LabelSettings
-from golfswing_builders.init.recording import list_files, videos_among
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.job import HashedFile, Job, hash_file
 from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.jobs.threads import each
-from golfswing_builders.multiview import Reconstruction, View, known_cameras, reconstruct
-from golfswing_builders.video.pictures import SUFFIXES
+from golfswing_builders.multiview import Reconstruction, View, reconstruct
+from golfswing_builders.video.containers import opened
+from golfswing_builders.video.reader import Video
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 
 #: The frames of each video by which a moved camera is noticed, and their longer side.
@@ -61,11 +63,7 @@ def find_calibrations(
     for folder in sorted({recording.video.path.parent for recording in _with_other_views(recordings)}):
         places = [place for place in (folder, *folder.parents) if place.is_relative_to(root)]
         for place in (place for place in places if place not in hashed):
-            files = list_files(place)
-            # What lies with other videos is theirs.
-            filmed = {path.relative_to(place).parts[0] for path in videos_among(files)}
-            own = [path for path in files if path.relative_to(place).parts[0] not in filmed]
-            own = [path for path in own if is_calibration(path) or path.suffix.lower() in SUFFIXES]
+            own = calibration_files(place)
             hashed[place] = each("Hashing inputs", hash_file, own, workers) if own else []
         if places := [place for place in places if hashed[place]]:
             found[folder] = Calibration(places, [file for place in places for file in hashed[place]])
@@ -134,8 +132,30 @@ def _solve(videos: Sequence[PosedVideo], height_m: float | None, known: Calibrat
         frames = np.unique(np.linspace(0, len(video.times_s) - 1, _STILLS).round().astype(int)).tolist()
         width, height = (round(side * min(_STILL_PX / max(video.size_px), 1)) for side in video.size_px)
         stills = list(video.grays(frames, (width, height)))
-        view = View(video.size_px, video.times_s, posed.poses.points, posed.poses.confidence, stills)
-        trials.setdefault(trial, {})[camera] = view
+        trials.setdefault(trial, {})[camera] = View(
+            video.size_px,
+            video.times_s,
+            posed.poses.points,
+            posed.poses.confidence,
+            stills,
+            _recorded_s(video),
+        )
     sizes = {posed.recording.key[2]: posed.video.size_px for posed in videos}
     stored = (known_cameras(folder, sizes) for folder in (known.folders if known else ()))
     return reconstruct(trials, videos[0].skeleton, height_m, next(filter(None, stored), {}))
+
+
+def _recorded_s(video: Video) -> float:
+    """When a phone began to record the video, as a Unix time. NaN if it is not known to be the phone's own.
+
+    Any program that saves a video may set `creation_time`, so that counts only beside a tag of Android's
+    camera. Android writes it when the recording ends.
+    """
+    with opened(video.path) as (container, _):
+        tags = container.metadata
+    with suppress(KeyError, ValueError):
+        if apple := tags.get("com.apple.quicktime.creationdate"):
+            return datetime.strptime(apple, "%Y-%m-%dT%H:%M:%S%z").timestamp()
+        if "com.android.capture.fps" in tags:
+            return datetime.fromisoformat(tags["creation_time"]).timestamp() - float(video.times_s[-1])
+    return np.nan

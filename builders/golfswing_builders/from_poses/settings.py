@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
+from golfswing_builders.multiview.reconstruct import SHORTEST_M, TALLEST_M
 from golfswing_schemas.base import AnyCase, Frozen, Label, SplitName
 from golfswing_schemas.skeleton import Skeleton
 
-_Height = Annotated[float, Field(ge=0.8, le=2.5)]
+_Height = Annotated[float, Field(ge=SHORTEST_M, le=TALLEST_M)]
 
 
 class LabelSettings(Frozen):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from golfswing import home
+from golfswing.files.sorting import natural_key
 from golfswing.store.release import Release
 from golfswing_builders.from_poses.folder import NO_SUBJECT
 from golfswing_builders.writing.destination import earlier_releases
@@ -17,11 +18,7 @@ _TESTED = 5
 def versions_of(name: str, out: Path | None) -> list[Release]:
     """The releases of this name in the data home, in `out` and beside it, the lowest version first."""
     found = earlier_releases(name, out or home.release_folder(name, FIRST_VERSION))
-    return sorted(found, key=lambda release: numbers_of(release.manifest.version))
-
-
-def numbers_of(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
+    return sorted(found, key=lambda release: natural_key(release.manifest.version))
 
 
 def next_version(versions: Sequence[Release], out: Path | None) -> str:
@@ -32,8 +29,8 @@ def next_version(versions: Sequence[Release], out: Path | None) -> str:
     if not versions:
         return FIRST_VERSION
     last = versions[-1].manifest
-    major, minor, _ = numbers_of(last.version)
-    return last.version if last.draft else f"{major}.{minor + 1}.0"
+    major, minor, _ = last.version.split(".")
+    return last.version if last.draft else f"{major}.{int(minor) + 1}.0"
 
 
 def choose_splits(
@@ -41,8 +38,8 @@ def choose_splits(
 ) -> dict[str, list[str]]:
     """Each subject goes where it is `asked` to, or else stays where it was `earlier`.
 
-    New subjects train. With no splits asked for, some of them are tested, until one subject in five is. None
-    is if there are videos of no known subject, which could show the same person.
+    New subjects train. With no splits asked for, some of them go to `test`, until it has one subject in
+    five. None does if there are videos of no known subject, which could show the same person.
     """
     split_of = {one: split for given in (earlier, asked) for split, own in given.items() for one in own}
     split_of = {subject: split for subject, split in split_of.items() if subject in subjects}

@@ -1,7 +1,7 @@
 """The step that needs pixels, as one job for each video: its poses, and the pictures of a single view."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from golfswing.arrays import Bytes
 from golfswing_builders.from_poses.copies import copies
-from golfswing_builders.from_poses.folder import Recording, Skipped, describe_copy, joint_sha256
+from golfswing_builders.from_poses.folder import NO_SUBJECT, Recording, Skipped, describe_copy, joint_sha256
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d, sure_points
 from golfswing_builders.from_poses.poses import PoseSource, VideoPoses, best_skeleton
 from golfswing_builders.from_poses.settings import LabelSettings
@@ -70,7 +70,7 @@ def process_videos(
     writer: ReleaseWriter,
     skipped: Skipped,
 ) -> list[PosedVideo]:
-    """The recordings that have labels and are no copies. Only those not in the cache are worked on."""
+    """The recordings that can be labelled. Only those that are not in the cache are worked on."""
     views = Counter(recording.key[:2] for recording in recordings)
     # Cores that no other video needs help to decode.
     threads = 1 if writer.jobs.cluster else max(1, core_count() // len(recordings))
@@ -115,7 +115,32 @@ def process_videos(
         if first in posed and copy in posed:
             del posed[copy]
             skipped.add(copy.video.path, describe_copy(first, copy))
+    for recording, cause in _mirrored(list(posed.values())):
+        del posed[recording]
+        skipped.add(recording.video.path, cause)
     return list(posed.values())
+
+
+def _mirrored(videos: Sequence[PosedVideo]) -> Iterator[tuple[Recording, str]]:
+    """The videos in which a subject swings from the other side than in most trials, each with the cause.
+
+    A mirrored video of a right-hander is in every way that of a left-hander, so only other trials can tell.
+    With as many of each, the subject is taken to be right-handed, as most golfers are.
+    """
+    hands: dict[tuple[str, ...], set[str]] = {}
+    for posed in videos:
+        hands.setdefault(posed.recording.key[:2], set()).update(one.handedness for one in posed.poses.swings)
+    votes = Counter((trial[0], *own) for trial, own in hands.items() if len(own) == 1)
+    for recording in (posed.recording for posed in videos if posed.recording.key[0] != NO_SUBJECT):
+        subject = recording.key[0]
+        usual = "left" if votes[subject, "left"] > votes[subject, "right"] else "right"
+        if len(own := hands[recording.key[:2]]) == 1 and usual not in own:
+            cause = (
+                f"{subject} swings {usual}-handed in other trials and from the other side here, so it seems "
+                "to be mirrored, as a selfie camera's video is. Flip the mirrored videos from side to side, "
+                "or give each side a subject's folder of its own."
+            )
+            yield recording, cause
 
 
 def _cache_key(recording: Recording, source: PoseSource, settings: LabelSettings) -> str:

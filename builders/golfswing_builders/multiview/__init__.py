@@ -3,10 +3,8 @@
 See docs/reference/two-phones.md.
 """
 
-from golfswing_builders.multiview.known import known_cameras
 from golfswing_builders.multiview.rays import intersect_rays
-from golfswing_builders.multiview.reconstruct import reconstruct
-from golfswing_builders.multiview.results import Reconstruction, Trial3D, ViewFit
+from golfswing_builders.multiview.reconstruct import Reconstruction, Trial3D, ViewFit, reconstruct
 from golfswing_builders.multiview.views import View
 
-__all__ = ["Reconstruction", "Trial3D", "View", "ViewFit", "intersect_rays", "known_cameras", "reconstruct"]
+__all__ = ["Reconstruction", "Trial3D", "View", "ViewFit", "intersect_rays", "reconstruct"]

@@ -16,19 +16,16 @@ from golfswing_builders.calibration.from_motion.model import FIXED, READOUT, Cam
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.multiview.anatomy import Bones
 from golfswing_builders.multiview.rays import intersect_rays, world_rays
-from golfswing_builders.multiview.views import NOISE_M, View, shared_span_s
+from golfswing_builders.multiview.views import NOISE_M, View, Views, shared_span_s, slowest
 from golfswing_schemas.errors import GolfSwingError
 
-#: A trial's views by camera, on one clock.
-Views = Mapping[str, View]
-
 # A measurement this many standard deviations off has half its weight.
-_LENIENCY = 2.0
+_CAUCHY_SCALE = 2.0
 _OFFSET_SD_S, _LOG_LENGTH_SD = 0.03, 0.3
 # Shorter links, as on a club's head or a face, are lost in the noise.
 _SHORTEST_M, _LEAST_BONES = 0.14, 3
-_TICK_S = 0.002
-_DRAWS = 24
+# The step by which speeds are taken, and how many other cameras are drawn from the covariance.
+_TICK_S, _DRAWS = 0.002, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +72,20 @@ class _Problem:
         self.keypoints, links = np.unique(bones.links[long], return_inverse=True)
         self.links, self.give = links.reshape(-1, 2), bones.give_m[long] / seen_m[long]
 
-        slowest = [max(trial, key=lambda name: trial[name].period_s) for trial in trials]
+        fixed = [slowest(trial.values()) for trial in trials]
         self.times_s = [
-            trial[name].times_s[trial[name].lively_frames(shared_span_s([*trial.values()]), frames)]
-            for trial, name in zip(trials, slowest, strict=True)
+            view.times_along_motion(shared_span_s(trial.values()), frames)
+            for trial, view in zip(trials, fixed, strict=True)
         ]
         self.trial = np.repeat(np.arange(len(trials)), [len(times) for times in self.times_s])
 
         # Left and right share a length. The club may be another in each trial.
         keys = bones.twin[long] + len(long) * bones.on_implement[long] * np.arange(len(trials))[:, None]
         _, first, length_of = np.unique(keys, return_index=True, return_inverse=True)
-        clock_sd = [[FIXED if name == fixed else _OFFSET_SD_S for name in models] for fixed in slowest]
+        clock_sd = [
+            [FIXED if trial.get(name) is view else _OFFSET_SD_S for name in models]
+            for trial, view in zip(trials, fixed, strict=True)
+        ]
         groups: list[tuple[ArrayLike, ArrayLike]] = [
             ([m.prior[:READOUT] for m in models.values()], [m.prior_sd[:READOUT] for m in models.values()]),
             (np.zeros_like(clock_sd), clock_sd),
@@ -117,10 +117,10 @@ class _Problem:
         own = by_points.mT @ by_points + np.eye(by_points.shape[2])
         coupling, pull = by_points.mT @ by_shared, by_points.mT @ misses[..., None]
         inverse = np.linalg.inv(own)
-        self.follow = inverse @ coupling
+        self.point_slopes = inverse @ coupling
         flat, size, sd = by_shared.reshape(-1, len(self.prior)), len(self.prior), self.prior_sd
-        hessian = flat.T @ flat - coupling.reshape(-1, size).T @ self.follow.reshape(-1, size)
-        gradient = flat.T @ misses.ravel() - self.follow.reshape(-1, size).T @ pull.ravel()
+        hessian = flat.T @ flat - coupling.reshape(-1, size).T @ self.point_slopes.reshape(-1, size)
+        gradient = flat.T @ misses.ravel() - self.point_slopes.reshape(-1, size).T @ pull.ravel()
         # In units of the prior, or seconds and radians side by side would make it ill-conditioned.
         self.covariance = np.linalg.inv(np.eye(size) + hessian * np.outer(sd, sd))
         change = sd * (self.covariance @ (sd * gradient + (self.unknowns - self.prior) / sd))
@@ -128,7 +128,7 @@ class _Problem:
         change /= max(1, longest / 0.3)
         self.unknowns = self.unknowns - change
         self.points -= (
-            ((inverse @ pull)[..., 0] - self.follow @ change).reshape(self.points.shape).clip(-1, 1)
+            ((inverse @ pull)[..., 0] - self.point_slopes @ change).reshape(self.points.shape).clip(-1, 1)
         )
         return longest
 
@@ -138,7 +138,7 @@ class _Problem:
         draws = []
         for change in np.random.default_rng(0).normal(size=(_DRAWS, len(factor))) @ factor.T * self.prior_sd:
             camera = self._model(0, next(iter(models)), self.unknowns + change).camera
-            moved = self.points - (self.follow @ change).reshape(self.points.shape)
+            moved = self.points - (self.point_slopes @ change).reshape(self.points.shape)
             draws.append(self._all_keypoints(camera_from_world(camera).apply(moved)))
         offsets_s = [dict(zip(models, row.tolist(), strict=True)) for row in self.unknowns[self.of_clock]]
         return Bundle(models, offsets_s, self._all_keypoints(self.points), self.cost, np.array(draws))
@@ -202,7 +202,7 @@ class _Problem:
 
 def _robust(misses: Floats, errors: Floats, usable: Mask) -> tuple[Floats, Floats]:
     """The rows' weights under Cauchy's loss, 0 for those that are not `usable`, and the others' costs."""
-    squares = np.square(misses / (_LENIENCY * errors))
+    squares = np.square(misses / (_CAUCHY_SCALE * errors))
     return np.where(usable, 1 / (errors * np.sqrt(1 + squares)), 0), np.log1p(squares[usable])
 
 

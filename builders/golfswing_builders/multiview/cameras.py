@@ -1,4 +1,4 @@
-"""From synced views to a rig of cameras in a world of the right size, with z up."""
+"""One rig of cameras and exact clocks for a subject's trials, in a world of the right size with z up."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_centre, camera_from_world, look_at, place_camera
@@ -17,9 +17,10 @@ from golfswing_builders.motion.body.bones import ADULT_M
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.motion.body.sides import faces_backward
 from golfswing_builders.multiview.anatomy import SIZE_ERROR, bones_of, floor_from_world, stature_m
-from golfswing_builders.multiview.bundle import Bundle, Views, adjust
+from golfswing_builders.multiview.bundle import Bundle, adjust
 from golfswing_builders.multiview.rays import intersect_rays, world_rays
-from golfswing_builders.multiview.views import NOISE_M, View
+from golfswing_builders.multiview.swaps import undo_swaps
+from golfswing_builders.multiview.views import NOISE_M, View, Views
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Provenance, Skeleton
@@ -27,6 +28,8 @@ from golfswing_schemas.skeleton import Provenance, Skeleton
 #: By camera: its whole calibration, or its lens alone.
 Known = Mapping[str, Camera | Lens]
 
+# The cameras are fitted to at most so many trials and frames. More add time and little else.
+_MOST_TRIALS, _MOST_FRAMES, _FRAMES_A_TRIAL = 6, 240, 80
 # A phone's main lens, in lengths of the picture's longer side.
 _USUAL_FOCAL = 0.9
 # As in `CameraModel`. Phones correct most of their distortion, and poses show only its first term.
@@ -35,6 +38,7 @@ _PHONE_LENS_SD = (0.3, FIXED, 0.01, 0.01, 0.05, FIXED, FIXED, FIXED)
 # distorts the poses, and changes the focal lengths and so the distance, by these shares.
 # They were set on rendered rigs.
 _SHAPE_BIAS, _DISTANCE_BIAS = 0.065, 0.07
+# The second camera starts this far round from the first, and is fitted to a few frames, loosely at first.
 _START_DEG = (70, -70)
 _START_FRAMES, _START_SLACK_M = 16, 0.3
 # A scene and its mirror image look almost alike through long lenses. Within this, the body decides.
@@ -62,10 +66,50 @@ class Rig:
         return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
 
 
-def first_models(trials: Sequence[Views], skeleton: Skeleton, known: Known) -> dict[str, CameraModel]:
+@dataclass(frozen=True, eq=False)
+class Solved:
+    rig: Rig
+    #: Whether the cameras are those that were given.
+    calibrated: bool
+    #: By trial: the views with exact clocks and no swaps, and by camera the points (F, K) that were swapped.
+    views: dict[str, Views]
+    swapped: dict[str, dict[str, Mask]]
+
+
+def solve_rig(
+    trials: Mapping[str, Views], skeleton: Skeleton, height_m: float | None, known: Known
+) -> Solved:
+    """From trials whose clocks are right to about a frame."""
+    names, bones = list(trials), bones_of(skeleton)
+    models = _first_models([*trials.values()], skeleton, known)
+    rough = {name: model.camera for name, model in models.items()}
+    unswapped = {name: undo_swaps(views, rough, skeleton) for name, views in trials.items()}
+
+    chosen = [names[n] for n in np.unique(np.linspace(0, len(names) - 1, _MOST_TRIALS).round().astype(int))]
+    for camera in models:  # Each camera needs a trial.
+        if not any(camera in trials[name] for name in chosen):
+            chosen.append(next(name for name in names if camera in trials[name]))
+    frames = min(_FRAMES_A_TRIAL, _MOST_FRAMES // len(chosen))
+    bundle = adjust([unswapped[name][0] for name in chosen], models, bones, frames)
+
+    offsets_s, timed = dict(zip(chosen, bundle.offsets_s, strict=True)), dict[str, Views]()
+    for name, (views, _) in unswapped.items():
+        if name not in offsets_s:
+            fixed = {camera: bundle.models[camera].frozen(POSE, LENS) for camera in views}
+            offsets_s[name] = adjust([views], fixed, bones, _FRAMES_A_TRIAL).offsets_s[0]
+        first_s = offsets_s[name][next(iter(views))]
+        timed[name] = {
+            camera: view.retimed(offsets_s[name][camera] - first_s) for camera, view in views.items()
+        }
+    calibrated = _is_calibrated([*models], known)
+    rig = _finish_rig(bundle, skeleton, height_m, calibrated)
+    return Solved(rig, calibrated, timed, {name: swapped for name, (_, swapped) in unswapped.items()})
+
+
+def _first_models(trials: Sequence[Views], skeleton: Skeleton, known: Known) -> dict[str, CameraModel]:
     """Rough cameras. The one that films most trials stays fixed, and each other is placed beside it."""
     names = [name for name, _ in Counter(name for trial in trials for name in trial).most_common()]
-    if is_calibrated(names, known):
+    if _is_calibrated(names, known):
         return _calibrated_models(trials, {name: c for name in names if isinstance(c := known[name], Camera)})
     models: dict[str, CameraModel] = {}
     for name in names[1:]:
@@ -81,12 +125,12 @@ def first_models(trials: Sequence[Views], skeleton: Skeleton, known: Known) -> d
     return {name: models[name] for name in names}
 
 
-def is_calibrated(names: Sequence[str], known: Known) -> bool:
+def _is_calibrated(names: Sequence[str], known: Known) -> bool:
     """Whether it is known where all these cameras stand."""
     return all(isinstance(known.get(name), Camera) for name in names)
 
 
-def finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calibrated: bool) -> Rig:
+def _finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calibrated: bool) -> Rig:
     """Give the bundle's world its size and its floor."""
     if np.isnan(bundle.points_m).all():
         raise GolfSwingError("the cameras' rays never cross, so the views are too close together.")
@@ -107,7 +151,7 @@ def finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calib
     subject_m = np.nanmedian(points_m, axis=(0, 1))
     size_error = 0.0 if calibrated else SIZE_ERROR if height_m else _HEIGHT_SPREAD
     shape_bias, distance_bias = (0.0, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
-    shape_error, place_error = _spread(bundle.draws_m)
+    shape_error, place_error = _variation(bundle.draws_m)
     distance_m = float(np.linalg.norm(camera_centre(next(iter(cameras.values()))) - subject_m))
     return Rig(
         {
@@ -121,7 +165,7 @@ def finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, calib
     )
 
 
-def _spread(draws_m: Floats) -> tuple[float, float]:
+def _variation(draws_m: Floats) -> tuple[float, float]:
     """How much poses (draws, N, K, 3) differ in shape and in place, as shares, once they are of one size."""
     known = np.isfinite(draws_m[0, ..., :1])
     centres = np.nansum(draws_m, axis=2, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
@@ -137,8 +181,10 @@ def _spread(draws_m: Floats) -> tuple[float, float]:
 def _place_pair(views: Views, skeleton: Skeleton, known: Known) -> dict[str, CameraModel]:
     """Start with the second camera to the left of the first, and to its right, and keep what fits better."""
     (first, first_view), (second, second_view) = views.items()
-    fixed, bones = _aimed(first_view, known.get(first), 0).frozen(POSE), bones_of(skeleton)
-    starts = [{first: fixed, second: _aimed(second_view, known.get(second), turn)} for turn in _START_DEG]
+    fixed, bones = _level_camera(first_view, known.get(first), 0).frozen(POSE), bones_of(skeleton)
+    starts = [
+        {first: fixed, second: _level_camera(second_view, known.get(second), turn)} for turn in _START_DEG
+    ]
     fits = sorted(
         (adjust([views], start, bones, _START_FRAMES, _START_SLACK_M) for start in starts),
         key=lambda fit: fit.cost,
@@ -147,7 +193,7 @@ def _place_pair(views: Views, skeleton: Skeleton, known: Known) -> dict[str, Cam
     return min(fits, key=lambda fit: bool(faces_backward(_as_track(fit.points_m, skeleton)))).models
 
 
-def _aimed(view: View, known: Camera | Lens | None, azimuth_deg: float) -> CameraModel:
+def _level_camera(view: View, known: Camera | Lens | None, azimuth_deg: float) -> CameraModel:
     """A level camera that sees the origin where the view has the subject, and at that size."""
     (width, height), given = view.size_px, known.lens if isinstance(known, Camera) else known
     focal_px = (_USUAL_FOCAL * max(width, height),) * 2

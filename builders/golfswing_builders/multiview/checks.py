@@ -1,187 +1,78 @@
-"""Putting a trial's views on one clock, and refusing those that cannot give right labels."""
+"""Finding the trials that would give wrong labels: a camera moved, or the views show different swings."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.transform import camera_centre
 from golfswing_builders.calibration.results import size_text
-from golfswing_builders.motion.body.joints import percentile
-from golfswing_builders.multiview.bundle import Views
-from golfswing_builders.multiview.clocks import Pairing, likely_offsets, pair_near
+from golfswing_builders.motion.body.joints import body_indices, percentile
+from golfswing_builders.multiview.cameras import Solved
+from golfswing_builders.multiview.clocks import SyncedTrial
 from golfswing_builders.multiview.rays import ray_gap_m, world_rays
-from golfswing_builders.multiview.views import View
+from golfswing_builders.multiview.views import View, Views, shared_span_s, slowest
 from golfswing_builders.sync.measure.camera_motion import PX_PER_M, background_moves_px
 from golfswing_builders.video.frames import shrink
 from golfswing_schemas.camera import Camera
-from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Skeleton
 
-_LEAST_FRAMES, _LEAST_POINTS = 15, 5
-_LEAST_TRAVEL_M = 0.15
-# Rise and fall correlate to about 0.9 between views of one swing, or of like ones, and to 0.3 by chance.
-_LEAST_CORRELATION = 0.4
-# With the shipped 2D model, sound pairs of views miss their epipolar lines by 18 to 32 mm, and by up to 46 mm
-# in their worst part.
-_MOST_MISFIT_M, _WORST_PART_M = 0.04, 0.058
-# Views of a swing that are 60° or more apart have over 110 mm.
-_LEAST_PARALLAX_M = 0.055
-# A second offset that fits within this factor of the best leaves the offset open.
-_RIVAL = 1.1
-# Of `Pairing.sidedness`, which is 0.5 or more for a swing.
-_MIRRORED = -0.1
-# Sound pairs gain up to 6% if each part of the motion takes its own offset, and two swings 11% or more.
-_MOST_RETIMING = 0.09
-# Phones slow their videos down by these factors.
-_SLOWED = (2, 4, 8, 1 / 2, 1 / 4, 1 / 8)
-#: A camera may move the subject in its picture by this much.
+# A camera may move the subject in its picture by this much.
 _MOST_MOVE_M = 0.025
+# Two phones' clocks agree to the first. A trimmed file may keep its original's date, and so be off by the
+# time between starting the two phones, which is taken to be under the second.
+_CLOCK_ERROR_S, _MOST_APART_S = 3.0, 20.0
+# So many trials show what is usual for a rig.
+_LEAST_TRIALS = 3
+_FRAMES = 72
 # A rig's cameras may fit a trial worse than its own best geometry by this factor, plus this much.
 _RIG_MISFIT, _RIG_SLACK_M = 1.5, 0.005
-#: Between two cameras. Nearer to one line, depth is over three times as uncertain as the 2D points.
-LEAST_ANGLE_DEG = 25
-PLACING = "Place the phones 60 to 120° apart: face on, and down the line."
+# The gap between the rays to the points that move most may be so many times that of the other points, and so
+# many times that of the same points in the rig's usual trial. Under `_HARMLESS` deviations it does no harm.
+_FAST_TO_SLOW, _FAST_TO_USUAL, _HARMLESS = 1.7, 1.6, 0.6
+# A pose differs between views if this share of the body's points is this many deviations apart for this long.
+_OTHER_POSE_SHARE, _OTHER_POSE_GAP, _OTHER_POSE_S = 0.2, 4.0, 0.4
+
 _TRIPOD = "Put each phone on a tripod, switch its stabilisation off, and do not touch it between trials."
+_TWO_SWINGS = "so they seem to show two different swings. Check which videos belong together."
 
 
-@dataclass(frozen=True, eq=False)
-class SyncedTrial:
-    """Views on one clock. For each but the first: its pairing with the first, and by what it was slowed."""
-
-    views: dict[str, View]
-    pairings: dict[str, Pairing]
-    slowed: dict[str, float]
-
-
-def sync_trial(views: Views, skeleton: Skeleton) -> SyncedTrial:
-    """The clock is that of the first view, or of a quicker one if that is in slow motion."""
-    if len(views) < 2:
-        raise GolfSwingError("only one camera filmed it, and 3D needs two.")
-    for name, view in views.items():
-        if (
-            np.isfinite(view.pixels[..., 0]).sum(axis=1) >= _LEAST_POINTS
-        ).sum() < _LEAST_FRAMES or not view.px_per_m > 0:
-            raise GolfSwingError(f"the subject is found in under {_LEAST_FRAMES} frames of camera {name}.")
-        if (moved_m := _largest_move_m(view)) > _MOST_MOVE_M:
-            raise GolfSwingError(
-                f"camera {name} moved while it filmed, by {1000 * moved_m:.0f} mm at the subject. {_TRIPOD}"
-            )
-    (first, reference), *others = views.items()
-    pairings, slowed = {}, {first: 1.0}
-    for name, view in others:
-        pairings[name], slowed[name] = _sync_pair(reference, view, f"cameras {first} and {name}", skeleton)
-    timed = {first: reference} | {name: pairing.second for name, pairing in pairings.items()}
-    quickest = min(slowed.values())
-    return SyncedTrial(
-        {name: view.retimed(0, 1 / quickest) for name, view in timed.items()},
-        pairings,
-        {name: factor / quickest for name, factor in slowed.items()},
-    )
-
-
-def _sync_pair(first: View, second: View, names: str, skeleton: Skeleton) -> tuple[Pairing, float]:
-    """The pairing of two views on the first one's clock, and the factor by which the second plays slower."""
-    if min(first.travel_m, second.travel_m) < _LEAST_TRAVEL_M:
-        raise GolfSwingError(f"the subject moves too little to set the clocks of {names} by.")
-    offsets_s, correlation = likely_offsets(first, second)
-    if correlation >= _LEAST_CORRELATION and (pairing := _in_step(first, second, offsets_s, names, skeleton)):
-        return pairing, 1.0
-
-    # A slow view is sped up, and not the other slowed down, so that speeds stay those of a body.
-    tries = {by: (first.retimed(0, max(1 / by, 1)), second.retimed(0, max(by, 1))) for by in _SLOWED}
-    found = {by: likely_offsets(*pair) for by, pair in tries.items()}
-    slowed = max(found, key=lambda by: found[by][1])
-    if found[slowed][1] > max(correlation, _LEAST_CORRELATION):
-        if pairing := _in_step(*tries[slowed], found[slowed][0], names, skeleton):
-            back = min(slowed, 1)
-            return replace(
-                pairing, first=first, second=pairing.second.retimed(0, back), times_s=pairing.times_s / back
-            ), slowed
-        raise GolfSwingError(
-            f"{names} do not keep in step: one seems to be in slow motion for a part of its length. Use the "
-            "phone's original file, and not an export with a slow-motion ramp."
-        )
-    if correlation >= _LEAST_CORRELATION:
-        raise GolfSwingError(
-            f"{names} do not keep in step, so they show two different swings, or one has a slow-motion ramp. "
-            "Check which videos belong together, and use the phones' original files."
-        )
-    raise GolfSwingError(
-        f"the 2D poses of {names} do not show the same motion. Check which videos belong together, and that "
-        "the poses follow the subject in each."
-    )
-
-
-def _in_step(
-    first: View, second: View, offsets_s: Sequence[float], names: str, skeleton: Skeleton
-) -> Pairing | None:
-    """The pairing near one of the offsets, if it holds throughout."""
-    pairings = [pairing for offset_s in offsets_s if (pairing := pair_near(first, second, offset_s))]
-    if not pairings:
-        return None
-    best, *rivals = sorted(pairings, key=lambda pairing: pairing.misfit_m)
-    if best.parallax_m() < _LEAST_PARALLAX_M:
-        raise GolfSwingError(
-            f"{names} are too close together, or opposite each other, to give depth. {PLACING}"
-        )
-    if best.sidedness(skeleton.flip_order()) < _MIRRORED:
-        raise GolfSwingError(
-            f"of {names}, one is mirrored, as a selfie camera's video is: its left is the other's right. "
-            "Film with the back camera, or flip that video from side to side."
-        )
-    if (
-        best.misfit_m > _MOST_MISFIT_M
-        or best.worst_part_m() > _WORST_PART_M
-        or best.retiming() > _MOST_RETIMING
-    ):
-        return None
-    if rivals and rivals[0].misfit_m < _RIVAL * best.misfit_m:
-        raise GolfSwingError(
-            f"the motion repeats itself, so the clocks of {names} can be set in more than one way. Cut the "
-            "videos to one swing, or begin with one distinct movement."
-        )
-    return best
-
-
-def _largest_move_m(view: View) -> float:
-    """How far the camera moved the subject while it filmed. NaN if that cannot be told."""
-    return float(np.fmax.reduce(_moves_m(view.stills, [view]), initial=np.nan))
-
-
-def moved_between(trials: Mapping[str, Views]) -> Iterator[tuple[str, str]]:
-    """The trials in which a camera was not as in most others, each with the cause."""
+def moved_cameras(trials: Mapping[str, Views]) -> dict[str, str]:
+    """The trials in which a camera moved, or was not as in most others, each with the cause."""
+    causes = {}
     for camera in {name: None for views in trials.values() for name in views}:
         own = {trial: views[camera] for trial, views in trials.items() if camera in views}
         usual_px = Counter(view.size_px for view in own.values()).most_common(1)[0][0]
+        shown = {}
         for trial, view in own.items():
             if view.size_px != usual_px:
-                yield (
-                    trial,
-                    (
-                        f"camera {camera} filmed it at {size_text(view.size_px)}, and other trials at "
-                        f"{size_text(usual_px)}. Keep a camera's settings, or give it another name."
-                    ),
+                causes[trial] = (
+                    f"camera {camera} filmed it at {size_text(view.size_px)}, and other trials at "
+                    f"{size_text(usual_px)}. Keep a camera's settings, or give it another name."
                 )
-        shown = {trial: view for trial, view in own.items() if len(view.stills) and view.size_px == usual_px}
+            elif (moved_m := np.fmax.reduce(_moves_m(view.stills, [view]), initial=0)) > _MOST_MOVE_M:
+                causes[trial] = (
+                    f"camera {camera} moved while it filmed, by {1000 * moved_m:.0f} mm at the subject. "
+                    + _TRIPOD
+                )
+            elif len(view.stills):
+                shown[trial] = view
         moves_m = _moves_m([view.stills[len(view.stills) // 2] for view in shown.values()], [*shown.values()])
         for trial, moved_m in zip(shown, moves_m, strict=True):
             if moved_m > _MOST_MOVE_M:
-                yield (
-                    trial,
-                    (
-                        f"camera {camera} moved between the other trials and this one, by "
-                        f"{1000 * moved_m:.0f} mm at the subject. {_TRIPOD} Or give the camera another name "
-                        "from there on."
-                    ),
+                causes[trial] = (
+                    f"camera {camera} moved between the other trials and this one, by {1000 * moved_m:.0f} "
+                    f"mm at the subject. {_TRIPOD} Or give the camera another name from there on."
                 )
+    return causes
 
 
 def _moves_m(stills: Sequence[Bytes], views: Sequence[View]) -> Floats:
     """For each of one camera's `stills`: how far it has moved the subject of the `views`, or NaN."""
-    if len(stills) < 2:
+    if len(stills) < 2 or not views[0].px_per_m > 0:
         return np.full(len(stills), np.nan)
     (width, height), px_per_m = views[0].size_px, views[0].px_per_m
     scale = min(PX_PER_M / px_per_m, stills[0].shape[1] / width)
@@ -193,14 +84,140 @@ def _moves_m(stills: Sequence[Bytes], views: Sequence[View]) -> Floats:
     return np.full(len(stills), np.nan) if moves_px is None else moves_px / (scale * px_per_m)
 
 
-def rig_misfit(trial: SyncedTrial, views: Views, cameras: Mapping[str, Camera]) -> float:
-    """How far the rays of a trial's `views` pass each other, as a share of what is allowed."""
-    first, shares = next(iter(views)), []
-    for name, pairing in trial.pairings.items():
-        times_s = pairing.times_s / trial.slowed[first]
-        rays = [world_rays(cameras[own], views[own].at(times_s)[0]) for own in (first, name)]
-        gaps_m = ray_gap_m(camera_centre(cameras[name]) - camera_centre(cameras[first]), *rays)
+def compare_dates(trials: Mapping[str, SyncedTrial]) -> tuple[dict[str, str], set[str]]:
+    """By the files' dates: the trials whose videos were filmed at different times, each with the cause, and
+    those whose videos were all filmed at once."""
+    apart_s: dict[tuple[str, str], dict[str, float]] = {}
+    for name, trial in trials.items():
+        (first, first_s), *others = (
+            (camera, view.recorded_s - trial.slowness * view.times_s[0])
+            for camera, view in trial.views.items()
+        )
+        for camera, own_s in others:
+            apart_s.setdefault((first, camera), {})[name] = own_s - first_s
+    causes, at_once = {}, set(trials)
+    for (first, camera), by_trial in apart_s.items():
+        gaps_s = np.array([*by_trial.values()])
+        # A phone whose clock is wrong is wrong by the same in every trial.
+        alike = np.abs(gaps_s - percentile(gaps_s)) <= _CLOCK_ERROR_S / 2
+        clock_s = percentile(gaps_s) if alike.sum() >= max(_LEAST_TRIALS, len(gaps_s) / 2) else 0
+        for name, gap_s in zip(by_trial, np.abs(gaps_s - clock_s), strict=True):
+            if not gap_s <= _CLOCK_ERROR_S:
+                at_once.discard(name)
+            if gap_s > _MOST_APART_S:
+                causes[name] = (
+                    f"by the dates in their files, cameras {first} and {camera} filmed it {gap_s:,.0f} s "
+                    f"apart, {_TWO_SWINGS} If a phone's clock is wrong, give {_LEAST_TRIALS} or more "
+                    "untrimmed trials, or copy its videos without their dates: "
+                    "ffmpeg -i IN -c copy -map_metadata -1 OUT."
+                )
+    return causes, at_once
+
+
+def misfitting_trials(
+    trials: Mapping[str, SyncedTrial], solved: Solved, skeleton: Skeleton
+) -> dict[str, str]:
+    """The trials that fit the solved cameras worst, if they fit too badly, each with the cause.
+
+    They have bent the cameras, which may fit the rest without them. So solve again, and ask again.
+    """
+    pairs = [
+        _Pair(name, (first, camera), solved.views[name], solved.rig.cameras)
+        for name, trial in trials.items()
+        for first in [next(iter(trial.views))]
+        for camera in trial.epipolar_m
+    ]
+    fast = [pair.fast_and_slow_gaps() for pair in pairs]
+    usual = percentile(np.array(fast)[:, 0]) if len(trials) >= _LEAST_TRIALS else np.inf
+    # For each trial, its worst fault as a share of what is allowed, and the cause.
+    faults: dict[str, tuple[float, str]] = {}
+    for pair, (fast_gap, slow_gap) in zip(pairs, fast, strict=True):
+        trial, names = trials[pair.trial], "cameras {} and {}".format(*pair.names)
         # A Sampson distance shares the gap between the two views.
-        own_m = np.sqrt(2) * percentile(np.abs(pairing.distances_m(pairing.times_s, np.zeros(1))))
-        shares.append(percentile(np.abs(gaps_m)) / (_RIG_MISFIT * own_m + _RIG_SLACK_M))
-    return float(np.nan_to_num(shares, nan=np.inf).max())
+        allowed_m = _RIG_MISFIT * np.sqrt(2) * trial.epipolar_m[pair.names[1]] + _RIG_SLACK_M
+        rig_share = np.nan_to_num(percentile(pair.gaps(pair.moving_s)[0]) / allowed_m, nan=np.inf)
+        fast_share = fast_gap / max(min(_FAST_TO_SLOW * slow_gap, _FAST_TO_USUAL * usual), _HARMLESS)
+        pose_share, at_s = pair.other_pose(body_indices(skeleton))
+        if rig_share > 1:
+            fault = rig_share, _misfit_cause(solved.calibrated, alone=len(trials) == 1)
+        elif pose_share > 1:
+            at_s *= trial.slowness * trial.slowed[pair.names[0]]
+            fault = pose_share, f"{names} show different poses {at_s:.1f} s into the first, {_TWO_SWINGS}"
+        elif fast_share > 1:
+            fault = (
+                fast_share,
+                (
+                    f"{names} disagree on the points that move most, by more than their 2D errors explain, "
+                    + _TWO_SWINGS
+                ),
+            )
+        else:
+            continue
+        faults[pair.trial] = max(fault, faults.get(pair.trial, fault))
+    failed = sorted(faults, key=faults.__getitem__, reverse=True)
+    if not solved.calibrated:
+        failed = [name for name in failed if faults[name][0] >= 0.8 * faults[failed[0]][0]]
+        failed = failed[: max(len(trials) // 2, 1)]
+    return {name: faults[name][1] for name in failed}
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """Two views of a trial, with their solved cameras."""
+
+    trial: str
+    names: tuple[str, str]
+    views: Views
+    cameras: Mapping[str, Camera]
+
+    @property
+    def both(self) -> list[View]:
+        return [self.views[name] for name in self.names]
+
+    @property
+    def moving_s(self) -> Floats:
+        return slowest(self.both).times_along_motion(shared_span_s(self.both), _FRAMES)
+
+    def gaps(self, times_s: Floats) -> tuple[Floats, Floats]:
+        """(T, K): by how much the two rays to a point miss each other, in metres and in deviations."""
+        (first, first_m), (second, second_m) = (view.at(times_s) for view in self.both)
+        own, other = (self.cameras[name] for name in self.names)
+        baseline_m = camera_centre(other) - camera_centre(own)
+        gaps_m = np.abs(ray_gap_m(baseline_m, world_rays(own, first), world_rays(other, second)))
+        return gaps_m, gaps_m / np.hypot(first_m, second_m)
+
+    def fast_and_slow_gaps(self) -> tuple[float, float]:
+        """The median gap, in deviations, of the fifth of the points that moves most, and of the rest.
+
+        Two swings differ most at the club's head. The rest show how large the 2D errors are.
+        """
+        gaps, travel_m = self.gaps(self.moving_s)[1], sum(view.travel_m for view in self.both)
+        fast = travel_m > np.percentile(travel_m, 81)
+        return percentile(gaps[:, fast]), percentile(gaps[:, ~fast])
+
+    def other_pose(self, body: list[int]) -> tuple[float, float]:
+        """How much the body's pose differs where it differs most, as a share of what is allowed, and when.
+
+        A golfer repeats a swing, but not what comes before and after it. Where most points differ, one view
+        has lost the subject, which tells nothing.
+        """
+        times_s = np.arange(*shared_span_s(self.both), _OTHER_POSE_S / 10)
+        gaps = self.gaps(times_s)[1][:, body]
+        seen, apart = np.isfinite(gaps).sum(axis=1), (gaps > _OTHER_POSE_GAP).sum(axis=1)
+        shares = np.where(apart < 0.6 * seen, apart / len(body), 0)
+        lasting = uniform_filter1d(shares, 10, mode="constant")
+        return float(lasting.max() / _OTHER_POSE_SHARE), float(times_s[lasting.argmax()])
+
+
+def _misfit_cause(calibrated: bool, alone: bool) -> str:
+    if calibrated:
+        return (
+            "the calibration does not fit its videos. A camera has moved since, or their names are "
+            "exchanged. Take the calibration out of the folder, and the cameras are solved from the motion."
+        )
+    if alone:
+        return "no pair of still cameras fits its videos. Check that they are upright, whole and unedited."
+    return (
+        "the cameras of the subject's other trials do not fit it, so one was moved, or their names are "
+        "exchanged. Give a camera another name once it has moved."
+    )

@@ -1,178 +1,157 @@
-"""The offset between two videos' clocks, from the motion that both show. No camera need be known.
+"""Putting a trial's views on one clock, from the motion that they show.
 
 Level cameras see the same rise and fall, which gives a few likely offsets. At the right one, the two views'
 points lie on each other's epipolar lines throughout.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import maximum_filter1d
 
-from golfswing.arrays import Floats
-from golfswing_builders.multiview.views import View, shared_span_s
+from golfswing_builders.motion.body.joints import percentile
+from golfswing_builders.multiview.epipolar import Pairing, pair_near
+from golfswing_builders.multiview.views import View, Views
+from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.skeleton import Skeleton
 
+PLACING = "Place the phones 60 to 120° apart: face on, and down the line."
+
+_LEAST_FRAMES, _LEAST_POINTS, _LEAST_TRAVEL_M = 15, 5, 0.15
 _STEP_S = 0.02
-# Speeds are measured over each of these times. Slow movements drown in noise over the shorter.
-_SPANS_S = (0.08, 0.3)
 # Peaks of the correlation that are tried: how many, how far apart, and how high beside the best.
 _MOST_PEAKS, _APART_S, _RIVAL_PEAK = 4, 0.25, 0.6
-_FRAMES, _LEAST_PAIRS = 72, 100
-# A point this far from its epipolar line is a wrong one, and counts no more than that.
-_WRONG_M = 0.1
-_STEPS_S = (0.032, 0.016, 0.008, 0.004)
-_DELAYS_S = np.sinh(np.linspace(-4, 4, 25)) * 0.009
-_PARTS = 6
-# Below this, a misfit does no harm, however much of it would go.
-_LEAST_MISFIT_M = 0.01
+# Rise and fall correlate to about 0.9 between views of one swing, or of like ones, and to 0.3 by chance.
+_LEAST_CORRELATION = 0.4
+# With the shipped 2D model, right pairs of views miss their epipolar lines by 12 to 30 mm, and by up to 46 mm
+# in their worst part.
+_MOST_MISFIT_M, _WORST_PART_M = 0.04, 0.058
+# Views of a swing that are 60° or more apart have over 110 mm.
+_LEAST_PARALLAX_M = 0.055
+# A second offset that fits within this factor of the best leaves the offset open.
+_RIVAL = 1.1
+# Of `Pairing.sidedness`, which is 0.5 or more for a swing.
+_MIRRORED = -0.1
+# Right pairs gain up to 6% if each part of the motion takes its own offset.
+_MOST_RETIMING_GAIN = 0.09
+# Phones slow their videos down by these factors.
+_SLOWED = (2, 4, 8, 1 / 2, 1 / 4, 1 / 8)
 
 
 @dataclass(frozen=True, eq=False)
-class Pairing:
-    """Two views on one clock, and how well their points correspond.
+class SyncedTrial:
+    """Views on one clock, on which the motion is about as quick as a golf swing in real time.
 
-    A misfit is the points' mean distance from their epipolar lines, weighted towards those that move.
+    The times that the solver works with are chosen for that. The trial's own clock is that of its first
+    video, or of a quicker one if that is in slow motion. It runs `slowness` times as long.
     """
 
-    first: View
-    second: View
-    #: (3, 3), for points in metres at the subject.
-    fundamental: Floats
-    #: (N,): the moments that are compared.
-    times_s: Floats
-    #: (N, K)
-    weights: Floats
+    views: dict[str, View]
+    slowness: float
+    #: By camera: how many times slower than the trial's clock its video plays.
+    slowed: dict[str, float]
+    #: For each camera but the first: the median distance of the two's points from their epipolar lines.
+    epipolar_m: dict[str, float]
 
-    @cached_property
-    def misfit_m(self) -> float:
-        return float(self.misfits_m(np.zeros(1))[0, 0])
 
-    def distances_m(self, times_s: Floats, delays_s: Floats) -> Floats:
-        """(delays, T, K): signed Sampson distances, if the second view's frames were taken later."""
-        first = _in_metres(self.first, times_s)
-        second = _in_metres(self.second, (times_s - delays_s[:, None]).ravel()).reshape(-1, *first.shape)
-        lines, back = first @ self.fundamental.T, second @ self.fundamental
-        slope = np.sqrt(np.square(lines[..., :2]).sum(axis=-1) + np.square(back[..., :2]).sum(axis=-1))
-        return np.asarray((second * lines).sum(axis=-1) / np.maximum(slope, 1e-12))
+def sync_trial(views: Views, skeleton: Skeleton) -> SyncedTrial:
+    """Raises `GolfSwingError` if the views do not show one motion from two sides."""
+    if len(views) < 2:
+        raise GolfSwingError("only one camera filmed it, and 3D needs two.")
+    for name, view in views.items():
+        posed = np.isfinite(view.pixels[..., 0]).sum(axis=1) >= _LEAST_POINTS
+        if posed.sum() < _LEAST_FRAMES or not view.px_per_m > 0:
+            raise GolfSwingError(f"the subject is found in under {_LEAST_FRAMES} frames of camera {name}.")
+        if view.travel_m.max() < _LEAST_TRAVEL_M:
+            raise GolfSwingError(f"the subject moves too little in camera {name} to set its clock by.")
+    slowness = min(view.slowness for view in views.values())
+    timed = {name: view.retimed(0, slowness) for name, view in views.items()}
+    first, *others = views
+    slowed, epipolar_m = {first: 1.0}, {}
+    for name in others:
+        pairing, slowed[name] = _sync_pair(timed[first], timed[name], f"cameras {first} and {name}", skeleton)
+        timed[name] = pairing.second.retimed(0, min(slowed[name], 1))
+        epipolar_m[name] = percentile(np.abs(pairing.distances_m(np.zeros(1))))
+    quickest = min(slowed.values())
+    return SyncedTrial(
+        {name: view.retimed(0, 1 / quickest) for name, view in timed.items()},
+        slowness,
+        {name: factor / quickest for name, factor in slowed.items()},
+        epipolar_m,
+    )
 
-    def misfits_m(self, delays_s: Floats, parts: int = 1) -> Floats:
-        """(delays, parts): the misfit of each of so many equal `parts` of the motion, at each delay."""
-        distances = np.minimum(np.abs(self.distances_m(self.times_s, delays_s)), _WRONG_M)
-        # A delay must gain nothing by moving a wrong point into a gap.
-        distances = np.where(np.isnan(distances), distances[np.abs(delays_s).argmin()], distances)
-        weights = self.weights * np.isfinite(distances).all(axis=0)
-        by_part = np.eye(parts)[np.arange(len(self.times_s)) * parts // len(self.times_s)]
-        total = np.nansum(distances * weights, axis=2) @ by_part
-        return np.asarray(total / np.maximum(weights.sum(axis=1) @ by_part, 1e-9))
 
-    def retiming(self) -> float:
-        """The share of the misfit that goes if each part of the motion takes its own offset."""
-        misfits = self.misfits_m(_DELAYS_S, _PARTS)
-        usual_m = misfits.sum(axis=1).min()
-        return float((usual_m - misfits.min(axis=0).sum()) / max(usual_m, _PARTS * _LEAST_MISFIT_M))
+def _sync_pair(first: View, second: View, names: str, skeleton: Skeleton) -> tuple[Pairing, float]:
+    """The pairing of two views on the quicker one's clock, and how many times slower the second plays."""
+    offsets_s, correlation = _likely_offsets(first, second)
+    if correlation >= _LEAST_CORRELATION and (pairing := _in_step(first, second, offsets_s, names, skeleton)):
+        return pairing, 1.0
 
-    def parallax_m(self) -> float:
-        """How far the points are from being a flat copy of the other view's. It grows with their angle."""
-        points = np.array([_in_metres(view, self.times_s) for view in (self.first, self.second)])
-        points = points[:, np.isfinite(points).all(axis=(0, -1))]
-        return max(_affine_miss_m(*points), _affine_miss_m(*points[::-1]))
-
-    def worst_part_m(self) -> float:
-        """The misfit of the part of the motion that fits worst."""
-        return float(self.misfits_m(np.zeros(1), _PARTS).max())
-
-    def sidedness(self, mirror: list[int]) -> float:
-        """From 1 if the views agree on which of each pair of keypoints is the left, to −1 if they differ."""
-        view = self.second
-        exchanged = replace(
-            view, keypoints_2d=view.keypoints_2d[:, mirror], confidence=view.confidence[:, mirror]
+    tries = {by: (first.retimed(0, max(1 / by, 1)), second.retimed(0, max(by, 1))) for by in _SLOWED}
+    found = {by: _likely_offsets(*pair) for by, pair in tries.items()}
+    slowed = max(found, key=lambda by: found[by][1])
+    if found[slowed][1] > max(correlation, _LEAST_CORRELATION):
+        if pairing := _in_step(*tries[slowed], found[slowed][0], names, skeleton):
+            return pairing, slowed
+        raise GolfSwingError(
+            f"{names} do not keep in step: one seems to be in slow motion for a part of its length. Use the "
+            "phone's original file, and not an export with a slow-motion ramp."
         )
-        distances = [
-            own.distances_m(self.times_s, np.zeros(1))[0] for own in (self, replace(self, second=exchanged))
-        ]
-        # Within a pair, whatever the epipolar geometry is off by cancels.
-        squares = np.minimum([np.abs(own - own[:, mirror]) for own in distances], 2 * _WRONG_M) ** 2
-        as_is, crossed = squares[:, np.isfinite(squares).all(axis=0)].sum(axis=1)
-        return float((crossed - as_is) / max(crossed + as_is, 1e-9))
+    if correlation >= _LEAST_CORRELATION:
+        raise GolfSwingError(
+            f"{names} do not keep in step, so they show two different swings, or one has a slow-motion ramp. "
+            "Check which videos belong together, and use the phones' original files."
+        )
+    raise GolfSwingError(
+        f"the 2D poses of {names} do not show the same motion. Check which videos belong together, and that "
+        "the poses follow the subject in each."
+    )
 
 
-def likely_offsets(first: View, second: View) -> tuple[list[float], float]:
+def _likely_offsets(first: View, second: View) -> tuple[list[float], float]:
     """What might be added to the second view's times, the likeliest first, and the best one's correlation."""
-    found = (_correlated(first, second, span_s) for span_s in _SPANS_S)
-    return max(found, key=lambda own: own[1])
-
-
-def _correlated(first: View, second: View, span_s: float) -> tuple[list[float], float]:
-    grids_s = [np.arange(view.times_s[0], view.times_s[-1], _STEP_S) for view in (first, second)]
-    rises = [
-        view.motion(grid_s, span_s)[..., 1] for view, grid_s in zip((first, second), grids_s, strict=True)
-    ]
-    lengths = [len(rise) for rise in rises]
-    size = next_fast_len(sum(lengths))
-    spectrum = (rfft(rises[0], size, axis=0) * rfft(rises[1][::-1], size, axis=0)).sum(axis=1)
-    energy = np.sqrt(np.square(rises[0]).sum() * np.square(rises[1]).sum())
-    scores = irfft(spectrum, size)[: sum(lengths) - 1] / max(energy, 1e-9)
+    own, other = (
+        view.motion(np.arange(view.times_s[0], view.times_s[-1], _STEP_S))[..., 1] for view in (first, second)
+    )
+    energy = np.sqrt(np.square(own).sum() * np.square(other).sum())
+    size = next_fast_len(lags := len(own) + len(other) - 1)
+    spectrum = (rfft(own, size, axis=0) * rfft(other[::-1], size, axis=0)).sum(axis=1)
+    scores = irfft(spectrum, size)[:lags] / max(energy, 1e-9)
     tops = scores == maximum_filter1d(scores, 2 * round(_APART_S / _STEP_S) + 1)
     peaks = np.flatnonzero(tops & (scores > _RIVAL_PEAK * scores.max()))
     peaks = peaks[np.argsort(-scores[peaks])][:_MOST_PEAKS]
-    offsets_s = first.times_s[0] - second.times_s[0] + (peaks - lengths[1] + 1) * _STEP_S
+    offsets_s = first.times_s[0] - second.times_s[0] + (peaks - len(other) + 1) * _STEP_S
     return offsets_s.tolist(), float(scores.max())
 
 
-def pair_near(first: View, second: View, offset_s: float) -> Pairing | None:
-    """The best pairing near an offset. None if the views have too few points in common there."""
-    if (best := _paired(first, second.retimed(offset_s))) is None:
+def _in_step(
+    first: View, second: View, offsets_s: Sequence[float], names: str, skeleton: Skeleton
+) -> Pairing | None:
+    """The pairing near one of the offsets, if it holds throughout."""
+    pairings = [pairing for offset_s in offsets_s if (pairing := pair_near(first, second, offset_s))]
+    if not pairings:
         return None
-    # The geometry is fitted anew at each try, as it partly makes up for a wrong offset.
-    for step_s in _STEPS_S:
-        tries = (_paired(first, best.second.retimed(side * step_s), best.fundamental) for side in (-1, 1))
-        best = min([best, *filter(None, tries)], key=lambda pairing: pairing.misfit_m)
+    best, *rivals = sorted(pairings, key=lambda pairing: pairing.misfit_m)
+    if best.parallax_m() < _LEAST_PARALLAX_M:
+        raise GolfSwingError(
+            f"{names} are too close together, or opposite each other, to give depth. {PLACING}"
+        )
+    if best.sidedness(skeleton.flip_order()) < _MIRRORED:
+        raise GolfSwingError(
+            f"of {names}, one is mirrored, as a selfie camera's video is: its left is the other's right. "
+            "Film with the back camera, or flip that video from side to side."
+        )
+    if (
+        best.misfit_m > _MOST_MISFIT_M
+        or best.worst_part_m() > _WORST_PART_M
+        or best.retiming_gain() > _MOST_RETIMING_GAIN
+    ):
+        return None
+    if rivals and rivals[0].misfit_m < _RIVAL * best.misfit_m:
+        raise GolfSwingError(
+            f"the motion repeats itself, so the clocks of {names} can be set in more than one way. Cut the "
+            "videos to one swing, or begin with one distinct movement."
+        )
     return best
-
-
-def _paired(first: View, second: View, start: Floats | None = None) -> Pairing | None:
-    """Fit the epipolar geometry of two views that are on one clock."""
-    slower = first if first.period_s > 0.99 * second.period_s else second
-    times_s = slower.times_s[slower.lively_frames(shared_span_s([first, second]), _FRAMES)]
-    points = np.array([_in_metres(view, times_s)[..., :2] for view in (first, second)])
-    both = np.isfinite(points).all(axis=(0, -1))
-    if both.sum() < _LEAST_PAIRS or len(times_s) < 2 * _PARTS:
-        return None
-    if start is None:
-        # RANSAC is given millimetres, as it expects numbers like pixels.
-        (own, other), scale = 1000 * points[:, both], np.array([1000.0, 1000.0, 1.0])
-        found, _ = cv2.findFundamentalMat(own, other, cv2.USAC_DEFAULT, 50, 0.99, 200)
-        if found is None:
-            return None
-        start = found[:3] * np.outer(scale, scale)
-    weights = np.linalg.norm(slower.motion(times_s), axis=-1) + 0.05
-    return Pairing(first, second, _polished(start, points[:, both], weights[both]), times_s, weights)
-
-
-def _polished(fundamental: Floats, points: Floats, weights: Floats) -> Floats:
-    """Reweighted least squares on pairs of `points` (2, N, 2), so that chance decides no comparison."""
-    first, second = np.pad(points, ((0, 0), (0, 0), (0, 1)), constant_values=1)
-    rows = (second[:, :, None] * first[:, None]).reshape(-1, 9)
-    for _ in range(6):
-        slopes = np.square(np.hstack([(first @ fundamental.T)[:, :2], (second @ fundamental)[:, :2]])).sum(1)
-        trust = weights / (slopes + np.square(rows @ fundamental.ravel() / 0.03) + 1e-18)
-        fundamental = np.linalg.eigh((rows.T * trust) @ rows)[1][:, 0].reshape(3, 3)
-    return fundamental
-
-
-def _affine_miss_m(source: Floats, target: Floats) -> float:
-    """The median miss of the affine map that best takes homogeneous points (N, 3) to others."""
-    misses = np.zeros(len(source))
-    for _ in range(3):
-        trust = 1 / np.hypot(_WRONG_M, misses)[:, None]
-        misses = np.linalg.norm(source @ np.linalg.lstsq(trust * source, trust * target)[0] - target, axis=1)
-    return float(np.median(misses))
-
-
-def _in_metres(view: View, times_s: Floats) -> Floats:
-    """(T, K, 3): homogeneous points from the picture's middle."""
-    points = (view.at(times_s)[0] - np.divide(view.size_px, 2)) / view.px_per_m
-    return np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)

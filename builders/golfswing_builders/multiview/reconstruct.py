@@ -1,36 +1,79 @@
 """From one subject's 2D poses to cameras, clocks and 3D."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import project
+from golfswing.geometry.track import Track
 from golfswing_builders.motion.body.bones import ADULT_M
-from golfswing_builders.multiview.bundle import Views
-from golfswing_builders.multiview.cameras import Known, Rig
-from golfswing_builders.multiview.checks import (
-    LEAST_ANGLE_DEG,
-    PLACING,
-    SyncedTrial,
-    moved_between,
-    rig_misfit,
-    sync_trial,
-)
-from golfswing_builders.multiview.results import Reconstruction, Trial3D, ViewFit
-from golfswing_builders.multiview.solving import solve_rig
+from golfswing_builders.multiview.cameras import Known, Rig, solve_rig
+from golfswing_builders.multiview.checks import compare_dates, misfitting_trials, moved_cameras
+from golfswing_builders.multiview.clocks import PLACING, SyncedTrial, sync_trial
 from golfswing_builders.multiview.triangulation import Motion3D, triangulate_trial
+from golfswing_builders.multiview.views import Views
+from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import Skeleton
 
-_HEIGHTS_M = (0.8, 2.5)
+#: The heights that a person may have.
+SHORTEST_M, TALLEST_M = 0.8, 2.5
+# Between two cameras. Nearer to one line, depth is over three times as uncertain as the 2D points.
+_LEAST_ANGLE_DEG = 25
 # From a root mean square to the distance that nine errors in ten stay under, with what the model leaves out.
 # Set on rendered rigs.
 _POINT_BOUND, _PLACE_BOUND = 1.4, 2.0
 _LEAST_KEPT = 0.4
 # A 2D model that loses the subject for most of a trial is not to be trusted in the rest.
 _LEAST_FOLLOWED = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class ViewFit:
+    """How the F frames of one video relate to its trial's 3D."""
+
+    #: The time of its first frame, and of each frame (F,), on the trial's clock. Slow motion is undone.
+    offset_s: float
+    times_s: Floats
+    #: (F, K, 2): its points, with left and right put back where they were `swapped` (F, K).
+    keypoints_2d: Floats
+    swapped: Mask
+    #: (F, K): from each of those to the projected 3D. NaN if either is missing.
+    error_px: Floats
+    #: (F, K): the points that agree with the 3D, and went into it.
+    used: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Trial3D:
+    """The motion, over the time that two or more videos show."""
+
+    track: Track
+    #: (samples, K): nine times in ten, a point's place relative to the root is off by less than this.
+    uncertainty_mm: Floats
+    views: dict[str, ViewFit]
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    """One subject's cameras and trials. The world is in metres, with z up and the floor at z = 0."""
+
+    cameras: dict[str, Camera]
+    trials: dict[str, Trial3D]
+    #: For each trial that has no 3D, the cause and the remedy.
+    refused: dict[str, str]
+    #: What the size comes from.
+    size: Literal["height", "assumed", "calibration"]
+    #: Between the two cameras that are nearest to a right angle, as seen from the subject.
+    angle_deg: float
+    #: The mean of the trials' `uncertainty_mm`, and the like bound on the root's place in a camera's frame.
+    uncertainty_mm: float
+    place_uncertainty_mm: float
+    #: Sentences for the card and the report.
+    notes: list[str]
 
 
 def reconstruct(
@@ -45,26 +88,27 @@ def reconstruct(
 
     A trial that cannot give right labels is `refused`. If none is left, `GolfSwingError` tells each cause.
     """
-    if height_m is not None and not _HEIGHTS_M[0] <= height_m <= _HEIGHTS_M[1]:
+    if height_m is not None and not SHORTEST_M <= height_m <= TALLEST_M:
         raise GolfSwingError(f"a height of {height_m:g} is no person's. Give it in metres, such as 1.80.")
-    known, refused, synced = known or {}, dict[str, str](), dict[str, SyncedTrial]()
-    for name, views in trials.items():
+    refused, synced = moved_cameras(trials), dict[str, SyncedTrial]()
+    for name in [name for name in trials if name not in refused]:
         try:
-            synced[name] = sync_trial(views, skeleton)
+            synced[name] = sync_trial(trials[name], skeleton)
         except GolfSwingError as error:
             refused[name] = str(error)
-    refused |= moved_between({name: trials[name] for name in synced})
-    synced = {name: trial for name, trial in synced.items() if name not in refused}
+    filmed_apart, filmed_at_once = compare_dates(synced)
+    refused |= filmed_apart
 
     solved, results = None, {}
-    while synced and solved is None:
-        solved = solve_rig({name: trial.views for name, trial in synced.items()}, skeleton, height_m, known)
-        misfits = {name: rig_misfit(synced[name], solved.views[name], solved.rig.cameras) for name in synced}
-        if worst := _worst(misfits, solved.calibrated):
-            refused |= dict.fromkeys(worst, _misfit_cause(solved.calibrated, alone=len(synced) == 1))
-            synced, solved = {name: trial for name, trial in synced.items() if name not in worst}, None
+    while not solved and (synced := {name: trial for name, trial in synced.items() if name not in refused}):
+        solved = solve_rig({name: one.views for name, one in synced.items()}, skeleton, height_m, known or {})
+        if misfitting := misfitting_trials(synced, solved, skeleton):
+            refused, solved = refused | misfitting, None
     if solved:
-        for name, views in solved.views.items():
+        for name, trial in synced.items():
+            views = {
+                camera: view.retimed(0, 1 / trial.slowness) for camera, view in solved.views[name].items()
+            }
             try:
                 results[name] = _triangulated(views, solved.swapped[name], solved.rig, skeleton)
             except GolfSwingError as error:
@@ -89,33 +133,11 @@ def reconstruct(
         place_uncertainty_mm=1000 * _PLACE_BOUND * rig.place_error_m,
         notes=[],
     )
-    return replace(found, notes=_notes(found, {name: synced[name] for name in results}))
-
-
-def _worst(misfits: Mapping[str, float], calibrated: bool) -> list[str]:
-    """The trials to refuse now. The cameras may be a blend of two rigs, and fit the rest without these."""
-    failed = sorted((name for name in misfits if misfits[name] > 1), key=misfits.__getitem__, reverse=True)
-    if calibrated:
-        return failed
-    return [name for name in failed if misfits[name] >= 0.8 * misfits[failed[0]]][: max(len(misfits) // 2, 1)]
-
-
-def _misfit_cause(calibrated: bool, alone: bool) -> str:
-    if calibrated:
-        return (
-            "the calibration does not fit its videos. A camera has moved since, or their names are "
-            "exchanged. Take the calibration out of the folder, and the cameras are solved from the motion."
-        )
-    if alone:
-        return "no pair of still cameras fits its videos. Check that they are upright, whole and unedited."
-    return (
-        "the cameras of the subject's other trials do not fit it, so one was moved, or their names are "
-        "exchanged. Give a camera another name once it has moved."
-    )
+    return replace(found, notes=_notes(found, {name: synced[name] for name in results}, filmed_at_once))
 
 
 def _triangulated(views: Views, swapped: Mapping[str, Mask], rig: Rig, skeleton: Skeleton) -> Trial3D:
-    if not LEAST_ANGLE_DEG <= (angle_deg := rig.angle_deg([*views])) <= 180 - LEAST_ANGLE_DEG:
+    if not _LEAST_ANGLE_DEG <= (angle_deg := rig.angle_deg([*views])) <= 180 - _LEAST_ANGLE_DEG:
         raise GolfSwingError(
             f"its views are {'too close together' if angle_deg < 90 else 'almost opposite'}, at "
             f"{angle_deg:.0f}°, to give depth. {PLACING}"
@@ -156,13 +178,20 @@ def _from_root_m2(motion: Motion3D, rig: Rig) -> Floats:
     return np.asarray(motion.variance_m2 + root_m2 + shape**2 * np.nan_to_num(reach_m2, nan=1))
 
 
-def _notes(found: Reconstruction, synced: Mapping[str, SyncedTrial]) -> list[str]:
+def _notes(
+    found: Reconstruction, synced: Mapping[str, SyncedTrial], filmed_at_once: Collection[str]
+) -> list[str]:
     notes = [
         f"Nine times in ten, a 3D point is within about {found.uncertainty_mm:.0f} mm of its place relative "
         f"to the root, and the root within {found.place_uncertainty_mm:.0f} mm of its place before a camera."
     ]
     if found.size == "assumed":
         notes.append(f"No height was given, so the size is assumed: that of a person of {ADULT_M} m.")
+    if undated := [name for name in synced if name not in filmed_at_once]:
+        notes.append(
+            f"Only the motion shows that the views of these trials are of one swing: {some(undated)}. No "
+            "dates in their files confirm it, and two swings that are alike within the 2D error would pass."
+        )
     slow = [
         f"{name}/{camera} ({factor:g} times)"
         for name, trial in synced.items()

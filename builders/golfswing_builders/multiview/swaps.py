@@ -7,21 +7,21 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.transform import camera_centre
-from golfswing_builders.multiview.bundle import Views
 from golfswing_builders.multiview.rays import ray_gap_m, world_rays
-from golfswing_builders.multiview.views import View
+from golfswing_builders.multiview.views import View, Views
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import Skeleton
 
 _LEGS, _ARMS = ("hip", "knee", "ankle", "foot", "heel", "toe"), ("shoulder", "elbow", "wrist", "hand")
 # How far a joint commonly moves between frames: by noise, and in a second.
-_SHAKE_M, _SPEED_MPS = 0.03, 1.0
+_JITTER_M, _SPEED_MPS = 0.03, 1.0
 # Frames closer than this err alike, and count as one.
 _ALIKE_S = 1 / 30
 # The cost of calling a point swapped. It is higher where its twin is this far away, as models seldom do that.
-_DOUBT, _APART_M = 0.15, 0.3
+_SWAP_COST, _APART_M = 0.15, 0.3
+# The cost of starting or ending a swap.
 _SWITCH = 2.0
-_MOST_MENDS = 3
+_MOST_ROUNDS = 3
 
 
 def undo_swaps(
@@ -36,7 +36,7 @@ def undo_swaps(
         for words in (_LEGS, _ARMS)
     ]
     groups = np.array([paired, *(paired & limb for limb in limbs)])
-    for _ in range(_MOST_MENDS):
+    for _ in range(_MOST_ROUNDS):
         # Two views agree again whichever of them is swapped. The one whose points jumped gains more.
         options = [
             (*_best_path(*(cost @ group for cost in costs)), name, group)
@@ -62,7 +62,7 @@ def _costs(name: str, views: Views, cameras: Mapping[str, Camera], mirror: Ints)
     view, camera = views[name], cameras[name]
     rays, places_m = world_rays(camera, view.pixels), view.pixels / view.px_per_m
     apart_m = np.nan_to_num(np.linalg.norm(places_m - places_m[:, mirror], axis=-1))
-    swapping = _DOUBT * (1 + np.minimum(apart_m / _APART_M, 1))
+    swapping = _SWAP_COST * (1 + np.minimum(apart_m / _APART_M, 1))
     for other in views.keys() - {name}:
         pixels, errors_m = views[other].at(view.times_s)
         theirs = world_rays(cameras[other], pixels)
@@ -72,7 +72,7 @@ def _costs(name: str, views: Views, cameras: Mapping[str, Camera], mirror: Ints)
         )
         swapping += np.nan_to_num(np.log1p(changed**2) - np.log1p(kept**2))
     before = np.concatenate([places_m[:1], places_m[:-1]])
-    usual_m = _SHAKE_M + _SPEED_MPS * view.period_s
+    usual_m = _JITTER_M + _SPEED_MPS * view.period_s
     kept, changed = (np.linalg.norm(places_m - own, axis=-1) / usual_m for own in (before, before[:, mirror]))
     return swapping * min(1, view.period_s / _ALIKE_S), np.nan_to_num(
         np.log1p(changed**2) - np.log1p(kept**2)

@@ -16,21 +16,15 @@ from golfswing.geometry.vectors import unit
 from golfswing_builders.motion.body import impossible_samples, measure_bones
 from golfswing_builders.motion.body.joints import implement_indices, percentile
 from golfswing_builders.multiview.anatomy import Bones, bones_of
-from golfswing_builders.multiview.bundle import Views
-from golfswing_builders.multiview.rays import (
-    across_rays,
-    intersect_rays,
-    ray_distance_m,
-    world_rays,
-)
-from golfswing_builders.multiview.views import NOISE_M, shared_span_s
+from golfswing_builders.multiview.rays import across_rays, intersect_rays, ray_distance_m, world_rays
+from golfswing_builders.multiview.views import NOISE_M, Views, shared_span_s
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import Provenance, Skeleton
 
 # A cubic spline through samples at this rate follows a club head to about 1 mm.
 _RATE_HZ = 120.0
-#: A ray agrees with a point if it passes within this many of its standard deviations.
-AGREEMENT = 2.5
+# A ray agrees with a point if it passes within this many of its standard deviations.
+_AGREEMENT = 2.5
 # The views' errors are measured, but are taken to be no less than this share of the usual ones.
 _LEAST_NOISE = 0.4
 # A point is smoothed over the time in which it travels this far, within these bounds.
@@ -78,14 +72,14 @@ class _Rays:
 
 def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Skeleton) -> Motion3D:
     """A point is kept where two views agree on it and a body allows it, and across short gaps."""
-    start_s, end_s = shared_span_s([*views.values()])
+    start_s, end_s = shared_span_s(views.values())
     times_s = start_s + np.arange(int((end_s - start_s) * _RATE_HZ) + 1) / _RATE_HZ
     origins_m = np.array([camera_centre(cameras[name]) for name in views])
     seen = [view.at(times_s) for view in views.values()]
     directions = np.array([world_rays(cameras[name], own[0]) for name, own in zip(views, seen, strict=True)])
     errors_m = np.array([own[1] for own in seen])
 
-    met_m = intersect_rays(origins_m, directions, AGREEMENT * errors_m)[0]
+    met_m = intersect_rays(origins_m, directions, _AGREEMENT * errors_m)[0]
     # Each of two rays misses their middle by a median of 0.48 standard deviations.
     noise = max(percentile(ray_distance_m(origins_m, directions, met_m) / errors_m) / 0.48, _LEAST_NOISE)
     errors_m = errors_m * noise
@@ -95,7 +89,7 @@ def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Ske
         return Track(np.where(known[..., None], points_m, np.nan), provenance, _RATE_HZ, start_s, skeleton)
 
     def agreeing(points_m: Floats) -> Mask:
-        return ray_distance_m(origins_m, directions, points_m) < AGREEMENT * errors_m
+        return ray_distance_m(origins_m, directions, points_m) < _AGREEMENT * errors_m
 
     rays = {
         name: _Rays(
@@ -112,33 +106,33 @@ def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Ske
     agree = agreeing(points_m)
     smooth = track_of(points_m, agree.sum(axis=0) >= 2)
     # A point that is wrong along an epipolar line shows only in its bones.
-    sound = (agree.sum(axis=0) >= 2) & ~impossible_samples(smooth, measure_bones(smooth))
+    agreed = (agree.sum(axis=0) >= 2) & ~impossible_samples(smooth, measure_bones(smooth))
     # Where the views agree on few points, those few may meet by chance.
     offered = np.isfinite(directions[..., 0]).sum(axis=0) >= 2
-    trusted = (sound.sum(axis=1) >= _LEAST_AGREEING * offered.sum(axis=1))[:, None]
-    sound &= trusted
+    trusted = (agreed.sum(axis=1) >= _LEAST_AGREEING * offered.sum(axis=1))[:, None]
+    agreed &= trusted
     # One view has the point, and no other contradicts it.
     alone = (agree.sum(axis=0) == 1) & ~offered & trusted
-    weights = np.where(agree & (sound | alone), errors_m**-2, 0)
+    weights = np.where(agree & (agreed | alone), errors_m**-2, 0)
     information = np.einsum("ctk,ctkij->tkij", weights, across_rays(directions))
 
     bones = bones_of(skeleton)
-    short = _short_gaps(sound, points_m)
-    points_m = bridged(np.where((sound | alone)[..., None], points_m, np.nan))
+    short = _short_gaps(agreed, points_m)
+    points_m = bridged(np.where((agreed | alone)[..., None], points_m, np.nan))
     information += short[..., None, None] * np.eye(3) / (3 * NOISE_M * noise) ** 2
-    points_m = _with_steady_bones(points_m, information, sound, bones)
-    information += _bone_information(points_m, sound, bones) * (alone & ~short)[..., None, None]
+    points_m = _with_steady_bones(points_m, information, agreed, bones)
+    information += _bone_information(points_m, agreed, bones) * (alone & ~short)[..., None, None]
     variance_m2 = np.trace(np.linalg.inv(information + np.eye(3)), axis1=-2, axis2=-1)
     held = alone & (variance_m2 < _HELD_M**2 + 2 * np.nan_to_num(np.fmin.reduce(errors_m)) ** 2)
-    known = sound | short | held
+    known = agreed | short | held
 
     implement = implement_indices(skeleton)
     if len(implement) > 2:
-        points_m[:, implement] = _made_rigid(points_m[:, implement], sound[:, implement])
+        points_m[:, implement] = _made_rigid(points_m[:, implement], agreed[:, implement])
     # Where the rays pass further from a point than is usual, it is less sure.
     misses_m2 = np.square(np.where(agree, ray_distance_m(origins_m, directions, points_m), 0)).sum(axis=0)
     track = track_of(points_m, known)
-    used = {name: own.misses(track.at(own.times_s)[0]) < 1.5 * AGREEMENT for name, own in rays.items()}
+    used = {name: own.misses(track.at(own.times_s)[0]) < 1.5 * _AGREEMENT for name, own in rays.items()}
     return Motion3D(
         track,
         np.where(known, variance_m2 + misses_m2, np.nan),
@@ -162,7 +156,7 @@ def _smooth(times_s: Floats, start_m: Floats, views: list[_Rays]) -> Floats:
             inside = np.flatnonzero((view.times_s >= times_s[0]) & (view.times_s <= times_s[-1]))
             nearest = np.rint((view.times_s[inside] - times_s[0]) * _RATE_HZ).astype(int)
             there_m = spline(view.times_s.clip(times_s[0], times_s[-1]))
-            trust = view.share / (view.errors_m * (1 + np.square(view.misses(there_m) / AGREEMENT))) ** 2
+            trust = view.share / (view.errors_m * (1 + np.square(view.misses(there_m) / _AGREEMENT))) ** 2
             own = np.nan_to_num(trust[inside])[..., None, None] * across_rays(view.directions[inside])
             target_m = view.origin_m - (there_m[inside] - points_m[nearest])
             samples, firsts = np.unique(nearest, return_index=True)
@@ -192,10 +186,10 @@ def _solve(blocks: Floats, pull: Floats, stiffness: Floats) -> Floats:
     return np.asarray(solved).reshape(size, count, 3).swapaxes(0, 1)
 
 
-def _short_gaps(sound: Mask, points_m: Floats) -> Mask:
-    """(T, K): the gaps between `sound` samples across which a point's path is plain."""
-    short = np.zeros_like(sound)
-    for point, own in enumerate(sound.T):
+def _short_gaps(agreed: Mask, points_m: Floats) -> Mask:
+    """(T, K): the gaps between `agreed` samples across which a point's path is plain."""
+    short = np.zeros_like(agreed)
+    for point, own in enumerate(agreed.T):
         for start, stop in runs(~own):
             if start > 0 and stop < len(own) and stop - start <= _SHORT_S * _RATE_HZ:
                 steps_m = np.linalg.norm(np.diff(points_m[start - 1 : stop + 1, point], axis=0), axis=-1)
@@ -203,8 +197,8 @@ def _short_gaps(sound: Mask, points_m: Floats) -> Mask:
     return short
 
 
-def _with_steady_bones(points_m: Floats, information: Floats, sound: Mask, bones: Bones) -> Floats:
-    both = sound[:, bones.links].all(axis=-1)
+def _with_steady_bones(points_m: Floats, information: Floats, agreed: Mask, bones: Bones) -> Floats:
+    both = agreed[:, bones.links].all(axis=-1)
     lengths_m = np.where(both, np.linalg.norm(link_vectors(points_m, bones.links.tolist()), axis=-1), np.nan)
     usual_m = np.array([percentile(column) for column in lengths_m.T])
     kept = np.isfinite(usual_m)
@@ -214,21 +208,21 @@ def _with_steady_bones(points_m: Floats, information: Floats, sound: Mask, bones
     )
 
 
-def _bone_information(points_m: Floats, sound: Mask, bones: Bones) -> Floats:
-    """(T, K, 3, 3): what a point's bones tell of it, if two or more of them end at sound points."""
+def _bone_information(points_m: Floats, agreed: Mask, bones: Bones) -> Floats:
+    """(T, K, 3, 3): what a point's bones tell of it, if two or more of them end at agreed points."""
     along = np.nan_to_num(unit(link_vectors(points_m, bones.links.tolist())))
     terms = along[..., None] * along[..., None, :] / (NOISE_M**2 + bones.give_m**2)[:, None, None]
-    information, count = np.zeros((*sound.shape, 3, 3)), np.zeros(sound.shape)
+    information, count = np.zeros((*agreed.shape, 3, 3)), np.zeros(agreed.shape)
     for link, ends in enumerate(bones.links):
         for own, other in (ends, ends[::-1]):
-            information[:, own] += terms[:, link] * sound[:, other, None, None]
-            count[:, own] += sound[:, other]
+            information[:, own] += terms[:, link] * agreed[:, other, None, None]
+            count[:, own] += agreed[:, other]
     return information * (count >= 2)[..., None, None]
 
 
-def _made_rigid(points_m: Floats, sound: Mask) -> Floats:
+def _made_rigid(points_m: Floats, agreed: Mask) -> Floats:
     """(T, N, 3): the points' mean shape, placed on them in each sample."""
-    whole = points_m[sound.all(axis=1)]
+    whole = points_m[agreed.all(axis=1)]
     if not len(whole):
         return points_m
     shape_m = whole[len(whole) // 2]

@@ -1,12 +1,12 @@
 """One video's 2D poses, and how far each point can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats, Ints
+from golfswing.arrays import Bytes, Floats
 from golfswing.geometry.track import Track
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.sync.scene import evenly_spaced
@@ -15,11 +15,15 @@ from golfswing_builders.sync.scene import evenly_spaced
 NOISE_M = 0.02
 _LEAST_CONFIDENCE = 0.15
 # A point of confidence 0.75 is about twice as far off as one of 0.95.
-_DOUBT = 6.0
+_ERROR_PER_DOUBT = 6.0
 # Blur and interpolation add this share of a point's step from one frame to the next.
 _STEP_ERROR = 0.04
 # The diagonal of the box round an adult's keypoints.
 _BODY_M = 1.7
+# In real time, a golfer's hands move this far within this time, and a swing lasts this long.
+_QUICK_M, _QUICK_S, _SWING_S = 0.3, 0.12, 1.5
+# Velocities are measured over this time.
+_VELOCITY_S = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,8 @@ class View:
     confidence: Floats
     #: About ten grey frames from first to last, of any one size. They show whether the camera moved.
     stills: Sequence[Bytes] = ()
+    #: When the recording began, as a Unix time by the phone's own clock. NaN if the file does not tell.
+    recorded_s: float = np.nan
 
     @cached_property
     def pixels(self) -> Floats:
@@ -55,18 +61,30 @@ class View:
     @cached_property
     def errors_m(self) -> Floats:
         """(F, K): each point's expected error along each axis, at the subject. NaN with no point."""
-        doubt = np.where(np.isnan(self.pixels[..., 0]), np.nan, 1 + _DOUBT * (1 - self.confidence.clip(0, 1)))
+        relative = 1 + _ERROR_PER_DOUBT * (1 - self.confidence.clip(0, 1))
+        relative = np.where(np.isnan(self.pixels[..., 0]), np.nan, relative)
         steps_m = np.linalg.norm(np.diff(self.pixels, axis=0, prepend=np.nan, append=np.nan), axis=-1)
         steps_m = np.nan_to_num(np.fmin(steps_m[1:], steps_m[:-1])) / self.px_per_m
-        return np.asarray(np.hypot(NOISE_M * doubt / percentile(doubt), _STEP_ERROR * steps_m))
+        return np.asarray(np.hypot(NOISE_M * relative / percentile(relative), _STEP_ERROR * steps_m))
 
     @property
-    def travel_m(self) -> float:
-        """How far the liveliest point ranges, without its rare wrong places."""
+    def travel_m(self) -> Floats:
+        """(K,): how far each point ranges, without its rare wrong places. 0 for one that is never seen."""
         paths = self.pixels.reshape(len(self.pixels), -1).T
-        return (
-            float(np.nanmax([percentile(path, 95) - percentile(path, 5) for path in paths])) / self.px_per_m
-        )
+        ranges_px = np.nan_to_num([percentile(path, 95) - percentile(path, 5) for path in paths])
+        return np.asarray(ranges_px.reshape(-1, 2).max(axis=1) / self.px_per_m)
+
+    @property
+    def slowness(self) -> float:
+        """How many times slower than a golf swing its quickest movement is, roughly. At least 1."""
+        most = max((self.times_s[-1] - self.times_s[0]) / _SWING_S, 1)
+        for factor in 2 ** np.arange(np.log2(most)):
+            frames = max(round(factor * _QUICK_S / self.period_s), 1)
+            moves_px = np.nan_to_num(np.linalg.norm(self.pixels[frames:] - self.pixels[:-frames], axis=-1))
+            # A quarter of the points must move so, for longer than a jump to a wrong place and back shows.
+            if (np.percentile(moves_px, 75, axis=1) > _QUICK_M * self.px_per_m).sum() > 2 * frames:
+                return float(factor)
+        return float(most)
 
     def at(self, times_s: Floats) -> tuple[Floats, Floats]:
         """`pixels` (T, K, 2) and `errors_m` (T, K) at any times (T,). NaN in gaps and outside the video."""
@@ -74,30 +92,30 @@ class View:
         values = self._by_frame.at(frames)[0]
         return values[..., :2], np.maximum(values[..., 2], NOISE_M / 2)
 
-    def motion(self, times_s: Floats, span_s: float = 0.08) -> Floats:
-        """(T, K, 2): the points' velocities over `span_s`, or 0 where they are unknown.
+    def motion(self, times_s: Floats) -> Floats:
+        """(T, K, 2): the points' velocities, or 0 where they are unknown.
 
         They are shortened to about their square roots, so that the club does not outweigh the body.
         """
-        before, after = (self.at(times_s + side * span_s / 2)[0] for side in (-1, 1))
-        velocity = np.nan_to_num(after - before) / (span_s * self.px_per_m)
+        before, after = (self.at(times_s + side * _VELOCITY_S / 2)[0] for side in (-1, 1))
+        velocity = np.nan_to_num(after - before) / (_VELOCITY_S * self.px_per_m)
         return np.asarray(velocity / np.sqrt(np.linalg.norm(velocity, axis=-1, keepdims=True) + 0.5))
 
-    def lively_frames(self, span_s: tuple[float, float], most: int) -> Ints:
-        """At most `most` frames within `span_s`, spaced evenly along the motion and not in time."""
+    def times_along_motion(self, span_s: tuple[float, float], most: int) -> Floats:
+        """The times of at most `most` frames within `span_s`, spaced evenly along the motion."""
         frames = np.flatnonzero((self.times_s >= span_s[0]) & (self.times_s <= span_s[1]))
-        return frames[evenly_spaced(self._liveliness[frames], most)] if len(frames) else frames
+        return self.times_s[frames[evenly_spaced(self._speeds[frames], most)] if len(frames) else frames]
 
     def retimed(self, offset_s: float, slowed: float = 1.0) -> "View":
         """The view on another clock, for a video that is `slowed` by that factor."""
         view = replace(self, times_s=offset_s + self.times_s / slowed)
         # What does not depend on the clock is not worked out again.
-        for name in ("pixels", "px_per_m", "errors_m", "_by_frame", *["_liveliness"] * (slowed == 1)):
+        for name in ("pixels", "px_per_m", "errors_m", "_by_frame", *["_speeds"] * (slowed == 1)):
             view.__dict__[name] = getattr(self, name)
         return view
 
     @cached_property
-    def _liveliness(self) -> Floats:
+    def _speeds(self) -> Floats:
         return np.asarray(np.square(self.motion(self.times_s)).sum(axis=(1, 2)) + 1e-3)
 
     @cached_property
@@ -107,7 +125,17 @@ class View:
         return Track(values, np.zeros(values.shape[:2], np.uint8), 1.0, 0.0)
 
 
-def shared_span_s(views: Sequence[View]) -> tuple[float, float]:
+#: A trial's views by camera.
+Views = Mapping[str, View]
+
+
+def shared_span_s(views: Collection[View]) -> tuple[float, float]:
     """From when to when two or more views, on one clock, show the trial."""
     starts, ends = sorted(view.times_s[0] for view in views), sorted(view.times_s[-1] for view in views)
     return float(starts[1]), float(ends[-2])
+
+
+def slowest(views: Collection[View]) -> View:
+    """The first of the views with the lowest frame rate. Others are interpolated to its frames."""
+    longest_s = max(view.period_s for view in views)
+    return next(view for view in views if view.period_s > 0.99 * longest_s)

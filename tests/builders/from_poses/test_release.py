@@ -1,7 +1,7 @@
 """Releases from a folder of videos and pose files."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golfswing import GolfSwingError
+from golfswing.swing import Swing
 from golfswing.view.drawing import decode_image
 from golfswing_builders import resplit
 from golfswing_builders.from_poses.poses import PoseFiles
 from golfswing_builders.from_poses.versions import choose_splits
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Provenance, Skeleton
+from golfswing_schemas.tables import EVENTS
 from tests.builders.from_poses.footage import FRAMES, SIZE, add_video, build, clips_of, picture, poses_of
 from tests.contract import Contract
 
@@ -104,6 +106,23 @@ def test_bad_videos_and_copies_are_listed_and_skipped(tmp_path, capsys):
     }
     assert sum(line.split(": ")[0].count(str(tmp_path)) for line in lines) == len(causes)
     assert [name for name, cause in causes.items() if not any(name in x and cause in x for x in lines)] == []
+
+
+@dataclass(frozen=True)
+class HandedByName(PoseFiles):
+    def __call__(self, video, pose_path):
+        swing = Swing("left" if "left" in video.path.name else "right", dict.fromkeys(EVENTS))
+        return replace(super().__call__(video, pose_path), swings=[swing])
+
+
+def test_trials_from_the_other_side_than_a_subjects_others_are_taken_for_mirrored(tmp_path, capsys):
+    names = ["anna/right", "anna/left.front", "anna/left.side", "ben/left1", "ben/left2", "ben/right"]
+    for seed, name in enumerate(names):
+        add_video(tmp_path, f"{name}.mp4", seed)
+    release = build(tmp_path, HandedByName())
+    assert [clip[:2] for clip in clips_of(release)] == [("anna", "right"), ("ben", "left1"), ("ben", "left2")]
+    assert capsys.readouterr().err.count("seems to be mirrored") == 2
+    assert [note for note in release.manifest.notes if "swing left-handed: ben." in note]
 
 
 def test_with_nothing_to_label_nothing_is_left_behind(tmp_path, data_home):

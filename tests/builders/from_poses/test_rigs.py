@@ -29,6 +29,12 @@ GOLFER = draw_golfer(3, "right")
 CLOCKS = {"front": (30, 0.0), "side": (50, 0.307)}
 KNEE, ELBOW, HOSEL = map(GOLFPOSE.index, ("left_knee", "right_elbow", "hosel"))
 
+IPHONE = {"com.apple.quicktime.creationdate": "2026-05-01T12:00:00+0200"}
+
+
+def android(end):
+    return {"com.android.capture.fps": "50.000000", "creation_time": f"2026-05-01T{end}.000000Z"}
+
 
 @cache
 def truth(camera):
@@ -38,7 +44,7 @@ def truth(camera):
     return times_s, true_keypoints(swing, times_s)
 
 
-def add_view(folder, trial, camera, spoil=lambda poses: None):
+def add_view(folder, trial, camera, spoil=lambda poses: None, tags=()):
     """A video of a room that stays still, and the true poses with a little noise."""
     generator, pixels = np.random.default_rng(0), project(CAMERAS[camera], truth(camera)[1])[0]
     room = np.random.default_rng(len(camera)).integers(0, 255, (18, 32, 3), np.uint8)
@@ -46,7 +52,12 @@ def add_view(folder, trial, camera, spoil=lambda poses: None):
     pictures = [cv2.circle(room.copy(), pose[13].astype(int), 4, (255, 255, 255), -1) for pose in pixels]
     folder.mkdir(parents=True, exist_ok=True)
     write_video(
-        folder / f"{trial}.{camera}.mp4", pictures, CLOCKS[camera][0], options={"preset": "ultrafast"}
+        folder / f"{trial}.{camera}.mp4",
+        pictures,
+        CLOCKS[camera][0],
+        prepare=lambda stream: stream.container.metadata.update(tags),
+        options={"preset": "ultrafast"},
+        movflags="use_metadata_tags",
     )
     poses = np.dstack([pixels + generator.normal(0, 0.2, pixels.shape), np.full(pixels.shape[:2], 0.9)])
     spoil(poses)
@@ -68,8 +79,8 @@ class TestTwoViews(Contract):
             poses[65:, HOSEL:] = np.nan
 
         folder = tmp_path_factory.mktemp("rig")
-        add_view(folder / "videos/anna", "drive", "front")
-        add_view(folder / "videos/anna", "drive", "side", spoil=spoil)
+        add_view(folder / "videos/anna", "drive", "front", tags=IPHONE)
+        add_view(folder / "videos/anna", "drive", "side", spoil, android(end="10:00:04"))
         add_video(folder / "videos", "anna/alone.mp4", 0)
         return build(folder / "videos", out=folder / "release", height_m=GOLFER.body.height_m, image_every=5)
 
@@ -104,6 +115,9 @@ class TestTwoViews(Contract):
         assert list(release.cameras) == ["anna-rig1"] and len(clips_of(release)) == 3
         assert np.isnan(view_of(release, "main")["keypoints_3d"]).all()
 
+    def test_the_phones_dates_confirm_that_it_is_one_swing(self, release):
+        assert not [note for note in release.manifest.notes if "Only the motion" in note]
+
     def test_the_report_shows_the_rig_the_disagreement_and_the_worst_frames(self, release):
         (rig,) = release.quality.rigs
         assert rig.size == "height" and rig.angle_deg == pytest.approx(57, abs=6)
@@ -128,13 +142,10 @@ class TestTwoViews(Contract):
 
 
 def test_a_refused_trial_ships_nothing_and_can_be_had_in_2d(tmp_path):
-    def ramp(poses):
-        poses[50:] = poses[50 + np.arange(len(poses) - 50) // 3]
-
-    add_view(tmp_path, "drive", "front")
-    add_view(tmp_path, "drive", "side", spoil=ramp)
+    add_view(tmp_path, "drive", "front", tags=IPHONE)
+    add_view(tmp_path, "drive", "side", tags=android(end="10:00:42"))
     with pytest.raises(
-        GolfSwingError, match=r"no video can be labelled.\n.*drive.side.mp4: .*trial drive: .*--no-3d"
+        GolfSwingError, match=r"no video can be labelled.\n.*drive.side.mp4: .*drive: .*40 s apart.*--no-3d"
     ):
         build(tmp_path, image_every=50)
     release = build(tmp_path, triangulate=False, image_every=50)
@@ -151,6 +162,7 @@ def test_a_calibration_in_a_folder_above_gives_the_cameras_and_the_size(tmp_path
     (tmp_path / "rig.json").write_text(calibration_text(stored))
     release = build(tmp_path, image_every=50)
     assert release.quality.rigs[0].size == "calibration" and not release.manifest.solved_cameras
+    assert [note for note in release.manifest.notes if "Only the motion" in note]
     solid = camera_from_world(CAMERAS["side"]).apply(truth("side")[1])
     assert np.nanmean(np.linalg.norm(view_of(release, "side")["keypoints_3d"] - solid, axis=-1)) < 0.01
 

@@ -19,8 +19,8 @@ MIRROR = GOLFPOSE.flip_order()
 
 
 @cache
-def swing(seed=0):
-    return draw_swing(GOLFER, seed)
+def swing(seed=0, club=None):
+    return draw_swing(GOLFER, seed, club)
 
 
 def camera_at(azimuth_deg, distance_m=3.6, focal_px=900, aside_m=0.0):
@@ -40,10 +40,10 @@ class Phone:
     fps: float
     offset_s: float
 
-    def film(self, seed=0, clock=None, noise_m=0.008):
+    def film(self, seed=0, clock=None, noise_m=0.008, club=None, more_s=0):
         """Jitter, errors that last a tenth of a second, and one point in a hundred far off or missing."""
-        own, rng = swing(seed), np.random.default_rng([seed, round(1000 * abs(self.offset_s))])
-        times_s = np.arange(int(own.duration_s * self.fps)) / self.fps
+        own, rng = swing(seed, club), np.random.default_rng([seed, round(1000 * abs(self.offset_s))])
+        times_s = np.arange(int((own.duration_s + more_s) * self.fps)) / self.fps
         points = project(self.camera, true_keypoints(own, self.offset_s + (clock or np.copy)(times_s)))[0]
         lasting = gaussian_filter1d(rng.normal(size=points.shape), self.fps / 20, axis=0)
         errors_m = noise_m * (lasting / lasting.std() + rng.normal(0, 0.6, points.shape))

@@ -21,6 +21,7 @@ from tests.builders.multiview.phones import (
 )
 
 KNEE, ELBOW, WRIST, HOSEL = map(GOLFPOSE.index, ("left_knee", "right_elbow", "left_wrist", "hosel"))
+PHONES = {"front": FRONT, "line": LINE}
 LEGS = slice(1, 7)
 SWAPPED, WRONG, HIDDEN, ALONG = slice(40, 62), slice(10, 30), slice(70, 90), slice(20, 36)
 
@@ -108,10 +109,17 @@ def test_a_third_view_outvotes_a_wrong_point_and_slow_motion_is_undone():
     assert "swing/rear (4 times)" in found.notes[-1]
 
 
+@pytest.mark.slow
+def test_views_that_are_both_in_slow_motion_keep_their_clock():
+    slow = {name: phone.film().retimed(0, 1 / 6) for name, phone in PHONES.items()}
+    trial = reconstruct({"swing": slow}, GOLFPOSE, HEIGHT_M).trials["swing"]
+    assert trial.views["line"].times_s == pytest.approx(6 * 0.1637 + slow["line"].times_s, abs=6 * 0.002)
+
+
 def test_another_skeleton_with_no_club_and_no_height():
     names = [name.replace("ankle", "foot") for name in COCO_17.keypoints]
     columns = [GOLFPOSE.index(name if name in GOLFPOSE.keypoints else "head") for name in names]
-    views = {name: phone.film() for name, phone in (("front", FRONT), ("line", LINE))}
+    views = {name: phone.film() for name, phone in PHONES.items()}
     for name, view in views.items():
         views[name] = replace(
             view, keypoints_2d=view.keypoints_2d[:, columns], confidence=view.confidence[:, columns]
@@ -123,7 +131,7 @@ def test_another_skeleton_with_no_club_and_no_height():
 
 
 def test_a_calibration_gives_the_size_and_many_trials_share_it(monkeypatch):
-    monkeypatch.setattr("golfswing_builders.multiview.solving._MOST_TRIALS", 1)
+    monkeypatch.setattr("golfswing_builders.multiview.cameras._MOST_TRIALS", 1)
     trials = {str(seed): {"front": FRONT.film(seed), "line": LINE.film(seed)} for seed in (0, 1)}
     found = reconstruct(trials, GOLFPOSE, 1.2, {"front": FRONT.camera, "line": LINE.camera})
     assert found.size == "calibration" and found.cameras["line"].lens == LINE.camera.lens

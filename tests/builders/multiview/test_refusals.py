@@ -7,7 +7,11 @@ import tomli_w
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
-from golfswing_builders.multiview import known_cameras, reconstruct
+from golfswing_builders.calibration.nearby import known_cameras
+from golfswing_builders.multiview import reconstruct
+from golfswing_builders.multiview.checks import compare_dates
+from golfswing_builders.multiview.clocks import SyncedTrial
+from golfswing_builders.simulator import CLUBS
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.builders.multiview.phones import (
@@ -81,6 +85,38 @@ MISTAKES = {
 def test_a_mistake_is_refused_with_its_cause(cause):
     with pytest.raises(GolfSwingError, match=f"trial swing: .*{cause}"):
         reconstruct({"swing": {"front": FRONT.film(), "line": MISTAKES[cause]()}}, GOLFPOSE, HEIGHT_M)
+
+
+def test_swings_that_are_alike_are_told_apart_by_what_follows_them():
+    def lower_the_arms(points):
+        points[-35:, [12, 13, 15, 16], 1] += 80
+
+    views = {"front": FRONT.film(more_s=1), "line": edited(LINE.film(more_s=1), lower_the_arms)}
+    with pytest.raises(GolfSwingError, match=r"different poses [23]\.\d s into the first"):
+        reconstruct({"swing": views}, GOLFPOSE, HEIGHT_M)
+
+
+def test_a_swing_with_another_club_at_the_same_tempo_is_refused():
+    driver, iron = swing(0, CLUBS[0]), swing(0, CLUBS[2])
+
+    def in_step(times_s):
+        events = [[one.takeaway_s, one.top_s, one.impact_s, one.finish_s] for one in (driver, iron)]
+        return np.interp(times_s + LINE.offset_s, *events) - LINE.offset_s
+
+    views = {"front": FRONT.film(club=CLUBS[0]), "line": LINE.film(club=CLUBS[2], clock=in_step)}
+    with pytest.raises(GolfSwingError, match="disagree on the points that move most"):
+        reconstruct({"swing": views}, GOLFPOSE, HEIGHT_M)
+
+
+def test_a_phone_whose_clock_is_wrong_by_the_same_in_most_trials_is_believed():
+    def dated(front_s, line_s):
+        views = {"front": replace(FRONT.film(), recorded_s=front_s), "line": LINE.film()}
+        return SyncedTrial(views | {"line": replace(views["line"], recorded_s=line_s)}, 1, {}, {})
+
+    trials = {"a": dated(0, 600), "b": dated(50, 651), "mixed": dated(90, 730), "undated": dated(0, np.nan)}
+    assert list(compare_dates(trials)[0]) == ["a", "b", "mixed"]
+    refused, confirmed = compare_dates(trials | {"c": dated(200, 800)})
+    assert list(refused) == ["mixed"] and confirmed == {"a", "b", "c"}
 
 
 def test_a_height_in_centimetres_is_refused():

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from benchmarks.cases.rigs import Truth, draw_camera, track_of
+from benchmarks.cases.rigs import Truth, draw_camera
+from benchmarks.cases.scenes import track_of
 from golfswing import GolfSwingError
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders import build_release

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.cases.rigs import Truth, bumped, draw_camera, track_of
+from benchmarks.cases.rigs import Truth, bumped, draw_camera
+from benchmarks.cases.scenes import track_of
 from golfswing import GolfSwingError, project
 from golfswing.geometry.transform import look_at, place_camera
 from golfswing_builders.calibration.from_motion import solve_camera

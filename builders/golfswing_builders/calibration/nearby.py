@@ -5,24 +5,31 @@ from pathlib import Path
 
 from golfswing.geometry.transform import place_camera
 from golfswing_builders.calibration.board.finding import find_board_folders
-from golfswing_builders.calibration.files import calibrations_among, camera_id
+from golfswing_builders.calibration.files import calibrations_among, camera_id, is_calibration
 from golfswing_builders.calibration.framing import is_scaled, scaled_lens
 from golfswing_builders.calibration.results import StoredCamera, Unusable, size_text
 from golfswing_builders.calibration.rig import calibrate_lens
 from golfswing_builders.init.recording import list_files, videos_among
+from golfswing_builders.video.pictures import SUFFIXES
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError
+
+
+def calibration_files(folder: Path) -> list[Path]:
+    """What may be a calibration or a board's picture: in `folder`, and in its subfolders with no videos."""
+    files = list_files(folder)
+    filmed = {path.relative_to(folder).parts[0] for path in videos_among(files)}
+    files = [path for path in files if path.relative_to(folder).parts[0] not in filmed]
+    return [path for path in files if is_calibration(path) or path.suffix.lower() in SUFFIXES]
 
 
 def known_cameras(folder: Path, sizes_px: Mapping[str, tuple[int, int]]) -> dict[str, Camera | Lens]:
     """For the cameras with these names and video sizes: each one's whole calibration, or its lens alone.
 
-    It looks in `folder`, and in those of its subfolders that hold no videos. A camera is known by its name in
-    a file of several, or by the name of its own file or folder, as in `boards/front/`.
+    A camera is known by its name in a file of several, or by the name of its own file or folder, as in
+    `boards/front/`.
     """
-    files = list_files(folder)
-    filmed = {path.relative_to(folder).parts[0] for path in videos_among(files) if path.parent != folder}
-    files = [path for path in files if path.relative_to(folder).parts[0] not in filmed]
+    files = calibration_files(folder)
     known: dict[str, Camera | Lens] = {}
     for name, path, stored in _named_cameras(files, list(sizes_px)):
         if name in known:
