@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, and a look-up of ids. Docstrings give the shapes."""
+"""Names for the array types in signatures, a look-up of ids and a mean. Docstrings give the shapes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +16,9 @@ def find(wanted: Ints, known: Ints) -> Ints:
     order = np.argsort(known, kind="stable")
     index = order[np.searchsorted(known[order], wanted).clip(max=len(known) - 1)]
     return np.where(known[index] == wanted, index, -1)
+
+
+def mean_known(values: Floats, axis: int) -> Floats:
+    """The mean of the values that are not NaN, and NaN where there is none."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis))

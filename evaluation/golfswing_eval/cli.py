@@ -1,5 +1,6 @@
 """The `golfswing-eval` command."""
 
+import gc
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -275,4 +276,5 @@ def _tabulate(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Imports and parsing make many objects, and next to no garbage.
     run(app)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, mean_known
 from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, trace_arc
 from golfswing.swing.curves import club_head_speed_mps
-from golfswing.swing.head import HEAD, club_head, mean_known
+from golfswing.swing.head import HEAD, club_head
 from golfswing.swing.head_path import bridge_gaps, head_path
 from golfswing.swing.measures import Motion, measure_swing
 from golfswing.swing.signals import rising_crossing

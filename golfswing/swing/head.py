@@ -1,8 +1,6 @@
 """The club head's place, in poses of the skeleton golfpose."""
 
-import numpy as np
-
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, mean_known
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
@@ -20,12 +18,6 @@ def require_club(skeleton: Skeleton) -> None:
             f"swings are found from the 22 keypoints of the skeleton golfpose, and these poses have the "
             f"{len(skeleton.keypoints)} of {skeleton.name}."
         )
-
-
-def mean_known(values: Floats, axis: int) -> Floats:
-    """The mean of the values that are not NaN, and NaN where there is none."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis))
 
 
 def club_head(positions: Floats) -> Floats:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import binary_erosion, gaussian_filter1d
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats, Mask, mean_known
 from golfswing.geometry.track import Track, runs
 from golfswing.swing.curves import club_head_speed_mps
-from golfswing.swing.head import club_head, mean_known, require_club
+from golfswing.swing.head import club_head, require_club
 
 #: A gap up to this long hides no event.
 SHORT_GAP_S = 0.021

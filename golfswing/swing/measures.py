@@ -12,10 +12,10 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats, Mask, mean_known
 from golfswing.geometry.vectors import unit
 from golfswing.swing.curves import chest_turn_deg, horizontal_line, pelvis_turn_deg, x_factor_deg
-from golfswing.swing.head import HEAD, club_head, mean_known
+from golfswing.swing.head import HEAD, club_head
 from golfswing.swing.head_path import bridge_gaps
 from golfswing.swing.swing import Swing
 from golfswing_schemas.skeleton import GOLFPOSE

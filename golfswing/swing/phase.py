@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golfswing.arrays import Mask
+from golfswing.arrays import Mask, mean_known
 from golfswing.geometry.track import SAME_TIME_S, Track, runs
-from golfswing.swing.head import mean_known
 from golfswing.swing.head_path import HeadPath, head_path
 from golfswing.swing.swing import Swing
 from golfswing_schemas.skeleton import GOLFPOSE

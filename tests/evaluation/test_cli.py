@@ -1,10 +1,11 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-from golfswing_eval import evaluate
-from golfswing_eval.io.template import write_submission
+from golfswing_eval import evaluate, write_submission
 from golfswing_eval.report.html import to_html
 from golfswing_eval.report.pictures import worst_frames
 from tests.evaluation.cases import coco_file, noisy_boxes, noisy_keypoints, scored_release, true_poses
@@ -92,3 +93,12 @@ def test_names_stay_text_in_the_report_and_the_worst_frame_comes_first(tmp_path)
     page = to_html(scores)
     assert worst_frames(scores) == [6] and "OKS 0.00: &lt;i&gt;S1" in page
     assert "<i>" not in page and "Simulated" not in page
+
+
+def test_a_score_waits_for_no_slow_import(release, tmp_path):
+    """pyarrow imports pandas on many innocent calls, and that takes longer than most scores do."""
+    write_submission(tmp_path / "p.parquet", true_poses(release) | {"given": "true 2D"})
+    code = "import sys, golfswing_eval as e; e.evaluate('pose3d', *sys.argv[1:]).metrics; print(*sys.modules)"
+    words = [sys.executable, "-c", code, tmp_path / "p.parquet", release.folder]
+    loaded = subprocess.run(words, capture_output=True, text=True, check=True).stdout.split()
+    assert "pyarrow" in loaded and not {"pandas", "scipy", "cv2", "matplotlib"} & set(loaded)

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from golfswing_eval import evaluate
-from golfswing_eval.io.template import blank_submission, write_submission
+from golfswing_eval import evaluate, write_submission
+from golfswing_eval.io.template import blank_submission
 from tests.evaluation.cases import as_results, noisy_boxes, noisy_keypoints, refusal, true_poses, write_json
 
 

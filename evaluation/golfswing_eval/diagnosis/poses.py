@@ -11,9 +11,8 @@ from itertools import permutations, product
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints
+from golfswing.arrays import Floats, Ints, mean_known
 from golfswing.posefiles import LAYOUTS, point_mapping
-from golfswing.swing.head import mean_known
 from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.tasks.points import Points
 from golfswing_eval.tasks.pose3d import PoseCase

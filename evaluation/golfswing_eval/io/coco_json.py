@@ -175,7 +175,7 @@ def pack_keypoints(
             packed += b"?"  # One byte, which `_well_formed` knows as no list of numbers.
         ends.append(len(packed))
 
-    sizes = np.diff(np.array([0, *ends], np.int64))
+    sizes: Ints = np.diff([0, *ends]).astype(np.int64)
     if len(sizes) and (sizes.min() < sizes.max() or sizes[0] % _POINT_BYTES):
         valid = _well_formed(records, sizes, blanks, problems)
         rows = [packed[end - size : end] for end, size in compress(zip(ends, sizes, strict=True), valid)]

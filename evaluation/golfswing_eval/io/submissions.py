@@ -9,9 +9,9 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from golfswing.files.textfiles import require_file
+from golfswing.labels import numbers_to_numpy
 from golfswing.posefiles.layouts import plain_name
 from golfswing.posefiles.tables import CSV_SUFFIXES, is_point_column, read_csv
 from golfswing_eval.io import flat_tables, tools
@@ -169,7 +169,7 @@ def _to_numpy(name: str, column: pa.ChunkedArray) -> Any:
         if isinstance(array, pa.FixedSizeListArray) and not array.null_count:
             shape.append(array.type.list_size)
         else:
-            lengths = pc.list_value_length(array).fill_null(0).to_numpy()
+            lengths = array.value_lengths().fill_null(0).to_numpy()
             if len(lengths) and (odd := lengths != np.bincount(lengths).argmax()).any():
                 rows = np.unique(np.flatnonzero(odd) // (len(lengths) // shape[0])) + 1
                 raise GolfSwingError(
@@ -180,6 +180,10 @@ def _to_numpy(name: str, column: pa.ChunkedArray) -> Any:
         array = array.flatten()
     if isinstance(array, pa.DictionaryArray):
         # numpy gives every row the room of the longest name, at four bytes a letter.
-        longest = max((len(str(value)) for value in array.dictionary.to_pylist()), default=0)
-        limits.TABLE_BYTES.check(4 * longest * len(array))
+        names = np.array(array.dictionary.to_pylist(), object)
+        limits.TABLE_BYTES.check(4 * max((len(str(name)) for name in names), default=0) * len(array))
+        if pa.types.is_string(array.type.value_type) and not array.null_count:
+            return names[numbers_to_numpy(array.indices)].reshape(shape)
+    elif (pa.types.is_floating(array.type) or pa.types.is_integer(array.type)) and not array.null_count:
+        return numbers_to_numpy(array).reshape(shape)
     return array.to_numpy(zero_copy_only=False).reshape(shape)

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats, Mask, mean_known
 from golfswing.labels import Labels
-from golfswing.swing.head import mean_known
 from golfswing_eval.metrics.matching import Detections, Matches, Objects, box_iou, match, oks
 from golfswing_eval.metrics.pck import squared_distances
 from golfswing_eval.metrics.precision import Ranking, average_precision, rank

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, Mask, find
+from golfswing.arrays import Floats, Ints, Mask, find, mean_known
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.posefiles import point_mapping
 from golfswing.swing import curves
-from golfswing.swing.head import has_swings, mean_known
+from golfswing.swing.head import has_swings
 from golfswing_eval.metrics.averaging import paper_windows, weighted_means
 from golfswing_eval.metrics.distances import aligned_errors, angles_deg, position_errors, scaled_errors
 from golfswing_eval.metrics.weights import Weights

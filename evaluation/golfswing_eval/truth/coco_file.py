@@ -29,6 +29,8 @@ class FileFrames:
     size_px: Floats
     #: Only a release's own files have them.
     checks: NDArray[np.str_] | None
+    #: None if the file has not been hashed yet.
+    sha256: str | None
     swings: None = None
     notes: tuple[str, ...] = ()
 
@@ -47,7 +49,7 @@ class FileFrames:
         ours = info.get("origin") in ("recorded", "simulated")
         origin, version = (info["origin"], str(info.get("version"))) if ours else ("unknown", None)
         name = str(info.get("description")) if ours else self.path.name
-        digest = file_sha256(self.path)
+        digest = self.sha256 or file_sha256(self.path)
         source = f"from {name}@{version}, {origin} data, labels {str(info.get('fingerprint'))[:12]}"
         identity = f"{self.path.name} ({source if ours else 'origin not stated'}; SHA-256 {digest[:12]})"
         about = {"name": name, "version": version, "fingerprint": digest, "origin": origin}
@@ -82,7 +84,7 @@ class Annotations:
 
 def read_annotations(path: Path, task: str) -> Annotations:
     """A COCO file's images and objects, with their keypoints if that is the task."""
-    check_if_listed(path)
+    sha256 = check_if_listed(path)
     file = coco_json.read_annotations(path, task)
     problems = Problems()
     records = file.annotations
@@ -127,7 +129,7 @@ def read_annotations(path: Path, task: str) -> Annotations:
     )
     checks = [image.check for image in file.images]
     known = np.array(checks)[first] if all(check in CHECKS for check in checks) else None
-    frames = FileFrames(path, image_ids, file.info, size_px.T[first], known)
+    frames = FileFrames(path, image_ids, file.info, size_px.T[first], known, sha256)
     frame = find(ids, frames.ids)
     # People make a subset by cutting `images` alone, and pycocotools allows that.
     kept = slice(None) if (listed := frame >= 0).all() else listed
