@@ -54,6 +54,12 @@ def clip_slices(labels: Labels) -> Iterator[slice]:
     return (slice(start, stop) for start, stop in pairwise(edges) if stop > start)
 
 
+def by_clip(labels: Labels | None) -> dict[tuple[str, ...], Labels]:
+    """The rows of each clip, by its subject, trial and camera."""
+    parts = [take(labels, rows) for rows in clip_slices(labels)] if labels else []
+    return {tuple(str(part[key][0]) for key in ("subject", "trial", "camera")): part for part in parts}
+
+
 def clip_keys(rows: pa.Table, names: Sequence[str]) -> tuple[list[tuple[str, ...]], Ints]:
     """The distinct values that a table has in these columns of text, and which of them each row has."""
     import pyarrow.compute as pc  # Slow to import, and only protocols and format 1 need it.

@@ -43,9 +43,8 @@ class CameraBatch:
         return cls(originals, intrinsics, rotations, -np.linalg.solve(rotations, translations)[..., 0])
 
     def take(self, rows: Ints) -> "CameraBatch":
-        arrays = self.originals, self.intrinsics, self.rotations, self.positions_m
-        originals, intrinsics, rotations, positions_m = (array.take(rows, axis=0) for array in arrays)
-        return CameraBatch(originals, intrinsics, rotations, positions_m, self.pinholes)
+        pose = self.rotations[rows], self.positions_m[rows]
+        return CameraBatch(self.originals[rows], self.intrinsics[rows], *pose, self.pinholes)
 
     def __getitem__(self, index: int) -> Camera:
         size, lens, rotation = (

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 import typer
 
 from golfswing import home
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 
 if TYPE_CHECKING:
     from golfswing.store.release import Release
@@ -80,6 +80,16 @@ def announce(release: "Release") -> None:
     from golfswing.store.layout import REPORT
 
     print(f"{release.manifest.identity}\nFolder: {release.folder}\nReport: {release.folder / REPORT}")
+
+
+def print_splits(release: "Release") -> None:
+    """How much each split holds."""
+    rows = [
+        [split, some(subjects, 4), len(clips), sum(c.rows for c in clips), sum(c.images for c in clips)]
+        for split, subjects in release.manifest.splits.items()
+        for clips in [release.clips(split)]
+    ]
+    print_table(["split", "subjects", "clips", "frames", "images"], rows)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

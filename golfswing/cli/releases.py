@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from golfswing import home
-from golfswing.cli.console import AsJson, ReleaseName, print_table, tell
-from golfswing_schemas.errors import GolfSwingError, some
+from golfswing.cli.console import AsJson, ReleaseName, print_splits, print_table, tell
+from golfswing_schemas.errors import GolfSwingError
 
 _CAMERAS_SHOWN = 40
 
@@ -67,14 +67,7 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
         print(faces)
     if manifest.pictures_on_demand:
         print("Pictures are drawn when they are first wanted.")
-    print_table(
-        ["split", "subjects", "clips", "frames", "images"],
-        [
-            [split, some(subjects, 8), len(clips), sum(c.rows for c in clips), sum(c.images for c in clips)]
-            for split, subjects in manifest.splits.items()
-            for clips in [opened.clips(split)]
-        ],
-    )
+    print_splits(opened)
     cameras = [
         [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}", how]
         for session, cameras in opened.cameras.items()

@@ -28,7 +28,7 @@ def publish(
     """Upload a release to the Hugging Face Hub, with its version as a tag."""
     from golfswing import open_release
     from golfswing.sharing import hub
-    from golfswing.sharing.obstacles import require_publishable
+    from golfswing.sharing.publishable import require_publishable
     from golfswing.sharing.statements import about_faces
 
     opened = open_release(release)

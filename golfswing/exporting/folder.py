@@ -6,7 +6,7 @@ from pathlib import Path
 from golfswing.cli.progress import with_bar
 from golfswing.files.textfiles import write_text
 from golfswing.labels import describe_checks, take
-from golfswing.sharing.statements import about_faces, about_terms, who_labelled
+from golfswing.sharing.statements import SIMULATED, about_faces, about_terms, who_labelled
 from golfswing.store.layout import MANIFEST_COPY, image_names
 from golfswing.store.release import Release
 from golfswing_schemas.errors import GolfSwingError
@@ -40,12 +40,7 @@ def write_images(release: Release, paths: Mapping[int, Path]) -> None:
 
 def cautions(release: Release) -> list[str]:
     """What anyone who is given the export must know."""
-    found = []
-    if release.manifest.origin == "simulated":
-        found.append(
-            "This data is simulated. It is not the GolfPose authors' data, and scores on it cannot be "
-            "compared with theirs."
-        )
+    found = [SIMULATED] if release.manifest.origin == "simulated" else []
     if not release.manifest.redistributable:
         found.append("This data may not be passed on: its release is not marked as redistributable.")
     if release.manifest.labelled_by == "markers":

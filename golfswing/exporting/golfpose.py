@@ -59,11 +59,11 @@ def export_golfpose(release: Release, out: str | os.PathLike[str]) -> None:
             "The authors' code chooses its subjects itself, and import-golfpose needs all clips. Export "
             f"{manifest.key} without a protocol."
         )
-    performers = _performers(release)
+    entries = _subject_sessions(release)
     with new_folder(Path(out)) as folder:
         labels = release.arrays()
         names = theirs.image_names(labels)
-        swings = _write_sequences(folder, release, labels, performers)
+        swings = _write_sequences(folder, release, labels, entries)
         for split in release.splits:
             if release.table_files("frames", split):
                 _write_annotations(folder, release, split, names)
@@ -73,23 +73,23 @@ def export_golfpose(release: Release, out: str | os.PathLike[str]) -> None:
 
         write_images(release, {frame_id: folder / theirs.IMAGES / name for frame_id, name in names.items()})
         hashes = "".join(file_sha256(folder / theirs.IMAGES / name) for name in names.values())
-        performers = [who for who in performers if who.name in swings]
+        entries = [entry for entry in entries if entry.name in swings]
         side = theirs.SideFile(
             manifest=manifest,
             cameras=release.cameras,
-            sessions={who.name: dict.fromkeys(swings[who.name], who.session) for who in performers},
-            subjects={who.name: who.subject for who in performers if who.name != who.subject},
-            filmed_by={who.name: tuple(who.cameras) for who in performers},
+            sessions={entry.name: dict.fromkeys(swings[entry.name], entry.session) for entry in entries},
+            subjects={entry.name: entry.subject for entry in entries if entry.name != entry.subject},
+            filmed_by={entry.name: tuple(entry.cameras) for entry in entries},
             quality=release.quality,
             files=dict(sorted(files.items())),
             images_sha256=hashlib.sha256(hashes.encode()).hexdigest(),
         )
         write_text(folder / theirs.SIDE_FILE, side.model_dump_json(indent=1) + "\n")
-        _write_steps(folder, release, performers)
+        _write_steps(folder, release, entries)
 
 
 @dataclass(frozen=True)
-class _Performer:
+class _SubjectSession:
     """A subject in one session. The authors' code gives a subject one rig, so each session has a name."""
 
     name: str
@@ -99,26 +99,26 @@ class _Performer:
     cameras: dict[str, Camera]
 
 
-def _performers(release: Release) -> list[_Performer]:
-    found: dict[tuple[str, str], _Performer] = {}
+def _subject_sessions(release: Release) -> list[_SubjectSession]:
+    found: dict[tuple[str, str], _SubjectSession] = {}
     for subject, session, camera in sorted({(c.subject, c.session, c.camera) for c in release.clips()}):
         if (subject, session) not in found:
-            name, taken = subject, {who.name for who in found.values()}
+            name, taken = subject, {entry.name for entry in found.values()}
             if name in taken:
                 name = f"{subject}.{session}"
                 while name in taken or name in release.manifest.subjects:
                     name += "_"
-            found[subject, session] = _Performer(name, subject, session, {})
+            found[subject, session] = _SubjectSession(name, subject, session, {})
         found[subject, session].cameras[camera] = release.camera(session, camera)
     return list(found.values())
 
 
-def _write_steps(folder: Path, release: Release, performers: list[_Performer]) -> None:
+def _write_steps(folder: Path, release: Release, entries: list[_SubjectSession]) -> None:
     """The cameras for the authors' loader, and the notice that says how to use them."""
-    cameras = {who.name: list(who.cameras.values()) for who in performers}
+    cameras = {entry.name: list(entry.cameras.values()) for entry in entries}
     write_text(folder / theirs.CAMERAS_SOURCE, cameras_source(cameras))
     options = [
-        f"--subjects-{split}={','.join(who.name for who in performers if who.subject in members)}"
+        f"--subjects-{split}={','.join(entry.name for entry in entries if entry.subject in members)}"
         for split, members in release.manifest.splits.items()
         if split in ("train", "test")
     ]
@@ -126,23 +126,23 @@ def _write_steps(folder: Path, release: Release, performers: list[_Performer]) -
 
 
 def _write_sequences(
-    folder: Path, release: Release, labels: Labels, performers: list[_Performer]
+    folder: Path, release: Release, labels: Labels, entries: list[_SubjectSession]
 ) -> dict[str, list[str]]:
-    """Write both npz files, and return the names of the swings of each performer in them."""
+    """Write both npz files, and return the names of the swings under each name in them."""
     world: dict[str, dict[str, Any]] = {}
     pixels: dict[str, dict[str, Any]] = {}
-    by_key, gaps = {(who.subject, who.session): who for who in performers}, 0
+    by_key, gaps = {(entry.subject, entry.session): entry for entry in entries}, 0
     for subject, name, clips in _swings(labels):
-        who, points = by_key[subject, str(clips[0]["session"][0])], clips[0]["keypoints_world"]
+        entry, points = by_key[subject, str(clips[0]["session"][0])], clips[0]["keypoints_world"]
         own = {str(clip["camera"][0]): clip["keypoints_2d"] for clip in clips}
-        while name in world.setdefault(who.name, {}):
+        while name in world.setdefault(entry.name, {}):
             name += "_"
-        world[who.name][name] = points
-        pixels.setdefault(who.name, {})[name] = [
+        world[entry.name][name] = points
+        pixels.setdefault(entry.name, {})[name] = [
             own[camera] if camera in own else project(calibration, points)[0]
-            for camera, calibration in who.cameras.items()
+            for camera, calibration in entry.cameras.items()
         ]
-        gaps += bool(np.isnan(pixels[who.name][name]).any())
+        gaps += bool(np.isnan(pixels[entry.name][name]).any())
     metadata = {
         "num_joints": len(GOLFPOSE.keypoints),
         "keypoints_symmetry": [

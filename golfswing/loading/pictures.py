@@ -44,7 +44,7 @@ def address_column(release: Release, rows: pa.Table) -> pa.Array:
     return pa.array([{"path": f"{base}/{name}"} for name in names], datasets.Image.pa_type)
 
 
-def get_ready(release: Release, split: str) -> None:
+def prepare(release: Release, split: str) -> None:
     """Fetch and check a split's stored pictures here, so that each worker need not. Nothing is drawn."""
     whole = release.with_protocol(None) if release.manifest.protocol else release
     whole.prepare_shards(

@@ -114,7 +114,7 @@ def _copied(release: Release, config: Config, split: str) -> Any:
     # The folder is named after its content. The results of a user's `map` will lie there too.
     content = [*map(release.sha256, names), release.clips(split), info.features.to_dict()]
     if config == "frames":
-        pictures.get_ready(release, split)
+        pictures.prepare(release, split)
         content.append(pictures.base_address(release))
     digest = hashlib.sha256(repr(content).encode()).hexdigest()
     folder = cache.tables_root() / release.manifest.key / f"{config}-{split}-{digest[:16]}"

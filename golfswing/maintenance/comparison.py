@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from golfswing.labels import Labels, clip_slices, take
+from golfswing.labels import Labels, by_clip
 from golfswing.store.release import Release
 from golfswing_schemas.manifest import About, ClipEntry
 
@@ -78,20 +78,8 @@ def _swings(release: Release) -> dict[str, Any]:
 
 def _clips(release: Release) -> dict[str, tuple[ClipEntry, Labels, Labels]]:
     """Each clip's entry, its rows, and its rows of `others`, by its name."""
-    labels, others = release.arrays(), release.others()
-    more = (
-        {
-            "/".join(others[key][rows.start] for key in ("subject", "trial", "camera")): take(others, rows)
-            for rows in clip_slices(others)
-        }
-        if others
-        else {}
-    )
-    return {
-        name: (entry, take(labels, rows), more.get(name, {}))
-        for entry, rows in zip(release.clips(), clip_slices(labels), strict=True)
-        for name in [f"{entry.subject}/{entry.trial}/{entry.camera}"]
-    }
+    labels, others = by_clip(release.arrays()), by_clip(release.others())
+    return {"/".join(c.key): (c, labels[c.key], others.get(c.key, {})) for c in release.clips()}
 
 
 def _equal(before: NDArray[Any], after: NDArray[Any]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from golfswing import home
-from golfswing.labels import Labels, clip_slices, fingerprint, take
+from golfswing.labels import Labels, by_clip, fingerprint
 from golfswing.store import format_1, layout
 from golfswing.store.files import Fault
 from golfswing.store.release import Release, read_manifest
@@ -48,10 +48,8 @@ def _edited_fields(release: Release) -> list[str]:
     manifest = release.manifest
 
     def clips(split: str) -> Iterator[Labels]:
-        labels = release.arrays(split)
-        yield from (take(labels, rows) for rows in clip_slices(labels))
-        if others := release.others(split):
-            yield from (take(others, rows) for rows in clip_slices(others))
+        yield from by_clip(release.arrays(split)).values()
+        yield from by_clip(release.others(split)).values()
 
     def text(name: str) -> str:
         return release.file(name).read_text(encoding="utf-8")

@@ -29,7 +29,7 @@ from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from golfswing import home
 from golfswing.sharing.card_header import card_for_hub, split_card
-from golfswing.sharing.obstacles import require_publishable
+from golfswing.sharing.publishable import require_publishable
 from golfswing.store.layout import CARD
 from golfswing.store.release import Release, read_manifest
 from golfswing_schemas import MANIFEST_FILE

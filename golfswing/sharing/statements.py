@@ -5,6 +5,10 @@ from golfswing_schemas.manifest import Manifest
 
 #: The note by which a new release passes on the doubt about its parent's masks.
 UNSURE_MASKS = "The masks were placed by golfswing 0.2 or older, which did not confirm where the head was."
+SIMULATED = (
+    "This data is simulated. It shows no real golfer, it is not the GolfPose authors' data, and scores on it "
+    "cannot be compared with theirs."
+)
 _BYSTANDERS = "Bystanders, mirrors and screens are not masked."
 
 

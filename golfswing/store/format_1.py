@@ -19,7 +19,7 @@ def with_check_column(rows: pa.Table, manifest: Manifest) -> pa.Table:
         return rows
     words = {"passed": "confirmed", "accepted": "accepted"}
     verdicts: dict[tuple[str, ...], str] = {
-        (c.subject, c.trial, c.camera): words.get(c.check or "", "unchecked") for c in manifest.clips
+        c.key: words.get(c.check or "", "unchecked") for c in manifest.clips
     }
     keys, of_row = clip_keys(rows, ("subject", "trial", "camera"))
     checks = pa.array([verdicts.get(key, "unchecked") for key in keys], pa.string()).take(of_row)

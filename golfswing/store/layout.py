@@ -41,7 +41,7 @@ def image_name(frame_id: int, suffix: str = ".jpg") -> str:
 
 def image_names(labels: Labels, manifest: Manifest) -> dict[int, str]:
     """The `image_name` of each row, by id. Reads `id`, `subject`, `trial` and `camera`."""
-    suffixes = {(clip.subject, clip.trial, clip.camera): clip.suffix for clip in manifest.clips}
+    suffixes = {clip.key: clip.suffix for clip in manifest.clips}
     rows = zip(*(labels[key].tolist() for key in ("id", "subject", "trial", "camera")), strict=True)
     return {row[0]: image_name(row[0], suffixes[row[1:]]) for row in rows}
 

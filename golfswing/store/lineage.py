@@ -33,9 +33,9 @@ def are_related(identity: str, manifest: Manifest) -> bool:
         with suppress(GolfSwingError, OSError):
             stored = read_manifest(home.release_folder(found["name"], found["version"]))
             theirs += ancestors(stored) if stored.fingerprint.startswith(found["labels"]) else []
-    return bool(_marks(theirs) & _marks([manifest.identity, *ancestors(manifest)]))
+    return bool(_names_and_labels(theirs) & _names_and_labels([manifest.identity, *ancestors(manifest)]))
 
 
-def _marks(identities: list[str]) -> set[tuple[str, str]]:
+def _names_and_labels(identities: list[str]) -> set[tuple[str, str]]:
     matches = filter(None, map(_IDENTITY.fullmatch, identities))
     return {(kind, found[kind]) for found in matches for kind in ("name", "labels")}

@@ -231,8 +231,12 @@ class Release(ReleaseFiles):
         if config == "frames":
             return [clip.shard for clip in self.clips(split) if clip.shard]
         subjects = {clip.subject for clip in self.clips(split)}
-        homes = [name for name, members in self.stored_manifest.splits.items() if subjects & set(members)]
-        return [path for name in homes if (path := layout.table_path(config, name)) in self.manifest.files]
+        stored_splits = [
+            name for name, members in self.stored_manifest.splits.items() if subjects & set(members)
+        ]
+        return [
+            path for name in stored_splits if (path := layout.table_path(config, name)) in self.manifest.files
+        ]
 
     def row_groups(
         self, name: str, columns: Sequence[str] | None = None, split: str | None = None

@@ -12,7 +12,7 @@ from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing.geometry.vectors import unit
-from golfswing.labels import Labels, clip_slices, concatenate, frame_ids, take
+from golfswing.labels import Labels, by_clip, concatenate, frame_ids
 from golfswing.store.release import Kind, Release
 from golfswing_schemas.base import axis_vector
 from golfswing_schemas.camera import Camera, OpenCVLens
@@ -25,6 +25,8 @@ AZIMUTHS_DEG = {"virtual-back": 180, "virtual-front": 0, "virtual-left": 90, "vi
 _SIZE_PX, _LENS = (1280, 1280), OpenCVLens(focal_px=(1280, 1280), centre_px=(639.5, 639.5))
 #: How far a camera stands from the middle of the body, and how far above it.
 _DISTANCE_M, _ABOVE_M = 4.0, 0.4
+#: The columns from which a view is made.
+_NEEDED = ("subject", "trial", "camera", "frame", "keypoints_world")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,26 +50,24 @@ class VirtualViews(Release):
     @cached_property
     def cameras(self) -> dict[str, dict[str, Camera]]:
         """Each trial has a session of its own, as its cameras stand about its golfer."""
-        labels = self.motion.arrays(None, ["subject", "trial", "camera", "keypoints_world"])
+        labels, up = by_clip(self.motion.arrays(None, _NEEDED)), self.manifest.up
         return {
-            _session(clip): _ring(
-                labels["keypoints_world"][rows], axis_vector(self.manifest.up[clip.session]), self.skeleton
+            _session(c): _cameras_around(
+                labels[c.key]["keypoints_world"], axis_vector(up[c.session]), self.skeleton
             )
-            for clip, rows in zip(self.motion.clips(), clip_slices(labels), strict=True)
+            for c in self.motion.clips()
         }
 
     def arrays(self, split: str | None = None, columns: Sequence[str] | None = None) -> Labels:
-        self.motion.arrays(split, columns)  # Refuses an unknown column.
-        labels = self.motion.arrays(split)
-        views = []
-        for clip, rows in zip(self.motion.clips(split), clip_slices(labels), strict=True):
+        labels, views = by_clip(self.motion.arrays(split, columns and [*{*columns, *_NEEDED}])), []
+        for clip in self.motion.clips(split):
             for name in AZIMUTHS_DEG:
-                view = self._view(clip, name, take(labels, rows))
+                view = self._view(clip, name, labels[clip.key])
                 views.append({column: view[column] for column in columns or view})
         return concatenate(views)
 
     def _view(self, clip: ClipEntry, name: str, labels: Labels) -> Labels:
-        count = len(labels["id"])
+        count = len(labels["frame"])
         return seen_by(self.cameras[_session(clip)][name], labels, self.skeleton) | {
             "id": frame_ids(clip.subject, clip.trial, name, labels["frame"]),
             "camera": np.full(count, name),
@@ -108,7 +108,7 @@ def _session(clip: ClipEntry) -> str:
     return f"{clip.subject}/{clip.trial}"
 
 
-def _ring(world_m: Floats, up: Floats, skeleton: Skeleton) -> dict[str, Camera]:
+def _cameras_around(world_m: Floats, up: Floats, skeleton: Skeleton) -> dict[str, Camera]:
     """Cameras about poses (F, K, 3). The front is the way that the hips first face, if there are any."""
     known = world_m[np.isfinite(world_m).all(axis=-1)]
     centre, front = np.median(known, axis=0) if len(known) else np.zeros(3), np.roll(up, 1)

@@ -17,7 +17,7 @@ _VIDEO_HEIGHT_PX = 720
 
 def write_sheet(path: Path, clips: Sequence[ShownClip]) -> None:
     """A row for each camera, at the same moments."""
-    moments_s = clips[0].times_s[telling_rows(clips[0], _SHEET_COLUMNS)]
+    moments_s = clips[0].times_s[representative_rows(clips[0], _SHEET_COLUMNS)]
     rows = []
     for clip in clips:
         picked = _nearest(clip, moments_s)
@@ -39,7 +39,7 @@ def write_overlay(path: Path, clips: Sequence[ShownClip], fps: int) -> None:
     write_video(path, frames, fps)
 
 
-def telling_rows(clip: ShownClip, count: int) -> Ints:
+def representative_rows(clip: ShownClip, count: int) -> Ints:
     """Rows that sum a clip up: its events, or rows that are spaced by how far the pose has moved."""
     if clip.events and not clip.labels["keypoints_2d"].size:
         rows = np.array(sorted(clip.events))

@@ -80,22 +80,22 @@ def read_clips(release: Release, entries: Sequence[ClipEntry], *, world: bool = 
     """`keypoints_world` is read only for motion alone, unless `world` is set."""
     world |= any(entry.camera == NO_CAMERA for entry in entries)
     columns = [*_COLUMNS, *(f"box_{part}" for part in release.skeleton.classes), *["keypoints_world"] * world]
-    keys = [(entry.subject, entry.trial, entry.camera) for entry in entries]
+    keys = [entry.key for entry in entries]
     swings, found = release.table("swings").to_pylist(), {}
     for split in {entry.split for entry in entries}:
         labels, others, start = release.arrays(split, columns), release.others(split), 0
         for entry in release.clips(split):
-            if (key := (entry.subject, entry.trial, entry.camera)) in keys:
+            if entry.key in keys:
                 own = take(labels, np.arange(start, start + entry.rows))
                 events = {
                     int(row): event
                     for swing in swings
-                    if (swing["subject"], swing["trial"]) == key[:2]
+                    if (swing["subject"], swing["trial"]) == entry.key[:2]
                     for event in EVENTS
                     for row in np.flatnonzero(own["frame"] == swing.get(f"{event}_frame"))
                 }
                 more = others and take(others, np.isin(others["id"], own["id"]))
-                found[key] = ShownClip(release, entry, own, more, events, entry.camera)
+                found[entry.key] = ShownClip(release, entry, own, more, events, entry.camera)
             start += entry.rows
     return [found[key] for key in keys]
 

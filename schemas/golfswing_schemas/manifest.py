@@ -122,6 +122,10 @@ class ClipEntry(Frozen):
     fold: PositiveInt | None = Field(None, description="The set's own fold in which it is tested")
     facts: dict[Label, Any] = Field({}, description="What else the set says of it, such as the club")
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.subject, self.trial, self.camera
+
 
 class Source(Frozen):
     """Where a release came from. Equal sources make equal releases."""

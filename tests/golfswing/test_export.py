@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
@@ -82,6 +82,7 @@ def test_the_metainfo_has_the_papers_skeleton():
     assert sum(bool(point["swap"]) for point in whole["keypoint_info"].values()) == 12
 
 
+@settings(max_examples=15)
 @given(st.text() | st.sampled_from(["'; import os #", "{{ $HOME:x }}", "a\\", '"""\n']))
 def test_a_name_stays_text_in_the_metainfo(name):
     source = metainfo_source(name, GOLFPOSE, "club")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from golfswing.cli.console import announce, print_table
+from golfswing.cli.console import announce, print_splits
 from golfswing_schemas.errors import GolfSwingError
 
 if TYPE_CHECKING:
@@ -98,13 +98,6 @@ def import_golfpose(
 def _describe(release: "Release") -> None:
     from golfswing.sharing.statements import about_terms
 
-    print_table(
-        ["split", "subjects", "frames", "pictures"],
-        [
-            [split, len(subjects), sum(clip.rows for clip in clips), sum(clip.images for clip in clips)]
-            for split, subjects in release.manifest.splits.items()
-            for clips in [release.clips(split)]
-        ],
-    )
+    print_splits(release)
     print("\n".join([*(f"- {note}" for note in release.manifest.notes), *about_terms(release.manifest)]))
     announce(release)

@@ -144,7 +144,7 @@ def _labelled(clip: _Clip, video: Video | None) -> LabelledClip:
     )
     # The finish is the last frame of the follow-through.
     edges = [*(events[event] for event in _PHASE_STARTS), events["finish"] and events["finish"] + 1]
-    if known := [edge for edge in edges if edge is not None] * (None not in edges):
+    if len(known := [edge for edge in edges if edge is not None]) == len(edges):
         labels["phase"] = np.array(PHASES)[np.searchsorted(known, frames, "right") % len(PHASES)]
     facts: dict[str, Any] = {"club": clip.club, "slow": clip.slow, "youtube_id": clip.youtube_id}
     if video and clip.frames > 1:

@@ -9,7 +9,7 @@ import numpy as np
 from golfswing.labels import describe_checks, from_table
 from golfswing.sharing.statements import about_contents, about_faces, who_labelled
 from golfswing.store.release import Release
-from golfswing.view.overlay import telling_rows, tile
+from golfswing.view.overlay import representative_rows, tile
 from golfswing.view.pages import picture_uri
 from golfswing.view.trial import in_pictures, read_clips
 from golfswing_schemas.manifest import NO_CAMERA
@@ -77,7 +77,7 @@ def example_pictures(release: Release) -> list[dict[str, str]]:
     examples, drawn = {}, not release.manifest.pictures_on_demand
     for number in range(_EXAMPLES):
         clip = clips[number * len(clips) // _EXAMPLES]
-        row = int(telling_rows(clip, _EXAMPLES)[number])
+        row = int(representative_rows(clip, _EXAMPLES)[number])
         name = f"{clip.entry.subject}/{clip.entry.trial}, {clip.view}, frame {clip.labels['frame'][row]}"
         caption = f"{name}: {clip.events[row].replace('_', ' ')}" if row in clip.events else name
         examples[caption] = picture_uri(tile(clip, row, _EXAMPLE_PX, with_picture=drawn))

@@ -13,7 +13,7 @@ from golfswing.labels import describe_checks
 from golfswing.sharing.card_header import terms_header
 from golfswing.sharing.citation import citation
 from golfswing.sharing.croissant import CROISSANT_FILE
-from golfswing.sharing.statements import about_contents, about_faces, about_measure, who_labelled
+from golfswing.sharing.statements import SIMULATED, about_contents, about_faces, about_measure, who_labelled
 from golfswing.store.layout import config_files
 from golfswing.store.lineage import ancestors
 from golfswing.store.release import Kind, Release
@@ -24,10 +24,6 @@ from golfswing_schemas.tables import CONFIGS
 
 # An underscore between two letters or digits marks nothing up.
 _MARKUP = re.compile(r"[\\`*\[\]<>|#&~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
-_SIMULATED = (
-    "**This data is simulated.** It shows no real golfer, it is not the GolfPose authors' data, and scores "
-    "on it cannot be compared with theirs."
-)
 _COLUMNS = (
     "`keypoints_2d` is in pixels of the stored image, and `keypoints_3d` (camera frame) and "
     "`keypoints_world` in metres; NaN is missing. `visibility` is 0 with no label in the image, 1 hidden or "
@@ -69,7 +65,7 @@ def render_card(release: Release) -> str:
         f"---\n{yaml.safe_dump(header, sort_keys=False)}---",
         f"# {_text(manifest.name)} {manifest.version}",
         _text(manifest.description),
-        _SIMULATED if manifest.origin == "simulated" else "",
+        f"**{SIMULATED}**" if manifest.origin == "simulated" else "",
         _text(who_labelled(manifest)),
         "\n".join(f"- {name}: {_text(value)}" for name, value in facts.items() if value),
         _splits_table(release),

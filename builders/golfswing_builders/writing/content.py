@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
 
-from golfswing.labels import Labels, clip_slices, fingerprint, take
+from golfswing.labels import Labels, by_clip, fingerprint
 from golfswing.store.release import Release
 from golfswing_builders.jobs.job import HashedFile
 from golfswing_schemas.base import Axis
@@ -34,23 +34,11 @@ from golfswing_schemas.tables import EVENTS, Extra, table_schema
 if TYPE_CHECKING:
     from golfswing.swing import Swing
 
-_STATED = (
-    "source",
-    "splits",
-    "up",
-    "subjects",
-    "notes",
-    "skeleton",
-    "faces",
-    "image_every",
-    "solved_cameras",
-    "labelled_by",
-    "label_models",
-    "credit",
-    "measure",
-    "assumed_sigmas",
-    "parents",
-)
+#: The fields that a `Content` and its `Manifest` share.
+MANIFEST_FIELDS = (
+    "source", "splits", "up", "subjects", "notes", "skeleton", "faces", "image_every", "solved_cameras",
+    "labelled_by", "label_models", "credit", "measure", "assumed_sigmas", "parents",
+)  # fmt: skip
 #: The fields that a `LabelledClip` and its `ClipEntry` share.
 CLIP_FIELDS = ("offset_s", "sync", "check", "left_out", "stills", "suffix", "fold", "facts")
 
@@ -131,7 +119,7 @@ class Content:
     @classmethod
     def of_manifest(cls, manifest: Manifest, **rest: Any) -> Self:
         """What another release's manifest says. `rest` gives the other fields, and may override these."""
-        stated: dict[str, Any] = {name: getattr(manifest, name) for name in _STATED}
+        stated: dict[str, Any] = {name: getattr(manifest, name) for name in MANIFEST_FIELDS}
         return cls(**{"about": manifest.revised(), **stated, **rest})
 
     @classmethod
@@ -140,21 +128,16 @@ class Content:
 
         Each clip names its `shard`, to be used again. Set that to None in a clip whose labels you change.
         """
-        manifest, labels, others = release.manifest, release.arrays(), release.others() or {}
-        more = {
-            (others["subject"][rows.start], others["trial"][rows.start], others["camera"][rows.start]): rows
-            for rows in (clip_slices(others) if others else ())
-        }
+        manifest, labels, others = release.manifest, by_clip(release.arrays()), by_clip(release.others())
         clips = [
             LabelledClip.of_entry(
                 entry,
-                take(labels, rows),
+                labels[entry.key],
                 partial(_pictures, release, entry),
                 shard=manifest.files.get(entry.shard or "") if manifest.format_version > 1 else None,
-                others=take(others, more[key]) if key in more else None,
+                others=others.get(entry.key),
             )
-            for entry, rows in zip(manifest.clips, clip_slices(labels), strict=True)
-            for key in [(entry.subject, entry.trial, entry.camera)]
+            for entry in manifest.clips
         ]
         held = {
             "about": about,

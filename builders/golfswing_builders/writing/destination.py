@@ -14,7 +14,7 @@ from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import About, Source
 
 # File browsers leave these in any folder that they show.
-LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def destination(about: About, out: Path | None) -> Path:
@@ -72,7 +72,7 @@ def require_replaceable(folder: Path, source: Source) -> None:
         if path.is_symlink() or not path.is_dir()
     }
     unlisted = sorted(present - {*own_files(there), MANIFEST_FILE})
-    if foreign := [name for name in unlisted if Path(name).name not in LITTER]:
+    if foreign := [name for name in unlisted if Path(name).name not in SYSTEM_FILES]:
         raise GolfSwingError(
             f"{folder} would be replaced, but it holds files that are no part of the release, such as "
             f"{foreign[0]}. Move them out first."

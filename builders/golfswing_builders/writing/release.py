@@ -26,9 +26,9 @@ from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.jobs.threads import return_memory
 from golfswing_builders.report.page import render_report
 from golfswing_builders.writing.card import render_card
-from golfswing_builders.writing.content import CLIP_FIELDS, Content
+from golfswing_builders.writing.content import CLIP_FIELDS, MANIFEST_FIELDS, Content
 from golfswing_builders.writing.destination import (
-    LITTER,
+    SYSTEM_FILES,
     destination,
     earlier_releases,
     finished_release,
@@ -149,7 +149,7 @@ def _with_files(folder: Path, manifest: Manifest) -> Manifest:
     files = dict(manifest.files)
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
-        if path.is_file() and name not in files and path.name not in LITTER:
+        if path.is_file() and name not in files and path.name not in SYSTEM_FILES:
             files[name] = stored_file(path)
     return manifest.model_copy(update={"files": dict(sorted(files.items()))})
 
@@ -157,30 +157,23 @@ def _with_files(folder: Path, manifest: Manifest) -> Manifest:
 def _manifest(content: Content, draft: bool) -> Manifest:
     """All but the files."""
     by_split = content.clips_by_split()
+    fields = {name: getattr(content, name) for name in MANIFEST_FIELDS} | {
+        "subjects": {
+            name: content.subjects.get(name, {}) for name in sorted({c.key[0] for c in content.clips})
+        },
+        "up": dict(sorted(content.up.items())),
+        "splits": {split: sorted({clip.key[0] for clip in clips}) for split, clips in by_split.items()},
+    }
     return Manifest(
         **dict(content.about.revised()),
+        **fields,
         format_version=FORMAT_VERSION,
         draft=draft,
         fingerprint=content.fingerprint(),
         built_with=f"golfswing {version('golfswing')}",
-        source=content.source,
-        notes=content.notes,
-        skeleton=content.skeleton,
-        labelled_by=content.labelled_by,
-        label_models=content.label_models,
         corrected_points=_corrected_points(content),
-        credit=content.credit,
-        measure=content.measure,
-        assumed_sigmas=content.assumed_sigmas,
-        parents=content.parents,
         extras=content.extras,
-        faces=content.faces,
-        image_every=content.image_every,
         pictures_on_demand=content.pictures_on_demand,
-        solved_cameras=content.solved_cameras,
-        subjects={name: content.subjects.get(name, {}) for name in sorted({c.key[0] for c in content.clips})},
-        up=dict(sorted(content.up.items())),
-        splits={split: sorted({clip.key[0] for clip in clips}) for split, clips in by_split.items()},
         clips=[
             ClipEntry(
                 subject=clip.name("subject"),

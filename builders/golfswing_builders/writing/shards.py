@@ -23,7 +23,7 @@ from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.manifest import StoredFile
 from golfswing_schemas.skeleton import Skeleton
 
-# A row stands in Parquet three times, in npz, and in four COCO files.
+# A row is stored three times in Parquet, once in npz, and in four COCO files.
 _LABEL_BYTES_PER_ROW = 9000
 
 
@@ -92,7 +92,7 @@ class ShardPool:
                 problems.add(str(outcome))
             else:
                 shards[clip] = outcome
-                self._bring(outcome, os.link)  # New code, or an import, may well have given the old bytes.
+                self._reuse(outcome, os.link)  # New code, or an import, may well have given the old bytes.
         problems.raise_if_any(f"{content.about.name}@{content.about.version}")
         return shards
 
@@ -112,12 +112,12 @@ class ShardPool:
         """Get a whole shard with this hash into the folder, as a hard link to an earlier one if possible."""
         own = self.folder / shard.sha256
         return (
-            self._bring(shard, os.link)
+            self._reuse(shard, os.link)
             or (own.is_file() and (shard in self.new or file_sha256(own) == shard.sha256))
-            or self._bring(shard, shutil.copyfile)
+            or self._reuse(shard, shutil.copyfile)
         )
 
-    def _bring(self, shard: StoredFile, how: Callable[[Path, Path], object]) -> bool:
+    def _reuse(self, shard: StoredFile, how: Callable[[Path, Path], object]) -> bool:
         for source in self._elsewhere.get(shard.sha256, ()):
             path = self.folder / f"{uuid4().hex}.partial"
             # The source may be gone, or on another disk, or the file system may have no links.

@@ -124,6 +124,7 @@ def test_lists_of_pictures_and_labels_beside_them(tmp_path, layout):
         ("", "0 0.5 0.5 0.2 0.2 0.1 0.1 2 0.2 0.2 2", "add kpt_shape"),
         ("kpt_shape: [2, 3]", "0 0.5 0.5 0.2 0.2 0.1 0.1 2", "it has 8 numbers, and .* needs 11"),
         ("kpt_shape: [2, 3]\nflip_idx: [0]", "0 0.5 0.5 0.2 0.2", "flip_idx has 1 entries for 2"),
+        ("test: [[a]]", "0 0.5 0.5 0.2 0.2", "test must be a path, or a list"),
         ("nc: [", "", r"data\.yaml: not valid YAML"),
         ("", "", "no picture has a label"),
     ],

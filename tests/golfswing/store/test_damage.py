@@ -22,7 +22,9 @@ from tests.releases import make_release
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    return make_release(tmp_path_factory.mktemp("damage") / "r", redistributable=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("golfswing_builders.writing.tables._IMAGES_PER_GROUP", 8)  # As with large pictures.
+        return make_release(tmp_path_factory.mktemp("damage") / "r", redistributable=True)
 
 
 @pytest.fixture

@@ -42,11 +42,11 @@ class DatasetFacts:
         return session
 
     def split(self, subject: str) -> str:
-        homes = [split for split, members in self.splits.items() if subject in members]
-        if len(homes) != 1:
+        found = [split for split, members in self.splits.items() if subject in members]
+        if len(found) != 1:
             listed = "; ".join(f"{split}: {', '.join(members)}" for split, members in self.splits.items())
             raise GolfSwingError(f"subject {subject!r} must be in exactly one split ({listed}).")
-        return homes[0]
+        return found[0]
 
 
 def paper_facts(with_images: bool) -> DatasetFacts:

@@ -9,6 +9,8 @@ from typing import Any
 
 from golfswing.cli.console import tell
 from golfswing.exporting.golfpose_layout import FILE_WORDS, NPZ_2D, NPZ_3D, SIDE_FILE, coco_file
+from golfswing.home import PAPER
+from golfswing.known_sets import KNOWN_SETS
 from golfswing.store.release import Release
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.golfpose.annotations import Picture, read_pictures
@@ -22,9 +24,9 @@ from golfswing_builders.importing.golfpose.folder import open_files
 from golfswing_builders.importing.golfpose.pairing import Pairing, pair, video_and_number
 from golfswing_builders.importing.golfpose.paper import SPLITS
 from golfswing_builders.importing.golfpose.restore import restore
-from golfswing_builders.importing.golfpose.rows import leftover_clip, phases_and_swings, swing_clip
+from golfswing_builders.importing.golfpose.rows import phases_and_swings, swing_clip, unpaired_clip
 from golfswing_builders.importing.golfpose.sequences import FilmedSwing, check_rig, read_views
-from golfswing_builders.importing.golfpose.unpaired import Leftover, check_golfers, leftovers
+from golfswing_builders.importing.golfpose.unpaired import UnpairedClip, check_golfers, find_unpaired
 from golfswing_builders.writing.content import Content
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.manifest import Source
@@ -52,7 +54,7 @@ def import_release(
 ) -> Release:
     """Make and return a release from the GolfPose authors' folder or zip, or from an export in its layout.
 
-    It goes in `out`, or else the data home. Its manifest's notes say what was found.
+    It goes in `out`, or else the data own. Its manifest's notes say what was found.
     """
     with open_files(Path(source)) as files:
         side = read_side_file(files)
@@ -76,7 +78,7 @@ def _read(files: Files, facts: DatasetFacts, notes: list[str]) -> Content:
     pictures = read_pictures(files, facts, notes)
     pairing = pair(pictures, views)
     check_golfers(pictures, views, pairing, facts, files)
-    unpaired = leftovers(pictures, views, pairing, facts, files)
+    unpaired = find_unpaired(pictures, views, pairing, facts, files)
     _tell_pairs(pictures, views, pairing, unpaired)
 
     shown: list[dict[int, Picture]] = [{} for _ in views]
@@ -92,20 +94,21 @@ def _read(files: Files, facts: DatasetFacts, notes: list[str]) -> Content:
             ]
     clips = [
         *[swing_clip(v, phases[v.subject, v.swing], own, files) for v, own in zip(views, shown, strict=True)],
-        *[leftover_clip(rest, facts.cameras[rest.session][rest.camera], files) for rest in unpaired],
+        *[unpaired_clip(rest, facts.cameras[rest.session][rest.camera], files) for rest in unpaired],
     ]
-    homes = {view.subject: facts.split(view.subject) for view in views} | {
+    split_of = {view.subject: facts.split(view.subject) for view in views} | {
         r.subject: r.split for r in unpaired
     }
     return Content(
         about=facts.about,
         source=_source(files, facts, pictures),
-        splits={split: [name for name in homes if homes[name] == split] for split in facts.splits},
+        splits={split: [name for name in split_of if split_of[name] == split] for split in facts.splits},
         cameras=facts.cameras,
         up=facts.up,
         clips=clips,
         subjects=facts.subjects,
         swings=swings,
+        credit=KNOWN_SETS[PAPER].credit if facts.about.name == PAPER else None,
         notes=[*notes, *_pairing_notes(views, pairing, unpaired), _UNKNOWN],
     )
 
@@ -121,7 +124,9 @@ def _source(files: Files, facts: DatasetFacts, pictures: Sequence[Picture]) -> S
     return Source(recipe={"import": "golfpose"}, inputs=inputs)
 
 
-def _pairing_notes(views: Sequence[FilmedSwing], pairing: Pairing, unpaired: Sequence[Leftover]) -> list[str]:
+def _pairing_notes(
+    views: Sequence[FilmedSwing], pairing: Pairing, unpaired: Sequence[UnpairedClip]
+) -> list[str]:
     total = len(pairing.fits)
     if not total:
         return ["No annotated image was found: there are only the npz files' labels."]
@@ -138,16 +143,19 @@ def _pairing_notes(views: Sequence[FilmedSwing], pairing: Pairing, unpaired: Seq
             f"{total - len(pairing.frames) - lost:,}. They keep their 2D labels and have no 3D, in the "
             "trials named unpaired-*."
         )
-    if strangers := sorted({rest.subject for rest in unpaired} - {view.subject for view in views}):
+    if unidentified := sorted({rest.subject for rest in unpaired} - {view.subject for view in views}):
         notes.append(
-            f"Nothing shows who is in the images of {', '.join(strangers)}. They stay in the split of their "
-            "COCO file, but may show another subject: do not move them to a different split."
+            f"Nothing shows who is in the images of {', '.join(unidentified)}. They stay in the split of "
+            "their COCO file, but may show another subject: do not move them to a different split."
         )
     return [*notes, _KEPT]
 
 
 def _tell_pairs(
-    pictures: Sequence[Picture], views: Sequence[FilmedSwing], pairing: Pairing, unpaired: Sequence[Leftover]
+    pictures: Sequence[Picture],
+    views: Sequence[FilmedSwing],
+    pairing: Pairing,
+    unpaired: Sequence[UnpairedClip],
 ) -> None:
     """On the console only, as the names of files do not go into a release."""
     frames: dict[tuple[str, int], list[int]] = {}

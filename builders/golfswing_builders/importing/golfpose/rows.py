@@ -16,7 +16,7 @@ from golfswing.swing import find_swings, phases
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.golfpose.annotations import Picture, read_jpeg
 from golfswing_builders.importing.golfpose.sequences import FilmedSwing
-from golfswing_builders.importing.golfpose.unpaired import Leftover
+from golfswing_builders.importing.golfpose.unpaired import UnpairedClip
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
@@ -30,19 +30,19 @@ def swing_clip(
     return _with_pictures(labels | {"phase": phase}, pictures, files)
 
 
-def leftover_clip(leftover: Leftover, calibration: Camera, files: Files) -> LabelledClip:
-    nothing: Floats = np.full((len(leftover.pictures), len(GOLFPOSE.keypoints), 3), np.nan)
+def unpaired_clip(unpaired: UnpairedClip, calibration: Camera, files: Files) -> LabelledClip:
+    nothing: Floats = np.full((len(unpaired.pictures), len(GOLFPOSE.keypoints), 3), np.nan)
     view = FilmedSwing(
-        leftover.subject,
-        leftover.trial,
-        leftover.session,
-        leftover.camera,
+        unpaired.subject,
+        unpaired.trial,
+        unpaired.session,
+        unpaired.camera,
         calibration,
         nothing,
         nothing[..., :2],
     )
-    labels = _labels(view, np.array(list(leftover.pictures)))
-    return _with_pictures(labels, dict(enumerate(leftover.pictures.values())), files)
+    labels = _labels(view, np.array(list(unpaired.pictures)))
+    return _with_pictures(labels, dict(enumerate(unpaired.pictures.values())), files)
 
 
 def _labels(view: FilmedSwing, frames: Ints) -> Labels:

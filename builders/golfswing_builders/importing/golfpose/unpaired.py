@@ -14,7 +14,7 @@ from golfswing_schemas.errors import Problems, some
 
 
 @dataclass(frozen=True)
-class Leftover:
+class UnpairedClip:
     """The unpaired images of one video, by frame, as a clip of their own."""
 
     subject: str
@@ -59,13 +59,13 @@ def check_golfers(
     )
 
 
-def leftovers(
+def find_unpaired(
     pictures: Sequence[Picture],
     views: Sequence[FilmedSwing],
     pairing: Pairing,
     facts: DatasetFacts,
     files: Files,
-) -> list[Leftover]:
+) -> list[UnpairedClip]:
     """Subject and camera are taken from the neighbouring images that fit a swing, if those all agree."""
     subjects: dict[str, set[str]] = {}
     cameras: dict[tuple[str, tuple[int, int]], set[tuple[str, str]]] = {}
@@ -79,9 +79,9 @@ def leftovers(
 
     problems = Problems()
     # Folder names may be people's names, so these are numbered instead.
-    strangers: dict[str, str] = {}
+    unidentified: dict[str, str] = {}
     taken = {name for view in views for name in (view.subject, view.swing)}
-    found: list[Leftover] = []
+    found: list[UnpairedClip] = []
     trials = (name for number in range(1, MAX_FRAMES) if (name := f"unpaired-{number:02d}") not in taken)
     unknown = (name for number in range(1, MAX_FRAMES) if (name := f"{UNIDENTIFIED}{number}") not in taken)
     for (prefix, size_px, folder), members in sorted(
@@ -102,8 +102,10 @@ def leftovers(
         if len(subjects[folder]) == 1 and not folder.startswith("/"):
             subject = min(subjects[folder])
         else:
-            subject = strangers.get(folder) or strangers.setdefault(folder, next(unknown))
-        found.append(Leftover(subject, next(trials), *min(possible), members[0].split, _by_frame(members)))
+            subject = unidentified.get(folder) or unidentified.setdefault(folder, next(unknown))
+        found.append(
+            UnpairedClip(subject, next(trials), *min(possible), members[0].split, _by_frame(members))
+        )
     problems.raise_if_any(files.where)
     return found
 

@@ -40,10 +40,10 @@ def name_clips(
     videos = sorted({picture.video for picture in pictures} - {""}, key=natural_key)
     numbered = all(video.isdecimal() and len(video) < 20 for video in videos)
     trials = {video: f"video-{video if numbered else number}" for number, video in enumerate(videos, start=1)}
-    loose = Counter(picture.split for picture in pictures if not picture.video and not picture.clip)
+    without_video = Counter(picture.split for picture in pictures if not picture.video and not picture.clip)
 
     subjects: list[str] = [""] * len(pictures)
-    packs, filling = 0, dict[str, tuple[str, int]]()
+    bundles, filling = 0, dict[str, tuple[str, int]]()
     for (_, split), indices in members.items():
         named = (pictures[index] for index in indices if pictures[index].video or pictures[index].clip)
         if first := next(named, None):
@@ -51,21 +51,23 @@ def name_clips(
         else:
             subject, room = filling.get(split, ("", 0))
             if room <= 0:
-                packs += 1
+                bundles += 1
                 subject, room = (
-                    f"pictures-{packs:03d}",
-                    min(math.ceil(loose[split] / _SUBJECTS), _MOST_PICTURES),
+                    f"pictures-{bundles:03d}",
+                    min(math.ceil(without_video[split] / _SUBJECTS), _MOST_PICTURES),
                 )
             filling[split] = subject, room - len(indices)
         for index in indices:
             subjects[index] = clip[0] if (clip := pictures[index].clip) else subject
 
     # Only with --keep-splits can one subject be in two splits, and it then needs a name in each.
-    homes = Counter(subject for subject, _ in {(s, p.split) for s, p in zip(subjects, pictures, strict=True)})
+    split_counts = Counter(
+        subject for subject, _ in {(s, p.split) for s, p in zip(subjects, pictures, strict=True)}
+    )
     clips: dict[Key, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index in (index for indices in members.values() for index in indices):
         picture, subject = pictures[index], subjects[index]
-        subject += f"-{picture.split}" * (homes[subject] > 1)
+        subject += f"-{picture.split}" * (split_counts[subject] > 1)
         _, trial, camera = picture.clip or ("", "", "")
         trial = (
             trial or trials.get(picture.video) or (subject if subject.startswith("pictures-") else "pictures")
@@ -94,7 +96,7 @@ def make_clips(
     labelled_by: Labeller,
     exported: Manifest | None,
 ) -> Iterator[LabelledClip]:
-    entries = {(clip.subject, clip.trial, clip.camera): clip for clip in exported.clips} if exported else {}
+    entries = {clip.key: clip for clip in exported.clips} if exported else {}
     sizes = np.where(headers.present[:, None], headers.shown_px, [p.listed_px or (0, 0) for p in pictures])
     source_ids, frames = (
         np.array([picture.source_id for picture in pictures]),

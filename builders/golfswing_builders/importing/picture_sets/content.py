@@ -79,7 +79,7 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
     clips = list(
         make_clips(files, found.pictures, headers, rows, named, layout.skeleton, labelled_by, exported)
     )
-    homes = {key[0]: found.pictures[indices[0]].split for key, indices in named.items()}
+    split_of = {key[0]: found.pictures[indices[0]].split for key, indices in named.items()}
 
     described = describe(files, found, exported, choices.about)
     _check_measure(choices.about.measure, layout.skeleton)
@@ -95,9 +95,9 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
         ),
         source=_source(found, headers, choices, described),
         splits={
-            split: [subject for subject, home in homes.items() if home == split]
+            split: [subject for subject, own in split_of.items() if own == split]
             for split in dict.fromkeys(
-                [*(exported.splits if exported else ()), *_SPLIT_ORDER, *homes.values()]
+                [*(exported.splits if exported else ()), *_SPLIT_ORDER, *split_of.values()]
             )
         },
         cameras={},
@@ -177,7 +177,7 @@ def _read_labels(files: Files, names: list[str], exported: Manifest | None, wher
 
 def _restore_clips(found: PictureSet, exported: Manifest) -> None:
     """An exported picture has its frame's id, which tells its clip."""
-    keys = [(clip.subject, clip.trial, clip.camera) for clip in exported.clips]
+    keys = [clip.key for clip in exported.clips]
     by_id = {int(frame_ids(*key, np.zeros(1, np.int64))[0]): key for key in keys}
     for picture in found.pictures:
         frame = picture.source_id % MAX_FRAMES
@@ -233,7 +233,7 @@ def _check_sizes(found: PictureSet, headers: Headers, where: object) -> None:
 
 
 def _check_measure(measure: Measure | None, skeleton: Skeleton) -> None:
-    """With boxes alone, its keypoints are a model's."""
+    """`in_box` scores a model's keypoints against boxes, so the set need not have them."""
     for point in measure.keypoints if measure and measure.name != "in_box" else ():
         if point not in skeleton.keypoints:
             raise GolfSwingError(

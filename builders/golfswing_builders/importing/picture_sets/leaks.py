@@ -23,7 +23,7 @@ _ROBOFLOW_FRAME = re.compile(r"(.+_(?:mp4|mov|avi|mkv|webm|m4v|mts|wmv))-\d+_\w+
 # one golfer in one place.
 _SAME_SCENE, _SAME_PICTURE = 0.7, 0.98
 _THUMBNAIL_PX = 18
-#: Below this RMS of detail, in gray levels, a picture is blank, and like nothing.
+#: Below this RMS of detail, in gray levels, a picture is blank, and is similar to no other.
 _LEAST_DETAIL = 2
 #: A larger set is first searched for leaks among `_SAMPLE` pictures of each split, as decoding is slow.
 _SMALL_SET, _SAMPLE = 2000, 200
@@ -52,7 +52,7 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
         for index, picture in enumerate(pictures)
         for key in _keys(picture)
     ]
-    groups = _joined(groups, *np.array(pairs, np.int64).reshape(-1, 2).T)
+    groups = _merged(groups, *np.array(pairs, np.int64).reshape(-1, 2).T)
     if all(picture.clip for picture in pictures):  # The files say who is in each picture.
         return groups
 
@@ -60,8 +60,8 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
     compared = present = np.flatnonzero(headers.present)
     if len(present) > _SMALL_SET:
         sample = _sample(pictures, present, splits, headers.hashes) if splits.max() else present[:0]
-        alike = _alike(_details(files, pictures, headers, sample))
-        if not any((splits[sample[a]] != splits[sample[b]]).any() for a, b, _ in alike):
+        similar = _similar_pairs(_descriptors(files, pictures, headers, sample))
+        if not any((splits[sample[a]] != splits[sample[b]]).any() for a, b, _ in similar):
             compared = present[:0]
             if len(sample):
                 found.notes.append(
@@ -70,11 +70,11 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
                 )
     stated = np.array([bool(picture.video or picture.clip) for picture in pictures])
     same_scene = np.zeros(len(pictures), bool)
-    for a, b, likeness in _alike(_details(files, pictures, headers, compared)):
+    for a, b, correlation in _similar_pairs(_descriptors(files, pictures, headers, compared)):
         a, b = compared[a], compared[b]
-        # Where the files name two videos, a like scene does not make them one.
-        one = (likeness >= _SAME_PICTURE) | ~(stated[a] & stated[b])
-        groups = _joined(groups, a[one], b[one])
+        # Two videos that the files name apart stay two, even if they show the same scene.
+        one = (correlation >= _SAME_PICTURE) | ~(stated[a] & stated[b])
+        groups = _merged(groups, a[one], b[one])
         across = ~one & (splits[a] != splits[b]) & (groups[a] != groups[b])
         same_scene[a[across]] = same_scene[b[across]] = True
     held_out = Counter(pictures[index].split for index in np.flatnonzero(same_scene))
@@ -104,13 +104,13 @@ def separate_splits(found: PictureSet, groups: Ints, keep: bool, where: object) 
         return
     before = Counter(picture.split for picture in found.pictures)
     sizes = before - sum(shared.values(), Counter())
-    homes = {}
-    # A group goes where it does no harm, to train, unless a split needs it to keep half of its size.
+    new_splits = {}
+    # A group goes to train, unless another of its splits would be left with under half of its pictures.
     for group in sorted(shared, key=lambda group: shared[group].total()):
         choices = sorted(shared[group], key=lambda split: (split != "train", split == "test", split))
         short = [split for split in choices[1:] if 2 * sizes[split] < before[split]]
-        homes[group] = min(short, key=lambda split: sizes[split] / before[split], default=choices[0])
-        sizes[homes[group]] += shared[group].total()
+        new_splits[group] = min(short, key=lambda split: sizes[split] / before[split], default=choices[0])
+        sizes[new_splits[group]] += shared[group].total()
     if empty := [split for split in before if not sizes[split]]:
         group = max(shared, key=lambda group: shared[group].total())
         examples = {
@@ -123,7 +123,7 @@ def separate_splits(found: PictureSet, groups: Ints, keep: bool, where: object) 
             f"nothing is left for {empty[0]}. Divide the set anew, or import it as it is with --keep-splits."
         )
     for picture, group in zip(found.pictures, groups.tolist(), strict=True):
-        picture.split = homes.get(group, picture.split)
+        picture.split = new_splits.get(group, picture.split)
     changes = ", ".join(f"{split} from {count:,} to {sizes[split]:,}" for split, count in before.items())
     found.notes.append(
         f"{fact} Each group is now in one split ({changes} pictures), so scores cannot be compared with "
@@ -146,7 +146,7 @@ def _keys(picture: Picture) -> Iterator[Hashable]:
         yield "original", original
 
 
-def _joined(groups: Ints, a: Ints, b: Ints) -> Ints:
+def _merged(groups: Ints, a: Ints, b: Ints) -> Ints:
     """The groups once each pair is in one. A group's number is the position of its first picture."""
     while (apart := groups[a] != groups[b]).any():
         a, b = a[apart], b[apart]
@@ -157,7 +157,7 @@ def _joined(groups: Ints, a: Ints, b: Ints) -> Ints:
 
 
 def _sample(pictures: Sequence[Picture], present: Ints, splits: Ints, hashes: NDArray[np.uint64]) -> Ints:
-    """Pictures of each split as if at random, and pairs from two splits that are likely to be alike.
+    """Pictures of each split as if at random, and pairs from two splits that are likely to be similar.
 
     Those are equal files, and neighbours by name: frames of one video are numbered one after another.
     """
@@ -172,11 +172,11 @@ def _sample(pictures: Sequence[Picture], present: Ints, splits: Ints, hashes: ND
     return np.unique(np.concatenate(chosen))
 
 
-def _details(
+def _descriptors(
     files: Files, pictures: Sequence[Picture], headers: Headers, chosen: Ints
 ) -> NDArray[np.float16]:
     """For each chosen picture, a thumbnail's Laplacian, of length 1. Light and contrast do not change it."""
-    details = np.zeros((len(chosen), (_THUMBNAIL_PX - 2) ** 2), np.float16)
+    descriptors = np.zeros((len(chosen), (_THUMBNAIL_PX - 2) ** 2), np.float16)
 
     def describe(rows: range) -> None:
         for row in rows:
@@ -192,7 +192,7 @@ def _details(
             small = cv2.resize(gray, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
             detail = cv2.Laplacian(small, cv2.CV_32F)[1:-1, 1:-1].ravel()
             if (length := np.linalg.norm(detail)) >= _LEAST_DETAIL * len(detail) ** 0.5:
-                details[row] = detail / length
+                descriptors[row] = detail / length
 
     if len(chosen):
         each(
@@ -201,14 +201,14 @@ def _details(
             [range(len(chosen))[i : i + 50] for i in range(0, len(chosen), 50)],
             None,
         )
-    return details
+    return descriptors
 
 
-def _alike(details: NDArray[np.float16]) -> Iterator[tuple[Ints, Ints, NDArray[np.float32]]]:
+def _similar_pairs(descriptors: NDArray[np.float16]) -> Iterator[tuple[Ints, Ints, NDArray[np.float32]]]:
     """The pairs of rows that show the same scene, with their correlations, a block at a time."""
-    for first in range(0, len(details), _BLOCK):
-        block = details[first : first + _BLOCK].astype(np.float32)
-        for second in range(first, len(details), _BLOCK):
-            likeness = block @ details[second : second + _BLOCK].astype(np.float32).T
-            a, b = np.nonzero(likeness >= _SAME_SCENE)
-            yield first + a, second + b, likeness[a, b]
+    for first in range(0, len(descriptors), _BLOCK):
+        block = descriptors[first : first + _BLOCK].astype(np.float32)
+        for second in range(first, len(descriptors), _BLOCK):
+            correlation = block @ descriptors[second : second + _BLOCK].astype(np.float32).T
+            a, b = np.nonzero(correlation >= _SAME_SCENE)
+            yield first + a, second + b, correlation[a, b]

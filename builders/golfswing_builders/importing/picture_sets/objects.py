@@ -111,7 +111,7 @@ def _take_points(found: PictureSet, layout: Layout) -> tuple[Floats, NDArray[np.
         rows = np.flatnonzero((table["category"] == kind) & (table["has_points"] > 0))
         if len(rows) and members:
             # In YOLO, a class with fewer keypoints than another is padded.
-            triples, places = annotations.triples(kind)[:, : len(members)], np.ix_(rows, members)
+            triples, places = annotations.triples(kind)[:, : len(members)], (rows[:, None], members)
             points[places] = triples[..., :2]
             flags[places] = np.nan_to_num(triples[..., 2], copy=False).clip(-1e9, 1e9, out=triples[..., 2])
     annotations.points.clear()
@@ -178,10 +178,10 @@ def _row_numbers(
         category
     ]
     order = np.lexsort((-np.nan_to_num(box[:, 2] * box[:, 3]), ~has_points))
-    jointed = np.array([*map(bool, points)])[category]
-    in_slot, in_kind = _ranks(order, picture, crowd, slot), _ranks(order, picture, crowd, jointed * 1)
-    several = np.isin(picture, picture[(in_slot > 0) & (crowd == 0) & jointed])
-    return np.where(crowd > 0, np.arange(len(picture)), np.where(several & jointed, in_kind, in_slot))
+    has_skeleton = np.array([*map(bool, points)])[category]
+    in_slot, in_kind = _ranks(order, picture, crowd, slot), _ranks(order, picture, crowd, has_skeleton * 1)
+    several = np.isin(picture, picture[(in_slot > 0) & (crowd == 0) & has_skeleton])
+    return np.where(crowd > 0, np.arange(len(picture)), np.where(several & has_skeleton, in_kind, in_slot))
 
 
 def _ranks(order: Ints, *keys: Ints) -> Ints:

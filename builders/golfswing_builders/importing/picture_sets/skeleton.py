@@ -45,11 +45,11 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
     if len({point for _, point in owned}) < len(owned):
         lists = [tuple(f"{o}_{point}" for point in names) for o, names in zip(owners, lists, strict=True)]
     points = list(dict.fromkeys(point for names in lists for point in names))
-    donors = [*([given] if given else []), *SKELETONS.values()]
-    donor = next((known for known in donors if set(known.keypoints) == set(points)), None)
-    donor = donor or (given if given and set(points) <= set(given.keypoints) else None)
+    templates = [*([given] if given else []), *SKELETONS.values()]
+    template = next((known for known in templates if set(known.keypoints) == set(points)), None)
+    template = template or (given if given and set(points) <= set(given.keypoints) else None)
     pairs = list(zip(categories, lists, strict=True))
-    sigmas = dict(zip(donor.keypoints, donor.sigmas, strict=True)) if donor else {}
+    sigmas = dict(zip(template.keypoints, template.sigmas, strict=True)) if template else {}
     sigmas |= {point: sigma for c, names in pairs for point, sigma in zip(names, c.sigmas, strict=False)}
     assumed = not set(points) <= sigmas.keys()
     sigmas = dict(zip(HALPE_26.keypoints, HALPE_26.sigmas, strict=True)) | sigmas
@@ -58,16 +58,20 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
         return list(dict.fromkeys(group for group in groups if set(group) <= set(points)))
 
     links = [(names[a], names[b]) for category, names in pairs for a, b in category.links]
-    roots = [*([donor.root] if donor else []), COCO_17.root, tuple(points[:1])]
+    roots = [*([template.root] if template else []), COCO_17.root, tuple(points[:1])]
     fields = {
         "name": f"{name}-points" if name in SKELETONS else name,
         "keypoints": points,
-        "links": within(links) or within((donor or COCO_17).links),
-        "flip_pairs": within(donor.flip_pairs) if donor else _pairs_by_name(points) or _pairs_by_order(pairs),
+        "links": within(links) or within((template or COCO_17).links),
+        "flip_pairs": within(template.flip_pairs)
+        if template
+        else _pairs_by_name(points) or _pairs_by_order(pairs),
         "sigmas": [sigmas.get(point, ASSUMED_SIGMA) for point in points],
         "root": within(roots)[0],
         "parts": _parts(dict(zip(parts, lists, strict=True)), len(points)),
-        "implement": next(iter(within([donor.implement] if donor and donor.implement else [])), None),
+        "implement": next(
+            iter(within([template.implement] if template and template.implement else [])), None
+        ),
     }
     skeleton = validate(Skeleton, fields, "the set's categories")
     return Layout(skeleton, parts, [[*map(points.index, names)] for names in lists], assumed)

@@ -47,7 +47,8 @@ class _Settings(BaseModel, coerce_numbers_to_str=True):
     kpt_names: list[str] | dict[int, list[str]] = []
     flip_idx: list[int] = []
     kpt_oks_sigmas: list[PositiveFloat] = []
-    roboflow: dict[str, Any] = {}
+    path: str = ""
+    roboflow: dict[str, str | None] = {}
 
     @cached_property
     def classes(self) -> dict[int, str]:
@@ -76,7 +77,7 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
         data = {split: f"images/{split}" for split in exported.splits}
     found = PictureSet("yolo", [name], normalised=True)
     found.title, found.url, licence = (
-        str(settings.roboflow.get(key) or "") for key in ("project", "url", "license")
+        settings.roboflow.get(key) or "" for key in ("project", "url", "license")
     )
     found.licenses = (licence,) * bool(licence)
 
@@ -143,8 +144,10 @@ def _splits(
     # Many files give their training pictures as `val` too, as Ultralytics needs one.
     for key in sorted(keys, key=lambda key: (keys[key] != "train", keys[key] != "test")):
         for entry in data[key] if isinstance(data[key], list) else [data[key]]:
-            ways = _ways(str(entry), base, str(data.get("path", "")))
-            paths = next(filter(None, (_entry_pictures(files, way, base, pictures) for way in ways)), [])
+            if isinstance(entry, list | dict):
+                raise GolfSwingError(f"{files.where / name}: {key} must be a path, or a list of paths.")
+            possible = _possible_paths(str(entry), base, str(data.get("path", "")))
+            paths = next(filter(None, (_entry_pictures(files, one, base, pictures) for one in possible)), [])
             if not paths and not own:
                 absent.append(f"{key}: {entry}")
                 notes.append(f"The settings name pictures for {keys[key]} that are not there.")
@@ -168,7 +171,7 @@ def _splits(
     return splits | _without_picture(files, pictures, splits)
 
 
-def _ways(path: str, base: str, start: str = "") -> Iterator[str]:
+def _possible_paths(path: str, base: str, start: str = "") -> Iterator[str]:
     """Where a path from `start` may lead. It may begin with another computer's folders, or with `../`."""
     outer, own = (
         [part for part in re.split(r"[/\\]", text) if part not in ("", ".", "..")] for text in (start, path)
@@ -186,8 +189,8 @@ def _entry_pictures(files: Files, entry: str, base: str, pictures: Sequence[str]
         return [path for path in pictures if path.startswith(prefix)]
     found = []
     for line in filter(None, map(str.strip, files.text(entry).splitlines())):
-        ways = [*_ways(line, folder_of(entry)), *_ways(line, base)]
-        found.append(next((way for way in ways if way in files), ways[0]))
+        possible = [*_possible_paths(line, folder_of(entry)), *_possible_paths(line, base)]
+        found.append(next((path for path in possible if path in files), possible[0]))
     return found
 
 
