@@ -37,9 +37,12 @@ def intervals(
     if swings is None or (count := min(int(swings.max()) + 1, _MAX_BLOCKS)) < MIN_SWINGS:
         return found
     from scipy.special import stdtrit
+    from threadpoolctl import threadpool_limits
 
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    for name, values in compute(Weights(swings % count, np.vstack([draws, np.eye(count)]), False)).items():
+    with threadpool_limits(1, "blas"):  # On these small matrices, more threads only cost CPU time.
+        resampled = compute(Weights(swings % count, np.vstack([draws, np.eye(count)]), False))
+    for name, values in resampled.items():
         # A metric may rest on fewer swings than there are, such as those whose impact is known.
         estimate, n = estimates[name], int(np.isfinite(values[RESAMPLES:]).sum())
         if estimate is not None and n >= MIN_SWINGS:
