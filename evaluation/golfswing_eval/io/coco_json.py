@@ -9,8 +9,9 @@ import struct
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, starmap
 from pathlib import Path
+from types import GenericAlias
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
@@ -91,6 +92,8 @@ class AnnotationFile(msgspec.Struct, Generic[Record]):
 
 
 _POINT_BYTES = 3 * 8
+# Longer lists of numbers are not worth a decoder of their own.
+_MAX_ALIKE = 3000
 _NUMBERS = msgspec.json.Decoder(list[float], strict=False)
 
 
@@ -164,6 +167,8 @@ def pack_keypoints(
     Classes may differ in their number of points, and the shorter are padded with 0. With `blanks`, a record
     may have none though its class has.
     """
+    if (triples := _pack_alike(records)) is not None:
+        return records, triples, np.full(len(records), triples.shape[1])
     packed, ends = bytearray(), []
     for record in records:
         numbers = record.keypoints
@@ -184,6 +189,22 @@ def pack_keypoints(
         packed = bytearray().join(row.ljust(longest, b"\0") for row in rows)
     counts = sizes // _POINT_BYTES
     return records, np.frombuffer(packed).reshape(len(records), counts.max(initial=0), 3), counts
+
+
+def _pack_alike(records: list[Any]) -> Floats | None:
+    """(N, K, 3) with no loop in Python, for the usual file: every record has K points. None for any other."""
+    texts = [record.keypoints for record in records]
+    if set(map(type, texts)) != {msgspec.Raw}:
+        return None
+    count = bytes(texts[0]).count(b",") + 1
+    if count % 3 or count > _MAX_ALIKE or 8 * count * len(texts) > limits.TABLE_BYTES.most:
+        return None
+    decoder = msgspec.json.Decoder(GenericAlias(tuple, (float,) * count), strict=False)
+    try:
+        rows = np.fromiter(starmap(_packer(count), map(decoder.decode, texts)), f"V{8 * count}", len(texts))
+    except msgspec.DecodeError:
+        return None
+    return rows.view(np.float64).reshape(len(texts), -1, 3)
 
 
 def _well_formed(records: list[Any], sizes: Ints, blanks: bool, problems: Problems) -> list[bool]:
@@ -219,7 +240,7 @@ def _decode(path: Path, kind: Any) -> Any:
     """None for a file that needs a closer look: msgspec stops at the first fault, and at Python's NaN."""
     require_file(path, limits.JSON_BYTES)
     content = path.read_bytes()
-    if len(content) > limits.PREDICTIONS.most:
+    if len(content) > len("{},") * limits.PREDICTIONS.most:
         limits.PREDICTIONS.check(content.count(b"{"), path)
     try:
         return msgspec.json.decode(content, type=kind, strict=False)
