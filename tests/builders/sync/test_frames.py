@@ -42,6 +42,15 @@ def test_frozen_frames_are_left_out_and_the_others_kept(clip):
     assert answer.measured.left_out[-1].cause == "repeated"
 
 
+def test_frames_after_inserted_repeats_are_left_out_until_the_labels_hardly_move(clip):
+    count, at = len(clip.video.times_s), frame_at(clip, clip.swing.finish_s - 0.28)
+    video = edited(clip.video, np.insert(np.arange(count), at, [at] * 6))
+    answer = check(clip, video)
+    errors = errors_px(clip, video, answer)
+    assert answer.verdict == "passed"
+    assert errors[answer.keep].max() <= answer.measured.tolerance_px < errors[at + 7 :].max()
+
+
 @pytest.mark.parametrize("after_impact_s", [-0.6, -0.1, 0.15])
 def test_no_wrong_frame_ships_after_a_dropped_one(clip, after_impact_s):
     at = frame_at(clip, clip.swing.impact_s + after_impact_s)
@@ -117,7 +126,7 @@ def test_drift_is_measured_and_corrected(clip):
 
 @settings(max_examples=20, deadline=None)
 @given(st.integers(10, 40), st.integers(0, 19), st.integers(1, len(DELAYS_S) - 1))
-def test_doubt_begins_at_the_break_that_lies_between_good_and_bad_sightings(last_good, later, delay):
+def test_doubt_begins_at_the_break_that_lies_between_good_and_bad_detections(last_good, later, delay):
     evidence, breaks = np.zeros((80, len(DELAYS_S))), np.zeros(80, bool)
     evidence[: last_good + 1, 1:] = -7
     evidence[last_good + 20 :] = np.where(np.arange(len(DELAYS_S)) == delay, 0, -7)

@@ -85,6 +85,10 @@ def check_frames(
     delays = delay_probabilities(evidence, steps.breaks)
     errors_px = np.abs(path_px(own_s[:, None] + DELAYS_S) - path_px(own_s)[:, None])
     mistimed = (delays * (errors_px > allowed_px[:, None])).sum(axis=1) > limits.MOST_ERROR_PROBABILITY
+    # Repeats may have been put in between other frames, and then all later frames are that much out of date.
+    repeats_s = np.cumsum(np.diff(own_s, prepend=own_s[0]) * steps.repeated)
+    outdated = path_px(own_s) - path_px(own_s - repeats_s) > allowed_px
+    mistimed |= outdated & (1 - delays[:, 0] > limits.MOST_ERROR_PROBABILITY)
     if fit is not None:
         contradicting |= mistimed[rows] & ~confirmed[rows]
     last_new = np.maximum.accumulate(np.arange(len(frames)) * ~steps.repeated)
