@@ -1,6 +1,7 @@
 """The report's part on mocap: cameras, motion and sync, with the worst first."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from golfswing.arrays import Bytes
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing.swing import Motion, Swing, has_swings, measure_swing
-from golfswing.view.drawing import close_up, decode_image
+from golfswing.view.drawing import close_up, decode_image, square_view
 from golfswing.view.pages import picture_uri
 from golfswing.view.swings import swing_html
 from golfswing_builders.jobs.threads import core_count
@@ -28,12 +29,14 @@ _OVERLAY_PX = 640
 _MARGIN_M = 0.25
 # The two worst frames shown are at least this far apart.
 _APART_S = 0.1
-#: So many trials show the measures of their first swing. More would make the page slow to open.
-_MEASURED_TRIALS = 20
+#: This many swings show a picture of each event. More would make the page slow to write and to open.
+_PICTURED_SWINGS = 12
+# An event's picture is at most this far from its time.
+_EVENT_WITHIN_S, _EVENT_PX = 0.02, 250
 
 
-def mocap_section(release: Release) -> dict[str, list[_Row]]:
-    """The `cameras` and `trials` of `mocap.html`."""
+def mocap_section(release: Release) -> dict[str, Any]:
+    """The values of `mocap.html`."""
     labels, quality = release.arrays(), release.quality
     views: dict[tuple[str, str], list[tuple[ClipEntry, Labels]]] = {}
     for entry, rows in zip(release.clips(), clip_slices(labels), strict=True):
@@ -49,22 +52,27 @@ def mocap_section(release: Release) -> dict[str, list[_Row]]:
         return _clip(release, *view, checks.get((*key, view[0].camera)), swings.get(key, []))
 
     with ThreadPoolExecutor(core_count()) as pool:  # Most of the time goes on pictures, outside the GIL.
-        shown = {key: pool.map(clip, own) for key, own in views.items()}
+        clips_of = {key: pool.map(clip, own) for key, own in views.items()}
     trials: list[_Row] = []
+    numbers = count()
     for key, own in views.items():
-        found, clips = swings.get(key, []), list(shown[key])
+        found, clips = swings.get(key, []), list(clips_of[key])
         provenance = np.concatenate([view["provenance"] for _, view in own])
-        measures = _measures(release, own, found[0]) if found and len(trials) < _MEASURED_TRIALS else ""
-        trials.append(_trial(release, motions.get(key), clips, provenance, found) | {"measures": measures})
+        shown = [
+            swing | {"html": _swing_html(release, own, swing, pictured=next(numbers) < _PICTURED_SWINGS)}
+            for swing in found
+        ]
+        trials.append(_trial(release, motions.get(key), clips, provenance, shown))
     cameras = [_camera(release, labels, camera) for camera in quality.cameras]
     return {
         "cameras": sorted(cameras, key=lambda row: (not row["quality"].warnings, -(row["error_mm"] or 0))),
+        "pictured_swings": _PICTURED_SWINGS,
         "trials": sorted(trials, key=lambda row: row["concern"], reverse=True),
     }
 
 
-def _measures(release: Release, views: list[tuple[ClipEntry, Labels]], row: _Row) -> str:
-    """A swing's angles and speeds as HTML, from the clip with the most frames."""
+def _swing_html(release: Release, views: list[tuple[ClipEntry, Labels]], row: _Row, pictured: bool) -> str:
+    """A swing's angles and speeds, from the clip with the most frames. Empty if it cannot be measured."""
     entry, labels = max(views, key=lambda view: view[0].rows)
     if (
         not has_swings(release.skeleton)
@@ -75,14 +83,36 @@ def _measures(release: Release, views: list[tuple[ClipEntry, Labels]], row: _Row
     motion = Motion(
         labels["keypoints_world"], labels["time_s"], axis_vector(release.manifest.up[entry.session])
     )
+    events_s = {event: row[f"{event}_s"] for event in EVENTS}
+    frames, pictures = _event_pictures(release, views, events_s) if pictured else ({}, {})
     swing = Swing(
         row["handedness"],
-        {event: row[f"{event}_s"] for event in EVENTS},
+        events_s,
         impact_speed_mps=row["impact_speed_mps"],
         tempo=row["tempo"],
         takeaway_s=row["address_s"],
+        events_frame={event: frames.get(event) for event in EVENTS},
     )
-    return swing_html(measure_swing(swing, motion), motion)
+    return swing_html(measure_swing(swing, motion), motion, pictures)
+
+
+def _event_pictures(
+    release: Release, views: list[tuple[ClipEntry, Labels]], events_s: dict[str, float | None]
+) -> tuple[dict[str, int], dict[str, Bytes]]:
+    """By event, the number and picture of the nearest frame of the clip with the most pictures."""
+    entry, labels = max(views, key=lambda view: view[0].images)
+    frames: dict[str, int] = {}
+    pictures: dict[str, Bytes] = {}
+    if not entry.images or release.manifest.pictures_on_demand:
+        return frames, pictures
+    labels = take(labels, labels["has_image"])
+    for event, time_s in events_s.items():
+        if time_s is not None and (apart_s := np.abs(labels["time_s"] - time_s)).min() <= _EVENT_WITHIN_S:
+            row = int(apart_s.argmin())
+            picture = decode_image(release.image(int(labels["id"][row])))
+            frames[event] = int(labels["frame"][row])
+            pictures[event] = square_view(picture, labels["keypoints_2d"], _EVENT_PX)[0]
+    return frames, pictures
 
 
 def _camera(release: Release, labels: Labels, quality: CameraQuality) -> _Row:

@@ -73,8 +73,8 @@ class TestStudio(Contract):
     def release(cls, built):
         return built[0]
 
-    def test_a_frame_is_decoded_for_its_time_its_shaft_and_its_picture(self, built):
-        assert built[1]["driver.front.mp4"] < 3.5 * 182 and built[1]["driver.side.mp4"] < 3.5 * 305
+    def test_a_frame_is_decoded_once_for_its_checks_and_once_for_its_picture(self, built):
+        assert built[1]["driver.front.mp4"] < 2.3 * 182 and built[1]["driver.side.mp4"] < 2.3 * 305
 
     @pytest.mark.parametrize("camera", ["front", "side"])
     def test_measured_keypoints_are_where_the_true_camera_sees_the_markers(self, samples, release, camera):
@@ -132,11 +132,17 @@ class TestStudio(Contract):
             captions = page.locator(".overlay figcaption").all_inner_texts()
             assert page.locator("#clips tr").count() == 3
             assert page.locator("svg[aria-label='Misfit over time'] .dots").count() == 2
+            events = page.locator("details.swing figure:has(img) figcaption").all_inner_texts()
             widths = page.eval_on_selector_all(
                 ".overlay img", "images => images.map(image => image.naturalWidth)"
             )
         assert [caption.split()[0] for caption in captions[:2]] == ["worst", "second"]
         assert widths == [640] * 8
+        side = release.arrays()["camera"] == "side"
+        impact = release.arrays()["frame"][side][
+            np.abs(release.arrays()["time_s"][side] - 476 / 360).argmin()
+        ]
+        assert {f"Impact, frame {impact + step}" for step in (-1, 0, 1)} & set(events)
         assert [url for url in requests if not url.startswith("data:")] == [
             (release.folder / "report.html").as_uri()
         ]
