@@ -7,6 +7,7 @@ pixel (160 + 100 x, 220 − 100 z). The videos show only their frame numbers.
 import numpy as np
 import tomli_w
 
+from golfswing.view.drawing import decode_image
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.write import write_c3d
 from tests.builders.videos import numbered, write_video
@@ -69,3 +70,12 @@ def save_recipe(folder, recipe):
 
 def snapshot(folder):
     return {str(p.relative_to(folder)): p.read_bytes() if p.is_file() else None for p in folder.rglob("*")}
+
+
+def pictures_of(release, split="train"):
+    labels = release.arrays(split)
+    return [decode_image(release.image(number)) for number in labels["id"][labels["has_image"]].tolist()]
+
+
+def card_of(release):
+    return (release.folder / "README.md").read_text("utf-8")

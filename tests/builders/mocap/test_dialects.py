@@ -12,8 +12,7 @@ from golfswing_builders.cli.describe import describe_file
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import find_markers
 from golfswing_schemas.errors import GolfSwingError
-from tests.builders.mocap.test_text import EXPECTED_M, without_line
-from tests.builders.mocap.texts import MOTIVE, QTM, TRC
+from tests.builders.mocap.texts import EXPECTED_M, MOTIVE, QTM, TRC, without_line
 
 DATA = Path(__file__).parent / "data"
 

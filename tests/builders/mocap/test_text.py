@@ -3,16 +3,8 @@ import pytest
 
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_schemas.errors import GolfSwingError
-from tests.builders.mocap.texts import MOTIVE, NEXUS, QTM, TRC
+from tests.builders.mocap.texts import EXPECTED_M, MOTIVE, NEXUS, QTM, TRC, without_line
 
-EXPECTED_M = 0.001 * np.array(
-    [
-        [[1.5, 2.5, 3.5], [10.25, 20.25, 1030.25]],
-        [[np.nan] * 3, [11.25, 21.25, 1031.25]],
-        [[2.5, 3.5, 4.5], [12.25, 22.25, 1032.25]],
-        [[3.5, 4.5, 5.5], [13.25, 23.25, 1033.25]],
-    ]
-)
 SAVED_AS = {
     "clean": lambda text: text,
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
@@ -35,10 +27,6 @@ def read(tmp_path):
         return read_mocap(path, units)
 
     return read_text
-
-
-def without_line(text, part):
-    return "".join(line for line in text.splitlines(keepends=True) if part not in line)
 
 
 @all_formats

@@ -1,5 +1,7 @@
 """One small trial in each of the text formats."""
 
+import numpy as np
+
 NEXUS = """\
 Devices
 1000
@@ -74,3 +76,16 @@ Frame,Time,Sub:A X,Sub:A Y,Sub:A Z,Sub:B X,Sub:B Y,Sub:B Z,
 103,1.02,2.5,3.5,4.5,12.25,22.25,1032.25
 104,1.03,3.5,4.5,5.5,13.25,23.25,1033.25
 """.replace(",", "\t")
+
+EXPECTED_M = 0.001 * np.array(
+    [
+        [[1.5, 2.5, 3.5], [10.25, 20.25, 1030.25]],
+        [[np.nan] * 3, [11.25, 21.25, 1031.25]],
+        [[2.5, 3.5, 4.5], [12.25, 22.25, 1032.25]],
+        [[3.5, 4.5, 5.5], [13.25, 23.25, 1033.25]],
+    ]
+)
+
+
+def without_line(text, part):
+    return "".join(line for line in text.splitlines(keepends=True) if part not in line)

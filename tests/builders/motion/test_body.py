@@ -18,25 +18,19 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.body import check_in_view
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion, read_motion
-from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers
 from golfswing_schemas.base import axis_vector
 from golfswing_schemas.camera import OpenCVLens
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings, MocapSettings
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, HALPE_26, Provenance
+from tests.builders.motion.trials import RULES, simulated
 
 DATA = Path(__file__).parent / "data"
-RULES = load_marker_set("golfpose", Path())
 SMALL_RULES = {"head": ("Head",)} | {
     f"{side}_{joint}": (f"{side[0].upper()}{marker}",)
     for side in ("left", "right")
     for joint, marker in {"hip": "Hip", "knee": "Knee", "foot": "Ankle", "shoulder": "Shoulder"}.items()
 }
-
-
-@cache
-def simulated():
-    return record_markers(draw_swing(draw_golfer(seed=1), seed=2), seed=3)
 
 
 @cache

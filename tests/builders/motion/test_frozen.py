@@ -8,7 +8,7 @@ import pytest
 from benchmarks.cases import faults
 from golfswing_builders.motion.trial import build_motion
 from golfswing_schemas.skeleton import GOLFPOSE
-from tests.builders.motion.test_body import RULES, simulated
+from tests.builders.motion.trials import RULES, simulated
 
 BALANCE = "pose2sim/Pose2Sim_markers.trc"
 

@@ -10,7 +10,7 @@ from golfswing.geometry.projection import in_image, project
 from golfswing_builders.pipeline import sync
 from golfswing_builders.pipeline.faces import face_outlines, face_outlines_2d, mask_face
 from golfswing_schemas.skeleton import GOLFPOSE, HALPE_26
-from tests.builders.pipeline.test_pictures import card_of, pictures_of
+from tests.builders.lab import card_of, pictures_of
 from tests.builders.sync.stand_in import stated_alignment
 from tests.builders.videos import write_video
 from tests.releases import CAMERAS

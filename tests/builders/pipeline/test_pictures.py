@@ -8,24 +8,14 @@ import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
-from golfswing.view.drawing import decode_image
 from golfswing_builders.pipeline import sync, videos
 from golfswing_builders.video import grays
 from tests.builders.jobs.labs import count_decoding, count_work
-from tests.builders.lab import snapshot
+from tests.builders.lab import card_of, pictures_of, snapshot
 from tests.builders.sync.stand_in import stated_alignment
 from tests.builders.videos import number_of
 
 pytestmark = pytest.mark.usefixtures("quick_report")
-
-
-def pictures_of(release, split="train"):
-    labels = release.arrays(split)
-    return [decode_image(release.image(number)) for number in labels["id"][labels["has_image"]].tolist()]
-
-
-def card_of(release):
-    return (release.folder / "README.md").read_text("utf-8")
 
 
 def test_a_video_is_decoded_once_for_its_checks_and_no_raw_frame_is_kept(recipe, build, monkeypatch):
