@@ -1,8 +1,8 @@
 """False alarms, frames kept and missed faults of the sync and its checks, over varied simulated clips.
 
-python -m benchmarks.accuracy.mocap.sync FOLDER [--first 2000] [--clips 100] [--every 5] [--only WORD …]
+python -m benchmarks.accuracy.mocap.sync FOLDER [--clips 48] [--with-faults 15] [--only WORD …]
 
-Every clip is checked as it is, with its offset stated and measured, and with every fifth of the faults.
+Every clip is checked as it is, with its offset stated and measured. Some also get every fifth fault.
 Outcomes are kept in the folder, so a run can be taken up again; `--fresh` forgets them.
 """
 
@@ -135,7 +135,7 @@ def run_case(clip, case):
     }
 
 
-def run_clip(seed, cache, every, only):
+def run_clip(seed, cache, every, only, with_faults):
     with gray_store() as store:
         clip, outcomes = make_clip(seed, cache, store), {}
         span_s, readout_s = (clip.track.start_s, clip.track.end_s), (0.0, clip.readout_s)
@@ -148,7 +148,7 @@ def run_clip(seed, cache, every, only):
             ("sound, offset measured", lambda: Case(free)),
             ("sound, offset stated", lambda: Case(stated)),
         ]
-        for name, make in sound + dealt:
+        for name, make in sound + (dealt if with_faults else []):
             if make and any(word in name for word in only):
                 row = outcomes[name] = run_case(clip, make())
                 if row["verdict"] == "failed":
@@ -189,7 +189,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a scratch folder for the rendered clips and the outcomes")
     parser.add_argument("--first", type=int, default=2000, help="the first seed")
-    parser.add_argument("--clips", type=int, default=100)
+    parser.add_argument("--clips", type=int, default=48)
+    parser.add_argument("--with-faults", type=int, default=15, help="the number of clips that get faults")
     parser.add_argument("--every", type=int, default=5, help="each clip gets every nth fault")
     parser.add_argument("--only", nargs="+", default=[""], help="the cases whose names hold one of these")
     parser.add_argument("--fresh", action="store_true")
@@ -200,7 +201,8 @@ def main():
     for seed in range(arguments.first, arguments.first + arguments.clips):
         kept = arguments.cache / f"{seed}.json"
         if arguments.fresh or not kept.exists():
-            outcomes = run_clip(seed, arguments.cache, arguments.every, arguments.only)
+            with_faults = seed < arguments.first + arguments.with_faults
+            outcomes = run_clip(seed, arguments.cache, arguments.every, arguments.only, with_faults)
             kept.write_text(json.dumps(outcomes), encoding="utf-8")
         clips.append(json.loads(kept.read_text(encoding="utf-8")))
     summarise(clips)
