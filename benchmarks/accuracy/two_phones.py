@@ -107,14 +107,17 @@ def view_of(video, kept):
         )
 
 
-def solve(label, views, height_m, known=None):
-    """The reconstruction of one trial and its CPU seconds, or None if it is refused."""
+def solve(label, views, height_m, known=None, others=None):
+    """The reconstruction of a trial, beside any `others`, and its CPU seconds. None if it is refused."""
     start = time.process_time()
     try:
-        return reconstruct({"swing": views}, GOLFPOSE, height_m, known), time.process_time() - start
+        found = reconstruct({"swing": views, **(others or {})}, GOLFPOSE, height_m, known)
     except GolfSwingError as error:
         print(f"{label}: refused. {error}")
         return None, None
+    for trial, cause in found.refused.items():
+        print(f"{label}: refused. Trial {trial}: {cause}")
+    return None if "swing" in found.refused else found, time.process_time() - start
 
 
 def compare(found, poses, truth_at, offsets_s):
@@ -153,14 +156,14 @@ def show_mean(label, rows):
         show(f"{label}, mean of {len(rows)}", {key: np.mean([row[key] for row in rows]) for key in rows[0]})
 
 
-def filmed(folder, seed, rig, names=("front", "line"), take="rig"):
-    videos = {name: film(folder, seed, rig, name, take) for name in names}
+def filmed(folder, seed, rig, take="rig"):
+    videos = {name: film(folder, seed, rig, name, take) for name in rig.cameras}
     return {name: view_of(video, video.with_suffix(".npz")) for name, video in videos.items()}
 
 
-def against_rig(label, rig, views, known=None):
+def against_rig(label, rig, views, known=None, others=None):
     """The errors against the rig's own swing, or None if it is refused."""
-    found, seconds = solve(label, views, rig.swing.golfer.body.height_m, known)
+    found, seconds = solve(label, views, rig.swing.golfer.body.height_m, known, others)
     if not found:
         return None
     poses = {name: camera_from_world(camera) for name, camera in rig.cameras.items()}
@@ -203,16 +206,22 @@ def causes(folder, count):
 
 
 def two_swings(folder, count):
-    """A pair that passes is scored against the first view's swing."""
+    """Alone, and beside the two right pairs. A pair that passes is scored against the first view's swing."""
     for first, kind in enumerate(("The same club", "Another club")):
-        passed = []
+        passed = {"alone": [], "beside right pairs": []}
         for seed in range(first, count, 2):
             rig = draw_rig(seed)
-            views = filmed(folder, seed, rig) | filmed(folder, seed, next_swing(rig, seed), ["line"], "next")
-            if row := against_rig(f"{kind}, rig {seed}", rig, views):
-                passed.append({key: row[key] for key in ("MPJPE mm", "club mm", "covered %")})
-                show(f"{kind}, rig {seed}: passed", passed[-1])
-        show_mean(f"{kind}, passed", passed)
+            right = {
+                "own": filmed(folder, seed, rig),
+                "next": filmed(folder, seed, next_swing(rig, seed), "next"),
+            }
+            views = {"front": right["own"]["front"], "line": right["next"]["line"]}
+            for (case, rows), others in zip(passed.items(), ({}, right), strict=True):
+                if row := against_rig(f"{kind}, rig {seed}, {case}", rig, views, others=others):
+                    rows.append({key: row[key] for key in ("MPJPE mm", "club mm", "covered %")})
+                    show(f"{kind}, rig {seed}, {case}: passed", rows[-1])
+        for case, rows in passed.items():
+            show_mean(f"{kind}, passed {case}", rows)
 
 
 def against_mocap(label, views, poses, track, offsets_s):

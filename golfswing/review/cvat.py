@@ -60,9 +60,9 @@ def skeleton_label(skeleton: Skeleton, pose: Floats) -> dict[str, Any]:
 
 
 def write_annotations(
-    path: Path, annotations: Mapping[str, Annotation], parked: Mapping[str, Floats], label: Mapping[str, Any]
+    path: Path, annotations: Mapping[str, Annotation], guessed: Mapping[str, Floats], label: Mapping[str, Any]
 ) -> None:
-    """Write each picture's skeleton. A point that is NaN is "outside", at its place in `parked`."""
+    """Write each picture's skeleton. A point that is NaN is "outside", at its place in `guessed`."""
     root = ElementTree.Element("annotations")
     ElementTree.SubElement(root, "version").text = "1.1"
     meta = _add(ElementTree.SubElement(root, "meta"), "task", size=str(len(annotations)), mode="annotation")
@@ -75,7 +75,7 @@ def write_annotations(
         image = ElementTree.SubElement(root, "image", id=str(number), name=name, width=width, height=height)
         shape = ElementTree.SubElement(image, "skeleton", label=label["name"], source="auto", z_order="0")
         outside = np.isnan(one.points[:, 0])
-        for index, (x, y) in enumerate(np.where(outside[:, None], parked[name], one.points)):
+        for index, (x, y) in enumerate(np.where(outside[:, None], guessed[name], one.points)):
             flags = {"outside": f"{outside[index]:d}", "occluded": f"{one.hidden[index]:d}"}
             ElementTree.SubElement(
                 shape, "points", flags, label=label["sublabels"][index]["name"], points=f"{x:.2f},{y:.2f}"
@@ -154,7 +154,7 @@ def _coco(data: Any) -> Iterator[_Picture]:
     shapes: dict[int, list[_Points]] = {}
     for one in data["annotations"]:
         if one.get("keypoints") and not one.get("iscrowd"):
-            triples = [(float(x), float(y), int(v)) for x, y, v in np.reshape(one["keypoints"], (-1, 3))]
+            triples = [(x, y, int(v)) for x, y, v in np.array(one["keypoints"], float).reshape(-1, 3)]
             points = dict(zip(names[one["category_id"]], triples, strict=True))
             shapes.setdefault(one["image_id"], []).append(points)
     for image in data["images"]:

@@ -32,7 +32,7 @@ def write_review(release: Release, out: Path, count: int, split: str | None = No
         raise GolfSwingError(f"{release.manifest.identity} has no picture that people have not corrected.")
     points, hidden = shown_points(labels), labels["visibility"] == Visibility.HIDDEN
     suffixes = {(clip.subject, clip.trial, clip.camera): clip.suffix for clip in release.clips(split)}
-    annotations, parked = {}, {}
+    annotations, guessed = {}, {}
     with new_folder(out) as folder:
         (folder / IMAGES).mkdir()
         # CVAT sorts pictures by name, which keeps a video's frames together and in order.
@@ -42,9 +42,9 @@ def write_review(release: Release, out: Path, count: int, split: str | None = No
             (folder / IMAGES / name).write_bytes(release.image(int(labels["id"][row])))
             size_px = int(labels["width"][row]), int(labels["height"][row])
             annotations[name] = Annotation(points[row].round(1), hidden[row], size_px)
-            parked[name] = guesses[row].clip(0, np.subtract(size_px, 1))
+            guessed[name] = guesses[row].clip(0, np.subtract(size_px, 1))
         label = skeleton_label(release.skeleton, guesses[(labels["visibility"] > 0).sum(axis=1).argmax()])
-        write_annotations(folder / ANNOTATIONS, annotations, parked, label)
+        write_annotations(folder / ANNOTATIONS, annotations, guessed, label)
         write_text(folder / SKELETON, json.dumps([label], indent=1) + "\n")
     return len(rows)
 

@@ -36,7 +36,7 @@ def from_recipe(path: Path, session_name: str | None, names: Sequence[str]) -> d
         with problems.catching(f"camera {name}"):
             if name not in session.cameras:
                 raise GolfSwingError(f"there is none of this name. {suggest(name, session.cameras)}")
-            cameras[name] = _settled(session.cameras[name], mocap, path.parent)
+            cameras[name] = _only_candidate(session.cameras[name], mocap, path.parent)
     problems.raise_if_any(path)
     return cameras
 
@@ -80,7 +80,7 @@ def _body_up(recipe: Recipe, session_name: str, folder: Path) -> Axis | None:
     return None
 
 
-def _settled(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> StoredCamera:
+def _only_candidate(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> StoredCamera:
     calibration = calibrate_camera(settings, mocap, folder)
     camera, *others = calibration.candidates
     if others:

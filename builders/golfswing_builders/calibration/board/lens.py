@@ -13,8 +13,8 @@ from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import Board
 
 MIN_VIEWS = 5
-MIN_TILT_DEG = 15.0
-MAX_FOCAL_DOUBT = 0.01
+_MIN_TILT_DEG = 15.0
+_MAX_FOCAL_ERROR = 0.01
 #: Below this share of the image, a board's slight bend can move the focal length by over 1%.
 LOW_COVERAGE = 0.4
 # The time to measure a board grows with the cube of this.
@@ -25,7 +25,7 @@ def fit_lens(views: BoardViews, board: Board) -> Intrinsics:
     """The simplest lens that fits the views. Bad views are left out, and too little evidence is refused."""
     size_px = views.size_px
     used, fits, left_out = _without_bad_views(views, board)
-    _require_a_sound_fit(fits, size_px)
+    _require_a_good_fit(fits, size_px)
     coverage = _coverage(used, size_px)
     if coverage < LOW_COVERAGE:
         fits = _with_measured_board(fits, used, board, size_px)
@@ -78,7 +78,7 @@ def _without_bad_views(views: BoardViews, board: Board) -> tuple[list[BoardView]
     )
 
 
-def _require_a_sound_fit(fits: list[Fit], size_px: tuple[int, int]) -> None:
+def _require_a_good_fit(fits: list[Fit], size_px: tuple[int, int]) -> None:
     best = closest(fits)
     if best.rms_px > max_rms_px(size_px):
         raise GolfSwingError(
@@ -86,12 +86,14 @@ def _require_a_sound_fit(fits: list[Fit], size_px: tuple[int, int]) -> None:
             "pictures from one camera, with its zoom and focus fixed and its stabilisation off."
         )
     tilt_deg = np.degrees(np.arccos(np.abs(best.normals @ best.normals.T).min().clip(max=1)))
-    doubt = min(fit.focal_doubt for fit in fits) * best.rms_px
+    focal_error = min(fit.focal_error for fit in fits) * best.rms_px
     remedy = "Add views with the board near the camera and tilted by about 30° to each side, up and down."
-    if tilt_deg < MIN_TILT_DEG:
+    if tilt_deg < _MIN_TILT_DEG:
         raise GolfSwingError(f"the views are too alike: the board tilts by only {tilt_deg:.0f}°. {remedy}")
-    if doubt > MAX_FOCAL_DOUBT:
-        raise GolfSwingError(f"the views are too alike to fix the focal length (± {doubt:.1%}). {remedy}")
+    if focal_error > _MAX_FOCAL_ERROR:
+        raise GolfSwingError(
+            f"the views are too alike to fix the focal length (± {focal_error:.1%}). {remedy}"
+        )
 
 
 def _with_measured_board(

@@ -31,7 +31,7 @@ class Fit:
     view_rms_px: Floats
     normals: Floats
     #: The standard error of the focal length as a share of it, for each pixel of `rms_px`.
-    focal_doubt: float
+    focal_error: float
 
 
 def fit_models(
@@ -82,7 +82,7 @@ def _fit(
 ) -> Fit:
     points = [corners[None].astype(np.float32) for corners in points_m]
     pixels = [view.pixels[None].astype(np.float32) for view in views]
-    guess, flags, doubt = np.eye(3), (_FISHEYE if fisheye else _PINHOLE)[coefficients], np.inf
+    guess, flags, focal_error = np.eye(3), (_FISHEYE if fisheye else _PINHOLE)[coefficients], np.inf
     if start:
         guess[[0, 1, 0, 1], [0, 1, 2, 2]] = *start.lens.focal_px, *start.lens.centre_px
         flags |= cv2.CALIB_USE_INTRINSIC_GUESS
@@ -95,7 +95,9 @@ def _fit(
         rms_px, matrix, distortion, turns, shifts, deviations, _, _ = cv2.calibrateCameraExtended(
             points, pixels, size_px, guess, np.zeros(5), flags=flags, criteria=_STOP
         )
-        doubt = float(np.nan_to_num(deviations.ravel()[0] / matrix[0, 0] / max(rms_px, 1e-9), nan=np.inf))
+        focal_error = float(
+            np.nan_to_num(deviations.ravel()[0] / matrix[0, 0] / max(rms_px, 1e-9), nan=np.inf)
+        )
     lens = (FisheyeLens if fisheye else OpenCVLens)(
         focal_px=matrix.diagonal()[:2].tolist(),
         centre_px=matrix[:2, 2].tolist(),
@@ -108,4 +110,4 @@ def _fit(
         squares.append(np.nan_to_num(((projected - view.pixels) ** 2).sum(axis=1), nan=max(size_px) ** 2))
     view_rms_px = np.sqrt([square.mean() for square in squares])
     rms_px = float(np.sqrt(np.concatenate(squares).mean()))
-    return Fit(lens, coefficients, rms_px, view_rms_px, rotations[:, :, 2], doubt)
+    return Fit(lens, coefficients, rms_px, view_rms_px, rotations[:, :, 2], focal_error)

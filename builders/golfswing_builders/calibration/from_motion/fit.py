@@ -13,9 +13,9 @@ from golfswing_builders.calibration.from_motion.residuals import Evidence, Misse
 # The factors by which an error's standard deviation may exceed its least value.
 _FACTORS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0)
 # A measurement this many standard deviations off has a quarter of its weight.
-_LENIENCY = 3.5
+_OUTLIER_SD = 3.5
 # How far a bump moves a camera, and the χ² that three such errors exceed once in a hundred times.
-_BUMP_M, _LEFT_ITS_PLACE = 0.03, 11.3
+_BUMP_M, _MOVED_CHI2 = 0.03, 11.3
 _FOLDS = 4
 # Detections are held out in runs, as a frame is all but given away by its neighbours.
 _RUN = 8
@@ -56,7 +56,7 @@ def fit_camera(model: CameraModel, evidence: Sequence[Evidence], slack_px: float
     weights = [Weights(1, 1, np.ones(len(own.times_s))) for own in evidence]
     while True:
         rows = [own.against(model) for own in evidence]
-        weights = [_trusted(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
+        weights = [_reweighted(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
         model, _ = _step(
             model, [_terms(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
         )
@@ -65,9 +65,9 @@ def fit_camera(model: CameraModel, evidence: Sequence[Evidence], slack_px: float
             break
     for turn in range(6):
         rows = [own.against(model) for own in evidence]
-        weights = [_trusted(own, weight, 0) for own, weight in zip(rows, weights, strict=True)]
+        weights = [_reweighted(own, weight, 0) for own, weight in zip(rows, weights, strict=True)]
         if turn in (0, 3):
-            weights = _scaled(model, rows, weights)
+            weights = _with_noise_scales(model, rows, weights)
         model, covariance = _step(
             model, [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]
         )
@@ -85,7 +85,7 @@ def held_in_place(fit: Fit) -> Fit:
     changes = step * np.eye(len(model.unknowns))
     slopes = np.column_stack([model.moved_m(model.unknowns + change) - moved_m for change in changes]) / step
     pull = np.linalg.solve(slopes @ fit.covariance @ slopes.T + _BUMP_M**2 * np.eye(3), moved_m)
-    if moved_m @ pull > _LEFT_ITS_PLACE:
+    if moved_m @ pull > _MOVED_CHI2:
         return fit
     return replace(fit, model=replace(model, unknowns=model.unknowns - fit.covariance @ slopes.T @ pull))
 
@@ -129,12 +129,12 @@ def _terms(rows: Misses, weights: Weights, slack_px: float = 0) -> _Terms:
     return _Terms(rows.slopes.T @ solved[:, :-1], rows.slopes.T @ solved[:, -1], float(cost))
 
 
-def _trusted(rows: Misses, weights: Weights, slack_px: float) -> Weights:
+def _reweighted(rows: Misses, weights: Weights, slack_px: float) -> Weights:
     """New trust in each pair of rows, by what is left of its miss when the shared errors are taken out."""
     factor = cho_factor(_covariance(rows, weights, slack_px), check_finite=False)
     left = _own_variance(rows, weights, slack_px) * cho_solve(factor, rows.misses, check_finite=False)
     squares = (left**2 / (rows.scatter * weights.scatter**2 + slack_px**2)).reshape(-1, 2).mean(axis=1)
-    return replace(weights, trust=np.repeat(1 / (1 + squares / _LENIENCY**2) ** 2, 2) * rows.known)
+    return replace(weights, trust=np.repeat(1 / (1 + squares / _OUTLIER_SD**2) ** 2, 2) * rows.known)
 
 
 def _normal_equations(model: CameraModel, terms: Sequence[_Terms]) -> tuple[Floats, Floats]:
@@ -153,7 +153,9 @@ def _step(model: CameraModel, terms: Sequence[_Terms]) -> tuple[CameraModel, Flo
     return replace(model, unknowns=model.unknowns - change / max(1, np.abs(change).max() / 0.3)), covariance
 
 
-def _scaled(model: CameraModel, rows: Sequence[Misses], weights: Sequence[Weights]) -> list[Weights]:
+def _with_noise_scales(
+    model: CameraModel, rows: Sequence[Misses], weights: Sequence[Weights]
+) -> list[Weights]:
     """The sizes of error under which each piece of evidence is likeliest, whatever the camera."""
     chosen = list(weights)
     terms = [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]

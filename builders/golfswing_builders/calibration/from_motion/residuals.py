@@ -98,13 +98,15 @@ class Evidence:
         grip, head = (np.nan_to_num(poses[:, end]) for end in self.keypoints[0])
         path_m = np.cumsum(np.linalg.norm(np.diff(head, axis=0, prepend=head[:1]), axis=1))
         ends = np.column_stack([1 - self.along, self.along])
-        shared = (_BEND_M * model.px_per_m) ** 2 * (ends @ ends.T) * _alike(path_m, _BEND_PATH_M)
-        stretch = _alike(self.along, 0.4) * _alike(path_m, _BACKGROUND_PATH_M)
+        shared = (_BEND_M * model.px_per_m) ** 2 * (ends @ ends.T) * _correlation(path_m, _BEND_PATH_M)
+        stretch = _correlation(self.along, 0.4) * _correlation(path_m, _BACKGROUND_PATH_M)
         shared += np.outer(self.errors_px, self.errors_px) / 4 * stretch
 
         sides = _shaft_sides(self.track, poses, grip, head)
         if sides is None:  # It is not known how the implement is rolled, so the markers' offsets wander.
-            mounting = (_MOUNT_M * model.px_per_m) ** 2 * (ends @ ends.T) * _alike(path_m, 2 * _BEND_PATH_M)
+            mounting = (
+                (_MOUNT_M * model.px_per_m) ** 2 * (ends @ ends.T) * _correlation(path_m, 2 * _BEND_PATH_M)
+            )
         else:
             mounts = _MOUNT_M * (ends[:, :, None] * np.einsum("nsa,na->ns", sides, pull)[:, None]).reshape(
                 -1, 4
@@ -119,7 +121,7 @@ class Evidence:
         if self.clicked:
             return self.errors_px**2, _CLICK_BIAS_M**2 * bias, np.zeros_like(bias)
         scatter = self.errors_px**2 + (_POSE_M * model.px_per_m) ** 2
-        shared = _POSE_BIAS_M**2 * bias * (1 + _alike(self.times_s, _POSE_DRIFT_S) / 2)
+        shared = _POSE_BIAS_M**2 * bias * (1 + _correlation(self.times_s, _POSE_DRIFT_S) / 2)
         return scatter, shared, np.zeros_like(bias)
 
 
@@ -162,7 +164,7 @@ def hint_evidence(clip: int, track: Track, hints: Hints, offset_s: float) -> Evi
     )
 
 
-def _alike(places: Floats, reach: float) -> Floats:
+def _correlation(places: Floats, reach: float) -> Floats:
     """(N, N): a correlation that fades over `reach` of the places (N,)."""
     return np.asarray(np.exp(-0.5 * ((places[:, None] - places) / reach) ** 2))
 

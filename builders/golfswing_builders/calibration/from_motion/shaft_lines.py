@@ -1,8 +1,8 @@
 """The shaft's centre line, measured again in colour and at full size where the sync has detected it.
 
 A shaft is lit from one side. Where it is about as bright as its background only that side shows, and the line
-found in grey is off by half its width. That is nothing to a check, but it moves a solved camera. So this
-compares colours, and weighs each stretch of the shaft by how far it stands out.
+found in grey is off by half its width. That does not matter to a check, but it moves a solved camera. So
+this compares colours, and weighs each stretch of the shaft by how far it stands out.
 """
 
 from dataclasses import dataclass

@@ -16,7 +16,7 @@ from golfswing_builders.calibration.from_motion.shaft_lines import measure_lines
 from golfswing_builders.calibration.from_motion.uncertainty import (
     SHAFT_MISS_MM,
     Solution,
-    judged,
+    checked_solution,
     typical_miss_px,
 )
 from golfswing_builders.sync import Scene, SyncInput, detect_shaft, load_footage, search
@@ -24,7 +24,7 @@ from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError
 
 # The shaft counts as seen in a clip if this many detections agree, and this share of the frames searched.
-_LEAST_SIGHTINGS, _LEAST_SHARE = 15, 0.4
+_LEAST_DETECTIONS, _LEAST_SHARE = 15, 0.4
 # How far the labels may be from the shaft in each round of looking for it.
 _SLACKS_M = (0.12, 0.03, 0.005)
 # More clips add time and little else.
@@ -64,14 +64,14 @@ def solve_camera(
         start = _timed_by_body(inputs, start)
         if fit := _fit_to_shaft(inputs, start):
             return (
-                judged(inputs, fit, "hints")
+                checked_solution(inputs, fit, "hints")
                 if start.hints
-                else judged(inputs, held_in_place(fit), "calibration")
+                else checked_solution(inputs, held_in_place(fit), "calibration")
             )
         if start.hints:
             from_hints.append(fit_camera(start.model, start.hints, 0.03 * start.model.px_per_m))
     if from_hints:
-        return judged(inputs, min(from_hints, key=typical_miss_px), "hints")
+        return checked_solution(inputs, min(from_hints, key=typical_miss_px), "hints")
     if hints:
         raise GolfSwingError(
             f"{hints}: no trial has {LEAST_HINTS} hints on different keypoints at moments that its mocap "
@@ -160,7 +160,7 @@ def _fit_to_shaft(clips: Sequence[SyncInput], start: _Start) -> Fit | None:
             for index, frames in footage.items()
             if frames
         }
-        seen = {index: own for index, own in seen.items() if len(own.times_s) >= _LEAST_SIGHTINGS}
+        seen = {index: own for index, own in seen.items() if len(own.times_s) >= _LEAST_DETECTIONS}
         if not seen:
             return None
         scale, last = model.px_per_m, slack_m == _SLACKS_M[-1]
@@ -173,13 +173,13 @@ def _fit_to_shaft(clips: Sequence[SyncInput], start: _Start) -> Fit | None:
         model = fit.model
 
     # Chance lines in a clip that does not show the shaft must not count as evidence.
-    sound = []
+    shown = []
     for own, misses in zip(shafts, held_out_misses(fit), strict=False):
         agreeing = (
             np.abs(misses).reshape(-1, 2).max(axis=1) < 2 * SHAFT_MISS_MM / 1000 * model.px_per_m
         ).sum()
-        if agreeing >= max(_LEAST_SIGHTINGS, _LEAST_SHARE * seen[own.clip].tried):
-            sound.append(own)
-    if len(sound) == len(shafts):
+        if agreeing >= max(_LEAST_DETECTIONS, _LEAST_SHARE * seen[own.clip].tried):
+            shown.append(own)
+    if len(shown) == len(shafts):
         return fit
-    return fit_camera(model, [*sound, *start.hints], _SLACKS_M[-1] * model.px_per_m) if sound else None
+    return fit_camera(model, [*shown, *start.hints], _SLACKS_M[-1] * model.px_per_m) if shown else None

@@ -95,7 +95,10 @@ def _draws(fit: Fit) -> Floats:
     return np.asarray(sd * rng.multivariate_normal(np.zeros(len(sd)), correlation, 400, check_valid="ignore"))
 
 
-def judged(clips: Sequence[SyncInput], fit: Fit, start: Literal["calibration", "hints"]) -> Solution:
+def checked_solution(
+    clips: Sequence[SyncInput], fit: Fit, start: Literal["calibration", "hints"]
+) -> Solution:
+    """Raises `GolfSwingError` if the fit misses its evidence, or leaves the labels too uncertain."""
     model, on_shaft = fit.model, fit.evidence[0].on_shaft
     used = sorted({own.clip for own in fit.evidence if own.on_shaft == on_shaft})
     mm_per_px = 1000 / model.px_per_m
