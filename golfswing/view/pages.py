@@ -4,6 +4,7 @@ import base64
 import io
 import math
 import warnings
+from functools import cache
 from typing import TYPE_CHECKING
 
 import cv2
@@ -20,6 +21,12 @@ def render_page(package: str, template: str, **values: object) -> str:
 
     The filter `number(digits)` writes None and NaN as "n/a".
     """
+    return _environment(package).get_template(template).render(values)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    """It keeps the templates that it has compiled."""
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("golfswing")]),
         autoescape=True,
@@ -28,7 +35,7 @@ def render_page(package: str, template: str, **values: object) -> str:
         lstrip_blocks=True,
     )
     environment.filters["number"] = _number
-    return environment.get_template(template).render(values)
+    return environment
 
 
 def figure_uri(figure: "Figure") -> str:

@@ -73,7 +73,7 @@ class Annotations:
         row: int = 0,
     ) -> None:
         self._numbers.extend((picture, category, bool(points), area, crowd, row, *box))
-        self.points[category].extend(points)
+        self.points[category] += array("d", points)
 
     @property
     def table(self) -> NDArray[Any]:

@@ -4,7 +4,6 @@ import hashlib
 import math
 import posixpath
 import re
-from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress
@@ -224,27 +223,27 @@ def _lines(
     text: str, settings: _Settings, files: Files, name: str | None
 ) -> Iterator[tuple[int, Sequence[float], Sequence[float]]]:
     """The class, box and points of each line. As in Ultralytics, a repeated line counts once."""
-    seen = set()
+    seen = {""}
     for number, line in enumerate(text.splitlines(), start=1):
-        if (words := tuple(line.split())) and words not in seen:
-            seen.add(words)
+        if (line := line.strip()) not in seen:
+            seen.add(line)
             try:
-                yield _line(words, settings)
+                yield _line(line.split(), settings)
             except ValueError as error:
                 raise GolfSwingError(f"{files.where / str(name)}, line {number}: {error}.") from None
 
 
 def _line(words: Sequence[str], settings: _Settings) -> tuple[int, Sequence[float], Sequence[float]]:
     try:
-        values = array("d", map(float, words))
+        values = list(map(float, words))
     except ValueError:
-        values = array("d", [math.nan])
+        values = [math.nan]
     if not math.isfinite(sum(values)):
         raise ValueError("write numbers with a decimal point, and spaces between them")
     count, size = settings.kpt_shape or (0, 3)
     if values[0] not in settings.classes:
         raise ValueError(f"there is no class {words[0]}. The classes are {some(settings.classes)}")
-    points = array("d")
+    points: list[float] = []
     # CVAT may end a line with the number of a track, and a model with its confidence.
     if len(values) in (5, 6, 5 + count * size, 6 + count * size):
         x, y, width, height = places = values[1:5]
@@ -254,9 +253,9 @@ def _line(words: Sequence[str], settings: _Settings) -> tuple[int, Sequence[floa
             xs, ys = points[::size], points[1::size]
             if size == 2:  # With no flags, (0, 0) or a negative number stands for no point.
                 flags = [2 * (min(x, y) >= 0 and x + y > 0) for x, y in zip(xs, ys, strict=True)]
-                points = array("d", chain(*zip(xs, ys, flags, strict=True)))
+                points = [*chain(*zip(xs, ys, flags, strict=True))]
             # CVAT keeps the place of a point that has no label, however far out it is.
-            places.extend(compress(xs + ys, points[2::3] * 2))
+            places += compress(xs + ys, points[2::3] * 2)
     elif not count and len(values) > 6 and len(values) % 2:  # A polygon, or the corners of a turned box.
         places, xs, ys = values[1:], values[1::2], values[2::2]
         box = (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
