@@ -6,14 +6,14 @@ A null of the table is NaN in a float array, "" in `phase` and −1 in `source_i
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from golfswing.arrays import Ints
+from golfswing.arrays import Ints, Mask
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import Skeleton
 from golfswing_schemas.tables import POINT_COLUMNS, Config, table_schema
@@ -164,17 +164,33 @@ def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
 
 def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
     if pa.types.is_fixed_size_list(field.type):
-        array = pa.array(values.ravel())
+        array = _flat_array(values.ravel())
         for size in values.shape[:0:-1]:
             array = pa.FixedSizeListArray.from_arrays(array, size)
-        return array.cast(field.type)
-    if field.name.startswith("box_"):
+    elif field.name.startswith("box_"):
         known = ~np.isnan(values[:, 0])
-        offsets = np.concatenate([[0], 4 * known.cumsum()]).astype(np.int32)
-        return pa.ListArray.from_arrays(offsets, values[known].ravel(), field.type, mask=pa.array(~known))
-    if field.name in ("phase", "source_id"):
-        return pa.array(values, field.type, mask=values == ("" if field.name == "phase" else -1))
-    return pa.array(values, field.type, from_pandas=True)
+        offsets, boxes = _flat_array(np.append(0, 4 * known.cumsum())), _flat_array(values[known].ravel())
+        array = pa.ListArray.from_arrays(offsets.cast(pa.int32()), boxes, mask=_flat_array(~known))
+    elif field.name in ("phase", "source_id"):
+        array = _flat_array(values, values != ("" if field.name == "phase" else -1))
+    else:
+        array = _flat_array(values, ~np.isnan(values) if values.dtype.kind == "f" else None)
+    return array.cast(field.type)
+
+
+def _flat_array(values: NDArray[Any], known: Mask | None = None) -> pa.Array:
+    """As `pa.array`, which imports pandas, and so takes a tenth of the time of importing a set."""
+    valid = None if known is None else pa.py_buffer(np.packbits(known, bitorder="little"))
+    if values.dtype.kind in "UO":
+        return binary_array([text.encode() for text in values.tolist()], valid).view(pa.string())
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(data)])
+
+
+def binary_array(values: Sequence[bytes], valid: pa.Buffer | None = None) -> pa.Array:
+    """An Arrow array of bytes, which must be under 2 GB in all. `valid` is Arrow's bitmap of non-nulls."""
+    buffers = map(pa.py_buffer, (np.array([0, *accumulate(map(len, values))], np.int32), b"".join(values)))
+    return pa.Array.from_buffers(pa.binary(), len(values), [valid, *buffers])
 
 
 def fill_nulls(table: pa.Table) -> pa.Table:

@@ -181,7 +181,7 @@ class Content:
             for split, clips in self.clips_by_split().items()
         }
         swings = None
-        if self.labelled_by != "markers":
+        if self.swings and self.labelled_by != "markers":
             swings = pa.Table.from_pylist(self.swings, table_schema("swings", self.skeleton, self.extras))
         return fingerprint(labels, self.cameras_json(), self.skeleton, format_version, swings)
 

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from numpy.lib.format import write_array_header_1_0
 
 from golfswing.coco import coco_dataset, coco_kinds
-from golfswing.labels import Labels, clip_slices, concatenate, take, to_table
+from golfswing.labels import Labels, binary_array, clip_slices, concatenate, take, to_table
 from golfswing.store import layout
 from golfswing_builders.jobs.threads import tick
 from golfswing_builders.writing.content import LabelledClip
@@ -36,7 +36,8 @@ def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
         to_table(take(clip.labels, clip.labels["has_image"]), skeleton),
         table_schema("frames", skeleton, clip.labels),
     )
-    paths = pa.array([layout.image_name(frame_id, clip.suffix) for frame_id in rows["id"].to_pylist()])
+    names = [layout.image_name(frame_id, clip.suffix).encode() for frame_id in rows["id"].to_pylist()]
+    paths = binary_array(names).view(pa.string())
     (labels,) = rows.combine_chunks().to_batches()
     # JPEG gains nothing from compression, and statistics would copy images into the footer.
     options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
@@ -51,9 +52,7 @@ def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
             size += len(image)
             if len(images) == _IMAGES_PER_GROUP or size >= _BYTES_PER_GROUP or count == len(rows):
                 group = slice(count - len(images), count)
-                column = pa.StructArray.from_arrays(
-                    [pa.array(images, pa.binary()), paths[group]], ["bytes", "path"]
-                )
+                column = pa.StructArray.from_arrays([binary_array(images), paths[group]], ["bytes", "path"])
                 file.write_batch(pa.RecordBatch.from_arrays([*labels[group].columns, column], schema=schema))
                 tick(len(images))
                 images, size = [], 0

@@ -85,7 +85,7 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
         base = re.sub(r"(^|/)labels/.*", r"\1", folder_of(posixpath.commonprefix(list(folders))))
     splits = _splits(files, name, base, data, bool(exported), found.notes)
     digest, unlabelled = hashlib.sha256(files.read(name)), 0
-    stems = [posixpath.splitext(path)[0].rpartition("/")[2] for path in splits]
+    stems = [_stem(path).rpartition("/")[2] for path in splits]
     # As Ultralytics does, take a name that is a number for the picture's id.
     numbered = all(stem.isdecimal() and len(stem) < 19 for stem in stems)
     numbered = numbered and len({*zip(map(int, stems), splits.values(), strict=True)}) == len(stems)
@@ -193,16 +193,21 @@ def _entry_pictures(files: Files, entry: str, base: str, pictures: Sequence[str]
     return found
 
 
+def _stem(path: str) -> str:
+    """Without its suffix. This is several times as fast as `splitext`."""
+    return path.rpartition(".")[0] or path
+
+
 def _label_names(path: str) -> list[str]:
     """Ultralytics keeps labels in `labels/`, in place of the last `images/`. Darknet keeps them beside."""
-    beside = posixpath.splitext(path)[0] + ".txt"
+    beside = _stem(path) + ".txt"
     before, found, after = f"/{beside}".rpartition("/images/")
     return [f"{before}/labels/{after}"[1:], beside] if found else [beside]
 
 
 def _without_picture(files: Files, pictures: Sequence[str], splits: dict[str, str]) -> dict[str, str]:
     """The pictures that label files in `labels/` are for, and that are missing."""
-    stems = {posixpath.splitext(path)[0] for path in (*pictures, *splits)}
+    stems = set(map(_stem, {*pictures, *splits}))
     by_folder = {folder_of(path): split for path, split in splits.items()}
     missing = {}
     for label in sorted(
