@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, a look-up of ids and a mean. Docstrings give the shapes."""
+"""Names for the array types in signatures, and small helpers for arrays. Docstrings give the shapes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,3 +22,8 @@ def mean_known(values: Floats, axis: int) -> Floats:
     """The mean of the values that are not NaN, and NaN where there is none."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis))
+
+
+def spaced_indices(count: int, most: int) -> list[int]:
+    """At most `most` of `count` indices, evenly spaced from the first to the last."""
+    return [*map(int, np.unique(np.linspace(0, count - 1, most).round()))]

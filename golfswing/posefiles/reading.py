@@ -3,8 +3,7 @@
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -20,7 +19,7 @@ from golfswing.posefiles.shapes import array_readings
 from golfswing.posefiles.table_files import csv_readings, label_file_readings, read_run_file
 from golfswing.posefiles.tables import CSV_SUFFIXES
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError, some, suggest
+from golfswing_schemas.errors import GolfSwingError, naming, some, suggest
 
 #: What reading a damaged .npy or .npz file may raise.
 NUMPY_DAMAGE = (
@@ -50,15 +49,6 @@ def read_poses(
     """
     with naming(Path(path)):
         return only_reading(possible_readings(Path(path), size, layout, frames), size)
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before the message of an error in the block."""
-    try:
-        yield
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
 def possible_readings(

@@ -16,10 +16,15 @@ from golfswing.arrays import Floats, Mask
 from golfswing.files.textfiles import require_file
 from golfswing.view.drawing import keypoint_colours
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError, some, suggest
+from golfswing_schemas.errors import GolfSwingError, naming, some, suggest
 from golfswing_schemas.skeleton import Skeleton, Visibility
 
 _EXPORT = 'Export the task as "CVAT for images 1.1".'
+#: What reading another or a damaged file may raise.
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError),
+    *(ElementTree.ParseError, zipfile.BadZipFile, zlib.error, EOFError),
+)
 #: For each point of a skeleton, by its name: x, y and COCO's flag.
 _Points = dict[str, tuple[float, float, int]]
 #: A picture's name, its size, and its skeletons.
@@ -95,24 +100,24 @@ def _add(element: ElementTree.Element, tag: str, /, **fields: str) -> ElementTre
 def read_annotations(path: Path, skeleton: Skeleton) -> dict[str, Annotation]:
     """By picture, what CVAT exported: its zip file, that file unpacked, or the .xml or .json file in it."""
     annotations: dict[str, Annotation] = {}
-    try:
-        for suffix, content in _files(path):
-            for name, size_px, shapes in _xml(content) if suffix == ".xml" else _coco(json.loads(content)):
+    with naming(path):
+        try:
+            for name, size_px, shapes in _pictures(path):
                 if name in annotations:
                     raise GolfSwingError(f"{name} is listed twice. Give one export at a time.")
                 if len(shapes) > 1:
                     raise GolfSwingError(f"{name} has several skeletons. Keep the subject's alone.")
                 annotations[name] = _annotation(name, size_px, shapes[0] if shapes else {}, skeleton)
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
-    except (
-        *(ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError),
-        *(ElementTree.ParseError, zipfile.BadZipFile, zlib.error, EOFError),
-    ) as error:
-        raise GolfSwingError(f"{path}: not an export from CVAT, or damaged ({error}). {_EXPORT}") from None
-    if not any(np.isfinite(one.points).any() for one in annotations.values()):
-        raise GolfSwingError(f"{path}: it has no picture with a skeleton. {_EXPORT}")
+        except _DAMAGE as error:
+            raise GolfSwingError(f"not an export from CVAT, or damaged ({error}). {_EXPORT}") from None
+        if not any(np.isfinite(one.points).any() for one in annotations.values()):
+            raise GolfSwingError(f"it has no picture with a skeleton. {_EXPORT}")
     return annotations
+
+
+def _pictures(path: Path) -> Iterator[_Picture]:
+    for suffix, content in _files(path):
+        yield from _xml(content) if suffix == ".xml" else _coco(json.loads(content))
 
 
 def _files(path: Path) -> Iterator[tuple[str, bytes]]:

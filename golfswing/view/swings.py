@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from markupsafe import Markup
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, spaced_indices
 from golfswing.geometry.track import runs
 from golfswing.swing.measures import AT_EVENTS, Motion, swing_curves
 from golfswing.swing.swing import Swing
@@ -91,7 +91,7 @@ def _chart(swing: Swing, times_s: Floats, curves: Mapping[str, Floats]) -> dict[
         return None
     unit, factor = _SHOWN[AT_EVENTS[next(iter(curves))]]
     # More than a point for every few pixels would only make the page larger.
-    rows = np.unique(np.linspace(0, len(times_s) - 1, _WIDTH // 3).round().astype(int))
+    rows = spaced_indices(len(times_s), _WIDTH // 3)
     values = factor * np.array([*curves.values()])
     low, high = 5 * np.floor(min(np.nanmin(values), 0) / 5), 5 * np.ceil(max(np.nanmax(values), 1) / 5)
 

@@ -35,6 +35,15 @@ class Problems:
             raise GolfSwingError(f"{subject}: {len(self._messages)} problems{lines}")
 
 
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name, or another `source`, before the message of a `GolfSwingError` in the block."""
+    try:
+        yield
+    except GolfSwingError as error:
+        raise GolfSwingError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from None
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists the known ones."""
     by_folded = {name.casefold(): name for name in known}

@@ -11,7 +11,7 @@ from golfswing_builders.calibration.board.views import gather_views
 from golfswing_builders.calibration.files import stored_camera
 from golfswing_builders.calibration.results import Calibration, Intrinsics, Unusable
 from golfswing_builders.video.pictures import list_pictures
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, naming
 from golfswing_schemas.recipe import Board, CameraSettings, MocapSettings
 
 
@@ -54,10 +54,8 @@ def starting_calibration(
 def calibrate_lens(board: Board, folder: Path) -> Intrinsics:
     """The lens alone, from the board's `images` or `video`."""
     views = gather_views(board, folder)
-    try:
+    with naming(folder / (board.video or board.images or "")):
         return _with_warnings(fit_lens(views, board))
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{folder / (board.video or board.images or '')}: {error}") from None
 
 
 def calibration_inputs(settings: CameraSettings, folder: Path) -> dict[str, Path]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from golfswing.arrays import spaced_indices
 from golfswing_builders.calibration.nearby import calibration_files, known_cameras
 from golfswing_builders.from_poses.folder import NO_SUBJECT, Recording, Skipped, joint_sha256
 from golfswing_builders.from_poses.labels import PosedVideo
@@ -129,7 +130,7 @@ def _solve(videos: Sequence[PosedVideo], height_m: float | None, known: Calibrat
     trials: dict[str, dict[str, View]] = {}
     for posed in videos:
         video, (_, trial, camera) = posed.video, posed.recording.key
-        frames = np.unique(np.linspace(0, len(video.times_s) - 1, _STILLS).round().astype(int)).tolist()
+        frames = spaced_indices(len(video.times_s), _STILLS)
         width, height = (round(side * min(_STILL_PX / max(video.size_px), 1)) for side in video.size_px)
         stills = list(video.grays(frames, (width, height)))
         trials.setdefault(trial, {})[camera] = View(

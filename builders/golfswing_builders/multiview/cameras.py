@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats, Mask, spaced_indices
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_centre, camera_from_world, look_at, place_camera
@@ -85,7 +85,7 @@ def solve_rig(
     rough = {name: model.camera for name, model in models.items()}
     unswapped = {name: undo_swaps(views, rough, skeleton) for name, views in trials.items()}
 
-    chosen = [names[n] for n in np.unique(np.linspace(0, len(names) - 1, _MOST_TRIALS).round().astype(int))]
+    chosen = [names[n] for n in spaced_indices(len(names), _MOST_TRIALS)]
     for camera in models:  # Each camera needs a trial.
         if not any(camera in trials[name] for name in chosen):
             chosen.append(next(name for name in names if camera in trials[name]))

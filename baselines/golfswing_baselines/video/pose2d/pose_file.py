@@ -15,13 +15,13 @@ from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.geometry.projection import in_image
 from golfswing.posefiles import Poses, point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
-from golfswing.posefiles.reading import naming, only_reading, possible_readings
+from golfswing.posefiles.reading import only_reading, possible_readings
 from golfswing_baselines.data.parts import HOSEL, SHAFT
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_baselines.video.pose2d.people import Person
 from golfswing_baselines.video.pose2d.temporal_smoothing import SURE, USABLE, Observed
 from golfswing_baselines.video.source import Source
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, naming
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: Everyone whom mobile-pose finds in a BGR picture.

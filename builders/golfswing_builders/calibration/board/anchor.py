@@ -16,7 +16,7 @@ from golfswing_builders.calibration.board.pose import (
 from golfswing_builders.calibration.board.views import read_gray
 from golfswing_builders.calibration.results import Calibration, Intrinsics, size_text
 from golfswing_schemas.base import axis_vector
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, naming
 from golfswing_schemas.recipe import Anchor, Board, MocapSettings
 
 _LOOSE_FIT_MM = 2.0
@@ -68,12 +68,10 @@ def _possible_turns(
         raise GolfSwingError(
             f"{path}: no board with corners = {list(board.corners)} found. {why_not_found([gray], board)}"
         )
-    try:
+    with naming(path):
         camera_from_board, rms_px = solve_pose(view, board, intrinsics)
         turns = board_turns(camera_from_board, board)
         if anchor.origin_px:
             return [turn_at(anchor.origin_px, turns, board, intrinsics.lens)], rms_px
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {error}") from None
     # The colours of some chessboards tell their turns apart too, but not which one `markers_mm` has in mind.
     return turns[:1] if board.charuco else turns, rms_px

@@ -9,7 +9,7 @@ from golfswing.arrays import Floats
 from golfswing.geometry.transform import Transform, fit_rigid
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import find_markers, reorient
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, naming
 from golfswing_schemas.recipe import Anchor, Board, MocapSettings
 
 MAX_MOTION_MM = 3.0
@@ -53,11 +53,9 @@ def locate_board(anchor: Anchor, mocap: MocapSettings, folder: Path) -> tuple[Tr
     path = folder / anchor.mocap
     names, places = list(anchor.markers_mm), _places_mm(anchor)
     markers = reorient(read_mocap(path, mocap.units), mocap.axes)
-    try:
+    with naming(path):
         paths_m = markers.positions_m[:, find_markers(markers, names)]
         measured = np.array([_resting_mm(name, paths_m[:, index]) for index, name in enumerate(names)])
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {error}") from None
 
     rotation, translation_mm = fit_rigid(measured, places)
     misfit_mm = float(np.linalg.norm(measured @ rotation.T + translation_mm - places, axis=1).max())

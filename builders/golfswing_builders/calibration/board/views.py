@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from golfswing.arrays import Bytes
+from golfswing.arrays import Bytes, spaced_indices
 from golfswing_builders.calibration.board.detect import BoardView, find_board, why_not_found
 from golfswing_builders.calibration.results import size_text
 from golfswing_builders.video.pictures import SUFFIXES, list_pictures, read_picture
@@ -53,8 +53,8 @@ def _gray(bgr: Bytes) -> Bytes:
 
 def _frames(path: Path) -> Iterator[tuple[str, Bytes]]:
     video = open_video(path)
-    indices = np.unique(np.linspace(0, len(video.times_s) - 1, MAX_FRAMES_SEARCHED).round().astype(int))
-    for index, frame in zip(indices, video.frames(indices.tolist()), strict=True):
+    indices = spaced_indices(len(video.times_s), MAX_FRAMES_SEARCHED)
+    for index, frame in zip(indices, video.frames(indices), strict=True):
         yield f"{path}, frame {index}", _gray(frame)
 
 

@@ -10,7 +10,7 @@ from golfswing.files.textfiles import read_toml
 from golfswing.geometry.transform import Transform
 from golfswing_builders.calibration.files.fields import make_intrinsics, make_pose, numbers
 from golfswing_builders.calibration.results import LENS_ONLY, Intrinsics, StoredCamera, Unusable
-from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.errors import GolfSwingError, naming, suggest
 
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 # A lab's farthest camera is taken to be 1.5 to 15 m from the origin if in doubt, and never over 40 m.
@@ -29,10 +29,8 @@ def read_camera_toml(path: Path) -> dict[str, StoredCamera | Unusable]:
         name = name if len(set(names)) == len(names) else key
         if table["matrix"] == "null":
             continue
-        try:
+        with naming(f"{path}: [{key}]"):
             lenses[name], pose = _lens(table), _pose(table)
-        except GolfSwingError as error:
-            raise GolfSwingError(f"{path}: [{key}]: {error}") from None
         if pose:
             poses[name] = pose
 

@@ -14,7 +14,7 @@ from golfswing_builders.calibration.results import (
     StoredCamera,
     Unusable,
 )
-from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.errors import GolfSwingError, naming, suggest
 
 _IS_FISHEYE = {
     "plumb_bob": False,
@@ -58,7 +58,7 @@ def read_camera_xml(path: Path) -> dict[str, StoredCamera | Unusable]:
 
 
 def _one_lens(document: dict[str, Any], path: Path) -> dict[str, StoredCamera | Unusable]:
-    try:
+    with naming(path):
         matrix = numbers(document, "camera_matrix", "K", "mtx", count=9)
         distortion = numbers(document, "distortion_coefficients", "dist_coeffs", "dist_coeff", "dist", "D")
         if find(document, "image_size", "camera_resolution") is None:
@@ -72,8 +72,6 @@ def _one_lens(document: dict[str, Any], path: Path) -> dict[str, StoredCamera | 
         if find(document, "avg_reprojection_error") is not None:
             rms_px = float(numbers(document, "avg_reprojection_error", count=1)[0])
             intrinsics = replace(intrinsics, quality=CalibrationQuality(rms_px=rms_px))
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {error}") from None
     return {"camera": StoredCamera(intrinsics, LENS_ONLY)}
 
 

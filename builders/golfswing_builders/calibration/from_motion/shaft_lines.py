@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, spaced_indices
 from golfswing_builders.sync import ShaftDetections
 from golfswing_builders.video.reader import Video
 
@@ -90,7 +90,7 @@ def measure_lines(video: Video, seen: ShaftDetections, px_per_m: float) -> Shaft
 
 def _foreground(video: Video, frames: np.ndarray, grids: np.ndarray) -> Floats:
     """(N, stations, columns): how far each frame's colour on its grid is from that of the other frames."""
-    backdrop = set(np.linspace(0, len(frames) - 1, _BACKGROUND_FRAMES).round().astype(int).tolist())
+    backdrop = spaced_indices(len(frames), _BACKGROUND_FRAMES)
     own, others = [], []
     for place, picture in enumerate(video.frames(frames.tolist())):
         own.append(cv2.remap(picture, grids[place], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from golfswing.arrays import spaced_indices
 from golfswing.geometry.projection import project
 from golfswing_builders.calibration.from_motion.first_guess import LEAST_HINTS, guess_cameras
 from golfswing_builders.calibration.from_motion.fit import Fit, fit_camera, held_in_place, held_out_misses
@@ -136,8 +137,8 @@ def _offset_by_hints(clip: SyncInput, hints: Hints, camera: Camera) -> float | N
 def _timed_by_body(clips: Sequence[SyncInput], start: _Start) -> _Start:
     """Offsets from the body's motion, for the clips that hints have not timed."""
     model, timed = start.model, list(start.timed)
-    spread = np.unique(np.linspace(0, len(clips) - 1, _MOST_CLIPS).round().astype(int)).tolist()
-    for index in sorted({*spread, *(own.clip for own in start.hints)} - set(timed)):
+    chosen = spaced_indices(len(clips), _MOST_CLIPS)
+    for index in sorted({*chosen, *(own.clip for own in start.hints)} - set(timed)):
         if clips[index].offset_s is not None:
             timed.append(index)
         elif peaks := search(clips[index], model.camera).peaks:
