@@ -17,7 +17,7 @@ from golfswing_builders.video.containers import opened
 from golfswing_builders.video.frames import Frame, from_decoder, shrink, small_factor
 from golfswing_builders.video.grays import GrayCopies, GrayStore, Window, small_window
 from golfswing_builders.video.pictures import list_pictures, read_picture
-from golfswing_builders.video.timeline import Timeline, read_timeline
+from golfswing_builders.video.timeline import LEAST_SKIP, Timeline, read_timeline
 from golfswing_schemas.errors import GolfSwingError
 
 
@@ -48,10 +48,7 @@ class Video:
 
     def decoded(self, indices: Iterable[int]) -> Iterator[Frame]:
         """The frames at rising `indices`, as the decoder gives them."""
-        wanted = list(indices)
-        if self.path.is_dir():
-            return self._read_pictures(wanted)
-        return self._decode(wanted) if wanted else iter(())
+        return (self._read_pictures if self.path.is_dir() else self._decode)(list(indices))
 
     def grays(
         self,
@@ -122,26 +119,33 @@ class Video:
             yield Frame((picture,), self.size_px, "bgr24")
 
     def _decode(self, indices: list[int]) -> Iterator[Frame]:
-        wanted, converter = indices[::-1], VideoReformatter()
-        for numbered in (self._after_seeking(indices[0]), self._from_start()):
-            for index, frame in numbered:
+        """It seeks past long stretches that are not wanted, until a seek goes wrong."""
+        wanted, converter, key_frames = indices[::-1], VideoReformatter(), self.timeline.key_frames
+
+        def next_start() -> int:
+            return int(key_frames[key_frames <= wanted[-1]].max(initial=0))
+
+        while wanted:
+            start = next_start()
+            for index, frame in self._after_seeking(start) if start else self._from_start():
                 tick(0)
                 if index == wanted[-1]:
                     wanted.pop()
                     yield from_decoder(frame, converter, self.path)
-                    if not wanted:
-                        return
-        raise GolfSwingError(f"{self.path}: frame {wanted[-1]} is gone. Did the file change?")
+                    if not wanted or next_start() > index + LEAST_SKIP:
+                        break
+            else:
+                if not start:
+                    raise GolfSwingError(f"{self.path}: frame {wanted[-1]} is gone. Did the file change?")
+                key_frames = key_frames[:0]
 
     def _from_start(self) -> Iterator[tuple[int, av.VideoFrame]]:
         with opened(self.path, self.threads) as (container, stream):
             yield from enumerate(container.decode(stream))
 
-    def _after_seeking(self, first: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Frames from a key frame before `first`, for as long as each bears the stamp that it should."""
-        key_frames, stamps = self.timeline.key_frames, self.timeline.stamps
-        if not (start := int(key_frames[key_frames <= first].max(initial=0))):
-            return
+    def _after_seeking(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Frames from the key frame `start`, for as long as each has the timestamp that it should."""
+        stamps = self.timeline.stamps
         with opened(self.path, self.threads) as (container, stream), suppress(av.FFmpegError):
             # The first frame may carry settings that hold for all.
             next(container.decode(stream), None)

@@ -24,8 +24,8 @@ from golfswing_schemas.errors import GolfSwingError
 _BARE_STREAMS = {"h264", "hevc", "mjpeg"}
 # These index their key frames. In the others, FFmpeg seeks by guessing.
 _INDEXED = {"mov", "matroska"}
-# Seeking past fewer frames than this saves no time.
-_LEAST_SKIP = 32
+#: Seeking past fewer frames than this saves no time.
+LEAST_SKIP = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def read_timeline(
                 index, frame = len(stamps), from_decoder(decoded, converter, path)
                 if decoded.is_corrupt or packet.is_corrupt:
                     raise _damaged(path, f"near frame {index}")
-                if decoded.key_frame and decoded.pict_type == PictureType.I and index >= _LEAST_SKIP:
+                if decoded.key_frame and decoded.pict_type == PictureType.I and index >= LEAST_SKIP:
                     key_frames.append(index)
                 stamps.append(None if kind in _BARE_STREAMS else decoded.pts)
                 limits.VIDEO_FRAMES.check(len(stamps), path)

@@ -13,7 +13,7 @@ from golfswing_builders.video import grays, timeline
 from golfswing_builders.video.frame_times import times_from_stamps
 from golfswing_builders.video.grays import Window, gray_store
 from golfswing_builders.video.pictures import encode_jpeg, list_pictures, read_picture
-from golfswing_builders.video.reader import Video, open_video
+from golfswing_builders.video.reader import open_video
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.jobs.labs import count_decoding
@@ -313,10 +313,15 @@ def moving(count):
 def test_a_late_start_skips_ahead_and_gives_the_same_pixels(tmp_path, monkeypatch, name, codec, options):
     video = open_video(write_video(tmp_path / name, moving(100), 150, codec=codec, options=options))
     whole = list(video.frames(range(100)))
-    monkeypatch.setattr(Video, "_from_start", lambda _: iter(()))
+    decoded = count_decoding(monkeypatch)
     for start in range(40, 100):
         wanted = sorted({start, min(start + 3, 99), 99})
+        decoded.clear()
         np.testing.assert_array_equal(list(video.frames(wanted)), [whole[index] for index in wanted])
+        assert decoded[name] < 75
+    decoded.clear()
+    np.testing.assert_array_equal(list(video.frames([1, 99])), [whole[1], whole[99]])
+    assert decoded[name] < 30
 
 
 def test_a_seek_that_lands_on_other_stamps_is_not_trusted(tmp_path):
