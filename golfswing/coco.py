@@ -1,12 +1,17 @@
 """Labels in COCO's format."""
 
-from collections.abc import Iterator
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from golfswing.boxes import objects_of
-from golfswing.labels import Labels, take
+from golfswing.labels import Labels, batches, take
 from golfswing.store.layout import image_names
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import Manifest
@@ -69,6 +74,36 @@ def coco_dataset(
         # pycocotools takes id 0 for "unmatched".
         "annotations": [{"id": number, **one} for number, (_, one) in enumerate(annotations, start=1)],
     }
+
+
+def coco_pieces(
+    parts: Sequence[Labels], kind: str, manifest: Manifest, others: Labels | None
+) -> Iterator[dict[str, Any]]:
+    """`coco_dataset` for a few rows at a time: as Python objects, a large split would take gigabytes."""
+    return (coco_dataset(batch, kind, manifest, others) for batch in batches(parts, 1024))
+
+
+def write_coco(path: Path, pieces: Iterable[dict[str, Any]]) -> None:
+    """Join COCO files that differ in their images and annotations alone. One piece is in memory at a time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rest: dict[str, Any] = {}
+    images, annotations = 0, 0
+    with path.open("wb") as file, TemporaryFile(dir=path.parent) as later:
+        file.write(b'{"images":[')
+        for rest in pieces:
+            # Text is escaped to ASCII, since pycocotools reads with the system's encoding.
+            if listed := rest.pop("images"):
+                file.write(b"," * bool(images) + json.dumps(listed, separators=(",", ":"))[1:-1].encode())
+                images += len(listed)
+            if listed := rest.pop("annotations"):
+                for one in listed:
+                    one["id"] += annotations
+                later.write(b"," * bool(annotations) + msgspec.json.encode(listed)[1:-1])
+                annotations += len(listed)
+        file.write(b'],"annotations":[')
+        later.seek(0)
+        shutil.copyfileobj(later, file)
+        file.write(b"]," + json.dumps(rest)[1:].encode())
 
 
 def _annotations(

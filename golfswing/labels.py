@@ -47,6 +47,20 @@ def concatenate(parts: Sequence[Labels]) -> Labels:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+def batches(parts: Sequence[Labels], rows: int) -> Iterator[Labels]:
+    """The same rows, `rows` at a time."""
+    held: list[Labels] = []
+    room = rows
+    for rest in parts:
+        while (count := len(rest["id"])) >= room:
+            yield concatenate([*held, take(rest, slice(room))])
+            held, rest, room = [], take(rest, slice(room, None)), rows
+        held.append(rest)
+        room -= count
+    if room < rows:
+        yield concatenate(held)
+
+
 def clip_slices(labels: Labels) -> Iterator[slice]:
     """The rows of each clip (one trial seen by one camera), which a release keeps together and in order."""
     changes = np.any([labels[key][1:] != labels[key][:-1] for key in ("subject", "trial", "camera")], axis=0)

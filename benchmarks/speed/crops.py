@@ -1,6 +1,6 @@
 """Top-down crops in shuffled order, from `CropDataset` and from pycocotools + cv2.imread + warpAffine.
 
-Run: python benchmarks/speed/crops.py FOLDER (needs torch). The first run draws its inputs into FOLDER.
+Run: python -m benchmarks.speed.crops FOLDER (needs torch). The first run draws its inputs into FOLDER.
 """
 
 import contextlib
@@ -15,8 +15,8 @@ import cv2
 import numpy as np
 import torch
 from pycocotools.coco import COCO
-from releases import kept_release, labelled_clip
 
+from benchmarks.speed.releases import kept_release, labelled_clip
 from golfswing.exporting import export_coco
 from golfswing.maintenance import cache
 from golfswing.torch import CropDataset

@@ -1,6 +1,6 @@
 """The first `load_dataset("golfswing")` and a new split of it, in an empty data home and cache.
 
-Run: python benchmarks/speed/first_use.py (needs Linux). Each step is a process, with its imports.
+Run: python -m benchmarks.speed.first_use (needs Linux). Each step is a process, with its imports.
 """
 
 from pathlib import Path

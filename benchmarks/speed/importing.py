@@ -1,6 +1,6 @@
 """`golfswing-build import` beside copying and hashing the same pictures: time, and peak memory.
 
-python benchmarks/speed/importing.py FOLDER [--pictures 10000] [--side 640] [--format coco]
+python -m benchmarks.speed.importing FOLDER [--pictures 10000] [--side 640] [--format coco]
 
 The set is made in FOLDER, and kept for the next run. It has two splits, and one person with 17 keypoints in
 each picture. Both programs run as new processes, with the files in the system's cache.

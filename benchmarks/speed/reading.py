@@ -1,28 +1,35 @@
-"""Reading a release of the paper's size and one ten times as large, and the commands' --help.
+"""Reading a release of the paper's size and one ten times as large, and the commands on both.
 
-Run: python benchmarks/speed/reading.py FOLDER [labels] [help] [streams] (needs torch, and Linux). The first
-run writes 2 GB of inputs into FOLDER. Each figure is from a process of its own, so nothing is cached in it.
+Run: python -m benchmarks.speed.reading FOLDER [labels] [streams] [commands] [exports] (needs torch, and
+Linux). The first run writes 2 GB of inputs into FOLDER. Each figure is from a process of its own.
 """
 
 import json
-import os
-import statistics
-import subprocess
 import sys
-import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from releases import kept_release, labelled_clip
 
+from benchmarks.speed.releases import kept_release, labelled_clip
+from benchmarks.speed.timing import time_process, time_python
 from golfswing_builders.simulator import SPOT_M, studio_cameras
 from golfswing_builders.video.pictures import encode_jpeg
 
 #: The paper's frames and trials.
 SPLITS = {"train": (13_782, 15), "test": (3_956, 5)}
 CAMERA = studio_cameras(64)["front"]
-COMMANDS = ("golfswing", "golfswing-build", "golfswing-eval", "golfswing-baseline")
+#: IN is the release, and OUT a new path.
+COMMANDS = (
+    "golfswing info IN",
+    "golfswing cite IN",
+    "golfswing verify IN",
+    "golfswing diff IN IN",
+    "golfswing show IN --out OUT.jpg",
+    "golfswing-build split IN validation=test --version 2.0.0 --out OUT",
+)
+EXPORTS = tuple(f"golfswing export IN --out OUT --format {layout}" for layout in ("coco", "yolo"))
 
 #: Each case is what it imports, and what is timed, which must leave the count of `rows` that it read.
 LABELS = {
@@ -88,9 +95,8 @@ def inputs(folder):
 def measure(case, folder):
     script = _SCRIPT.format(*case)
     with TemporaryDirectory(dir=folder.parent) as cache:
-        words, settings = [sys.executable, "-c", script, folder], os.environ | {"HF_DATASETS_CACHE": cache}
-        done = subprocess.run(words, stdout=subprocess.PIPE, env=settings, check=True)
-    return json.loads(done.stdout.splitlines()[-1])
+        printed = time_python(script, folder, env={"HF_DATASETS_CACHE": cache}).printed
+    return json.loads(printed.splitlines()[-1])
 
 
 def compare(cases, folders, rounds):
@@ -105,27 +111,25 @@ def compare(cases, folders, rounds):
             )
 
 
-def time_help():
-    bare = [sys.executable, "-c", "import typer"]
-    for words in (bare, *([Path(sys.executable).with_name(name), "--help"] for name in COMMANDS)):
-        taken = []
-        for _ in range(9):
-            start = time.perf_counter()
-            subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
-            taken.append(time.perf_counter() - start)
-        print(
-            f"{' '.join([Path(words[0]).name, *words[1:]]):38}{statistics.median(taken):7.3f} s", flush=True
-        )
+def time_commands(commands, folders):
+    for command, (times, folder) in product(commands, folders.items()):
+        with TemporaryDirectory(dir=folder.parent) as scratch:
+            paths = {"IN": folder, "OUT": f"{scratch}/out", "OUT.jpg": f"{scratch}/out.jpg"}
+            name, *words = (paths.get(word, word) for word in command.split())
+            cost = time_process(Path(sys.executable).with_name(name), *words)
+        print(f"{command:70}{times:3}x {cost.cpu_s:6.1f} s of CPU, peak {cost.peak_mb:5,.0f} MB", flush=True)
 
 
 def main():
-    folders, parts = inputs(Path(sys.argv[1]).resolve()), sys.argv[2:] or ["labels", "help", "streams"]
-    if "labels" in parts:
-        compare(LABELS, folders, {1: 3, 10: 1})
-    if "help" in parts:
-        time_help()
-    if "streams" in parts:
-        compare(STREAMS, folders, {1: 1, 10: 1})
+    folders = inputs(Path(sys.argv[1]).resolve())
+    parts = {
+        "labels": lambda: compare(LABELS, folders, {1: 3, 10: 1}),
+        "streams": lambda: compare(STREAMS, folders, {1: 1, 10: 1}),
+        "commands": lambda: time_commands(COMMANDS, folders),
+        "exports": lambda: time_commands(EXPORTS, folders),
+    }
+    for name in sys.argv[2:] or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The share of a training loop's time that `WindowDataset` takes, when it feeds a small MLP on one core.
 
-Run: python benchmarks/speed/windows.py [RELEASE] (needs torch). The default is golfswing-sim.
+Run: python -m benchmarks.speed.windows [RELEASE] (needs torch). The default is golfswing-sim.
 """
 
 import sys

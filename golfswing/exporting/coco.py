@@ -1,12 +1,11 @@
 """A release as COCO JSON with a folder of images, and the files by which MMPose learns its skeleton."""
 
-import json
 import os
 import re
 from pathlib import Path
 from pprint import pformat
 
-from golfswing.coco import coco_dataset, coco_kinds
+from golfswing.coco import coco_kinds, coco_pieces, write_coco
 from golfswing.exporting.folder import (
     picture_names,
     splits_with_images,
@@ -43,8 +42,8 @@ def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
         for split in splits:
             labels, others = release.arrays(split), release.others(split)
             for kind in coco_kinds(skeleton):
-                text = json.dumps(coco_dataset(labels, kind, release.manifest, others), separators=(",", ":"))
-                write_text(folder / "annotations" / f"{kind}_{split}.json", text)
+                pieces = coco_pieces([labels], kind, release.manifest, others)
+                write_coco(folder / "annotations" / f"{kind}_{split}.json", pieces)
         posed = [part for part in skeleton.parts if skeleton.part_indices(part)]
         for part in posed:
             write_text(

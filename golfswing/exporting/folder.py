@@ -33,8 +33,9 @@ def write_images(release: Release, paths: Mapping[int, Path]) -> None:
     clips = release.clips()
     release.prepare(clip.shard for clip in clips if clip.shard)
     images = (image for clip in clips for image in release.images(clip) if image[0] in paths)
+    for folder in {path.parent for path in paths.values()}:
+        folder.mkdir(parents=True, exist_ok=True)
     for frame_id, jpeg in with_bar(images, "Writing images", len(paths)):
-        paths[frame_id].parent.mkdir(parents=True, exist_ok=True)
         paths[frame_id].write_bytes(jpeg)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from golfswing.cli.console import tell
-from golfswing.coco import coco_kinds
+from golfswing.coco import coco_kinds, coco_pieces
 from golfswing.exporting.folder import (
     picture_names,
     splits_with_images,
@@ -39,20 +39,21 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
         release.require("boxes", "A YOLO export")
     kind = part or (skeleton.whole if skeleton.keypoints else "detection")
     with new_folder(Path(out)) as folder:
-        paths, left_out, written = {}, 0, []
+        paths, left_out, written = {}, 0, set()
         for split in splits:
-            files, unknown = _label_files(release.coco(split, kind).dataset)
-            left_out += unknown
-            written += [split] if files else []
-            for frame_id, text in files.items():
-                write_text(folder / "labels" / split / f"{frame_id}.txt", text)
-                paths[frame_id] = folder / "images" / split / names[frame_id]
+            for piece in coco_pieces([release.arrays(split)], kind, release.manifest, release.others(split)):
+                files, unknown = _label_files(piece)
+                left_out += unknown
+                for frame_id, text in files.items():
+                    write_text(folder / "labels" / split / f"{frame_id}.txt", text)
+                    paths[frame_id] = folder / "images" / split / names[frame_id]
+                    written.add(split)
         if not paths:
             raise GolfSwingError(
                 f"{release.manifest.identity} has no image in which the boxes of {kind} are known. Choose "
                 f"one of its parts: {', '.join(release.skeleton.parts)}."
             )
-        settings = _settings(release, kind, written)
+        settings = _settings(release, kind, [split for split in splits if split in written])
         write_text(folder / "data.yaml", yaml.safe_dump(settings, sort_keys=False, default_flow_style=None))
         write_images(release, paths)
         write_manifest_copy(folder, release)

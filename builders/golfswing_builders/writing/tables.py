@@ -1,22 +1,18 @@
 """A release's Parquet, COCO and npz files. Each is made a few thousand rows at a time, to save memory."""
 
-import json
 import os
-import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.lib.format import write_array_header_1_0
 
-from golfswing.coco import coco_dataset, coco_kinds
-from golfswing.labels import Labels, binary_array, clip_slices, concatenate, take, to_table
+from golfswing.coco import coco_kinds, coco_pieces, write_coco
+from golfswing.labels import Labels, batches, binary_array, clip_slices, concatenate, take, to_table
 from golfswing.store import layout
 from golfswing_builders.jobs.threads import tick
 from golfswing_builders.writing.content import LabelledClip
@@ -27,7 +23,7 @@ from golfswing_schemas.tables import CLIP_COLUMNS, CONFIGS, Config, table_schema
 # Other readers need a whole row group for one image, so a group ends at either of these.
 _IMAGES_PER_GROUP, _BYTES_PER_GROUP = 100, 2 * 2**20
 _CLIPS_PER_GROUP = 8
-_ROWS_PER_GROUP, _ROWS_PER_COCO_PIECE = 4096, 1024
+_ROWS_PER_GROUP = 4096
 
 
 def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
@@ -68,14 +64,16 @@ def write_labels(
     """Write all of a split but its images. A table with no rows is left out: `datasets` fails on one."""
     parts, skeleton = [clip.labels for clip in clips], manifest.skeleton
     schemas = {config: table_schema(config, skeleton, manifest.extras) for config in CONFIGS}
-    tables: dict[Config, Iterable[pa.Table]] = {"poses": (to_table(b, skeleton) for b in _batches(parts))}
+    tables: dict[Config, Iterable[pa.Table]] = {
+        "poses": (to_table(b, skeleton) for b in batches(parts, _ROWS_PER_GROUP))
+    }
     if videos := [clip.labels for clip in clips if not clip.stills]:
         starts = range(0, len(videos), _CLIPS_PER_GROUP)
         tables["sequences"] = (_sequences(videos[i : i + _CLIPS_PER_GROUP], skeleton) for i in starts)
     if swings:
         tables["swings"] = [pa.Table.from_pylist(swings, schemas["swings"])]
     if more := [clip.others for clip in clips if clip.others]:
-        tables["others"] = (to_table(batch, skeleton, "others") for batch in _batches(more))
+        tables["others"] = (to_table(batch, skeleton, "others") for batch in batches(more, _ROWS_PER_GROUP))
     for config, pieces in tables.items():
         _write_table(folder / layout.table_path(config, split), schemas[config], pieces)
     if manifest.pictures_on_demand:  # It is built on first use, and must be small.
@@ -84,24 +82,7 @@ def write_labels(
     if any(clip.image_count for clip in clips):
         others = concatenate(more) if more else None
         for kind in coco_kinds(skeleton):
-            datasets = (
-                coco_dataset(batch, kind, manifest, others) for batch in _batches(parts, _ROWS_PER_COCO_PIECE)
-            )
-            _write_coco(folder / layout.coco_path(kind, split), datasets)
-
-
-def _batches(parts: Sequence[Labels], rows: int = _ROWS_PER_GROUP) -> Iterator[Labels]:
-    """The same rows, `rows` at a time."""
-    held: list[Labels] = []
-    room = rows
-    for rest in parts:
-        while (count := len(rest["id"])) >= room:
-            yield concatenate([*held, take(rest, slice(room))])
-            held, rest, room = [], take(rest, slice(room, None)), rows
-        held.append(rest)
-        room -= count
-    if room < rows:
-        yield concatenate(held)
+            write_coco(folder / layout.coco_path(kind, split), coco_pieces(parts, kind, manifest, others))
 
 
 def _sequences(parts: Sequence[Labels], skeleton: Skeleton) -> pa.Table:
@@ -135,26 +116,3 @@ def _write_npz(path: Path, parts: Sequence[Labels], names: Sequence[str]) -> Non
                 write_array_header_1_0(file, {"descr": kind.str, "fortran_order": False, "shape": shape})
                 for column in columns:
                     file.write(column.astype(kind, copy=False).tobytes())
-
-
-def _write_coco(path: Path, pieces: Iterable[dict[str, Any]]) -> None:
-    """Join COCO files that differ in their images and annotations alone. One piece is in memory at a time."""
-    path.parent.mkdir(exist_ok=True)
-    rest: dict[str, Any] = {}
-    images, annotations = 0, 0
-    with path.open("wb") as file, TemporaryFile(dir=path.parent) as later:
-        file.write(b'{"images":[')
-        for rest in pieces:
-            # Text is escaped to ASCII, since pycocotools reads with the system's encoding.
-            if listed := rest.pop("images"):
-                file.write(b"," * bool(images) + json.dumps(listed, separators=(",", ":"))[1:-1].encode())
-                images += len(listed)
-            if listed := rest.pop("annotations"):
-                for one in listed:
-                    one["id"] += annotations
-                later.write(b"," * bool(annotations) + msgspec.json.encode(listed)[1:-1])
-                annotations += len(listed)
-        file.write(b'],"annotations":[')
-        later.seek(0)
-        shutil.copyfileobj(later, file)
-        file.write(b"]," + json.dumps(rest)[1:].encode())
