@@ -16,6 +16,7 @@ from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.view import View
 from golfswing_baselines.models.settings import Config
+from golfswing_schemas.errors import GolfSwingError
 
 C = TypeVar("C", bound=Config)
 Batch = dict[str, Any]
@@ -61,6 +62,10 @@ class Model(nn.Module, ABC, Generic[C]):
     @staticmethod
     def collate(samples: list[Sample]) -> Batch:
         return dict(default_collate(samples))
+
+    def echo(self, batch: Batch) -> Batch:
+        """A batch that is on the device already, augmented anew, for `training.echoes`."""
+        raise GolfSwingError(f"{self.config.model} has no echoes. Leave out training.echoes.")
 
     def upgraded(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         """A checkpoint's tensors as `network` takes them, also if an earlier golfswing wrote them."""

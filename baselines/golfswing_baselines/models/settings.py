@@ -46,6 +46,8 @@ class Training(Frozen):
     batch_size: PositiveInt
     #: Samples in an epoch, drawn in shuffled passes over the data. Default: one pass.
     epoch_samples: PositiveInt | None = None
+    #: Each batch is joined by so many earlier ones, augmented anew. It is for a GPU that waits for data.
+    echoes: NonNegativeInt = 0
     #: Validate on this many evenly spread images. Default: all.
     validation_images: PositiveInt | None = None
     optimizer: Annotated[Literal["sgd", "nesterov", "adam", "adamw", "muon"], AnyCase]

@@ -1,10 +1,12 @@
 """One epoch. Its random numbers depend only on the seed and its number, so a resumed run repeats them."""
 
 import math
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import torch
+from accelerate.utils import concatenate, send_to_device
 from torch.utils.data import DataLoader
 
 from golfswing_baselines.data.frames import Examples
@@ -13,6 +15,9 @@ from golfswing_baselines.models.base import Batch
 from golfswing_baselines.models.settings import Training
 from golfswing_baselines.training.learner import Learner
 from golfswing_schemas.errors import GolfSwingError
+
+#: The steps from a batch to its echo, and from that to the next.
+_ECHO_AFTER = 16
 
 
 def epoch_size(count: int, training: Training) -> int:
@@ -30,6 +35,15 @@ def epoch_batches(count: int, training: Training, seed: int, epoch: int) -> list
     return batches
 
 
+def with_echoes(batches: Iterable[Batch], echo: Callable[[Batch], Batch], count: int) -> Iterator[Batch]:
+    """Each batch, joined by the `echo` of up to `count` earlier ones (Choi et al., 2019)."""
+    recent: deque[Batch] = deque(maxlen=count * _ECHO_AFTER + 1)
+    for batch in batches:
+        recent.appendleft(batch)
+        earlier = [*recent][_ECHO_AFTER::_ECHO_AFTER]
+        yield concatenate([batch, echo(concatenate(earlier))]) if earlier else batch
+
+
 def run_epoch(learner: Learner, examples: Examples, seed: int, epoch: int, workers: int) -> dict[str, float]:
     """The mean of each term of the loss. `epoch` counts from 0."""
     model, training, accelerator = learner.model, learner.training, learner.accelerator
@@ -42,10 +56,11 @@ def run_epoch(learner: Learner, examples: Examples, seed: int, epoch: int, worke
     )
     if accelerator.is_main_process:
         batches = with_progress(batches, f"Epoch {epoch + 1}/{training.epochs}")
+    batches = (send_to_device(batch, accelerator.device, non_blocking=True) for batch in batches)
 
     learner.shared.train()
     total = torch.zeros((), device=accelerator.device)
-    for index, batch in enumerate(batches):
+    for index, batch in enumerate(with_echoes(batches, model.echo, training.echoes)):
         losses = learner.step(batch, epoch * len(shares) + index, len(shares))
         total = total + torch.stack(list(losses.values()))
     means = accelerator.reduce(total / len(shares), "mean")

@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import send_to_device
 from torch import Tensor, nn
 from torch.optim import SGD, Adam, AdamW, Optimizer
 
@@ -84,10 +83,10 @@ class Learner:
         self.shared, self.optimizer = accelerator.prepare(model, make_optimizer(model))
 
     def step(self, batch: Batch, step: int, steps_per_epoch: int) -> Losses:
-        """Learn from one batch, and return its losses. `step` counts from 0 over the whole run."""
+        """Learn from a batch on the device, and give its losses. `step` counts from 0 over the run."""
         for group in self.optimizer.param_groups:
             group["lr"] = group["lr_scale"] * learning_rate(self.training, step, steps_per_epoch)
-        losses: Losses = self.shared(send_to_device(batch, self.accelerator.device, non_blocking=True))
+        losses: Losses = self.shared(batch)
         self.optimizer.zero_grad()
         self.accelerator.backward(torch.stack(list(losses.values())).sum())
         if self.training.clip_norm:

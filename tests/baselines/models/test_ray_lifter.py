@@ -190,11 +190,9 @@ def test_another_skeleton_is_scored_on_shared_points_and_not_trained_on(tmp_path
 
 @pytest.mark.slow
 def test_pretraining_films_golfers_and_gives_weights_that_load(monkeypatch):
-    monkeypatch.setattr(pretraining, "_GOLFERS_AN_EPOCH", 2)
-    monkeypatch.setattr(pretraining, "_VALIDATION_SHARE", 0.5)
     monkeypatch.setattr(pretraining, "_VALIDATION_WINDOWS", 8)
     brief = ["training.epochs=1", "training.epoch_samples=8", "training.batch_size=4", *TINY["ray-lifter"]]
-    pretraining.main(Path("made"), videos=2, changes=brief)
+    pretraining.main(Path("made"), golfers=5, videos=2, changes=brief)
     assert "after 8 windows" in str(load_checkpoint("made/weights.safetensors"))
     # mobile-pose is right to a few centimetres, across the view.
     with np.load(min(Path("made/filmed").iterdir())) as clip:

@@ -19,6 +19,7 @@ from golfswing_baselines.models.mobile_pose.finding import find_golfers
 from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.models.mobile_pose.maps import Targets, losses
 from golfswing_baselines.models.mobile_pose.network import POINTS, PoseNetwork, fold_norms
+from golfswing_baselines.models.mobile_pose.training.echoes import echo
 from golfswing_baselines.models.mobile_pose.training.fine_tuning import release_examples
 from golfswing_baselines.models.mobile_pose.training.scenes import MobileAugmentation
 from golfswing_baselines.models.settings import Config
@@ -67,6 +68,9 @@ class MobilePose(BottomUp[MobileConfig]):
         maps = self.network(as_input(batch["picture"]))
         with torch.autocast(maps.points.device.type, enabled=False):
             return losses(maps, targets)
+
+    def echo(self, batch: Batch) -> Batch:
+        return echo(batch, self.config.augmentation.flip)
 
     def train(self, mode: bool = True) -> Self:
         self.__dict__.pop("engine", None)

@@ -115,7 +115,8 @@ def finished(
     crop = recolour(crop, changes.colour, rng)
     if rng.random() < changes.degrade:
         crop, hidden = degraded(crop, points, view.height_px, rng)
-        visible = np.where(hidden, 0, visible)
+        # If an unlabelled picture could say only "hidden", all pictures of its kind would seem to be so.
+        visible = np.where(hidden, visible.clip(max=0), visible)
     roots, heights = zip(
         (move(view.matrix, golfer.root), view.height_px), other or (np.zeros(2), 0), strict=True
     )

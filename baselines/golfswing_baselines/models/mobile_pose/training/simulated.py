@@ -114,22 +114,25 @@ def simulated_sample(
         aside = np.array([rng.uniform(0.5, 1.1) * rng.choice((-1, 1)), rng.uniform(-0.25, 0.08)])
         other = move(view.matrix, golfer.root) + aside * view.height_px, height_px
         matrix = placing(second.golfer.root, other[0], height_px / second.golfer.height_px)
-        picture = _laid_over(picture, warp(second.layer, matrix, SIZE_PX, smooth=True), rng)
+        _lay_over(picture, warp(second.layer, matrix, SIZE_PX, smooth=True), rng)
         # Of two golfers anywhere in a wide view, neither is the one that is meant.
         golfer = replace(golfer, weights=weights * (not view.wide))
-    picture = _laid_over(picture, warp(cutout.layer, view.matrix, SIZE_PX, smooth=True), rng)
+    _lay_over(picture, warp(cutout.layer, view.matrix, SIZE_PX, smooth=True), rng)
     return finished(picture, golfer, view, changes, rng, other)
 
 
-def _laid_over(picture: Bytes, layer: Bytes, rng: Generator) -> Bytes:
-    """The layer gets other colours, and often folds and shadows, as its clothes are too plain."""
+def _lay_over(picture: Bytes, layer: Bytes, rng: Generator) -> None:
+    """In place. The layer gets other colours, and often folds and shadows, as its clothes are too plain."""
+    left, top, width, height = cv2.boundingRect(cv2.extractChannel(layer, 3))
+    if not width:
+        return
+    window, layer = (one[top : top + height, left : left + width] for one in (picture, layer))
     colour = np.asarray(
-        cv2.transform(layer, np.column_stack([colour_matrix(rng, 1.5), np.zeros(3)])), np.uint8
+        cv2.transform(np.ascontiguousarray(layer[..., :3]), colour_matrix(rng, 1.5)), np.uint8
     )
-    for cells in (24, 72):
+    for cell_px in (11, 3.5):
         if rng.random() < 0.5:
-            shape = rng.integers(cells // 2, 3 * cells // 2, 2)
+            shape = 2 + (np.array([height, width]) / cell_px * rng.uniform(0.5, 1.5, 2)).astype(int)
             colour = shaded(colour, 1 + rng.uniform(0, 0.3) * rng.normal(size=shape))
     alpha = cv2.merge([cv2.extractChannel(layer, 3)] * 3)
-    behind = cv2.multiply(picture, cv2.bitwise_not(alpha), scale=1 / 255)
-    return np.asarray(cv2.add(cv2.min(colour, alpha), behind), np.uint8)
+    window[:] = cv2.add(cv2.min(colour, alpha), cv2.multiply(window, cv2.bitwise_not(alpha), scale=1 / 255))

@@ -3,8 +3,10 @@
 python -m golfswing_baselines.models.ray_lifter.training.pretraining OUT
 """
 
-from collections.abc import Sequence
-from functools import partial
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,42 +30,44 @@ from golfswing_baselines.video.models import load_models
 from golfswing_builders.simulator import training_swing, true_keypoints
 
 _DATA = "training golfers of the simulator (simulated data)"
-_FPS, _GOLFERS_AN_EPOCH = 120, 600
-#: The share of windows that have mobile-pose's mistakes, and of filmed golfers that validate.
-_FILMED_SHARE, _VALIDATION_SHARE = 0.35, 0.06
+_VALIDATION, _FPS = ("other simulated golfers",), 120
+#: The share of windows that have mobile-pose's mistakes, and of the golfers that validate.
+_FILMED_SHARE, _VALIDATION_SHARE = 0.22, 0.05
 #: mobile-pose was trained on none of these golfers.
-_FIRST_FILMED, _FIRST_VALIDATION = 4_000_000, 5_000_000
+_FIRST_FILMED = 4_000_000
 _VALIDATION_WINDOWS = 2000
 
 
-def exact_clips(first: int, count: int) -> list[Clip]:
-    swings = map(training_swing, range(first, first + count))
-    return [Clip(true_keypoints(swing, np.arange(0, swing.duration_s, 1 / _FPS)), _FPS) for swing in swings]
+def exact_clip(number: int) -> Clip:
+    swing = training_swing(number)
+    return Clip(true_keypoints(swing, np.arange(0, swing.duration_s, 1 / _FPS)).astype(np.float32), _FPS)
 
 
-def filmed_clips(folder: Path, count: int) -> list[Clip]:
-    """Each is kept in the folder, as filming is slow."""
-    engine, clips = load_models().engine, []
-    folder.mkdir(parents=True, exist_ok=True)
-    for number in with_progress(range(_FIRST_FILMED, _FIRST_FILMED + count), "Filming"):
-        path = folder / f"{number}.npz"
-        if engine and not path.exists():
-            with replacing(path) as staged, staged.open("wb") as file:
-                np.savez(file, **filmed_clip(number, engine)._asdict())
-        with np.load(path) as stored:
-            clips.append(Clip(**stored))
-    return clips
+def kept_clip(folder: Path, pose: Path | None, number: int) -> Clip:
+    """A filmed clip. It is kept in the folder, as filming is slow."""
+    if not (path := folder / f"{number}.npz").exists():
+        with replacing(path) as staged, staged.open("wb") as file:
+            np.savez(file, **filmed_clip(number, _engine(pose))._asdict())
+    with np.load(path) as stored:
+        return Clip(**stored)
+
+
+@cache
+def _engine(pose: Path | None) -> Any:
+    return load_models(pose).engine
+
+
+def clips(make: Callable[[int], Clip], first: int, count: int, workers: int) -> list[Clip]:
+    with ProcessPoolExecutor(max(workers, 1)) as pool:
+        numbers = range(first, first + count)
+        made = pool.map(make, numbers, chunksize=8) if workers else map(make, numbers)
+        return list(with_progress(made, "Golfers", count))
 
 
 def windows(exact: Sequence[Clip], filmed: Sequence[Clip], config: Any) -> Windows:
-    repeats = round(len(filmed) * (1 - _FILMED_SHARE) / _FILMED_SHARE)
-    rows = np.concatenate([np.arange(repeats) % len(exact), len(exact) + np.arange(len(filmed))])
+    repeats = round(len(exact) * _FILMED_SHARE / (1 - _FILMED_SHARE))
+    rows = np.concatenate([np.arange(len(exact)), len(exact) + np.arange(repeats) % len(filmed)])
     return Windows.of(Swings.of([*exact, *filmed]), config, rows)
-
-
-def examples(filmed: Sequence[Clip], model: Model[Any], epoch: int) -> Windows:
-    """The filmed golfers, and others that are new in each epoch."""
-    return windows(exact_clips(epoch * _GOLFERS_AN_EPOCH, _GOLFERS_AN_EPOCH), filmed, model.config)
 
 
 @torch.no_grad()
@@ -76,17 +80,22 @@ def validate(batch: Batch, model: Model[Any]) -> float:
 
 def main(
     out: Annotated[Path, typer.Argument(help="A folder. The result is its weights.safetensors.")],
-    videos: Annotated[int, typer.Option(min=10, help="How many swings mobile-pose is run on.")] = 900,
-    workers: Annotated[int, typer.Option(min=0, help="Processes that draw windows.")] = 0,
+    golfers: Annotated[int, typer.Option(min=10, help="How many swings are drawn.")] = 8000,
+    videos: Annotated[int, typer.Option(min=10, help="How many more mobile-pose is run on.")] = 900,
+    pose: Annotated[Path | None, typer.Option(help="Another mobile-pose than the shipped one.")] = None,
+    workers: Annotated[int, typer.Option(min=0, help="Processes that draw swings and windows.")] = 0,
     changes: Annotated[list[str] | None, typer.Option("--set", help="As for `train`.")] = None,
 ) -> None:
     config = load_preset("ray-lifter", str(Path(__file__).with_name("pretrain.toml")), None, changes or ())
-    filmed, held_out = filmed_clips(out / "filmed", videos), round(_VALIDATION_SHARE * videos)
-    validation = windows(exact_clips(_FIRST_VALIDATION, 2 * held_out), filmed[:held_out], config)
+    (out / "filmed").mkdir(parents=True, exist_ok=True)
+    filmed = clips(partial(kept_clip, out / "filmed", pose), _FIRST_FILMED, videos, workers)
+    exact = clips(exact_clip, 0, golfers, workers)
+    few_exact, few_filmed = (math.ceil(_VALIDATION_SHARE * count) for count in (golfers, videos))
+    training = windows(exact[few_exact:], filmed[few_filmed:], config)
+    validation = windows(exact[:few_exact], filmed[:few_filmed], config)
     torch.manual_seed(0)
     batch = validation.__getitems__(np.arange(_VALIDATION_WINDOWS) % len(validation))
-    training = partial(examples, filmed[held_out:])
-    data = TrainingData(_DATA, training, "shape_mm", partial(validate, batch), ("other simulated golfers",))
+    data = TrainingData(_DATA, lambda *_: training, "shape_mm", partial(validate, batch), _VALIDATION)
     history = fit(config, data, out / "run", workers=workers) or []
     samples = kept_epoch(history) * epoch_size(0, config.training)
     origin = Origin(dataset=_DATA, choice=f"after {samples:,} windows")
