@@ -3,7 +3,7 @@
 This needs only numpy, SciPy, OpenCV and pydantic, so that it can run beside a training on any machine.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -31,6 +31,8 @@ _TRAINING = 0x7EA1
 _GOLFER, _SWING, _PICTURES, _BYSTANDER, _TURN = range(1, 6)
 # Chests then turn by 60° to 120° at the top. With one turn for all, a model would learn it by heart.
 _MORE_TURN_DEG = (-15, 5, 42)
+# Many real golfers take the hands up above the head, and hold the head well in front of the spine.
+_MORE_ARM_SWING_DEG, _HUNCH_M = (-8, 12, 42), (0, 0.045, 0.075)
 _OUTDOOR_SHARE, _IDLE_SHARE, _RELAXED_SHARE = 0.78, 0.07, 0.06
 # Phases, and the share of pictures that come before each. Address and the finish are held, so they get many.
 _PHASES = (0, 0, 0.75, 1.3, 2, 2.5, 3, 3), (0, 0.09, 0.28, 0.43, 0.61, 0.79, 0.93, 1)
@@ -74,9 +76,11 @@ class TrainingPicture:
 def training_swing(number: int) -> Swing:
     """Return a swing by training golfer `number`, from 0 up. Bodies, techniques and speeds vary widely."""
     golfer = draw_golfer((_TRAINING, _GOLFER, number), varied=True)
-    more_turn_deg = np.random.default_rng((_TRAINING, _TURN, number)).triangular(*_MORE_TURN_DEG)
+    rng = np.random.default_rng((_TRAINING, _TURN, number))
+    longer_deg = rng.triangular(*_MORE_TURN_DEG), rng.triangular(*_MORE_ARM_SWING_DEG)
+    golfer = replace(golfer, body=replace(golfer.body, hunch_m=rng.triangular(*_HUNCH_M)))
     # People film their drives most.
-    return draw_swing(golfer, (_TRAINING, _SWING, number), None if number % 3 else CLUBS[0], more_turn_deg)
+    return draw_swing(golfer, (_TRAINING, _SWING, number), None if number % 3 else CLUBS[0], longer_deg)
 
 
 def training_pictures(

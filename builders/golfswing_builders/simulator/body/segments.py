@@ -41,6 +41,8 @@ class Body:
     arm_m: float
     forearm_m: float
     toe_m: float
+    #: How far a rounded upper back carries the head forward. The shoulders go half as far.
+    hunch_m: float = 0.0
 
     @property
     def scale(self) -> float:

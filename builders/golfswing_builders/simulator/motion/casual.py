@@ -69,12 +69,13 @@ def draw_idle_pose(rng: np.random.Generator, body: Body, club: Club) -> Pose:
     hips = np.zeros((1, 3))
     waist = body.pelvis_m * pelvis[..., 2]
     ribs = waist + body.abdomen_m * abdomen[..., 2]
-    collar = ribs + body.chest_m * chest[..., 2]
+    hunch = body.hunch_m / 2 * chest[..., 0]
+    collar = ribs + body.chest_m * chest[..., 2] + hunch
     frames: dict[str, Frame] = {
         "pelvis": (pelvis, hips),
         "abdomen": (abdomen, waist),
         "chest": (chest, ribs),
-        "head": (head, collar + body.neck_m * unit(chest[..., 2] + head[..., 2])),
+        "head": (head, collar + body.neck_m * unit(chest[..., 2] + head[..., 2]) + hunch),
     }
     for side, sign in SIDES:
         knee = rng.exponential(9) + stoop * rng.uniform(0.3, 0.7)

@@ -98,7 +98,7 @@ def _trunk(body: Body, channels: Channels, feet: dict[str, Frame]) -> dict[str, 
         "pelvis": (pelvis, hips),
         "abdomen": (abdomen, waist),
         "chest": (chest, ribs),
-        "head": (head, collar + body.neck_m * neck[..., 2]),
+        "head": (head, collar + body.neck_m * neck[..., 2] + body.hunch_m * chest[..., 0]),
     }
 
 
@@ -118,7 +118,7 @@ def _legs(body: Body, frames: dict[str, Frame]) -> dict[str, Frame]:
 
 def _arms_and_club(setup: Setup, channels: Channels, chest_frame: Frame) -> dict[str, Frame]:
     body, (chest, ribs) = setup.body, chest_frame
-    collar = ribs + body.chest_m * chest[..., 2]
+    collar = ribs + body.chest_m * chest[..., 2] + body.hunch_m / 2 * chest[..., 0]
     plane_deg = setup.club.lie_deg + channels["steepen"]
     club = _in_plane(setup.path_deg, plane_deg, channels["shaft"], channels["shaft_lift"])
     club = club @ turn("z", channels["face"])

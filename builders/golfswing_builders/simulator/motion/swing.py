@@ -27,8 +27,12 @@ _REST_S = 0.1
 _SLOWEST_DOWNSWING_S = 0.38
 # The phase at which the hands are down at the hips.
 _RELEASE = 1.73
-# A larger turn takes these along a little, so that they hint at it and do not give it away.
-_FOLLOW_THE_CHEST = {"chest_turn": 1, "hip_turn": 0.4, "arm": 0.3, "shaft": 0.3, "head_turn": 0.3}
+# How much of a longer turn of the chest, and of a longer swing of the arms, each channel takes. So the others
+# hint at the chest's turn, and do not give it away.
+_LONGER = {
+    "chest_turn": (1, 0), "hip_turn": (0.4, 0), "head_turn": (0.3, 0),
+    "arm": (0.45, 1), "arm_lift": (0, -0.15), "shaft": (0.4, 0.7),
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +87,12 @@ class Swing:
         return pose.moved(self.heading_deg, self.position_m)
 
 
-def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None, more_turn_deg: float = 0) -> Swing:
+def draw_swing(
+    golfer: Golfer, seed: Seed, club: Club | None = None, longer_deg: tuple[float, float] = (0, 0)
+) -> Swing:
     """Return the golfer's swing of a seed, with one of `CLUBS` unless a `club` is given.
 
-    At the top of a full backswing, the chest turns `more_turn_deg` further than is the golfer's habit.
+    At the top of a full backswing, the chest and the arms go `longer_deg` further than is the golfer's habit.
     """
     rng, habit = np.random.default_rng(seed), np.random.default_rng(golfer.habit_seed)
     technique = draw_technique(habit, rng) if golfer.varied else Technique()
@@ -109,8 +115,10 @@ def draw_swing(golfer: Golfer, seed: Seed, club: Club | None = None, more_turn_d
     )
     keys = _varied_keys(golfer, setup, vary(4, len(_table()[0])))
     turning_back = _named(_table()[2])["chest_turn"].clip(max=0) / 90
-    for name, share in _FOLLOW_THE_CHEST.items():
-        _named(keys)[name] += share * more_turn_deg * turning_back
+    for name, (of_chest, of_arms) in _LONGER.items():
+        _named(keys)[name] += (
+            of_chest * longer_deg[0] + of_arms * longer_deg[1] * turning_back**2
+        ) * turning_back
     technique.apply(_named(keys), _table()[1])
     bend_deg = club.bend_deg + 5 * bend + technique.bend_deg
     _named(keys)["bend"][:] += bend_deg * np.interp(_table()[1], (2, 3), (1, 0.9))

@@ -119,6 +119,7 @@ def _trunk(rng: np.random.Generator, body: Body, outfit: Outfit) -> Mesh:
     hips, chest = body.half_hips_m + 0.078 * flesh, 0.78 * body.collar_m + 0.02 * flesh
     waist = 0.87 * hips * (1 + 0.14 * outfit.belly - 0.12 * outfit.bust)
     belly, bust, hem = 0.035 * outfit.belly, 0.018 * outfit.bust, 0 if outfit.tucked_in else room + 0.004
+    back = 0.3 * body.hunch_m
     rings: list[Ring] = [
         ("pelvis", -0.085 * size, 0, 0, 0),
         ("pelvis", -0.06 * size, 0.09 * flesh, 0.8 * hips, -0.016),
@@ -128,13 +129,13 @@ def _trunk(rng: np.random.Generator, body: Body, outfit: Outfit) -> Mesh:
         ("abdomen", 0.3 * body.abdomen_m, 0.1 * flesh + room + belly, waist + room, belly),
         ("abdomen", 0.75 * body.abdomen_m, 0.104 * flesh + room + belly, (waist + chest) / 2 + room, belly),
         ("chest", 0.15 * body.chest_m, 0.108 * flesh + room + belly / 2, 0.94 * chest + room, belly / 2),
-        ("chest", 0.45 * body.chest_m, 0.112 * flesh + room / 2 + bust, chest + room / 2, bust),
-        ("chest", 0.75 * body.chest_m, 0.11 * flesh, 1.08 * chest, -0.008),
-        ("chest", body.chest_m, 0.094 * flesh, 1.18 * chest, -0.01),
-        ("chest", body.chest_m + 0.042 * size, 0.074 * flesh, 0.92 * chest, -0.01),
-        ("chest", body.chest_m + 0.068 * size, 0.064 * flesh, 0.09 * flesh, -0.006),
-        ("chest", body.chest_m + 0.09 * size, 0.055 * flesh, 0.058 * flesh, 0),
-        ("chest", body.chest_m + 0.1 * size, 0, 0, 0),
+        ("chest", 0.45 * body.chest_m, 0.112 * flesh + room / 2 + bust + back / 2, chest + room / 2, bust),
+        ("chest", 0.75 * body.chest_m, 0.11 * flesh + back, 1.08 * chest, -0.008),
+        ("chest", body.chest_m, 0.094 * flesh + back, 1.18 * chest, back / 2 - 0.01),
+        ("chest", body.chest_m + 0.042 * size, 0.074 * flesh + back, 0.92 * chest, back - 0.01),
+        ("chest", body.chest_m + 0.068 * size, 0.064 * flesh, 0.09 * flesh, 1.5 * back - 0.006),
+        ("chest", body.chest_m + 0.09 * size, 0.055 * flesh, 0.058 * flesh, 2 * back),
+        ("chest", body.chest_m + 0.1 * size, 0, 0, 2 * back),
     ]
     starts = {"pelvis": 0, "abdomen": body.pelvis_m, "chest": body.pelvis_m + body.abdomen_m}
     heights = [starts[ring[0]] + ring[1] for ring in rings]
@@ -184,7 +185,8 @@ def _head(body: Body, outfit: Outfit) -> list[Mesh]:
     )
     nose = scaled((-0.045, 0, 0, 0.095), (-0.036, 0.022, 0.018, 0.096), (0.01, 0.004, 0.006, 0.092))
     neck = scaled((-0.05, 0.052, 0.052, -0.015))
-    neck.insert(0, ("chest", body.chest_m + 0.05 * body.scale, 0.053 * body.scale, 0.053 * body.scale, 0))
+    radius = 0.053 * body.scale
+    neck.insert(0, ("chest", body.chest_m + 0.05 * body.scale, radius, radius, body.hunch_m / 2))
     parts = [loft(skull, 10, tile, gloss=0.1), loft(nose, 4, outfit.skin), loft(neck, 6, 0.9 * outfit.skin)]
     if outfit.hat == "brim":
         parts.append(

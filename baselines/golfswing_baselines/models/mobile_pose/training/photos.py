@@ -21,9 +21,13 @@ from golfswing_baselines.models.mobile_pose.training.scenes import POINTS, Golfe
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 
-_SHOULDERS, _WRISTS = (
-    [GOLFPOSE.index(f"{side}_{joint}") for side in ("left", "right")] for joint in ("shoulder", "wrist")
-)
+_THORAX, _WRISTS = GOLFPOSE.index("thorax"), [GOLFPOSE.index(f"{side}_wrist") for side in ("left", "right")]
+#: Once the hands have risen, MediaPipe puts these on the outline, as if the chest still faced the camera.
+_MISPLACED_IN_A_TURN = [
+    index
+    for index, name in enumerate(GOLFPOSE.keypoints)
+    if name.endswith(("thorax", "head", "shoulder", "elbow"))
+]
 _HEAD = [GOLFPOSE.index(name) for name in ("hosel", "heel", "toe_down", "toe_up")]
 
 #: Our keypoints as sums of MediaPipe's. Our hips lie above the joint, and our foot ahead of the ankle.
@@ -93,13 +97,10 @@ def _golfer(mediapipe: Floats, box: list[float] | None) -> Golfer | None:
         return None
     # Without the head or a whole leg, the points that there are still give the size.
     height = float(np.nan_to_num(golfer_height(points * (_WIDEN, 1)), nan=1.3 * np.ptp(points[known, 1])))
-    # MediaPipe says only in which region a point lies, and the simulator teaches the rest. Once the hands
-    # have risen, it puts the shoulders on the outline and not at the joints, so their region is wide.
+    # MediaPipe says only in which region a point lies, and the simulator teaches the rest.
     regions[known] = _LEEWAY * height / np.array([_WIDEN, 1])
-    chest = points[_SHOULDERS].mean(axis=0)
-    if not points[_WRISTS, 1].min() > 0.45 * chest[1] + 0.55 * points[0, 1]:
-        regions[_SHOULDERS] = np.ptp(points[_SHOULDERS], axis=0) / 2 + 0.04 * height / np.array([_WIDEN, 1])
-        points[_SHOULDERS] = chest
+    if not points[_WRISTS, 1].min() > 0.45 * points[_THORAX, 1] + 0.55 * points[0, 1]:
+        points[_MISPLACED_IN_A_TURN] = np.nan
     if box:
         regions[_HEAD] = np.array(box[2:]) / 2
         points[_HEAD] = regions[_HEAD] + box[:2] - 0.5
