@@ -73,7 +73,7 @@ def lift_clip(
         return np.asarray(CubicSpline(rows, poses)(np.arange(len(rays)).clip(rows[0], rows[-1])))
     fps = motion_fps(rays, view.fps)
     rays, stride = unswapped(rays, fps), max(1, round(fps * step_s))
-    noise = jitter(rays)
+    noise = jitter(rays) if view.jitter is None else view.jitter
     # Across a gap shorter than a window's step, a straight line is better than the network.
     rays = bridged_within(rays, stride)
     rows, weights = interleaved_windows(len(rays), length, stride)
