@@ -43,13 +43,13 @@ graphs: .venv/installed
 	.venv/bin/python -m golfswing_baselines.checkpoints.tracing
 
 # These two train new weights from nothing, and resume if stopped. See docs/reference/models.md.
-# PHOTOS is the folder of photographs.
+# PHOTOS is the folder of photographs, and OPTIONS goes to the script, as in OPTIONS="--workers 14".
 mobile-pose: .venv/installed runs/bodies.json
-	$(TRAIN) golfswing_baselines.models.mobile_pose.training.pretraining $(PHOTOS) runs/bodies.json runs/$@-pretraining
+	$(TRAIN) golfswing_baselines.models.mobile_pose.training.pretraining $(PHOTOS) runs/bodies.json runs/$@-pretraining $(OPTIONS)
 	cp runs/$@-pretraining/weights.safetensors $(MODELS)/mobile_pose/
 
 ray-lifter: .venv/installed
-	$(TRAIN) golfswing_baselines.models.ray_lifter.training.pretraining runs/$@-pretraining
+	$(TRAIN) golfswing_baselines.models.ray_lifter.training.pretraining runs/$@-pretraining $(OPTIONS)
 	cp runs/$@-pretraining/weights.safetensors $(MODELS)/ray_lifter/
 
 # MediaPipe needs Python 3.11 or 3.12, and an older numpy than ours.

@@ -57,6 +57,13 @@ def apart(first, second):
     return np.array([np.nanmean(errors[:, part]) for part in (slice(None), GOLFER, CLUB)])
 
 
+def sized_like(poses, truth):
+    """The poses from their roots, times the one factor that brings them nearest to the truth."""
+    poses, truth = poses - poses[:, :1], truth - truth[:, :1]
+    both = np.isfinite(poses + truth)
+    return poses * (poses[both] @ truth[both]) / (poses[both] @ poses[both])
+
+
 def in_words(errors):
     return "{:.0f} mm; body {:.0f}, club {:.0f}".format(*errors)
 
@@ -80,10 +87,9 @@ def views(run):
     front, line = (result.keypoints_3d for result in results)
     both = np.isfinite(front + line).all(axis=-1)
     turned = line @ fit_rigid(line[both], front[both])[0].T
-    scaled = turned * (turned[both] * front[both]).sum() / np.square(turned[both]).sum()
     print(
         "Two views: chest turns of {:.0f}° and {:.0f}°;".format(*map(turn_at_top, results)),
-        f"apart by {in_words(apart(front, scaled))}",
+        f"apart by {in_words(apart(front, sized_like(turned, front)))}",
     )
 
 
@@ -109,7 +115,7 @@ def copies(run):
 
 
 def simulated(run):
-    cameras, errors, turns = studio_cameras(width_px=640), [], []
+    cameras, errors, shapes, turns = studio_cameras(width_px=640), [], [], []
     for number in GOLFERS:
         swing = training_swing(number)
         times_s = np.arange(0, swing.duration_s, 1 / FPS)
@@ -118,10 +124,12 @@ def simulated(run):
             poses = run(f"{number}.{name}", frames, FPS).keypoints_3d
             truth = camera_from_world(cameras[name]).apply(true_keypoints(swing, times_s))
             errors.append(apart(poses, truth))
+            shapes.append(apart(sized_like(poses, truth), truth))
             top, hand = round(swing.top_s * FPS), swing.golfer.handedness
             turns.append([chest_turn_deg(one, UP, 0, hand)[top] for one in (truth, poses)])
     true, found = np.array(turns)[np.isfinite(turns).all(axis=1)].T
     print(f"{len(errors)} simulated videos: MPJPE {in_words(np.mean(errors, axis=0))}")
+    print(f"At the true size: {in_words(np.mean(shapes, axis=0))}")
     print(f"Chest turns of {true.min():.0f}° to {true.max():.0f}°: slope {np.polyfit(true, found, 1)[0]:.2f}")
 
 
@@ -134,6 +142,7 @@ def studio(run):
         result = run(f"studio.{name}", folder / f"driver.{name}.mp4")
         truth = track.at(result.times_s + camera["offset_s"])[0] @ np.transpose(camera["rotation"])
         print(f"Studio, {name}: MPJPE {in_words(apart(result.keypoints_3d, truth))}")
+        print(f"At the true size: {in_words(apart(sized_like(result.keypoints_3d, truth), truth))}")
 
 
 def main():
