@@ -85,17 +85,10 @@ def main():
     results = {task: {} for task in SETS}
     for row in ROWS:
         if row in PAPER and row in given.rows:  # A run that has finished is left as it is.
-            part = ["--part", "separate"] * (PAPER[row][0] == "boxes")
-            command(
-                "golfswing_baselines.cli.app",
-                "train",
-                row,
-                "--dataset",
-                given.train_on,
-                "--out",
-                work / row,
-                *part,
-            )
+            options = ["--dataset", given.train_on, "--out", work / row]
+            options += ["--part", "separate"] * (PAPER[row][0] == "boxes")
+            options += ["--init", work / "hrnet"] * (row == "dekr")
+            command("golfswing_baselines.cli.app", "train", row, *options)
         for task, name, model, options in runs_of(row, work):
             out = work / f"{row}.{task}.{name}"
             if row in given.rows and name in (given.sets or [name]):
