@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy/video_2d.py SAMPLES [poor] [studio] [no_club] [--every-frame] [--keep FOLDER]
 
-A hosel is far off beyond a tenth of the golfer's height, about 17 cm.
+Errors are in heights of the golfer. A hosel is off beyond 0.1, about 17 cm, and far off beyond 0.2.
 """
 
 import argparse
@@ -75,7 +75,8 @@ def score(title, models, videos):
     print(f"{title}: {len(body)} frames, of which {skipped.mean():.0%} are skipped.")
     print(f"  The body's mean error is {np.nanmean(body):.2%} of its height.")
     print(f"  The hosel is found in {found[inside > 0].mean():.0%} of the frames that it lies in.")
-    print(f"  It is far off in {(hosel[found > 0] > 0.1).mean():.1%} of those in which it is found.")
+    off, far_off = ((hosel[found > 0] > limit).mean() for limit in (0.1, 0.2))
+    print(f"  Of those found, {off:.1%} are off, and {far_off:.1%} far off.")
 
 
 def no_club(samples, models):

@@ -8,9 +8,10 @@ from scipy.ndimage import distance_transform_edt
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing.swing import Swing, find_video_swings
-from golfswing_baselines.data.parts import CLUB, GOLFER, HOSEL
+from golfswing_baselines.data.parts import CLUB, CLUB_HEAD, GOLFER, HOSEL
 from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.ray_lifter.smoothing import jitter
+from golfswing_baselines.video.club import contradicted_heads, doubtful_heads, holds_club
 from golfswing_baselines.video.models import Lifting
 from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
 
@@ -27,23 +28,39 @@ class Lifted:
     """One shot. The arrays are as in `Estimate`, and the swings' frames count from the shot's first."""
 
     keypoints_2d: Floats
+    found: Mask
     keypoints_3d: Floats
     root_m: Floats
     swings: list[Swing]
 
 
 def lift_shot(
-    lifter: Lifting, observed: Observed, times_s: Floats, size_px: tuple[int, int], *, club_known: bool
+    lifter: Lifting,
+    observed: Observed,
+    times_s: Floats,
+    size_px: tuple[int, int],
+    *,
+    club_known: bool,
+    check_club: bool = False,
 ) -> Lifted:
-    """The 3D poses and swings, and the 2D points with the lifter's guesses. See `inferable`."""
-    points = observed.points
+    """The 3D poses and swings, and the 2D points with the lifter's guesses. See `inferable`.
+
+    `check_club` is for mobile-pose's points, whose confidences the tests in `club` were set for.
+    """
+    points, found = observed.points.copy(), observed.seen.copy()
     poses = _lift(lifter, observed, times_s, size_px)
     poses, root_m = poses - poses[:, :1], poses[:, 0] * (1 if lifter.infers else np.nan)
-    swings = find_video_swings(poses, times_s, observed.seen & np.isfinite(poses[..., 0]))
+    if check_club:
+        if lifter.infers:
+            points[contradicted_heads(points, projected(poses, points, size_px)), CLUB_HEAD] = np.nan
+        found[doubtful_heads(replace(observed, points=points), size_px) | ~found[:, HOSEL], CLUB_HEAD] = False
+    swings = find_video_swings(poses, times_s, found & np.isfinite(poses[..., 0]))
     if lifter.infers:
         guessed = inferable(points, times_s, club_known=club_known)
         points = np.where(guessed[..., None], projected(poses, points, size_px), points)
-    return Lifted(points, poses, root_m, swings)
+    if check_club and not holds_club(observed.confidence, swings=bool(swings)):
+        points[:, CLUB] = np.nan
+    return Lifted(points, found, poses, root_m, swings)
 
 
 def _lift(lifter: Lifting, observed: Observed, times_s: Floats, size_px: tuple[int, int]) -> Floats:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,8 +25,6 @@ from golfswing_schemas.errors import GolfSwingError
 
 #: The values of `Estimate.state`.
 LOST, FOUND, INFERRED = 0, 1, 2
-#: In their best tenth of frames, four videos of golfers had a surer club than this, and four of others not.
-_CLEAR_CLUB, _FRAMES_TO_JUDGE = 0.75, 8
 NO_CLUB = "no golfer was found, only a person with no club and no swing."
 
 
@@ -159,18 +157,16 @@ def lift_observed(
 ) -> Estimate:
     """The second half of `estimate_with`. `from_file` says that another tool made the 2D points."""
     club_known = not _never_given(observed)[CLUB].all() or (models.finds_club and not from_file)
-    parts = []
-    for shot in shots:
-        own = without_leaps(observed.in_shot(shot), source.times_s[shot])
-        # The lifter solves many small systems. With threads, BLAS is slower at those, and far slower if the
-        # cores are busy.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            lifted = lift_shot(
-                models.lifter, own, source.times_s[shot], source.size_px, club_known=club_known
-            )
-        if models.engine and not from_file and not lifted.swings and _club_is_doubtful(own):
-            lifted.keypoints_2d[:, CLUB] = np.nan
-        parts.append(lifted)
+    check_club = models.engine is not None and not from_file
+    lift = partial(lift_shot, size_px=source.size_px, club_known=club_known, check_club=check_club)
+    # The lifter solves many small systems. BLAS is slower at those with threads, most on busy cores.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        parts = [
+            lift(models.lifter, without_leaps(observed.in_shot(shot), times_s), times_s)
+            for shot in shots
+            for times_s in [source.times_s[shot]]
+        ]
+    found = np.concatenate([part.found for part in parts])
     points = np.concatenate([part.keypoints_2d for part in parts])
     lost, used = np.isnan(points[..., 0]), models.weights[-1 if from_file else 0 :]
     return Estimate(
@@ -178,7 +174,7 @@ def lift_observed(
         size_px=source.size_px,
         keypoints_2d=points,
         confidence=observed.confidence,
-        state=np.select([lost, observed.seen], [LOST, FOUND], INFERRED).astype(np.int8),
+        state=np.select([lost, found], [LOST, FOUND], INFERRED).astype(np.int8),
         keypoints_3d=np.where(lost[..., None], np.nan, np.concatenate([part.keypoints_3d for part in parts])),
         root_m=np.where(lost[:, :1], np.nan, np.concatenate([part.root_m for part in parts])),
         swings=[
@@ -199,13 +195,3 @@ def _thread_pools() -> Any:
 
 def _never_given(observed: Observed) -> Mask:
     return np.asarray(np.isnan(observed.points[..., 0]).all(axis=0))
-
-
-def _club_is_doubtful(observed: Observed) -> bool:
-    """Whether the club is hardly ever clear. mobile-pose makes up an unsure one for people with none."""
-    shafts = observed.confidence[observed.confidence.any(axis=1), CLUB.start : CLUB.start + 2].min(axis=1)
-    if len(shafts) < _FRAMES_TO_JUDGE:  # Then only an unsure grip with no head at all says so.
-        return bool(
-            _never_given(observed)[CLUB.start + 1] and observed.confidence[:, CLUB].max() < _CLEAR_CLUB
-        )
-    return bool(np.quantile(shafts, 0.9) < _CLEAR_CLUB)

@@ -100,6 +100,32 @@ def test_a_missing_club_is_put_where_the_camera_would_see_it_but_only_near_a_sig
     )
 
 
+def test_a_club_head_is_not_found_where_it_is_unsure_at_the_edge_or_beyond_the_clubs_reach():
+    (times, pixels, _), models = filmed(30), load_models()
+    points, sure = pixels.copy(), np.full(pixels.shape[:2], 0.99)
+    points[3:7, HOSEL:] += pixels[3:7, [HOSEL]] - pixels[3:7, [HOSEL - 1]]  # A shaft of twice the length.
+    sure[10:12, HOSEL:] = 0.8
+    size_px = round(pixels[:, HOSEL, 0].max()) + 2, 2 * CAMERA.size_px[1]
+    source, observed = Pictures(None, size_px, times), Observed.of(points, sure, sure > 0.5)
+    result = lift_observed(models, source, [range(len(times))], observed)
+    assert result.inferred[[3, 4, 5, 6, 10, 11, pixels[:, HOSEL, 0].argmax()], HOSEL:].all()
+    assert result.found[:, HOSEL].mean() > 0.75
+    given, mended = (np.abs(own - pixels)[3:7, HOSEL].mean() for own in (points, result.keypoints_2d))
+    assert mended < given / 2
+
+
+@pytest.mark.parametrize(
+    ("frames", "confidence", "has_club"),
+    [(None, 0.6, False), (None, 0.85, True), (10, 0.9, False), (10, 0.99, True), (1, 0.9, False)],
+)
+def test_a_club_must_be_clear_and_clearer_still_with_no_swing(frames, confidence, has_club):
+    times, pixels = (values[:frames] for values in filmed(30)[:2])
+    sure = np.where(np.arange(22) < HOSEL - 1, 0.99, confidence) * np.ones((len(times), 1))
+    source, observed = Pictures(None, CAMERA.size_px, times), Observed.of(pixels, sure, sure > 0.5)
+    result = lift_observed(load_models(), source, [range(len(times))], observed)
+    assert np.isfinite(result.keypoints_3d[:, HOSEL - 1 :]).any() == has_club and not result.golfer_lost.any()
+
+
 @pytest.fixture
 def clip():
     """A video, and a swing's true pixels and poses for each of its frames."""
