@@ -19,6 +19,7 @@ from golfswing.swing.swing import Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _WRISTS, _HOSEL = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")], GOLFPOSE.index("hosel")
+_FEET = [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]
 #: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
 _MIN_DROP_M, _TOGETHER_M = 0.25, 0.3
 # The next six were set on half of GolfDB's 43 face-on clips that we measure on: every second one, by name.
@@ -30,6 +31,8 @@ _TOP_LEAD, _IMPACT_LAG, _FINISH_LAG = 0.27, 0.06, 3.0
 _ADDRESS_LEAD = 0.15
 #: The start of the takeaway is judged from the hands' path up to this far back.
 _TAKEAWAY_M = 0.17
+#: At address, the hosel is no further than this above the feet, or behind their middle.
+_AT_BALL_M = 0.15
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,8 @@ def _smooth(values: Floats, sigma: float) -> Floats:
 
 def _toward_left(poses: Floats, dip: _Dip) -> Floats:
     """The level unit vector from the golfer's right foot to the left."""
-    stance = (
-        poses[dip.high : dip.low + 1, GOLFPOSE.index("left_foot")]
-        - poses[dip.high : dip.low + 1, GOLFPOSE.index("right_foot")]
-    )
-    level = np.median(stance, axis=0) * (1, 0, 1)
+    left, right = poses[dip.high : dip.low + 1, _FEET].swapaxes(0, 1)
+    level = np.median(left - right, axis=0) * (1, 0, 1)
     return np.asarray(level / (np.linalg.norm(level) + 1e-9))
 
 
@@ -135,6 +135,8 @@ def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
     if lifted is not None:
         if (takeaway := _takeaway(-hands @ target, lifted, dip.high, earliest)) is not None:
             address = max(takeaway - _ADDRESS_LEAD * (dip.high - takeaway), earliest)
+        elif earliest == 0 and club_seen[0] and _at_the_ball(poses[0], target):
+            address = 0  # A clip that was trimmed to the swing. The takeaway, and so the tempo, stay unknown.
         before = max(earliest, round(lifted - 3 * (dip.high - lifted)))
         rest = np.quantile(height[before : int(lifted) + 1], 0.2)
         hip_high = rising_crossing(height - rest - _TOE_UP * (highest - rest), before, dip.high, last=True)
@@ -165,6 +167,12 @@ def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
     }
     kept = _away_from_losses(events | {"takeaway": takeaway}, found.sum(axis=1) == 0, dip)
     return Swing.at_frames(handedness, kept, motion.times_s, takeaway=kept["takeaway"])
+
+
+def _at_the_ball(pose: Floats, target: Floats) -> bool:
+    """Whether the club head is on the ground, and not yet drawn back past the middle of the stance."""
+    from_feet = pose[_HOSEL] - pose[_FEET].mean(axis=0)
+    return bool(from_feet[1] > -_AT_BALL_M and from_feet @ target > -_AT_BALL_M)
 
 
 def _away_from_losses(events: dict[str, float | None], lost: Mask, dip: _Dip) -> dict[str, float | None]:

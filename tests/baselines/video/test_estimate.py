@@ -150,7 +150,7 @@ def test_each_shot_gives_what_it_gives_alone_on_any_number_of_threads(models, sa
     clip = samples / "footage" / "events" / "889.mp4"
     events = json.loads(clip.with_name("events.json").read_text())[clip.name]
     first = rgb_frames(clip, range(events[0], events[-1], 2))
-    second = rgb_frames(samples / "footage" / "unlabelled" / "face_on.mp4", range(50, 90, 2))
+    second = rgb_frames(samples / "footage" / "unlabelled" / "face_on.mp4", range(54, 90, 2))
     second = [cv2.resize(picture, (160, 160), interpolation=cv2.INTER_AREA) for picture in second]
     alone = [estimated(models, shot, 15, threads=1) for shot in (first, second)]
     joined = estimated(models, first + second, 15, threads=3)

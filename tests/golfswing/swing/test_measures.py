@@ -156,6 +156,19 @@ def test_turns_that_go_against_the_swing_are_absent(event, kept):
     assert "against the swing" in swing.unmeasured["x_factor_finish_deg"]
 
 
+def test_a_clip_that_starts_at_the_ball_has_an_address_and_one_that_starts_later_has_none():
+    poses, times = filmed("front", 240)
+    found = np.ones((len(times), 22), bool)
+    (whole,) = find_video_swings(poses, times, found)
+    moved_m = np.linalg.norm(poses[:, 18] - poses[0, 18], axis=-1)
+    starts = [int((moved_m > least).argmax()) for least in (0.05, 0.5)]
+    (trimmed,), (late,) = (find_video_swings(poses[n:], times[n:], found[n:]) for n in starts)
+    assert trimmed.events_frame["address"] == 0 and trimmed.tempo is None
+    name = "chest_turn_top_deg"
+    assert trimmed.measures[name] == pytest.approx(whole.measures[name], abs=4)
+    assert late.events_frame["address"] is None and "address" in late.unmeasured[name]
+
+
 def test_events_in_a_loss_of_the_golfer_are_absent():
     poses, times = filmed("front", 30)
     found = np.ones((len(times), 22), bool)
