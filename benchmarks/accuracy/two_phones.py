@@ -130,12 +130,14 @@ def compare(found, poses, truth_at, offsets_s):
     place_mm = 1000 * np.linalg.norm(points[:, 0] - truth[:, 0], axis=-1)
     known = np.isfinite(errors_mm[:, 1:])
     own, true = ((x - x[:, :1])[np.isfinite(errors_mm)] for x in (points, truth))
-    resized = own * (own * true).sum() / np.square(own).sum()
+    turned = Rotation.align_vectors(true, own)[0].apply(own)
+    resized, turned = (x * (x * true).sum() / np.square(x).sum() for x in (own, turned))
     turn = (ours[second] @ ours[first].inverse() @ poses[first] @ poses[second].inverse()).rotation
     return {
         "MPJPE mm": np.nanmean(errors_mm),
         "club mm": np.nanmean(errors_mm[:, CLUB]) if np.isfinite(errors_mm[:, CLUB]).any() else np.nan,
-        "MPJPE at the best size mm": 1000 * np.linalg.norm(resized - true, axis=-1).mean(),
+        "resized mm": 1000 * np.linalg.norm(resized - true, axis=-1).mean(),
+        "resized and turned mm": 1000 * np.linalg.norm(turned - true, axis=-1).mean(),
         "kept %": 100 * np.isfinite(points[..., 0])[np.isfinite(truth[..., 0])].mean(),
         "clock ms": 1000 * abs(trial.views[second].offset_s - offsets_s[second] + offsets_s[first]),
         "cameras deg": np.degrees(Rotation.from_matrix(turn).magnitude()),

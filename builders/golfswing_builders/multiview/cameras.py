@@ -134,7 +134,7 @@ def _finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, cali
     """Give the bundle's world its size and its floor."""
     if np.isnan(bundle.points_m).all():
         raise GolfSwingError("the cameras' rays never cross, so the views are too close together.")
-    found_m = stature_m(_as_track(bundle.points_m, skeleton))
+    found_m = stature_m(as_track(bundle.points_m, skeleton))
     if np.isnan(found_m):  # The skeleton names no joints. Its longest extent stands in.
         extents = np.fmax.reduce(bundle.points_m, axis=1) - np.fmin.reduce(bundle.points_m, axis=1)
         found_m = percentile(extents.max(axis=1)) / 0.85
@@ -146,7 +146,7 @@ def _finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, cali
             update={"translation_m": tuple(np.multiply(camera.translation_m, scale))}
         )
     points_m = scale * bundle.points_m
-    to_floor = floor_from_world(_as_track(points_m, skeleton), [*cameras.values()], scale * found_m)
+    to_floor = floor_from_world(as_track(points_m, skeleton), [*cameras.values()], scale * found_m)
 
     subject_m = np.nanmedian(points_m, axis=(0, 1))
     size_error = 0.0 if calibrated else SIZE_ERROR if height_m else _HEIGHT_SPREAD
@@ -190,7 +190,7 @@ def _place_pair(views: Views, skeleton: Skeleton, known: Known) -> dict[str, Cam
         key=lambda fit: fit.cost,
     )
     fits = [fit for fit in fits if fit.cost <= _ALIKE * fits[0].cost]
-    return min(fits, key=lambda fit: bool(faces_backward(_as_track(fit.points_m, skeleton)))).models
+    return min(fits, key=lambda fit: bool(faces_backward(as_track(fit.points_m, skeleton)))).models
 
 
 def _level_camera(view: View, known: Camera | Lens | None, azimuth_deg: float) -> CameraModel:
@@ -227,6 +227,6 @@ def _model(camera: Camera, subject_m: Floats) -> CameraModel:
     return model
 
 
-def _as_track(points_m: Floats, skeleton: Skeleton) -> Track:
+def as_track(points_m: Floats, skeleton: Skeleton) -> Track:
     """Poses whose times do not matter."""
     return Track(points_m, np.full(points_m.shape[:2], Provenance.MODEL, np.uint8), 1.0, 0.0, skeleton)

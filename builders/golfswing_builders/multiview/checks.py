@@ -1,20 +1,22 @@
-"""Finding the trials that would give wrong labels: a camera moved, or the views show different swings."""
+"""Finding the trials that would give wrong labels: a moved camera, two swings, or wrong 2D poses."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, mean_known
 from golfswing.geometry.transform import camera_centre
 from golfswing_builders.calibration.results import size_text
-from golfswing_builders.motion.body.joints import body_indices, percentile
-from golfswing_builders.multiview.cameras import Solved
+from golfswing_builders.motion.body.bones import limb_bones
+from golfswing_builders.motion.body.joints import body_indices, joint, percentile
+from golfswing_builders.motion.filling.capture import lengths
+from golfswing_builders.multiview.cameras import Solved, as_track
 from golfswing_builders.multiview.clocks import SyncedTrial
-from golfswing_builders.multiview.rays import ray_gap_m, world_rays
-from golfswing_builders.multiview.views import View, Views, shared_span_s, slowest
+from golfswing_builders.multiview.rays import intersect_rays, ray_gap_m, world_rays
+from golfswing_builders.multiview.views import NOISE_M, View, Views, shared_span_s, slowest
 from golfswing_builders.sync.measure.camera_motion import PX_PER_M, background_moves_px
 from golfswing_builders.video.frames import shrink
 from golfswing_schemas.camera import Camera
@@ -32,12 +34,18 @@ _FRAMES = 72
 _RIG_MISFIT, _RIG_SLACK_M = 1.5, 0.005
 # The gap between the rays to the points that move most may be so many times that of the other points, and so
 # many times that of the same points in the rig's usual trial. Under `_HARMLESS` deviations it does no harm.
-_FAST_TO_SLOW, _FAST_TO_USUAL, _HARMLESS = 1.7, 1.6, 0.6
+# Right pairs have up to 1.25 times the other points' gap, and pairs with two clubs 1.5 or more.
+_FAST_TO_SLOW, _FAST_TO_USUAL, _HARMLESS = 1.35, 1.6, 0.55
+# A fast point counts only if its gap is expected to be under this. The model is often far off on the others.
+_SURE_M = 2.5 * NOISE_M
 # A pose differs between views if this share of the body's points is this many deviations apart for this long.
 _OTHER_POSE_SHARE, _OTHER_POSE_GAP, _OTHER_POSE_S = 0.2, 4.0, 0.4
+# The range of a limb's length as a share of it, on average: 0.1 on rendered swings, and 0.2 on a real one.
+_MOST_LIMB_RANGE = 0.35
 
 _TRIPOD = "Put each phone on a tripod, switch its stabilisation off, and do not touch it between trials."
 _TWO_SWINGS = "so they seem to show two different swings. Check which videos belong together."
+_ORIGINALS = " If they do, give the phones' original files, whose dates prove it."
 
 
 def moved_cameras(trials: Mapping[str, Views]) -> dict[str, str]:
@@ -115,11 +123,12 @@ def compare_dates(trials: Mapping[str, SyncedTrial]) -> tuple[dict[str, str], se
 
 
 def misfitting_trials(
-    trials: Mapping[str, SyncedTrial], solved: Solved, skeleton: Skeleton
+    trials: Mapping[str, SyncedTrial], solved: Solved, skeleton: Skeleton, filmed_at_once: Collection[str]
 ) -> dict[str, str]:
     """The trials that fit the solved cameras worst, if they fit too badly, each with the cause.
 
-    They have bent the cameras, which may fit the rest without them. So solve again, and ask again.
+    They have bent the cameras, which may fit the rest without them. So solve again, and ask again. In a trial
+    that was `filmed_at_once`, a point that the views disagree on is a 2D error, and only that point is lost.
     """
     pairs = [
         _Pair(name, (first, camera), solved.views[name], solved.rig.cameras)
@@ -129,6 +138,7 @@ def misfitting_trials(
     ]
     fast = [pair.fast_and_slow_gaps() for pair in pairs]
     usual = percentile(np.array(fast)[:, 0]) if len(trials) >= _LEAST_TRIALS else np.inf
+    limb_ranges = {name: _limb_range(solved.views[name], solved.rig.cameras, skeleton) for name in trials}
     # For each trial, its worst fault as a share of what is allowed, and the cause.
     faults: dict[str, tuple[float, str]] = {}
     for pair, (fast_gap, slow_gap) in zip(pairs, fast, strict=True):
@@ -140,15 +150,29 @@ def misfitting_trials(
         pose_share, at_s = pair.other_pose(body_indices(skeleton))
         if rig_share > 1:
             fault = rig_share, _misfit_cause(solved.calibrated, alone=len(trials) == 1)
+        elif (limb_range := limb_ranges[pair.trial]) > _MOST_LIMB_RANGE:
+            fault = (
+                limb_range / _MOST_LIMB_RANGE,
+                (
+                    f"its limbs change their length by {limb_range:.0%} in 3D, so the 2D poses are wrong. "
+                    "Give the poses of a model that follows this movement."
+                ),
+            )
+        elif pair.trial in filmed_at_once:
+            continue
         elif pose_share > 1:
             at_s *= trial.slowness * trial.slowed[pair.names[0]]
-            fault = pose_share, f"{names} show different poses {at_s:.1f} s into the first, {_TWO_SWINGS}"
+            fault = (
+                pose_share,
+                f"{names} show different poses {at_s:.1f} s into the first, {_TWO_SWINGS}{_ORIGINALS}",
+            )
         elif fast_share > 1:
             fault = (
                 fast_share,
                 (
                     f"{names} disagree on the points that move most, by more than their 2D errors explain, "
                     + _TWO_SWINGS
+                    + _ORIGINALS
                 ),
             )
         else:
@@ -179,21 +203,22 @@ class _Pair:
         return slowest(self.both).times_along_motion(shared_span_s(self.both), _FRAMES)
 
     def gaps(self, times_s: Floats) -> tuple[Floats, Floats]:
-        """(T, K): by how much the two rays to a point miss each other, in metres and in deviations."""
+        """(T, K): by how much the two rays to a point miss each other, and the standard deviation of that."""
         (first, first_m), (second, second_m) = (view.at(times_s) for view in self.both)
         own, other = (self.cameras[name] for name in self.names)
         baseline_m = camera_centre(other) - camera_centre(own)
         gaps_m = np.abs(ray_gap_m(baseline_m, world_rays(own, first), world_rays(other, second)))
-        return gaps_m, gaps_m / np.hypot(first_m, second_m)
+        return gaps_m, np.hypot(first_m, second_m)
 
     def fast_and_slow_gaps(self) -> tuple[float, float]:
         """The median gap, in deviations, of the fifth of the points that moves most, and of the rest.
 
         Two swings differ most at the club's head. The rest show how large the 2D errors are.
         """
-        gaps, travel_m = self.gaps(self.moving_s)[1], sum(view.travel_m for view in self.both)
+        gaps_m, errors_m = self.gaps(self.moving_s)
+        gaps, travel_m = gaps_m / errors_m, sum(view.travel_m for view in self.both)
         fast = travel_m > np.percentile(travel_m, 81)
-        return percentile(gaps[:, fast]), percentile(gaps[:, ~fast])
+        return percentile(gaps[fast & (errors_m < _SURE_M)]), percentile(gaps[:, ~fast])
 
     def other_pose(self, body: list[int]) -> tuple[float, float]:
         """How much the body's pose differs where it differs most, as a share of what is allowed, and when.
@@ -202,11 +227,27 @@ class _Pair:
         has lost the subject, which tells nothing.
         """
         times_s = np.arange(*shared_span_s(self.both), _OTHER_POSE_S / 10)
-        gaps = self.gaps(times_s)[1][:, body]
+        gaps = np.divide(*self.gaps(times_s))[:, body]
         seen, apart = np.isfinite(gaps).sum(axis=1), (gaps > _OTHER_POSE_GAP).sum(axis=1)
         shares = np.where(apart < 0.6 * seen, apart / len(body), 0)
         lasting = uniform_filter1d(shares, 10, mode="constant")
         return float(lasting.max() / _OTHER_POSE_SHARE), float(times_s[lasting.argmax()])
+
+
+def _limb_range(views: Views, cameras: Mapping[str, Camera], skeleton: Skeleton) -> float:
+    """How much the limbs' lengths vary where the rays meet. NaN if the skeleton has no limbs.
+
+    It shows errors along the epipolar lines, and those that all views share, which no gap between rays does.
+    """
+    times_s = slowest(views.values()).times_along_motion(shared_span_s(views.values()), _FRAMES)
+    rays = np.array([world_rays(cameras[name], view.at(times_s)[0]) for name, view in views.items()])
+    points_m = intersect_rays(np.array([camera_centre(cameras[name]) for name in views]), rays, 4 * NOISE_M)[
+        0
+    ]
+    track = as_track(points_m, skeleton)
+    limbs_m = [lengths(joint(track, a) - joint(track, b)) for a, b in limb_bones() if b != "right_hip"]
+    ranges = [(percentile(own, 90) - percentile(own, 10)) / percentile(own) for own in limbs_m]
+    return float(mean_known(np.array(ranges), axis=0))
 
 
 def _misfit_cause(calibrated: bool, alone: bool) -> str:

@@ -25,8 +25,8 @@ _STEP_S = 0.02
 _MOST_PEAKS, _APART_S, _RIVAL_PEAK = 4, 0.25, 0.6
 # Rise and fall correlate to about 0.9 between views of one swing, or of like ones, and to 0.3 by chance.
 _LEAST_CORRELATION = 0.4
-# With the shipped 2D model, right pairs of views miss their epipolar lines by 12 to 30 mm, and by up to 46 mm
-# in their worst part.
+# With the shipped 2D model, right pairs miss their epipolar lines by 9 to 20 mm, and by up to 25 mm in their
+# worst part. A model with twice its errors still passes.
 _MOST_MISFIT_M, _WORST_PART_M = 0.04, 0.058
 # Views of a swing that are 60° or more apart have over 110 mm.
 _LEAST_PARALLAX_M = 0.055

@@ -17,7 +17,7 @@ _STEPS_S = (0.032, 0.016, 0.008, 0.004)
 _DELAYS_S = np.sinh(np.linspace(-4, 4, 25)) * 0.009
 _PARTS = 6
 # Below this, a misfit does no harm, however much of it would go.
-_LEAST_MISFIT_M = 0.01
+_LEAST_MISFIT_M = 0.015
 
 
 @dataclass(frozen=True, eq=False)

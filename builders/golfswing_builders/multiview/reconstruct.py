@@ -102,7 +102,7 @@ def reconstruct(
     solved, results = None, {}
     while not solved and (synced := {name: trial for name, trial in synced.items() if name not in refused}):
         solved = solve_rig({name: one.views for name, one in synced.items()}, skeleton, height_m, known or {})
-        if misfitting := misfitting_trials(synced, solved, skeleton):
+        if misfitting := misfitting_trials(synced, solved, skeleton, filmed_at_once):
             refused, solved = refused | misfitting, None
     if solved:
         for name, trial in synced.items():

@@ -14,8 +14,9 @@ from golfswing_builders.sync.scene import evenly_spaced
 #: The error, along each axis and at the subject, of a typical point of a typical 2D model.
 NOISE_M = 0.02
 _LEAST_CONFIDENCE = 0.15
-# A point of confidence 0.75 is about twice as far off as one of 0.95.
-_ERROR_PER_DOUBT = 6.0
+# A point's error grows about as this power of 1 − confidence: on rendered swings it is 13 mm at 0.998, 40 mm
+# at 0.92 and 65 mm at 0.6. No point is taken to be surer than this share of its view's typical error.
+_ERROR_POWER, _LEAST_ERROR = 0.3, 0.6
 # Blur and interpolation add this share of a point's step from one frame to the next.
 _STEP_ERROR = 0.04
 # The diagonal of the box round an adult's keypoints.
@@ -61,11 +62,12 @@ class View:
     @cached_property
     def errors_m(self) -> Floats:
         """(F, K): each point's expected error along each axis, at the subject. NaN with no point."""
-        relative = 1 + _ERROR_PER_DOUBT * (1 - self.confidence.clip(0, 1))
+        relative = (1.002 - self.confidence.clip(0, 1)) ** _ERROR_POWER
         relative = np.where(np.isnan(self.pixels[..., 0]), np.nan, relative)
+        relative = np.maximum(relative / percentile(relative), _LEAST_ERROR)
         steps_m = np.linalg.norm(np.diff(self.pixels, axis=0, prepend=np.nan, append=np.nan), axis=-1)
         steps_m = np.nan_to_num(np.fmin(steps_m[1:], steps_m[:-1])) / self.px_per_m
-        return np.asarray(np.hypot(NOISE_M * relative / percentile(relative), _STEP_ERROR * steps_m))
+        return np.asarray(np.hypot(NOISE_M * relative, _STEP_ERROR * steps_m))
 
     @property
     def travel_m(self) -> Floats:

@@ -62,6 +62,11 @@ def mostly_lost(points):
     points[(frames % 30 >= 10) & (frames < len(points) - 2)] = np.nan
 
 
+def hands_astray(points):
+    """Along the epipolar lines, so that the views still agree."""
+    points[:, [13, 16], 0] += 200 * np.sin(np.arange(len(points)) / 9)[:, None]
+
+
 def panned(view, shift_px):
     return replace(view, stills=[np.roll(ROOM, shift, axis=1) for shift in shift_px])
 
@@ -76,6 +81,7 @@ MISTAKES = {
     "camera line moved while it filmed": lambda: panned(LINE.film(), [0, 0, 0, 0, 0, 4, 4, 4]),
     "moves too little": lambda: LINE.film(clock=np.zeros_like),
     "do not show the same motion": lambda: edited(LINE.film(), scrambled),
+    "limbs change their length": lambda: edited(LINE.film(), hands_astray),
     "two views show only": lambda: edited(LINE.film(), mostly_lost),
     "found in under 15 frames": lambda: edited(LINE.film(), lambda points: points[5:].fill(np.nan)),
 }
@@ -94,6 +100,10 @@ def test_swings_that_are_alike_are_told_apart_by_what_follows_them():
     views = {"front": FRONT.film(more_s=1), "line": edited(LINE.film(more_s=1), lower_the_arms)}
     with pytest.raises(GolfSwingError, match=r"different poses [23]\.\d s into the first"):
         reconstruct({"swing": views}, GOLFPOSE, HEIGHT_M)
+    # If the phones' dates say that it is one swing, the poses are wrong there, and only they are lost.
+    dated = {name: replace(view, recorded_s=0) for name, view in views.items()}
+    wrists = reconstruct({"swing": dated}, GOLFPOSE, HEIGHT_M).trials["swing"].track.positions_m[:, 13]
+    assert np.isnan(wrists[-40:]).all() and np.isfinite(wrists[:200]).mean() > 0.9
 
 
 def test_a_swing_with_another_club_at_the_same_tempo_is_refused():
