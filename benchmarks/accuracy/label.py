@@ -23,7 +23,7 @@ from golfswing_builders.from_poses.labels import sure_points
 from golfswing_builders.from_poses.poses import OWN_MIN_CONFIDENCE, VideoPoses
 from golfswing_builders.video.pictures import read_picture
 
-LEVELS = sorted({0, 0.5, 0.7, 0.8, 0.85, 0.9, 0.95, OWN_MIN_CONFIDENCE})
+LEVELS = sorted({0, 0.5, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, OWN_MIN_CONFIDENCE})
 
 
 def label(folder, source, out, names):
@@ -50,6 +50,8 @@ def body(footage, source, work):
     offsets = np.concatenate(offsets, axis=1)
     print(f"body: {offsets[0, ..., 0].size:,} limb joints, right at PCK@0.1")
     show(np.linalg.norm(offsets, axis=-1), 0.1, 0.15)
+    print("Without the hips")
+    show(np.linalg.norm(offsets[:, :, ["hip" not in name for name in LIMB_JOINTS]], axis=-1), 0.1, 0.15)
     below = np.nanmedian(offsets[0, ..., 1].reshape(-1, 6, 2), axis=(0, 2))
     names = [name.removeprefix("left_") for name in LIMB_JOINTS[::2]]
     print("Median offset downward:", ", ".join(f"{n} {y:+.3f}" for n, y in zip(names, below, strict=True)))

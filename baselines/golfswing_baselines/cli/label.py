@@ -46,7 +46,7 @@ def label(
     min_confidence: Annotated[
         float | None,
         typer.Option(
-            min=0, max=1, help="A less sure point gets no label. Default: 0.9; for other tools, 0.5."
+            min=0, max=1, help="A less sure point gets no label. Default: 0.95; for other tools, 0.5."
         ),
     ] = None,
     pose: Annotated[

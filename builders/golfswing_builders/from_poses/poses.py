@@ -18,9 +18,9 @@ from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import LabelModel
 from golfswing_schemas.skeleton import SKELETONS, Skeleton
 
-#: The confidence from which a point is a label: mobile-pose's, as set with benchmarks/accuracy/label.py, and
-#: that of any other tool, whose scale is not known.
-OWN_MIN_CONFIDENCE, OTHER_MIN_CONFIDENCE = 0.9, 0.5
+#: The confidence from which a point is a label: for mobile-pose, whose points below it are three times as far
+#: off as its usual ones, and for any other tool, whose scale is not known.
+OWN_MIN_CONFIDENCE, OTHER_MIN_CONFIDENCE = 0.95, 0.5
 #: A point of a pose file that is less sure than this says nothing of where the person is.
 _USABLE = 0.15
 

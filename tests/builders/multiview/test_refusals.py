@@ -62,9 +62,9 @@ def mostly_lost(points):
     points[(frames % 30 >= 10) & (frames < len(points) - 2)] = np.nan
 
 
-def hands_astray(points):
+def elbows_astray(points):
     """Along the epipolar lines, so that the views still agree."""
-    points[:, [13, 16], 0] += 200 * np.sin(np.arange(len(points)) / 9)[:, None]
+    points[:, [12, 15], 0] += 150 * np.sin(np.arange(len(points)) / 9)[:, None]
 
 
 def panned(view, shift_px):
@@ -81,7 +81,7 @@ MISTAKES = {
     "camera line moved while it filmed": lambda: panned(LINE.film(), [0, 0, 0, 0, 0, 4, 4, 4]),
     "moves too little": lambda: LINE.film(clock=np.zeros_like),
     "do not show the same motion": lambda: edited(LINE.film(), scrambled),
-    "limbs change their length": lambda: edited(LINE.film(), hands_astray),
+    "limbs change their length": lambda: edited(LINE.film(), elbows_astray),
     "two views show only": lambda: edited(LINE.film(), mostly_lost),
     "found in under 15 frames": lambda: edited(LINE.film(), lambda points: points[5:].fill(np.nan)),
 }
