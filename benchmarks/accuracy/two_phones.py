@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy/two_phones.py FOLDER, with any of these:
 
---rigs 20          rendered rigs, from the videos alone
+--rigs 30          rendered rigs, from the videos alone
 --causes 20        the same with true lenses, cameras or 2D points, to show where the error comes from
 --two-swings 14    one view of a swing and one of the golfer's next, which should be refused
 --samples          the sample recordings; needs GOLFSWING_SAMPLES
@@ -40,7 +40,7 @@ from golfswing_schemas.skeleton import GOLFPOSE
 CLUB = GOLFPOSE.part_indices("club")
 RATES_FPS = ((30, 30), (60, 60), (30, 60), (120, 60), (60, 30), (240, 30), (120, 120), (60, 240))
 # The thresholds and the scale of the uncertainty were set on the rigs below this.
-HELD_OUT = 10
+HELD_OUT = 20
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ def rendered_rigs(folder, count):
         if row := against_rig(f"rig {seed}", rig, filmed(folder, seed, rig)):
             rows[seed] = row
             show(f"rig {seed} at {'/'.join(map(str, rig.fps.values()))} fps", row)
-    show_mean("All rigs", [*rows.values()])
+    show_mean(f"The first {HELD_OUT} rigs", [row for seed, row in rows.items() if seed < HELD_OUT])
     show_mean("Held-out rigs", [row for seed, row in rows.items() if seed >= HELD_OUT])
 
 
