@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from video_3d import apart, sized_like
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
@@ -45,12 +46,11 @@ def ring_of_cameras(track):
 
 
 def errors_mm(model, track, camera, use):
-    """The mean error from the root over all 22 points, and over the club's."""
+    """The mean error from the root over all 22 points, over the club's, and over all at the true size."""
     pixels, truth = project(camera, track.positions_m)[0], camera_from_world(camera).apply(track.positions_m)
     found = np.array([*model.lift(pixels, calibrated_view(camera, UP, track.rate_hz, use))])
     assert np.isfinite(found).all()
-    errors = 1000 * np.linalg.norm(found - (truth - truth[:, :1]), axis=-1)
-    return np.nanmean(errors), np.nanmean(errors[:, 17:])
+    return *apart(found, truth)[::2], apart(sized_like(found, truth), truth)[0]
 
 
 def main(samples, models):
@@ -60,10 +60,11 @@ def main(samples, models):
         for name, track in tracks.items():
             for use in ("full", "none") if model.config.model == "ray-lifter" else ("none",):
                 found = [errors_mm(model, track, camera, use) for camera in ring_of_cameras(track)]
-                whole, of_club = np.transpose(found)
+                whole, of_club, sized = np.transpose(found)
                 print(
                     f"{name}, {path}, calibration {use}: {whole.mean():.1f} mm, cameras from "
-                    f"{whole.min():.1f} to {whole.max():.1f}; club {of_club.mean():.1f}"
+                    f"{whole.min():.1f} to {whole.max():.1f}; club {of_club.mean():.1f}; "
+                    f"at the true size {sized.mean():.1f}"
                 )
 
 

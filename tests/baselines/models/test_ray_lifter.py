@@ -55,7 +55,7 @@ def test_predict_and_score_with_no_training(tmp_path):
     made = [swing_clip("S1"), swing_clip("S1", "side", fps=150), swing_clip("S2", world=swing_points(1))]
     release = make_release(tmp_path / "release", made, {"test": ["S1", "S2"]})
     error, told = scored("Ray_Lifter", "--dataset", release.folder, "--out", "full.parquet")
-    assert error < 25 and "trained on simulated-" in told and "(simulated data" in told
+    assert error < 25 and "trained on training golfers of the simulator (simulated data)" in told
     blind, _ = scored("ray-lifter", "--dataset", release.folder, "--out", "none.npz", "--calibration", "None")
     assert error < blind < 70
     assert SHIPPED.stat().st_size < 5e6

@@ -32,9 +32,9 @@ _CHAIN = [*GOLFPOSE.link_indices(), *_GRIP[1:]]
 # on the skin, so exact points are not forced to be rigid.
 _RIGID_M, _GRIP_M, _SKIN_M = 0.001, 0.01, 0.02
 # Then the errors of the network's depths: of a link, of the shaft, and of a point by itself.
-_LINK_M, _SHAFT_M, _POINT_M = 0.025, 0.07, 0.2
+_LINK_M, _SHAFT_M, _POINT_M = 0.025, 0.05, 0.2
 # And across the view: of an exact point, of a 2D model's, and of one that was not seen.
-_EXACT_M, _FOUND_M, _UNSEEN_M = 0.0003, 0.015, 0.05
+_EXACT_M, _FOUND_M, _UNSEEN_M = 0.0003, 0.025, 0.05
 #: For how long an error lasts, in the golfer's points and in the club's.
 _BODY_LASTS_S, _CLUB_LASTS_S = 0.05, 0.015
 #: With the hands further apart, or further from the shaft, they do not hold the club.

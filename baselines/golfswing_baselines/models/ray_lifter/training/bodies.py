@@ -89,6 +89,9 @@ def varied(poses: Tensor, times_s: Tensor, strength: Tensor, markers: Tensor) ->
     hosel = _point(poses, "hosel")
     roll = normalize(_point(poses, "shaft") - hosel, dim=-1) * 0.35 * drift()[..., :1]
     poses = moved(shares(*_CLUB).to(poses) * _turning(poses - hosel, roll))
+    # Else the network would take the golfer's size from that of the club's head, which it cannot trust.
+    growth = ((amount > 0) * 0.3 * torch.randn_like(amount)).expm1()
+    poses = moved(growth * shares(*_CLUB[2:]).to(poses) * (poses - _point(poses, "hosel")))
     poses = moved(0.025 * _ABOVE_THE_FEET.to(poses) * drift() + _LOOSE_M.to(poses) * drift(poses.shape[2]))
 
     # How far a marker set is from the release's has nothing to do with how far the style is.
