@@ -49,6 +49,7 @@ def faults(clip, free, stated, rng):
     late = replace(stated, offset_s=clip.offset_s + sign * 2 / clip.fps)
     dropped, frozen = np.delete(np.arange(count), at), np.arange(count)
     frozen[at : at + 7] = at
+    slowing = min(int(np.flatnonzero(speeds > 1)[-1]), count - 8)
     ramp = max(fastest - clip.fps // 4, 0), min(fastest + clip.fps // 4, count)
 
     def camera(words, changed):
@@ -94,6 +95,12 @@ def faults(clip, free, stated, rng):
         ),
         "no club: one dropped frame": edit("dropped", spoiling.edited(video, dropped), club=False),
         "no club: the next swing": lambda: Case(replace(free, track=without(clip.repeat())), "another"),
+        "six repeated frames put in near the finish": edit(
+            "repeated", spoiling.edited(video, np.insert(np.arange(count), slowing, [slowing] * 6))
+        ),
+        "four frames dropped near the finish": edit(
+            "dropped", spoiling.edited(video, np.delete(np.arange(count), range(slowing, slowing + 4)))
+        ),
     }
 
 
@@ -117,7 +124,7 @@ def run_case(clip, case):
         "named": case.words in answer.reason,
         "cpu_ms": 1000 * (time.process_time() - start_s) / len(given.video.times_s),
     }
-    if answer.verdict == "failed":
+    if answer.verdict != "passed":  # A build gives an unchecked clip no pictures.
         return outcome
     true_s = clip.video.times_s + clip.offset_s if case.true_s is None else case.true_s
     labelled = (answer.times_s >= given.track.start_s) & (answer.times_s <= given.track.end_s)
@@ -153,6 +160,8 @@ def run_clip(seed, cache, every, only, with_faults):
                 row = outcomes[name] = run_case(clip, make())
                 if row["verdict"] == "failed":
                     expected = row["named"] and "sound" not in name and "drift" not in name
+                elif row["verdict"] == "unchecked":
+                    expected = "no club" in name
                 else:
                     expected = row["worst_px"] <= WRONG_PX and (
                         "sound" not in name or row["kept"] == row["frames"]

@@ -111,7 +111,11 @@ def _check_notes(clips: Sequence[Clip], labelled: Sequence[LabelledClip]) -> lis
     for clip in clips:
         name, alignment = "{}/{}, camera {}".format(*clip.key), clip.alignment
         if alignment and alignment.verdict == "unchecked":
-            notes.append(f"{name}, is unchecked: {alignment.reason}")
+            if why := clip.trial.accept.get(clip.camera_name):
+                outcome = f'It was accepted, because: "{why}".'
+            else:
+                outcome = "So it has no pictures. To have them, `accept` the camera, and check the overlays."
+            notes.append(f"{name}, is unchecked: {alignment.reason} {outcome}")
         elif alignment and alignment.verdict == "failed":
             notes.append(
                 f"{name}, failed the check of labels against pixels and was accepted, because: "

@@ -171,14 +171,21 @@ def clock_departs(left_out: int, frames: int) -> str:
 def few_detections(error_px: float, error_s: float) -> str:
     return (
         f"the labels fit the shaft where it is seen, but that fixes them only to {error_px:.0f} px "
-        f"and {error_s * 1000:.1f} ms. Look at the overlays in the report."
+        f"and {error_s * 1000:.1f} ms."
     )
 
 
 def little_motion(error_px: float, error_s: float) -> str:
     return (
         f"the body's motion is too little to confirm the labels, which may be {error_px:.0f} px and "
-        f"{error_s * 1000:.0f} ms off. Look at the overlays in the report."
+        f"{error_s * 1000:.0f} ms off."
+    )
+
+
+def perhaps_moved(shift_px: float, px_per_m: float) -> str:
+    return (
+        f"the body's outline may be {shift_px:.0f} px ({shift_px / px_per_m * 1000:.0f} mm) from the labels, "
+        "as if the camera had moved."
     )
 
 
@@ -190,7 +197,7 @@ def fast_body(speed_m_s: float, error_s: float) -> str:
     return (
         f"the body's outline fits the labels, but with no shaft to go by it fixes their time only to "
         f"{error_s * 1000:.0f} ms, in which they move up to {speed_m_s * error_s * 1000:.0f} mm. Nor can it "
-        "tell one swing from the next. Look at the overlays in the report."
+        "tell one swing from the next."
     )
 
 
@@ -205,6 +212,5 @@ def swapped(name: str, theirs: float, own: float) -> str:
 def shaft_unseen(body_limit_px: float) -> str:
     return (
         "the body's motion matches the labels, but too little of the shaft can be made out to check "
-        f"them closely: they may be up to {body_limit_px:.0f} px or a frame off. Look at the overlays in the "
-        "report."
+        f"them closely: they may be up to {body_limit_px:.0f} px or a frame off."
     )

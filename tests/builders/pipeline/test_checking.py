@@ -88,6 +88,17 @@ def test_the_card_tells_of_an_accepted_clip_and_of_a_weak_pass(build, recipe):
     assert "1 of 2 clips passed the check on the body's motion alone" in card
 
 
+def test_an_unchecked_clip_has_pictures_only_if_it_is_accepted(build, recipe):
+    recipe["trials"][0]["accept"] = {"front": "the overlays fit"}
+    release = build(("unchecked", 0), ("unchecked", 0))
+    assert [(clip.check, clip.rows, clip.images) for clip in release.clips()] == [
+        ("unchecked", 15, 15),
+        ("unchecked", 15, 0),
+    ]
+    accepted, withheld = (note for note in release.manifest.notes if "unchecked" in note)
+    assert "the overlays fit" in accepted and "no pictures" in withheld
+
+
 def test_a_stated_handedness_that_the_motion_contradicts_is_noted(recipe, tmp_path):
     swing = draw_swing(draw_golfer(1, "right"), seed=2)
     write_c3d(tmp_path / "swing.c3d", record_markers(swing, 3))

@@ -11,6 +11,7 @@ from benchmarks.cases.spoiling import edited
 from golfswing.geometry.track import Track
 from golfswing_builders.simulator import draw_golfer, draw_swing
 from golfswing_builders.sync import Scene, align
+from golfswing_builders.sync.check import verdict as verdicts
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 pytestmark = pytest.mark.slow
@@ -97,6 +98,20 @@ def test_a_camera_that_looks_elsewhere(clip):
 
 def test_a_video_that_misses_the_mocap(clip):
     assert "misses the" in refusal(ask(clip.video, clip.track, clip.camera, 500.0))
+
+
+@pytest.mark.parametrize("sixth, verdict", [(3, "passed"), (5, "failed")])
+def test_a_faint_outline_counts_only_where_the_shaft_is_unseen(clip, monkeypatch, sixth, verdict):
+    def faint(*arguments, real=verdicts.fit_body):
+        return replace(real(*arguments), part_matches=np.where(np.arange(6) == sixth, 0.5, 1))
+
+    positions = clip.track.positions_m.copy()
+    positions[clip.track.times_s > clip.swing.impact_s + 0.2, GOLFPOSE.index("shaft")] = np.nan
+    track = replace(clip.track, positions_m=positions)
+    monkeypatch.setattr(verdicts, "fit_body", faint)
+    scene = Scene(track, clip.camera, (0, 0), (0, track.end_s))
+    finding = verdicts.check_at_offset(ask(clip.video, track, clip.camera), scene, clip.offset_s)
+    assert finding.verdict == verdict
 
 
 def test_a_club_whose_shaft_has_no_labels_is_unchecked(clip):

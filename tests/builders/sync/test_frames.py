@@ -42,13 +42,19 @@ def test_frozen_frames_are_left_out_and_the_others_kept(clip):
     assert answer.measured.left_out[-1].cause == "repeated"
 
 
-def test_frames_after_inserted_repeats_are_left_out_until_the_labels_hardly_move(clip):
-    count, at = len(clip.video.times_s), frame_at(clip, clip.swing.finish_s - 0.28)
-    video = edited(clip.video, np.insert(np.arange(count), at, [at] * 6))
+@pytest.mark.parametrize("before_finish_s, repeats", [(0.28, 6), (0.2, 6), (0.25, -4)])
+def test_frames_after_repeats_or_drops_near_the_finish_are_left_out_until_the_labels_hardly_move(
+    clip, before_finish_s, repeats
+):
+    """The shaft is behind the body there, and the body nearly still."""
+    count, at = len(clip.video.times_s), frame_at(clip, clip.swing.finish_s - before_finish_s)
+    video = edited(clip.video, np.r_[:at, [at] * max(repeats, 0), at - min(repeats, 0) : count].astype(int))
     answer = check(clip, video)
     errors = errors_px(clip, video, answer)
     assert answer.verdict == "passed"
-    assert errors[answer.keep].max() <= answer.measured.tolerance_px < errors[at + 7 :].max()
+    assert (
+        errors[answer.keep].max() <= answer.measured.tolerance_px < errors[at + max(repeats, 0) + 1 :].max()
+    )
 
 
 @pytest.mark.parametrize("after_impact_s", [-0.6, -0.1, 0.15])

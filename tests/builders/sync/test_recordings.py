@@ -93,6 +93,13 @@ def test_80_mm_is_measured_and_refused_with_no_club(samples, store, number, shif
     assert sound.warp[:2] - measured_px == pytest.approx(shift_px, abs=0.01 * scene.px_per_m)
 
 
+def test_a_shift_that_may_be_past_the_limit_is_not_confirmed(samples, store):
+    video, track, camera = balance(samples, store, "03")  # Its calibration reads (25, 31) mm off as it is.
+    px_per_m = Scene(track, camera, (0, 0), (track.start_s, track.end_s)).px_per_m
+    answer = align(ask(video, track, shifted(camera, px_per_m * np.array([-0.008, -0.01])), 0.0))
+    assert (answer.verdict, "camera had moved" in answer.reason) == ("unchecked", True)
+
+
 def test_an_absent_shoulder_does_not_fail_a_sound_clip(samples, store):
     video, track, camera = balance(samples, store, "01")
     assert (

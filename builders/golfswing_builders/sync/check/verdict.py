@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.sync import limits, messages
 from golfswing_builders.sync.check.frames import FrameChecks, check_frames
@@ -114,9 +115,9 @@ def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None
         return replace(failed, reason=messages.joined(faults, None if frames_fault else breaks))
 
     # A slow-motion ramp takes the shaft out of the search's reach, as if it were too faint to see.
-    if _longest_unseen_s(checks, tolerance_px) > limits.LONGEST_UNSEEN_S:
+    if (unseen := _long_unseen(checks, tolerance_px)).any():
         body = fit_body(clip.video, scene, fit.offset_s)
-        if body and _other_tempo(body):
+        if body and _other_tempo(body, checks.times_s[unseen]):
             return replace(failed, reason=messages.other_tempo(), recognised=False)
     error_px = float(np.sqrt(np.linalg.eigvalsh(shift_covariance).max()))
     if error_px > tolerance_px / 2 or fit.offset_error_s > limits.SHAFT_OFFSET_S / 2:
@@ -139,7 +140,7 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):
         return replace(failed, reason=reason)
-    if _other_tempo(fit):
+    if _other_tempo(fit, fit.offset_s + fit.times_s):
         return replace(failed, reason=messages.other_tempo(), recognised=False)
 
     faults, zoom, roll_deg = [], abs(fit.warp[2]), abs(np.degrees(fit.warp[3]))
@@ -157,6 +158,8 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     unchecked = replace(failed, verdict="unchecked")
     if (speed_m_s := scene.top_speed_m_s()) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
         return replace(unchecked, reason=messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
+    if (doubt_px := _largest_shift_px(fit, checks)) > tolerance_px:
+        return replace(unchecked, reason=messages.perhaps_moved(doubt_px, scene.px_per_m))
     harmless_s = max(limit_s, limits.BODY_LOOSENESS_M / fit.speed_m_s)
     if max(late_s, fit.offset_error_s) > harmless_s or zoom > limits.BODY_ZOOM / 3:
         error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)[0]
@@ -166,9 +169,24 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     return replace(failed, verdict="passed", confidence=0.5 * min(fit.match, 1.0))
 
 
-def _other_tempo(fit: BodyFit) -> bool:
+def _other_tempo(fit: BodyFit, unconfirmed_s: Floats) -> bool:
+    """Whether the motion's sixths match at different offsets, or one at these mocap times hardly at all.
+
+    Where the shaft confirms the labels, a poor match means only that the clothes are as grey as the wall.
+    """
+    parts = np.abs(unconfirmed_s[:, None] - fit.offset_s - fit.times_s).argmin(axis=1)
     gains = fit.retimed_match > (1 + limits.MOST_RETIMING) * fit.match
-    return bool(gains or fit.part_matches.min() < limits.WEAKEST_PART)
+    return bool(gains or (fit.part_matches[parts] < limits.WEAKEST_PART).any())
+
+
+def _largest_shift_px(fit: BodyFit, checks: FrameChecks) -> float:
+    """How far the body may be from its labels: the shift that was measured, and two standard errors."""
+    shift_px = float(np.linalg.norm(fit.warp[:2]))
+    along = fit.warp[:2] / max(shift_px, 1e-9)
+    shift_px += 2 * float(np.sqrt(along @ fit.warp_covariance[:2, :2] @ along))
+    if np.isnan(checks.camera_px).all():  # Against a blank wall, only the body shows that the camera moves.
+        return max(shift_px, float(np.linalg.norm(fit.shifts_px, axis=1).max()))
+    return shift_px
 
 
 def _camera_moves(checks: FrameChecks) -> bool:
@@ -210,7 +228,10 @@ def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:
     return messages.rolling_shutter(readout_s, axis) if explains and matters else ""
 
 
-def _longest_unseen_s(checks: FrameChecks, tolerance_px: float) -> float:
-    """The most seconds of motion between two frames in which the shaft was seen on its labels."""
+def _long_unseen(checks: FrameChecks, tolerance_px: float) -> Mask:
+    """The frames of each long stretch of motion in which the shaft was not seen on its labels."""
     moving_s = np.gradient(checks.times_s) * (checks.speeds_px_s * 0.02 > tolerance_px)
-    return max((float(moving_s[start:stop].sum()) for start, stop in runs(~checks.confirmed)), default=0.0)
+    unseen = np.zeros(len(moving_s), np.bool_)
+    for start, stop in runs(~checks.confirmed):
+        unseen[start:stop] = moving_s[start:stop].sum() > limits.LONGEST_UNSEEN_S
+    return unseen

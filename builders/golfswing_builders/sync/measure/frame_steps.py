@@ -6,7 +6,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, Mask
+from golfswing.arrays import Bytes, Floats, Ints, Mask
+from golfswing.geometry.projection import in_image
+from golfswing.geometry.track import runs
 from golfswing_builders.sync import limits
 from golfswing_builders.sync.measure.camera_motion import CLEAR_OF_BODY_M, LEAST_CORNERS, PX_PER_M
 from golfswing_builders.sync.measure.images import follow_corners, match_brightness
@@ -18,8 +20,11 @@ from golfswing_builders.video.reader import Video
 _NOISE = 6
 # Below this mean travel of the body's keypoints from frame to frame, the change is too faint to compare.
 _LEAST_TRAVEL_M = 0.002
-_LEAST_CHANGE = 100
+_LEAST_CHANGE, _NO_CHANGE = 100, 10
 _LEAST_STEP_PX = 0.4
+_LEAST_MOVING_KEYPOINTS = 3
+# No body moves this many times as far in one step as in both of those beside it.
+_LEAP = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +47,7 @@ def measure_steps(video: Video, scene: Scene, frames: Ints, pixels: Floats) -> F
     body = window_around(scene, scene.visible_px[:, scene.body], CLEAR_OF_BODY_M, PX_PER_M)
     changes, pictures = np.zeros(len(frames)), video.grays_in(body, frames)
     for index, (previous, picture) in enumerate(pairwise(pictures), 1):
-        change = cv2.absdiff(match_brightness(picture, previous), previous)
-        changes[index] = cv2.sumElems(cv2.subtract(change, _NOISE))[0]  # type: ignore[call-overload]
+        changes[index] = _change(previous, picture)
     steps = np.linalg.norm(np.diff(pixels[:, scene.body], axis=0, prepend=np.nan), axis=-1)
     known = np.isfinite(steps)
     travel_m = np.where(known, steps, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1) / scene.px_per_m
@@ -53,13 +57,61 @@ def measure_steps(video: Video, scene: Scene, frames: Ints, pixels: Floats) -> F
     around, skipped = (rates[1:-2] + rates[3:]) / 2, np.zeros(len(frames), bool)
     unusual = (rates[2:-1] > 1.25 * around) | (rates[2:-1] < 0.75 * around)
     moving_enough = (changes[1:-2] + changes[3:] > 2 * _LEAST_CHANGE) & (travel_m[2:-1] > _LEAST_TRAVEL_M)
+    leaps = (rates[2:-1] > _LEAP * around) & (changes[2:-1] > _LEAST_CHANGE)
     finer = step_window(scene)
-    for index in (np.flatnonzero(unusual & moving_enough) + 2).tolist():
-        ratio = _step_ratio(video, finer, frames[index - 2 : index + 2])
+    # A key frame can make the body leap a little too. So small a leap matters only for the far end of a club.
+    has_club = np.isfinite(pixels[:, scene.implement]).any()
+    least_leap_px = _LEAST_STEP_PX if has_club else limits.BODY_LOOSENESS_M * scene.px_per_m / finer.factor
+    for index in (np.flatnonzero(unusual & moving_enough | leaps) + 2).tolist():
+        ratio = _step_ratio(video, finer, frames[index - 2 : index + 2], least_leap_px)
         skipped[index] = ratio < limits.SHORTEST_STEP or ratio > limits.LONGEST_STEP
-    repeated = _repeated(changes, travel_m)
+    repeated = _repeated(changes, travel_m) | _stalled(video, scene, frames, pixels, changes <= _NO_CHANGE)
     breaks = skipped | repeated | np.append(False, repeated[:-1])
     return FrameSteps(repeated, breaks)
+
+
+def _change(first: Bytes, second: Bytes) -> float:
+    """The grey levels by which two pictures differ beyond noise, summed over all pixels."""
+    change = cv2.absdiff(match_brightness(second, first), first)
+    return float(cv2.sumElems(cv2.subtract(change, _NOISE))[0])  # type: ignore[call-overload]
+
+
+def _stalled(video: Video, scene: Scene, frames: Ints, pixels: Floats, quiet: Mask) -> Mask:
+    """Runs of frames that all show one picture, though the labels move well away from where they began.
+
+    This finds repeats in motion that is too slow to show from one frame to the next, or that only the club
+    makes. It looks at the `quiet` frames, in which nothing changes near the body.
+    """
+    window = window_around(scene, scene.visible_px, CLEAR_OF_BODY_M, PX_PER_M)
+    pixels = np.where(in_image(scene.camera.size_px, pixels)[..., None], pixels, np.nan)
+    body_limit_px = max(scene.tolerance_px, limits.BODY_LOOSENESS_M * scene.px_per_m)
+
+    def labels_leave(start: int, stop: int) -> bool:
+        moves_px = np.nan_to_num(np.linalg.norm(pixels[start:stop] - pixels[start], axis=-1)).max(axis=0)
+        # One keypoint of the body may jump by itself, as markerless ones do.
+        body_moves = (moves_px[scene.body] > body_limit_px).sum() >= _LEAST_MOVING_KEYPOINTS
+        return bool(body_moves or (moves_px[scene.implement] > scene.tolerance_px / 2).any())
+
+    def motion_shows(start: int, stop: int) -> bool:
+        """Whether the picture changes in as many frames before or after. A club may move behind the body."""
+        steps = stop - 1 - start
+        ends = np.clip([[start - steps, start], [stop - 1, stop - 1 + steps]], 0, len(frames) - 1)
+        pairs = (video.grays_in(window, frames[pair]) for pair in ends if pair[0] < pair[1])
+        return any(_change(*pair) > 5 * _LEAST_CHANGE for pair in pairs)
+
+    stalled = np.zeros(len(frames), bool)
+    for start, stop in runs(quiet[1:]):
+        if not labels_leave(start, stop + 1):
+            continue
+        pictures, news = video.grays_in(window, frames[start : stop + 1]), [start]
+        shown = next(pictures)
+        for index, picture in enumerate(pictures, start + 1):
+            if _change(shown, picture) > _LEAST_CHANGE:  # An encoder goes on refining a repeat.
+                shown = picture
+                news.append(index)
+        for first, end in pairwise([*news, stop + 1]):
+            stalled[first + 1 : end] = labels_leave(first, end) and motion_shows(first, end)
+    return stalled
 
 
 def _repeated(changes: Floats, travel_m: Floats) -> Mask:
@@ -74,7 +126,7 @@ def _repeated(changes: Floats, travel_m: Floats) -> Mask:
     return repeated
 
 
-def _step_ratio(video: Video, window: Window, frames: Ints) -> float:
+def _step_ratio(video: Video, window: Window, frames: Ints, least_leap_px: float) -> float:
     """How far things move between the middle two of four `frames`, against the steps before and after.
 
     Steps count by the second, so a dropped frame that the timestamps show gives 1. NaN if it cannot be told.
@@ -96,6 +148,13 @@ def _step_ratio(video: Video, window: Window, frames: Ints) -> float:
     size = np.linalg.norm(usual, axis=-1)
     steady = (size > _LEAST_STEP_PX) & (np.linalg.norm(before - after, axis=-1) < 0.6 * size)
     ratios = (middle * usual).sum(axis=-1)[steady] / size[steady] ** 2
+    # Corners that creep too slowly to give a ratio may still be seen to leap.
+    creep_px = np.linalg.norm([before, after], axis=-1).max(axis=0)
+    leap_px = np.linalg.norm(middle, axis=-1)
+    moved = leap_px > least_leap_px
+    leapt = moved & (leap_px > _LEAP * creep_px)
+    if leapt.sum() >= max(LEAST_CORNERS, 0.6 * moved.sum()):
+        return _LEAP
     if (ratios := ratios[np.isfinite(ratios)]).size < LEAST_CORNERS:
         return np.nan
     # As near to 1 as the middle half of the corners allows.
