@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from golfswing.cli.console import tell
@@ -54,14 +55,17 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
                 f"one of its parts: {', '.join(release.skeleton.parts)}."
             )
         settings = _settings(release, kind, [split for split in splits if split in written])
+        notes = []
+        if settings["val"] == settings["train"]:
+            notes.append(_hold_out(release, folder, paths))
+            settings |= {"train": "train.txt", "val": "val.txt"}
+        elif settings["val"] not in ("images/validation", "images/val"):
+            notes.append(f"There is no split 'validation', so data.yaml validates on {settings['val']}.")
         write_text(folder / "data.yaml", yaml.safe_dump(settings, sort_keys=False, default_flow_style=None))
         write_images(release, paths)
         write_manifest_copy(folder, release)
-        notes = []
         if left_out:
             notes.append(f"{left_out:,} images are left out: a box is not known, and YOLO cannot ignore one.")
-        if settings["val"] not in ("images/validation", "images/val"):
-            notes.append(f"There is no split 'validation', so data.yaml validates on {settings['val']}.")
         write_notice(folder, release, "\n".join([_LAYOUT, *notes]))
     for note in notes:
         tell(note)
@@ -88,8 +92,23 @@ def _label_files(coco: dict[str, Any]) -> tuple[dict[int, str], int]:
     return {frame_id: text for frame_id, text in files.items() if frame_id not in unknown}, len(unknown)
 
 
+def _hold_out(release: Release, folder: Path, paths: dict[int, Path]) -> str:
+    """Divide train between `train.txt` and `val.txt`, and say how. Scores on trained images are too high."""
+    rows = release.arrays("train", columns=["id", "subject"])
+    written = np.isin(rows["id"], list(paths))
+    ids, subjects = rows["id"][written], rows["subject"][written]
+    kind, groups = ("subjects", subjects) if len(set(subjects)) > 1 else ("images", np.arange(len(ids)))
+    distinct = np.unique(groups)
+    held = distinct[-max(1, len(distinct) // 10) :]
+    in_val = np.isin(groups, held)
+    for name, chosen in (("train", ids[~in_val]), ("val", ids[in_val])):
+        lines = (f"./{paths[frame_id].relative_to(folder).as_posix()}\n" for frame_id in chosen.tolist())
+        write_text(folder / f"{name}.txt", "".join(lines))
+    return f"There is no split 'validation', so val.txt holds out {len(held):,} of train's {kind}."
+
+
 def _settings(release: Release, kind: str, splits: list[str]) -> dict[str, Any]:
-    """Ultralytics needs a `val`, and picks the best epoch on it. For that, `train` goes before `test`."""
+    """Ultralytics needs a `val`, and picks the best epoch on it. So it is `test` only as a last resort."""
     val = next(split for split in ("validation", "val", "train", *splits) if split in splits)
     settings: dict[str, Any] = {
         "train": "images/train" if "train" in splits else None,

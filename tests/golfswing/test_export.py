@@ -187,7 +187,7 @@ def test_yolo_labels_are_shares_of_the_image_and_unknown_boxes_are_left_out(rele
     export_yolo(release, tmp_path / "pose")
     assert "6 images are left out" in capsys.readouterr().err
     settings = yaml.safe_load((tmp_path / "pose/data.yaml").read_text())
-    assert [settings[key] for key in ("train", "val", "test")] == ["images/train"] * 2 + ["images/test"]
+    assert [settings[key] for key in ("train", "val", "test")] == ["train.txt", "val.txt", "images/test"]
     assert (settings["kpt_shape"], settings["flip_idx"][:7]) == ([22, 3], [0, 4, 5, 6, 1, 2, 3])
     labels = clip(release, "S2", "t1", "front")
     assert not list(tmp_path.rglob(f"{labels['id'][0]}.*"))
@@ -203,6 +203,15 @@ def test_yolo_labels_are_shares_of_the_image_and_unknown_boxes_are_left_out(rele
     export_yolo(release, tmp_path / "boxes", "detection")
     assert np.loadtxt(tmp_path / f"boxes/labels/test/{name}.txt")[:, 0].tolist() == [0, 1]
     assert "kpt_shape" not in (tmp_path / "boxes/data.yaml").read_text()
+
+
+@pytest.mark.parametrize("subjects, counts", [("A", [9, 1]), ("ABC", [20, 10])])
+def test_yolo_never_validates_on_what_it_trains_on(tmp_path, subjects, counts):
+    clips = [make_clip(name) for name in subjects]
+    export_yolo(make_release(tmp_path / "in", clips, splits={"train": list(subjects)}), tmp_path / "out")
+    train, val = ((tmp_path / f"out/{name}.txt").read_text().split() for name in ("train", "val"))
+    assert [len(train), len(val)] == counts
+    assert {tmp_path / "out" / line for line in train + val} == set(tmp_path.glob("out/images/train/*"))
 
 
 def test_the_cameras_for_the_authors_loader_give_our_3d_and_2d(release, golfpose):
