@@ -5,7 +5,6 @@ import pytest
 
 from golfswing import GolfSwingError
 from golfswing_builders import import_labels, resplit
-from golfswing_builders.importing.picture_sets import leaks
 from tests.builders.importing.sets import save_picture, scene, split_folders
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -35,11 +34,7 @@ def test_what_belongs_together_goes_to_train(tmp_path, train, test, seed):
     assert (counts, "will be too high" in notes) == ([2, 3], True)
 
 
-@pytest.mark.parametrize("sampled", [False, True])
-def test_frames_that_were_split_at_random_are_found_by_their_look(tmp_path, monkeypatch, sampled):
-    if sampled:
-        monkeypatch.setattr(leaks, "_SMALL_SET", 10)
-        monkeypatch.setattr(leaks, "_SAMPLE", 4)
+def test_frames_that_were_split_at_random_are_found_by_their_look(tmp_path):
     frames = {f"{7 * n % 24}.jpg": (n // 4, n % 4) for n in range(24)}
     splits = {
         split: {name: 0 for name, (_, frame) in frames.items() if (frame == 0) == (split == "test")}
@@ -62,12 +57,10 @@ def test_frames_that_were_split_at_random_are_found_by_their_look(tmp_path, monk
     assert len(moved.arrays("validation")["id"]) == 4
 
 
-def test_in_a_large_set_one_video_in_two_splits_is_found_by_its_numbered_names(tmp_path, monkeypatch):
-    monkeypatch.setattr(leaks, "_SMALL_SET", 10)
-    monkeypatch.setattr(leaks, "_SAMPLE", 4)
-    # Only 30 and 31 show one scene. They are files of two formats, so their hashes differ.
-    train, test = {f"{n}.jpg": n for n in range(31)}, {f"{n}.png": n + (n > 31) - 1 for n in range(31, 60)}
-    assert sizes(split_folders(tmp_path, {"train": train, "test": test}))[0] == [32, 28]
+def test_one_leak_is_found_among_thousands_of_pictures(tmp_path):
+    train, test = {f"a{n}.jpg": n for n in range(1100)}, {f"b{n}.jpg": 2000 + n for n in range(1000)}
+    test["b500_.png"] = 700  # Neither its name nor its bytes are like those of a700.jpg.
+    assert sizes(split_folders(tmp_path, {"train": train, "test": test}))[0] == [1101, 1000]
 
 
 def test_a_videos_number_counts_across_files_unless_each_file_counts_anew(tmp_path):

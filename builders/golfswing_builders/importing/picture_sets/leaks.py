@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Ints
-from golfswing.files.sorting import natural_key
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.picture_sets.model import Picture, PictureSet
 from golfswing_builders.importing.picture_sets.pictures import Headers
@@ -25,8 +24,6 @@ _SAME_SCENE, _SAME_PICTURE = 0.7, 0.98
 _THUMBNAIL_PX = 18
 #: Below this RMS of detail, in gray levels, a picture is blank, and is similar to no other.
 _LEAST_DETAIL = 2
-#: A larger set is first searched for leaks among `_SAMPLE` pictures of each split, as decoding is slow.
-_SMALL_SET, _SAMPLE = 2000, 200
 _BLOCK = 2048
 _FLAGS = {
     1: cv2.IMREAD_GRAYSCALE,
@@ -57,17 +54,7 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
         return groups
 
     splits = np.unique([picture.split for picture in pictures], return_inverse=True)[1]
-    compared = present = np.flatnonzero(headers.present)
-    if len(present) > _SMALL_SET:
-        sample = _sample(pictures, present, splits, headers.hashes) if splits.max() else present[:0]
-        similar = _similar_pairs(_descriptors(files, pictures, headers, sample))
-        if not any((splits[sample[a]] != splits[sample[b]]).any() for a, b, _ in similar):
-            compared = present[:0]
-            if len(sample):
-                found.notes.append(
-                    f"No picture of one split looks like one of another, among {len(sample):,} that were "
-                    f"compared."
-                )
+    compared = np.flatnonzero(headers.present)
     stated = np.array([bool(picture.video or picture.clip) for picture in pictures])
     same_scene = np.zeros(len(pictures), bool)
     for a, b, correlation in _similar_pairs(_descriptors(files, pictures, headers, compared)):
@@ -154,22 +141,6 @@ def _merged(groups: Ints, a: Ints, b: Ints) -> Ints:
         while (groups != groups[groups]).any():
             groups = groups[groups]
     return groups
-
-
-def _sample(pictures: Sequence[Picture], present: Ints, splits: Ints, hashes: NDArray[np.uint64]) -> Ints:
-    """Pictures of each split as if at random, and pairs from two splits that are likely to be similar.
-
-    Those are equal files, and neighbours by name: frames of one video are numbered one after another.
-    """
-    by_hash = present[np.lexsort((splits[present], hashes[present]))]
-    chosen = [by_hash[splits[by_hash] == split][:_SAMPLE] for split in range(splits.max() + 1)]
-    by_name = np.array(
-        sorted(present, key=lambda index: natural_key(pictures[index].name.rpartition("/")[2]))
-    )
-    for order, likely in ((by_hash, hashes[by_hash[1:]] == hashes[by_hash[:-1]]), (by_name, True)):
-        pairs = np.column_stack([order[:-1], order[1:]])[likely & (np.diff(splits[order]) != 0)]
-        chosen.append(pairs[hashes[pairs[:, 0]].argsort()[: _SAMPLE // 4]].ravel())
-    return np.unique(np.concatenate(chosen))
 
 
 def _descriptors(

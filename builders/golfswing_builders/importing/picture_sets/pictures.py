@@ -41,7 +41,7 @@ class Headers:
     #: EXIF's orientation, from 1 to 8.
     orientation: Ints
     suffixes: list[PictureSuffix]
-    #: Quick hashes of the files, by which copies are found.
+    #: Quick hashes of the files, by which a changed set is told.
     hashes: NDArray[np.uint64]
 
     @property
