@@ -146,7 +146,7 @@ class Trial(Frozen):
     range_s: Vector2 | None = None
     exclude: Names = ()
     accept: dict[Label, Annotated[str, Field(min_length=1)]] = Field(
-        {}, description="Cameras to keep although they fail the checks, each with the reason"
+        {}, description="Cameras to keep although they do not pass the checks, each with the reason"
     )
 
     @model_validator(mode="after")
