@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -29,7 +30,7 @@ from tests.builders.videos import write_video
 RUN_AND_TELL = """
 import atexit, sys
 from golfswing_baselines.cli.app import main
-atexit.register(lambda: print("torch:", "torch" in sys.modules))
+atexit.register(lambda: print("slow imports:", {"torch", "pandas"} & set(sys.modules)))
 main()
 """
 
@@ -63,7 +64,7 @@ def test_a_real_swing_gives_its_events_with_no_training_and_no_torch(samples):
     clip = samples / "footage" / "events" / "889.mp4"
     done = subprocess.run([sys.executable, "-c", RUN_AND_TELL, "run", clip], capture_output=True, text=True)
     assert done.returncode == 0 and not done.stderr and "Golfer lost in 0" in done.stdout
-    assert done.stdout.endswith("torch: False\n")
+    assert done.stdout.endswith("slow imports: set()\n")
     (swing,) = json.loads(pq.read_schema("889-pose.parquet").metadata[b"golfswing"])["swings"]
     wanted = json.loads(clip.with_name("events.json").read_text())[clip.name]
     assert list(swing["events_frame"].values())[1:7] == pytest.approx(wanted[1:7], abs=2)
@@ -124,15 +125,28 @@ def test_without_onnx_runtime_torch_gives_the_same_and_with_neither_it_says_so(m
         load_models()
 
 
-@pytest.mark.parametrize("room_bytes", [10**9, 1])
-def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer, monkeypatch, room_bytes):
+@pytest.mark.parametrize("kind", ["plain", "no room", "turned", "wide pixels", "folder"])
+def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer, monkeypatch, kind):
     """With no room, the second frame has no small copy."""
-    monkeypatch.setattr(small_copies, "_MOST_BYTES", room_bytes)
-    write_video("large.mp4", [cv2.resize(frame, (1280, 960)) for frame in golfer])
+    frames = [cv2.resize(frame, (1280, 960)) for frame in golfer]
+    if kind == "no room":
+        monkeypatch.setattr(small_copies, "_MOST_BYTES", 1)
+    if kind == "folder":
+        Path("large").mkdir()
+        for number, frame in enumerate(frames):
+            cv2.imwrite(f"large/{number}.jpg", frame)
+    else:
+        prepare = {
+            "turned": lambda stream: stream.set_display_rotation(90),
+            "wide pixels": lambda stream: setattr(
+                stream.codec_context, "sample_aspect_ratio", Fraction(3, 2)
+            ),
+        }.get(kind)
+        write_video("large.mp4", frames, prepare=prepare, options={"preset": "ultrafast"})
     square = np.array([630.0, 433, 900])
-    with open_source("large.mp4") as source:
+    with open_source(next(Path().glob("large*")), 30) as source:
         for small, whole in zip(pictures_of(source, [0, 1]), source.frames([0, 1]), strict=True):
-            assert small.bgr().shape == (480, 640, 3)
+            assert 4 * small.bgr().size == whole.size
             assert np.abs(small.crop(square).astype(int) - Picture(whole).crop(square)).mean() < 1.5
 
 

@@ -63,7 +63,9 @@ def _save_parquet(path: Path, result: Estimate) -> None:
 
 
 def _nested(values: NDArray[np.generic]) -> pa.Array:
-    array = pa.array(values.ravel())
+    """`pa.array` would import pandas, which takes a tenth of a short video's run."""
+    flat = np.packbits(values, bitorder="little") if values.dtype == bool else values.ravel()
+    array = pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, [None, pa.py_buffer(flat)])
     for size in values.shape[:0:-1]:
         array = pa.FixedSizeListArray.from_arrays(array, size)
     return array
