@@ -62,7 +62,7 @@ def _save_parquet(path: Path, result: Estimate) -> None:
     pq.write_table(pa.table(arrays, metadata={"golfswing": json.dumps(about)}), path)
 
 
-def _nested(values: NDArray[np.generic]) -> pa.Array:
+def _nested(values: NDArray[Any]) -> pa.Array:
     """`pa.array` would import pandas, which takes a tenth of a short video's run."""
     flat = np.packbits(values, bitorder="little") if values.dtype == bool else values.ravel()
     array = pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, [None, pa.py_buffer(flat)])
