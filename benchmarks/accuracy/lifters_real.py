@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from video_3d import apart, sized_like
 
 from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world, look_at, place_camera
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
+from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.data.view import calibrated_view
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.keypoints import load_marker_set
@@ -43,6 +43,19 @@ def ring_of_cameras(track):
     for angle in np.radians(range(0, 360, 45)):
         place = (centre[0] + 4 * np.cos(angle), 1.4, centre[2] + 4 * np.sin(angle))
         yield place_camera((1280, 720), LENS, look_at(place, centre, UP))
+
+
+def apart(first, second):
+    """The mean distances between poses (frames, 22, 3) from their roots: of all, the body and the club."""
+    errors = 1000 * np.linalg.norm(first - first[:, :1] - second + second[:, :1], axis=-1)
+    return np.array([np.nanmean(errors[:, part]) for part in (slice(None), GOLFER, CLUB)])
+
+
+def sized_like(poses, truth):
+    """The poses from their roots, times the one factor that brings them nearest to the truth."""
+    poses, truth = poses - poses[:, :1], truth - truth[:, :1]
+    both = np.isfinite(poses + truth)
+    return poses * (poses[both] @ truth[both]) / (poses[both] @ poses[both])
 
 
 def errors_mm(model, track, camera, use):

@@ -10,12 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from lifters_real import apart, sized_like
 
 from golfswing.files.video import write_video
 from golfswing.geometry.lengths import link_vectors
 from golfswing.geometry.transform import camera_from_world, fit_rigid
 from golfswing.swing.curves import chest_turn_deg
-from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.models import Models, load_models
 from golfswing_baselines.video.pipeline import lift_observed
 from golfswing_baselines.video.pose2d.observing import observe
@@ -49,19 +49,6 @@ class Runner:
             source = Pictures(None, tuple(file["size_px"].tolist()), file["times_s"])
             observed = Observed(file["points"], file["confidence"], file["seen"], file["skipped"])
         return lift_observed(self.models, source, [range(len(source.times_s))], observed)
-
-
-def apart(first, second):
-    """The mean distances between poses (frames, 22, 3) from their roots: of all, the body and the club."""
-    errors = 1000 * np.linalg.norm(first - first[:, :1] - second + second[:, :1], axis=-1)
-    return np.array([np.nanmean(errors[:, part]) for part in (slice(None), GOLFER, CLUB)])
-
-
-def sized_like(poses, truth):
-    """The poses from their roots, times the one factor that brings them nearest to the truth."""
-    poses, truth = poses - poses[:, :1], truth - truth[:, :1]
-    both = np.isfinite(poses + truth)
-    return poses * (poses[both] @ truth[both]) / (poses[both] @ poses[both])
 
 
 def in_words(errors):

@@ -58,7 +58,7 @@ def test_predict_and_score_with_no_training(tmp_path):
     assert error < 25 and "trained on training golfers of the simulator (simulated data)" in told
     blind, _ = scored("ray-lifter", "--dataset", release.folder, "--out", "none.npz", "--calibration", "None")
     assert error < blind < 70
-    assert SHIPPED.stat().st_size < 5e6
+    assert SHIPPED.stat().st_size < 6e6  # 2.5 M parameters, in half precision.
 
 
 @pytest.mark.slow
