@@ -46,9 +46,8 @@ def delay_evidence(fit: ShaftFit, period_s: float) -> Floats:
     variances = np.square(1.5 * fit.errors_px[:, None]) + np.square(_DELAY_SPACING * moves)
     squares = (np.square(fit.misses_px[:, None] + moves) / variances).sum(axis=-1)
     widening = np.log(variances / variances[:, :1]).mean(axis=-1)
-    return np.asarray(np.logaddexp(-(squares + widening) / 2, _OUTLIER_LOG_LIKELIHOOD)) * min(
-        1.0, period_s / _CORRELATED_S
-    )
+    weight = min(1.0, period_s / _CORRELATED_S)
+    return np.asarray(weight * np.logaddexp(-(squares + widening) / 2, _OUTLIER_LOG_LIKELIHOOD))
 
 
 def delay_probabilities(evidence: Floats, breaks: Mask) -> Floats:
