@@ -37,7 +37,7 @@ _PHONE_LENS_SD = (0.3, FIXED, 0.01, 0.01, 0.05, FIXED, FIXED, FIXED)
 # A 2D model errs alike in many frames, which the fit's covariance does not show. With the usual noise, that
 # distorts the poses, and changes the focal lengths and so the distance, by these shares.
 # They were set on rendered rigs.
-_SHAPE_BIAS, _DISTANCE_BIAS = 0.065, 0.07
+_SHAPE_BIAS, _CALIBRATED_SHAPE_BIAS, _DISTANCE_BIAS = 0.065, 0.035, 0.07
 # The second camera starts this far round from the first, and is fitted to a few frames, loosely at first.
 _START_DEG = (70, -70)
 _START_FRAMES, _START_SLACK_M = 16, 0.3
@@ -150,7 +150,7 @@ def _finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, cali
 
     subject_m = np.nanmedian(points_m, axis=(0, 1))
     size_error = 0.0 if calibrated else SIZE_ERROR if height_m else _HEIGHT_SPREAD
-    shape_bias, distance_bias = (0.0, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
+    shape_bias, distance_bias = (_CALIBRATED_SHAPE_BIAS, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
     shape_error, place_error = _variation(bundle.draws_m)
     distance_m = float(np.linalg.norm(camera_centre(next(iter(cameras.values()))) - subject_m))
     return Rig(

@@ -13,7 +13,7 @@ _FRAMES, _LEAST_PAIRS = 72, 100
 # A point this far from its epipolar line is a wrong one, and counts no more than that.
 _WRONG_M = 0.1
 # The steps of the search for an offset, and the delays at which a part of the motion is tried.
-_STEPS_S = (0.032, 0.016, 0.008, 0.004)
+_STEPS_S = (0.032, 0.016, 0.008, 0.004, 0.002)
 _DELAYS_S = np.sinh(np.linspace(-4, 4, 25)) * 0.009
 _PARTS = 6
 # Below this, a misfit does no harm, however much of it would go.
