@@ -124,7 +124,7 @@ def run_case(clip, case):
         "named": case.words in answer.reason,
         "cpu_ms": 1000 * (time.process_time() - start_s) / len(given.video.times_s),
     }
-    if answer.verdict != "passed":  # A build gives an unchecked clip no pictures.
+    if answer.verdict == "failed" or answer.doubtful:  # A build gives it no pictures.
         return outcome
     true_s = clip.video.times_s + clip.offset_s if case.true_s is None else case.true_s
     labelled = (answer.times_s >= given.track.start_s) & (answer.times_s <= given.track.end_s)

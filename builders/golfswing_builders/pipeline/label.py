@@ -59,8 +59,7 @@ def label_clip(clip: Clip) -> LabelledClip:
             margin_m=_shift_m(labels, alignment, clip.camera),
         )
         placed &= verdict == "passed"  # Labels that the pictures did not confirm may be beside the face.
-    # An unchecked clip may be of another swing, or from a camera that has moved.
-    trusted = verdict == "passed" or clip.camera_name in clip.trial.accept
+    trusted = not alignment.doubtful or clip.camera_name in clip.trial.accept
     shown = labels["has_image"] = due & kept & placed & trusted
     if outlines is not None:
         labels["visibility"] = hide_masked(labels, outlines)

@@ -63,3 +63,5 @@ class Alignment:
     sync_curve: Curve = field(default_factory=Curve)
     #: What was measured, for the report. None if the pictures could not be compared with the labels.
     measured: ClipMeasurements | None = None
+    #: It is unchecked, and the camera may have moved, or the measured offset may be another swing's.
+    doubtful: bool = False

@@ -21,7 +21,6 @@ def add_trial(folder, recipe, number):
             "name": f"t{number}",
             "mocap": f"{number}.c3d",
             "videos": {"front": f"{number}.mp4"},
-            "accept": {"front": "a test pattern"},
         }
     )
 

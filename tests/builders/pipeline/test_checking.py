@@ -31,7 +31,7 @@ def recipe(tmp_path):
 def build(recipe, tmp_path, monkeypatch):
     """Builds with a (verdict, camera) for each subject. The other turn puts the camera 1 m aside."""
 
-    def run(first, second, *, upright=True):
+    def run(first, second, *, upright=True, doubtful=False):
         def calibrate(*arguments, real=recordings.calibrate_camera):
             found = real(*arguments)
             turned = found.candidates[0].model_copy(update={"translation_m": (1.0, 1.0, 4.0)})
@@ -43,7 +43,8 @@ def build(recipe, tmp_path, monkeypatch):
 
         def align(question):
             verdict, camera = first if "1" in question.video.path.stem else second
-            return stated_alignment(question, verdict, f"why it is {verdict}.", camera)
+            found = stated_alignment(question, verdict, f"why it is {verdict}.", camera)
+            return replace(found, doubtful=doubtful)
 
         monkeypatch.setattr(recordings, "calibrate_camera", calibrate)
         monkeypatch.setattr(sync, "align", align)
@@ -88,9 +89,9 @@ def test_the_card_tells_of_an_accepted_clip_and_of_a_weak_pass(build, recipe):
     assert "1 of 2 clips passed the check on the body's motion alone" in card
 
 
-def test_an_unchecked_clip_has_pictures_only_if_it_is_accepted(build, recipe):
+def test_a_doubtful_clip_has_pictures_only_if_it_is_accepted(build, recipe):
     recipe["trials"][0]["accept"] = {"front": "the overlays fit"}
-    release = build(("unchecked", 0), ("unchecked", 0))
+    release = build(("unchecked", 0), ("unchecked", 0), doubtful=True)
     assert [(clip.check, clip.rows, clip.images) for clip in release.clips()] == [
         ("unchecked", 15, 15),
         ("unchecked", 15, 0),

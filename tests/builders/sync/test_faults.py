@@ -117,6 +117,7 @@ def test_a_faint_outline_counts_only_where_the_shaft_is_unseen(clip, monkeypatch
 def test_a_club_whose_shaft_has_no_labels_is_unchecked(clip):
     answer = align(ask(clip.video, without(clip.track, "shaft"), clip.camera, clip.offset_s))
     assert (answer.verdict, answer.camera) == ("unchecked", 0)
+    assert not answer.doubtful
 
 
 def test_the_video_settles_the_turn_of_a_board_on_the_floor(clip):

@@ -52,6 +52,7 @@ def align(clip: SyncInput) -> Alignment:
         keep=keep,
         sync_curve=thinned(curve.offsets_s, curve.scores, _MOST_CURVE_POINTS) if curve else Curve(),
         measured=measured,
+        doubtful=finding.verdict == "unchecked" and (finding.camera_in_doubt or clip.offset_s is None),
     )
 
 

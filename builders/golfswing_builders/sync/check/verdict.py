@@ -29,6 +29,7 @@ class Finding:
     measured: ClipMeasurements | None = None
     #: The offset to label with, if the pictures gave or confirmed one.
     offset_s: float | None = None
+    camera_in_doubt: bool = False
 
     @property
     def by_shaft(self) -> bool:
@@ -156,10 +157,12 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
         return replace(failed, reason=messages.joined(faults, checks.frames[checks.breaks]))
 
     unchecked = replace(failed, verdict="unchecked")
+    if (doubt_px := _largest_shift_px(fit, checks)) > tolerance_px:
+        return replace(
+            unchecked, reason=messages.perhaps_moved(doubt_px, scene.px_per_m), camera_in_doubt=True
+        )
     if (speed_m_s := scene.top_speed_m_s()) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
         return replace(unchecked, reason=messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
-    if (doubt_px := _largest_shift_px(fit, checks)) > tolerance_px:
-        return replace(unchecked, reason=messages.perhaps_moved(doubt_px, scene.px_per_m))
     harmless_s = max(limit_s, limits.BODY_LOOSENESS_M / fit.speed_m_s)
     if max(late_s, fit.offset_error_s) > harmless_s or zoom > limits.BODY_ZOOM / 3:
         error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)[0]
