@@ -26,9 +26,9 @@ _MIN_DROP_M, _TOGETHER_M = 0.25, 0.3
 #: The share of their way up that the hands have gone when the shaft is level, going back and going through.
 _TOE_UP, _FOLLOW_THROUGH = 0.15, 0.27
 #: In widths of the hands' dip: the top before they have fallen a tenth; impact and finish after its middle.
-_TOP_LEAD, _IMPACT_LAG, _FINISH_LAG = 0.27, 0.06, 3.0
+_TOP_LEAD, _IMPACT_LAG, _FINISH_LAG = 0.27, 0.06, 2.9
 #: Address comes before the hands plainly move, by this share of the backswing.
-_ADDRESS_LEAD = 0.15
+_ADDRESS_LEAD = 0.07
 #: The start of the takeaway is judged from the hands' path up to this far back.
 _TAKEAWAY_M = 0.17
 #: At address, the hosel is no further than this above the feet, or behind their middle.

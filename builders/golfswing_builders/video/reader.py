@@ -69,6 +69,7 @@ class Video:
             or any(edge % factor for edge in box)
         ):
             factor //= 2
+        grays: Iterator[Bytes]
         if self.store is None:
             grays = (_cropped(frame.gray(self.size_px), box) for frame in self.decoded(wanted))
         else:

@@ -197,7 +197,8 @@ def _given(results: Sequence[Result]) -> str:
 
 
 def _trained_on(results: Sequence[Result]) -> str:
-    return "; ".join(dict.fromkeys(run["trained_on"] for run in results if run.get("trained_on")))
+    sources = (source for run in results for source in run.get("trained_on", "").split("; "))
+    return "; ".join(filter(None, dict.fromkeys(sources)))
 
 
 def _scored_on(result: Result) -> str:

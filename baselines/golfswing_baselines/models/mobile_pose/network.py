@@ -183,7 +183,7 @@ class PoseNetwork(nn.Module):
 def normalised(images: Tensor) -> Tensor:
     """By ImageNet's mean and deviation."""
     mean, deviation = images.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
-    return (images - mean) / deviation
+    return torch.div(images - mean, deviation)
 
 
 def as_maps(points: Tensor, coarse: Tensor, whole: Tensor) -> Maps:

@@ -37,7 +37,7 @@ def bent(picture: Bytes, points: Floats, rng: Generator) -> tuple[Bytes, Floats]
     def waves(places: Floats) -> Floats:
         return np.asarray(size * np.sin(pace * places[:, None] + phase))
 
-    steps = np.arange(SIDE_PX)[:, None]
+    steps = np.arange(SIDE_PX, dtype=np.float64)[:, None]
     shifts = (waves(steps) + steps[..., None] * np.eye(2)).astype(np.float32)
     x, y = (shifts[:, axis, 0] + shifts[:, axis, 1, None] for axis in range(2))
     moved = points

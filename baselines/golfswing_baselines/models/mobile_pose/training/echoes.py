@@ -30,7 +30,8 @@ def echo(batch: Batch, flip: float) -> Batch:
     pictures = (pictures.permute(0, 2, 3, 1)[..., None, :] * colours[:, None, None]).sum(dim=-1)
 
     def moved(places: torch.Tensor) -> torch.Tensor:
-        return (((places + 0.5) / half - 1 - offset) @ turning * zoom[:, None, None] + 1) * half - 0.5
+        turned = torch.bmm((places + 0.5) / half - 1 - offset, turning)
+        return (turned * zoom[:, None, None] + 1) * half - 0.5
 
     shown = ((batch["points"] + 0.5 - half).abs() < half).all(dim=-1)
     of_points = {

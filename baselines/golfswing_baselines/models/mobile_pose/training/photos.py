@@ -109,15 +109,16 @@ def _golfer(mediapipe: Floats, box: list[float] | None) -> Golfer | None:
 
 
 def _picture(path: Path, marked: list[float] | None) -> Bytes:
-    if (picture := cv2.imread(str(path))) is None:
+    if (read := cv2.imread(str(path))) is None:
         raise GolfSwingError(f"{path}: not a picture.")
+    picture = np.asarray(read, np.uint8)
     if marked:
         # Other places get the same retouching, so that it does not give the club away.
         box = np.array(marked, float)
         shifts = np.random.default_rng(box.astype(int).clip(0)).normal(0, 90, (_DECOYS, 2))
         for corner in box[:2] + np.vstack([(0, 0), shifts]):
             _unmark(picture, corner, box[2:])
-    return np.asarray(picture, np.uint8)
+    return picture
 
 
 def _unmark(picture: Bytes, corner: Floats, size: Floats) -> None:

@@ -34,7 +34,10 @@ def readings(engine: Engine, photo: Photo) -> Floats:
     """(views, 22, 4): each point's x and y in the photograph, confidence and visibility, in each framing and
     in its mirror image."""
     widen, given = _true_widening(photo), photo.golfer
-    picture, stretch = np.asarray(cv2.resize(photo.picture, None, fx=widen, fy=1)), np.array([widen, 1])
+    picture, stretch = (
+        np.asarray(cv2.resize(photo.picture, None, fx=widen, fy=1), np.uint8),
+        np.array([widen, 1]),
+    )
     squares = [square_about((given.root + 0.5) * stretch - 0.5, zoom * given.height_px) for zoom in _FRAMINGS]
     crops = np.array([cut(picture, square) for square in squares])[..., ::-1]
     seen = Reading(*engine(np.concatenate([crops, crops[:, :, ::-1]])))

@@ -49,7 +49,7 @@ class _Dino(nn.Module):
         side, places = patches.shape[1], self.position_embeddings
         # Places count from the middle, so that training can use a smaller input at the same scale.
         middle = slice(start := (_POSITIONS - side) // 2, start + side)
-        patches = patches + places[:, 1:].unflatten(1, (_POSITIONS, _POSITIONS))[:, middle, middle]
+        patches = patches + places[:, 1:].view(1, _POSITIONS, _POSITIONS, -1)[:, middle, middle]
         first = (self.cls_token + places[:, :1]).expand(len(images), -1, -1)
         tokens = self.layernorm(self.blocks(torch.cat([first, patches.flatten(1, 2)], dim=1)))
         return tokens[:, 0], tokens[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
