@@ -1,9 +1,8 @@
 """What the pydantic schemas share: frozen values, common field types, and errors in a user's words."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
-import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -14,6 +13,9 @@ from pydantic import (
 )
 
 from golfswing_schemas.errors import Problems, suggest
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Frozen(BaseModel):
@@ -94,8 +96,10 @@ SplitName = Annotated[
 ]
 
 
-def axis_vector(axis: Axis) -> np.ndarray:
+def axis_vector(axis: Axis) -> "np.ndarray":
     """The unit vector of "x", "-y" and the like."""
+    import numpy as np  # Here, so that `--help` does without it.
+
     vector = np.zeros(3)
     vector["xyz".index(axis[-1])] = -1 if axis[0] == "-" else 1
     return vector

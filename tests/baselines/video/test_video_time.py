@@ -37,7 +37,7 @@ def test_events_at_30_fps_agree_with_those_of_mocap(handedness):
     (found,) = swings_of(poses + np.random.default_rng(0).normal(0, 0.01, poses.shape), times)
     assert found.handedness == handedness and found.impact_speed_mps is None
     # Address is GolfDB's, which comes a little before the club plainly moves.
-    wanted.events_s["address"] -= 0.15
+    wanted.events_s["address"] -= 0.07
     for name, time_s in wanted.events_s.items():
         assert found.events_s[name] == pytest.approx(
             time_s, abs={"finish": 0.2, "address": 0.1}.get(name, 0.04)

@@ -93,12 +93,14 @@ def _trunk(body: Body, channels: Channels, feet: dict[str, Frame]) -> dict[str, 
     waist = hips + body.pelvis_m * pelvis[..., 2]
     ribs = waist + body.abdomen_m * abdomen[..., 2]
     collar = ribs + body.chest_m * chest[..., 2]
+    # A golfer stands tall at the finish, which keeps the head clear of the folded arms.
+    hunch_m = body.hunch_m * np.interp(chest_turn, (60, 120), (1, 0.5))[:, None]
     neck = axes_from(chest[..., 2] + head[..., 2], head[..., 0])
     return {
         "pelvis": (pelvis, hips),
         "abdomen": (abdomen, waist),
         "chest": (chest, ribs),
-        "head": (head, collar + body.neck_m * neck[..., 2] + body.hunch_m * chest[..., 0]),
+        "head": (head, collar + body.neck_m * neck[..., 2] + hunch_m * chest[..., 0]),
     }
 
 
