@@ -24,7 +24,7 @@ from golfswing_baselines.models.registry import MODELS, model_folder, shipped_we
 from golfswing_schemas.errors import GolfSwingError
 
 #: The settings of a network that its graph does not depend on.
-_NOT_IN_GRAPH = ("drop_path", "frozen_stages", "step_s")
+_NOT_IN_GRAPH = ("drop_path", "frozen_norms", "frozen_stages", "step_s")
 Weights = dict[str, NDArray[np.float32]]
 
 

@@ -15,7 +15,8 @@ from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.config import load_preset
 from golfswing_baselines.models.mobile_pose.depthwise import QuickGradients
-from golfswing_baselines.models.mobile_pose.training import pretraining, teacher
+from golfswing_baselines.models.mobile_pose.finding import Detection
+from golfswing_baselines.models.mobile_pose.training import fine_tuning, pretraining, teacher
 from golfswing_baselines.models.mobile_pose.training.echoes import echo
 from golfswing_baselines.models.mobile_pose.training.photos import Photo
 from golfswing_baselines.models.mobile_pose.training.relabelling import relabelled
@@ -127,6 +128,16 @@ def test_another_skeletons_points_are_learnt_and_simulated_golfers_keep_the_rest
     assert {*map(frozenset, taught)} == {frozenset(limbs), frozenset(GOLFPOSE.keypoints) - limbs}
     with pytest.raises(GolfSwingError, match="Its points are: none"):
         model.examples(Frames.of(make_footage(Path("boxes"), "boxes"), "train"), 0)
+
+
+def test_the_shipped_model_labels_the_club_that_a_release_lacks(monkeypatch):
+    sure = Detection(
+        np.full((22, 3, 2), 30.0), np.where(np.arange(22) == 18, 0.9, 0.5)[:, None], np.ones((22, 3))
+    )
+    monkeypatch.setattr(fine_tuning, "detect", lambda *_: sure)
+    model = untrained("mobile-pose", None, "augmentation.flip=0", "augmentation.simulated=0.001")
+    weights = model.examples(Frames.of(make_footage(Path("footage")), "train"), 0)[0]["weights"]
+    assert weights[17:].tolist() == [0, 1, 0, 0, 0]
 
 
 @pytest.mark.slow

@@ -31,6 +31,8 @@ _LATER_STAGES = tuple(f"backbone.blocks.{stage}." for stage in (3, 4, 5))
 class MobileNetwork(Frozen):
     #: So many of the backbone's first stages are not trained. They cost most, and know real pictures best.
     frozen_stages: Annotated[int, Field(ge=0, le=6)] = 0
+    #: The batch norms keep their statistics, which a few alike pictures would else take over.
+    frozen_norms: bool = False
 
 
 class MobileConfig(Config):
@@ -75,8 +77,9 @@ class MobilePose(BottomUp[MobileConfig]):
     def train(self, mode: bool = True) -> Self:
         self.__dict__.pop("engine", None)
         super().train(mode)
+        frozen = self.config.network.frozen_norms
         for layer in self.modules():
-            if isinstance(layer, nn.BatchNorm2d) and not layer.weight.requires_grad:
+            if isinstance(layer, nn.BatchNorm2d) and (frozen or not layer.weight.requires_grad):
                 layer.eval()
         return self
 

@@ -1,17 +1,19 @@
-"""Samples from a release of any skeleton. Simulated golfers keep teaching the points that it lacks."""
+"""Samples from a release of any skeleton. Simulated golfers and the shipped model teach the points it lacks."""
 
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.random import Generator
 
-from golfswing.arrays import Floats
+from golfswing.arrays import Floats, Mask
 from golfswing.posefiles import point_mapping
 from golfswing.torch.common import Sample
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.data.frames import Examples, Frames
-from golfswing_baselines.models.mobile_pose.framing import TRUNK, golfer_height
+from golfswing_baselines.models.mobile_pose.finding import detect
+from golfswing_baselines.models.mobile_pose.framing import TRUNK, Picture, golfer_height, square_about
 from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
 from golfswing_baselines.models.mobile_pose.training.simulated import draw_cutouts, with_simulated
 from golfswing_baselines.models.registry import shipped_weights
@@ -20,6 +22,8 @@ from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A point that fewer of the frames label is left to the simulated golfers.
 _RARE = 0.1
+#: The shipped model labels such a point where it has this confidence.
+_SURE = 0.8
 #: How far the head is above the root, over how far the thorax is.
 _HEAD_PER_THORAX = 1.5
 _FIRST_GOLFER = 3_000_000
@@ -31,11 +35,10 @@ def release_examples(
 ) -> Examples:
     """An epoch of `samples` samples, or of one pass over the frames."""
     frames, points, roots, heights_px = _labels(frames)
-    examples = Examples(
-        np.flatnonzero(heights_px > 0), partial(_sample, frames, points, roots, heights_px, changes)
-    )
-    lacking = np.isfinite(points[examples.rows, :, 0]).mean(axis=0) < _RARE
-    if not (lacking.any() and changes.simulated):
+    rows = np.flatnonzero(heights_px > 0)
+    lacking = (np.isfinite(points[rows, :, 0]).mean(axis=0) < _RARE) & bool(changes.simulated)
+    examples = Examples(rows, partial(_sample, frames, points, roots, heights_px, lacking, changes))
+    if not lacking.any():
         return examples
     simulated = min(round(changes.simulated * (samples or len(examples))), _MOST_SIMULATED_SAMPLES)
     cutouts = draw_cutouts(max(simulated, 1), epoch, first_golfer=_FIRST_GOLFER)
@@ -56,9 +59,8 @@ def _labels(frames: Frames) -> tuple[Frames, Floats, Floats, Floats]:
     roots, heights_px = rough[:, 0], np.where(labelled, golfer_height(rough), np.nan)
     if labelled.any() and not (heights_px > 0).any():
         # Labels with no trunk or legs, as of a club alone, do not say where the golfer is.
-        finder: Any = load_checkpoint(str(shipped_weights("mobile-pose"))).model
         for row in np.flatnonzero(labelled).tolist():
-            if len(poses := finder.find(frames.picture(row)).points):
+            if len(poses := _shipped().find(frames.picture(row)).points):
                 pose = poses[np.nanmean(np.linalg.norm(poses - points[row], axis=-1), axis=1).argmin()]
                 roots[row], heights_px[row] = pose[0], golfer_height(pose)
     if not (heights_px > 0).any():
@@ -74,9 +76,21 @@ def _sample(
     points: Floats,
     roots: Floats,
     heights_px: Floats,
+    lacking: Mask,
     changes: MobileAugmentation,
     row: int,
     rng: Generator,
 ) -> Sample:
-    golfer = Golfer(points[row], 1.0 * np.isfinite(points[row, :, 0]), roots[row], heights_px[row])
-    return picture_sample(frames.picture(row), golfer, changes, rng)
+    picture, own = frames.picture(row), points[row]
+    if lacking.any():
+        seen = detect(_shipped().engine, Picture(picture), square_about(roots[row], heights_px[row]))
+        taken = lacking & np.isnan(own[:, 0]) & (seen.confidence[:, 0] > _SURE)
+        own = np.where(taken[:, None], seen.points[:, 0], own)
+    golfer = Golfer(own, 1.0 * np.isfinite(own[:, 0]), roots[row], heights_px[row])
+    return picture_sample(picture, golfer, changes, rng)
+
+
+@cache
+def _shipped() -> Any:
+    with torch.random.fork_rng(devices=[]):  # Making a model draws random numbers.
+        return load_checkpoint(str(shipped_weights("mobile-pose"))).model
