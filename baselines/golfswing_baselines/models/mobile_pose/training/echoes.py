@@ -31,7 +31,7 @@ def echo(batch: Batch, flip: float) -> Batch:
 
     def moved(places: torch.Tensor) -> torch.Tensor:
         turned = torch.bmm((places + 0.5) / half - 1 - offset, turning)
-        return (turned * zoom[:, None, None] + 1) * half - 0.5
+        return torch.sub((turned * zoom[:, None, None] + 1) * half, 0.5)
 
     shown = ((batch["points"] + 0.5 - half).abs() < half).all(dim=-1)
     of_points = {

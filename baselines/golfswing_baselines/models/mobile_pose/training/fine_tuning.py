@@ -1,4 +1,4 @@
-"""Samples from a release of any skeleton. Simulated golfers and the shipped model teach the points it lacks."""
+"""Samples from a release of any skeleton. Simulated golfers and the shipped model teach the rest."""
 
 from functools import cache, lru_cache, partial
 from typing import Any
