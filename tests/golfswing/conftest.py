@@ -10,7 +10,7 @@ from huggingface_hub.utils import httpx
 from tests.golfswing.stand_in_hub import Hub
 
 if not find_spec("torch"):
-    collect_ignore = ["test_crop_cache.py", "test_torch.py"]
+    collect_ignore = ["loading/test_crop_cache.py", "loading/test_torch.py"]
 
 
 @pytest.fixture(autouse=True)

@@ -153,7 +153,8 @@ def _recorded_s(video: Video) -> float:
     camera. Android writes it when the recording ends.
     """
     with opened(video.path) as (container, _):
-        tags = container.metadata
+        # Newer versions of FFmpeg join the values of a tag that is stored twice.
+        tags = {name: value.partition(";")[0] for name, value in container.metadata.items()}
     with suppress(KeyError, ValueError):
         if apple := tags.get("com.apple.quicktime.creationdate"):
             return datetime.strptime(apple, "%Y-%m-%dT%H:%M:%S%z").timestamp()
