@@ -178,21 +178,21 @@ def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
 
 def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
     if pa.types.is_fixed_size_list(field.type):
-        array = _flat_array(values.ravel())
+        array = flat_array(values.ravel())
         for size in values.shape[:0:-1]:
             array = pa.FixedSizeListArray.from_arrays(array, size)
     elif field.name.startswith("box_"):
         known = ~np.isnan(values[:, 0])
-        offsets, boxes = _flat_array(np.append(0, 4 * known.cumsum())), _flat_array(values[known].ravel())
-        array = pa.ListArray.from_arrays(offsets.cast(pa.int32()), boxes, mask=_flat_array(~known))
+        offsets, boxes = flat_array(np.append(0, 4 * known.cumsum())), flat_array(values[known].ravel())
+        array = pa.ListArray.from_arrays(offsets.cast(pa.int32()), boxes, mask=flat_array(~known))
     elif field.name in ("phase", "source_id"):
-        array = _flat_array(values, values != ("" if field.name == "phase" else -1))
+        array = flat_array(values, values != ("" if field.name == "phase" else -1))
     else:
-        array = _flat_array(values, ~np.isnan(values) if values.dtype.kind == "f" else None)
+        array = flat_array(values, ~np.isnan(values) if values.dtype.kind == "f" else None)
     return array.cast(field.type)
 
 
-def _flat_array(values: NDArray[Any], known: Mask | None = None) -> pa.Array:
+def flat_array(values: NDArray[Any], known: Mask | None = None) -> pa.Array:
     """As `pa.array`, which imports pandas, and so takes a tenth of the time of importing a set."""
     valid = None if known is None else pa.py_buffer(np.packbits(known, bitorder="little"))
     if values.dtype.kind in "UO":

@@ -51,7 +51,7 @@ def _region_profiles(points: Tensor, regions: Tensor, side_px: int) -> Tensor:
     return torch.exp(-0.5 * (outside / _SIGMA_PX) ** 2)
 
 
-def _inside(points: Tensor, side_px: int) -> Tensor:
+def in_input(points: Tensor, side_px: int) -> Tensor:
     return ((points > -0.5) & (points < side_px - 0.5)).all(-1)
 
 
@@ -62,7 +62,7 @@ def _log_total(maps: Maps) -> Tensor:
 def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     """The weighted terms of the loss, by name."""
     total, side_px = _log_total(maps), STRIDE * maps.points.shape[-1]
-    inside = _inside(targets.points, side_px)
+    inside = in_input(targets.points, side_px)
     exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, side_px))
     chances = (maps.points - total[..., None, None]).exp()
     within = _weighed(chances, _region_profiles(targets.points, targets.regions, side_px))
@@ -75,7 +75,7 @@ def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     )
     visible = visible * (inside & (targets.visible >= 0) & (targets.weights > 0))
 
-    golfers = (targets.heights > 0) & _inside(targets.roots, side_px)
+    golfers = (targets.heights > 0) & in_input(targets.roots, side_px)
     along = torch.exp(-0.5 * (_from_cells(targets.roots, COARSE_STRIDE, side_px) / COARSE_STRIDE) ** 2)
     bumps = along[..., 0, None, :] * along[..., 1, :, None] * golfers[..., None, None]
     root = functional.binary_cross_entropy_with_logits(maps.root, bumps.amax(1), reduction="none")
@@ -93,5 +93,5 @@ def correct(maps: Maps, targets: Targets) -> Tensor:
     best, side = maps.points.flatten(2).argmax(-1), maps.points.shape[-1]
     found = torch.stack([best % side, best // side], -1) * STRIDE + (STRIDE - 1) / 2
     misses = ((found - targets.points).abs() - targets.regions).clamp(min=0).square().sum(-1).sqrt()
-    labelled = _inside(targets.points, STRIDE * side) & (targets.weights > 0)
+    labelled = in_input(targets.points, STRIDE * side) & (targets.weights > 0)
     return (misses < 0.05 * targets.heights[:, :1])[labelled]

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats, Ints
+from golfswing.labels import flat_array
 from golfswing_baselines.video.pipeline import Estimate
 from golfswing_builders.mocap.markers import Markers
 from golfswing_schemas.errors import GolfSwingError
@@ -63,9 +64,7 @@ def _save_parquet(path: Path, result: Estimate) -> None:
 
 
 def _nested(values: NDArray[Any]) -> pa.Array:
-    """`pa.array` would import pandas, which takes a tenth of a short video's run."""
-    flat = np.packbits(values, bitorder="little") if values.dtype == bool else values.ravel()
-    array = pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, [None, pa.py_buffer(flat)])
+    array = flat_array(values.ravel())
     for size in values.shape[:0:-1]:
         array = pa.FixedSizeListArray.from_arrays(array, size)
     return array

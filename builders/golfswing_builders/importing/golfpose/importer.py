@@ -54,7 +54,7 @@ def import_release(
 ) -> Release:
     """Make and return a release from the GolfPose authors' folder or zip, or from an export in its layout.
 
-    It goes in `out`, or else the data own. Its manifest's notes say what was found.
+    It goes in `out`, or else the data home. Its manifest's notes say what was found.
     """
     with open_files(Path(source)) as files:
         side = read_side_file(files)

@@ -5,6 +5,7 @@ from torch.nn import functional
 
 from golfswing_baselines.models.base import Batch
 from golfswing_baselines.models.mobile_pose.framing import FILL
+from golfswing_baselines.models.mobile_pose.maps import in_input
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: Bounds of the changes: the logarithm of the zoom, the turn in radians, and the shift in half sides.
@@ -33,7 +34,7 @@ def echo(batch: Batch, flip: float) -> Batch:
         turned = torch.bmm((places + 0.5) / half - 1 - offset, turning)
         return torch.sub((turned * zoom[:, None, None] + 1) * half, 0.5)
 
-    shown = ((batch["points"] + 0.5 - half).abs() < half).all(dim=-1)
+    shown = in_input(batch["points"], pictures.shape[1])
     of_points = {
         "points": moved(batch["points"]),
         "weights": batch["weights"],

@@ -12,7 +12,7 @@ from golfswing.posefiles import point_mapping
 from golfswing.torch.common import Sample
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.data.frames import Examples, Frames
-from golfswing_baselines.models.mobile_pose.finding import detect
+from golfswing_baselines.models.mobile_pose.finding import Detection, detect
 from golfswing_baselines.models.mobile_pose.framing import TRUNK, Picture, golfer_height, square_about
 from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
 from golfswing_baselines.models.mobile_pose.training.simulated import draw_cutouts, with_simulated
@@ -20,7 +20,7 @@ from golfswing_baselines.models.registry import shipped_weights
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.skeleton import GOLFPOSE
 
-#: A point that fewer of the frames label is left to the simulated golfers.
+#: A point that fewer of the frames label is left to the simulated golfers and the shipped model.
 _RARE = 0.1
 #: The shipped model labels such a point where it has this confidence.
 _SURE = 0.8
@@ -81,13 +81,19 @@ def _sample(
     row: int,
     rng: Generator,
 ) -> Sample:
-    picture, own = frames.picture(row), points[row]
+    own = points[row]
     if lacking.any():
-        seen = detect(_shipped().engine, Picture(picture), square_about(roots[row], heights_px[row]))
+        seen = _shipped_detection(frames, row, tuple(square_about(roots[row], heights_px[row])))
         taken = lacking & np.isnan(own[:, 0]) & (seen.confidence[:, 0] > _SURE)
         own = np.where(taken[:, None], seen.points[:, 0], own)
     golfer = Golfer(own, 1.0 * np.isfinite(own[:, 0]), roots[row], heights_px[row])
-    return picture_sample(picture, golfer, changes, rng)
+    return picture_sample(frames.picture(row), golfer, changes, rng)
+
+
+@lru_cache(20_000)
+def _shipped_detection(frames: Frames, row: int, square: tuple[float, ...]) -> Detection:
+    """Kept, as a small release serves each picture many times."""
+    return detect(_shipped().engine, Picture(frames.picture(row)), np.array(square))
 
 
 @cache

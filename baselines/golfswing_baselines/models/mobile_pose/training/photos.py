@@ -15,20 +15,20 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.data.parts import CLUB_HEAD, HOSEL, WRISTS
 from golfswing_baselines.models.mobile_pose.framing import golfer_height
 from golfswing_baselines.models.mobile_pose.training import simulated
 from golfswing_baselines.models.mobile_pose.training.scenes import POINTS, Golfer
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 
-_THORAX, _WRISTS = GOLFPOSE.index("thorax"), [GOLFPOSE.index(f"{side}_wrist") for side in ("left", "right")]
+_THORAX = GOLFPOSE.index("thorax")
 #: Once the hands have risen, MediaPipe puts these on the outline, as if the chest still faced the camera.
 _MISPLACED_IN_A_TURN = [
     index
     for index, name in enumerate(GOLFPOSE.keypoints)
     if name.endswith(("thorax", "head", "shoulder", "elbow"))
 ]
-_HEAD = [GOLFPOSE.index(name) for name in ("hosel", "heel", "toe_down", "toe_up")]
 
 #: Our keypoints as sums of MediaPipe's. Our hips lie above the joint, and our foot ahead of the ankle.
 _FROM_MEDIAPIPE: dict[str, dict[int, float]] = {
@@ -78,7 +78,7 @@ def read_photos(folder: Path, split: str, bodies: Path) -> list[Photo]:
         if not (golfer := body and _golfer(np.array(body), box)):
             return None
         marked = box if image["rotated"] else None
-        golfer.weights[_HEAD] *= _RETOUCHED_WEIGHT if marked else 1
+        golfer.weights[CLUB_HEAD] *= _RETOUCHED_WEIGHT if marked else 1
         return Photo(_picture(folder / image["file_name"], marked), golfer, _WIDEN)
 
     with ThreadPoolExecutor(4) as pool:
@@ -99,12 +99,12 @@ def _golfer(mediapipe: Floats, box: list[float] | None) -> Golfer | None:
     height = float(np.nan_to_num(golfer_height(points * (_WIDEN, 1)), nan=1.3 * np.ptp(points[known, 1])))
     # MediaPipe says only in which region a point lies, and the simulator teaches the rest.
     regions[known] = _LEEWAY * height / np.array([_WIDEN, 1])
-    if not points[_WRISTS, 1].min() > 0.45 * points[_THORAX, 1] + 0.55 * points[0, 1]:
+    if not points[WRISTS, 1].min() > 0.45 * points[_THORAX, 1] + 0.55 * points[0, 1]:
         points[_MISPLACED_IN_A_TURN] = np.nan
     if box:
-        regions[_HEAD] = np.array(box[2:]) / 2
-        points[_HEAD] = regions[_HEAD] + box[:2] - 0.5
-        regions[_HEAD[0]] += _HOSEL_REACH * height
+        regions[CLUB_HEAD] = np.array(box[2:]) / 2
+        points[CLUB_HEAD] = regions[CLUB_HEAD] + box[:2] - 0.5
+        regions[HOSEL] += _HOSEL_REACH * height
     return Golfer(points, 1.0 * np.isfinite(points[:, 0]), points[0], height, np.nan_to_num(regions))
 
 

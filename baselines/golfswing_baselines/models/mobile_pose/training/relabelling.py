@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_baselines.data.parts import CLUB
+from golfswing_baselines.data.parts import CLUB, HOSEL
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.finding import Reading
 from golfswing_baselines.models.mobile_pose.framing import (
@@ -27,7 +27,6 @@ _SURE, _SAME = 0.5, 0.03
 #: A golfer's points spread at most this far sideways, over how far they spread up and down.
 _WIDEST = 0.5
 _UPRIGHT_VIDEO = 9 / 16
-_HOSEL = CLUB.start + 1
 
 
 def readings(engine: Engine, photo: Photo) -> Floats:
@@ -62,7 +61,7 @@ def relabelled(photo: Photo, views: Floats) -> Photo:
     height_px = float(golfer_height(found * stretch)) if sure[: CLUB.start].mean() > 0.7 else given.height_px
 
     in_box = (np.abs(found - given.points) < given.regions + 0.01 * height_px).all(axis=-1)
-    taken = sure & (in_box | (np.arange(POINTS) < _HOSEL))
+    taken = sure & (in_box | (np.arange(POINTS) < HOSEL))
     points = np.where(taken[:, None], found, given.points)
     weights = np.where(taken & (given.weights == 0), 1, given.weights)
     regions, visible = given.regions * ~taken[:, None], np.where(taken, means[:, 3], -1)
