@@ -33,13 +33,18 @@ def warp(
     shrinks much is averaged first, so that a thin shaft does not fall between the samples.
     """
     if smooth:
-        picture, matrix = _halved(picture, matrix, size_px)
+        picture, matrix = _part_halved(picture, matrix, size_px)
     border = cv2.BORDER_REFLECT if fill is None else cv2.BORDER_CONSTANT
     crop = cv2.warpAffine(picture, matrix[:2], size_px, borderMode=border, borderValue=(fill or 0,) * 4)
     return np.asarray(crop, np.uint8)
 
 
-def _halved(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) -> tuple[Bytes, Floats]:
+def halved(picture: Bytes) -> Bytes:
+    """Each pixel is the mean of four. It is OpenCV's quickest way to shrink."""
+    return np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _part_halved(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) -> tuple[Bytes, Floats]:
     """The part of the picture that the crop reads, halved until it is about as fine, and the map from it."""
     zoom, step = np.linalg.norm(matrix[:2, :2], axis=0).max(), 1
     if zoom >= 0.6:
@@ -51,7 +56,6 @@ def _halved(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) -> tuple[B
     high = np.maximum(np.ceil(corners.max(axis=0) + 2).astype(int), low + 1)
     part = picture[low[1] : high[1], low[0] : high[0]]
     while zoom * step < 0.6 and min(part.shape[:2]) >= 2:
-        even = part[: len(part) // 2 * 2, : part.shape[1] // 2 * 2]
-        part = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        part = halved(part[: len(part) // 2 * 2, : part.shape[1] // 2 * 2])
         step *= 2
     return part, matrix @ placing(np.zeros(2), low + (step - 1) / 2, step)

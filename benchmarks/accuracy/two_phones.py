@@ -16,6 +16,7 @@ import json
 import os
 import time
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,9 @@ from scipy.spatial.transform import Rotation
 from golfswing.geometry.projection import in_image, project
 from golfswing.geometry.transform import Transform, camera_from_world, look_at, place_camera
 from golfswing.swing.curves import chest_turn_deg
+from golfswing_baselines.video.models import load_models
+from golfswing_baselines.video.pipeline import estimate_with
+from golfswing_baselines.video.source import open_source
 from golfswing_builders.calibration.files import camera_id, read_calibration
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import read_motion
@@ -41,6 +45,7 @@ CLUB = GOLFPOSE.part_indices("club")
 RATES_FPS = ((30, 30), (60, 60), (30, 60), (120, 60), (60, 30), (240, 30), (120, 120), (60, 240))
 # The thresholds and the scale of the uncertainty were set on the rigs below this.
 HELD_OUT = 20
+shipped_models = cache(load_models)
 
 
 @dataclass(frozen=True)
@@ -96,9 +101,8 @@ def film(folder, seed, rig, name, take="rig"):
 def view_of(video, kept):
     """The shipped model's 2D poses of a video, which are `kept` in a file for the next run."""
     if not kept.exists():
-        from golfswing_baselines import estimate
-
-        found = estimate(video)
+        with open_source(video) as source:
+            found = estimate_with(shipped_models(), source, progress=False, closely=True)
         columns = ("size_px", "times_s", "keypoints_2d", "confidence")
         np.savez(kept, **{name: getattr(found, name) for name in columns})
     with np.load(kept) as file:

@@ -18,11 +18,13 @@ from benchmarks.speed.timing import time_process
 # Each prints its frames a second, from opening the video on, with the models loaded.
 OURS = """
 import sys, time
+from functools import partial
 from golfswing_baselines.video.models import load_models
 from golfswing_baselines.video.pipeline import estimate_with
+from golfswing_baselines.video.pose2d.observing import look_ahead
 from golfswing_baselines.video.source import open_source
 models, began = load_models(), time.perf_counter()
-with open_source(sys.argv[1]) as source:
+with open_source(sys.argv[1], None, partial(look_ahead, models)) as source:
     result = estimate_with(models, source)
 assert result.golfer_lost.mean() < 0.1
 print(len(result.times_s), len(result.times_s) / (time.perf_counter() - began))

@@ -3,7 +3,7 @@
 import gc
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -80,13 +80,18 @@ def run(
 
     from golfswing_baselines.video.models import load_models
     from golfswing_baselines.video.pipeline import check_options, estimate_with
+    from golfswing_baselines.video.pose2d.observing import look_ahead
+    from golfswing_baselines.video.source import open_source
 
     check_options(keypoints, layout, pose, detector)
     models = load_models(pose, detector, lifter, device)
     if verbose:
         tell("\n".join(f"{one.path}: {one.header}" for one in models.weights))
     estimate = partial(estimate_with, models, keypoints=keypoints, layout=layout, track=track)
-    work = partial(_run_one, estimate=estimate, capture_fps=capture_fps, render=render)
+    opened = partial(
+        open_source, fps=capture_fps, meanwhile=None if keypoints else partial(look_ahead, models)
+    )
+    work = partial(_run_one, opened=opened, estimate=estimate, render=render)
     if batch:
         _run_batch(jobs, work)
     else:
@@ -135,16 +140,18 @@ def _refuse_existing(job: "Job", render: bool) -> None:
 
 
 def _run_one(
-    job: "Job", estimate: Callable[["Source"], "Estimate"], capture_fps: float | None, render: bool
+    job: "Job",
+    opened: Callable[[Path], AbstractContextManager["Source"]],
+    estimate: Callable[["Source"], "Estimate"],
+    render: bool,
 ) -> None:
     from golfswing.files.atomic import new_file
     from golfswing_baselines.video.output.results import check_format, save_poses
     from golfswing_baselines.video.pipeline import NO_CLUB, naming_video
-    from golfswing_baselines.video.source import open_source
 
     _refuse_existing(job, render)
     written = {"Poses": job.out}
-    with open_source(job.video, capture_fps) as source, ExitStack() as files:
+    with opened(job.video) as source, ExitStack() as files:
         check_format(job.out, source.times_s)
         with warnings.catch_warnings(record=True) as remarks, naming_video(f"{job.video}: "):
             warnings.simplefilter("always", UserWarning)

@@ -51,13 +51,13 @@ class ModelPoses:
         hashes = {f"model/{number}/{name}": sha256 for number, (name, sha256) in enumerate(self.weights, 1)}
         return hashes | dict(self.files.inputs if self.files else {})
 
-    def __call__(self, video: Video, pose_path: Path | None) -> VideoPoses:
+    def __call__(self, video: Video, pose_path: Path | None, for_3d: bool = False) -> VideoPoses:
         if _weights(models := _loaded(self.pose, self.device)) != self.weights:
             raise GolfSwingError("a worker has other weights under the model's name. Start the workers anew.")
         if self.files and pose_path:
             return _from_file(models, self.files, pose_path, video)
         with open_copied(video) as copied:
-            own = estimate_with(models, copied, progress=False)
+            own = estimate_with(models, copied, progress=False, closely=for_3d)
         # The lifter makes no point's label, so it may be scored on the release.
         makers = [LabelModel(name=name, sha256=sha256) for name, sha256 in self.weights[:-1]]
         return VideoPoses(

@@ -17,7 +17,7 @@ from golfswing.swing import Swing
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.lifting import lift_shot
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.pose2d.observing import NotUpright, observe, observe_file
+from golfswing_baselines.video.pose2d.observing import NotUpright, look_ahead, observe, observe_file
 from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, without_leaps
 from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
@@ -105,7 +105,8 @@ def estimate(
     check_options(keypoints, layout, pose, detector)
     models = load_models(pose, detector, lifter, device)
     name = f"{video}: " if isinstance(video, str | Path) else ""
-    with open_source(video, capture_fps if fps is None else fps) as source, naming_video(name):
+    meanwhile = None if keypoints else partial(look_ahead, models)
+    with open_source(video, capture_fps if fps is None else fps, meanwhile) as source, naming_video(name):
         result = estimate_with(models, source, None if keypoints is None else Path(keypoints), layout, track)
     if result.golfer_lost.all():
         warnings.warn(f"{name}no golfer was found.", stacklevel=2)
@@ -140,11 +141,15 @@ def estimate_with(
     *,
     threads: int | None = None,
     progress: bool = True,
+    closely: bool = False,
 ) -> Estimate:
-    """`estimate`, with the models loaded and the source open. `threads` is by default one for each core."""
+    """`estimate`, with the models loaded and the source open. `threads` is by default one for each core.
+
+    With `closely`, mobile-pose takes three looks for each one, which makes its points an eighth more exact.
+    """
     shots = find_shots(source, models.find_people)
     if keypoints is None:
-        observed = observe(models, source, shots, track, threads=threads, progress=progress)
+        observed = observe(models, source, shots, track, threads=threads, progress=progress, closely=closely)
     else:
         observed = observe_file(models, source, keypoints, layout)
         if not models.lifter.infers and _never_given(observed)[: models.lifter.point_count].any():

@@ -5,20 +5,28 @@ The network reads 256 pixels across a golfer's whole swing, so it seldom needs a
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import Any
 
-import cv2
-import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from golfswing.arrays import Bytes, Floats
+from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_builders.jobs.threads import core_count, return_memory
 from golfswing_builders.video.frames import Frame, shrink
 from golfswing_builders.video.reader import Video
-from golfswing_builders.video.timeline import read_timeline
+from golfswing_builders.video.scratch import ScratchFile, scratch_file
+from golfswing_builders.video.timeline import expected_times, read_timeline
+from golfswing_schemas.errors import GolfSwingError
+
+#: Work to do while a video is decoded. It gets the frames' likely times, and a function from a frame's number
+#: to its small copy. That waits for the frame, and raises `CancelledError` once the decoding is over.
+Meanwhile = Callable[[Floats, Callable[[int], Picture]], None]
 
 #: Cuts are found in gray thumbnails of this size.
 THUMBNAIL_PX = (64, 64)
@@ -26,34 +34,7 @@ THUMBNAIL_PX = (64, 64)
 _SHORTER_SIDE_PX = 480
 #: The copies take at most this much, or a quarter of the disk's free room. Later frames are decoded again.
 _MOST_BYTES = 10**9
-
-
-class ScratchFile:
-    """A list on disk, each of whose items is a few arrays of bytes. For one thread."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.size_bytes = file, 0
-        self._items: list[tuple[int, list[tuple[int, ...]]]] = []
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def append(self, *arrays: Bytes) -> None:
-        self._items.append((self.size_bytes, [array.shape for array in arrays]))
-        self._file.seek(self.size_bytes)
-        self.size_bytes += sum(self._file.write(np.ascontiguousarray(array).data) for array in arrays)
-
-    def __getitem__(self, index: int) -> tuple[Bytes, ...]:
-        start, shapes = self._items[index]
-        self._file.seek(start)
-        return tuple(np.ndarray(shape, np.uint8, self._file.read(int(np.prod(shape)))) for shape in shapes)
-
-
-@contextmanager
-def scratch_file() -> Iterator[ScratchFile]:
-    """It has no name, so it goes even if the process is killed."""
-    with tempfile.TemporaryFile() as file:
-        yield ScratchFile(file)
+_this_thread = threading.local()
 
 
 def copy_factor(size_px: Sequence[int]) -> int:
@@ -65,10 +46,7 @@ def copy_factor(size_px: Sequence[int]) -> int:
 
 
 def shrunk(picture: Bytes, factor: int) -> Bytes:
-    """By a power of two. Halving is OpenCV's quickest way."""
-    for _ in range(factor.bit_length() - 1):
-        picture = np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return picture
+    return shrink(picture, (-(-picture.shape[1] // factor), -(-len(picture) // factor)))
 
 
 def shrunk_frame(frame: Frame, factor: int) -> Frame:
@@ -81,22 +59,66 @@ def shrunk_frame(frame: Frame, factor: int) -> Frame:
     return replace(frame, planes=planes, stored_px=(width // factor, height // factor))
 
 
+class DecodedPicture(Picture):
+    """A video's frame, whose colours are converted only if it is used, and by the thread that uses it."""
+
+    def __init__(self, frame: Frame, size_px: tuple[int, int], factor: int) -> None:
+        self._frame, self.size_px, self.factor, self.readings = frame, size_px, factor, {}
+
+    def bgr(self) -> Bytes:
+        if not hasattr(self, "_bgr"):
+            converter = vars(_this_thread).setdefault("converter", VideoReformatter())
+            width, height = self.size_px
+            self._bgr = self._frame.bgr((width // self.factor, height // self.factor), converter)
+        return self._bgr
+
+
+def decoded_pictures(video: Video, indices: Iterable[int], factor: int) -> Iterator[Picture]:
+    return (
+        DecodedPicture(shrunk_frame(one, factor), video.size_px, factor) for one in video.decoded(indices)
+    )
+
+
 class _Copies:
     """A thumbnail of each frame that it is given, and a small copy of as many as there is room for."""
 
     def __init__(self, planes: ScratchFile, thumbnails: ScratchFile) -> None:
-        self.planes, self.thumbnails = planes, thumbnails
-        #: The copies, without their planes.
-        self.frames: list[Frame] = []
+        self._planes, self.thumbnails = planes, thumbnails
+        #: Of each copy: the frame without its planes, its displayed size, and its `Picture.readings`.
+        self._facts: list[tuple[Frame, tuple[int, int], dict[Any, Any]]] = []
         self._room_bytes = min(_MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free // 4)
+        self._changed, self._decoding = threading.Condition(), True
+
+    def __len__(self) -> int:
+        return len(self._facts)
 
     def add(self, frame: Frame, size_px: tuple[int, int]) -> None:
         factor = copy_factor(size_px)
         small = shrunk_frame(frame, factor)
         self.thumbnails.append(shrink(small.gray((size_px[0] // factor, size_px[1] // factor)), THUMBNAIL_PX))
-        if self.planes.size_bytes < self._room_bytes:
-            self.planes.append(*small.planes)
-            self.frames.append(replace(small, planes=()))
+        if self._planes.size_bytes < self._room_bytes:
+            self._planes.append(*small.planes)
+            with self._changed:
+                self._facts.append((replace(small, planes=()), size_px, {}))
+                self._changed.notify()
+
+    def picture(self, index: int) -> Picture:
+        frame, size_px, readings = self._facts[index]
+        picture = DecodedPicture(replace(frame, planes=self._planes[index]), size_px, copy_factor(size_px))
+        picture.readings = readings
+        return picture
+
+    def awaited(self, index: int) -> Picture:
+        with self._changed:
+            self._changed.wait_for(lambda: index < len(self) or not self._decoding)
+        if not self._decoding:
+            raise CancelledError
+        return self.picture(index)
+
+    def finish(self) -> None:
+        with self._changed:
+            self._decoding = False
+            self._changed.notify()
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,29 +139,50 @@ class CopiedVideo:
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
         return self.video.frames(indices)
 
-    def small_frames(self, indices: Iterable[int]) -> Iterator[Frame]:
+    def small_pictures(self, indices: Iterable[int]) -> Iterator[Picture]:
         """The frames at rising `indices`, shrunk by `copy_factor`. Those with no copy are decoded."""
         copies, wanted = self._copies, list(indices)
-        later = [index for index in wanted if index >= len(copies.frames)]
-        for index in wanted[: len(wanted) - len(later)]:
-            yield replace(copies.frames[index], planes=copies.planes[index])
-        for frame in self.video.decoded(later):
-            yield shrunk_frame(frame, copy_factor(self.size_px))
+        later = [index for index in wanted if index >= len(copies)]
+        yield from map(copies.picture, wanted[: len(wanted) - len(later)])
+        yield from decoded_pictures(self.video, later, copy_factor(self.size_px))
 
     def thumbnails(self) -> Iterator[Bytes]:
         return (self._copies.thumbnails[index][0] for index in range(len(self.times_s)))
 
 
 @contextmanager
-def open_copied(video: Path | Video, capture_fps: float | None = None) -> Iterator[CopiedVideo]:
+def open_copied(
+    video: Path | Video, capture_fps: float | None = None, meanwhile: Meanwhile | None = None
+) -> Iterator[CopiedVideo]:
     """Decode a video, or a folder of pictures, and keep its copies until the block ends."""
     with scratch_file() as planes, scratch_file() as thumbnails:
         copies = _Copies(planes, thumbnails)
         if isinstance(video, Path):
-            timeline = read_timeline(video, capture_fps, threads=core_count(), each_frame=copies.add)
+            with _beside(meanwhile if video.is_file() else None, video, capture_fps, copies):
+                # One of the decoder's threads waits while its frame is copied.
+                timeline = read_timeline(video, capture_fps, threads=core_count() + 1, each_frame=copies.add)
             video = Video(video, timeline, threads=core_count())
         if not len(thumbnails):  # The times were known, or came from the pictures' names.
             for frame in video.decoded(range(len(video.times_s))):
                 copies.add(frame, video.size_px)
         return_memory()  # The decoder's, which is most of the peak at 4K.
         yield CopiedVideo(video, copies)
+
+
+@contextmanager
+def _beside(work: Meanwhile | None, path: Path, capture_fps: float | None, copies: _Copies) -> Iterator[None]:
+    """Run `work` on another thread while the block fills `copies`."""
+
+    def run() -> None:
+        # It is for the decoding to say what is wrong with a video.
+        with suppress(CancelledError, GolfSwingError):
+            if work:
+                work(expected_times(path, capture_fps), copies.awaited)
+
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(run)
+        try:
+            yield
+        finally:
+            copies.finish()
+        running.result()

@@ -1,6 +1,5 @@
 """What `run` and `estimate` read: a video, a folder of numbered pictures, one picture, or arrays."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import Any, Protocol
 
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
 from golfswing.arrays import Bytes, Floats
@@ -18,20 +16,20 @@ from golfswing_baselines.models.mobile_pose.framing import Picture
 from golfswing_baselines.video.small_copies import (
     THUMBNAIL_PX,
     CopiedVideo,
+    Meanwhile,
     copy_factor,
+    decoded_pictures,
     open_copied,
-    scratch_file,
     shrunk,
-    shrunk_frame,
 )
-from golfswing_builders.video.frames import Frame, shrink
+from golfswing_builders.video.frames import shrink
 from golfswing_builders.video.pictures import SUFFIXES, read_picture
 from golfswing_builders.video.reader import Video
+from golfswing_builders.video.scratch import scratch_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGR}
-_this_thread = threading.local()
 
 
 class Source(Protocol):
@@ -70,7 +68,7 @@ def is_picture(path: Path) -> bool:
 
 
 @contextmanager
-def open_source(video: Any, fps: float | None = None) -> Iterator[Source]:
+def open_source(video: Any, fps: float | None = None, meanwhile: Meanwhile | None = None) -> Iterator[Source]:
     """`video` is what `estimate` takes. `fps` is the camera's rate, for slow motion, a folder or arrays."""
     if fps is not None and not 0 < fps < np.inf:
         raise GolfSwingError(f"The frame rate must be above 0, and is {fps}.")
@@ -78,7 +76,7 @@ def open_source(video: Any, fps: float | None = None) -> Iterator[Source]:
         if is_picture(path := Path(video)):
             yield _still(read_picture(path))
         else:
-            with open_copied(path, fps) as copied:
+            with open_copied(path, fps, meanwhile) as copied:
                 yield copied
     elif isinstance(video, Image.Image) or getattr(video, "ndim", 4) != 4 or not isinstance(video, Iterable):
         yield _still(_as_bgr(video, "The picture"))
@@ -131,30 +129,14 @@ def _as_bgr(picture: Any, name: str) -> Bytes:
     return np.asarray(cv2.cvtColor(np.ascontiguousarray(array), _TO_BGR[channels]), np.uint8)
 
 
-class _Decoded(Picture):
-    """A video's frame, whose colours are converted only if it is used, and by the thread that uses it."""
-
-    def __init__(self, frame: Frame, size_px: tuple[int, int], factor: int) -> None:
-        self._frame, self.size_px, self.factor = frame, size_px, factor
-
-    def bgr(self) -> Bytes:
-        if not hasattr(self, "_bgr"):
-            converter = vars(_this_thread).setdefault("converter", VideoReformatter())
-            width, height = self.size_px
-            self._bgr = self._frame.bgr((width // self.factor, height // self.factor), converter)
-        return self._bgr
-
-
 def pictures_of(source: Source, indices: Iterable[int], *, whole: bool = False) -> Iterator[Picture]:
     """As `source.frames`. Unless they are wanted `whole`, large ones come as small copies."""
     factor = 1 if whole else copy_factor(source.size_px)
     if isinstance(source, CopiedVideo) and factor == copy_factor(source.size_px):
-        frames = source.small_frames(indices)
-    elif isinstance(video := source.video if isinstance(source, CopiedVideo) else source, Video):
-        frames = (shrunk_frame(frame, factor) for frame in video.decoded(indices))
-    else:
-        return (Picture(shrunk(bgr, factor), factor) for bgr in source.frames(indices))
-    return (_Decoded(frame, source.size_px, factor) for frame in frames)
+        return source.small_pictures(indices)
+    if isinstance(video := source.video if isinstance(source, CopiedVideo) else source, Video):
+        return decoded_pictures(video, indices, factor)
+    return (Picture(shrunk(bgr, factor), factor) for bgr in source.frames(indices))
 
 
 def thumbnails(source: Source) -> Iterator[Bytes]:

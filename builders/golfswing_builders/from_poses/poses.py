@@ -65,8 +65,11 @@ class PoseSource(Protocol):
     def software(self) -> object:
         """What stands for its code. A result is used again only while this stays the same."""
 
-    def __call__(self, video: Video, pose_path: Path | None) -> VideoPoses:
-        """Raises `GolfSwingError` for a video or a pose file that cannot be used."""
+    def __call__(self, video: Video, pose_path: Path | None, for_3d: bool = False) -> VideoPoses:
+        """Raises `GolfSwingError` for a video or a pose file that cannot be used.
+
+        Poses `for_3d` are worth more time, as triangulation enlarges their errors.
+        """
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class PoseFiles:
     def inputs(self) -> Mapping[str, str]:
         return {"pose files": hashlib.sha256(repr((self.layout, self.made_by)).encode()).hexdigest()}
 
-    def __call__(self, video: Video, pose_path: Path | None) -> VideoPoses:
+    def __call__(self, video: Video, pose_path: Path | None, for_3d: bool = False) -> VideoPoses:
         if pose_path is None:
             raise GolfSwingError("it has no pose file. Give the folder of pose files as `keypoints`.")
         count = len(video.times_s)

@@ -44,10 +44,10 @@ def process_video(
     folder: Path | None,
     threads: int,
 ) -> VideoResult:
-    """Decode a video once, find its poses and, given a `folder`, write its shard there."""
+    """Find a video's poses and write its shard in `folder`. One view of several has no folder."""
     with gray_store() as store:
         video = open_video(recording.video.path, settings.capture_fps, store, threads=threads)
-        poses = source(video, recording.pose_path)
+        poses = source(video, recording.pose_path, for_3d=folder is None)
         # As they are remembered, so that a later build makes the same labels of them.
         poses = replace(
             poses, points=poses.points.astype(np.float32), confidence=poses.confidence.astype(np.float32)
@@ -77,7 +77,7 @@ def process_videos(
     jobs = [
         Job(
             partial(process_video, one, source, settings, folder, threads),
-            _cache_key(one, source, settings),
+            _cache_key(one, source, settings, for_3d=folder is None),
             [one.video, *one.pose_files],
         )
         for one in recordings
@@ -143,9 +143,9 @@ def _mirrored(videos: Sequence[PosedVideo]) -> Iterator[tuple[Recording, str]]:
             yield recording, cause
 
 
-def _cache_key(recording: Recording, source: PoseSource, settings: LabelSettings) -> str:
+def _cache_key(recording: Recording, source: PoseSource, settings: LabelSettings, *, for_3d: bool) -> str:
     files = recording.video.content, joint_sha256(recording.pose_files)
-    return cache_key("poses", files, settings.capture_fps, dict(source.inputs), source.software)
+    return cache_key("poses", files, settings.capture_fps, for_3d, dict(source.inputs), source.software)
 
 
 def _why_no_label(given: VideoPoses, mapped: VideoPoses, skeleton: str) -> str:

@@ -25,7 +25,7 @@ SHORTEST_M, TALLEST_M = 0.8, 2.5
 _LEAST_ANGLE_DEG = 25
 # From a root mean square to the distance that nine errors in ten stay under, with what the model leaves out.
 # Set on rendered rigs.
-_POINT_BOUND, _PLACE_BOUND = 1.4, 2.0
+_POINT_BOUND, _PLACE_BOUND = 1.55, 2.0
 _LEAST_KEPT = 0.4
 # A 2D model that loses the subject for most of a trial is not to be trusted in the rest.
 _LEAST_FOLLOWED = 0.5

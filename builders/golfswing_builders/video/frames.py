@@ -11,6 +11,7 @@ from av.sidedata.sidedata import Type as SideData
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from golfswing.arrays import Bytes
+from golfswing.crops import halved
 from golfswing_schemas.errors import GolfSwingError
 
 _SMALL_SIDE_PX = 135
@@ -117,13 +118,12 @@ def small_factor(size_px: tuple[int, int]) -> int:
     return factor
 
 
-def shrink(gray: Bytes, size_px: tuple[int, int]) -> Bytes:
+def shrink(picture: Bytes, size_px: tuple[int, int]) -> Bytes:
     """Resize by area, in halves first: that is quick, and a halved copy then gives the same pixels."""
-    picture: np.ndarray = gray
     while all(
-        own % 2 == 0 and own >= 2 * side for own, side in zip(picture.shape[::-1], size_px, strict=True)
+        own % 2 == 0 and own >= 2 * side for own, side in zip(picture.shape[1::-1], size_px, strict=True)
     ):
-        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    if picture.shape[::-1] != size_px:
-        picture = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
-    return np.asarray(picture, np.uint8)
+        picture = halved(picture)
+    if picture.shape[1::-1] == size_px:
+        return picture
+    return np.asarray(cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA), np.uint8)

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_builders.video.frames import shrink, small_factor
+from golfswing_builders.video.scratch import ScratchFile, scratch_file
 
 #: A store holds this much in memory. A video's small copies may take `SMALL_BYTES` of it, and then
 #: up to `SCRATCH_BYTES` of disk: that is 4 minutes of 1080p at 240 frames a second.
@@ -64,7 +64,7 @@ def small_window(size_px: tuple[int, int]) -> Window:
 
 @dataclass(frozen=True, eq=False)
 class GrayCopies:
-    """One window of one video. Each of its `frames` is a picture, or its offset in the scratch file."""
+    """One window of one video. Each of its `frames` is a picture, or its index in the scratch file."""
 
     window: Window
     may_use_disk: bool
@@ -78,8 +78,8 @@ class GrayCopies:
 class GrayStore:
     """The copies of one or more videos, for one thread. When it is full it keeps no more."""
 
-    def __init__(self, scratch: IO[bytes]) -> None:
-        self._scratch, self._written = scratch, 0
+    def __init__(self, scratch: ScratchFile) -> None:
+        self._scratch = scratch
         self._videos: dict[tuple[Path, tuple[int, int]], dict[Window, GrayCopies]] = {}
         #: The memory that it may still take.
         self.free_bytes = MEMORY_BYTES
@@ -109,20 +109,13 @@ class GrayStore:
             self.free_bytes -= size
         elif copies.may_use_disk and self._disk_has_room(size):
             with suppress(OSError):  # A quota does not show in the free room.
-                self._scratch.seek(self._written)
-                if self._scratch.write(shown.tobytes()) == size:
-                    copies.frames[index] = self._written
-                    self._written += size
+                self._scratch.append(shown)
+                copies.frames[index] = len(self._scratch) - 1
         return index in copies.frames
 
     def get(self, copies: GrayCopies, index: int) -> Bytes:
         """A picture that was kept. It must not be changed."""
-        if not isinstance(kept := copies.frames[index], int):
-            return kept
-        self._scratch.seek(kept)
-        return np.frombuffer(self._scratch.read(copies.frame_bytes), np.uint8).reshape(
-            copies.window.size[::-1]
-        )
+        return self._scratch[kept][0] if isinstance(kept := copies.frames[index], int) else kept
 
     def empty(self, copies: GrayCopies) -> None:
         """Free the memory of copies that are not on disk."""
@@ -131,12 +124,12 @@ class GrayStore:
 
     def _disk_has_room(self, size: int) -> bool:
         # The scratch folder may be in memory, so never take more than is left to others.
-        spare = shutil.disk_usage(tempfile.gettempdir()).free - max(self._written, _SPARE_DISK_BYTES)
-        return size <= min(spare, SCRATCH_BYTES - self._written)
+        written = self._scratch.size_bytes
+        spare = shutil.disk_usage(tempfile.gettempdir()).free - max(written, _SPARE_DISK_BYTES)
+        return size <= min(spare, SCRATCH_BYTES - written)
 
 
 @contextmanager
 def gray_store() -> Iterator[GrayStore]:
-    """An empty store with a nameless scratch file, which goes when it is closed or the process is killed."""
-    with tempfile.TemporaryFile(buffering=0) as file:
-        yield GrayStore(file)
+    with scratch_file() as scratch:
+        yield GrayStore(scratch)

@@ -100,6 +100,18 @@ def read_timeline(
     return Timeline(*facts)
 
 
+def expected_times(path: Path, capture_fps: float | None) -> Floats:
+    """The times that `read_timeline` will most likely find, from the packets and with no decoding."""
+    with opened(path) as (container, stream):
+        packets = (packet for packet in container.demux(streams=stream.index) if packet.size)
+        stamps = [packet.pts for packet in packets if not packet.is_discard]
+        if not stamps:
+            raise _damaged(path, "it holds no frame")
+        tick_s, stated_fps = float(stream.time_base or 0), float(stream.guessed_rate or 1)
+        capture_fps = capture_fps or tagged_capture_fps(container, stream)
+    return times_from_stamps(path, stamps, tick_s, stated_fps, capture_fps)
+
+
 def _damaged(path: Path, detail: str) -> GolfSwingError:
     return GolfSwingError(f"{path}: the video is cut or damaged ({detail}). Copy it again from its source.")
 

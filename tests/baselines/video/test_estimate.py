@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import threading
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,14 +16,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from golfswing.geometry.projection import project
 from golfswing_baselines import estimate
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.models.mobile_pose.finding import detect, detect_closely
+from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
 from golfswing_baselines.video import small_copies
 from golfswing_baselines.video.models import load_models
 from golfswing_baselines.video.pipeline import estimate_with
+from golfswing_baselines.video.pose2d import observing
+from golfswing_baselines.video.pose2d.observing import look_ahead
 from golfswing_baselines.video.shots import find_shots, sudden_changes
 from golfswing_baselines.video.source import open_source, pictures_of
-from golfswing_builders.simulator import draw_golfer, draw_swing, render_frames, studio_cameras
+from golfswing_builders.simulator import (
+    draw_golfer,
+    draw_swing,
+    render_frames,
+    studio_cameras,
+    true_keypoints,
+)
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.errors import GolfSwingError
 from tests.baselines.tiny import checkpoint, refusal
@@ -148,6 +160,67 @@ def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer, monkeypa
         for small, whole in zip(pictures_of(source, [0, 1]), source.frames([0, 1]), strict=True):
             assert 4 * small.bgr().size == whole.size
             assert np.abs(small.crop(square).astype(int) - Picture(whole).crop(square)).mean() < 1.5
+
+
+def test_looks_taken_while_a_video_is_decoded_are_not_taken_again_and_change_nothing(
+    models, golfer, monkeypatch
+):
+    """The decoder is held at its last frame until the network has had its first key frames."""
+    write_video("large.mp4", [cv2.resize(golfer[0], (1280, 960))] * 24, options={"preset": "ultrafast"})
+    looks, enough, add = [], threading.Event(), small_copies._Copies.add
+
+    def engine(pictures):
+        looks.append(pictures)
+        return models.engine(pictures)
+
+    counted = replace(models, engine=engine)
+    wanted, usual = estimated(counted, "large.mp4", None), len(looks)
+
+    def meanwhile(times_s, picture_at):
+        def until_frame_17(index):
+            if index == 17:
+                enough.set()
+            return picture_at(index)
+
+        look_ahead(counted, times_s, until_frame_17)
+
+    def held(copies, *frame):
+        assert len(copies) < 23 or enough.wait(60)
+        add(copies, *frame)
+
+    monkeypatch.setattr(small_copies._Copies, "add", held)
+    monkeypatch.setattr(observing, "core_count", lambda: 2)
+    with open_source("large.mp4", None, meanwhile) as source:
+        early, result = len(looks) - usual, estimate_with(counted, source)
+    assert early >= 2 and len(looks) == 2 * usual
+    assert np.array_equal(result.keypoints_3d, wanted.keypoints_3d, equal_nan=True)
+
+
+def test_a_large_video_that_is_cut_short_is_refused_while_the_network_waits_for_it(golfer):
+    frames = [cv2.resize(frame, (1280, 960)) for frame in golfer] * 6
+    path = write_video("large.mkv", frames, options={"preset": "ultrafast"})
+    Path(path).write_bytes(Path(path).read_bytes()[: Path(path).stat().st_size // 2])
+    with pytest.raises(GolfSwingError, match="cut or damaged"):
+        estimate(path)
+
+
+def test_closer_looks_bring_the_points_nearer_to_the_truth(models):
+    camera, errors_px = studio_cameras(width_px=640)["front"], []
+    for seed in range(3):
+        swing = draw_swing(draw_golfer(seed, "right"), seed)
+        times_s = np.linspace(0, swing.top_s, 3)
+        for frame, truth in zip(
+            render_frames(swing, camera, times_s),
+            project(camera, true_keypoints(swing, times_s))[0],
+            strict=True,
+        ):
+            square = square_about(truth[0], golfer_height(truth))
+            looks = [look(models.engine, Picture(frame), square) for look in (detect, detect_closely)]
+            errors_px.append(
+                [np.linalg.norm(look.points[:17, 0] - truth[:17], axis=-1).mean() for look in looks]
+            )
+    plain, closely = np.mean(errors_px, axis=0)
+    assert closely < 0.95 * plain
 
 
 def test_a_distant_golfer_in_a_large_video_is_followed_in_the_whole_frames(models, golfer):

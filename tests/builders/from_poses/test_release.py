@@ -26,7 +26,7 @@ READ = []
 
 @dataclass(frozen=True)
 class Counted(PoseFiles):
-    def __call__(self, video, pose_path):
+    def __call__(self, video, pose_path, for_3d):
         READ.append(video.path.name)
         return super().__call__(video, pose_path)
 
@@ -110,7 +110,7 @@ def test_bad_videos_and_copies_are_listed_and_skipped(tmp_path, capsys):
 
 @dataclass(frozen=True)
 class HandedByName(PoseFiles):
-    def __call__(self, video, pose_path):
+    def __call__(self, video, pose_path, for_3d):
         swing = Swing("left" if "left" in video.path.name else "right", dict.fromkeys(EVENTS))
         return replace(super().__call__(video, pose_path), swings=[swing])
 

@@ -10,6 +10,7 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing_builders.pipeline import sync, videos
 from golfswing_builders.video import grays
+from golfswing_builders.video.scratch import ScratchFile
 from tests.builders.jobs.labs import count_decoding, count_work
 from tests.builders.lab import card_of, pictures_of, snapshot
 from tests.builders.sync.stand_in import stated_alignment
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("quick_report")
 def test_a_video_is_decoded_once_for_its_checks_and_no_raw_frame_is_kept(recipe, build, monkeypatch):
     recipe["trials"].append(recipe["trials"][0] | {"name": "again", "range_s": [0.1, 0.2]})
     decoded, scratch = count_decoding(monkeypatch), io.BytesIO()
-    monkeypatch.setattr(videos, "gray_store", lambda: nullcontext(grays.GrayStore(scratch)))
+    monkeypatch.setattr(videos, "gray_store", lambda: nullcontext(grays.GrayStore(ScratchFile(scratch))))
     assert [clip.images for clip in build(workers=1).clips()] == [6, 15, 15]
     # Then each clip is decoded as far as its last picture, and one picture gives the size of all.
     assert (decoded["Jane Roe 2.mp4"], scratch.getvalue()) == (20 + 15, b"")

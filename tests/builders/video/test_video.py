@@ -14,6 +14,7 @@ from golfswing_builders.video.frame_times import times_from_stamps
 from golfswing_builders.video.grays import Window, gray_store
 from golfswing_builders.video.pictures import encode_jpeg, list_pictures, read_picture
 from golfswing_builders.video.reader import open_video
+from golfswing_builders.video.scratch import ScratchFile
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 from tests.builders.jobs.labs import count_decoding
@@ -145,7 +146,7 @@ def test_a_scratch_file_that_cannot_be_written_only_costs_time(tmp_path, monkeyp
     monkeypatch.setattr(grays, "MEMORY_BYTES", 0)
     path = write_video(tmp_path / "a.mp4", [cv2.resize(picture, (384, 288)) for picture in COUNTING[:5]])
     with Path("/dev/full").open("r+b", buffering=0) as full:
-        video = open_video(path, None, grays.GrayStore(full))
+        video = open_video(path, None, grays.GrayStore(ScratchFile(full)))
         assert [number_of(gray) for gray in video.grays([1, 4], (64, 48))] == [1, 4]
 
 

@@ -1,14 +1,14 @@
 """Finding golfers of any size in a whole picture: a wide look for their roots, then a close look at each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Floats
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.models.mobile_pose.framing import (
@@ -33,6 +33,10 @@ _LEVELS, _CLEAR = 3, 0.7
 _SMALLEST_VIEW_PX = 280
 #: Two places within this many pixels of the network's input are one peak.
 _SAME_PEAK_PX = 10
+#: Of each closer look: its zoom, by what share of the side it is lower, and whether it is mirrored.
+_CLOSER_LOOKS = ((1.25, 0.035, True), (1.55, 0.075, False))
+#: Such a look may cut the club off. A peak's weight rises from 0 to 1 between these distances from its edge.
+_EDGE_PX = (4, 20)
 
 
 class Reading(NamedTuple):
@@ -76,22 +80,39 @@ class Detection:
 
 def detect(engine: Engine, picture: Picture, square: Floats) -> Detection:
     """The golfer in the middle of a square, however unsure. `engine` runs `decoding.PointReader`."""
-    seen = _read(engine, picture.crop(square))
+    seen = _read(engine, picture, square)
     return Detection(to_picture(seen.points, square), seen.confidence, seen.visible)
 
 
 def detect_with_flip(engine: Engine, picture: Picture, square: Floats) -> Detection:
     """As `detect`, but each place is the mean of those that the square and its mirror image give."""
-    crop, order = picture.crop(square), GOLFPOSE.flip_order()
-    plain, mirrored = _read(engine, crop), _read(engine, np.ascontiguousarray(crop[:, ::-1]))
-    points = np.hstack([plain.points, mirrored.points[order] * (-1, 1) + (SIDE_PX - 1, 0)])
-    values = np.dstack([points, np.hstack([plain.visible, mirrored.visible[order]])])
+    looks = _read(engine, picture, square), _read(engine, picture, square, mirrored=True)
+    points = np.hstack([look.points for look in looks])
+    values = np.dstack([points, np.hstack([look.visible for look in looks])])
     same = np.linalg.norm(points[:, :, None] - points[:, None], axis=-1) < _SAME_PEAK_PX
-    weights = same * np.hstack([plain.confidence, mirrored.confidence[order]])[:, None] + 1e-12
+    weights = same * np.hstack([look.confidence for look in looks])[:, None] + 1e-12
     confidence = weights.sum(axis=-1) / 2 * ~np.tril(same, -1).any(axis=-1)
     best = np.arange(len(points))[:, None], np.argsort(-confidence)[:, :CHOICES]
     means = (weights @ values / weights.sum(axis=-1, keepdims=True))[best]
     return Detection(to_picture(means[..., :2], square), confidence[best], means[..., 2])
+
+
+def detect_closely(engine: Engine, picture: Picture, square: Floats) -> Detection:
+    """As `detect`, but each place is averaged with the same peak in two closer looks.
+
+    The confidence stays that of the first look, as the network is less sure of a golfer who fills its input.
+    """
+    first = detect(engine, picture, square)
+    sums, totals = np.zeros_like(first.points), first.confidence + 1e-12
+    for zoom, drop, mirrored in _CLOSER_LOOKS if first.body >= LEAST_BODY else ():
+        closer = square + square[2] * np.array([0, drop, 1 / zoom - 1])
+        seen = _read(engine, picture, closer, mirrored=mirrored)
+        inside_px = SIDE_PX / 2 - np.abs(seen.points - SIDE_PX / 2).max(axis=-1)
+        steps = to_picture(seen.points, closer)[:, None] - first.points[:, :, None]
+        same = np.linalg.norm(steps, axis=-1) < _SAME_PEAK_PX * square[2] / SIDE_PX
+        weights = same * (seen.confidence * np.interp(inside_px, _EDGE_PX, (0, 1)))[:, None]
+        sums, totals = sums + (weights[..., None] * steps).sum(axis=2), totals + weights.sum(axis=-1)
+    return replace(first, points=first.points + sums / totals[..., None])
 
 
 def detect_and_reframe(engine: Engine, picture: Picture, square: Floats) -> Detection | None:
@@ -152,11 +173,24 @@ def _views(width: int, height: int) -> Iterator[list[Floats]]:
 
 def _roots(engine: Engine, picture: Picture, view: Floats) -> Iterator[tuple[float, Floats]]:
     """How likely each golfer in a view is, and a square about that golfer."""
-    for x, y, height_px, chance in _read(engine, picture.crop(view)).golfers.tolist():
+    for x, y, height_px, chance in _read(engine, picture, view).golfers.tolist():
         if chance >= _LEAST_ROOT:
             yield chance, square_about(to_picture(np.array([x, y]), view), height_px * view[2] / SIDE_PX)
 
 
-def _read(engine: Engine, bgr: Bytes) -> Reading:
-    """One picture at a time is as quick as several, and its result cannot depend on the others."""
-    return Reading(*(output[0] for output in engine(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)[None])))
+def _read(engine: Engine, picture: Picture, square: Floats, *, mirrored: bool = False) -> Reading:
+    """One picture at a time is as quick as several, and its result cannot depend on the others.
+
+    If the network is shown the square `mirrored`, the points are mirrored back.
+    """
+    if (key := (engine, square.tobytes(), mirrored)) not in picture.readings:
+        crop = picture.crop(square)
+        rgb = cv2.cvtColor(cv2.flip(crop, 1) if mirrored else crop, cv2.COLOR_BGR2RGB)
+        # Copies, as the engine's own arrays would pin its working memory.
+        picture.readings[key] = Reading(*(output[0].copy() for output in engine(rgb[None])))
+    seen: Reading = picture.readings[key]
+    if not mirrored:
+        return seen
+    order = GOLFPOSE.flip_order()
+    points = seen.points[order] * (-1, 1) + (SIDE_PX - 1, 0)
+    return seen._replace(points=points, confidence=seen.confidence[order], visible=seen.visible[order])

@@ -1,5 +1,7 @@
 """How a golfer is framed for the network: a square about the trunk, wide enough for the whole swing."""
 
+from typing import Any
+
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats
@@ -53,6 +55,8 @@ class Picture:
         self._bgr, self.factor = bgr, factor
         #: Of the original, in whose pixels all places are given.
         self.size_px = bgr.shape[1] * factor, bgr.shape[0] * factor
+        #: What a network has read in its squares, so that none is read twice.
+        self.readings: dict[Any, Any] = {}
 
     def bgr(self) -> Bytes:
         return self._bgr

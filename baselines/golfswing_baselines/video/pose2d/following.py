@@ -21,6 +21,7 @@ from golfswing_baselines.models.mobile_pose.finding import (
     LEAST_BODY,
     Detection,
     detect,
+    detect_closely,
     detect_with_flip,
     same_place,
 )
@@ -77,10 +78,12 @@ def follow(
     times_s: Floats,
     searched: Sequence[Person | None],
     pool: Executor,
+    *,
+    closely: bool = False,
 ) -> Iterator[FrameResult]:
     """The golfer in each of a shot's pictures. `searched` is the golfer in each of the `search_frames`."""
     # A single picture has no neighbours to check it against, but there is time for its mirror image.
-    look = partial(detect_with_flip if len(times_s) == 1 else detect, engine)
+    look = partial(detect_with_flip if len(times_s) == 1 else detect_closely if closely else detect, engine)
     keys = _key_frames(look, pictures, times_s, searched, pool)
 
     def up_to_key(pair: tuple[_Key, _Key]) -> list[FrameResult]:

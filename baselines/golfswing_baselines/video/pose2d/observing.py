@@ -8,13 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from golfswing.arrays import Floats
 from golfswing.cli.progress import progress_bar
 from golfswing_baselines.models.mobile_pose.framing import SIDE_PX, Picture
 from golfswing_baselines.video.models import Models
 from golfswing_baselines.video.pose2d.following import follow, search_frames, square_of
 from golfswing_baselines.video.pose2d.people import LEAST_CONFIDENCE, Person
 from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, smooth_in_time
-from golfswing_baselines.video.pose2d.tracking import LIKENESS, Likeness, choose_golfer
+from golfswing_baselines.video.pose2d.tracking import LIKENESS, Likeness, choose_golfer, iou
 from golfswing_baselines.video.shots import turn_to_upright
 from golfswing_baselines.video.small_copies import copy_factor
 from golfswing_baselines.video.source import Source, pictures_of
@@ -40,6 +41,7 @@ def observe(
     *,
     threads: int | None = None,
     progress: bool = True,
+    closely: bool = False,
 ) -> Observed:
     """What the 2D models see. Each shot is taken alone. One that is not upright is left out, with a warning.
 
@@ -66,7 +68,7 @@ def observe(
             turned += [(shot, turn)] if turn else []
             if any(searched) and not turn:
                 pictures = _counted(pictures_of(source, shot, whole=whole), advance)
-                results = follow(models.engine, pictures, times_s, searched, pool)
+                results = follow(models.engine, pictures, times_s, searched, pool, closely=closely)
                 parts.append(smooth_in_time(results, times_s, source.size_px))
             else:
                 parts.append(_as_observed([None] * len(shot)))
@@ -76,6 +78,24 @@ def observe(
             raise NotUpright(_not_upright(turn, len(source.times_s)))
         warnings.warn(f"Frames {shot[0]} to {shot[-1]} are left out, as they are not upright.", stacklevel=2)
     return observed
+
+
+def look_ahead(models: Models, times_s: Floats, picture_at: Callable[[int], Picture]) -> None:
+    """Follow the golfer through a video that is still being decoded: a `small_copies.Meanwhile`.
+
+    It guesses that there is one shot, and that the first search finds the golfer. What the network reads
+    stays with the pictures. So `observe` is spared the looks that were guessed right, and its result does not
+    depend on how far this has come.
+    """
+    # Small frames are decoded so soon that this would only be in the way.
+    if models.engine is None or core_count() == 1 or (factor := picture_at(0).factor) == 1:
+        return
+    first, *later = search_frames(times_s).tolist()
+    searched = choose_golfer([models.find_people(picture_at(first))], iou) + [None] * len(later)
+    if _large_enough(searched, factor):
+        with ThreadPoolExecutor(core_count() // 2) as pool:
+            for _ in follow(models.engine, map(picture_at, range(len(times_s))), times_s, searched, pool):
+                pass
 
 
 def observe_file(models: Models, source: Source, path: Path, layout: str | None = None) -> Observed:
