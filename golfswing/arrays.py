@@ -26,4 +26,4 @@ def mean_known(values: Floats, axis: int) -> Floats:
 
 def spaced_indices(count: int, most: int) -> list[int]:
     """At most `most` of `count` indices, evenly spaced from the first to the last."""
-    return [*map(int, np.unique(np.linspace(0, count - 1, most).round()))]
+    return [*map(int, np.unique(np.linspace(0, count - 1, min(count, most)).round()))]

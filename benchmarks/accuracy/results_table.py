@@ -35,6 +35,8 @@ PAPER = {
     "dekr": ("keypoints", SETS["keypoints"]),
     "mixste": ("pose3d", SETS["pose3d"]),
 }
+#: Mocap and people put address and finish in different places, so the other six events are shown too.
+METRICS = {"events": ["PCE", "PCE_inner"]}
 CHAIN = "mobile-pose + ray-lifter"
 ROWS = ("blind", *PAPER, "mobile-pose", "ray-lifter", CHAIN)
 
@@ -102,7 +104,11 @@ def main():
                 )
             if (path := out.with_name(f"{out.name}.json")).exists():
                 results[task].setdefault(row, []).append(json.loads(path.read_bytes()))
-    text = "\n".join(table(models, intervals=False) for models in results.values() if models)
+    text = "\n".join(
+        table(models, metrics=METRICS.get(task), intervals=False)
+        for task, models in results.items()
+        if models
+    )
     (work / "table.md").write_text(text, encoding="utf-8")
     print(text)
 

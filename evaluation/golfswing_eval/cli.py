@@ -1,6 +1,5 @@
 """The `golfswing-eval` command."""
 
-import gc
 import os
 import re
 from pathlib import Path
@@ -277,7 +276,6 @@ def _tabulate(
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # Imports and parsing make many objects, and next to no garbage.
     # The matrices are small. More threads would only spin, from the moment that numpy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run(app)

@@ -53,6 +53,7 @@ class _PrintableStream:
 
 def run(app: typer.Typer) -> None:
     """Run a command. Bad input and failures of the file system end in one message and exit status 1."""
+    gc.set_threshold(20_000)  # Imports and parsing make many objects, and next to no garbage.
     atexit.register(gc.freeze)  # Else Python searches every module for garbage as it exits, which is slow.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every script.

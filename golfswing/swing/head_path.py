@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.ndimage import binary_erosion, gaussian_filter1d
 
 from golfswing.arrays import Floats, Mask, mean_known
-from golfswing.geometry.track import Track, runs
+from golfswing.geometry.track import Track, bridged, resample, runs
 from golfswing.swing.curves import club_head_speed_mps
 from golfswing.swing.head import club_head, require_club
 
@@ -58,13 +57,13 @@ def head_path(track: Track) -> HeadPath | None:
 
 def bridge_gaps(path: Floats, rate_hz: float) -> tuple[Floats, Mask]:
     """A path (F, 3) with a curve across short gaps and a line across long ones; and (F,) False on a line."""
-    frames = np.arange(len(path))
+    frames = np.arange(len(path), dtype=np.float64)
     known = np.asarray(np.isfinite(path).all(axis=-1))
     if known.all() or known.sum() < 2:
         return path, known
     seen = known.copy()
     for start, stop in runs(~known):
         seen[start:stop] = start > 0 and stop < len(path) and stop - start <= SHORT_GAP_S * rate_hz
-    bridged = np.column_stack([np.interp(frames, frames[known], axis[known]) for axis in path.T])
-    bridged[seen & ~known] = CubicSpline(frames[known], path[known])(frames[seen & ~known])
-    return bridged, seen
+    filled = bridged(path[:, None])
+    filled[seen & ~known] = resample(frames[known], path[known, None], frames[seen & ~known])
+    return filled[:, 0], seen

@@ -1,10 +1,9 @@
 """`golfswing-baseline run`."""
 
-import gc
 import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -67,7 +66,6 @@ def run(
 
     Of several videos, those that have their poses already are skipped, and a bad one does not stop the rest.
     """
-    _start_up()
     from golfswing_baselines.cli.jobs import is_batch, plan_jobs
 
     jobs, batch = plan_jobs(videos, out, kind), is_batch(videos)
@@ -78,11 +76,14 @@ def run(
     if not batch:
         _refuse_existing(jobs[0], render)
 
+    import cv2
+
     from golfswing_baselines.video.models import load_models
     from golfswing_baselines.video.pipeline import check_options, estimate_with
     from golfswing_baselines.video.pose2d.observing import look_ahead
     from golfswing_baselines.video.source import open_source
 
+    cv2.setNumThreads(1)  # Our own threads fill the cores. `estimate` leaves this to its caller.
     check_options(keypoints, layout, pose, detector)
     models = load_models(pose, detector, lifter, device)
     if verbose:
@@ -96,20 +97,6 @@ def run(
         _run_batch(jobs, work)
     else:
         work(jobs[0])
-
-
-@cache
-def _start_up() -> None:
-    """Two settings for the whole process, which `estimate` leaves to its caller."""
-    # The garbage collector would go through the libraries' objects many times, for a fifth of the start.
-    gc.disable()
-    import cv2
-
-    import golfswing_baselines.video.pipeline  # noqa: F401
-
-    gc.freeze()
-    gc.enable()
-    cv2.setNumThreads(1)  # Our own threads fill the cores.
 
 
 def _run_batch(jobs: list["Job"], work: Callable[["Job"], None]) -> None:

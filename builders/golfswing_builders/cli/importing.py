@@ -1,6 +1,5 @@
 """`golfswing-build import` and `import-golfpose`."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -48,7 +47,6 @@ def import_set(
     draft: _Draft = False,
 ) -> None:
     """Make a release from a COCO or YOLO set, from GolfDB, or from Penn Action."""
-    gc.set_threshold(20_000)  # Loading modules and labels makes many objects, and next to no garbage.
     from golfswing_builders import import_known_set, import_labels
 
     if known_set:

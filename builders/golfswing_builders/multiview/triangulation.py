@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.linalg import solveh_banded
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.lengths import link_vectors, steady_lengths
-from golfswing.geometry.track import Track, bridged, runs
+from golfswing.geometry.track import Track, bridged, resample, runs
 from golfswing.geometry.transform import camera_centre, fit_rigid
 from golfswing.geometry.vectors import unit
 from golfswing_builders.motion.body import impossible_samples, measure_bones
@@ -151,11 +150,10 @@ def _smooth(times_s: Floats, start_m: Floats, views: list[_Rays]) -> Floats:
     for _ in range(4):
         blocks = np.tile(np.eye(3) / _GAP_M**2, (count, size, 1, 1))
         pull = start_m / _GAP_M**2
-        spline = CubicSpline(times_s, points_m)
         for view in views:
             inside = np.flatnonzero((view.times_s >= times_s[0]) & (view.times_s <= times_s[-1]))
             nearest = np.rint((view.times_s[inside] - times_s[0]) * _RATE_HZ).astype(int)
-            there_m = spline(view.times_s.clip(times_s[0], times_s[-1]))
+            there_m = resample(times_s, points_m, view.times_s.clip(times_s[0], times_s[-1]))
             trust = view.share / (view.errors_m * (1 + np.square(view.misses(there_m) / _AGREEMENT))) ** 2
             own = np.nan_to_num(trust[inside])[..., None, None] * across_rays(view.directions[inside])
             target_m = view.origin_m - (there_m[inside] - points_m[nearest])

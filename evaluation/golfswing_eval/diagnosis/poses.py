@@ -11,7 +11,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, mean_known
+from golfswing.arrays import Floats, Ints, mean_known, spaced_indices
 from golfswing.posefiles import LAYOUTS, point_mapping
 from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.tasks.points import Points
@@ -73,7 +73,7 @@ class _Sample:
 
 def other_units(case: PoseCase) -> str | None:
     """Millimetres or centimetres, which no bad model's metres come near."""
-    poses = case.submission.values[case.row[_even_sample(len(case.row))]]
+    poses = case.submission.values[case.row[spaced_indices(len(case.row), _SAMPLE_SIZE)]]
     size = np.median(np.linalg.norm(poses - np.median(poses, axis=1, keepdims=True), axis=-1))
     if size > 30 * max(true_size := np.nanmedian(np.linalg.norm(case.true, axis=-1)), 0.1):
         return (
@@ -86,7 +86,7 @@ def other_units(case: PoseCase) -> str | None:
 def mistake_3d(case: PoseCase) -> str | None:
     """The mistake that 3D poses plainly hold, or None."""
     slots = np.flatnonzero(np.isfinite(case.true).any(axis=(1, 2)))
-    if len(slots := slots[_even_sample(len(slots))]) < MIN_OBJECTS:
+    if len(slots := slots[spaced_indices(len(slots), _SAMPLE_SIZE)]) < MIN_OBJECTS:
         return None
     true = case.true[slots][:, [*map(case.points.skeleton.index, case.points.scored)]]
     sample = _Sample(case.points, case.submission.values[case.row[slots]], true, np.arange(len(slots)))
@@ -134,7 +134,7 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
     usable = ~objects.ignored & (objects.labelled.sum(axis=1) >= 0.7 * len(points.scored))
     if len(answered := np.unique(matches.pair_object[usable[matches.pair_object]])) < MIN_OBJECTS:
         return None
-    pairs = np.isin(matches.pair_object, answered[_even_sample(len(answered))])
+    pairs = np.isin(matches.pair_object, answered[spaced_indices(len(answered), _SAMPLE_SIZE)])
     index = matches.pair_object[pairs]
     true = np.where(objects.labelled[index, :, None], objects.points[index], np.nan)
     given = case.submission.values[matches.pair_detection[pairs]]
@@ -245,8 +245,3 @@ def _fitted(poses: Floats, true: Floats) -> Floats:
 def _mean(values: Floats) -> Floats:
     """Over the points, without NaN."""
     return mean_known(values, axis=1)
-
-
-def _even_sample(count: int) -> Ints:
-    """Places for a sample, evenly spread over `count`."""
-    return np.unique(np.linspace(0, count - 1, _SAMPLE_SIZE).astype(np.int64))

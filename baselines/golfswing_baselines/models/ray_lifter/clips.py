@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from golfswing.arrays import Floats, Ints
-from golfswing.geometry.track import bridged
+from golfswing.geometry.track import bridged, resample
 from golfswing_baselines.data.gaps import bridged_within
 from golfswing_baselines.data.parts import GOLFER
 from golfswing_baselines.data.view import View
@@ -70,7 +69,7 @@ def lift_clip(
         )
         if np.isnan(poses := lift_clip(rays[rows], slower, place, length, step_s, foot_height_m)).any():
             return np.full(rays.shape, np.nan)
-        return np.asarray(CubicSpline(rows, poses)(np.arange(len(rays)).clip(rows[0], rows[-1])))
+        return resample(1.0 * rows, poses, np.arange(len(rays), dtype=np.float64).clip(rows[0], rows[-1]))
     fps = motion_fps(rays, view.fps)
     rays, stride = unswapped(rays, fps), max(1, round(fps * step_s))
     noise = jitter(rays) if view.jitter is None else view.jitter

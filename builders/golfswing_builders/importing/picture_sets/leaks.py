@@ -181,5 +181,6 @@ def _similar_pairs(descriptors: NDArray[np.float16]) -> Iterator[tuple[Ints, Int
         block = descriptors[first : first + _BLOCK].astype(np.float32)
         for second in range(first, len(descriptors), _BLOCK):
             correlation = block @ descriptors[second : second + _BLOCK].astype(np.float32).T
-            a, b = np.nonzero(correlation >= _SAME_SCENE)
+            # Many times as quick as `np.nonzero` in two dimensions.
+            a, b = np.divmod(np.flatnonzero(correlation >= _SAME_SCENE), correlation.shape[1])
             yield first + a, second + b, correlation[a, b]
