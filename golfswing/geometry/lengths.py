@@ -96,7 +96,8 @@ def _fit(
         gradient[:-1] -= temporal
         gradient[1:] += temporal
         weights = np.concatenate([robust[..., None, None] * information, stiffness], axis=1)
-        points -= (step := _solve(rows, weights, drift_weight + step_weight, gradient))
+        step = _solve(rows, weights, drift_weight + step_weight, gradient)
+        points -= step
         if np.abs(step).max() < _SETTLED_M:
             break
     return points

@@ -38,9 +38,8 @@ def unproject(lens: Lens, pixels: ArrayLike) -> Floats:
     if isinstance(lens, ViconLens):
         offset = target - lens.distortion_centre_px
         radius = np.linalg.norm(offset, axis=-1, keepdims=True)
-        gain = np.where(
-            radius <= _vicon_table(lens)[0][-1], _even_polynomial(lens.distortion, radius), np.nan
-        )
+        raw_radii, _ = _vicon_table(lens)
+        gain = np.where(radius <= raw_radii[-1], _even_polynomial(lens.distortion, radius), np.nan)
         return (offset * gain + lens.distortion_centre_px - lens.centre_px) / lens.focal_px
 
     goal = (target - lens.centre_px) / lens.focal_px
@@ -52,6 +51,7 @@ def unproject(lens: Lens, pixels: ArrayLike) -> Floats:
             miss = goal - here
             if not (np.abs(miss) > 1e-11).any():
                 break
+            # The Jacobian is [[a, b], [c, d]].
             a, c = np.moveaxis(_distort(lens, rays + np.array([step, 0])) - here, -1, 0) / step
             b, d = np.moveaxis(_distort(lens, rays + np.array([0, step])) - here, -1, 0) / step
             move = np.stack([d * miss[..., 0] - b * miss[..., 1], a * miss[..., 1] - c * miss[..., 0]], -1)

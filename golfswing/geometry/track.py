@@ -28,9 +28,11 @@ def resample(times_s: Floats, points: Floats, wanted_s: Floats) -> Floats:
     A cubic spline runs through each unbroken stretch of a point. In its gaps and outside it, all is NaN.
     """
     found = np.full((len(wanted_s), *points.shape[1:]), np.nan)
-    for own, start, stop, spline in _splines(times_s, points):
+    for columns, start, stop, spline in _splines(times_s, points):
         inside = (wanted_s >= times_s[start] - SAME_TIME_S) & (wanted_s <= times_s[stop - 1] + SAME_TIME_S)
-        found[np.ix_(inside, own)] = points[start, own] if spline is None else spline(wanted_s[inside])
+        found[np.ix_(inside, columns)] = (
+            points[start, columns] if spline is None else spline(wanted_s[inside])
+        )
     return found
 
 
@@ -54,9 +56,9 @@ def _splines(times: Floats, points: Floats) -> Iterator[tuple[list[int], int, in
     for point, path in enumerate(points.swapaxes(0, 1)):
         for stretch in runs(np.isfinite(path).all(axis=-1)):
             sharing.setdefault(stretch, []).append(point)
-    for (start, stop), own in sharing.items():
-        spline = CubicSpline(times[start:stop], points[start:stop, own]) if stop - start > 1 else None
-        yield own, start, stop, spline
+    for (start, stop), columns in sharing.items():
+        spline = CubicSpline(times[start:stop], points[start:stop, columns]) if stop - start > 1 else None
+        yield columns, start, stop, spline
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +112,7 @@ class Track:
         """(3, F, K, 3): the cubic, square and linear terms of the piece that starts at each sample."""
         coefficients = np.zeros((3, *self.positions_m.shape))
         samples = np.arange(len(self.positions_m), dtype=np.float64)
-        for own, start, stop, spline in _splines(samples, self.positions_m):
+        for columns, start, stop, spline in _splines(samples, self.positions_m):
             if spline is not None:
-                coefficients[:, start : stop - 1, own] = spline.c[:3]
+                coefficients[:, start : stop - 1, columns] = spline.c[:3]
         return coefficients

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats
+from golfswing.geometry.vectors import lengths
 from golfswing_schemas.camera import Camera, Lens, check_rotation
 
 
@@ -70,3 +71,21 @@ def fit_rigid(source_m: Floats, target_m: Floats) -> tuple[Floats, Floats]:
     u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
     rotation = u @ vt
     return rotation, (target_mean - source_mean @ rotation.swapaxes(-1, -2))[..., 0, :]
+
+
+def triangle_frames(corners_m: Floats, thinnest_m: float = 0.003) -> tuple[Floats, Floats]:
+    """Origins (..., 3) and `world_from_triangle` (..., 3, 3) of triangles whose corners are (..., 3, 3).
+
+    The origin is the first corner, x points to the second, and y lies on the side of the third. The rotation
+    is NaN for a triangle whose base or height is under `thinnest_m`, since noise would turn it.
+    """
+
+    def direction(vectors: Floats) -> Floats:
+        size = lengths(vectors)[..., None]
+        return vectors / np.where(size >= thinnest_m, size, np.nan)
+
+    origin = corners_m[..., 0, :]
+    x = direction(corners_m[..., 1, :] - origin)
+    z = direction(np.cross(x, corners_m[..., 2, :] - origin))
+    y = np.cross(z, x)
+    return origin, np.stack([np.where(np.isnan(y), np.nan, x), y, z], axis=-1)

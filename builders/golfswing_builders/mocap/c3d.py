@@ -11,15 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.mocap.c3d_parameters import (
-    AGAIN,
-    BLOCK,
-    Header,
-    Parameters,
-    from_dec,
-    read_header,
-    read_parameters,
-)
+from golfswing_builders.mocap.c3d_parameters import BLOCK, REMEDY, Header, Parameters, from_dec, read_metadata
 from golfswing_builders.mocap.markers import Markers, check_size, is_frame_rate
 from golfswing_builders.mocap.units import to_metres
 from golfswing_schemas.errors import GolfSwingError
@@ -33,8 +25,7 @@ _NOT_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS
 def read_c3d(path: Path, units: Units | None) -> Markers:
     """The file's points, without those that it lists as angles, forces and the like."""
     content = path.read_bytes()
-    header = read_header(content)
-    parameters = read_parameters(content, header)
+    header, parameters = read_metadata(content)
     if not header.points and parameters.number("ROTATION:USED"):
         raise GolfSwingError(
             "it holds the poses of body segments, as Theia3D writes them, and those are not read. Export the "
@@ -62,8 +53,8 @@ def read_c3d(path: Path, units: Units | None) -> Markers:
 
 def subject_names(path: Path) -> list[str]:
     """The subjects that a C3D file lists. `read_mocap` must have accepted the file."""
-    content = path.read_bytes()
-    return read_parameters(content, read_header(content)).texts("SUBJECTS:NAMES")
+    _, parameters = read_metadata(path.read_bytes())
+    return parameters.texts("SUBJECTS:NAMES")
 
 
 def _rate_and_scale(header: Header, parameters: Parameters) -> tuple[float, float]:
@@ -71,7 +62,7 @@ def _rate_and_scale(header: Header, parameters: Parameters) -> tuple[float, floa
     rate_hz = parameters.number("POINT:RATE") or header.rate_hz
     scale = parameters.number("POINT:SCALE") or header.scale
     if not is_frame_rate(rate_hz) or not 0 < abs(scale) < math.inf:
-        raise GolfSwingError(f"its frame rate ({rate_hz:g}) or scale ({scale:g}) is not valid. {AGAIN}")
+        raise GolfSwingError(f"its frame rate ({rate_hz:g}) or scale ({scale:g}) is not valid. {REMEDY}")
     pairs = {"frame rate": (header.rate_hz, rate_hz)}
     if not (scale < 0 and header.scale < 0):
         pairs["scale"] = header.scale, scale
@@ -79,7 +70,7 @@ def _rate_and_scale(header: Header, parameters: Parameters) -> tuple[float, floa
         # Loose enough for a header that rounds 59.94 to 60.
         if stated and not math.isclose(stated, value, rel_tol=0.0011):
             raise GolfSwingError(
-                f"its {what} is {stated:g} in the header and {value:g} in the parameters. {AGAIN}"
+                f"its {what} is {stated:g} in the header and {value:g} in the parameters. {REMEDY}"
             )
     return rate_hz, scale
 
@@ -100,7 +91,7 @@ def _span(header: Header, parameters: Parameters) -> tuple[int, int]:
             "it runs past frame 65,534 and does not say where it ends. Export a shorter part of the trial."
         )
     if last < first:
-        raise GolfSwingError(f"it holds no frames: its header says {first} to {last}. {AGAIN}")
+        raise GolfSwingError(f"it holds no frames: its header says {first} to {last}. {REMEDY}")
     return first, last - first + 1
 
 
@@ -131,7 +122,7 @@ def _frame_words(
     if [layout[:3] for layout in layouts] != [in_header]:
         raise GolfSwingError(
             "the file is cut short, or its header and its parameters count frames, markers or analog "
-            f"channels differently. {AGAIN}"
+            f"channels differently. {REMEDY}"
         )
     return 4 * header.points + layouts[0][3]
 
@@ -143,7 +134,7 @@ def _positions(
     word = np.dtype("<f4" if scale < 0 else "<i2")
     length = _frame_words(len(content), header, parameters, frames, rate_hz, word.itemsize)
     if (held := (len(content) - header.data_offset) // (length * word.itemsize)) < frames:
-        raise GolfSwingError(f"the file is cut short: it holds {held} of its {frames} frames. {AGAIN}")
+        raise GolfSwingError(f"the file is cut short: it holds {held} of its {frames} frames. {REMEDY}")
     words = np.frombuffer(content, word, frames * length, header.data_offset)
     words = words.reshape(frames, -1)[:, : 4 * header.points].reshape(frames, header.points, 4)
     if scale < 0 and header.is_dec:

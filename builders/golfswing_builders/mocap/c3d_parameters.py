@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from golfswing_schemas.errors import GolfSwingError
 
 BLOCK = 512
-AGAIN = "Copy or export it again."
+REMEDY = "Copy or export it again."
 _KEY, _INTEL, _DEC, _MIPS = 0x50, 84, 85, 86
 _TEXT = -1
 _NUMBERS = {1: "i1", 2: "<u2", 4: "<f4"}
@@ -71,13 +71,23 @@ def from_dec(words: NDArray[Any]) -> NDArray[np.float32]:
         return np.asarray((bits << 16 | bits >> 16).view("<f4") / 4)
 
 
-def read_header(content: bytes) -> Header:
-    """The header of a whole file's `content`. MIPS files and cut ones are refused."""
+def read_metadata(content: bytes) -> tuple[Header, Parameters]:
+    """From a whole file's `content`. MIPS files and cut ones are refused."""
+    header = _read_header(content)
+    # The section counts its blocks in one byte, which bounds the work.
+    end = min(header.data_offset, header.parameters_offset + 255 * BLOCK)
+    try:
+        return header, _parse(content[header.parameters_offset + 4 : end], header.is_dec)
+    except (IndexError, KeyError, ValueError, struct.error):
+        raise GolfSwingError(f"its parameters are damaged. {REMEDY}") from None
+
+
+def _read_header(content: bytes) -> Header:
     if len(content) < 2 or content[0] < 2 or content[1] != _KEY:
-        raise GolfSwingError(f"this is not a C3D file. {AGAIN}")
+        raise GolfSwingError(f"this is not a C3D file. {REMEDY}")
     offset = (content[0] - 1) * BLOCK
     if len(content) < offset + 4:
-        raise GolfSwingError(f"the file is cut short, inside its header. {AGAIN}")
+        raise GolfSwingError(f"the file is cut short, inside its header. {REMEDY}")
     processor = content[offset + 3]
     if processor == _MIPS:
         raise GolfSwingError(
@@ -86,23 +96,13 @@ def read_header(content: bytes) -> Header:
         )
     points, analog_words, first, last, scale, block, rate = struct.unpack_from("<4H2x4sH2x4s", content, 2)
     if processor not in (_INTEL, _DEC) or block <= content[0]:
-        raise GolfSwingError(f"its header is damaged. {AGAIN}")
+        raise GolfSwingError(f"its header is damaged. {REMEDY}")
     data_offset = (block - 1) * BLOCK
     if points and len(content) <= data_offset:
-        raise GolfSwingError(f"the file is cut short, before its first frame. {AGAIN}")
+        raise GolfSwingError(f"the file is cut short, before its first frame. {REMEDY}")
     is_dec = processor == _DEC
     scale, rate = (float(str(value)) for value in _numbers(scale + rate, 4, is_dec))
     return Header(points, analog_words, first, last, scale, rate, offset, data_offset, is_dec)
-
-
-def read_parameters(content: bytes, header: Header) -> Parameters:
-    """The parameters of a whole file's `content`."""
-    # The section counts its blocks in one byte, which bounds the work.
-    end = min(header.data_offset, header.parameters_offset + 255 * BLOCK)
-    try:
-        return _parse(content[header.parameters_offset + 4 : end], header.is_dec)
-    except (IndexError, KeyError, ValueError, struct.error):
-        raise GolfSwingError(f"its parameters are damaged. {AGAIN}") from None
 
 
 def _parse(section: bytes, is_dec: bool) -> Parameters:

@@ -10,7 +10,7 @@ from golfswing_builders.mocap.text.qtm import read_qtm
 from golfswing_builders.mocap.text.table import read_rows
 from golfswing_builders.mocap.text.trc import read_trc
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, naming
 from golfswing_schemas.recipe import Units
 
 _TEXT = (".csv", ".tsv", ".txt", ".trc")
@@ -32,13 +32,11 @@ def is_mocap(path: Path) -> bool:
 def read_mocap(path: Path, units: Units | None = None) -> Markers:
     """The markers of a mocap file, in metres. `units` is for a file that states none."""
     suffix = path.suffix.lower()
-    try:
+    with naming(path):
+        if path.is_dir():
+            raise GolfSwingError("this is a folder. Name a mocap file in it.")
         if not path.is_file():
-            raise GolfSwingError(
-                "this is a folder. Name a mocap file in it."
-                if path.is_dir()
-                else "no such file. Check the path."
-            )
+            raise GolfSwingError("no such file. Check the path.")
         if suffix in _NOT_READ:
             raise GolfSwingError(f"this is {_NOT_READ[suffix]}.")
         if not is_mocap(path):
@@ -46,11 +44,10 @@ def read_mocap(path: Path, units: Units | None = None) -> Markers:
         if not (size := path.stat().st_size):
             raise GolfSwingError("the file is empty. Copy or export it again.")
         limits.MOCAP_BYTES.check(size)
-        return read_c3d(path, units) if suffix == ".c3d" else _read_text(path, units)
-    except OSError as error:
-        raise GolfSwingError(f"{path}: cannot be read: {error.strerror}.") from None
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {error}") from None
+        try:
+            return read_c3d(path, units) if suffix == ".c3d" else _read_text(path, units)
+        except OSError as error:
+            raise GolfSwingError(f"cannot be read: {error.strerror}.") from None
 
 
 def _read_text(path: Path, units: Units | None) -> Markers:

@@ -35,11 +35,11 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
     with the chosen ones, such as the club, need not be listed.
     """
     parts = [split_label(label, prefixes) for label in markers.labels]
-    allowed = _allowed(parts, prefixes)
+    allowed = _chosen_indices(parts, prefixes)
     problems = Problems()
     found: list[int] = []
     shared: dict[tuple[str, ...], list[str]] = {}
-    unlike: list[str] = []
+    unknown: list[str] = []
     known = [parts[index][1] for index in allowed if parts[index][1]]
     for name in names:
         matches = _matches(name, markers.labels, parts, allowed)
@@ -48,7 +48,7 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
         if not matches and (hint := suggest(name, known)).startswith("Did you mean"):
             problems.add(f"there is no marker '{name}'. {hint}")
         elif not matches:
-            unlike.append(name)
+            unknown.append(name)
         elif len(subjects) > 1:
             shared.setdefault(subjects, []).append(name)
         elif len(matches) > 1:
@@ -58,8 +58,8 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
             )
         else:
             found.append(matches[0])
-    if unlike:
-        problems.add(f"there is no marker {_quoted(unlike)}. {suggest(unlike[0], known)}")
+    if unknown:
+        problems.add(f"there is no marker {_quoted(unknown)}. {suggest(unknown[0], known)}")
     if len(found) < len(names) and any("\ufffd" in label for label in known):
         problems.add(
             "some labels are not in the encoding UTF-8 or Windows-1252. Rename them in plain letters."
@@ -76,7 +76,7 @@ def find_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str]
 def absent_markers(markers: Markers, names: Sequence[str], prefixes: Sequence[str] = ()) -> list[str]:
     """Those of the names that no marker has."""
     parts = [split_label(label, prefixes) for label in markers.labels]
-    allowed = _allowed(parts, prefixes)
+    allowed = _chosen_indices(parts, prefixes)
     return [name for name in names if not _matches(name, markers.labels, parts, allowed)]
 
 
@@ -105,7 +105,7 @@ def _matches(
     ]
 
 
-def _allowed(parts: Sequence[tuple[str, str]], prefixes: Sequence[str]) -> list[int]:
+def _chosen_indices(parts: Sequence[tuple[str, str]], prefixes: Sequence[str]) -> list[int]:
     """The markers of the chosen subjects, and of those that cannot be mistaken for them."""
     subjects = [_fold_subject(subject) for subject, _ in parts]
     for prefix in prefixes:

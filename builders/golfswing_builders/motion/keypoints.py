@@ -9,6 +9,8 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats
 from golfswing.files.textfiles import read_toml
+from golfswing.geometry.transform import triangle_frames
+from golfswing.geometry.vectors import lengths
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, suggest
 from golfswing_schemas.keypoint_rules import MarkerSet, Offset, Rule, Rules, Weighted
@@ -53,16 +55,16 @@ def load_marker_set(
     if name_or_path:
         path = marker_set_file(name_or_path, folder)
         rules = _read_rules(path)
-        of_any = [name for each in (skeleton, *SKELETONS.values()) for name in each.keypoints]
-        _check_names(rules, rules, of_any, path)
+        any_keypoint = [name for each in (skeleton, *SKELETONS.values()) for name in each.keypoints]
+        _check_names(rules, rules, any_keypoint, path)
     overrides = overrides or {}
     _check_names(overrides, rules | overrides, skeleton.keypoints, "keypoints")
     rules |= overrides
 
     wanted = {name.lower() for name in skeleton.keypoints}
-    for point in reversed(_in_order(rules, "keypoints")):
+    for point in reversed(_dependency_order(rules, "keypoints")):
         if point in wanted:
-            wanted.update(name for name in _members(rules[point]) if _refers(rules, point, name))
+            wanted.update(name for name in _members(rules[point]) if _is_keypoint(rules, point, name))
     if not wanted & rules.keys():
         raise GolfSwingError(
             f"no keypoint is defined for the skeleton {skeleton.name}. Set marker_set under [mocap], or add "
@@ -84,7 +86,7 @@ def _read_rules(path: Path) -> Rules:
 
 def _check_names(points: Collection[str], rules: Rules, keypoints: Collection[str], source: object) -> None:
     """Refuse each of `points` that is neither a keypoint nor used by another rule: it is misspelt."""
-    _in_order(rules, source)
+    _dependency_order(rules, source)
     known = {name.lower() for name in keypoints}
     known.update(name for point, rule in rules.items() for name in _members(rule) if name != point)
     problems = Problems()
@@ -96,9 +98,12 @@ def _check_names(points: Collection[str], rules: Rules, keypoints: Collection[st
 
 def needed_markers(rules: Rules) -> list[str]:
     """The markers that the rules name, each once. Circular rules are refused."""
-    _in_order(rules, "keypoints")
+    _dependency_order(rules, "keypoints")
     names = (
-        name for keypoint in rules for name in _members(rules[keypoint]) if not _refers(rules, keypoint, name)
+        name
+        for keypoint in rules
+        for name in _members(rules[keypoint])
+        if not _is_keypoint(rules, keypoint, name)
     )
     return list(dict.fromkeys(names))
 
@@ -106,7 +111,7 @@ def needed_markers(rules: Rules) -> list[str]:
 def markers_of(rules: Rules, point: str) -> list[str]:
     """The markers that a point's rule names; or, if it names only other points, theirs."""
     members = _members(rules[point])
-    own = [name for name in members if not _refers(rules, point, name)]
+    own = [name for name in members if not _is_keypoint(rules, point, name)]
     return own or [marker for name in members for marker in markers_of(rules, name)]
 
 
@@ -114,7 +119,7 @@ def is_defined(rules: Rules, point: str, absent: Collection[str]) -> bool:
     """Whether a point has a rule that needs none of the `absent` markers."""
     members = _members(rules.get(point, ()))
     return bool(members) and all(
-        is_defined(rules, name, absent) if _refers(rules, point, name) else name not in absent
+        is_defined(rules, name, absent) if _is_keypoint(rules, point, name) else name not in absent
         for name in members
     )
 
@@ -135,9 +140,10 @@ def make_keypoints(
     """
     missing = np.full((frames, 3), np.nan), np.zeros(frames, np.uint8)
     made: dict[str, tuple[Floats, Bytes]] = {}
-    for point in _in_order(rules, "keypoints"):
+    for point in _dependency_order(rules, "keypoints"):
         members = [
-            made[name] if _refers(rules, point, name) else markers[name] for name in _members(rules[point])
+            made[name] if _is_keypoint(rules, point, name) else markers[name]
+            for name in _members(rules[point])
         ]
         made[point] = missing
         if members:
@@ -155,19 +161,20 @@ def _members(rule: Rule) -> tuple[str, ...]:
     return rule.frame if isinstance(rule, Offset) else rule
 
 
-def _refers(rules: Rules, keypoint: str, name: str) -> bool:
+def _is_keypoint(rules: Rules, keypoint: str, name: str) -> bool:
     """Whether `name`, in the rule for `keypoint`, means another keypoint rather than a marker."""
     return name != keypoint and name in rules
 
 
-def _in_order(rules: Rules, source: object) -> list[str]:
+def _dependency_order(rules: Rules, source: object) -> list[str]:
     """The keypoints, each after those it is made from."""
     problems = Problems()
     for keypoint, rule in rules.items():
         if isinstance(rule, Offset) and len(set(rule.frame)) < 3:
             problems.add(f"the frame of '{keypoint}' needs three different markers.")
     graph = {
-        key: [name for name in _members(rule) if _refers(rules, key, name)] for key, rule in rules.items()
+        key: [name for name in _members(rule) if _is_keypoint(rules, key, name)]
+        for key, rule in rules.items()
     }
     order: list[str] = []
     try:
@@ -190,14 +197,8 @@ def _combine(rule: Rule, paths: Floats, keypoint: str) -> Floats:
 
 
 def _offset(paths: Floats, rule: Offset, keypoint: str) -> Floats:
-    origin, toward_x, toward_y = paths
-    with np.errstate(invalid="ignore", divide="ignore"):
-        length = np.linalg.norm(toward_x - origin, axis=-1, keepdims=True)
-        x = (toward_x - origin) / length
-        z = np.cross(x, toward_y - origin)
-        height = np.linalg.norm(z, axis=-1, keepdims=True)
-        z /= height
-    sound = np.minimum(length, height) >= _THINNEST_FRAME_M
+    origin, rotation = triangle_frames(paths.swapaxes(0, 1), _THINNEST_FRAME_M)
+    sound = np.isfinite(rotation).all(axis=(1, 2))
     if np.isfinite(paths).all(axis=(0, 2)).any() and not sound.any():
         raise GolfSwingError(
             f"the frame of '{keypoint}' is three points on one line. Choose three that form a triangle, "
@@ -206,5 +207,6 @@ def _offset(paths: Floats, rule: Offset, keypoint: str) -> Floats:
     if rule.offset_share is None:
         offset_m = np.array(rule.offset_mm) / 1000
     else:
-        offset_m = np.array(rule.offset_share) * (np.median(length[sound]) if sound.any() else np.nan)
-    return np.where(sound, origin + offset_m[0] * x + offset_m[1] * np.cross(z, x) + offset_m[2] * z, np.nan)
+        base_m = np.median(lengths(paths[1] - paths[0])[sound]) if sound.any() else np.nan
+        offset_m = np.array(rule.offset_share) * base_m
+    return np.asarray(origin + rotation @ offset_m)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -10,23 +10,13 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Mask
 from golfswing.geometry.track import Track
+from golfswing_builders.mocap import select
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.mocap.select import (
-    absent_markers,
-    find_markers,
-    reorient,
-    split_label,
-    underscore_prefixes,
-)
-from golfswing_builders.motion.body import (
-    Bone,
-    UpSource,
-    check_body,
-    find_up,
-    impossible_samples,
-    measure_bones,
-)
+from golfswing_builders.motion.body import check_body
+from golfswing_builders.motion.body.bones import Bone, measure_bones
+from golfswing_builders.motion.body.samples import impossible_samples
+from golfswing_builders.motion.body.upright import UpSource, find_up
 from golfswing_builders.motion.filling.capture import is_seen
 from golfswing_builders.motion.filling.frozen import frozen_samples
 from golfswing_builders.motion.filling.repair import FillReport, fill_gaps, remove_faults
@@ -38,7 +28,7 @@ from golfswing_builders.motion.keypoints import (
     needed_markers,
 )
 from golfswing_schemas.base import Axis, Vector3
-from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.errors import GolfSwingError, naming, some
 from golfswing_schemas.keypoint_rules import Rules
 from golfswing_schemas.recipe import MocapSettings
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance, Skeleton
@@ -54,17 +44,17 @@ class Motion:
 
     track: Track
     fill: FillReport
-    up: Axis = "z"
-    up_source: UpSource = "default"
-    bones: tuple[Bone, ...] = ()
+    up: Axis
+    up_source: UpSource
+    bones: tuple[Bone, ...]
     #: For each keypoint, how many of its measured samples were impossible, and so were treated as a gap.
-    dropped: Mapping[str, int] = field(default_factory=dict)
+    dropped: Mapping[str, int]
     #: For each marker, how many of its samples only repeated a value, and so were treated as a gap.
-    frozen: Mapping[str, int] = field(default_factory=dict)
+    frozen: Mapping[str, int]
     #: Markers that the rules name and the file lacks.
-    absent_markers: tuple[str, ...] = ()
+    absent_markers: tuple[str, ...]
     #: Keypoints that have no rule, or whose rule names an absent marker.
-    undefined: tuple[str, ...] = ()
+    undefined: tuple[str, ...]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -95,13 +85,11 @@ def read_motion(
     `prefixes` choose among the file's subjects. `shift_m` is added to its markers, in the file's own axes.
     """
     markers = read_mocap(path, settings.units)
-    markers = reorient(replace(markers, positions_m=markers.positions_m + shift_m), settings.axes)
-    try:
+    markers = select.reorient(replace(markers, positions_m=markers.positions_m + shift_m), settings.axes)
+    with naming(path):
         motion = build_motion(markers, rules, prefixes, settings.fill, skeleton, settings.up)
-    except GolfSwingError as error:
-        raise GolfSwingError(f"{path}: {error}") from None
-    if not motion.track.provenance.any():
-        raise GolfSwingError(f"{path}: no keypoint is ever seen. Label the trial's markers.")
+        if not motion.track.provenance.any():
+            raise GolfSwingError("no keypoint is ever seen. Label the trial's markers.")
     return motion
 
 
@@ -172,15 +160,15 @@ def choose_markers(
 
     The labels lose their prefix, which is often a person's name and must not reach a release.
     """
-    prefixes = prefixes or underscore_prefixes(markers.labels, names)
-    parts = [split_label(label, prefixes) for label in markers.labels]
-    absent = absent_markers(markers, names, prefixes)
+    prefixes = prefixes or select.underscore_prefixes(markers.labels, names)
+    parts = [select.split_label(label, prefixes) for label in markers.labels]
+    absent = select.absent_markers(markers, names, prefixes)
     folded = {name.casefold() for name in names}
     unused = [name for _, name in parts if name.casefold() not in folded]
     if len(absent) > max(_MOST_ABSENT * len(names), 1) or any(_is_misspelt(name, unused) for name in absent):
         absent = []  # So that the search for them fails, with its hints.
     present = [name for name in names if name not in absent]
-    found = find_markers(markers, present, prefixes)
+    found = select.find_markers(markers, present, prefixes)
 
     owners = {parts[index][0] for index in found}
     kept = [index for index, (subject, _) in enumerate(parts) if subject in owners]
@@ -195,7 +183,6 @@ def _is_misspelt(name: str, unused: Sequence[str]) -> bool:
         return [text[:1].casefold(), *filter(str.isdigit, text)]
 
     rivals = [label.casefold() for label in unused if side_and_number(label) == side_and_number(name)]
-    is_near = get_close_matches(name.casefold(), rivals, cutoff=0.75) or any(
-        "\ufffd" in label for label in unused
-    )
-    return bool(is_near) and name.casefold() not in built_in_markers()
+    is_near = bool(get_close_matches(name.casefold(), rivals, cutoff=0.75))
+    is_garbled = any("\ufffd" in label for label in unused)  # A label in another encoding could be any name.
+    return (is_near or is_garbled) and name.casefold() not in built_in_markers()

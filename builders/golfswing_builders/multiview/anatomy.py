@@ -8,7 +8,7 @@ import numpy as np
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import Transform, camera_from_world
-from golfswing.geometry.vectors import unit
+from golfswing.geometry.vectors import lengths, unit
 from golfswing_builders.motion.body.bones import ADULT_M, body_scale, limb_bones
 from golfswing_builders.motion.body.joints import (
     SIDES,
@@ -19,7 +19,6 @@ from golfswing_builders.motion.body.joints import (
     middle,
     percentile,
 )
-from golfswing_builders.motion.filling.capture import lengths
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import Skeleton
 

@@ -9,10 +9,10 @@ from scipy.ndimage import uniform_filter1d
 
 from golfswing.arrays import Bytes, Floats, mean_known
 from golfswing.geometry.transform import camera_centre
+from golfswing.geometry.vectors import lengths
 from golfswing_builders.calibration.results import size_text
 from golfswing_builders.motion.body.bones import limb_bones
 from golfswing_builders.motion.body.joints import body_indices, joint, percentile
-from golfswing_builders.motion.filling.capture import lengths
 from golfswing_builders.multiview.cameras import Solved, as_track
 from golfswing_builders.multiview.clocks import SyncedTrial
 from golfswing_builders.multiview.rays import intersect_rays, ray_gap_m, world_rays

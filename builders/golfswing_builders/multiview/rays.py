@@ -8,7 +8,7 @@ from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import unproject
 from golfswing.geometry.transform import camera_from_world
 from golfswing.geometry.vectors import unit
-from golfswing_builders.motion.body.joints import dot, percentile
+from golfswing_builders.motion.body.joints import percentile
 from golfswing_schemas.camera import Camera
 
 #: Rays that cross at less than this say too little of depth.
@@ -30,7 +30,7 @@ def ray_gap_m(baseline_m: Floats, first: Floats, second: Floats) -> Floats:
 def ray_distance_m(origins_m: Floats, directions: Floats, points_m: Floats) -> Floats:
     """(C, ...): from points (..., 3) to C rays that have `origins_m` (C, 3) and `directions` (C, ..., 3)."""
     arms = points_m - origins_m.reshape(len(origins_m), *[1] * (directions.ndim - 2), 3)
-    return np.asarray(np.sqrt(np.maximum(dot(arms, arms) - dot(arms, directions) ** 2, 0)))
+    return np.asarray(np.sqrt(np.maximum(np.vecdot(arms, arms) - np.vecdot(arms, directions) ** 2, 0)))
 
 
 def intersect_rays(origins_m: Floats, directions: Floats, tolerance_m: Floats | float) -> tuple[Floats, Mask]:

@@ -12,8 +12,9 @@ from golfswing.geometry.lengths import link_vectors, steady_lengths
 from golfswing.geometry.track import Track, bridged, resample, runs
 from golfswing.geometry.transform import camera_centre, fit_rigid
 from golfswing.geometry.vectors import unit
-from golfswing_builders.motion.body import impossible_samples, measure_bones
+from golfswing_builders.motion.body.bones import measure_bones
 from golfswing_builders.motion.body.joints import implement_indices, percentile
+from golfswing_builders.motion.body.samples import impossible_samples
 from golfswing_builders.multiview.anatomy import Bones, bones_of
 from golfswing_builders.multiview.rays import across_rays, intersect_rays, ray_distance_m, world_rays
 from golfswing_builders.multiview.views import NOISE_M, Views, shared_span_s

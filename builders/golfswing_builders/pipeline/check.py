@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from golfswing_builders.calibration.results import size_text
-from golfswing_builders.motion.body import check_in_view
+from golfswing_builders.motion.body.upright import check_in_view
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
 from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies, video_signature
 from golfswing_builders.recipe.inputs import Inputs

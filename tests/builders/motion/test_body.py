@@ -15,7 +15,7 @@ from golfswing.swing import find_swings
 from golfswing_builders.calibration.rig import calibrate_camera
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
-from golfswing_builders.motion.body import check_in_view
+from golfswing_builders.motion.body.upright import check_in_view
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import build_motion, read_motion
 from golfswing_schemas.base import axis_vector

@@ -37,11 +37,8 @@ def on_even_clock(
     if not astray.any():
         start_s = float(starts.min() + starts.max()) / 2
         snapped_s = round(start_s * stated_hz) / stated_hz
-        return (
-            positions,
-            stated_hz,
-            snapped_s if np.abs(starts - snapped_s).max() <= 0.501 * digit_s else start_s,
-        )
+        on_a_frame = np.abs(starts - snapped_s).max() <= 0.501 * digit_s
+        return positions, stated_hz, snapped_s if on_a_frame else start_s
 
     if len(times) > 1 and (np.diff(times) > 0).all():
         rate_hz = float(counts[-1] / (times[-1] - times[0]))

@@ -7,7 +7,7 @@ from golfswing_builders.mocap.text.table import (
     frame_numbers,
     frame_rate,
     read_positions,
-    refuse_unheaded,
+    refuse_extra_values,
     require_frames,
     xyz_columns,
 )
@@ -40,7 +40,7 @@ def read_motive(rows: list[Row], units: Units | None) -> Markers:
             "turn Markers on."
         )
     rows = rows[last + 1 :]
-    refuse_unheaded(max(types.width, headings.width), rows)
+    refuse_extra_values(max(types.width, headings.width), rows)
     frames = frame_numbers(rows)
     positions = to_metres(read_positions(rows, frames, columns), facts.get("length units", ""), units)
     require_frames(len(positions), facts.get("total exported frames", ""), "Total Exported Frames")

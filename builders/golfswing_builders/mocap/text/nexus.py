@@ -11,7 +11,7 @@ from golfswing_builders.mocap.text.table import (
     frame_rate,
     number,
     read_positions,
-    refuse_unheaded,
+    refuse_extra_values,
     xyz_columns,
 )
 from golfswing_builders.mocap.units import to_metres
@@ -56,7 +56,7 @@ def read_nexus(rows: list[Row], units: Units | None) -> Markers:
         )
     if any(math.isfinite(number(cell)) for cell in headings.filled()):
         raise GolfSwingError(f"line {headings.line} should hold only headings. Export the file again.")
-    refuse_unheaded(headings.width, found[0][4:])
+    refuse_extra_values(headings.width, found[0][4:])
     if not all(map(names.cell, columns)):
         raise GolfSwingError(f"line {names.line} should name each marker above its X. Export the file again.")
     if len(stated) > 1:
@@ -76,17 +76,14 @@ def read_nexus(rows: list[Row], units: Units | None) -> Markers:
 
 def _sections(rows: list[Row]) -> list[list[Row]]:
     """Each section's rows. One starts with its title alone on a row, and its rate on the next."""
-    starts = [
-        index
-        for index, (row, following) in enumerate(pairwise(rows))
-        if row.cell(0)[:1].isalpha()
-        and len(row.filled()) == 1
-        and (
-            row.cell(0).lower() == "trajectories"
-            or [cell.lower() for cell in following.filled()[1:]] in ([], ["hz"])
-        )
-    ]
+    starts = [index for index, pair in enumerate(pairwise(rows)) if _is_title(*pair)]
     return [rows[start:stop] for start, stop in pairwise([*starts, len(rows)])]
+
+
+def _is_title(row: Row, following: Row) -> bool:
+    rate_follows = [cell.lower() for cell in following.filled()[1:]] in ([], ["hz"])
+    title = row.cell(0).lower()
+    return title[:1].isalpha() and len(row.filled()) == 1 and (title == "trajectories" or rate_follows)
 
 
 def _refuse_early_end(others: list[list[Row]], last_frame: int) -> None:

@@ -11,7 +11,7 @@ from golfswing_builders.mocap.text.table import (
     frame_rate,
     number,
     read_positions,
-    refuse_unheaded,
+    refuse_extra_values,
     require_frames,
 )
 from golfswing_builders.mocap.units import to_metres
@@ -36,7 +36,7 @@ def read_qtm(rows: list[Row], units: Units | None) -> Markers:
 
     headings = header.get("FRAME") or header.get(f"{labels[0]} X".upper())
     columns, width = _by_headings(headings, labels) if headings else _by_count(rows, labels)
-    refuse_unheaded(width, rows)
+    refuse_extra_values(width, rows)
     frames = frame_numbers(rows) if columns[0] else np.arange(1, len(rows) + 1)
     positions = read_positions(rows, frames, columns)
     require_frames(len(positions), header["NO_OF_FRAMES"].cell(1), "NO_OF_FRAMES")

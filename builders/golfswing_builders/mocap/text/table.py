@@ -28,7 +28,7 @@ class Row:
     cells: list[str]
     #: False for a last line with no line break after it.
     ended: bool
-    #: Whether spaces part the cells, so that an empty one leaves no trace.
+    #: Whether spaces separate the cells, so that an empty one leaves no trace.
     spaced: bool = False
 
     def cell(self, column: int) -> str:
@@ -67,9 +67,9 @@ def read_rows(path: Path) -> list[Row]:
             if not any(map(str.strip, cells)):
                 continue
             spaced = not separator[1] and len(cells) == 1
-            # Older OpenSim parts the first cells of a row by spaces, and the rest by tabs or spaces.
-            parted = cells if separator[1] else [*(cells[0].split() or [""]), *cells[1:]]
-            rows.append(Row(line, parted, line != unended_line, spaced))
+            # Older OpenSim separates the first cells of a row by spaces, and the rest by tabs or spaces.
+            split = cells if separator[1] else [*(cells[0].split() or [""]), *cells[1:]]
+            rows.append(Row(line, split, line != unended_line, spaced))
     except csv.Error as error:
         raise GolfSwingError(f"line {reader.line_num} cannot be read ({error}). Export it again.") from None
     return rows
@@ -109,7 +109,7 @@ def xyz_columns(headings: Row) -> list[int]:
     ]
 
 
-def refuse_unheaded(width: int, rows: Sequence[Row]) -> None:
+def refuse_extra_values(width: int, rows: Sequence[Row]) -> None:
     """Refuse values beyond `width` columns, where a lost line break or a stray separator puts them."""
     for row in rows:
         if any(map(str.strip, row.cells[width:])):

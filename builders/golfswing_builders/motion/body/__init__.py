@@ -4,26 +4,9 @@ Joints are known by their names, such as left_knee. A check whose joints a skele
 """
 
 from golfswing.geometry.track import Track
-from golfswing_builders.motion.body.bones import (
-    Bone,
-    check_implement,
-    check_proportions,
-    check_size,
-    measure_bones,
-)
-from golfswing_builders.motion.body.samples import check_mostly_possible, impossible_samples
+from golfswing_builders.motion.body.bones import check_implement, check_proportions, check_size
+from golfswing_builders.motion.body.samples import check_mostly_possible
 from golfswing_builders.motion.body.sides import check_sides
-from golfswing_builders.motion.body.upright import UpSource, check_in_view, find_up
-
-__all__ = [
-    "Bone",
-    "UpSource",
-    "check_body",
-    "check_in_view",
-    "find_up",
-    "impossible_samples",
-    "measure_bones",
-]
 
 
 def check_body(track: Track) -> None:

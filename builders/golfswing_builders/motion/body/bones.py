@@ -6,10 +6,10 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
+from golfswing.geometry.vectors import lengths
 from golfswing_builders.motion.body.joints import SIDES, joint, joint_index, middle, percentile, spread
-from golfswing_builders.motion.filling.capture import lengths
 from golfswing_schemas.errors import GolfSwingError
 
 # Each limb's joints, and the lengths between them in an adult. They lie between those of joint centres and
@@ -20,7 +20,7 @@ _TRUNK_M, ADULT_M = 0.5, 1.75
 _SMALLEST, _LARGEST = 0.48, 1.45
 # How far one bone may be from what the body's size leads one to expect, and from its twin on the other side.
 # A shank that ends at a marker on the toe is long.
-_SHORTEST, _LONGEST, _UNLIKE = 0.55, 1.8, 1.25
+_SHORTEST, _LONGEST, _MOST_ASYMMETRY = 0.55, 1.8, 1.25
 _NARROWEST_M = {"hip": 0.1, "shoulder": 0.15}
 # With no known joint, only the span of all keypoints tells the size.
 _SPAN_M = (0.03, 6.0)
@@ -106,11 +106,10 @@ def check_implement(track: Track) -> None:
         percentile(np.fmin(*(lengths(joint(track, end) - joint(track, f"{side}_wrist")) for side in SIDES)))
         for end in (near, far)
     )
-    near_way_m, far_way_m = np.nansum(
-        lengths(np.diff([joint(track, near), joint(track, far)], axis=1)) * _both_seen(track, near, far),
-        axis=1,
-    )
-    if far_m < near_m - 0.05 or (math.isnan(near_m + far_m) and near_way_m > 1.3 * far_way_m + 0.5):
+    # With no wrists, the far end is the one that travels further, in the steps that show both.
+    steps_m = lengths(np.diff([joint(track, near), joint(track, far)], axis=1))
+    near_path_m, far_path_m = steps_m[:, np.isfinite(steps_m).all(axis=0)].sum(axis=1)
+    if far_m < near_m - 0.05 or (math.isnan(near_m + far_m) and near_path_m > 1.3 * far_path_m + 0.5):
         raise GolfSwingError(
             f"{near} and {far} seem to be swapped: {far} is the nearer to the hands, "
             f"where {near} should be. {RELABEL}"
@@ -139,7 +138,7 @@ def check_proportions(track: Track) -> None:
                 raise GolfSwingError(f"{misfit}. {RELABEL}")
         for a, b in pairwise(limb):
             left_m, right_m = (_distance_m(track, f"{side}_{a}", f"{side}_{b}") for side in SIDES)
-            if left_m > _UNLIKE * right_m or right_m > _UNLIKE * left_m:
+            if left_m > _MOST_ASYMMETRY * right_m or right_m > _MOST_ASYMMETRY * left_m:
                 raise GolfSwingError(
                     f"from {a} to {b} is {_size_text(left_m)} on the left, but {_size_text(right_m)} on the "
                     f"right, so one of those joints has a wrong marker. {RELABEL}"
@@ -161,11 +160,6 @@ def _misfit(track: Track, names: list[str], expected_m: Floats) -> str:
                 f"would have about {_size_text(usual_m)}"
             )
     return ""
-
-
-def _both_seen(track: Track, first: str, second: str) -> Mask:
-    """(F − 1,): the steps in which both joints are known."""
-    return np.asarray(np.isfinite(np.diff(joint(track, first) + joint(track, second), axis=0)[:, 0]))
 
 
 def _distance_m(track: Track, start: str, end: str) -> float:

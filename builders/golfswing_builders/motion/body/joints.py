@@ -41,11 +41,6 @@ def middle(track: Track, pair: str) -> Floats:
     return (joint(track, f"left_{pair}") + joint(track, f"right_{pair}")) / 2
 
 
-def dot(first: Floats, second: Floats) -> Floats:
-    """(...) from two of (..., 3)."""
-    return np.asarray((first * second).sum(axis=-1))
-
-
 def percentile(values: Floats, percent: float = 50) -> float:
     """Of the values that are known; NaN, with which every comparison is false, if none is."""
     known = values[np.isfinite(values)]

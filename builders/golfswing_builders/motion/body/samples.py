@@ -6,9 +6,10 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import Track, runs
+from golfswing.geometry.vectors import lengths
 from golfswing_builders.motion.body.bones import RELABEL, Bone, body_scale, measure_bones
 from golfswing_builders.motion.body.joints import SIDES, joint, joint_index, middle, percentile
-from golfswing_builders.motion.filling.capture import is_seen, lengths
+from golfswing_builders.motion.filling.capture import is_seen
 from golfswing_schemas.errors import GolfSwingError
 
 # A bone may stray by five times its usual spread, within these shares of its length. In real swings, skin
@@ -64,12 +65,12 @@ def impossible_samples(track: Track, bones: Sequence[Bone]) -> Mask:
 
 def check_mostly_possible(track: Track) -> None:
     """Refuse a trial with too many impossible samples to call them glitches."""
-    steps = is_seen(np.diff(track.positions_m, axis=0)).sum(axis=0)
-    for name, count, of in zip(track.skeleton.keypoints, _too_fast(track).sum(axis=0), steps, strict=True):
-        if count > max(_MOST_TOO_FAST * of, 10):
+    steps, leaps = is_seen(np.diff(track.positions_m, axis=0)).sum(axis=0), _too_fast(track).sum(axis=0)
+    for name, count, total in zip(track.skeleton.keypoints, leaps, steps, strict=True):
+        if count > max(_MOST_TOO_FAST * total, 10):
             raise GolfSwingError(
-                f"{name} moves at over {_fastest_mps(name)} m/s in {count / of:.0%} of the frames. Check the "
-                f"file's frame rate, which is {track.rate_hz:g} Hz, and that marker's labels."
+                f"{name} moves at over {_fastest_mps(name)} m/s in {count / total:.0%} of the frames. "
+                f"Check the file's frame rate, which is {track.rate_hz:g} Hz, and that marker's labels."
             )
     for bone in measure_bones(track):
         strain = _strain(track, bone)

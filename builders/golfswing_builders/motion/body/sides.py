@@ -6,10 +6,9 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.track import Track
-from golfswing.geometry.vectors import unit
+from golfswing.geometry.vectors import lengths, unit
 from golfswing_builders.motion.body.bones import RELABEL, body_scale
-from golfswing_builders.motion.body.joints import SIDES, dot, joint, middle, percentile
-from golfswing_builders.motion.filling.capture import lengths
+from golfswing_builders.motion.body.joints import SIDES, joint, middle, percentile
 from golfswing_schemas.errors import GolfSwingError
 
 # Each pair of joints, and the pair that it is attached to. Parents come first.
@@ -31,14 +30,14 @@ _HANDS_TOGETHER_M, _HANDS_AWAY_M = 0.25, 0.15
 def check_sides(track: Track) -> None:
     """Refuse a trial in which left and right are swapped throughout, for some joints or for all."""
     # Whether each pair's labels are the other way round than the hips'.
-    reversed_ = {"hip": False}
+    flipped = {"hip": False}
     for pair, parent in _PARENTS.items():
-        reversed_[pair] = reversed_[parent] != _is_crossed(track, pair, parent)
-    seen = [pair for pair in reversed_ if np.isfinite(middle(track, pair)).any()]
-    hips_swapped = faces_backward(track, [pair for pair in reversed_ if reversed_[pair]])
+        flipped[pair] = flipped[parent] != _is_crossed(track, pair, parent)
+    seen = [pair for pair in flipped if np.isfinite(middle(track, pair)).any()]
+    hips_swapped = faces_backward(track, [pair for pair in flipped if flipped[pair]])
     if hips_swapped is None:
-        hips_swapped = 2 * sum(reversed_[pair] for pair in seen) > len(seen)
-    swapped = [pair for pair in seen if reversed_[pair] != hips_swapped]
+        hips_swapped = 2 * sum(flipped[pair] for pair in seen) > len(seen)
+    swapped = [pair for pair in seen if flipped[pair] != hips_swapped]
     if swapped == seen and seen:
         raise GolfSwingError(
             "left and right are swapped for the whole body: by its labels it faces backward. Either the "
@@ -60,7 +59,7 @@ def _is_crossed(track: Track, pair: str, parent: str) -> bool:
     that they belong there, as bones are steady only when rightly joined. Bones alone prove no swap: those of
     markerless points change by centimetres.
     """
-    leftward_m = percentile(dot(_across(track, pair), unit(_across(track, parent))))
+    leftward_m = percentile(np.vecdot(_across(track, pair), unit(_across(track, parent))))
     if leftward_m > (_HANDS_APART_M if pair in _MAY_CROSS else 0):
         return False
     if pair not in _NO_BONE:
@@ -81,19 +80,19 @@ def _unsteadiness_m(track: Track, pair: str, parent: str, sides: tuple[str, ...]
     return sum(percentile(bone, 90) - percentile(bone, 10) for bone in bones) / 2
 
 
-def faces_backward(track: Track, reversed_: Collection[str] = ()) -> bool | None:
+def faces_backward(track: Track, flipped: Collection[str] = ()) -> bool | None:
     """Whether the front of the body is behind it, going by the hips' labels; None if nothing shows the front.
 
     Knees go forward as they bend, and hands that hold something together are in front of the chest. The
-    pairs in `reversed_` are labelled the other way round than the hips.
+    pairs in `flipped` are labelled the other way round than the hips.
     """
     scale = body_scale(track)
     bends_m = []
     for side, other in (SIDES, SIDES[::-1]):
         hip, knee, ankle = (
-            joint(track, f"{other if x in reversed_ else side}_{x}") for x in ("hip", "knee", "ankle")
+            joint(track, f"{other if x in flipped else side}_{x}") for x in ("hip", "knee", "ankle")
         )
-        ahead_m = dot(knee - ankle, unit(np.cross(_across(track, "hip"), hip - ankle)))
+        ahead_m = np.vecdot(knee - ankle, unit(np.cross(_across(track, "hip"), hip - ankle)))
         # The change alone counts: where a straight knee lies depends on where its markers were put.
         reach_m = lengths(hip - ankle)
         bent, straight = reach_m <= percentile(reach_m, 10), reach_m >= percentile(reach_m, 90)
@@ -104,8 +103,8 @@ def faces_backward(track: Track, reversed_: Collection[str] = ()) -> bool | None
     shoulders = middle(track, "shoulder")
     forward = unit(np.cross(_across(track, "shoulder"), shoulders - middle(track, "hip")))
     together = lengths(_across(track, "wrist")) < _HANDS_TOGETHER_M * scale
-    hands_m = percentile(dot(middle(track, "wrist") - shoulders, forward)[together])
-    if "shoulder" in reversed_:
+    hands_m = percentile(np.vecdot(middle(track, "wrist") - shoulders, forward)[together])
+    if "shoulder" in flipped:
         hands_m = -hands_m
     # Hands can be clasped behind the back, but not far behind it.
     if together.mean() > 0.25 and (hands_m > _HANDS_AWAY_M * scale or hands_m < -1.5 * _HANDS_AWAY_M * scale):

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, spaced_indices
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import Capture, is_seen, lengths
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import Capture, is_seen
 from golfswing_builders.motion.filling.gaps import fill_marker
 from golfswing_builders.motion.filling.references import EVIDENCE_S
 from golfswing_schemas.skeleton import Provenance
@@ -29,18 +30,16 @@ def trial_errors_mm(capture: Capture, provenances: Mapping[int, Bytes]) -> Float
         for start, stop in runs(provenance != Provenance.MEASURED)
         if provenance[start:stop].any()
     ]
-    chosen = np.unique(np.linspace(0, len(gaps) - 1, min(len(gaps), _MOST_GAPS)).round().astype(int))
-    return np.concatenate(
-        [[], *(errors for index in chosen for errors in _held_out_errors(capture, *gaps[index]))]
-    )
+    errors = [_held_out_errors(capture, *gaps[index]) for index in spaced_indices(len(gaps), _MOST_GAPS)]
+    return np.concatenate([[], *errors])
 
 
-def _held_out_errors(capture: Capture, marker: int, start: int, stop: int) -> list[Floats]:
+def _held_out_errors(capture: Capture, marker: int, start: int, stop: int) -> Floats:
     stretches = runs(is_seen(capture.positions_m[:, marker]))
     longest = max(b - a for a, b in stretches) - 2 * _MARGIN
     size = min(stop - start, round(_LONGEST_S * capture.rate_hz), longest // 2)
     if size < 1:
-        return []
+        return np.empty(0)
     long_enough = [(a, b) for a, b in stretches if b - a >= size + 2 * _MARGIN]
     # Clear of the real gap by up to its own length, so that the two do not make one longer gap.
     before = [max(b - size - max(size, _MARGIN), a + _MARGIN) for a, b in long_enough if b <= start][-1:]
@@ -48,7 +47,7 @@ def _held_out_errors(capture: Capture, marker: int, start: int, stop: int) -> li
     # Whatever was hidden along with the marker is hidden again.
     hidden = ~is_seen(capture.positions_m[start : start + size])
     reach = round(EVIDENCE_S * capture.rate_hz)
-    errors = []
+    errors: list[float] = []
     for first in before + after:
         window = slice(max(first - reach, 0), first + size + reach)
         frames = slice(first - window.start, first - window.start + size)
@@ -59,5 +58,5 @@ def _held_out_errors(capture: Capture, marker: int, start: int, stop: int) -> li
         asked[frames] = True
         held_out = replace(capture, positions_m=positions, activity_mps=capture.activity_mps[window])
         error = lengths(fill_marker(held_out, marker, asked)[0][frames] - truth) * 1000
-        errors.append(error[np.isfinite(error)])
-    return errors
+        errors.extend(error[np.isfinite(error)])
+    return np.array(errors)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
+from golfswing.geometry.vectors import lengths
 
 #: A pair whose distance strays no more than this is on one rigid body, or on two that barely flex.
 RIGID_SPREAD_M = 0.008
@@ -32,11 +33,6 @@ class Capture:
 def is_seen(positions_m: Floats) -> Mask:
     """(...) from (..., 3)."""
     return np.isfinite(positions_m[..., 0])
-
-
-def lengths(vectors: Floats) -> Floats:
-    """(...) from (..., 3)."""
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 
 
 def measure_pairs(positions_m: Floats, rate_hz: float) -> Capture:

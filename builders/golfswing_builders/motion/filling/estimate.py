@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing_builders.motion.filling.capture import Capture, is_seen, lengths
+from golfswing.geometry.transform import triangle_frames
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import Capture, is_seen
 from golfswing_builders.motion.filling.gaussian_process import DRIFT, TRAJECTORY, predict
-from golfswing_builders.motion.filling.references import Reference, local_places, triangle_frames
+from golfswing_builders.motion.filling.references import Reference, local_places
 
 # How much is used on each side of a gap. More would reach to impact, which makes every curve look noisy.
 _DRIFT_S, _TRAJECTORY_S = 0.085, 0.04
@@ -30,9 +32,8 @@ def rigid_estimate(
     """The marker moves with the triangle, and its drift within the triangle's frame is interpolated."""
     near = _around(seen, wanted, _DRIFT_S * capture.rate_hz)
     sample = capture.positions_m[near]
-    drift = (
-        local_places(sample[:, reference.markers], sample[:, marker]) - reference.centre_m
-    ) @ reference.axes
+    places = local_places(sample[:, reference.markers], sample[:, marker])
+    drift = (places - reference.centre_m) @ reference.axes
     known, frames = is_seen(drift), wanted[reference.usable]
     mean, covariance = predict(
         DRIFT, near[known] / capture.rate_hz, drift[known], reference.drift_m2, frames / capture.rate_hz
@@ -72,16 +73,16 @@ def may_hide_impact(path_m: Floats, rate_hz: float, start: int, stop: int) -> bo
 def fuse(estimates: list[PathEstimate]) -> tuple[Floats, Floats]:
     """Positions (G, 3) and their expected errors (G,) in metres; NaN where there is no estimate."""
     size = 3 * len(estimates[0].covers)
-    precision, pull = np.zeros((size, size)), np.zeros(size)
+    precision, weighted_means = np.zeros((size, size)), np.zeros(size)
     for estimate in estimates:
         rows = np.flatnonzero(estimate.covers.repeat(3))
         weight = np.linalg.inv(estimate.covariance_m2) / _variance_inflation(estimate, estimates[0])
         precision[np.ix_(rows, rows)] += weight
-        pull[rows] += weight @ estimate.mean_m
+        weighted_means[rows] += weight @ estimate.mean_m
     rows = np.flatnonzero(precision.diagonal())
     covariance = np.linalg.inv(precision[np.ix_(rows, rows)])
     mean, variance = np.full(size, np.nan), np.full(size, np.nan)
-    mean[rows], variance[rows] = covariance @ pull[rows], np.abs(covariance.diagonal())
+    mean[rows], variance[rows] = covariance @ weighted_means[rows], np.abs(covariance.diagonal())
     return mean.reshape(-1, 3), np.sqrt(variance.reshape(-1, 3).sum(axis=1))
 
 

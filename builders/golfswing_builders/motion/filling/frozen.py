@@ -6,7 +6,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import lengths
+from golfswing.geometry.vectors import lengths
 
 # A smoothing filter leaves a held value this still. No measured marker is.
 _STILL_M = 1e-6
@@ -35,7 +35,7 @@ def frozen_samples(positions_m: Floats, rate_hz: float, feet: Collection[int]) -
             long = not rounded or last - first > _ROUNDED_STILL_S * rate_hz
             if abrupt or (long and _left_behind(positions_m[first : last + 1], marker, marker in feet)):
                 # Its first sample is the one that was measured, unless the value was carried backward.
-                frozen[first + (first > 0) : last + 1, marker] = True
+                frozen[first + 1 if first else 0 : last + 1, marker] = True
     return frozen
 
 

@@ -1,5 +1,6 @@
 """Filling one marker's gaps, and deciding which fills are good enough to keep."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,11 +19,11 @@ from golfswing_builders.motion.filling.references import choose_references
 from golfswing_schemas.skeleton import Provenance
 
 #: The longest gap that is crossed with no rigid reference.
-SHORT_GAP_S = 0.1
+_SHORT_GAP_S = 0.1
 #: A sample is filled if its expected error is within this.
 GOOD_M = 0.01
-#: A gap with measured ends and a rigid reference, up to `BRIDGE_S` long, is filled whole if within this.
-FAIR_M, BRIDGE_S = 0.035, 0.25
+#: A gap with measured ends and a rigid reference, up to `_BRIDGE_S` long, is filled whole if within this.
+_FAIR_M, _BRIDGE_S = 0.035, 0.25
 # Frames solved together. The work grows with the cube of this, and in proportion to a trial's length.
 _BLOCK = 48
 
@@ -38,8 +39,8 @@ def fill_marker(capture: Capture, marker: int, asked: Mask | None = None) -> tup
 
     places, error_m = _estimate(capture, marker, path, hidden, rigid_only=True)
     kept = error_m <= GOOD_M
-    for start, stop in _inner_gaps(~measured, BRIDGE_S * capture.rate_hz):
-        if not (error_m[start:stop] > FAIR_M).any():
+    for start, stop in _inner_gaps(~measured, _BRIDGE_S * capture.rate_hz):
+        if not (error_m[start:stop] > _FAIR_M).any():
             kept[start:stop] = np.isfinite(error_m[start:stop])
     kept &= ~unreliable_head_fills(capture, marker, np.where(measured[:, None], path, places), error_m)
     path[kept], provenance[kept] = places[kept], Provenance.RIGID
@@ -80,7 +81,7 @@ def _blocks(hidden: Mask) -> Iterator[Ints]:
     """The hidden frames in groups: gaps close together share one, and a long gap has several."""
     group: list[int] = []
     for start, stop in runs(hidden):
-        for piece in np.array_split(np.arange(start, stop), -(-(stop - start) // _BLOCK)):
+        for piece in np.array_split(np.arange(start, stop), math.ceil((stop - start) / _BLOCK)):
             if group and piece[-1] - group[0] >= _BLOCK:
                 yield np.array(group)
                 group = []
@@ -95,6 +96,6 @@ def _inner_gaps(hidden: Mask, longest: float) -> list[tuple[int, int]]:
 
 def _short_gaps(path_m: Floats, rate_hz: float) -> Mask:
     short = np.zeros(len(path_m), dtype=bool)
-    for start, stop in _inner_gaps(~is_seen(path_m), SHORT_GAP_S * rate_hz):
+    for start, stop in _inner_gaps(~is_seen(path_m), _SHORT_GAP_S * rate_hz):
         short[start:stop] = True
     return short

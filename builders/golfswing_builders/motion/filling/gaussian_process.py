@@ -40,11 +40,11 @@ def predict(
     signal = variance_m2[:, None] * kernel.gains
     least = np.full(3, np.inf)
     for scale in kernel.scales_s:
-        weights, basis = np.linalg.eigh(kernel.correlation(np.abs(seen_s[:, None] - seen_s) / scale))
-        turned = (basis.T @ values_m).T
+        eigenvalues, basis = np.linalg.eigh(kernel.correlation(np.abs(seen_s[:, None] - seen_s) / scale))
+        projected = (basis.T @ values_m).T
         # (axis, gain, noise, N): in this basis the samples are independent, whatever the gain and the noise.
-        variances = signal[..., None, None] * np.maximum(weights, 0) + _NOISE_M2[:, None]
-        costs = (turned[:, None, None] ** 2 / variances + np.log(variances)).sum(axis=-1)
+        variances = signal[..., None, None] * np.maximum(eigenvalues, 0) + _NOISE_M2[:, None]
+        costs = (projected[:, None, None] ** 2 / variances + np.log(variances)).sum(axis=-1)
         better = np.flatnonzero(costs.min(axis=(1, 2)) < least)
         across = kernel.correlation(np.abs(wanted_s[:, None] - seen_s) / scale) @ basis
         within = kernel.correlation(np.abs(wanted_s[:, None] - wanted_s) / scale)
@@ -52,8 +52,8 @@ def predict(
             gain, noise = np.unravel_index(costs[axis].argmin(), costs[axis].shape)
             least[axis] = costs[axis, gain, noise]
             link = signal[axis, gain] * across
-            pull = link / variances[axis, gain, noise]
-            mean[:, axis] = pull @ turned[axis]
-            covariance[axis] = signal[axis, gain] * within - pull @ link.T
+            weights = link / variances[axis, gain, noise]
+            mean[:, axis] = weights @ projected[axis]
+            covariance[axis] = signal[axis, gain] * within - weights @ link.T
             covariance[axis] += _NOISE_M2[noise] * np.eye(len(wanted_s))
     return mean, covariance

@@ -9,7 +9,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import RIGID_SPREAD_M, Capture, is_seen, lengths
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import RIGID_SPREAD_M, Capture, is_seen
 
 # Only a club head is this fast: hands and grip stay under it.
 _HEAD_MPS = 15.0

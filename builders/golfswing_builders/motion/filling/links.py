@@ -6,7 +6,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import RIGID_SPREAD_M, Capture, lengths
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import RIGID_SPREAD_M, Capture
 
 _LINKS_PER_MARKER = 6
 
@@ -67,9 +68,8 @@ def broken_links(strain: Floats) -> Mask:
         frames = np.flatnonzero(np.isfinite(strain[:, link]))
         values = strain[frames, link]
         for start, stop in runs(np.abs(values) > 1):
-            entry = _is_sudden(frames, values, start, -1)
-            leaving = _is_sudden(frames, values, stop - 1, 1)
-            if entry and leaving and stop - start < len(frames):
+            sudden = _is_sudden(frames, values, start, -1) and _is_sudden(frames, values, stop - 1, 1)
+            if sudden and stop - start < len(frames):
                 broken[frames[start:stop], link] = True
     return broken
 

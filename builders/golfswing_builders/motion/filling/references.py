@@ -6,7 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing_builders.motion.filling.capture import RIGID_SPREAD_M, Capture, is_seen, lengths
+from golfswing.geometry.transform import triangle_frames
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import RIGID_SPREAD_M, Capture, is_seen
 
 #: A reference is judged on the frames this near to the gap, or on the nearest that show the marker.
 EVIDENCE_S = 2.0
@@ -14,7 +16,6 @@ _EVIDENCE_FRAMES = 100
 _FEWEST_FRAMES = 8
 _NEIGHBOURS = 7
 _LOOSEST_M = 0.05
-_THINNEST_M = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,26 +34,10 @@ class Reference:
     rigid: bool
 
 
-def triangle_frames(corners_m: Floats) -> tuple[Floats, Floats]:
-    """Origins (..., 3) and `world_from_triangle` (..., 3, 3) of corners (..., 3, 3); NaN if nearly a line."""
-    origin = corners_m[..., 0, :]
-    x = corners_m[..., 1, :] - origin
-    x /= _length_or_nan(x)
-    z = np.cross(x, corners_m[..., 2, :] - origin)
-    z /= _length_or_nan(z)
-    y = np.cross(z, x)
-    return origin, np.stack([np.where(np.isnan(y), np.nan, x), y, z], axis=-1)
-
-
 def local_places(corners_m: Floats, points_m: Floats) -> Floats:
     """Points (..., 3) in the frames of their triangles (..., 3, 3)."""
     origin, rotation = triangle_frames(corners_m)
     return np.asarray(((points_m - origin)[..., None, :] @ rotation)[..., 0, :])
-
-
-def _length_or_nan(vectors: Floats) -> Floats:
-    size = lengths(vectors)[..., None]
-    return np.where(size >= _THINNEST_M, size, np.nan)
 
 
 def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -> list[Reference]:
@@ -98,15 +83,9 @@ def choose_references(capture: Capture, marker: int, seen: Ints, wanted: Ints) -
     for index in _pick(overall * inflation, jitter + 0.01 * overall * inflation, usable, rigid):
         total, axes = np.linalg.eigh(scatter[index])
         drift = np.maximum(total - np.diag(axes.T @ noise[index] @ axes), 0.05 * total) + 1e-9
+        drift_m2 = drift * inflation[index]
         references.append(
-            Reference(
-                triangles[index],
-                centres[index],
-                axes,
-                drift * inflation[index],
-                usable[:, index],
-                rigid[index],
-            )
+            Reference(triangles[index], centres[index], axes, drift_m2, usable[:, index], rigid[index])
         )
     return references
 

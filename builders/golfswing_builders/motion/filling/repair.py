@@ -53,10 +53,9 @@ def fill_gaps(markers: Markers, wanted: Sequence[int]) -> tuple[Floats, Bytes, F
     for marker in wanted:
         positions[:, marker], provenance[:, marker] = fill_marker(capture, marker)
     errors = trial_errors_mm(capture, {marker: provenance[:, marker] for marker in wanted})
-    report = (
-        FillReport(float(errors.mean()), float(np.percentile(errors, 95))) if len(errors) else FillReport()
-    )
-    return positions, provenance, report
+    if not len(errors):
+        return positions, provenance, FillReport()
+    return positions, provenance, FillReport(float(errors.mean()), float(np.percentile(errors, 95)))
 
 
 def _describe(fault: Fault, markers: Markers) -> str:

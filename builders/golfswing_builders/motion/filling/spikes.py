@@ -6,7 +6,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import Capture, is_seen, lengths
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import Capture, is_seen
 from golfswing_builders.motion.filling.links import Fault, Links, broken_links, find_links
 
 _SMALLEST_LONE_SPIKE_M = 0.015

@@ -6,7 +6,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
-from golfswing_builders.motion.filling.capture import is_seen, lengths
+from golfswing.geometry.vectors import lengths
+from golfswing_builders.motion.filling.capture import is_seen
 from golfswing_builders.motion.filling.links import Fault, Links, broken_links
 
 # Markers nearer than this are one point under two names, and noise alone reverses the line between them.
@@ -49,16 +50,13 @@ def _reversals(a_m: Floats, b_m: Floats, linked: bool) -> Mask:
     """(F,): the frames in which two markers have suddenly changed places."""
     apart = a_m - b_m
     size = lengths(apart[1:])
-    reversals = np.concatenate(
-        [[False], (lengths(apart[1:] + apart[:-1]) < 0.8 * size) & (size > _NEAREST_M)]
-    )
+    reversals = np.append(False, (lengths(apart[1:] + apart[:-1]) < 0.8 * size) & (size > _NEAREST_M))
     if not linked:
         # A stray point that leaps past a marker reverses the line too, but it moves their midpoint.
         for frame in np.flatnonzero(reversals):
             middle = (a_m[max(frame - 2, 0) : frame + 2] + b_m[max(frame - 2, 0) : frame + 2]) / 2
-            reversals[frame] = (
-                len(middle) == 4 and lengths(np.diff(middle, 3, axis=0))[0] < 0.5 * size[frame - 1]
-            )
+            jump_m = lengths(np.diff(middle, 3, axis=0))[0] if len(middle) == 4 else np.inf
+            reversals[frame] = jump_m < 0.5 * size[frame - 1]
     return reversals
 
 
