@@ -6,7 +6,7 @@ the box is not known. Whatever a model finds of an ignored part counts neither f
 
 import numpy as np
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats, Mask, find
 from golfswing.geometry.projection import in_image
 from golfswing.labels import Labels, concatenate, take
 from golfswing_schemas.manifest import Labeller
@@ -54,9 +54,9 @@ def box_columns(pixels: Floats, size_px: tuple[int, int], skeleton: Skeleton) ->
 def ignored(labels: Labels, skeleton: Skeleton, part: str, labelled_by: Labeller = "markers") -> Mask:
     """The rows in which a part's box is not known. Reads `keypoints_2d`, `source_id` and `box_PART`.
 
-    Format 1 stored a box round whatever points there were, and such a row is ignored too. A box that was
-    imported was not made from our points, and stands. So does any box that people or a model made; where
-    they made none, an imported picture has no such object, and of any other picture it is not known.
+    With mocap, those are the `incomplete` rows, even where format 1 stored a box, unless the box was
+    imported. With people's or a model's labels, they are the rows with no box. But in an imported picture,
+    no box means that there is no such object.
     """
     imported, boxed = labels["source_id"] >= 0, ~np.isnan(labels[f"box_{part}"][:, 0])
     if labelled_by != "markers":
@@ -81,10 +81,9 @@ def objects_of(labels: Labels, others: Labels | None, skeleton: Skeleton, labell
         unknown = labels[f"ignored_{part}"] = ignored(labels, skeleton, part, labelled_by)
         labels[f"box_{part}"] = np.where(unknown[:, None], whole, labels[f"box_{part}"])
         labels[f"area_{part}"] = np.where(unknown, whole[:, 2] * whole[:, 3], labels[f"area_{part}"])
-    if others is None or not len((others := take(others, np.isin(others["id"], labels["id"])))["id"]):
+    if others is None or not (in_frames := np.isin(others["id"], labels["id"])).any():
         return labels
+    others = take(others, in_frames)
     others |= {f"ignored_{p}": others["crowd"] & ~np.isnan(others[f"area_{p}"]) for p in skeleton.parts}
-    by_id = labels["id"].argsort()
-    frames = by_id[labels["id"][by_id].searchsorted(others["id"])]
-    order = np.concatenate([np.arange(count), frames]).argsort(kind="stable")
+    order = np.concatenate([np.arange(count), find(others["id"], labels["id"])]).argsort(kind="stable")
     return take(concatenate([labels, others]), order)

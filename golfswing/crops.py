@@ -9,12 +9,11 @@ from golfswing.arrays import Bytes, Floats
 def placing(
     source: Floats, target: Floats, zoom: float | Floats, degrees: float = 0, mirror: bool = False
 ) -> Floats:
-    """The map that takes the point `source` to `target`, and mirrors, turns and magnifies about it."""
+    """The affine map that takes the point `source` to `target`, and flips, rotates and scales about it."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     matrix = np.eye(3)
-    matrix[:2, :2] = (
-        np.reshape(zoom, (-1, 1)) * np.array([[cos, -sin], [sin, cos]]) * (-1 if mirror else 1, 1)
-    )
+    rotation = np.array([[cos, -sin], [sin, cos]])
+    matrix[:2, :2] = np.reshape(zoom, (-1, 1)) * rotation * (-1 if mirror else 1, 1)
     matrix[:2, 2] = target - matrix[:2, :2] @ source
     return matrix
 
@@ -30,7 +29,7 @@ def warp(
     """The crop of `size_px` (width, height) that `matrix` gives.
 
     Beyond the picture is the grey `fill`, or with None its mirror image. With `smooth`, a picture that
-    shrinks much is averaged first, so that a thin shaft does not fall between the samples.
+    shrinks much is averaged first (anti-aliasing), so that a thin shaft does not fall between the samples.
     """
     if smooth:
         picture, matrix = _part_halved(picture, matrix, size_px)
@@ -49,9 +48,8 @@ def _part_halved(picture: Bytes, matrix: Floats, size_px: tuple[int, int]) -> tu
     zoom, step = np.linalg.norm(matrix[:2, :2], axis=0).max(), 1
     if zoom >= 0.6:
         return picture, matrix
-    corners = move(
-        np.asarray(np.linalg.inv(matrix), float), np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * size_px - 0.5
-    )
+    crop_corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * size_px - 0.5
+    corners = move(np.asarray(np.linalg.inv(matrix), float), crop_corners)
     low = np.clip(np.floor(corners.min(axis=0) - 1), 0, np.array(picture.shape[1::-1]) - 1).astype(int)
     high = np.maximum(np.ceil(corners.max(axis=0) + 2).astype(int), low + 1)
     part = picture[low[1] : high[1], low[0] : high[0]]

@@ -83,6 +83,12 @@ def clip_keys(rows: pa.Table, names: Sequence[str]) -> tuple[list[tuple[str, ...
     return [tuple(key.split("\0")) for key in coded.dictionary.to_pylist()], np.asarray(coded.indices)
 
 
+def in_picture(labels: Labels) -> Mask:
+    """(T, K) Which `keypoints_2d` lie in their picture. People may put one on the far edge, or past it."""
+    points, size = labels["keypoints_2d"], np.column_stack([labels["width"], labels["height"]])[:, None]
+    return np.asarray(((points >= -0.5) & (points <= size)).all(axis=-1))
+
+
 def describe_checks(checks: NDArray[np.str_]) -> str:
     """How many of these values of the column `check` are not "confirmed", as a sentence."""
     counts = {name: int(np.sum(checks == name)) for name in ("unchecked", "accepted")}
@@ -193,7 +199,7 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
 
 
 def flat_array(values: NDArray[Any], known: Mask | None = None) -> pa.Array:
-    """As `pa.array`, which imports pandas, and so takes a tenth of the time of importing a set."""
+    """As `pa.array`, but without importing pandas, which is slow. A value that is not `known` is null."""
     valid = None if known is None else pa.py_buffer(np.packbits(known, bitorder="little"))
     if values.dtype.kind in "UO":
         return binary_array([text.encode() for text in values.tolist()], valid).view(pa.string())
@@ -222,7 +228,7 @@ def _filled(array: pa.Array) -> pa.Array:
         return pa.ListArray.from_arrays(array.offsets, _filled(array.values), array.type)
     if not array.null_count:
         return array
-    return array.fill_null("" if array.type == pa.string() else -1 if array.type == pa.int64() else np.nan)
+    return array.fill_null({pa.string(): "", pa.int64(): -1}.get(array.type, np.nan))
 
 
 def numbers_to_numpy(array: pa.Array) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Who is who from frame to frame. A row is one person's pose in one frame, and a track is a person's rows."""
+"""Tracking people from frame to frame. A row is one pose in one frame, and a track is one person's rows."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,7 +13,7 @@ _REMEMBERED = 90
 def link(frame: Ints, likeness: Callable[[Ints, Ints], Floats]) -> Ints:
     """A track's number, from 0, for each row. `frame` (N,) says in which frame each row is.
 
-    `likeness(rows, earlier)` gives (rows, earlier): how like each of one frame's poses is to the latest pose
+    `likeness(rows, earlier)` gives (rows, earlier): how similar each pose of one frame is to the latest pose
     of each track. At 0 or less, the two cannot be one person.
     """
     from scipy.optimize import linear_sum_assignment  # It takes longer to import than a score takes.

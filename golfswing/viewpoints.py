@@ -13,8 +13,6 @@ from golfswing_schemas.camera import Camera, OpenCVLens
 
 #: Picks a camera, given random numbers, the real camera, the golfer's centre (3,) and the up vector (3,).
 Viewpoints = Callable[[np.random.Generator, Camera, Floats, Floats], Camera]
-
-
 #: `vectors @ _CROSS`, in the shape (N, 3, 3), are the matrices of the cross products with N vectors.
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).mT.reshape(3, 9)
 
@@ -47,11 +45,8 @@ class CameraBatch:
         return CameraBatch(self.originals[rows], self.intrinsics[rows], *pose, self.pinholes)
 
     def __getitem__(self, index: int) -> Camera:
-        size, lens, rotation = (
-            self.originals[index].size_px,
-            self.originals[index].lens,
-            self.rotations[index],
-        )
+        original, rotation = self.originals[index], self.rotations[index]
+        size, lens = original.size_px, original.lens
         if self.pinholes:
             lens = OpenCVLens(focal_px=lens.focal_px, centre_px=((size[0] - 1) / 2, (size[1] - 1) / 2))
         translation = -rotation @ self.positions_m[index]
@@ -65,22 +60,6 @@ def _intrinsics(camera: Camera) -> list[float]:
     return [*camera.size_px, *lens.focal_px, *lens.centre_px, *distortion]
 
 
-def orbit(camera: Camera, centre_m: Floats, up: Floats, degrees: float) -> Camera:
-    """The camera carried about the vertical through `centre_m`, anticlockwise as seen from above."""
-    return _orbited(CameraBatch.of([camera]), centre_m[None], up[None], np.array([degrees]))[0]
-
-
-def virtual_camera(
-    like: Camera, centre_m: Floats, up: Floats, azimuth_deg: float, elevation_deg: float, distance_m: float
-) -> Camera:
-    """A level camera that faces `centre_m`, with the size and focal length of `like` and no distortion.
-
-    The azimuth counts from where `like` stands, and the elevation from the horizontal.
-    """
-    place = np.array([[azimuth_deg, elevation_deg, distance_m]])
-    return _facing(CameraBatch.of([like]), centre_m[None], up[None], place)[0]
-
-
 def quarter_turns(rng: np.random.Generator, camera: Camera, centre_m: Floats, up: Floats) -> Camera:
     """The paper's augmentation: the pose is turned by 0°, 90°, 180° or 270°."""
     return draw_cameras(quarter_turns, rng, CameraBatch.of([camera]), centre_m[None], up[None])[0]
@@ -88,14 +67,18 @@ def quarter_turns(rng: np.random.Generator, camera: Camera, centre_m: Floats, up
 
 @dataclass(frozen=True)
 class RandomViewpoints:
-    """Cameras drawn evenly from these ranges. The azimuth counts from the real camera."""
+    """Level cameras that face the golfer, with the real one's size and focal length, and no distortion.
+
+    Their places are uniform in these ranges. The azimuth counts from the real camera, anticlockwise as seen
+    from above, and the elevation from the horizontal.
+    """
 
     azimuth_deg: tuple[float, float] = (-180, 180)
     elevation_deg: tuple[float, float] = (-5, 30)
     distance_m: tuple[float, float] = (3.5, 6)
 
     def __call__(self, rng: np.random.Generator, camera: Camera, centre_m: Floats, up: Floats) -> Camera:
-        return virtual_camera(camera, centre_m, up, *_places(self, rng, 1)[0])
+        return _facing(CameraBatch.of([camera]), centre_m[None], up[None], _places(self, rng, 1))[0]
 
 
 def draw_cameras(
@@ -115,6 +98,7 @@ def _places(ranges: RandomViewpoints, rng: np.random.Generator, count: int) -> F
 
 
 def _orbited(cameras: CameraBatch, centres_m: Floats, ups: Floats, degrees: Floats) -> CameraBatch:
+    """The cameras, carried about the verticals through the centres."""
     angles, cross = np.radians(degrees)[:, None, None], (ups @ _CROSS).reshape(-1, 3, 3)
     turns = np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * (cross @ cross)  # Rodrigues' formula
     positions = centres_m + (turns @ (cameras.positions_m - centres_m)[..., None])[..., 0]

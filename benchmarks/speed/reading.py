@@ -25,6 +25,7 @@ COMMANDS = (
     "golfswing info IN",
     "golfswing cite IN",
     "golfswing verify IN",
+    "golfswing publish IN example/benchmark --dry-run",
     "golfswing diff IN IN",
     "golfswing show IN --out OUT.jpg",
     "golfswing-build split IN validation=test --version 2.0.0 --out OUT",
@@ -49,17 +50,22 @@ _LOAD, _TORCH = (
 )
 _STREAM = "rows = sum(1 for _ in islice(load_dataset(folder, '{}', split='train', streaming=True), 5000))"
 _SAMPLES = "data = {}; rows = len([data[i]['id'] for i in range(0, len(data), len(data) // 50)])"
+_SAVE = (
+    "data = load_dataset(folder, split='test'); rows = len(data)\n"
+    "data.save_to_disk(os.environ['HF_DATASETS_CACHE'] + '/saved')"
+)
 STREAMS = {
     "stream of poses, 5,000 rows": (_LOAD, _STREAM.format("poses")),
     "stream of frames, 5,000 rows": (_LOAD, _STREAM.format("frames")),
     "load_dataset, 50 rows": (_LOAD, _SAMPLES.format("load_dataset(folder, split='train')")),
+    "save_to_disk, all of test": (_LOAD, _SAVE),
     **{
         f"{name}, 50 samples": (_TORCH, _SAMPLES.format(f"{name}(folder)"))
         for name in ("CropDataset", "DetectionDataset", "WindowDataset")
     },
 }
 _SCRIPT = """
-import re, sys, time
+import os, re, sys, time
 folder, first = sys.argv[1], time.process_time()
 {}
 start = time.process_time()

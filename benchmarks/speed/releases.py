@@ -24,7 +24,7 @@ def kept_release(folder, splits, cameras, clips):
     if home.is_release(folder):
         return open_release(folder)
     content = Content(
-        about=About(name="benchmark", version="1.0.0", origin="simulated"),
+        about=About(name="benchmark", version="1.0.0", origin="simulated", redistributable=True),
         source=Source(recipe={}, inputs={}),
         splits=splits,
         cameras={"default": cameras},

@@ -85,11 +85,8 @@ def announce(release: "Release") -> None:
 
 def print_splits(release: "Release") -> None:
     """How much each split holds."""
-    rows = [
-        [split, some(subjects, 4), len(clips), sum(c.rows for c in clips), sum(c.images for c in clips)]
-        for split, subjects in release.manifest.splits.items()
-        for clips in [release.clips(split)]
-    ]
+    splits = release.manifest.splits
+    rows = [[split, some(subjects, 4), *release.counts(split)] for split, subjects in splits.items()]
     print_table(["split", "subjects", "clips", "frames", "images"], rows)
 
 

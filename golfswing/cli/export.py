@@ -1,8 +1,7 @@
 """`golfswing export`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,16 +9,10 @@ from golfswing.cli.console import ReleaseName, tell
 from golfswing_schemas.errors import GolfSwingError
 
 
-class Format(StrEnum):
-    COCO = "coco"
-    YOLO = "yolo"
-    GOLFPOSE = "golfpose"
-
-
 def export(
     release: ReleaseName,
     layout: Annotated[
-        Format,
+        Literal["coco", "yolo", "golfpose"],
         typer.Option(
             "--format",
             case_sensitive=False,
@@ -37,12 +30,12 @@ def export(
     from golfswing import exporting, open_release
     from golfswing.exporting.folder import cautions
 
-    if part and layout != Format.YOLO:
+    if part and layout != "yolo":
         raise GolfSwingError(f"--part is for --format yolo. A {layout} export holds every part.")
     opened = open_release(release)
-    if layout == Format.YOLO:
+    if layout == "yolo":
         exporting.export_yolo(opened, out, part)
-    elif layout == Format.COCO:
+    elif layout == "coco":
         exporting.export_coco(opened, out)
     else:
         exporting.export_golfpose(opened, out)

@@ -33,7 +33,7 @@ def with_bar(
     items: Iterable[Item], title: str, total: int | None = None, *, transient: bool = False
 ) -> Iterator[Item]:
     """Yield the items, with a bar that counts them."""
-    count = length_hint(items) or None if total is None else total
+    count = (length_hint(items) or None) if total is None else total
     with progress_bar(title, count, transient=transient) as advance:
         for item in items:
             yield item

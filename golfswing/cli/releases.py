@@ -24,11 +24,11 @@ def list_releases() -> None:
             except GolfSwingError as error:
                 tell(f"Cannot be read: {error}")
                 continue
-            origin = manifest.origin + ", model-labelled" * (manifest.labelled_by == "model")
-            origin += ", draft" * manifest.draft + ", not the data of that name" * misuses_name(manifest)
-            rows.append(
-                [name, version, origin, sum(c.rows for c in manifest.clips), manifest.fingerprint[:12]]
-            )
+            origin = [manifest.origin, *manifest.marks]
+            if misuses_name(manifest):
+                origin.append("not the data of that name")
+            frames = sum(clip.rows for clip in manifest.clips)
+            rows.append([name, version, ", ".join(origin), frames, manifest.fingerprint[:12]])
     for name, version in home.BUILT_IN.items():
         if version not in installed.get(name, ()):
             rows.append([name, version, "simulated", "", "built on first use"])
@@ -68,16 +68,15 @@ def info(release: ReleaseName = home.ALIAS, as_json: AsJson = False) -> None:
     if manifest.pictures_on_demand:
         print("Pictures are drawn when they are first wanted.")
     print_splits(opened)
-    cameras = [
-        [session, name, "{} x {}".format(*c.size_px), c.lens.model, f"{c.lens.focal_px[0]:.1f}", how]
-        for session, cameras in opened.cameras.items()
-        for name, c in cameras.items()
-        for how in ["solved from the motion" if name in manifest.solved_cameras.get(session, ()) else "given"]
-    ]
+    cameras = []
+    for session, rig in opened.cameras.items():
+        for name, camera in rig.items():
+            how = "solved from the motion" if name in manifest.solved_cameras.get(session, ()) else "given"
+            size, lens = "{} x {}".format(*camera.size_px), camera.lens
+            cameras.append([session, name, size, lens.model, f"{lens.focal_px[0]:.1f}", how])
     if cameras:
-        print_table(
-            ["session", "camera", "size", "lens", "focal (px)", "calibration"], cameras[:_CAMERAS_SHOWN]
-        )
+        header = ["session", "camera", "size", "lens", "focal (px)", "calibration"]
+        print_table(header, cameras[:_CAMERAS_SHOWN])
     if len(cameras) > _CAMERAS_SHOWN:
         print(f"… and {len(cameras) - _CAMERAS_SHOWN:,} more cameras.")
     for note in manifest.notes:

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from pprint import pformat
 
-from golfswing.coco import coco_kinds, coco_pieces, write_coco
+from golfswing.coco import coco_columns, write_coco_files
 from golfswing.exporting.folder import (
     picture_names,
-    splits_with_images,
+    splits_to_export,
     write_images,
     write_manifest_copy,
     write_notice,
@@ -35,20 +35,15 @@ def export_coco(release: Release, out: str | os.PathLike[str]) -> None:
 
     Image ids are the release's own.
     """
-    splits, skeleton = splits_with_images(release, "COCO"), release.skeleton
-    if not skeleton.parts:
-        release.require("boxes", "A COCO export")
+    splits, skeleton = splits_to_export(release, "COCO"), release.skeleton
     with new_folder(Path(out)) as folder:
         for split in splits:
-            labels, others = release.arrays(split), release.others(split)
-            for kind in coco_kinds(skeleton):
-                pieces = coco_pieces([labels], kind, release.manifest, others)
-                write_coco(folder / "annotations" / f"{kind}_{split}.json", pieces)
+            labels = release.arrays(split, coco_columns(skeleton))
+            write_coco_files(folder / "annotations", split, [labels], release.manifest, release.others(split))
         posed = [part for part in skeleton.parts if skeleton.part_indices(part)]
         for part in posed:
-            write_text(
-                folder / "metainfo" / f"{part}.py", metainfo_source(release.manifest.name, skeleton, part)
-            )
+            source = metainfo_source(release.manifest.name, skeleton, part)
+            write_text(folder / "metainfo" / f"{part}.py", source)
         write_images(release, {i: folder / "images" / name for i, name in picture_names(release).items()})
         layout = _LAYOUT.format(parts=", ".join(posed) or "none", classes=", ".join(skeleton.classes))
         write_manifest_copy(folder, release)

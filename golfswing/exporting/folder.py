@@ -13,13 +13,16 @@ from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import Source
 
 
-def splits_with_images(release: Release, layout: str) -> list[str]:
-    """Refuses a release that has none, naming the `layout` that needs them."""
-    if splits := [split for split in release.splits if release.table_files("frames", split)]:
-        return splits
-    raise GolfSwingError(
-        f"{release.manifest.identity} has no images, and {layout} holds only images. Its labels are in npz/."
-    )
+def splits_to_export(release: Release, layout: str) -> list[str]:
+    """Those that have images. Refuses a release with no images or no boxes, naming the `layout`."""
+    if not release.has("pictures"):
+        raise GolfSwingError(
+            f"{release.manifest.identity} has no images, and {layout} holds only images. Its labels are in "
+            "npz/."
+        )
+    if not release.skeleton.parts:
+        release.require("boxes", f"A {layout} export")
+    return [split for split in release.splits if release.has("pictures", split)]
 
 
 def picture_names(release: Release) -> dict[int, str]:

@@ -65,7 +65,7 @@ def export_golfpose(release: Release, out: str | os.PathLike[str]) -> None:
         names = theirs.image_names(labels)
         swings = _write_sequences(folder, release, labels, entries)
         for split in release.splits:
-            if release.table_files("frames", split):
+            if release.has("pictures", split):
                 _write_annotations(folder, release, split, names)
         pq.write_table(release.table("poses"), folder / theirs.SIDE_POSES)
         pq.write_table(release.table("swings"), folder / theirs.SIDE_SWINGS)

@@ -15,12 +15,7 @@ NPZ_3D = "data_3d_golf_gt.npz"
 NPZ_2D = "data_2d_golf_gt.npz"
 IMAGES = "images"
 #: The authors' word for each of our COCO files, and for each part.
-FILE_WORDS = {
-    "golfer_with_club": "kps22",
-    "golfer": "person",
-    "club": "club",
-    "detection": "2cls",
-}
+FILE_WORDS = {"golfer_with_club": "kps22", "golfer": "person", "club": "club", "detection": "2cls"}
 CATEGORY_NAMES = {"golfer": "person", "club": "club", "golfer_with_club": "golfer"}
 
 CAMERAS_SOURCE = "golfswing-cameras.py"
@@ -59,13 +54,8 @@ def image_names(labels: Labels) -> dict[int, str]:
     Names are free text. A leading number keeps each folder apart from the others, whatever is dropped from
     its name, and from the names that Windows reserves.
     """
-    shown = labels["has_image"]
-    rows = list(
-        zip(
-            *(labels[key][shown].tolist() for key in ("id", "subject", "trial", "camera", "frame")),
-            strict=True,
-        )
-    )
+    keys = ("id", "subject", "trial", "camera", "frame")
+    rows = list(zip(*(labels[key][labels["has_image"]].tolist() for key in keys), strict=True))
     subjects = {name: number for number, name in enumerate(sorted({row[1] for row in rows}), start=1)}
     folders = {
         (subject, trial, camera): f"{subjects[subject]:02d}_{_plain(subject)}/"

@@ -1,6 +1,7 @@
 """A release as Ultralytics reads it: a text file beside each image, and `data.yaml`."""
 
 import os
+from operator import truediv
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,10 @@ import numpy as np
 import yaml
 
 from golfswing.cli.console import tell
-from golfswing.coco import coco_kinds, coco_pieces
+from golfswing.coco import coco_columns, coco_dataset, coco_kinds, default_kind, image_batches
 from golfswing.exporting.folder import (
     picture_names,
-    splits_with_images,
+    splits_to_export,
     write_images,
     write_manifest_copy,
     write_notice,
@@ -35,26 +36,17 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
     `part` is one of the skeleton's, or "detection" for the boxes of all classes. By default it is the whole,
     if there are keypoints.
     """
-    splits, skeleton, names = splits_with_images(release, "YOLO"), release.skeleton, picture_names(release)
-    if not skeleton.parts:
-        release.require("boxes", "A YOLO export")
-    kind = part or (skeleton.whole if skeleton.keypoints else "detection")
+    splits, names = splits_to_export(release, "YOLO"), picture_names(release)
+    kind = part or default_kind(release.skeleton)
     with new_folder(Path(out)) as folder:
-        paths, left_out, written = {}, 0, set()
-        for split in splits:
-            for piece in coco_pieces([release.arrays(split)], kind, release.manifest, release.others(split)):
-                files, unknown = _label_files(piece)
-                left_out += unknown
-                for frame_id, text in files.items():
-                    write_text(folder / "labels" / split / f"{frame_id}.txt", text)
-                    paths[frame_id] = folder / "images" / split / names[frame_id]
-                    written.add(split)
-        if not paths:
+        written = {split: ids for split in splits if (ids := _write_labels(folder, release, split, kind))}
+        if not written:
             raise GolfSwingError(
                 f"{release.manifest.identity} has no image in which the boxes of {kind} are known. Choose "
                 f"one of its parts: {', '.join(release.skeleton.parts)}."
             )
-        settings = _settings(release, kind, [split for split in splits if split in written])
+        paths = {i: folder / f"images/{split}/{names[i]}" for split, ids in written.items() for i in ids}
+        settings = _settings(release, kind, list(written))
         notes = []
         if settings["val"] == settings["train"]:
             notes.append(_hold_out(release, folder, paths))
@@ -64,32 +56,40 @@ def export_yolo(release: Release, out: str | os.PathLike[str], part: str | None 
         write_text(folder / "data.yaml", yaml.safe_dump(settings, sort_keys=False, default_flow_style=None))
         write_images(release, paths)
         write_manifest_copy(folder, release)
-        if left_out:
+        if left_out := len(names) - len(paths):
             notes.append(f"{left_out:,} images are left out: a box is not known, and YOLO cannot ignore one.")
         write_notice(folder, release, "\n".join([_LAYOUT, *notes]))
     for note in notes:
         tell(note)
 
 
-def _label_files(coco: dict[str, Any]) -> tuple[dict[int, str], int]:
-    """The text for each image by its id, and the number of images that are left out."""
+def _write_labels(folder: Path, release: Release, split: str, kind: str) -> list[int]:
+    """Write a split's text files, and return the ids of their images."""
+    labels, others = release.arrays(split, coco_columns(release.skeleton)), release.others(split)
+    folder, written = folder / "labels" / split, list[int]()
+    for rows in image_batches([labels], release.skeleton):
+        if texts := _label_texts(coco_dataset(rows, kind, release.manifest, others)):
+            folder.mkdir(parents=True, exist_ok=True)
+        for frame_id, text in texts.items():
+            (folder / f"{frame_id}.txt").write_bytes(text.encode())
+        written += texts
+    return written
+
+
+def _label_texts(coco: dict[str, Any]) -> dict[int, str]:
+    """The text for each image by its id. An image with a region to ignore is left out."""
     sizes = {image["id"]: (image["width"], image["height"]) for image in coco["images"]}
-    files = dict.fromkeys(sizes, "")
+    texts = dict.fromkeys(sizes, "")
     for annotation in coco["annotations"]:
         width, height = sizes[annotation["image_id"]]
         x, y, w, h = annotation["bbox"]
-        numbers = [
-            annotation["category_id"] - 1,
-            (x + w / 2) / width,
-            (y + h / 2) / height,
-            w / width,
-            h / height,
-        ]
         points = annotation.get("keypoints", [])
-        numbers += [value / (width, height, 1)[place % 3] for place, value in enumerate(points)]
-        files[annotation["image_id"]] += " ".join(f"{n:.7f}".rstrip("0").rstrip(".") for n in numbers) + "\n"
+        values = (annotation["category_id"] - 1, x + w / 2, y + h / 2, w, h, *points)
+        units = (1, width, height, width, height) + (width, height, 1) * (len(points) // 3)
+        line = " ".join(["%.7g"] * len(values)) + "\n"
+        texts[annotation["image_id"]] += line % tuple(map(truediv, values, units))
     unknown = {annotation["image_id"] for annotation in coco["annotations"] if annotation["iscrowd"]}
-    return {frame_id: text for frame_id, text in files.items() if frame_id not in unknown}, len(unknown)
+    return {frame_id: text for frame_id, text in texts.items() if frame_id not in unknown}
 
 
 def _hold_out(release: Release, folder: Path, paths: dict[int, Path]) -> str:

@@ -1,4 +1,4 @@
-"""Output that appears whole or not at all, and never over something of the user's."""
+"""Atomic writes: output appears whole or not at all, and never over something of the user's."""
 
 import os
 import secrets

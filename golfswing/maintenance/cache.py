@@ -62,13 +62,14 @@ def stock_copies(manifest: Manifest) -> list[Path]:
     shards = [manifest.files[clip.shard] for clip in manifest.clips if clip.shard in manifest.files]
     size, rows = sum(shard.bytes for shard in shards), Counter[str]()
     for clip in manifest.clips:
-        rows[clip.split] += clip.images
+        if clip.images:
+            rows[clip.split] += clip.images
     found = []
     for path in tables_root().parent.glob("*/frames/*/*/dataset_info.json"):
         with suppress(GolfSwingError, OSError, LookupError, TypeError, AttributeError):  # Any program's file.
             info = read_json(path)
             examples = {split: facts["num_examples"] for split, facts in info["splits"].items()}
-            if (info["download_size"], examples) == (size, +rows) and "has_image" in info["features"]:
+            if (info["download_size"], examples) == (size, rows) and "has_image" in info["features"]:
                 found.append(path.parent)
     return found
 
@@ -104,7 +105,8 @@ def forget(key: str, manifest: Manifest | None = None) -> None:
     left = clear(key)
     for folder in stock_copies(manifest) if manifest else ():
         shutil.rmtree(folder, ignore_errors=True)
-        left += [folder] * folder.exists()
+        if folder.exists():
+            left.append(folder)
     if left:
         raise GolfSwingError(f"{some(left)} cannot be deleted. Close what uses it, or check your permission.")
 

@@ -26,11 +26,10 @@ def differences(old: Release, new: Release) -> Iterator[str]:
 
     if old.skeleton != new.skeleton:
         fields = [name for name, value in old.skeleton if value != getattr(new.skeleton, name)]
-        yield (
-            f"skeleton: {old.skeleton.name} -> {new.skeleton.name}"
-            if "name" in fields
-            else f"skeleton: {', '.join(fields)} changed"
-        )
+        if "name" in fields:
+            yield f"skeleton: {old.skeleton.name} -> {new.skeleton.name}"
+        else:
+            yield f"skeleton: {', '.join(fields)} changed"
 
     splits = [{s: split for split, members in r.manifest.splits.items() for s in members} for r in (old, new)]
     for subject in sorted(splits[0].keys() & splits[1].keys()):
@@ -96,9 +95,8 @@ def _label_changes(old: Labels, new: Labels) -> Iterator[str]:
         before, after = old[column][old_rows], new[column][new_rows]
         if before.shape != after.shape or _equal(before, after):
             continue
-        if column in _DISTANCES and (
-            moved := np.nan_to_num(np.linalg.norm(after - before, axis=-1)).max(initial=0)
-        ):
+        distances = np.linalg.norm(after - before, axis=-1) if column in _DISTANCES else np.zeros(0)
+        if moved := np.nan_to_num(distances).max(initial=0):
             scale, unit = _DISTANCES[column]
             yield f"{column} moved by up to {moved * scale:.3g} {unit}"
         else:

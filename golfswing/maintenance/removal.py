@@ -61,7 +61,7 @@ def remove(removal: Removal) -> list[Path]:
         remove_download(release)
         return []
     folder = release.folder
-    _remove_work(folder.with_name(f"{folder.name}.golfswing-work"))
+    _remove_work(layout.work_folder(folder))
     # The manifest goes last, so that a removal that fails can be run again.
     paths = [folder / name for name in layout.own_files(release.manifest)]
     for path in paths:

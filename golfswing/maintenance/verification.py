@@ -40,8 +40,7 @@ def verify(release: Release) -> Findings:
             f"{folder / MANIFEST_FILE} was edited: the release's other files contradict its "
             f"{', '.join(edited)}. Restore it from a copy."
         )
-    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
-    return Findings(faults, tuple(sorted(present - set(layout.own_files(manifest)))))
+    return Findings(faults, tuple(layout.unlisted_files(folder, manifest)))
 
 
 def _edited_fields(release: Release) -> list[str]:
@@ -57,7 +56,7 @@ def _edited_fields(release: Release) -> list[str]:
     by_split = {split: clips(split) for split in release.splits}
     swings = None if manifest.labelled_by == "markers" else release.table("swings")
     found = fingerprint(by_split, text(layout.CAMERAS), manifest.skeleton, manifest.format_version, swings)
-    edited = ["fingerprint"] * (found != manifest.fingerprint)
+    edited = [] if found == manifest.fingerprint else ["fingerprint"]
     if manifest.format_version == 1:
         edited += format_1.edited_fields(manifest, text(layout.CARD), text(layout.REPORT))
     return edited

@@ -20,13 +20,13 @@ _LATEX = {character: "\\" + character for character in "&%$#_"} | {
 
 def citation(manifest: Manifest) -> str:
     """The release's own entry, then what its makers ask to be cited, then the source of its skeleton."""
-    entries = [release_entry(manifest), manifest.citation.strip()]
+    entries = [_release_entry(manifest), manifest.citation.strip()]
     if manifest.skeleton.keypoints == GOLFPOSE.keypoints and "golfpose" not in manifest.citation.casefold():
         entries.append(f"% The keypoints are those of this paper.\n{KNOWN_SETS[home.PAPER].citation}")
     return "\n\n".join(filter(None, entries))
 
 
-def release_entry(manifest: Manifest) -> str:
+def _release_entry(manifest: Manifest) -> str:
     """The entry that names these very labels. It has no year, as a release holds no date."""
     authors = [_MAINTAINERS] if manifest.name in home.BUILT_IN else manifest.authors
     made_from = "".join(f" Made from {parent}." for parent in ancestors(manifest)[-1:])

@@ -54,7 +54,7 @@ def open_from_hub(repo_id: str, version: str | None) -> Release:
     manifest = read_manifest(folder)
     if manifest.version != version:
         raise GolfSwingError(f"The tag {version} of {repo_id} on the Hub holds version {manifest.version}.")
-    # The folder is named after its commit, which holds still even if the tag is moved.
+    # The folder is named after its commit, which stays the same even if the tag is moved.
     return Release(folder, manifest, partial(_fetch, repo_id, folder.name))
 
 
@@ -195,9 +195,8 @@ def _explained(repo_id: str, uploading: bool = False) -> Iterator[None]:
         ) from None
     except (EntryNotFoundError, HfHubHTTPError, HFValidationError) as error:
         if uploading and isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403):
-            raise _may_not_write(
-                repo_id, f" ({error.server_message or error.response.status_code})"
-            ) from None
+            reason = error.server_message or error.response.status_code
+            raise _may_not_write(repo_id, f" ({reason})") from None
         raise GolfSwingError(f"{repo_id} on the Hub: {' '.join(str(error).split())}") from None
 
 

@@ -33,7 +33,7 @@ def require_publishable(release: Release, repo_id: str, *, public: bool, unmaske
     if manifest.protocol:
         problems.add("A protocol is not published: readers choose one. Leave out the # part.")
     if manifest.pictures_on_demand:
-        others = " Others get it by its name." * (manifest.name in home.BUILT_IN)
+        others = " Others get it by its name." if manifest.name in home.BUILT_IN else ""
         problems.add(
             f"Its pictures are drawn on each machine, and not stored.{others} To publish the pictures, "
             "make a release of them: `golfswing-build split` with --store-pictures."

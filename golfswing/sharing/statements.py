@@ -45,9 +45,8 @@ def about_terms(manifest: Manifest) -> list[str]:
     lines = [f"Licence: {manifest.license or 'none stated'}; {sharing} be redistributed"]
     if credit := manifest.credit:
         authors = f", by {'; '.join(manifest.authors)}" if manifest.authors else ""
-        lines.append(
-            f"From {credit.title}{authors}{f' ({credit.url})' if credit.url else ''}. {credit.terms}".strip()
-        )
+        url = f" ({credit.url})" if credit.url else ""
+        lines.append(f"From {credit.title}{authors}{url}. {credit.terms}".strip())
     return lines
 
 

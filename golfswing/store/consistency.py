@@ -1,12 +1,10 @@
-"""What a manifest says of the rows, held against itself and against the labels."""
+"""Checks that a manifest agrees with itself and with the labels."""
 
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-import numpy as np
-
-from golfswing.labels import Labels, clip_slices
+from golfswing.labels import Labels, clip_slices, take
 from golfswing.store import layout
 from golfswing_schemas.errors import GolfSwingError, Problems
 from golfswing_schemas.manifest import ClipEntry, Manifest
@@ -38,9 +36,8 @@ def check_clips(clips: Sequence[ClipEntry], labels: Labels, source: object) -> N
     """`clips` and `labels` are those of one split."""
     listed = [(*(getattr(clip, name) for name in _NAMES), clip.rows, clip.images) for clip in clips]
     found = [
-        (*(labels[name][rows.start] for name in _NAMES), len(shown), np.count_nonzero(shown))
-        for rows in clip_slices(labels)
-        for shown in [labels["has_image"][rows]]
+        (*(clip[name][0] for name in _NAMES), len(clip["has_image"]), clip["has_image"].sum())
+        for clip in (take(labels, rows) for rows in clip_slices(labels))
     ]
     if listed != found:
         raise GolfSwingError(

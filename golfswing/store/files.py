@@ -117,7 +117,7 @@ class ReleaseFiles:
         """A shard that is drawn on demand appears whole, and its hash is noted when it is first read."""
         if name in self.manifest.files:
             return self.manifest.files[name].sha256
-        if not (note := self.folder / layout.note_path(name)).exists():
+        if not (note := self.folder / layout.hash_path(name)).exists():
             with suppress(OSError), replacing(note) as staged:  # The folder may be someone else's.
                 staged.write_bytes(found.encode())
             return found
@@ -143,10 +143,9 @@ class ReleaseFiles:
                 locks.enter_context(FileLock(self.folder / lock))
             if shards := due():  # Another process may have drawn them while this one waited.
                 for shard in shards:
-                    (self.folder / layout.note_path(shard)).unlink(missing_ok=True)
-                drawers[0].load()(
-                    replace(self, manifest=manifest), [self._on_demand[name] for name in shards]
-                )
+                    (self.folder / layout.hash_path(shard)).unlink(missing_ok=True)
+                draw = drawers[0].load()
+                draw(replace(self, manifest=manifest), [self._on_demand[name] for name in shards])
 
     def _read_image(self, shard: str, row: int) -> tuple[int, bytes]:
         """The id and picture in a row of a shard."""
@@ -160,8 +159,7 @@ class ReleaseFiles:
 
     @cached_property
     def _on_demand(self) -> dict[str, ClipEntry]:
-        clips = self.stored_manifest.clips
-        return {clip.shard: clip for clip in clips if clip.shard and clip.shard not in self.manifest.files}
+        return layout.shards_on_demand(self.stored_manifest)
 
 
 def _stamp(path: Path) -> object:

@@ -18,9 +18,7 @@ def with_check_column(rows: pa.Table, manifest: Manifest) -> pa.Table:
     if "id" not in rows.column_names or "check" in rows.column_names:
         return rows
     words = {"passed": "confirmed", "accepted": "accepted"}
-    verdicts: dict[tuple[str, ...], str] = {
-        c.key: words.get(c.check or "", "unchecked") for c in manifest.clips
-    }
+    verdicts = {tuple(clip.key): words.get(clip.check or "", "unchecked") for clip in manifest.clips}
     keys, of_row = clip_keys(rows, ("subject", "trial", "camera"))
     checks = pa.array([verdicts.get(key, "unchecked") for key in keys], pa.string()).take(of_row)
     if pa.types.is_list(rows["id"].type):

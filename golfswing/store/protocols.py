@@ -1,11 +1,11 @@
 """Named ways to divide a release's clips into splits.
 
-No golfer is in two splits of one, but under "fold", which is a public set's own division.
+No protocol puts a golfer in two splits, except "fold", which is a public set's own division.
 """
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 
@@ -20,9 +20,6 @@ UNIDENTIFIED = "unknown-"
 
 _HELD_OUT = re.compile(r"The camera (\S+) is in the test split alone\.")
 _SPEAKS_OF_SPLITS = re.compile(r"\b(splits?|train|validation|test)\b")
-
-#: Gives a clip's split, or None to leave it out.
-_Rule = Callable[[ClipEntry], str | None]
 
 
 def fold_names(manifest: Manifest, kind: str) -> list[str]:
@@ -52,15 +49,16 @@ def apply_protocol(manifest: Manifest, protocol: str) -> Manifest:
     if not choice and kind == "cross-view":  # The release may have a camera that it keeps out of training.
         trained = {f"{kind}={clip.camera}" for clip in manifest.clips if clip.split == "train"}
         known = [name for name in known if name not in trained] or known
-    name = f"{kind}={choice}" if choice else known[0] if len(known) == 1 else kind
+    name = f"{kind}={choice}" if choice else kind
+    if not choice and len(known) == 1:
+        name = known[0]
     if name not in known:
         hint = suggest(name, known) if choice else f"Say which, as in '{known[0]}'."
         raise GolfSwingError(f"{manifest.identity} has no protocol '{name}'. {hint}")
 
-    rule = _rule(kind, name.partition("=")[2])
     splits: dict[str, list[ClipEntry]] = {split: [] for split in (*manifest.splits, "train", "test")}
     for clip in manifest.clips:
-        if split := rule(clip):
+        if split := _split_under(kind, name.partition("=")[2], clip):
             splits[split].append(clip.model_copy(update={"split": split}))
     if kind != "one-camera" and (empty := [split for split in ("train", "test") if not splits[split]]):
         raise GolfSwingError(f"{manifest.identity} has no clips left for '{empty[0]}' under {name}.")
@@ -91,7 +89,8 @@ def notes_for_splits(manifest: Manifest, clips: Sequence[ClipEntry]) -> list[str
     notes = []
     for note in manifest.notes:
         if held_out := _HELD_OUT.fullmatch(note):
-            notes += [note] * ({clip.split for clip in clips if clip.camera == held_out[1]} == {"test"})
+            if {clip.split for clip in clips if clip.camera == held_out[1]} == {"test"}:
+                notes.append(note)
         elif _SPEAKS_OF_SPLITS.search(note) and not note.startswith(("Of the splits of ", "Made from ")):
             notes.append(f"Of the splits of {manifest.key}: {note}")
         else:
@@ -109,23 +108,19 @@ def rows_of_clips(rows: pa.Table, clips: Sequence[ClipEntry]) -> pa.Table:
     return rows.filter(pa.array([key in wanted for key in keys], pa.bool_()).take(of_row))
 
 
-def _rule(kind: str, choice: str) -> _Rule:
-    def cross_view(clip: ClipEntry) -> str | None:
+def _split_under(kind: str, choice: str, clip: ClipEntry) -> str | None:
+    """A clip's split under the protocol KIND=CHOICE, or None if it is left out."""
+    if kind == "cross-view":
         return clip.split if (clip.camera == choice) == (clip.split == "test") else None
-
-    def one_camera(clip: ClipEntry) -> str | None:
+    if kind == "one-camera":
         return clip.split if clip.camera == choice else None
-
-    def leave_one_out(clip: ClipEntry) -> str | None:
-        if not _is_identified(clip):
-            return None
-        return "test" if clip.subject == choice else "train" if clip.split == "test" else clip.split
-
-    def fold(clip: ClipEntry) -> str | None:
-        return "test" if str(clip.fold) == choice else "train" if clip.fold else None
-
-    rules = {"cross-view": cross_view, "one-camera": one_camera, "leave-one-out": leave_one_out, "fold": fold}
-    return rules.get(kind, lambda clip: clip.split)
+    if kind == "fold" and clip.fold:
+        return "test" if str(clip.fold) == choice else "train"
+    if kind == "leave-one-out" and _is_identified(clip):
+        if clip.subject == choice:
+            return "test"
+        return "train" if clip.split == "test" else clip.split
+    return clip.split if kind == "cross-subject" else None
 
 
 def _is_identified(clip: ClipEntry) -> bool:

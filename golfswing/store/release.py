@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from golfswing.arrays import Ints
 from golfswing.boxes import object_columns, objects_of
-from golfswing.coco import coco_dataset
+from golfswing.coco import coco_dataset, default_kind
 from golfswing.files.textfiles import read_json, write_text
 from golfswing.labels import Labels, empty_point_columns, flat_columns, from_table, from_tables
 from golfswing.store import layout
@@ -50,7 +50,7 @@ KIND_WORDS: dict[Kind, str] = {
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """The manifest in a release's folder. One that is newer, edited or at odds with itself is refused."""
+    """The manifest in a release's folder. One that is newer, edited or inconsistent is refused."""
     path = folder / MANIFEST_FILE
     data = read_json(path)
     if not isinstance(data, dict) or data.get("format") != "golfswing":
@@ -67,7 +67,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    """Seal a manifest and write it. Do this last: it is what makes the folder a release."""
+    """Write a manifest with its checksum, `seal`. Do this last: it is what makes the folder a release."""
     data = manifest.model_dump(mode="json")
     write_text(folder / MANIFEST_FILE, json.dumps(data | {"seal": _seal(data)}, indent=1) + "\n")
 
@@ -90,17 +90,11 @@ class Release(ReleaseFiles):
     def splits(self) -> tuple[str, ...]:
         return tuple(self.manifest.splits)
 
-    @property
-    def address(self) -> str:
-        """The folder and the protocol, as a name that `open_release` takes."""
-        return f"{self.folder}#{self.manifest.protocol}" if self.manifest.protocol else str(self.folder)
-
     def with_protocol(self, protocol: str | None) -> "Release":
         """The same files under the splits of a protocol, such as "cross-view=side"; None for its own."""
         stored = self.stored_manifest
-        return Release(
-            self.folder, apply_protocol(stored, protocol) if protocol else stored, self.fetch, stored
-        )
+        manifest = apply_protocol(stored, protocol) if protocol else stored
+        return Release(self.folder, manifest, self.fetch, stored)
 
     def folds(self, kind: str) -> list["Release"]:
         """The release under each protocol of a kind: with "leave-one-out", one for each golfer."""
@@ -166,7 +160,7 @@ class Release(ReleaseFiles):
         for column in columns or ():
             if column not in known:
                 raise GolfSwingError(f"There is no column '{column}'. {suggest(column, known)}")
-        for name in self._named(split):
+        for name in self._split_names(split):
             if name not in self._checked_splits:
                 keys = self.table("poses", name, CLIP_COLUMNS)
                 check_clips(self.clips(name), from_tables([keys], len(keys)), self.folder / MANIFEST_FILE)
@@ -209,7 +203,7 @@ class Release(ReleaseFiles):
         from pycocotools.coco import COCO
 
         coco = COCO()
-        kind = part or (self.skeleton.whole if self.skeleton.keypoints else "detection")
+        kind = part or default_kind(self.skeleton)
         coco.dataset = coco_dataset(self.arrays(split), kind, self.manifest, self.others(split))
         with redirect_stdout(None):
             coco.createIndex()
@@ -231,28 +225,25 @@ class Release(ReleaseFiles):
         if config == "frames":
             return [clip.shard for clip in self.clips(split) if clip.shard]
         subjects = {clip.subject for clip in self.clips(split)}
-        stored_splits = [
-            name for name, members in self.stored_manifest.splits.items() if subjects & set(members)
-        ]
-        return [
-            path for name in stored_splits if (path := layout.table_path(config, name)) in self.manifest.files
-        ]
+        stored = self.stored_manifest.splits
+        paths = [layout.table_path(config, name) for name in stored if subjects & set(stored[name])]
+        return [path for path in paths if path in self.manifest.files]
 
     def row_groups(
         self, name: str, columns: Sequence[str] | None = None, split: str | None = None
     ) -> Iterator[pa.Table]:
         """One of the release's Parquet files, a piece at a time: all of it, or the rows of a split."""
         filtered = bool(split and self.manifest.protocol)
-        completed = self.manifest.format_version == 1 and "check" in (columns or ["check"])
+        lacks_check = self.manifest.format_version == 1 and "check" in (columns or ["check"])
         with pq.ParquetFile(self.file(name), pre_buffer=False) as file:
             read = columns
-            if columns and (filtered or completed):
+            if columns and (filtered or lacks_check):
                 needed = {*columns, "subject", "trial", "camera", "id", "source_id"}
                 read = [column for column in file.schema_arrow.names if column in needed]
             for group in range(file.num_row_groups):
                 self.file(name)  # A slow reader may hold the file open for hours.
                 rows = file.read_row_group(group, read, use_threads=False)
-                if completed:
+                if lacks_check:
                     rows = with_check_column(rows, self.manifest)
                 if filtered:
                     rows = rows_of_clips(rows, self.clips(split))
@@ -260,8 +251,13 @@ class Release(ReleaseFiles):
 
     def clips(self, split: str | None = None) -> list[ClipEntry]:
         """A split's clips, in the order of their rows. A clip is one trial seen by one camera."""
-        splits = self._named(split)
+        splits = self._split_names(split)
         return [clip for clip in self.manifest.clips if clip.split in splits]
+
+    def counts(self, split: str | None = None) -> tuple[int, int, int]:
+        """How many clips, frames and images a split has."""
+        clips = self.clips(split)
+        return len(clips), sum(clip.rows for clip in clips), sum(clip.images for clip in clips)
 
     def images(self, clip: ClipEntry) -> Iterator[tuple[int, bytes]]:
         """The id and file (JPEG, unless it was imported) of each of a clip's images, in order."""
@@ -287,7 +283,7 @@ class Release(ReleaseFiles):
             raise GolfSwingError(f"{self.manifest.identity} has no image with the id {frame_id}.")
         return str(self.manifest.clips[clips[index]].shard), int(rows[index])
 
-    def _named(self, split: str | None) -> tuple[str, ...]:
+    def _split_names(self, split: str | None) -> tuple[str, ...]:
         if split is not None and split not in self.splits:
             raise GolfSwingError(
                 f"{self.manifest.identity} has no split '{split}'. {suggest(split, self.splits)}"
@@ -295,7 +291,7 @@ class Release(ReleaseFiles):
         return self.splits if split is None else (split,)
 
     def _parts(self, config: Config, split: str | None, columns: Sequence[str] | None) -> Iterator[pa.Table]:
-        for name in self._named(split):
+        for name in self._split_names(split):
             paths = self.table_files(config, name)
             self._draw(paths)
             for path in paths:

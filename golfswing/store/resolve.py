@@ -62,7 +62,7 @@ def _open(name: str | os.PathLike[str], version: str | None) -> Release:
         return open_folder(home.release_folder(name, version or versions[-1]), version or versions[-1])
 
     if name in KNOWN_SETS:
-        here = f"\nTo open the folder of that name here, write ./{name}." * home.is_release(folder)
+        here = f"\nTo open the folder of that name here, write ./{name}." if home.is_release(folder) else ""
         raise GolfSwingError(
             f"{name} is not imported yet, and we do not ship it. {KNOWN_SETS[name].instructions()}{here}"
         )

@@ -34,11 +34,10 @@ class ShardIndex:
                 stored = raw.read(chunk.total_compressed_size)
                 for frame_id, picture in zip(*_row_group(file, group), strict=True):
                     start = stored.find(len(picture).to_bytes(4, "little") + picture[:16], end) + 4
-                    if found := stored.startswith(picture, start):
-                        end = start + len(picture)
-                    rows.append(
-                        (frame_id, group, chunk.data_page_offset + start if found else -1, len(picture))
-                    )
+                    place = -1
+                    if stored.startswith(picture, start):
+                        place, end = chunk.data_page_offset + start, start + len(picture)
+                    rows.append((frame_id, group, place, len(picture)))
         return cls(*np.array(rows, np.int64).reshape(-1, 4).T)
 
     def read(self, path: Path, row: int) -> bytes:

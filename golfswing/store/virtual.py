@@ -117,9 +117,8 @@ def _cameras_around(world_m: Floats, up: Floats, skeleton: Skeleton) -> dict[str
         facing = np.cross(hips, up)
         front = next(iter(facing[np.linalg.norm(facing, axis=-1) > 0]), front)
     front, angles = unit(front), np.radians([*AZIMUTHS_DEG.values()])[:, None]
-    places = (
-        centre + _DISTANCE_M * (np.cos(angles) * front + np.sin(angles) * np.cross(up, front)) + _ABOVE_M * up
-    )
+    directions = np.cos(angles) * front + np.sin(angles) * np.cross(up, front)
+    places = centre + _DISTANCE_M * directions + _ABOVE_M * up
     return {
         name: place_camera(_SIZE_PX, _LENS, look_at(place, centre, up))
         for name, place in zip(AZIMUTHS_DEG, places, strict=True)

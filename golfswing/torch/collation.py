@@ -1,6 +1,6 @@
 """Samples that were made as a batch, and that a DataLoader need not take apart and stack again.
 
-For short windows, that would take longer than making them.
+For windows of one frame, that would add half to the time of loading them.
 """
 
 from collections import UserDict
@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from torch.utils.data._utils.collate import collate, default_collate_fn_map
+from torch.utils.data import default_collate
+from torch.utils.data._utils.collate import default_collate_fn_map
 
 from golfswing.torch.common import Sample
 
@@ -44,8 +45,8 @@ def _collate(samples: Sequence[Any], *, collate_fn_map: Any) -> Any:
     )
     if batch and len(samples) == len(batch["id"]) and all(unread):
         return batch
-    return collate([dict(sample) for sample in samples], collate_fn_map=collate_fn_map)
+    return default_collate([dict(sample) for sample in samples])
 
 
-# This is how the documentation of `default_collate` says to add a type.
+# The module's name is private, but the documentation of `default_collate` says to add a type in this way.
 default_collate_fn_map[_Row] = _collate

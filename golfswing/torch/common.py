@@ -22,12 +22,8 @@ def as_release(release: ReleaseLike) -> Release:
 def mirror_chance(release: Release, flip: float) -> float:
     """`flip`, or 0 for an imported skeleton that does not say which points are left and right."""
     skeleton = release.skeleton
-    if (
-        flip
-        and len(skeleton.keypoints) > 1
-        and not skeleton.flip_pairs
-        and release.manifest.labelled_by != "markers"
-    ):
+    unpaired = len(skeleton.keypoints) > 1 and not skeleton.flip_pairs
+    if flip and unpaired and release.manifest.labelled_by != "markers":
         tell_once(f"{release.manifest.key} does not pair its left and right points, so nothing is mirrored.")
         return 0.0
     return flip
@@ -41,6 +37,4 @@ def sample_rng() -> np.random.Generator:
 def as_sample(**values: object) -> Sample:
     """Tensors that share no memory with the dataset, with floats as float32."""
     tensors = {name: torch.from_numpy(np.array(value, order="C")) for name, value in values.items()}
-    return {
-        name: tensor.float() if tensor.is_floating_point() else tensor for name, tensor in tensors.items()
-    }
+    return {name: one.float() if one.is_floating_point() else one for name, one in tensors.items()}

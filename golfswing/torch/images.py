@@ -16,7 +16,7 @@ from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.boxes import corners
 from golfswing.crops import move, warp
 from golfswing.home import ALIAS
-from golfswing.labels import Labels, take
+from golfswing.labels import Labels, in_picture, take
 from golfswing.maintenance import cache as disk
 from golfswing.store.release import Release
 from golfswing.torch.common import ReleaseLike, Sample, as_release, as_sample, mirror_chance, sample_rng
@@ -253,9 +253,7 @@ def _objects(release: Release, split: str, parts: Sequence[str], only: ArrayLike
             f"{identity} has no box of {' or '.join(parts)} in {'' if only is None else 'these frames of '}"
             f"its split '{split}'. Its parts are {', '.join(skeleton.parts)}."
         )
-    # A labeller may put a point past the picture's edge.
-    points, size = objects["keypoints_2d"], np.column_stack([objects["width"], objects["height"]])[:, None]
-    objects["visible"] = (objects["visibility"] > 0) & ((points >= -0.5) & (points <= size)).all(axis=-1)
+    objects["visible"] = (objects["visibility"] > 0) & in_picture(objects)
     # Shards are checked and images indexed once here, and not again by each worker in each epoch.
     subjects = set(objects["subject"].tolist())
     release.image_place(objects["id"][0])

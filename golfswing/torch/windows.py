@@ -9,10 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch.utils.data import Dataset
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.geometry.projection import (
-    opencv_distortion,
-    project_camera_points,
-)
+from golfswing.geometry.projection import opencv_distortion, project_camera_points
 from golfswing.home import ALIAS
 from golfswing.labels import Labels
 from golfswing.store.release import Release
@@ -25,7 +22,6 @@ from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
 
 _Singles = NDArray[np.float32]
-_UNTURNED, _SIDES = np.eye(4, 3, dtype=np.float32)[None], np.array([1, -1], np.float32)
 
 
 class WindowDataset(Dataset[Sample]):
@@ -97,7 +93,7 @@ class WindowDataset(Dataset[Sample]):
         self._tabulate(labels)
 
     def _take_world_points(self, release: Release, split: str, labels: Labels, edges: Ints) -> None:
-        """In the clips that can be seen again, `keypoints_3d` becomes the points in the world."""
+        """In the clips that get virtual cameras, `keypoints_3d` becomes the points in the world."""
         world = labels["keypoints_world"]
         self._ups, clip_centres = np.zeros((2, len(self._camera_numbers), 3))
         cameras: list[Camera] = []
@@ -119,13 +115,13 @@ class WindowDataset(Dataset[Sample]):
 
     def _tabulate(self, labels: Labels) -> None:
         """Tables with a row for each point of each frame, so that a whole batch is one `take` from each."""
-        size = np.column_stack([labels["width"], labels["height"]])[:, None]
-        flat, solid = (2 * labels["keypoints_2d"] - size) / size[..., :1].clip(1), labels["keypoints_3d"]
-        self._ids, self._known_2d = labels["id"], np.isfinite(flat[..., 0]).ravel()
-        self._flat = np.nan_to_num(flat.reshape(-1, 2).astype(np.float32), copy=False)
-        self._from_root = _homogeneous(solid - self._roots(solid))
+        size, poses = np.column_stack([labels["width"], labels["height"]])[:, None], labels["keypoints_3d"]
+        normalised = (2 * labels["keypoints_2d"] - size) / size[..., :1].clip(1)
+        self._ids, self._known_2d = labels["id"], np.isfinite(normalised[..., 0]).ravel()
+        self._points_2d = np.nan_to_num(normalised.reshape(-1, 2).astype(np.float32), copy=False)
+        self._from_root = _homogeneous(poses - self._roots(poses))
         if self.viewpoints:
-            self._world = _homogeneous(solid)
+            self._world = _homogeneous(poses)
 
     def _roots(self, poses: Floats) -> Floats:
         skeleton = self.release.skeleton
@@ -149,37 +145,34 @@ class WindowDataset(Dataset[Sample]):
         starts, stops, clips = self._windows[indices].T
         slots = starts[:, None] + np.arange(self.length)
         rows, real = np.minimum(slots, stops[:, None] - 1), slots < stops[:, None]
-        mirrored = (rng.random(len(indices)) < self.flip).astype(int)
-        places = len(self.release.skeleton.keypoints) * rows[..., None] + self._orders[mirrored, None]
+        mirrored = rng.random(len(indices)) < self.flip
+        orders = self._orders[mirrored.astype(int), None]
+        places = len(self.release.skeleton.keypoints) * rows[..., None] + orders
 
-        rotations = _UNTURNED.repeat(len(indices), axis=0)
-        numbers = self._camera_numbers[clips]
-        everywhere = numbers.min(initial=0) >= 0
-        if not (self.viewpoints and everywhere):
-            flat, known_2d = self._flat.take(places, axis=0), self._known_2d.take(places)
+        points_2d, known_2d = self._points_2d.take(places, axis=0), self._known_2d.take(places)
+        # These turn the homogeneous points from the root into each window's camera.
+        rotations = np.eye(4, 3, dtype=np.float32)[None].repeat(len(indices), axis=0)
         if self.viewpoints:
-            virtual = slice(None) if everywhere else numbers >= 0
+            virtual = np.flatnonzero(self._camera_numbers[clips] >= 0)
+            cameras = self._cameras.take(self._camera_numbers[clips[virtual]])
             centres, ups = self._centres_m[indices[virtual]], self._ups[clips[virtual]]
-            drawn = draw_cameras(self.viewpoints, rng, self._cameras.take(numbers[virtual]), centres, ups)
+            drawn = draw_cameras(self.viewpoints, rng, cameras, centres, ups)
             rotations[virtual, :3] = drawn.rotations.mT
-            seen = _on_screen(drawn, self._world.take(places[virtual], axis=0))
-            if everywhere:
-                flat, known_2d = seen
-            else:
-                flat[virtual], known_2d[virtual] = seen
-
+            points_2d[virtual], known_2d[virtual] = _projected(
+                drawn, self._world.take(places[virtual], axis=0)
+            )
         if self.flip:
-            sides = _SIDES[mirrored, None]
-            rotations[..., 0] *= sides
-            flat[..., 0] *= sides[..., None]
+            signs = np.where(mirrored, -1, 1).astype(np.float32)[:, None]
+            rotations[..., 0] *= signs
+            points_2d[..., 0] *= signs[..., None]
         from_root = self._from_root.take(places, axis=0)
-        solid = from_root.reshape(len(indices), -1, 4) @ rotations
+        points_3d = from_root.reshape(len(indices), -1, 4) @ rotations
         known_3d = (from_root[..., 3] > 0) & real[..., None]
         known_2d &= real[..., None]
         batch: dict[str, NDArray[Any]] = {
             "id": self._ids[rows],
-            "keypoints_2d": flat,
-            "keypoints_3d": solid.reshape(*places.shape, 3),
+            "keypoints_2d": points_2d,
+            "keypoints_3d": points_3d.reshape(*places.shape, 3),
             "known_2d": known_2d,
             "known_3d": known_3d,
             "real": real,
@@ -195,13 +188,13 @@ def _homogeneous(points: Floats) -> _Singles:
     return rows
 
 
-def _on_screen(cameras: CameraBatch, world: _Singles) -> tuple[_Singles, Mask]:
+def _projected(cameras: CameraBatch, world: _Singles) -> tuple[_Singles, Mask]:
     """`keypoints_2d` and `known_2d` of homogeneous points (N, T, K, 4), each window through its camera."""
     translations = -(cameras.rotations @ cameras.positions_m[..., None])
     poses = np.concatenate([cameras.rotations, translations], axis=2, dtype=np.float32)
     count, per_window = len(world), world.shape[1] * world.shape[2]
     seen = poses @ world.reshape(count, per_window, 4).mT
-    known, flat = seen[:, 2] > 1e-9, np.empty((count, per_window, 2), np.float32)
+    known, points_2d = seen[:, 2] > 1e-9, np.empty((count, per_window, 2), np.float32)
     intrinsics = cameras.intrinsics[..., None]
     size, focal, centre = intrinsics[:, :2], intrinsics[:, 2:4], intrinsics[:, 4:6]
     # Points are (N, 2, T × K) here, as numpy is slow where the last axis is short.
@@ -215,7 +208,7 @@ def _on_screen(cameras: CameraBatch, world: _Singles) -> tuple[_Singles, Mask]:
         for other in np.flatnonzero(np.isnan(intrinsics[:, 6, 0])):
             found, known[other] = project_camera_points(cameras.originals[other].lens, seen[other].T)
             pixels[other] = found.T
-        np.divide(2 * pixels - size, size[:, :1], out=flat.mT)
+        np.divide(2 * pixels - size, size[:, :1], out=points_2d.mT)
     if not known.all():
-        flat[~known] = 0
-    return flat.reshape(*world.shape[:3], 2), known.reshape(world.shape[:3])
+        points_2d[~known] = 0
+    return points_2d.reshape(*world.shape[:3], 2), known.reshape(world.shape[:3])

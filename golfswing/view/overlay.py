@@ -40,12 +40,12 @@ def write_overlay(path: Path, clips: Sequence[ShownClip], fps: int) -> None:
 
 
 def representative_rows(clip: ShownClip, count: int) -> Ints:
-    """Rows that sum a clip up: its events, or rows that are spaced by how far the pose has moved."""
+    """Rows that show what a clip holds: its events, or rows that are spaced by how far the pose has moved."""
     if clip.events and not clip.labels["keypoints_2d"].size:
         rows = np.array(sorted(clip.events))
         return _nearest(clip, clip.times_s[rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]])
     moves = np.linalg.norm(np.diff(clip.labels["keypoints_2d"], axis=0), axis=-1)
-    steps = np.nan_to_num(moves).max(axis=1, initial=0) * (not clip.entry.stills)
+    steps = np.zeros(len(moves)) if clip.entry.stills else np.nan_to_num(moves).max(axis=1, initial=0)
     travelled = np.concatenate([[0], np.cumsum(steps + 1e-6)])
     return _nearest(clip, np.interp(np.linspace(0, travelled[-1], count), travelled, clip.times_s))
 
@@ -55,9 +55,8 @@ def tile(clip: ShownClip, row: int, side_px: int, *, with_picture: bool = True) 
     labels = clip.labels
     stored = clip.release.image(int(labels["id"][row])) if with_picture and labels["has_image"][row] else None
     whole = clip.entry.stills or len(clip.objects(row)) > 1
-    view, scale, offset = square_view(
-        _picture(clip, row, stored), np.empty((0, 2)) if whole else labels["keypoints_2d"], side_px
-    )
+    around = np.empty((0, 2)) if whole else labels["keypoints_2d"]
+    view, scale, offset = square_view(_picture(clip, row, stored), around, side_px)
     return _with_labels(view, clip, row, scale, offset)
 
 

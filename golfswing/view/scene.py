@@ -49,9 +49,8 @@ def _log_view(recording: rr.RecordingStream, clip: ShownClip) -> None:
         recording.log([*entity, "image"], _image(clip, stored))
         objects = clip.objects(row)
         # Rerun's (0, 0) is the first pixel's corner, not its centre.
-        _log_pose(
-            recording, [*entity, "labels"], np.array([one["keypoints_2d"] + 0.5 for one in objects]), skeleton
-        )
+        poses = np.array([one["keypoints_2d"] + 0.5 for one in objects])
+        _log_pose(recording, [*entity, "labels"], poses, skeleton)
         if clip.release.manifest.labelled_by != "markers":
             boxes = [(part, one[f"box_{part}"]) for one in objects for part in skeleton.classes]
             boxes = [(part, box) for part, box in boxes if np.isfinite(box).all()]
@@ -65,12 +64,9 @@ def _log_view(recording: rr.RecordingStream, clip: ShownClip) -> None:
 def _image(clip: ShownClip, stored: bytes | None) -> rr.AsComponents:
     if stored is None:
         return rr.Clear(recursive=False)
-    if clip.entry.suffix == ".jpg" and b"Exif" not in stored[:100]:
-        return rr.EncodedImage(contents=stored, media_type="image/jpeg")
-    # Rerun reads few formats, and no EXIF tags.
-    return rr.EncodedImage(
-        contents=cv2.imencode(".jpg", decode_image(stored))[1].tobytes(), media_type="image/jpeg"
-    )
+    if clip.entry.suffix != ".jpg" or b"Exif" in stored:  # Rerun reads few formats, and no EXIF tags.
+        stored = cv2.imencode(".jpg", decode_image(stored))[1].tobytes()
+    return rr.EncodedImage(contents=stored, media_type="image/jpeg")
 
 
 def _log_camera(recording: rr.RecordingStream, entity: list[object], camera: Camera) -> None:
@@ -95,14 +91,8 @@ def _log_pose(recording: rr.RecordingStream, entity: list[object], poses: Floats
     if not count:
         return
     known = np.isfinite(points[:, 0])
-    links = np.array(
-        [
-            (first + a, first + b)
-            for first in range(0, len(points), count)
-            for a, b in skeleton.link_indices()
-        ],
-        int,
-    ).reshape(-1, 2)
+    firsts = np.arange(0, len(points), count)[:, None, None]
+    links = (firsts + np.array(skeleton.link_indices(), int).reshape(-1, 2)).reshape(-1, 2)
     links = links[known[links].all(axis=1)]
     rgb = np.resize(np.array(keypoint_colours(skeleton), np.uint8)[:, ::-1], (len(points), 3))
     dots, lines = (rr.Points2D, rr.LineStrips2D) if points.shape[1] == 2 else (rr.Points3D, rr.LineStrips3D)

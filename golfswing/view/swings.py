@@ -26,14 +26,14 @@ _WIDTH, _HEIGHT, _PICTURE_PX = 300, 150, 250
 
 def swing_html(swing: Swing, motion: Motion, pictures: Mapping[str, Bytes] | None = None) -> Markup:
     """A part of a page, for a swing from `measure_swing`. `pictures` holds BGR frames by event."""
-    rows = {
-        f"{_name(quantity)} ({_SHOWN[unit][0]})": [
-            None if (value := swing.measures.get(f"{quantity}_{event}_{unit}")) is None
-            else round(float(value) * _SHOWN[unit][1])
-            for event in EVENTS
-        ]
-        for quantity, unit in AT_EVENTS.items()
-    }  # fmt: skip
+    rows = {}
+    for quantity, unit in AT_EVENTS.items():
+        symbol, factor = _SHOWN[unit]
+        values = [swing.measures.get(f"{quantity}_{event}_{unit}") for event in EVENTS]
+        if any(value is not None for value in values):
+            rows[f"{_name(quantity)} ({symbol})"] = [
+                v if v is None else round(float(v) * factor) for v in values
+            ]
     times_s, curves = swing_curves(swing, motion)
     charts = (_chart(swing, times_s, {q: curves[q] for q in chart if q in curves}) for chart in _CHARTS)
     html = render_page(
@@ -46,7 +46,7 @@ def swing_html(swing: Swing, motion: Motion, pictures: Mapping[str, Bytes] | Non
             for event in EVENTS
             if pictures and event in pictures
         ],
-        rows={name: values for name, values in rows.items() if values.count(None) < len(values)},
+        rows=rows,
         charts=[chart for chart in charts if chart],
         reasons=_reasons(swing),
         one_camera=motion.found is not None,

@@ -78,8 +78,9 @@ def trial_clips(release: Release, trial: str | None, camera: str | None) -> list
 
 def read_clips(release: Release, entries: Sequence[ClipEntry], *, world: bool = False) -> list[ShownClip]:
     """`keypoints_world` is read only for motion alone, unless `world` is set."""
-    world |= any(entry.camera == NO_CAMERA for entry in entries)
-    columns = [*_COLUMNS, *(f"box_{part}" for part in release.skeleton.classes), *["keypoints_world"] * world]
+    columns = [*_COLUMNS, *(f"box_{part}" for part in release.skeleton.classes)]
+    if world or any(entry.camera == NO_CAMERA for entry in entries):
+        columns.append("keypoints_world")
     keys = [entry.key for entry in entries]
     swings, found = release.table("swings").to_pylist(), {}
     for split in {entry.split for entry in entries}:

@@ -49,9 +49,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     by_folded = {name.casefold(): name for name in known}
     if nearest := get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[nearest[0]]}'?"
-    names = list(by_folded.values())
-    more = f" and {len(names) - 40} more" if len(names) > 40 else ""
-    return f"Known: {', '.join(names[:40])}{more}." if names else "There are none."
+    return f"Known: {some(by_folded.values(), 40)}." if by_folded else "There are none."
 
 
 def some(items: Iterable[object], shown: int = 5) -> str:

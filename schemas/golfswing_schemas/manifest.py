@@ -174,9 +174,15 @@ class Manifest(About):
         return f"{self.name}@{self.version}"
 
     @property
+    def marks(self) -> list[str]:
+        """The words that go with its origin wherever that is shown."""
+        applies = {"model-labelled": self.labelled_by == "model", "draft": self.draft}
+        return [mark for mark in applies if applies[mark]]
+
+    @property
     def identity(self) -> str:
         """The line by which cards, scores and messages name this release."""
-        marks = ", model-labelled" * (self.labelled_by == "model") + ", draft" * self.draft
+        marks = "".join(f", {mark}" for mark in self.marks)
         protocol = f"#{self.protocol}" if self.protocol else ""
         return f"{self.key}{protocol} ({self.origin} data{marks}, labels {self.fingerprint[:12]})"
 
@@ -186,9 +192,9 @@ class Manifest(About):
         return (Parent(name=self.name, version=self.version, fingerprint=self.fingerprint), *self.parents)
 
 
-def check_format_version(data: dict[str, Any], source: object) -> None:
+def check_format_version(data: object, source: object) -> None:
     """Refuse the content of a manifest whose format is newer than ours."""
-    version = data.get("format_version")
+    version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise GolfSwingError(
             f"{source}: this release has format version {version}, and this golfswing reads up to "

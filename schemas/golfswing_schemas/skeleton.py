@@ -255,7 +255,7 @@ SKELETONS = {skeleton.name: skeleton for skeleton in (GOLFPOSE, COCO_17, HALPE_2
 
 
 class Provenance(IntEnum):
-    """Where a point's position came from. 1 to 3 are markers; the higher, the less is measured."""
+    """Where a point's position came from. 1 to 3 are markers: measured, or filled in a gap."""
 
     MISSING = 0
     MEASURED = 1

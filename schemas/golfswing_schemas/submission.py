@@ -136,7 +136,7 @@ def make_submission(
     facts = Facts()
     with problems.catching():
         facts = read_facts(columns, given)
-    names = columns.get(POINT_NAMES) or facts.keypoint_names * (task != "boxes")
+    names = columns.get(POINT_NAMES) or (() if task == "boxes" else facts.keypoint_names)
     if facts.keypoint_names and names and len(ids) and len(names) != values.shape[1]:
         problems.add(f"keypoint_names has {len(names)} names, and each pose has {values.shape[1]} points.")
         return None

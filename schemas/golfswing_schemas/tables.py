@@ -17,7 +17,7 @@ PHASES = ("idle", "backswing", "downswing", "follow_through")
 EVENTS = (
     "address", "toe_up", "mid_backswing", "top", "mid_downswing", "impact", "mid_follow_through", "finish",
 )  # fmt: skip
-#: The pictures bear a row's labels out; nothing tells either way; or the recipe keeps it though it failed.
+#: A row's labels agree with the pictures; could not be checked; or failed, and the recipe keeps them.
 CHECKS = ("confirmed", "unchecked", "accepted")
 
 #: In `sequences`, these hold one value for the clip, and the next a list with a value for each frame.

@@ -184,7 +184,10 @@ def test_a_sets_own_folds(tmp_path):
     clips = [replace(make_clip(subject, trial, images=False), fold=fold) for subject, trial, fold in trials]
     first, second = make_release(tmp_path / "r", clips, {"test": ["A", "B", "C"]}).folds("fold")
     assert set(first.arrays("test")["trial"]) == set(second.arrays("train")["trial"]) == {"t1"}
-    assert set(load_dataset(first.address, split="train")["trial"]) == {"t2", "t3"}
+    assert set(load_dataset(first.folder, protocol=first.manifest.protocol, split="train")["trial"]) == {
+        "t2",
+        "t3",
+    }
     assert "in both train and test: 1" in first.manifest.notes[-1]
 
 

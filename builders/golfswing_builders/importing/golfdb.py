@@ -13,8 +13,7 @@ from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt, Positive
 
 from golfswing.labels import MAX_FRAMES
 from golfswing_builders.importing.files import Files, folder_of
-from golfswing_builders.importing.known import known_content
-from golfswing_builders.importing.matlab import read_mat
+from golfswing_builders.importing.known import known_content, read_mat
 from golfswing_builders.jobs.threads import each
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.video.reader import Video, open_video
@@ -30,7 +29,6 @@ from golfswing_schemas.tables import EVENTS, PHASES
 CLIPS = 1400
 _NO_POINTS = Skeleton(name="golfdb", keypoints=(), sigmas=(), root=(), parts={})
 _SIZE_PX, _JPEG_QUALITY = (160, 160), 95
-_PHASE_STARTS = ("address", "top", "impact")
 _NOTES = (
     "All clips are in test. The set's four folds are the protocols fold=1 to fold=4.",
     "Clips in slow motion have no times, as the rate at which they were taken is not known.",
@@ -74,10 +72,11 @@ def read_golfdb(files: Files) -> tuple[Content, bool]:
     if not (tables := files.named(r"golfdb\.mat")):
         raise GolfSwingError(f"{files.where} holds no golfDB.mat. Give the folder with that and videos_160/.")
     table = _read_table(files, tables[0])
-    found = [name for name in files.named(r"[0-9]+\.mp4") if folder_of(name).lower().endswith("videos_160/")]
+    mp4s = files.named(r"[0-9]+\.mp4")
+    found = [name for name in mp4s if folder_of(name).lower().endswith("videos_160/")]
     names = {int(name.rpartition("/")[2][:-4]): name for name in found}
-    if not names and (astray := files.named(r"[0-9]+\.mp4")):
-        raise GolfSwingError(f"{files.where / astray[0]}: move the clips into a folder named videos_160.")
+    if mp4s and not names:
+        raise GolfSwingError(f"{files.where / mp4s[0]}: move the clips into a folder named videos_160.")
     kept = [clip for clip in table if clip.id in names] or table
     filmed = [clip for clip in kept if clip.id in names]
 
@@ -94,11 +93,9 @@ def read_golfdb(files: Files) -> tuple[Content, bool]:
     clips = [_labelled(clip, videos.get(clip.id)) for clip in kept]
     notes = list(_NOTES)
     if len(filmed) < CLIPS:
-        held = (
-            f"{len(filmed):,} of the {CLIPS:,} clips"
-            if filmed
-            else f"the events of {len(kept):,} clips, and no videos"
-        )
+        held = f"{len(filmed):,} of the {CLIPS:,} clips"
+        if not filmed:
+            held = f"the events of {len(kept):,} clips, and no videos"
         notes.insert(0, f"This is a partial copy: it has {held}.")
     if odd := [clip.id for clip in kept if None in clip.event_frames.values()]:
         notes.append(f"Events that the set has out of order are left out, in these clips: {some(odd)}.")
@@ -119,13 +116,15 @@ def read_golfdb(files: Files) -> tuple[Content, bool]:
 
 def _read_table(files: Files, name: str) -> list[_Clip]:
     rows, where = read_mat(files, name).get("golfDB"), files.where / name
-    if not isinstance(rows := [rows] if isinstance(rows, dict) else rows, list) or not rows:
+    if isinstance(rows, dict):  # A table of one row.
+        rows = [rows]
+    if not isinstance(rows, list) or not rows:
         raise GolfSwingError(f"{where} has no table named golfDB. Copy it again from its source.")
     clips = [validate(_Clip, row, f"{where}, row {number}") for number, row in enumerate(rows, start=1)]
     seen = set()
     for clip in clips:
         if clip.id in seen or clip.frames < 1:
-            fault = "stands twice" if clip.id in seen else "ends before it starts"
+            fault = "is listed twice" if clip.id in seen else "ends before it starts"
             raise GolfSwingError(f"{where}: clip {clip.id} {fault}. Copy the file again from its source.")
         seen.add(clip.id)
     return clips
@@ -142,10 +141,10 @@ def _labelled(clip: _Clip, video: Video | None) -> LabelledClip:
         times_s=video.times_s if video and not clip.slow else np.nan,
         has_image=video is not None,
     )
-    # The finish is the last frame of the follow-through.
-    edges = [*(events[event] for event in _PHASE_STARTS), events["finish"] and events["finish"] + 1]
-    if len(known := [edge for edge in edges if edge is not None]) == len(edges):
-        labels["phase"] = np.array(PHASES)[np.searchsorted(known, frames, "right") % len(PHASES)]
+    edges = [at for event in ("address", "top", "impact", "finish") if (at := events[event]) is not None]
+    if len(edges) == len(PHASES):
+        edges[-1] += 1  # The finish is the last frame of the follow-through.
+        labels["phase"] = np.array(PHASES)[np.searchsorted(edges, frames, "right") % len(PHASES)]
     facts: dict[str, Any] = {"club": clip.club, "slow": clip.slow, "youtube_id": clip.youtube_id}
     if video and clip.frames > 1:
         facts["fps"] = round((clip.frames - 1) / float(video.times_s[-1]), 2)
@@ -157,13 +156,8 @@ def _pictures(video: Video) -> Iterator[bytes]:
 
 
 def _swing(clip: _Clip, labelled: LabelledClip) -> dict[str, Any]:
-    row: dict[str, Any] = {
-        "subject": clip.player,
-        "trial": str(clip.id),
-        "session": DEFAULT_SESSION,
-        "swing": 1,
-    }
+    row: dict[str, Any] = {"subject": clip.player, "trial": str(clip.id), "session": DEFAULT_SESSION}
     for event, frame in clip.event_frames.items():
         time_s = np.nan if frame is None else float(labelled.labels["time_s"][frame])
         row |= {f"{event}_frame": frame, f"{event}_s": None if np.isnan(time_s) else time_s}
-    return row
+    return row | {"swing": 1}

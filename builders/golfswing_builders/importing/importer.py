@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -22,8 +21,6 @@ from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, suggest
 from golfswing_schemas.manifest import About, Source
 
-#: The module of each known set. It has a function `read_MODULE`, and is imported only when it is wanted.
-_MODULES = {"golfdb": "golfdb", "penn-action": "penn_action"}
 _LABEL_FILES = (".json", ".yaml", ".yml", ".names", ".txt", ".mat")
 
 
@@ -75,14 +72,18 @@ def import_known_set(
 
     A partial copy becomes a draft, which a later import replaces, unless it gets a `name` of its own.
     """
+    # These need FFmpeg and scipy, which take long to load, and which COCO and YOLO do without.
+    from golfswing_builders.importing.golfdb import read_golfdb
+    from golfswing_builders.importing.penn_action import read_penn_action
+
+    readers = {"golfdb": read_golfdb, "penn-action": read_penn_action}
     key = known_set.strip().lower().replace("_", "-").replace(" ", "-")
-    if key not in _MODULES:
-        raise GolfSwingError(f"There is no importer for '{known_set}'. {suggest(key, _MODULES)}")
+    if key not in readers:
+        raise GolfSwingError(f"There is no importer for '{known_set}'. {suggest(key, readers)}")
     named = {"name": name or key, "version": version}
     destination(validate(About, named, "the release"), out)
-    read = getattr(import_module(f"golfswing_builders.importing.{_MODULES[key]}"), f"read_{_MODULES[key]}")
     with _open(Path(source)) as (files, _):
-        content, incomplete = read(files)
+        content, incomplete = readers[key](files)
         content = replace(content, about=content.about.model_copy(update=named))
         return write_release(content, out, draft=draft or (incomplete and named["name"] == key))
 

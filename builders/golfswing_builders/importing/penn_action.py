@@ -10,8 +10,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing_builders.importing.files import Files, folder_of
-from golfswing_builders.importing.known import known_content
-from golfswing_builders.importing.matlab import read_mat
+from golfswing_builders.importing.known import known_content, read_mat
 from golfswing_builders.importing.picture_sets.pictures import read_headers
 from golfswing_builders.importing.picture_sets.skeleton import ASSUMED_SIGMA
 from golfswing_builders.writing.content import Content, LabelledClip
@@ -119,11 +118,8 @@ def _read_swing(files: Files, name: str) -> _Swing | None:
         corners = np.asarray(mat["bbox"], float).reshape(len(points), 4)
         view, train = str(mat["pose"]), bool(mat["train"] == 1)
     except (KeyError, ValueError, TypeError, IndexError) as error:
-        fault = (
-            f"it has no {error}"
-            if isinstance(error, KeyError)
-            else "its x, y, visibility and bbox do not fit together"
-        )
+        missing = isinstance(error, KeyError)
+        fault = f"it has no {error}" if missing else "its x, y, visibility and bbox do not fit together"
         raise GolfSwingError(
             f"{files.where / name}: not Penn Action's labels: {fault}. Copy it again from its source."
         ) from None

@@ -115,9 +115,8 @@ def _load(npy: bytes) -> Any:
     file = io.BytesIO(npy)
     short = np.lib.format.read_magic(file) == (1, 0)
     read_header = np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0
-    if not read_header(file)[2].hasobject:
-        return None
-    return load_pickle(npy[file.tell() :])
+    _, _, dtype = read_header(file)
+    return load_pickle(file.read()) if dtype.hasobject else None
 
 
 def load_pickle(content: bytes) -> Any:

@@ -22,7 +22,7 @@ from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import CONFIGS
 
-# An underscore between two letters or digits marks nothing up.
+# What Markdown may take for markup. An underscore between two letters or digits is safe.
 _MARKUP = re.compile(r"[\\`*\[\]<>|#&~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _COLUMNS = (
     "`keypoints_2d` is in pixels of the stored image, and `keypoints_3d` (camera frame) and "
@@ -88,13 +88,11 @@ def _section(title: str, blocks: list[str]) -> list[str]:
 
 def _splits_table(release: Release) -> str:
     swings = Counter(release.table("swings", columns=["subject"])["subject"].to_pylist())
-    rows = [
-        f"| {_text(split)} | {_text(some(subjects, _SUBJECTS_SHOWN))} | {len(clips)} "
-        f"| {sum(c.rows for c in clips):,} | {sum(c.images for c in clips):,} "
-        f"| {sum(swings[subject] for subject in subjects)} |"
-        for split, subjects in release.manifest.splits.items()
-        for clips in [release.clips(split)]
-    ]
+    rows = []
+    for split, subjects in release.manifest.splits.items():
+        clips, frames, images = release.counts(split)
+        names, swing_count = _text(some(subjects, _SUBJECTS_SHOWN)), sum(swings[one] for one in subjects)
+        rows.append(f"| {_text(split)} | {names} | {clips} | {frames:,} | {images:,} | {swing_count} |")
     return "\n".join(["| Split | Subjects | Clips | Frames | Images | Swings |", "|---" * 6 + "|", *rows])
 
 

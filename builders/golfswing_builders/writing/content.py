@@ -56,7 +56,7 @@ class LabelledClip:
     #: How many rows have no picture because they failed the checks, or their head could not be masked.
     left_out: int = 0
     unmasked: int = 0
-    #: Of all that its shard depends on, and the input files among that.
+    #: A hash of all that its shard depends on, and the input files that it reads.
     cache_key: str | None = None
     files: Sequence[HashedFile] = ()
     #: The shard that holds it in another release.
@@ -162,17 +162,12 @@ class Content:
     def clips_by_split(self) -> dict[str, list[LabelledClip]]:
         """The splits that have rows, each with its clips in the order of their keys."""
         ordered = sorted(self.clips, key=lambda clip: clip.key)
-        found = {
-            split: [clip for clip in ordered if clip.name("subject") in subjects]
-            for split, members in self.splits.items()
-            for subjects in [set(members)]
-        }
+        subjects = {split: set(members) for split, members in self.splits.items()}
+        found = {split: [c for c in ordered if c.name("subject") in subjects[split]] for split in subjects}
         return {split: clips for split, clips in found.items() if clips}
 
     def cameras_json(self) -> str:
-        ordered = {
-            session: dict(sorted(cameras.items())) for session, cameras in sorted(self.cameras.items())
-        }
+        ordered = {session: dict(sorted(self.cameras[session].items())) for session in sorted(self.cameras)}
         return Cameras(ordered).model_dump_json(indent=1) + "\n"
 
     def fingerprint(self, format_version: int = FORMAT_VERSION) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 from golfswing import home
 from golfswing.files.atomic import require_vacant
 from golfswing.maintenance.verification import verify
-from golfswing.store.layout import own_files
+from golfswing.store.layout import unlisted_files
 from golfswing.store.release import Release
 from golfswing.store.resolve import open_folder
 from golfswing_schemas import MANIFEST_FILE
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.manifest import About, Source
 
 # File browsers leave these in any folder that they show.
@@ -59,20 +59,15 @@ def require_replaceable(folder: Path, source: Source) -> None:
         return
     there = open_folder(folder).manifest
     if there.source != source and not there.draft:
-        roles = sorted({role for role, _ in there.source.inputs.items() ^ source.inputs.items()})
-        changes = ["the recipe"] * (there.source.recipe != source.recipe) + roles
+        changes = sorted({role for role, _ in there.source.inputs.items() ^ source.inputs.items()})
+        if there.source.recipe != source.recipe:
+            changes.insert(0, "the recipe")
         raise GolfSwingError(
             f"{folder} holds {there.name}@{there.version}, made from other inputs (changed: "
-            f"{', '.join(changes[:5])}{', …' if len(changes) > 5 else ''}). A version never changes: "
-            "give this one a new version. While trying things out, build with --draft."
+            f"{some(changes)}). A version never changes: give this one a new version. While trying things "
+            "out, build with --draft."
         )
-    present = {
-        path.relative_to(folder).as_posix()
-        for path in folder.rglob("*")
-        if path.is_symlink() or not path.is_dir()
-    }
-    unlisted = sorted(present - {*own_files(there), MANIFEST_FILE})
-    if foreign := [name for name in unlisted if Path(name).name not in SYSTEM_FILES]:
+    if foreign := [name for name in unlisted_files(folder, there) if Path(name).name not in SYSTEM_FILES]:
         raise GolfSwingError(
             f"{folder} would be replaced, but it holds files that are no part of the release, such as "
             f"{foreign[0]}. Move them out first."

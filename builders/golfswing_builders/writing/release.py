@@ -52,7 +52,7 @@ def write_release(
 
 @dataclass(frozen=True, eq=False)
 class ReleaseWriter:
-    """One build's hold on a release's place."""
+    """Writes one release into the folder `place`, while no other build can."""
 
     place: Path
     work: WorkFolder
@@ -102,7 +102,7 @@ class ReleaseWriter:
             replaced = open_folder(self.place).manifest
             cache.forget(replaced.key, replaced)
         self.work.deliver()
-        rows, images = sum(c.rows for c in manifest.clips), sum(c.images for c in manifest.clips)
+        _, rows, images = staged.counts()
         size = decimal(sum(file.bytes for file in manifest.files.values()))
         tell(f"Wrote {rows:,} frames, {images:,} with pictures: {size}.")
         return open_folder(self.place)

@@ -70,15 +70,17 @@ def resplit(
         notes=notes,
         pictures_on_demand=old.pictures_on_demand and not store_pictures,
     )
-    motions = [
-        mocap_signature(
-            "trial {}/{}".format(*clip.key), split_of[clip.key[0]], clip.labels["keypoints_world"]
-        )
-        for clip in content.clips
-        if np.isfinite(clip.labels["keypoints_world"]).any()
-    ]
-    refuse_copies(motions, "mocap recording", problems)
-    problems.raise_if_any(old.identity)
+    _refuse_copies_across_splits(content, split_of, old.identity)
     if stored:
         release.prepare(clip.shard for clip in old.clips if clip.shard)  # Drawn together, with a bar.
     return write_release(content, out, draft=old.draft, parent=release)
+
+
+def _refuse_copies_across_splits(content: Content, split_of: Mapping[str, str], where: str) -> None:
+    problems, signatures = Problems(), []
+    for clip in content.clips:
+        (subject, trial, _), world = clip.key, clip.labels["keypoints_world"]
+        if np.isfinite(world).any():
+            signatures.append(mocap_signature(f"trial {subject}/{trial}", split_of[subject], world))
+    refuse_copies(signatures, "mocap recording", problems)
+    problems.raise_if_any(where)

@@ -77,14 +77,9 @@ class ShardPool:
         self._require_room(_estimate_bytes(content, missing))
         for clip in missing:
             jobs.cache.forget(clip.cache_key)
+        write = partial(add_shard, self.folder, skeleton=content.skeleton)
         writing = [
-            Job(
-                partial(add_shard, self.folder, clip, content.skeleton),
-                clip.cache_key,
-                clip.files,
-                clip.image_count,
-            )
-            for clip in missing
+            Job(partial(write, clip), clip.cache_key, clip.files, clip.image_count) for clip in missing
         ]
         problems = Problems()
         for clip, outcome in zip(missing, jobs.run("Writing pictures", writing, StoredFile), strict=True):

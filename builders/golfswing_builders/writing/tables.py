@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.lib.format import write_array_header_1_0
 
-from golfswing.coco import coco_kinds, coco_pieces, write_coco
+from golfswing.coco import write_coco_files
 from golfswing.labels import Labels, batches, binary_array, clip_slices, concatenate, take, to_table
 from golfswing.store import layout
 from golfswing_builders.jobs.threads import tick
@@ -28,10 +28,8 @@ _ROWS_PER_GROUP = 4096
 
 def write_shard(clip: LabelledClip, path: Path, skeleton: Skeleton) -> None:
     """Write the rows of a clip that have an image, with their images."""
-    rows, schema = (
-        to_table(take(clip.labels, clip.labels["has_image"]), skeleton),
-        table_schema("frames", skeleton, clip.labels),
-    )
+    rows = to_table(take(clip.labels, clip.labels["has_image"]), skeleton)
+    schema = table_schema("frames", skeleton, clip.labels)
     names = [layout.image_name(frame_id, clip.suffix).encode() for frame_id in rows["id"].to_pylist()]
     paths = binary_array(names).view(pa.string())
     (labels,) = rows.combine_chunks().to_batches()
@@ -65,7 +63,7 @@ def write_labels(
     parts, skeleton = [clip.labels for clip in clips], manifest.skeleton
     schemas = {config: table_schema(config, skeleton, manifest.extras) for config in CONFIGS}
     tables: dict[Config, Iterable[pa.Table]] = {
-        "poses": (to_table(b, skeleton) for b in batches(parts, _ROWS_PER_GROUP))
+        "poses": (to_table(batch, skeleton) for batch in batches(parts, _ROWS_PER_GROUP))
     }
     if videos := [clip.labels for clip in clips if not clip.stills]:
         starts = range(0, len(videos), _CLIPS_PER_GROUP)
@@ -79,10 +77,8 @@ def write_labels(
     if manifest.pictures_on_demand:  # It is built on first use, and must be small.
         return
     _write_npz(folder / layout.npz_path(split), parts, schemas["poses"].names)
-    if any(clip.image_count for clip in clips):
-        others = concatenate(more) if more else None
-        for kind in coco_kinds(skeleton):
-            write_coco(folder / layout.coco_path(kind, split), coco_pieces(parts, kind, manifest, others))
+    if skeleton.parts and any(clip.image_count for clip in clips):
+        write_coco_files(folder / layout.COCO, split, parts, manifest, concatenate(more) if more else None)
 
 
 def _sequences(parts: Sequence[Labels], skeleton: Skeleton) -> pa.Table:

@@ -12,6 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from golfswing import home
 from golfswing.cli.console import tell
+from golfswing.store.layout import work_folder
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.errors import GolfSwingError
 
@@ -23,7 +24,7 @@ class WorkFolder:
 
     def __init__(self, place: Path) -> None:
         self.place = place.resolve()
-        self.path = self.place.with_name(f"{self.place.name}.golfswing-work")
+        self.path = work_folder(self.place)
         self.lock = self.path / "lock"
         self.journal = self.path / "journal.txt"
         self.shards = self.path / "shards"

@@ -12,7 +12,7 @@ from golfswing.crops import placing
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
 from golfswing.torch import CropDataset, DetectionDataset, WindowDataset, collate_lists
-from golfswing.viewpoints import RandomViewpoints, orbit, quarter_turns, virtual_camera
+from golfswing.viewpoints import RandomViewpoints, quarter_turns
 from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_builders.writing.rows import picture_labels
@@ -151,12 +151,24 @@ def test_random_views_differ_and_keep_distances(release, viewpoints):
     assert len({round(float(view[0, 5, 0]), 3) for view in views}) >= 3
 
 
+def virtual_camera(like, centre, *place):
+    """`place` is the azimuth, elevation and distance."""
+    return RandomViewpoints(*zip(place, place, strict=True))(np.random.default_rng(0), like, centre, UP)
+
+
+def quarter_turned(camera, centre):
+    """The four cameras that `quarter_turns` gives."""
+    rng = np.random.default_rng(0)
+    return list(dict.fromkeys(quarter_turns(rng, camera, centre, UP) for _ in range(12)))
+
+
 def test_virtual_cameras_stand_where_they_are_told():
     centre = np.array([0.0, 0, 1])
-    assert camera_from_world(
-        orbit(CAMERAS["front"], centre, UP, 90)
-    ).inverse().translation_m == pytest.approx([0, 4, 1])
-    camera = virtual_camera(CAMERAS["front"], centre, UP, 180, 30, 2)
+    places = [
+        camera_from_world(one).inverse().translation_m for one in quarter_turned(CAMERAS["front"], centre)
+    ]
+    assert sorted(np.round(places, 6).tolist()) == [[-4, 0, 1], [0, -4, 1], [0, 4, 1], [4, 0, 1]]
+    camera = virtual_camera(CAMERAS["front"], centre, 180, 30, 2)
     assert camera_from_world(camera).inverse().translation_m == pytest.approx([-np.sqrt(3), 0, 2])
     (middle, above), _ = project(camera, [centre, centre + 0.1 * UP])
     assert middle == pytest.approx([159.5, 119.5])
@@ -179,11 +191,9 @@ def test_a_batch_of_virtual_views_is_what_each_camera_projects(release, viewpoin
         zip(labels["keypoints_world"].reshape(5, 5, 22, 3), labels["camera"][::5], strict=True)
     ):
         real, centre = CAMERAS[name], world[:, 0].mean(axis=0)
-        cameras = [orbit(real, centre, UP, degrees) for degrees in (0, 90, 180, 270)]
+        cameras = quarter_turned(real, centre)
         misses = []
-        for camera in (
-            cameras if viewpoints is quarter_turns else [virtual_camera(real, centre, UP, 40, 10, 3)]
-        ):
+        for camera in cameras if viewpoints is quarter_turns else [virtual_camera(real, centre, 40, 10, 3)]:
             flat, solid = project(camera, world)[0] / 160 - (1, 0.75), camera_from_world(camera).apply(world)
             wanted = np.dstack([flat, solid - solid[:, :1]])[:, order] * np.where(
                 [flip, 0, flip, 0, 0], -1, 1

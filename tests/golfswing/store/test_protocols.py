@@ -39,7 +39,7 @@ def clips_in(rows):
 )
 def test_every_reader_sees_the_protocols_splits(release, protocol, wanted):
     view = open_release(f"{release.folder}#{protocol}")
-    assert view.splits == tuple(wanted) == open_release(view.address).splits
+    assert view.splits == tuple(wanted) == release.with_protocol(view.manifest.protocol).splits
     everything = release.arrays()
     truth = dict(zip(everything["id"].tolist(), everything["keypoints_2d"].tolist(), strict=True))
     for split, clips in wanted.items():

@@ -97,9 +97,8 @@ def _inspect_all(
     problems = Problems()
     if damaged := [repr(name) for name, (size, _) in found.items() if size is None]:
         problems.add(f"images that are damaged, or not JPEG: {some(damaged)}. Copy them again.")
-    if odd := [
-        f"{n!r} ({size[0]} × {size[1]})" for n, (size, _) in found.items() if size and size not in sizes
-    ]:
+    odd = [f"{n!r} ({size[0]} × {size[1]})" for n, (size, _) in found.items() if size and size not in sizes]
+    if odd:
         known = ", ".join(f"{width} × {height}" for width, height in sorted(sizes))
         problems.add(f"images of a size that no camera has ({known}): {some(odd)}. Use the original images.")
     problems.raise_if_any(files.where / IMAGES)

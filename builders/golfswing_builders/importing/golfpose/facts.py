@@ -1,4 +1,4 @@
-"""What the authors' layout leaves unsaid: whose data it is, its cameras and its splits."""
+"""What the authors' layout does not state: whose data it is, its cameras and its splits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -77,8 +77,7 @@ def read_side_file(files: Files) -> SideFile | None:
     if SIDE_FILE not in files:
         return None
     where, data = files.where / SIDE_FILE, files.json(SIDE_FILE)
-    if isinstance(data, dict):
-        check_format_version(data, where)
+    check_format_version(data, where)
     side = validate(SideFile, data, where)
     if side.manifest.name.casefold() == home.PAPER and not _is_the_papers(side):
         raise GolfSwingError(

@@ -1,4 +1,4 @@
-"""The import, step by step."""
+"""Importing the GolfPose authors' folder, step by step."""
 
 import hashlib
 import os
@@ -94,11 +94,10 @@ def _read(files: Files, facts: DatasetFacts, notes: list[str]) -> Content:
             ]
     clips = [
         *[swing_clip(v, phases[v.subject, v.swing], own, files) for v, own in zip(views, shown, strict=True)],
-        *[unpaired_clip(rest, facts.cameras[rest.session][rest.camera], files) for rest in unpaired],
+        *[unpaired_clip(clip, files) for clip in unpaired],
     ]
-    split_of = {view.subject: facts.split(view.subject) for view in views} | {
-        r.subject: r.split for r in unpaired
-    }
+    split_of = {view.subject: facts.split(view.subject) for view in views}
+    split_of |= {clip.subject: clip.split for clip in unpaired}
     return Content(
         about=facts.about,
         source=_source(files, facts, pictures),
@@ -143,7 +142,7 @@ def _pairing_notes(
             f"{total - len(pairing.frames) - lost:,}. They keep their 2D labels and have no 3D, in the "
             "trials named unpaired-*."
         )
-    if unidentified := sorted({rest.subject for rest in unpaired} - {view.subject for view in views}):
+    if unidentified := sorted({clip.subject for clip in unpaired} - {view.subject for view in views}):
         notes.append(
             f"Nothing shows who is in the images of {', '.join(unidentified)}. They stay in the split of "
             "their COCO file, but may show another subject: do not move them to a different split."
@@ -164,6 +163,6 @@ def _tell_pairs(
     for (video, view), own in frames.items():
         swing = "/".join((views[view].subject, views[view].swing, views[view].camera))
         tell(f"{video + '*'!r}: {len(own):,} paired with {swing}, frames {min(own)} to {max(own)}")
-    for rest in unpaired:
-        video = video_and_number(next(iter(rest.pictures.values())).name)[0]
-        tell(f"{video + '*'!r}: {len(rest.pictures):,} not paired, kept as {rest.subject}/{rest.trial}")
+    for clip in unpaired:
+        video = video_and_number(next(iter(clip.pictures.values())).name)[0]
+        tell(f"{video + '*'!r}: {len(clip.pictures):,} not paired, kept as {clip.subject}/{clip.trial}")

@@ -101,7 +101,7 @@ def _candidates(
 def _follow_numbers(
     numbers: dict[int, int], candidates: list[Ints], view_of: Ints, starts: Ints, rows: dict[int, int]
 ) -> None:
-    """Update `rows` for one video, from each view that it runs in step with."""
+    """Update `rows` for one video, where its image numbers and a view's frames differ by a constant."""
     votes = Counter((int(view_of[rows[i]]), rows[i] - number) for i, number in numbers.items() if i in rows)
     settled: set[int] = set()
     for (view, shift), count in votes.most_common():

@@ -46,9 +46,8 @@ def restore(files: Files, side: SideFile) -> Content | None:
         return None
     hashes = "".join(each("Checking images", files.sha256, paths, None))
     slices = list(clip_slices(labels))
-    if hashlib.sha256(hashes.encode()).hexdigest() != side.images_sha256 or len(slices) != len(
-        manifest.clips
-    ):
+    images_changed = hashlib.sha256(hashes.encode()).hexdigest() != side.images_sha256
+    if images_changed or len(slices) != len(manifest.clips):
         return None
 
     def jpegs(rows: slice) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""The swings in the two npz files, and whether their 2D is their 3D as the cameras would see it."""
+"""The swings in the two npz files, and the reprojection error between their 3D and their 2D."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,8 +37,8 @@ class FilmedSwing:
 
 def read_views(files: Files, facts: DatasetFacts, notes: list[str]) -> list[FilmedSwing]:
     """In order of subject, swing and camera."""
-    flat = read_pickled_npz(files, NPZ_2D)
-    metadata = flat.get("metadata")
+    npz_2d = read_pickled_npz(files, NPZ_2D)
+    metadata = npz_2d.get("metadata")
     if isinstance(metadata, dict) and SIDE_FILE not in files:
         name = metadata.get(RELEASE_KEY)
         if isinstance(name, str) and name != facts.about.name:
@@ -46,7 +46,7 @@ def read_views(files: Files, facts: DatasetFacts, notes: list[str]) -> list[Film
                 f"{files.where} is an export of {name!r} that has lost its {SIDE_FILE}, and with it its "
                 "cameras. Put that file back, or export the release again."
             )
-    pixels = _by_swing(flat, "positions_2d", files.where / NPZ_2D)
+    pixels = _by_swing(npz_2d, "positions_2d", files.where / NPZ_2D)
     world = _by_swing(read_pickled_npz(files, NPZ_3D), "positions_3d", files.where / NPZ_3D)
 
     problems = Problems()
@@ -113,7 +113,7 @@ def _points(array: object, axes: int) -> Floats:
 
 
 def check_rig(views: Sequence[FilmedSwing], files: Files, notes: list[str]) -> None:
-    """Note each camera's residual, and refuse if that of any one swing is gross."""
+    """Note each camera's reprojection error, and refuse if that of any one swing is far too large."""
     residuals: dict[str, list[Floats]] = {}
     misfits = []
     for view in views:

@@ -1,5 +1,6 @@
 """Where the images go that show no known frame. They keep their 2D labels, so that 2D scores carry over."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -78,12 +79,12 @@ def find_unpaired(
             videos.setdefault((*video, _golfer_folder(picture)), []).append(picture)
 
     problems = Problems()
-    # Folder names may be people's names, so these are numbered instead.
-    unidentified: dict[str, str] = {}
     taken = {name for view in views for name in (view.subject, view.swing)}
     found: list[UnpairedClip] = []
     trials = (name for number in range(1, MAX_FRAMES) if (name := f"unpaired-{number:02d}") not in taken)
     unknown = (name for number in range(1, MAX_FRAMES) if (name := f"{UNIDENTIFIED}{number}") not in taken)
+    # Folder names may be people's names, so these are numbered instead.
+    unidentified: dict[str, str] = defaultdict(lambda: next(unknown))
     for (prefix, size_px, folder), members in sorted(
         videos.items(), key=lambda item: (item[1][0].split, min(p.source_id for p in item[1]))
     ):
@@ -102,7 +103,7 @@ def find_unpaired(
         if len(subjects[folder]) == 1 and not folder.startswith("/"):
             subject = min(subjects[folder])
         else:
-            subject = unidentified.get(folder) or unidentified.setdefault(folder, next(unknown))
+            subject = unidentified[folder]
         found.append(
             UnpairedClip(subject, next(trials), *min(possible), members[0].split, _by_frame(members))
         )

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -33,45 +34,26 @@ _SUBJECTS, _MOST_PICTURES = 20, 500
 def name_clips(
     pictures: Sequence[Picture], groups: Ints, headers: Headers, where: object
 ) -> dict[Key, list[int]]:
-    """The positions of each clip's pictures, by subject, trial and camera. No group is parted."""
+    """The positions of each clip's pictures, by subject, trial and camera. No group is divided."""
+    in_order = sorted(range(len(pictures)), key=lambda index: natural_key(pictures[index].name))
     members: dict[tuple[int, str], list[int]] = defaultdict(list)
-    for index in sorted(range(len(pictures)), key=lambda index: natural_key(pictures[index].name)):
+    for index in in_order:
         members[int(groups[index]), pictures[index].split].append(index)
     videos = sorted({picture.video for picture in pictures} - {""}, key=natural_key)
     numbered = all(video.isdecimal() and len(video) < 20 for video in videos)
     trials = {video: f"video-{video if numbered else number}" for number, video in enumerate(videos, start=1)}
-    without_video = Counter(picture.split for picture in pictures if not picture.video and not picture.clip)
-
-    subjects: list[str] = [""] * len(pictures)
-    bundles, filling = 0, dict[str, tuple[str, int]]()
-    for (_, split), indices in members.items():
-        named = (pictures[index] for index in indices if pictures[index].video or pictures[index].clip)
-        if first := next(named, None):
-            subject = first.clip[0] if first.clip else trials[first.video]
-        else:
-            subject, room = filling.get(split, ("", 0))
-            if room <= 0:
-                bundles += 1
-                subject, room = (
-                    f"pictures-{bundles:03d}",
-                    min(math.ceil(without_video[split] / _SUBJECTS), _MOST_PICTURES),
-                )
-            filling[split] = subject, room - len(indices)
-        for index in indices:
-            subjects[index] = clip[0] if (clip := pictures[index].clip) else subject
+    subjects = _subjects(pictures, members.values(), trials)
 
     # Only with --keep-splits can one subject be in two splits, and it then needs a name in each.
-    split_counts = Counter(
-        subject for subject, _ in {(s, p.split) for s, p in zip(subjects, pictures, strict=True)}
-    )
+    placed = {(subject, pictures[index].split) for index, subject in subjects.items()}
+    split_counts = Counter(subject for subject, _ in placed)
     clips: dict[Key, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index in (index for indices in members.values() for index in indices):
-        picture, subject = pictures[index], subjects[index]
-        subject += f"-{picture.split}" * (split_counts[subject] > 1)
+    for index, subject in subjects.items():
+        picture = pictures[index]
+        if split_counts[subject] > 1:
+            subject = f"{subject}-{picture.split}"
         _, trial, camera = picture.clip or ("", "", "")
-        trial = (
-            trial or trials.get(picture.video) or (subject if subject.startswith("pictures-") else "pictures")
-        )
+        trial = trial or trials.get(picture.video, subject if subject.startswith("pictures-") else "pictures")
         clips[subject, trial, camera or _CAMERA][headers.suffixes[index]].append(index)
     for name in {name for key in clips for name in key}:
         if not is_label(name):
@@ -80,10 +62,35 @@ def name_clips(
             )
     # The pictures of a clip have one file format.
     return {
-        (subject, trial + suffix.replace(".", "-") * (len(by_suffix) > 1), camera): indices
+        (subject, f"{trial}-{suffix[1:]}" if len(by_suffix) > 1 else trial, camera): indices
         for (subject, trial, camera), by_suffix in clips.items()
         for suffix, indices in by_suffix.items()
     }
+
+
+def _subjects(
+    pictures: Sequence[Picture], groups: Iterable[list[int]], video_names: dict[str, str]
+) -> dict[int, str]:
+    """By position, each picture's stated subject, or else its group's: a video, or a bundle of pictures."""
+    without_video = Counter(picture.split for picture in pictures if not picture.video and not picture.clip)
+    bundle_names = (f"pictures-{number:03d}" for number in count(1))
+    #: For each split, the bundle that is being filled, and how many more pictures it takes.
+    bundle, room = dict[str, str](), Counter[str]()
+    subjects = {}
+    for indices in groups:
+        group = [pictures[index] for index in indices]
+        if first := next((picture for picture in group if picture.video or picture.clip), None):
+            subject = first.clip[0] if first.clip else video_names[first.video]
+        else:
+            split = group[0].split
+            if room[split] <= 0:
+                bundle[split] = next(bundle_names)
+                room[split] = min(math.ceil(without_video[split] / _SUBJECTS), _MOST_PICTURES)
+            room[split] -= len(group)
+            subject = bundle[split]
+        for index, picture in zip(indices, group, strict=True):
+            subjects[index] = picture.clip[0] if picture.clip else subject
+    return subjects
 
 
 def make_clips(
@@ -98,20 +105,10 @@ def make_clips(
 ) -> Iterator[LabelledClip]:
     entries = {clip.key: clip for clip in exported.clips} if exported else {}
     sizes = np.where(headers.present[:, None], headers.shown_px, [p.listed_px or (0, 0) for p in pictures])
-    source_ids, frames = (
-        np.array([picture.source_id for picture in pictures]),
-        np.zeros(len(pictures), np.int64),
-    )
-    times_s = np.full(len(pictures), np.nan)
+    source_ids = np.array([picture.source_id for picture in pictures])
+    frames, times_s = np.zeros(len(pictures), np.int64), np.full(len(pictures), np.nan)
     # The further rows of picture `i` are those from `starts[i]` to `starts[i + 1]`.
     starts = len(pictures) + rows.picture[len(pictures) :].searchsorted(np.arange(len(pictures) + 1))
-    checks = np.array(
-        [
-            picture.check if picture.check in CHECKS else "unchecked"
-            for picture in pictures
-            if labelled_by != "people"
-        ]
-    )
 
     def labels(key: Key, chosen: Ints) -> Labels:
         own = rows.picture[chosen]
@@ -132,11 +129,10 @@ def make_clips(
             made[f"area_{part}"] = np.where(np.isnan(areas[chosen]), made[f"area_{part}"], areas[chosen])
         if labelled_by == "markers":  # An export does not say which were measured, and which filled.
             made["provenance"] = np.where(made["provenance"], Provenance.UNKNOWN, 0).astype(np.uint8)
-        return (
-            made
-            | {"source_id": source_ids[own]}
-            | ({"check": checks[own]} if exported and len(checks) else {})
-        )
+        if exported and labelled_by != "people":
+            checks = (pictures[index].check for index in own)
+            made["check"] = np.array([check if check in CHECKS else "unchecked" for check in checks])
+        return made | {"source_id": source_ids[own]}
 
     for key, indices in named.items():
         entry, numbers = entries.get(key), _frame_numbers([pictures[index] for index in indices])
@@ -146,16 +142,9 @@ def make_clips(
         if not stills and (fps := pictures[main[0]].fps):
             times_s[main] = frames[main] / fps
         further = np.array(
-            [
-                row
-                for index in main[starts[main] < starts[main + 1]]
-                for row in range(*starts[index : index + 2])
-            ],
-            np.int64,
+            [row for index in main for row in range(starts[index], starts[index + 1])], np.int64
         )
-        if (
-            labelled_by == "markers"
-        ):  # There, a box that is not known follows from the points that are missing.
+        if labelled_by == "markers":  # With mocap, a crowd only stands for points that are missing.
             further = further[~rows.crowd[further]]
         yield LabelledClip(
             labels(key, main),

@@ -7,19 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
 import msgspec
 
 from golfswing.cli.console import tell
 from golfswing_builders.importing.files import Files, folder_of
-from golfswing_builders.importing.picture_sets.model import (
-    Category,
-    Picture,
-    PictureSet,
-    split_named,
-)
+from golfswing_builders.importing.picture_sets.model import Category, Picture, PictureSet, split_named
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.manifest import Manifest
 
@@ -106,7 +101,6 @@ def read_coco(files: Files, names: Sequence[str], exported: Manifest | None) -> 
     found.sha256 = hashlib.sha256(ascii([(splits[n], parsed[n].sha256) for n in parsed]).encode()).hexdigest()
     positions: dict[str, int] = {}
     label_files: list[str] = []
-    sizes: dict[tuple[int, int] | None, tuple[int, int] | None] = {}
     for name in list(parsed):
         file = parsed.pop(name)
         numbers: dict[str, int] = {}
@@ -119,8 +113,7 @@ def read_coco(files: Files, names: Sequence[str], exported: Manifest | None) -> 
                 continue
             if path not in positions:
                 positions[path] = len(found.pictures)
-                found.pictures.append(picture := _picture(image, path, splits[name], positions[path], videos))
-                picture.listed_px = sizes.setdefault(picture.listed_px, picture.listed_px)  # Saves memory.
+                found.pictures.append(_picture(image, path, splits[name], positions[path], videos))
                 label_files.append(name)
             elif not exported:
                 raise _listed_twice(files, path, label_files[positions[path]], name)
@@ -193,6 +186,7 @@ def _locate(files: Files, name: str, images: Sequence[_Image]) -> list[str]:
     by_last_name: dict[str, list[str]] = {path.rpartition("/")[2].casefold(): [] for path in tried}
     for there in files.sizes:
         by_last_name.get(there.rpartition("/")[2].casefold(), []).append(there)
+    # Each match votes for a way to the files: the folders to drop from a name, and those to put before it.
     votes: Counter[tuple[str, str]] = Counter()
     for path in tried:
         for there in by_last_name[path.rpartition("/")[2].casefold()]:
@@ -207,11 +201,12 @@ def _locate(files: Files, name: str, images: Sequence[_Image]) -> list[str]:
     split, subset = split_named(name), name.rpartition("_")[2].removesuffix(".json")
 
     def rank(way: tuple[str, str]) -> tuple[bool, int, bool, bool]:
-        named = split_named(way[1])
+        dropped, folder = way
+        named = split_named(folder)
         own = (
-            way[1] == folder_of(name) or (named is not None and named == split) or subset in way[1].split("/")
+            folder == folder_of(name) or (named is not None and named == split) or subset in folder.split("/")
         )
-        return named in (None, split) or split is None, votes[way], own, not way[0]
+        return named in (None, split) or split is None, votes[way], own, not dropped
 
     best, *others = sorted(votes, key=rank, reverse=True)
     if others and others[0][0] == best[0] and rank(others[0]) == rank(best):
@@ -240,7 +235,7 @@ def _picture(image: _Image, path: str, split: str, position: int, videos: dict[s
     numbered = str(image.id).isdecimal() and int(image.id) < 2**63
     picture = Picture(path, split, int(image.id) if numbered else position, check=image.check)
     if image.width and image.height and math.isfinite(image.width * image.height):
-        picture.listed_px = round(image.width), round(image.height)
+        picture.listed_px = _whole_pixels(image.width, image.height)
     picture.frame = image.frame if image.frame_id is None else image.frame_id
     key = next((str(key) for key in (image.vid_id, image.video_id, image.video) if key is not None), "")
     video = videos.get(key)
@@ -248,6 +243,11 @@ def _picture(image: _Image, path: str, split: str, position: int, videos: dict[s
     if image.subject not in (None, ""):
         picture.clip = str(image.subject).strip(), str(image.trial).strip(), str(image.camera).strip()
     return picture
+
+
+@lru_cache(64)  # Pictures of one size then share a tuple, which saves memory.
+def _whole_pixels(width: float, height: float) -> tuple[int, int]:
+    return round(width), round(height)
 
 
 def _tell_videos_apart(pictures: Sequence[Picture], label_files: Sequence[str]) -> None:
@@ -272,8 +272,10 @@ def _add_annotations(
             one = _decode_annotation(raw)
             if (picture := pictures.get(str(one.image_id))) is None:
                 raise ValueError(f"no image has the id {one.image_id}")
-            key = next(iter(categories), "") if one.category_id is None and len(categories) == 1 else None
-            if (key := key or str(one.category_id)) not in categories:
+            key = str(one.category_id)
+            if one.category_id is None and len(categories) == 1:
+                (key,) = categories
+            if key not in categories:
                 raise ValueError(f"no category has the id {one.category_id}")
             if categories[key].name in skipped:
                 continue
@@ -282,9 +284,8 @@ def _add_annotations(
                 numbers[key] = _add_category(found, categories[key], len(points) // 3)
             category = found.categories[numbers[key]]
             if points and not category.keypoints:
-                category = found.categories[numbers[key]] = replace(
-                    category, keypoints=("",) * (len(points) // 3)
-                )
+                unnamed = ("",) * (len(points) // 3)
+                category = found.categories[numbers[key]] = replace(category, keypoints=unnamed)
             if len(points) not in (0, 3 * len(category.keypoints)):
                 raise ValueError(
                     f"it has {len(points)} keypoint values, and {category.name} has "
@@ -367,7 +368,7 @@ def _add_credit(found: PictureSet, file: _File) -> None:
     # Roboflow fills these with words about itself.
     found.title = found.title or ("" if title.startswith("Exported from roboflow") else title)
     found.url = found.url or ("" if url.endswith("/undefined") else url)
-    found.authors = found.authors or (author,) * bool(author)
+    found.authors = found.authors or ((author,) if author else ())
     licenses = file.licenses if isinstance(file.licenses, list) else []
     names = (str(one.get("name") or "").strip() for one in licenses if isinstance(one, dict))
     found.licenses = tuple(dict.fromkeys([*found.licenses, *filter(None, names)]))

@@ -14,7 +14,7 @@ from golfswing.store.layout import MANIFEST_COPY, QUALITY
 from golfswing_builders.importing.files import Files, folder_of
 from golfswing_builders.importing.picture_sets.clips import make_clips, name_clips
 from golfswing_builders.importing.picture_sets.coco import read_coco
-from golfswing_builders.importing.picture_sets.credit import Additions, about_fields, describe
+from golfswing_builders.importing.picture_sets.credit import Additions, describe
 from golfswing_builders.importing.picture_sets.leaks import find_groups, name_roboflow_videos, separate_splits
 from golfswing_builders.importing.picture_sets.model import PictureSet
 from golfswing_builders.importing.picture_sets.objects import Exif, make_rows
@@ -66,13 +66,10 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
     headers = read_headers(files, [picture.name for picture in found.pictures])
     _check_sizes(found, headers, where)
 
-    layout = make_layout(
-        choices.name, found.categories, choices.skeleton or (exported.skeleton if exported else None)
-    )
-    own = bool(exported and found.format == "coco" and layout.skeleton == exported.skeleton)
-    rows = make_rows(
-        found, layout, headers, by_model=labelled_by == "model", own=own, exif=choices.exif, where=where
-    )
+    skeleton = choices.skeleton or (exported.skeleton if exported else None)
+    layout = make_layout(choices.name, found.categories, skeleton)
+    rows_stated = bool(exported and found.format == "coco" and layout.skeleton == exported.skeleton)
+    rows = make_rows(found, layout, headers, labelled_by, rows_stated, choices.exif, where)
     groups = find_groups(files, found, headers)
     separate_splits(found, groups, choices.keep_splits, where)
     named = name_clips(found.pictures, groups, headers, where)
@@ -89,17 +86,13 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
         found.notes.append(
             "The keypoints have no names, so no other skeleton shares any. Name them with --skeleton."
         )
+    about = described.model_dump(include=set(About.model_fields), exclude_none=True)
+    splits = dict.fromkeys([*(exported.splits if exported else ()), *_SPLIT_ORDER, *split_of.values()])
+    inherits_assumed_sigmas = bool(exported and exported.assumed_sigmas and not choices.skeleton)
     content = Content(
-        about=validate(
-            About, about_fields(described) | {"name": choices.name, "version": choices.version}, "the release"
-        ),
+        about=validate(About, about | {"name": choices.name, "version": choices.version}, "the release"),
         source=_source(found, headers, choices, described),
-        splits={
-            split: [subject for subject, own in split_of.items() if own == split]
-            for split in dict.fromkeys(
-                [*(exported.splits if exported else ()), *_SPLIT_ORDER, *split_of.values()]
-            )
-        },
+        splits={split: [subject for subject in split_of if split_of[subject] == split] for split in splits},
         cameras={},
         up={},
         clips=clips,
@@ -109,8 +102,7 @@ def read_picture_set(files: Files, label_file: str | None, choices: Choices) -> 
         label_models=exported.label_models if exported else (),
         credit=described.credit,
         measure=described.measure,
-        assumed_sigmas=layout.assumed_sigmas
-        or bool(exported and exported.assumed_sigmas and not choices.skeleton),
+        assumed_sigmas=layout.assumed_sigmas or inherits_assumed_sigmas,
         parents=exported.lineage if exported else (),
     )
     return content, bool(exported and exported.draft)
@@ -133,8 +125,7 @@ def _exported_release(files: Files, label_files: list[str]) -> Manifest | None:
     """The release of which these files are our export, if they are one."""
     for name in files.named(MANIFEST_COPY):
         if all(label_file.startswith(folder_of(name)) for label_file in label_files):
-            if isinstance(data := files.json(name), dict):
-                check_format_version(data, files.where / name)
+            check_format_version(data := files.json(name), files.where / name)
             return validate(Manifest, data, files.where / name)
     return None
 
@@ -142,10 +133,8 @@ def _exported_release(files: Files, label_files: list[str]) -> Manifest | None:
 def _labeller(choices: Choices, exported: Manifest | None) -> Labeller:
     if exported:
         if choices.labelled_by not in (None, exported.labelled_by):
-            tell(
-                f"This is an export of labels that {_WHO[exported.labelled_by]} made, and the release says "
-                f"so."
-            )
+            maker = _WHO[exported.labelled_by]
+            tell(f"This is an export of labels that {maker} made, and the release says so.")
         return exported.labelled_by
     if choices.labelled_by is None:
         raise GolfSwingError("Say who made the labels: --labelled-by people, or --labelled-by model.")

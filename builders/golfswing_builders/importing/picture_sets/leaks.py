@@ -25,7 +25,8 @@ _THUMBNAIL_PX = 18
 #: Below this RMS of detail, in gray levels, a picture is blank, and is similar to no other.
 _LEAST_DETAIL = 2
 _BLOCK = 2048
-_FLAGS = {
+#: OpenCV's flags for decoding a picture at a fraction of its size.
+_READ_SHRUNK = {
     1: cv2.IMREAD_GRAYSCALE,
     2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
@@ -43,13 +44,9 @@ def name_roboflow_videos(pictures: Sequence[Picture]) -> None:
 def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
     """A number for each picture, the same for those that belong together. Adds what was done to the notes."""
     pictures = found.pictures
-    groups, firsts = np.arange(len(pictures)), dict[Hashable, int]()
-    pairs = [
-        (firsts.setdefault(key, index), index)
-        for index, picture in enumerate(pictures)
-        for key in _keys(picture)
-    ]
-    groups = _merged(groups, *np.array(pairs, np.int64).reshape(-1, 2).T)
+    firsts: dict[Hashable, int] = {}
+    pairs = [(firsts.setdefault(key, i), i) for i, picture in enumerate(pictures) for key in _keys(picture)]
+    groups = _merged(np.arange(len(pictures)), *np.array(pairs, np.int64).reshape(-1, 2).T)
     if all(picture.clip for picture in pictures):  # The files say who is in each picture.
         return groups
 
@@ -100,11 +97,7 @@ def separate_splits(found: PictureSet, groups: Ints, keep: bool, where: object) 
         sizes[new_splits[group]] += shared[group].total()
     if empty := [split for split in before if not sizes[split]]:
         group = max(shared, key=lambda group: shared[group].total())
-        examples = {
-            picture.split: picture.name
-            for picture, own in zip(found.pictures, groups, strict=True)
-            if own == group
-        }
+        examples = {found.pictures[i].split: found.pictures[i].name for i in np.flatnonzero(groups == group)}
         raise GolfSwingError(
             f"{where}: {fact} One group has {' and '.join(examples.values())}. With each group in one split, "
             f"nothing is left for {empty[0]}. Divide the set anew, or import it as it is with --keep-splits."
@@ -134,7 +127,7 @@ def _keys(picture: Picture) -> Iterator[Hashable]:
 
 
 def _merged(groups: Ints, a: Ints, b: Ints) -> Ints:
-    """The groups once each pair is in one. A group's number is the position of its first picture."""
+    """Union-find: the groups once each pair is in one. A group's number is that of its first picture."""
     while (apart := groups[a] != groups[b]).any():
         a, b = a[apart], b[apart]
         np.minimum.at(groups, np.maximum(groups[a], groups[b]), np.minimum(groups[a], groups[b]))
@@ -152,10 +145,8 @@ def _descriptors(
     def describe(rows: range) -> None:
         for row in rows:
             name, side_px = pictures[chosen[row]].name, headers.stored_px[chosen[row]].min()
-            factor = max(
-                factor for factor in _FLAGS if factor == 1 or side_px >= 1.5 * factor * _THUMBNAIL_PX
-            )
-            gray = cv2.imdecode(np.frombuffer(files.read(name), np.uint8), _FLAGS[factor])
+            factor = max((n for n in _READ_SHRUNK if side_px >= 1.5 * n * _THUMBNAIL_PX), default=1)
+            gray = cv2.imdecode(np.frombuffer(files.read(name), np.uint8), _READ_SHRUNK[factor])
             if gray is None:
                 raise GolfSwingError(
                     f"{files.where / name}: a damaged picture. Copy it again from its source."
@@ -165,13 +156,8 @@ def _descriptors(
             if (length := np.linalg.norm(detail)) >= _LEAST_DETAIL * len(detail) ** 0.5:
                 descriptors[row] = detail / length
 
-    if len(chosen):
-        each(
-            "Comparing pictures",
-            describe,
-            [range(len(chosen))[i : i + 50] for i in range(0, len(chosen), 50)],
-            None,
-        )
+    rows = range(len(chosen))
+    each("Comparing pictures", describe, [rows[start : start + 50] for start in rows[::50]], None)
     return descriptors
 
 

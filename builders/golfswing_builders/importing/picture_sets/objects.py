@@ -12,12 +12,13 @@ from golfswing_builders.importing.picture_sets.pictures import Headers, as_shown
 from golfswing_builders.importing.picture_sets.skeleton import Layout
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.manifest import Labeller
 from golfswing_schemas.skeleton import Visibility
 
 #: Whether the labels are of a picture as its EXIF tag shows it, or as it is stored.
 Exif = Literal["shown", "stored"]
 #: A model's point is a label from this confidence on.
-SURE = 0.5
+MIN_CONFIDENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +40,12 @@ def make_rows(
     found: PictureSet,
     layout: Layout,
     headers: Headers,
-    *,
-    by_model: bool,
-    own: bool,
+    labelled_by: Labeller,
+    rows_stated: bool,
     exif: Exif | None,
     where: object,
 ) -> Rows:
-    """Uses up `found.annotations`. `own` says that they state their rows, as our COCO export's do."""
+    """Uses up `found.annotations`. With `rows_stated`, each names its row, as in our COCO export."""
     skeleton = layout.skeleton
     numbers = 5 * len(skeleton.parts) + 3 * len(skeleton.keypoints)
     table = found.annotations.table
@@ -59,7 +59,7 @@ def make_rows(
         table[name].astype(np.int64) for name in ("picture", "category", "crowd", "row")
     )
     box, area = table["box"], table["area"]
-    hidden, confidence = _read_flags(found, points, flags, picture, by_model, where)
+    hidden, confidence = _read_flags(found, points, flags, picture, labelled_by == "model", where)
     low, high = (end.reduce(points, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
     has_points = np.isfinite(low[:, 0])
     if (unboxed := ~(box[:, 2] * box[:, 3] > 0) & has_points).any():
@@ -78,7 +78,7 @@ def make_rows(
         points[turned] = as_shown(points[turned], *turn)
         box[turned] = np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)])
 
-    number = stated if own else _row_numbers(layout, picture, category, crowd, has_points, box)
+    number = stated if rows_stated else _row_numbers(layout, picture, category, crowd, has_points, box)
     row, pictures, crowds = _rows(len(found.pictures), picture, crowd, number)
 
     def by_row(values: NDArray[Any], blank: float) -> NDArray[Any]:
@@ -94,10 +94,8 @@ def make_rows(
     for kind, part in enumerate(layout.parts):
         chosen = (category == kind) & ~np.isnan(box[:, 0])
         boxes[part], areas[part] = np.full((len(pictures), 4), np.nan), np.full(len(pictures), np.nan)
-        boxes[part][row[chosen]], areas[part][row[chosen]] = (
-            box[chosen],
-            np.where(area > 0, area, np.nan)[chosen],
-        )
+        boxes[part][row[chosen]] = box[chosen]
+        areas[part][row[chosen]] = np.where(area > 0, area, np.nan)[chosen]
     confidence = None if confidence is None else by_row(confidence, 0)
     return Rows(pictures, crowds, by_row(points, np.nan), by_row(hidden, False), confidence, boxes, areas)
 
@@ -126,12 +124,14 @@ def _read_flags(
     by_model: bool,
     where: object,
 ) -> tuple[Mask, NDArray[np.float32] | None]:
-    """Sets points with no label to NaN. Gives which are hidden, and a model's confidence if the flags are."""
+    """Set points with no label to NaN. Returns the hidden ones, and the flags if they are confidences."""
     odd = (flags != Visibility.ABSENT) & (flags != Visibility.HIDDEN) & (flags != Visibility.IN_VIEW)
     labelled, hidden, confidence = flags > 0, flags == Visibility.HIDDEN, None
     if odd.any() and by_model and flags.max() < Visibility.IN_VIEW:
-        confidence, labelled, hidden[:] = flags.clip(0, 1), flags >= SURE, False
-        found.notes.append(f"The files give a confidence for each point. A point below {SURE} has no label.")
+        confidence, labelled, hidden[:] = flags.clip(0, 1), flags >= MIN_CONFIDENCE, False
+        found.notes.append(
+            f"The files give a confidence for each point. A point below {MIN_CONFIDENCE} has no label."
+        )
     elif odd.any():
         row, point = np.argwhere(odd)[0]
         raise GolfSwingError(
@@ -174,12 +174,11 @@ def _row_numbers(
     """
     points = [tuple(members) for members in layout.points]
     # Classes that have the same keypoints cannot share a row.
-    slot = np.array([points.index(members) if members else kind for kind, members in enumerate(points)])[
-        category
-    ]
+    slots = np.array([points.index(members) if members else kind for kind, members in enumerate(points)])
     order = np.lexsort((-np.nan_to_num(box[:, 2] * box[:, 3]), ~has_points))
     has_skeleton = np.array([*map(bool, points)])[category]
-    in_slot, in_kind = _ranks(order, picture, crowd, slot), _ranks(order, picture, crowd, has_skeleton * 1)
+    in_slot = _ranks(order, picture, crowd, slots[category])
+    in_kind = _ranks(order, picture, crowd, has_skeleton.astype(np.int64))
     several = np.isin(picture, picture[(in_slot > 0) & (crowd == 0) & has_skeleton])
     return np.where(crowd > 0, np.arange(len(picture)), np.where(several & has_skeleton, in_kind, in_slot))
 
@@ -189,7 +188,7 @@ def _ranks(order: Ints, *keys: Ints) -> Ints:
     order = order[np.lexsort([key[order] for key in keys])]
     starts = np.any([np.diff(key[order], prepend=-1) != 0 for key in keys], axis=0)
     places, ranks = np.arange(len(order)), np.empty(len(order), np.int64)
-    ranks[order] = places - np.maximum.accumulate(places * starts)
+    ranks[order] = places - np.maximum.accumulate(np.where(starts, places, 0))
     return ranks
 
 
@@ -199,8 +198,5 @@ def _rows(pictures: int, picture: Ints, crowd: Ints, number: Ints) -> tuple[Ints
     keys, inverse = np.unique(np.column_stack([picture, crowd, number])[further], axis=0, return_inverse=True)
     row = picture.copy()
     row[further] = pictures + inverse.ravel()
-    return (
-        row,
-        np.concatenate([np.arange(pictures), keys[:, 0]]),
-        np.concatenate([np.zeros(pictures, bool), keys[:, 1] > 0]),
-    )
+    crowds = np.concatenate([np.zeros(pictures, bool), keys[:, 1] > 0])
+    return row, np.concatenate([np.arange(pictures), keys[:, 0]]), crowds

@@ -12,10 +12,10 @@ from PIL import ExifTags, Image
 from xxhash import xxh3_64_intdigest
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.cli.progress import progress_bar
+from golfswing.cli.progress import with_bar
 from golfswing_builders.importing.files import Files
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError
+from golfswing_schemas.errors import GolfSwingError, naming
 from golfswing_schemas.manifest import PictureSuffix
 
 PICTURE_NAME = r".*\.(jpe?g|jfif|mpo|png|webp|bmp|tiff?|heic|heif|avif|dng)"
@@ -41,7 +41,7 @@ class Headers:
     #: EXIF's orientation, from 1 to 8.
     orientation: Ints
     suffixes: list[PictureSuffix]
-    #: Quick hashes of the files, by which a changed set is told.
+    #: Quick hashes of the files, which show whether a set has changed.
     hashes: NDArray[np.uint64]
 
     @property
@@ -63,24 +63,15 @@ def read_headers(files: Files, names: Sequence[str]) -> Headers:
     present = np.array([name in files for name in names], bool)
     facts, hashes = np.tile([0, 0, 1], (count, 1)), np.zeros(count, np.uint64)
     suffixes: list[PictureSuffix] = [".jpg"] * count
-    rows, last = np.flatnonzero(present).tolist(), None
-    # Pillow warns of large pictures, and of odd EXIF data.
-    with warnings.catch_warnings(action="ignore"), progress_bar("Reading pictures", len(rows)) as advance:
-        for batch in (rows[start : start + 100] for start in range(0, len(rows), 100)):
-            for index in batch:
-                data = files.read(names[index], limits.PICTURE_BYTES)
-                # JPEG files from one program start alike, and need not be parsed again.
-                if not (last and last.start and data.startswith(last.start) and data.endswith(_ENDS[0])):
-                    try:
-                        last = _header(data)
-                    except GolfSwingError as error:
-                        raise GolfSwingError(f"{files.where / names[index]}: {error}") from None
-                facts[index], suffixes[index], hashes[index] = (
-                    last.facts,
-                    last.suffix,
-                    xxh3_64_intdigest(data),
-                )
-            advance(len(batch))
+    last = None
+    with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures, and of odd EXIF data.
+        for index in with_bar(np.flatnonzero(present).tolist(), "Reading pictures"):
+            data = files.read(names[index], limits.PICTURE_BYTES)
+            # JPEG files from one program start alike, and need not be parsed again.
+            if not (last and last.start and data.startswith(last.start) and data.endswith(_ENDS[0])):
+                with naming(files.where / names[index]):
+                    last = _header(data)
+            facts[index], suffixes[index], hashes[index] = last.facts, last.suffix, xxh3_64_intdigest(data)
     return Headers(present, facts[:, :2], facts[:, 2], suffixes, hashes)
 
 

@@ -35,7 +35,7 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
         if _is_layout_of(known, categories, parts, lists, whole=not (known is given and len(parts) > 1)):
             return Layout(known, parts, [known.part_indices(part) for part in parts], False)
 
-    # Classes with the very same keypoints share them. Any other name that stands twice is two keypoints,
+    # Classes with the very same keypoints share them. Any other name that occurs twice is two keypoints,
     # and so is a name that CVAT or Roboflow gives by default in every skeleton.
     owners = [
         part if _DEFAULT_NAMES.fullmatch("".join(category.keypoints)) else parts[lists.index(names)]
@@ -59,19 +59,17 @@ def make_layout(name: str, categories: Sequence[Category], given: Skeleton | Non
 
     links = [(names[a], names[b]) for category, names in pairs for a, b in category.links]
     roots = [*([template.root] if template else []), COCO_17.root, tuple(points[:1])]
+    flips = within(template.flip_pairs) if template else _pairs_by_name(points) or _pairs_by_order(pairs)
+    implement = template.implement if template else None
     fields = {
         "name": f"{name}-points" if name in SKELETONS else name,
         "keypoints": points,
         "links": within(links) or within((template or COCO_17).links),
-        "flip_pairs": within(template.flip_pairs)
-        if template
-        else _pairs_by_name(points) or _pairs_by_order(pairs),
+        "flip_pairs": flips,
         "sigmas": [sigmas.get(point, ASSUMED_SIGMA) for point in points],
         "root": within(roots)[0],
         "parts": _parts(dict(zip(parts, lists, strict=True)), len(points)),
-        "implement": next(
-            iter(within([template.implement] if template and template.implement else [])), None
-        ),
+        "implement": implement if implement and within([implement]) else None,
     }
     skeleton = validate(Skeleton, fields, "the set's categories")
     return Layout(skeleton, parts, [[*map(points.index, names)] for names in lists], assumed)
@@ -95,10 +93,8 @@ def _is_layout_of(
 
 
 def _snake_case(name: str) -> str:
-    name = unicodedata.normalize("NFC", name)
-    return "_".join(
-        re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
-    ).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFC", name))
+    return "_".join(re.findall(r"[^\W_]+", spaced)).lower()
 
 
 def _part_name(name: str, number: int) -> str:
@@ -140,13 +136,14 @@ def _pairs_by_name(points: Sequence[str]) -> list[tuple[str, ...]]:
 
 
 def _pairs_by_order(categories: Sequence[tuple[Category, tuple[str, ...]]]) -> list[tuple[str, ...]]:
-    found: dict[tuple[str, ...], None] = {}
-    for category, names in categories:
-        order = category.flip_order
-        found |= {
-            (names[a], names[b]): None for a, b in enumerate(order) if a < b < len(order) and order[b] == a
-        }
-    return list(found)
+    """From YOLO's `flip_idx`: the points that change places with each other."""
+    pairs = (
+        (names[a], names[b])
+        for category, names in categories
+        for a, b in enumerate(category.flip_order)
+        if a < b < len(category.flip_order) and category.flip_order[b] == a
+    )
+    return list(dict.fromkeys(pairs))
 
 
 def _parts(classes: dict[str, tuple[str, ...]], points: int) -> dict[str, Any]:

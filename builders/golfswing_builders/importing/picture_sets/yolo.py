@@ -14,12 +14,7 @@ import yaml
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from golfswing_builders.importing.files import Files, folder_of
-from golfswing_builders.importing.picture_sets.model import (
-    Category,
-    Picture,
-    PictureSet,
-    split_named,
-)
+from golfswing_builders.importing.picture_sets.model import Category, Picture, PictureSet, split_named
 from golfswing_builders.importing.picture_sets.pictures import PICTURE_NAME
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some
@@ -53,9 +48,8 @@ class _Settings(BaseModel, coerce_numbers_to_str=True):
     def classes(self) -> dict[int, str]:
         if isinstance(self.names, dict):
             return self.names
-        return dict(
-            enumerate(self.names or [f"class_{number}" for number in range(min(self.nc or 0, 10_000))])
-        )
+        unnamed = (f"class_{number}" for number in range(min(self.nc or 0, 10_000)))
+        return dict(enumerate(self.names or unnamed))
 
 
 def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> PictureSet | None:
@@ -78,7 +72,7 @@ def read_yolo(files: Files, names: Sequence[str], exported: Manifest | None) -> 
     found.title, found.url, licence = (
         settings.roboflow.get(key) or "" for key in ("project", "url", "license")
     )
-    found.licenses = (licence,) * bool(licence)
+    found.licenses = (licence,) if licence else ()
 
     base = folder_of(name)
     if not _is_yaml(name):  # Roboflow and LabelImg put a copy of the list in each folder of labels.
@@ -130,14 +124,12 @@ def _splits(
 ) -> dict[str, str]:
     """The split of each picture, by its path. A picture that is listed or labelled may be missing.
 
-    The paths in `data`, which is the content of the file `name`, start from the folder `base`.
+    The paths in `data`, which is the content of the file `name`, start from the folder `base`. In our `own`
+    exports, any key names a split.
     """
     pictures = files.named(PICTURE_NAME)
-    keys = (
-        {key: key for key in data}
-        if own
-        else {k: _SPLIT_KEYS[str(k).lower()] for k in data if str(k).lower() in _SPLIT_KEYS}
-    )
+    split_names = {key: key for key in data} if own else _SPLIT_KEYS
+    keys = {key: split for key in data if (split := split_names.get(str(key).lower()))}
     splits: dict[str, str] = {}
     absent = []
     # Many files give their training pictures as `val` too, as Ultralytics needs one.
@@ -153,11 +145,8 @@ def _splits(
             if twice := sum(splits.setdefault(path, keys[key]) != keys[key] for path in paths):
                 notes.append(f"Pictures left out of {keys[key]}, as another split lists them too: {twice:,}.")
     if not keys:  # Darknet's layout, or CVAT's with subsets of other names.
-        splits = {
-            path: split_named(folder_of(path[len(base) :])) or "test"
-            for path in pictures
-            if path.startswith(base)
-        }
+        inside = (path for path in pictures if path.startswith(base))
+        splits = {path: split_named(folder_of(path[len(base) :])) or "test" for path in inside}
     if not splits:
         raise GolfSwingError(
             f"{files.where / name}: found no pictures{f' for {some(absent)}' if absent else ''}. Keep this "
@@ -210,16 +199,14 @@ def _without_picture(files: Files, pictures: Sequence[str], splits: dict[str, st
     stems = set(map(_stem, {*pictures, *splits}))
     by_folder = {folder_of(path): split for path, split in splits.items()}
     missing = {}
-    for label in sorted(
-        name for name in files.sizes if name.endswith(".txt") and not name.endswith("/classes.txt")
-    ):
+    for label in sorted(files.sizes):
+        if not label.endswith(".txt") or label.endswith("/classes.txt"):
+            continue
         before, found, after = f"/{label[:-4]}".rpartition("/labels/")
         stem = f"{before}/images/{after}"[1:]
-        if (
-            found
-            and stem not in stems
-            and (split := by_folder.get(folder_of(stem)) or split_named(folder_of(stem)))
-        ):
+        if not found or stem in stems:
+            continue
+        if split := by_folder.get(folder_of(stem)) or split_named(folder_of(stem)):
             missing[f"{stem}.jpg"] = split
     return missing
 
@@ -257,7 +244,7 @@ def _line(words: Sequence[str], settings: _Settings) -> tuple[int, Sequence[floa
             points = values[5 : 5 + count * size]
             xs, ys = points[::size], points[1::size]
             if size == 2:  # With no flags, (0, 0) or a negative number stands for no point.
-                flags = [2 * (min(x, y) >= 0 and x + y > 0) for x, y in zip(xs, ys, strict=True)]
+                flags = [2 if min(x, y) >= 0 and x + y > 0 else 0 for x, y in zip(xs, ys, strict=True)]
                 points = [*chain(*zip(xs, ys, flags, strict=True))]
             # CVAT keeps the place of a point that has no label, however far out it is.
             places += compress(xs + ys, points[2::3] * 2)
@@ -265,11 +252,9 @@ def _line(words: Sequence[str], settings: _Settings) -> tuple[int, Sequence[floa
         places, xs, ys = values[1:], values[1::2], values[2::2]
         box = (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
     else:
-        wanted = (
-            f"kpt_shape [{count}, {size}] needs {5 + count * size}"
-            if count
-            else f"a box needs 5{_IF_KEYPOINTS}"
-        )
+        wanted = f"a box needs 5{_IF_KEYPOINTS}"
+        if count:
+            wanted = f"kpt_shape [{count}, {size}] needs {5 + count * size}"
         raise ValueError(f"it has {len(values)} numbers, and {wanted}")
     if max(places) > _FURTHEST:
         hint = "" if count or len(values) < 7 else _IF_KEYPOINTS
