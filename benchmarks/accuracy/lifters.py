@@ -80,7 +80,7 @@ def lifted(model, frames, use, spoil, viewpoints, pace):
             camera = viewpoints[number % len(viewpoints)](rng, own, np.nanmean(world[:, 0], axis=0), up)
         view = calibrated_view(camera, up, pace * frame_rate(labels["time_s"][rows]), use)
         back = camera_from_world(camera).rotation @ camera_from_world(own).rotation.T
-        poses.append(np.array([*model.lift(project(camera, spoil(world, rng))[0], view)]) @ back)
+        poses.append(model.lift(project(camera, spoil(world, rng))[0], view) @ back)
         ids.append(labels["id"][rows])
     return {"id": np.concatenate(ids), "keypoints_3d": np.concatenate(poses)}
 

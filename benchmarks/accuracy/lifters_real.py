@@ -61,7 +61,7 @@ def sized_like(poses, truth):
 def errors_mm(model, track, camera, use):
     """The mean error from the root over all 22 points, over the club's, and over all at the true size."""
     pixels, truth = project(camera, track.positions_m)[0], camera_from_world(camera).apply(track.positions_m)
-    found = np.array([*model.lift(pixels, calibrated_view(camera, UP, track.rate_hz, use))])
+    found = model.lift(pixels, calibrated_view(camera, UP, track.rate_hz, use))
     assert np.isfinite(found).all()
     return *apart(found, truth)[::2], apart(sized_like(found, truth), truth)[0]
 

@@ -102,7 +102,7 @@ def view_of(video, kept):
     """The shipped model's 2D poses of a video, which are `kept` in a file for the next run."""
     if not kept.exists():
         with open_source(video) as source:
-            found = estimate_with(shipped_models(), source, progress=False, closely=True)
+            found = estimate_with(shipped_models(), source, progress=False, multi_scale=True)
         columns = ("size_px", "times_s", "keypoints_2d", "confidence")
         np.savez(kept, **{name: getattr(found, name) for name in columns})
     with np.load(kept) as file:

@@ -16,11 +16,11 @@ import numpy as np
 from golfswing.files.video import write_video
 from golfswing.geometry.projection import in_image, project
 from golfswing_baselines.data.parts import CLUB, GOLFER, HOSEL
-from golfswing_baselines.models.mobile_pose.framing import golfer_height
+from golfswing_baselines.models.mobile_pose.crops import golfer_height
 from golfswing_baselines.video.models import load_models
-from golfswing_baselines.video.pipeline import estimate_with, lift_observed
+from golfswing_baselines.video.pipeline import estimate_with, lift_track
 from golfswing_baselines.video.pose2d import following
-from golfswing_baselines.video.pose2d.observing import observe
+from golfswing_baselines.video.pose2d.inference import estimate_2d
 from golfswing_baselines.video.source import open_source
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.trial import build_motion
@@ -63,8 +63,8 @@ def score(title, models, videos):
     for path, truth in videos:
         with open_source(path) as source:
             shots = [range(len(source.times_s))]
-            observed = observe(models, source, shots, progress=False)
-            result = lift_observed(models, source, shots, observed)
+            observed = estimate_2d(models, source, shots, progress=False)
+            result = lift_track(models, source, shots, observed)
         truth = truth[: len(result.times_s)]
         errors = np.linalg.norm(result.keypoints_2d[: len(truth)] - truth, axis=-1)
         errors /= np.nanmedian(golfer_height(truth))

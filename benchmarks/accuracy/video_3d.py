@@ -17,9 +17,9 @@ from golfswing.geometry.lengths import link_vectors
 from golfswing.geometry.transform import camera_from_world, fit_rigid
 from golfswing.swing.curves import chest_turn_deg
 from golfswing_baselines.video.models import Models, load_models
-from golfswing_baselines.video.pipeline import lift_observed
-from golfswing_baselines.video.pose2d.observing import observe
-from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
+from golfswing_baselines.video.pipeline import lift_track
+from golfswing_baselines.video.pose2d.inference import estimate_2d
+from golfswing_baselines.video.pose2d.temporal_smoothing import Track2D
 from golfswing_baselines.video.source import Pictures, open_source
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.motion.trial import build_motion
@@ -43,12 +43,12 @@ class Runner:
         """`video` is what `estimate` takes, or a function that makes it."""
         if not (kept := self.folder / f"{name}.npz").exists():
             with open_source(video() if callable(video) else video, fps) as source:
-                observed = observe(self.models, source, [range(len(source.times_s))], progress=False)
+                observed = estimate_2d(self.models, source, [range(len(source.times_s))], progress=False)
                 np.savez(kept, **vars(observed), times_s=source.times_s, size_px=source.size_px)
         with np.load(kept) as file:
             source = Pictures(None, tuple(file["size_px"].tolist()), file["times_s"])
-            observed = Observed(file["points"], file["confidence"], file["seen"], file["skipped"])
-        return lift_observed(self.models, source, [range(len(source.times_s))], observed)
+            observed = Track2D(file["points"], file["confidence"], file["seen"], file["skipped"])
+        return lift_track(self.models, source, [range(len(source.times_s))], observed)
 
 
 def in_words(errors):

@@ -21,10 +21,10 @@ import sys, time
 from functools import partial
 from golfswing_baselines.video.models import load_models
 from golfswing_baselines.video.pipeline import estimate_with
-from golfswing_baselines.video.pose2d.observing import look_ahead
+from golfswing_baselines.video.pose2d.inference import warm_cache
 from golfswing_baselines.video.source import open_source
 models, began = load_models(), time.perf_counter()
-with open_source(sys.argv[1], None, partial(look_ahead, models)) as source:
+with open_source(sys.argv[1], None, partial(warm_cache, models)) as source:
     result = estimate_with(models, source)
 assert result.golfer_lost.mean() < 0.1
 print(len(result.times_s), len(result.times_s) / (time.perf_counter() - began))

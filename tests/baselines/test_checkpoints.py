@@ -11,7 +11,7 @@ import torch
 import torchvision
 from safetensors.torch import save_file
 
-from golfswing_baselines.checkpoints import convert, start
+from golfswing_baselines.checkpoints import convert, init_weights
 from golfswing_baselines.checkpoints.checkpoint import expected_shapes, load_checkpoint
 from golfswing_baselines.checkpoints.foreign import read_foreign
 from golfswing_baselines.models.config import build_model, load_preset
@@ -132,7 +132,7 @@ def test_fine_tuning_restarts_only_the_layers_whose_size_changes(model, source, 
     tensors, ours = authors_file(model, source), untrained(model)
     for parameter in ours.network.parameters():
         parameter.data.fill_(7)
-    assert list(start.start_from(ours, "theirs.pth").resized) == restarted
+    assert list(init_weights.init_weights(ours, "theirs.pth").resized) == restarted
     for name, parameter in ours.network.named_parameters():
         assert (parameter == (7 if name.startswith(tuple(restarted)) else tensors[name])).all()
 
@@ -150,10 +150,12 @@ def test_training_lists_what_starts_anew_and_remembers_a_simulated_source(studio
 def test_a_backbone_from_the_hub_gives_the_features_that_it_gave_there(monkeypatch):
     resnet = torchvision.models.resnet18().eval()
     save_file(resnet.state_dict(), "hub.safetensors")
-    monkeypatch.setattr(start, "hf_hub_download", lambda name, file: {"org/net": "hub.safetensors"}[name])
+    monkeypatch.setattr(
+        init_weights, "hf_hub_download", lambda name, file: {"org/net": "hub.safetensors"}[name]
+    )
     config = load_preset("faster-rcnn", "small", None, ["network.stem=64", "network.blocks=[2,2,2,2]"])
     model, images = build_model(config).eval(), torch.randn(1, 3, 64, 64)
-    assert "rpn_head.rpn_cls" in start.start_from(model, "hf:org/net").absent
+    assert "rpn_head.rpn_cls" in init_weights.init_weights(model, "hf:org/net").absent
     expected = torch.nn.Sequential(*list(resnet.children())[:-2])(images)
     assert torch.allclose(model.network.backbone(images)[-1], expected, atol=1e-5)
 
@@ -166,7 +168,7 @@ def test_a_square_pictures_positions_are_stretched_to_the_crop():
     positions[0, 1:, 0], positions[0, 1:, 1] = rows.flatten(), columns.flatten()
     tensors = network.backbone.state_dict() | {"pos_embed": positions, "cls_token": torch.zeros(1, 1, 32)}
     save_file(tensors, "square.safetensors")
-    assert not start.start_from(model, "square.safetensors").resized
+    assert not init_weights.init_weights(model, "square.safetensors").resized
     found = network.backbone.pos_embed.detach().reshape(8, 4, 32)
     # The middles of 8 rows and 4 columns, among 16. The edges bend the outermost a little.
     assert torch.allclose(found[..., 0], 0.5 + 2 * torch.arange(8.0)[:, None], atol=0.2)
@@ -176,7 +178,9 @@ def test_a_square_pictures_positions_are_stretched_to_the_crop():
 def test_a_preset_starts_from_its_backbone_unless_told_otherwise(studio, monkeypatch):
     save_file(untrained("vitpose").network.backbone.state_dict(), "hub.safetensors")
     asked = []
-    monkeypatch.setattr(start, "hf_hub_download", lambda name, file: asked.append(name) or "hub.safetensors")
+    monkeypatch.setattr(
+        init_weights, "hf_hub_download", lambda name, file: asked.append(name) or "hub.safetensors"
+    )
     changes = [
         f"--set={one}" for one in (*TINY["vitpose"], "training.epoch_samples=2", "training.batch_size=2")
     ]

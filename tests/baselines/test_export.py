@@ -10,7 +10,7 @@ from golfswing_baselines import estimate, load_checkpoint
 from golfswing_baselines.checkpoints.graphs import open_onnx
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import torch_engine
-from golfswing_baselines.models.mobile_pose.framing import cut, golfer_height, square_about, to_picture
+from golfswing_baselines.models.mobile_pose.crops import cut_crop, golfer_height, square_about, to_picture
 from golfswing_baselines.models.registry import shipped_weights
 from golfswing_baselines.video.models import load_models
 from golfswing_builders.simulator import (
@@ -32,7 +32,7 @@ def inputs_for(model, frames=None):
     """Three at once, as a graph is traced with two."""
     if model == "mobile-pose":
         picture = painted(STANDING * (100, -100) + (160, 220))
-        return [np.array([cut(picture, np.array([160, 120, side])) for side in (250, 300, 400)])]
+        return [np.array([cut_crop(picture, np.array([160, 120, side])) for side in (250, 300, 400)])]
     rays = np.ones((3, frames, 22, 3), np.float32)
     rays[..., :2] = (STANDING - (0, 1)) * (0.2, -0.2) + np.random.default_rng(0).normal(
         0, 0.01, (3, frames, 22, 2)
@@ -62,7 +62,7 @@ def test_an_exported_model_takes_pictures_and_gives_points_and_run_takes_it():
     truth = project(camera, true_keypoints(swing, [0]))[0][0]
     square = square_about(truth[0], golfer_height(truth))
     points, confidence = onnxruntime.InferenceSession("pose.onnx").run(
-        ["points", "confidence"], {"pictures": cut(bgr, square)[None, ..., ::-1]}
+        ["points", "confidence"], {"pictures": cut_crop(bgr, square)[None, ..., ::-1]}
     )
     errors_px = np.linalg.norm(to_picture(points[0, :, 0], square) - truth, axis=-1)
     assert errors_px.mean() < 0.03 * golfer_height(truth) and confidence[0, :, 0].mean() > 0.8

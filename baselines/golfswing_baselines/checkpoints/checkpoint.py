@@ -67,6 +67,13 @@ def save_checkpoint(path: Path, tensors: Mapping[str, Tensor], config: Config, o
     write_tensors(path, tensors, {"config": config.model_dump(), "origin": origin.model_dump()})
 
 
+def save_compact(checkpoint: Path, out: Path, origin: Origin) -> None:
+    """A copy to ship, with its matrices in half precision. A norm's variance could not be stored so."""
+    tensors, header = read_tensors(checkpoint)
+    tensors |= {name: tensor.half() for name, tensor in tensors.items() if tensor.ndim > 1}
+    write_tensors(out, tensors, header | {"origin": origin.model_dump()})
+
+
 def load_checkpoint(name: str | Path, device: torch.device | str = "cpu") -> Trained:
     """Load a checkpoint, a run's folder or a model's name (see `find_checkpoint`), ready to predict."""
     path = find_checkpoint(name)

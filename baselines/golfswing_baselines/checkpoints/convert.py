@@ -59,14 +59,14 @@ def convert_checkpoint(
 
 def _recognise(path: Path, tensors: Tensors) -> str:
     """The model whose tensors' names are most like these."""
-    likeness = {}
+    overlap = {}
     for model in (name for name, entry in MODELS.items() if not entry.shipped):
         names = expected_shapes(load_preset(model, "paper")).keys()
-        likeness[model] = len(names & tensors.keys()) / len(names | tensors.keys())
-    best = max(likeness, key=lambda model: likeness[model])
-    if not likeness[best]:
+        overlap[model] = len(names & tensors.keys()) / len(names | tensors.keys())
+    best = max(overlap, key=lambda model: overlap[model])
+    if not overlap[best]:
         raise GolfSwingError(
-            f"{path} is none of {', '.join(likeness)}: its tensors are {some(list(tensors), 3)}. "
+            f"{path} is none of {', '.join(overlap)}: its tensors are {some(list(tensors), 3)}. "
             "A backbone alone goes straight to `train --init`."
         )
     return best

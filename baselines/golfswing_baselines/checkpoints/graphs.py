@@ -12,6 +12,7 @@ from golfswing_baselines.checkpoints.header import (
     KEY,
     ONNX_SUFFIX,
     Header,
+    find_checkpoint,
     is_exported,
     opened_tensors,
     parse_header,
@@ -20,7 +21,7 @@ from golfswing_baselines.checkpoints.header import (
 from golfswing_baselines.checkpoints.migrations import renamed
 from golfswing_baselines.inference.engines import OnnxEngine
 from golfswing_baselines.inference.extras import require_extra, require_onnx
-from golfswing_baselines.models.registry import MODELS, model_folder, shipped_weights
+from golfswing_baselines.models.registry import MODELS, SHIPPED, folded_name, model_folder, shipped_weights
 from golfswing_schemas.errors import GolfSwingError
 
 #: The settings of a network that its graph does not depend on.
@@ -38,7 +39,7 @@ def open_onnx(path: Path) -> tuple[OnnxEngine, Header] | None:
     if is_exported(path):
         engine = OnnxEngine(path)
         header = parse_header(engine.metadata, path)
-        if header is None or not _is_shipped(header):
+        if header is None or header.model not in SHIPPED:
             raise GolfSwingError(
                 f"{path}: `run` takes only ONNX files that `golfswing-baseline export` wrote."
             )
@@ -46,21 +47,24 @@ def open_onnx(path: Path) -> tuple[OnnxEngine, Header] | None:
     header = read_header(path)
     if (weights := _fitting_weights(path, header)) is None:
         return None
-    return OnnxEngine(graph_path(header.config["model"]), weights), header
+    return OnnxEngine(graph_path(header.model), weights), header
 
 
-def export_onnx(checkpoint: Path, out: Path) -> Header:
-    """Write one ONNX file that holds a model's graph, its weights and its header."""
+def export_onnx(name: str, out: Path) -> Header:
+    """Write one ONNX file with a model's graph, weights and header. `name` is as for `find_checkpoint`."""
     require_onnx("onnx")
     import onnx
 
+    only = f"Only {' and '.join(SHIPPED)} can be exported."
+    if folded_name(name) in MODELS.keys() - SHIPPED and not Path(name).exists():
+        raise GolfSwingError(only)
+    checkpoint = find_checkpoint(name)
     header = read_header(checkpoint)
-    if not _is_shipped(header):
-        shipped = " and ".join(name for name, entry in MODELS.items() if entry.shipped)
-        raise GolfSwingError(f"{checkpoint} is {header.config.get('model')}. Only {shipped} can be exported.")
+    if header.model not in SHIPPED:
+        raise GolfSwingError(f"{checkpoint} is {header.model}. {only}")
     with new_file(out) as staged:
         if weights := _fitting_weights(checkpoint, header):
-            model = onnx.load_model_from_string(graph_path(header.config["model"]).read_bytes())
+            model = onnx.load_model_from_string(graph_path(header.model).read_bytes())
         else:
             require_extra(f"{checkpoint} differs in shape from the shipped model, so it needs")
             from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
@@ -77,22 +81,16 @@ def export_onnx(checkpoint: Path, out: Path) -> Header:
     return header
 
 
-def _is_shipped(header: Header) -> bool:
-    return any(entry.shipped and name == header.config.get("model") for name, entry in MODELS.items())
-
-
 def _fitting_weights(path: Path, header: Header) -> Weights | None:
     """A checkpoint's weights, if it is of a shipped model and has the same settings and shapes as that."""
-    shipped = shipped_weights(header.config["model"]) if _is_shipped(header) else None
-    if shipped is None or _settings(header.config.get("network", {})) != _settings(
-        read_header(shipped).config.get("network", {})
-    ):
+    if header.model not in SHIPPED:
+        return None
+    shipped = shipped_weights(header.model)
+    if _settings(header.config.get("network", {})) != _settings(read_header(shipped).config["network"]):
         return None
     with opened_tensors(path, "numpy") as file, opened_tensors(shipped, "numpy") as own:
         shapes = _shapes(file)
-        if {renamed(name): shape for name, shape in shapes.items()} != {
-            renamed(name): shape for name, shape in _shapes(own).items()
-        }:
+        if {renamed(name): shape for name, shape in shapes.items()} != _shapes(own):
             return None
         return {renamed(name): file.get_tensor(name).astype(np.float32) for name in shapes}
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from safetensors import SafetensorError, safe_open
 
 from golfswing.files.textfiles import require_file
-from golfswing_baselines.models.registry import MODELS, folded_name, shipped_weights
+from golfswing_baselines.models.registry import MODELS, SHIPPED, folded_name, shipped_weights
 from golfswing_schemas.base import Frozen, validate
 from golfswing_schemas.errors import GolfSwingError
 
@@ -55,13 +55,11 @@ class Origin(Frozen):
         """
         from golfswing.store.lineage import are_related
 
-        fold = (
-            manifest.protocol if split == "test" and (manifest.protocol or "").startswith("fold=") else None
-        )
+        own_fold = split == "test" and (manifest.protocol or "").startswith("fold=")
         seen = {
             subject
             for identity, trained in self.all_subjects.items()
-            if are_related(identity, manifest) and not (fold and f"#{fold} " in identity)
+            if are_related(identity, manifest) and not (own_fold and f"#{manifest.protocol} " in identity)
             for subject in trained
         }
         return sorted(seen & set(subjects))
@@ -80,11 +78,15 @@ class Header:
     origin: Origin
 
     @property
+    def model(self) -> str:
+        return str(self.config.get("model"))
+
+    @property
     def part(self) -> str:
         return str(self.config.get("part"))
 
     def __str__(self) -> str:
-        return f"{self.config.get('model')} ({self.part}), {self.origin}"
+        return f"{self.model} ({self.part}), {self.origin}"
 
 
 def is_exported(path: Path) -> bool:
@@ -101,8 +103,8 @@ def find_checkpoint(name: str | Path) -> Path:
     if (model := folded_name(str(name))) in MODELS:
         if (RUNS / model / MODEL_FILE).is_file():
             return RUNS / model / MODEL_FILE
-        if weights := shipped_weights(model):
-            return weights
+        if model in SHIPPED:
+            return shipped_weights(model)
         raise GolfSwingError(
             f"There is no trained {model} in {RUNS / model}, and it comes with no weights. "
             f"Run `golfswing-baseline train {model}`, or give the path of a checkpoint."
@@ -126,15 +128,20 @@ def read_header(path: Path) -> Header:
     """Of one of our checkpoints. Any other file is refused."""
     if is_exported(path):
         raise GolfSwingError(f"{path}: only `run` takes an exported model. Give the checkpoint it came from.")
-    metadata = None
-    if path.suffix.lower() == SUFFIX:
-        with opened_tensors(path, "numpy") as file:
-            metadata = file.metadata()
-    if header := parse_header(metadata or {}, path):
+    if header := header_if_ours(path):
         return header
     raise GolfSwingError(
         f"{path}: not a golfswing checkpoint. Put it through `golfswing-baseline convert` first."
     )
+
+
+def header_if_ours(path: Path) -> Header | None:
+    """None for another program's checkpoint."""
+    if path.suffix.lower() != SUFFIX:
+        return None
+    with opened_tensors(path, "numpy") as file:
+        metadata = file.metadata()
+    return parse_header(metadata or {}, path)
 
 
 def parse_header(metadata: Mapping[str, str], path: Path) -> Header | None:

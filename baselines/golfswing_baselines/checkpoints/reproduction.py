@@ -18,6 +18,7 @@ from golfswing_baselines.models.mixste.model import MixSTELifter, on_screen
 from golfswing_eval import main_metric, paper_windows
 from golfswing_schemas.errors import GolfSwingError
 
+_PUBLISHED = Path(__file__).with_name("published.toml")
 _SUFFIXES = (".pth", ".bin", SUFFIX)
 
 
@@ -57,9 +58,7 @@ def compare(trained: Trained, frames: Frames) -> list[Comparison]:
     else:
         columns = predict(model, frames)
     ours = measure(config, columns, frames, **({"counting": "paper"} if config.task == "pose3d" else {}))
-    published = (
-        read_toml(Path(__file__).with_name("published.toml")).get(config.model, {}).get(config.part, {})
-    )
+    published = read_toml(_PUBLISHED).get(config.model, {}).get(config.part, {})
     if published and config.network != load_preset(config.model, "paper", config.part).network:
         published = {}
     metrics = published or [main_metric(config.task)]

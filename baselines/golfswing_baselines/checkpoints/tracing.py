@@ -16,25 +16,25 @@ from torch import Tensor, nn
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.checkpoints.graphs import graph_path
 from golfswing_baselines.models.base import Model
-from golfswing_baselines.models.mobile_pose.decoding import PointReader
-from golfswing_baselines.models.mobile_pose.finding import Reading
-from golfswing_baselines.models.mobile_pose.framing import SIDE_PX
-from golfswing_baselines.models.ray_lifter.placing import RayPlacer
-from golfswing_baselines.models.registry import MODELS, shipped_weights
+from golfswing_baselines.models.mobile_pose.crops import SIDE_PX
+from golfswing_baselines.models.mobile_pose.decoding import PoseWithDecoding
+from golfswing_baselines.models.mobile_pose.inference import NetworkOutput
+from golfswing_baselines.models.ray_lifter.decoding import LifterWithDecoding
+from golfswing_baselines.models.registry import SHIPPED, shipped_weights
 
 
 def with_decoding(model: Model[Any]) -> tuple[nn.Module, dict[str, Tensor], tuple[str, ...]]:
     """The module that a graph stands for, an example of each of its inputs, and the names of its outputs."""
     if model.config.model == "mobile-pose":
         pictures = torch.zeros(2, SIDE_PX, SIDE_PX, 3, dtype=torch.uint8)
-        return PointReader(model.network).eval(), {"pictures": pictures}, Reading._fields
+        return PoseWithDecoding(model.network).eval(), {"pictures": pictures}, NetworkOutput._fields
     inputs = {
         "rays": torch.ones(2, model.config.network.frames, model.config.target.point_count, 3),
         "up": torch.zeros(3),
         "jitter": torch.zeros(1),
         "lens_known": torch.zeros(1),
     }
-    return RayPlacer(model.network).eval(), inputs, ("points", "log_zoom")
+    return LifterWithDecoding(model.network).eval(), inputs, ("points", "log_zoom")
 
 
 def trace(model: Model[Any]) -> onnx.ModelProto:
@@ -78,6 +78,5 @@ def trace(model: Model[Any]) -> onnx.ModelProto:
 
 
 if __name__ == "__main__":
-    for name in MODELS:
-        if weights := shipped_weights(name):
-            graph_path(name).write_bytes(trace(load_checkpoint(weights).model).SerializeToString())
+    for name in SHIPPED:
+        graph_path(name).write_bytes(trace(load_checkpoint(shipped_weights(name)).model).SerializeToString())

@@ -18,13 +18,7 @@ def list_models() -> None:
     from golfswing_baselines.models.registry import BLIND, MODELS, TRIANGULATION
 
     rows: list[tuple[str, ...]] = [
-        (
-            name,
-            entry.task,
-            entry.summary + "; comes trained" * entry.shipped,
-            ", ".join(entry.parts(GOLFPOSE)),
-        )
-        for name, entry in MODELS.items()
+        (name, entry.task, entry.summary, ", ".join(entry.parts(GOLFPOSE))) for name, entry in MODELS.items()
     ]
     rows.append((BLIND, "any", "The mean training label; sees no input", JOINT))
     rows.append((TRIANGULATION, "pose3d", "Two or more cameras; needs no training", JOINT))
@@ -38,11 +32,11 @@ def export(
 ) -> None:
     """Write a model as one ONNX file, with its decoding inside. `run` takes it, and so can your own app."""
     from golfswing_baselines.checkpoints.graphs import export_onnx
-    from golfswing_baselines.checkpoints.header import find_checkpoint, is_exported
+    from golfswing_baselines.checkpoints.header import is_exported
 
     if not is_exported(out):
         raise GolfSwingError(f"{out}: end --out in .onnx.")
-    print(f"{export_onnx(find_checkpoint(model), out)}\nModel: {out}")
+    print(f"{export_onnx(model, out)}\nModel: {out}")
 
 
 def convert(

@@ -152,10 +152,8 @@ def _checked_facts(predictor: _Predictor, release: "Release", split: str, allow_
     needs_corrections(predictor.task, release, split, hashes)
     trained_on = [one.facts.trained_on for one in predictor.inputs if one.facts.trained_on]
     trained_on += [(origin.dataset or "other data").split(" (")[0] for _, origin in predictor.weights]
-    given = [
-        *predictor.given,
-        *(word for one in predictor.inputs for word in one.facts.given or ["pictures"]),
-    ]
+    given = [*predictor.given]
+    given += [word for one in predictor.inputs for word in one.facts.given or ["pictures"]]
     return {"given": given, "trained_on": "; ".join(dict.fromkeys(trained_on)), "weights_sha256": hashes}
 
 
@@ -180,15 +178,14 @@ def _blind(task: Task | None, release: "Release", split: str) -> _Predictor:
         columns, names = guess(task, release, split)
         return {**columns, **({"keypoint_names": names} if names else {})}
 
-    return _Predictor(
-        "the blind guess", task, run, ["calibration" if new_cameras(task, release, split) else "nothing"]
-    )
+    given = "calibration" if new_cameras(task, release, split) else "nothing"
+    return _Predictor("the blind guess", task, run, [given])
 
 
 def _followed(
     model: str, lifter: str | None, task: Task, release: "Release", split: str, device: str
 ) -> _Predictor:
-    from golfswing_baselines.inference import clips
+    from golfswing_baselines.inference import as_video
     from golfswing_baselines.video.models import load_models
     from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -199,8 +196,8 @@ def _followed(
 
     def run() -> dict[str, Any]:
         if task == "events":
-            return clips.find_events(models, release, split)
-        return {**clips.follow_keypoints(models, release, split), "keypoint_names": GOLFPOSE.keypoints}
+            return as_video.find_events(models, release, split)
+        return {**as_video.follow_keypoints(models, release, split), "keypoint_names": GOLFPOSE.keypoints}
 
     weights = sorted(models.weights, key=lambda one: MODELS[one.name].task != "keypoints")
     title = "; ".join(str(one.header) for one in weights)
@@ -251,11 +248,13 @@ def _frame_by_frame(
 
     def run() -> dict[str, Any]:
         use = calibration or "full"
-        return named(
-            config, prediction.predict(model, frames, boxes=found, keypoints=points, calibration=use)
-        )
+        columns = prediction.predict(model, frames, boxes=found, keypoints=points, calibration=use)
+        return named(config, columns)
 
-    given = two_d if lifts else ["pictures"] + ["true boxes"] * (top_down and not boxes)
-    given += ["calibration"] * (with_rays and calibration != "none")
+    given = two_d if lifts else ["pictures"]
+    if top_down and not boxes:
+        given.append("true boxes")
+    if with_rays and calibration != "none":
+        given.append("calibration")
     weights, options = [(trained.path, trained.origin)], evaluator_options(config, frames)
     return _Predictor(str(trained), config.task, run, given, weights, inputs, options)

@@ -80,7 +80,7 @@ def run(
 
     from golfswing_baselines.video.models import load_models
     from golfswing_baselines.video.pipeline import check_options, estimate_with
-    from golfswing_baselines.video.pose2d.observing import look_ahead
+    from golfswing_baselines.video.pose2d.inference import warm_cache
     from golfswing_baselines.video.source import open_source
 
     cv2.setNumThreads(1)  # Our own threads fill the cores. `estimate` leaves this to its caller.
@@ -90,7 +90,7 @@ def run(
         tell("\n".join(f"{one.path}: {one.header}" for one in models.weights))
     estimate = partial(estimate_with, models, keypoints=keypoints, layout=layout, track=track)
     opened = partial(
-        open_source, fps=capture_fps, meanwhile=None if keypoints else partial(look_ahead, models)
+        open_source, fps=capture_fps, prefetch=None if keypoints else partial(warm_cache, models)
     )
     work = partial(_run_one, opened=opened, estimate=estimate, render=render)
     if batch:
@@ -178,7 +178,7 @@ def _summarise(result: "Estimate") -> None:
 
     count, inferred = len(result.times_s), result.inferred[:, HOSEL].sum()
     print(
-        f"{count:,} frame{'s' * (count > 1)}. Golfer lost in {result.golfer_lost.sum():,}, "
+        f"{count:,} {'frames' if count > 1 else 'frame'}. Golfer lost in {result.golfer_lost.sum():,}, "
         f"club in {result.club_lost.sum():,}. The club's head is inferred in {inferred:,}."
     )
     if result.cuts:

@@ -1,3 +1,5 @@
+"""`golfswing-baseline train`."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -48,13 +50,13 @@ def train(
     from golfswing import open_release
     from golfswing_baselines.checkpoints.header import MODEL_FILE, RUNS
     from golfswing_baselines.models.config import load_preset, preset_backbone
-    from golfswing_baselines.models.registry import shipped_weights
+    from golfswing_baselines.models.registry import SHIPPED, known_name, shipped_weights
     from golfswing_baselines.training import loop
     from golfswing_baselines.training.history import kept_epoch
 
     backbone = preset_backbone(model, preset)
-    if init is None and not backbone and (weights := shipped_weights(model)):
-        init = str(weights)
+    if init is None and not backbone and known_name(model) in SHIPPED:
+        init = str(shipped_weights(model))
     from_scratch = not backbone if init is None else init.lower() == "none"
     changes = [*(changes or ()), *([f"training.epochs={epochs}"] if epochs else ())]
     release = open_release(dataset)

@@ -74,9 +74,8 @@ class Frames:
         stills = {(c.subject, c.trial, c.camera) for c in self.release.clips(self.split) if c.stills}
         kept = np.ones(len(self), bool)
         for rows in clip_slices(self.labels):
-            kept[rows] = (
-                tuple(self.labels[key][rows.start] for key in ("subject", "trial", "camera")) not in stills
-            )
+            clip = tuple(self.labels[key][rows.start] for key in ("subject", "trial", "camera"))
+            kept[rows] = clip not in stills
         return kept
 
     @cached_property
@@ -87,11 +86,8 @@ class Frames:
 
     def target_of(self, config: Config) -> Target:
         """What a model predicts of these frames. One that was made for another skeleton is refused."""
-        skeleton = self.release.skeleton
-        alike = (config.skeleton.keypoints, [*config.skeleton.parts]) == (
-            skeleton.keypoints,
-            [*skeleton.parts],
-        )
+        own, skeleton = config.skeleton, self.release.skeleton
+        alike = own.keypoints == skeleton.keypoints and list(own.parts) == list(skeleton.parts)
         if not alike and config.part != COCO:
             raise GolfSwingError(
                 f"This {config.model} is for the skeleton {config.skeleton.name}, and "

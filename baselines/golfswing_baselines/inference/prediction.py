@@ -1,8 +1,8 @@
 """A model's predictions on a release, as the columns that the evaluator reads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from golfswing_eval.tasks.points import smallest_part
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.skeleton import COCO_17
 
-T = TypeVar("T")
 _CROPS_AT_ONCE = 16
 
 
@@ -42,11 +41,11 @@ def predict(
         return _lifted(model, frames, keypoints, calibration)
     frames = frames.with_images()
     if isinstance(model, Detector):
-        return concatenate([*_detected(model, frames, frames.target_of(model.config))])
+        return concatenate([*_detections(model, frames, frames.target_of(model.config))])
     if isinstance(model, TopDown):
-        found = _estimated(model, frames, _true_boxes(model.config, frames) if boxes is None else boxes)
+        found = _top_down_poses(model, frames, _true_boxes(model.config, frames) if boxes is None else boxes)
     elif isinstance(model, BottomUp):
-        found = _found(model, frames)
+        found = _bottom_up_poses(model, frames)
     else:
         raise TypeError(f"{type(model).__name__} is no kind of model that can predict")
     shape = (0, model.config.target.point_count, 2)
@@ -78,14 +77,9 @@ def cropped_part(config: Config, frames: Frames) -> str:
     return smallest_part(skeleton, shared)
 
 
-def with_progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
-    """A bar on a terminal, and nothing in a log."""
-    return with_bar(items, what, total, transient=True)
-
-
-def _detected(model: Detector[Any], frames: Frames, target: Target) -> Iterator[Labels]:
+def _detections(model: Detector[Any], frames: Frames, target: Target) -> Iterator[Labels]:
     names = np.array(target.box_classes)
-    for row in with_progress(range(len(frames)), "Detecting"):
+    for row in with_bar(range(len(frames)), "Detecting", transient=True):
         found = model.detect(frames.picture(row))
         ours = found.classes < len(names)
         low, high = found.corners[ours, :2], found.corners[ours, 2:]
@@ -103,10 +97,10 @@ def _true_boxes(config: Config, frames: Frames) -> Labels:
     return {"id": objects["id"][rows], "box": objects[f"box_{part}"][rows], "score": np.ones(rows.sum())}
 
 
-def _estimated(model: TopDown[Any], frames: Frames, boxes: Labels) -> Iterator[Labels]:
+def _top_down_poses(model: TopDown[Any], frames: Frames, boxes: Labels) -> Iterator[Labels]:
     rows = find(boxes["id"], frames.labels["id"])
     usable = np.flatnonzero(rows >= 0)
-    for start in with_progress(range(0, len(usable), _CROPS_AT_ONCE), "Estimating"):
+    for start in with_bar(range(0, len(usable), _CROPS_AT_ONCE), "Estimating", transient=True):
         batch = usable[start : start + _CROPS_AT_ONCE]
         poses = model.estimate([frames.picture(row) for row in rows[batch]], corners(boxes["box"][batch]))
         yield {
@@ -116,8 +110,8 @@ def _estimated(model: TopDown[Any], frames: Frames, boxes: Labels) -> Iterator[L
         }
 
 
-def _found(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
-    for row in with_progress(range(len(frames)), "Estimating"):
+def _bottom_up_poses(model: BottomUp[Any], frames: Frames) -> Iterator[Labels]:
+    for row in with_bar(range(len(frames)), "Estimating", transient=True):
         poses = model.find(frames.picture(row))
         ids = np.full(len(poses.scores), frames.labels["id"][row])
         yield {"id": ids, "keypoints_2d": poses.points, "score": poses.scores}
@@ -134,14 +128,13 @@ def _lifted(model: Lifter[Any], frames: Frames, keypoints: Floats | None, calibr
             f"{release.manifest.identity} has no {some(lacking)}. Train a lifter on that release."
         )
     pixels = mapping.points(labels["keypoints_2d"] if keypoints is None else keypoints)
-    ids: list[int] = []
-    poses: list[Floats] = []
-    for rows in with_progress(lifted_spans(frames), "Lifting"):
+    parts: list[Labels] = [{"id": np.empty(0, np.int64), "keypoints_3d": np.empty((0, count, 3))}]
+    for rows in with_bar(lifted_spans(frames), "Lifting", transient=True):
         camera, up = clip_camera(frames.release, labels, rows.start)
         view = calibrated_view(camera, up, frame_rate(labels["time_s"][rows]), calibration)
-        ids += labels["id"][rows].tolist()
-        poses += model.lift(pixels[rows], replace(view, from_model=keypoints is not None))
-    return {"id": np.array(ids, np.int64), "keypoints_3d": np.array(poses).reshape(-1, count, 3)}
+        poses = model.lift(pixels[rows], replace(view, from_model=keypoints is not None))
+        parts.append({"id": labels["id"][rows], "keypoints_3d": poses})
+    return concatenate(parts)
 
 
 def lifted_spans(frames: Frames) -> Sequence[slice]:

@@ -1,6 +1,5 @@
 """Our predictions, scored by the evaluator."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from golfswing.labels import Labels
@@ -26,11 +25,3 @@ def measure(config: Config, columns: Labels, frames: Frames, **more: str) -> dic
     """The metrics of a model's predictions over `frames`, which may be a part of their split."""
     options = evaluator_options(config, frames) | more | {"only": frames.labels["id"]}
     return score(config.task, named(config, columns), frames.release, frames.split, **options).metrics
-
-
-def is_better(metric: str, value: float | None, earlier: Sequence[float | None]) -> bool:
-    """Whether an epoch's score beats the earlier ones. A tie goes to the later, and so does having none."""
-    known = [other for other in earlier if other is not None]
-    if value is None or not known:
-        return not known
-    return value <= min(known) if metric.endswith("_mm") else value >= max(known)

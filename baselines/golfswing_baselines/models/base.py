@@ -1,7 +1,7 @@
 """What training, prediction and the video pipeline ask of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.utils.data import default_collate
 
 from golfswing.arrays import Bytes, Floats, Ints
+from golfswing.torch import collate_lists
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.view import View
@@ -64,7 +65,7 @@ class Model(nn.Module, ABC, Generic[C]):
         return dict(default_collate(samples))
 
     def echo(self, batch: Batch) -> Batch:
-        """A batch that is on the device already, augmented anew, for `training.echoes`."""
+        """For data echoing (`training.echoes`): a batch that is on the device already, augmented again."""
         raise GolfSwingError(f"{self.config.model} has no echoes. Leave out training.echoes.")
 
     def upgraded(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -88,6 +89,10 @@ class Model(nn.Module, ABC, Generic[C]):
 
 
 class Detector(Model[C]):
+    @staticmethod
+    def collate(samples: list[Sample]) -> Batch:
+        return dict(collate_lists(samples))
+
     @abstractmethod
     def detect(self, picture: Bytes) -> Boxes:
         """Of a BGR picture (height, width, 3)."""
@@ -107,8 +112,8 @@ class BottomUp(Model[C]):
 
 class Lifter(Model[C]):
     @abstractmethod
-    def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
-        """A pose (K, 3), in metres from the root, for each of a clip's 2D poses (K, 2), NaN where unknown."""
+    def lift(self, pixels: Floats, view: View) -> Floats:
+        """From a clip's pixels (frames, K, 2), NaN where unknown, to (frames, K, 3) metres from the root."""
 
 
 def to_numpy(tensor: Tensor) -> Floats:

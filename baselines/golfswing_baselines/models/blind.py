@@ -97,9 +97,8 @@ def _guessed(task: Task, release: Release, split: str, guess: _Guess) -> tuple[L
         known = _rows(task, release, "train", with_pictures=False)
         parts, rows = [known], rows | {"camera": rows["camera"].astype(object)}
         for session, name in new_cameras(task, release, split):
-            rows["camera"][(rows["session"] == session) & (rows["camera"] == name)] = key = (
-                f"{session}/{name}"
-            )
+            key = f"{session}/{name}"
+            rows["camera"][(rows["session"] == session) & (rows["camera"] == name)] = key
             view = seen_by(release.camera(session, name), known, release.skeleton)
             parts.append(view | {"camera": np.full(len(known["id"]), key)})
         rows["camera"] = rows["camera"].astype(np.str_)
@@ -118,17 +117,12 @@ def _rows(task: Task, release: Release, split: str, with_pictures: bool = True) 
     if task == "events":
         frames = select_frames(release, split, Options(), images=False)
         rows, numbers = release_events(frames), frames.labels["frame"]
-        first, last = np.array(
-            [numbers[[span.start, span.stop - 1]] for span in clip_slices(frames.labels)]
-        ).T
-        spans = {
-            "first": first[rows["clip"]],
-            "length_s": (last - first).clip(min=1)[rows["clip"]] / rows["rate_hz"],
-        }
-        return rows | spans
+        ends = np.array([numbers[[span.start, span.stop - 1]] for span in clip_slices(frames.labels)])
+        first, last = ends[rows["clip"]].T
+        return rows | {"first": first, "length_s": (last - first).clip(min=1) / rows["rate_hz"]}
     rows = release.arrays(split)
-    bins = [np.arange(clip.rows) * _BINS // clip.rows * (not clip.stills) for clip in release.clips(split)]
-    rows["bin"] = np.concatenate(bins)
+    clips = release.clips(split)
+    rows["bin"] = np.concatenate([np.arange(c.rows) * (0 if c.stills else _BINS) // c.rows for c in clips])
     return take(rows, rows["has_image"]) if with_pictures and task != "pose3d" else rows
 
 

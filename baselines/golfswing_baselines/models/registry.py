@@ -36,12 +36,13 @@ MODELS = {
     "mobile-pose": Entry(
         "keypoints",
         "MobilePose",
-        "MobileNetV3 that finds the golfer itself",
+        "MobileNetV3 that finds the golfer itself; comes trained",
         shipped=True,
         shares_points=True,
     ),
-    "ray-lifter": Entry("pose3d", "RayLifter", "Depths along the camera's rays", shipped=True),
+    "ray-lifter": Entry("pose3d", "RayLifter", "Depths along the camera's rays; comes trained", shipped=True),
 }
+SHIPPED = [name for name, entry in MODELS.items() if entry.shipped]
 #: Baselines that `predict` takes in a model's place. They have no weights.
 BLIND, TRIANGULATION = "blind", "triangulation"
 
@@ -66,6 +67,6 @@ def model_folder(name: str) -> Path:
     return Path(__file__).with_name(known_name(name).replace("-", "_"))
 
 
-def shipped_weights(name: str) -> Path | None:
-    """The checkpoint that a model comes with, if any."""
-    return model_folder(name) / "weights.safetensors" if MODELS[known_name(name)].shipped else None
+def shipped_weights(name: str) -> Path:
+    """The checkpoint that one of the `SHIPPED` models comes with."""
+    return model_folder(name) / "weights.safetensors"

@@ -46,7 +46,7 @@ class Training(Frozen):
     batch_size: PositiveInt
     #: Samples in an epoch, drawn in shuffled passes over the data. Default: one pass.
     epoch_samples: PositiveInt | None = None
-    #: Each batch is joined by so many earlier ones, augmented anew. It is for a GPU that waits for data.
+    #: Data echoing, for a GPU that waits for data: so many earlier batches join each, augmented again.
     echoes: NonNegativeInt = 0
     #: Validate on this many evenly spread images. Default: all.
     validation_images: PositiveInt | None = None
@@ -65,7 +65,7 @@ class Training(Frozen):
     epoch_decay: Annotated[float, Field(gt=0, le=1)] = 1
     drops_after: tuple[PositiveInt, ...] = ()
     yolox_schedule: YoloxSchedule | None = None
-    #: If given, a moving average of the weights, with this momentum, is what is validated and saved.
+    #: If given, a moving average of the weights (EMA), with this momentum, is what is validated and saved.
     average_momentum: Annotated[float, Field(gt=0, lt=1)] | None = None
     #: The steps over which the average comes to that momentum.
     average_warmup: PositiveInt = 2000

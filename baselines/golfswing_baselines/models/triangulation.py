@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats
+from golfswing.cli.progress import with_bar
 from golfswing.geometry.track import bridged, resample
 from golfswing.geometry.transform import camera_centre, camera_from_world
 from golfswing.geometry.vectors import unit
 from golfswing.labels import Labels, concatenate
 from golfswing_baselines.data.frames import Frames, root_of
 from golfswing_baselines.data.view import clip_camera
-from golfswing_baselines.inference.prediction import lifted_spans, with_progress
+from golfswing_baselines.inference.prediction import lifted_spans
 from golfswing_builders.multiview.rays import LEAST_CROSSING_DEG, intersect_rays, world_rays
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, some
@@ -39,7 +40,7 @@ def triangulate(frames: Frames, keypoints: Floats | None = None) -> Labels:
         trials[f"{labels['subject'][rows.start]}/{labels['trial'][rows.start]}"].append(rows)
 
     parts, blind = [{"id": np.empty(0, np.int64), "keypoints_3d": np.empty((0, *pixels.shape[1:2], 3))}], []
-    for trial, spans in with_progress(trials.items(), "Triangulating"):
+    for trial, spans in with_bar(trials.items(), "Triangulating", transient=True):
         views = [_rays(frames, rows, pixels[rows]) for rows in spans]
         for rows, own in zip(spans, views, strict=True):
             poses = _triangulate_clip(own, [other for other in views if other is not own])

@@ -67,9 +67,8 @@ def _examples(frames: Frames, model: Model[Any], epoch: int) -> Examples:
 
 
 def _validate(frames: Frames, model: Model[Any]) -> float | None:
-    return measure(model.config, predict(model, frames), frames)[
-        main_metric(model.config.task, frames.release.manifest)
-    ]
+    metric = main_metric(model.config.task, frames.release.manifest)
+    return measure(model.config, predict(model, frames), frames)[metric]
 
 
 def _divide(release: Release, hold_out: Sequence[str], keep_last: bool) -> tuple[Frames, Frames | None]:

@@ -9,15 +9,15 @@ import torch
 from accelerate.utils import concatenate, send_to_device
 from torch.utils.data import DataLoader
 
+from golfswing.cli.progress import with_bar
 from golfswing_baselines.data.frames import Examples
-from golfswing_baselines.inference.prediction import with_progress
 from golfswing_baselines.models.base import Batch
 from golfswing_baselines.models.settings import Training
 from golfswing_baselines.training.learner import Learner
 from golfswing_schemas.errors import GolfSwingError
 
-#: The steps from a batch to its echo, and from that to the next.
-_ECHO_AFTER = 16
+#: With data echoing, a batch is used again after this many others.
+_ECHO_DELAY_BATCHES = 16
 
 
 def epoch_size(count: int, training: Training) -> int:
@@ -36,11 +36,11 @@ def epoch_batches(count: int, training: Training, seed: int, epoch: int) -> list
 
 
 def with_echoes(batches: Iterable[Batch], echo: Callable[[Batch], Batch], count: int) -> Iterator[Batch]:
-    """Each batch, joined by the `echo` of up to `count` earlier ones (Choi et al., 2019)."""
-    recent: deque[Batch] = deque(maxlen=count * _ECHO_AFTER + 1)
+    """Data echoing (Choi et al., 2019): each batch, joined by the `echo` of up to `count` earlier ones."""
+    recent: deque[Batch] = deque(maxlen=count * _ECHO_DELAY_BATCHES + 1)
     for batch in batches:
         recent.appendleft(batch)
-        earlier = [*recent][_ECHO_AFTER::_ECHO_AFTER]
+        earlier = [*recent][_ECHO_DELAY_BATCHES::_ECHO_DELAY_BATCHES]
         yield concatenate([batch, echo(concatenate(earlier))]) if earlier else batch
 
 
@@ -55,10 +55,10 @@ def run_epoch(learner: Learner, examples: Examples, seed: int, epoch: int, worke
         examples, batch_sampler=shares, num_workers=workers, collate_fn=model.collate, pin_memory=on_gpu
     )
     if accelerator.is_main_process:
-        batches = with_progress(batches, f"Epoch {epoch + 1}/{training.epochs}")
+        batches = with_bar(batches, f"Epoch {epoch + 1}/{training.epochs}", transient=True)
     batches = (send_to_device(batch, accelerator.device, non_blocking=True) for batch in batches)
 
-    learner.shared.train()
+    learner.wrapped.train()
     total = torch.zeros((), device=accelerator.device)
     for index, batch in enumerate(with_echoes(batches, model.echo, training.echoes)):
         losses = learner.step(batch, epoch * len(shares) + index, len(shares))

@@ -26,10 +26,16 @@ class Epoch(Frozen):
 
     def line(self, epochs: int, metric: str) -> str:
         score = "" if self.score is None else f", validation {metric} {self.score:.4g}"
-        return (
-            f"Epoch {self.number}/{epochs}: loss {self.loss:.4g}{score}, {self.seconds:.0f} s"
-            + " (kept)" * self.kept
-        )
+        kept = " (kept)" if self.kept else ""
+        return f"Epoch {self.number}/{epochs}: loss {self.loss:.4g}{score}, {self.seconds:.0f} s{kept}"
+
+
+def is_better(metric: str, value: float | None, earlier: Sequence[float | None]) -> bool:
+    """Whether an epoch's score beats the earlier ones. A tie goes to the later, and so does having none."""
+    known = [other for other in earlier if other is not None]
+    if value is None or not known:
+        return not known
+    return value <= min(known) if metric.endswith("_mm") else value >= max(known)
 
 
 def kept_epoch(history: Sequence[Epoch]) -> int:
@@ -50,7 +56,7 @@ def draw_curves(path: Path, history: Sequence[Epoch], metric: str, title: str) -
     scored = [epoch for epoch in history if epoch.score is not None]
     figure = Figure(figsize=(10, 4), layout="constrained")
     figure.suptitle(title, fontsize=10, parse_math=False)
-    panels = figure.subplots(1, 1 + bool(scored), squeeze=False)[0]
+    panels = figure.subplots(1, 2 if scored else 1, squeeze=False)[0]
     for name in history[0].losses:
         panels[0].plot(
             [e.number for e in history], [e.losses[name] or None for e in history], ".-", label=name

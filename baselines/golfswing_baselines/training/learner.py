@@ -57,14 +57,11 @@ def make_optimizer(model: Model[Any]) -> Optimizer:
             lr_scale = training.layer_decay ** model.depth_below_top(name)
             # A first or last layer is narrow, and Muon would move its rarely used directions like the others.
             orthogonal = training.optimizer == "muon" and is_weight and min(parameter.shape[:2]) >= 8
-            groups[lr_scale, training.decay_all or is_weight, orthogonal].append(parameter)
+            decays = training.decay_all or is_weight
+            groups[lr_scale, decays, orthogonal].append(parameter)
+    decay = {True: training.weight_decay, False: 0.0}
     settings = [
-        {
-            "params": parameters,
-            "lr_scale": lr_scale,
-            "weight_decay": training.weight_decay * decays,
-            "orthogonal": flag,
-        }
+        {"params": parameters, "lr_scale": lr_scale, "weight_decay": decay[decays], "orthogonal": flag}
         for (lr_scale, decays, flag), parameters in groups.items()
     ]
     if training.optimizer in ("sgd", "nesterov"):
@@ -79,14 +76,14 @@ class Learner:
         self.training: Training = model.config.training
         #: The model that is validated and saved.
         self.result = copy.deepcopy(model) if self.training.average_momentum else model
-        # This also gives every process the first one's weights.
-        self.shared, self.optimizer = accelerator.prepare(model, make_optimizer(model))
+        # `wrapped` is the model in mixed precision, over all processes. Each gets the first one's weights.
+        self.wrapped, self.optimizer = accelerator.prepare(model, make_optimizer(model))
 
     def step(self, batch: Batch, step: int, steps_per_epoch: int) -> Losses:
         """Learn from a batch on the device, and give its losses. `step` counts from 0 over the run."""
         for group in self.optimizer.param_groups:
             group["lr"] = group["lr_scale"] * learning_rate(self.training, step, steps_per_epoch)
-        losses: Losses = self.shared(batch)
+        losses: Losses = self.wrapped(batch)
         self.optimizer.zero_grad()
         self.accelerator.backward(torch.stack(list(losses.values())).sum())
         if self.training.clip_norm:

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import Accelerator
 from accelerate.utils import broadcast_object_list
 
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
 from golfswing_baselines.checkpoints.header import Origin
-from golfswing_baselines.checkpoints.start import Start, start_from
+from golfswing_baselines.checkpoints.init_weights import Initialisation, init_weights
 from golfswing_baselines.inference.devices import accelerated
-from golfswing_baselines.inference.scoring import is_better
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.config import build_model
 from golfswing_baselines.models.settings import Config
 from golfswing_baselines.training.data import TrainingData, release_data
 from golfswing_baselines.training.epochs import epoch_size, run_epoch
 from golfswing_baselines.training.folder import claim_folder
-from golfswing_baselines.training.history import Epoch
+from golfswing_baselines.training.history import Epoch, is_better
 from golfswing_baselines.training.learner import Learner
 from golfswing_schemas.errors import GolfSwingError, some
 
@@ -67,8 +67,7 @@ def fit(
     init = init or config.pretrained
     with ExitStack() as stack:
         accelerator = stack.enter_context(accelerated(device, precision))
-        leads, place = accelerator.is_main_process, accelerator.device.type
-        say = tell if leads else lambda message: None
+        is_main = accelerator.is_main_process
         if training.batch_size % accelerator.num_processes:
             raise GolfSwingError(
                 f"{accelerator.num_processes} processes cannot share a batch of {training.batch_size} "
@@ -77,44 +76,41 @@ def fit(
         torch.manual_seed(seed)
         model = build(config)
         # Data that cannot be trained on is refused before the folder is made.
-        examples = {0: data.examples(model, 0)}
-        epoch_samples = epoch_size(len(examples[0]), training)
-        start = start_from(model, init) if init and leads else None
+        examples = data.examples(model, 0)
+        epoch_samples = epoch_size(len(examples), training)
+        start = init_weights(model, init) if init and is_main else None
         origin = _origin(data, start, seed)
         validators = some(data.validated_on) if data.validate else None
         settings = origin.model_dump(mode="json", exclude={"choice", "inherited"})
         settings["validation"] = ", ".join(data.validated_on) or None
-        folder = stack.enter_context(claim_folder(out, settings, config)) if leads else None
+        folder = stack.enter_context(claim_folder(out, settings, config)) if is_main else None
         history: list[Epoch]
         state, history = broadcast_object_list([*(folder.progress() if folder else ({}, []))])
 
         learner = Learner(model, accelerator)
         title = f"{config.model} ({config.part}) on {origin.dataset}"
-        bits = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
-        say(
-            f"Training {title}: {training.epochs * epoch_samples:,} samples, "
-            f"{accelerator.num_processes} × {place}, {bits}."
-        )
-        say(
-            f"The best epoch on {validators} is kept."
-            if validators
-            else "No validation: the last epoch is kept."
-        )
-        if history and folder:
-            say(f"{out} holds {len(history)} of {training.epochs} epochs already.")
-            folder.save_history(history, metric, title)
-        elif start:
-            say(str(start))
+        if folder:
+            tell(f"Training {title}: {training.epochs * epoch_samples:,} samples, {_hardware(accelerator)}.")
+            if validators:
+                tell(f"The best epoch on {validators} is kept.")
+            else:
+                tell("No validation: the last epoch is kept.")
+            if history:
+                tell(f"{out} holds {len(history)} of {training.epochs} epochs already.")
+                folder.save_history(history, metric, title)
+            elif start:
+                tell(str(start))
         if state:
             learner.restore(state)
-        workers = (4 if place == "cuda" else 0) if workers is None else workers
+        if workers is None:
+            workers = 4 if accelerator.device.type == "cuda" else 0
 
         for epoch in range(len(history), training.epochs):
             began, number = time.monotonic(), epoch + 1
             if epoch:
-                examples.clear()  # First, as an epoch of simulated pictures is large.
-                examples[epoch] = data.examples(model, epoch)
-            losses = run_epoch(learner, examples[epoch], seed, epoch, workers)
+                del examples  # First, as an epoch of simulated pictures is large.
+                examples = data.examples(model, epoch)
+            losses = run_epoch(learner, examples, seed, epoch, workers)
             if folder is None:
                 continue
             score = data.validate(learner.result.eval()) if data.validate else None
@@ -123,17 +119,21 @@ def fit(
             history.append(Epoch(number=number, seconds=seconds, losses=losses, score=score, kept=kept))
             if kept:
                 why = "not validated" if score is None else f"{metric} {score:.4g} on {validators}"
-                choice = (
-                    f"epoch {number} of {training.epochs}, {why}, after {number * epoch_samples:,} samples"
-                )
+                samples = number * epoch_samples
+                choice = f"epoch {number} of {training.epochs}, {why}, after {samples:,} samples"
                 chosen = origin.model_copy(update={"choice": choice})
                 folder.save_model(learner.result.network.state_dict(), config, chosen)
             folder.save_progress(learner.state() if number < training.epochs else {}, history, metric, title)
-            say(history[-1].line(training.epochs, metric))
-        return history if leads else None
+            tell(history[-1].line(training.epochs, metric))
+        return history if is_main else None
 
 
-def _origin(data: TrainingData, start: Start | None, seed: int) -> Origin:
+def _hardware(accelerator: Accelerator) -> str:
+    precision = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
+    return f"{accelerator.num_processes} × {accelerator.device.type}, {precision}"
+
+
+def _origin(data: TrainingData, start: Initialisation | None, seed: int) -> Origin:
     inherited = dict(start.subjects) if start else {}
     for identity in data.ancestors:
         inherited[identity] = tuple(sorted({*inherited.get(identity, ()), *data.subjects}))

@@ -48,16 +48,16 @@ class Muon(AdamW):
         by_short_side = defaultdict(list)
         for group in self.param_groups:
             if group.get("orthogonal"):
-                for weights, ahead in self._look_ahead(group):
-                    by_short_side[min(ahead.shape)].append((weights, ahead, group["lr"]))
+                for weights, momentum in self._nesterov_momenta(group):
+                    by_short_side[min(momentum.shape)].append((weights, momentum, group["lr"]))
         for alike in by_short_side.values():
-            steps = orthogonalised([ahead for _, ahead, _ in alike])
+            steps = orthogonalised([momentum for _, momentum, _ in alike])
             for (weights, _, rate), step in zip(alike, steps, strict=True):
                 weights.sub_(step.reshape(weights.shape), alpha=rate * _STEP_SIZE * max(step.shape) ** 0.5)
                 weights.grad = None  # So that AdamW passes over it.
         return super().step(closure)
 
-    def _look_ahead(self, group: dict[str, Any]) -> list[tuple[Tensor, Tensor]]:
+    def _nesterov_momenta(self, group: dict[str, Any]) -> list[tuple[Tensor, Tensor]]:
         """Decay a group's weights, and give each with its Nesterov momentum as a matrix."""
         if not (used := [weights for weights in group["params"] if weights.grad is not None]):
             return []

@@ -5,8 +5,8 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import in_image
 from golfswing_baselines.data.parts import CLUB_HEAD, HOSEL, SHAFT
-from golfswing_baselines.models.mobile_pose.framing import golfer_height
-from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
+from golfswing_baselines.models.mobile_pose.crops import golfer_height
+from golfswing_baselines.video.pose2d.temporal_smoothing import Track2D
 
 #: The club head is called found from this mean confidence of its points. Below it, too many are far off.
 _SURE_HEAD = 0.9
@@ -19,12 +19,12 @@ _CLEAR, _CLEAR_WITH_SWING = 0.96, 0.75
 _FRAMES_TO_JUDGE = 8
 
 
-def doubtful_heads(observed: Observed, size_px: tuple[int, int]) -> Mask:
+def doubtful_heads(track: Track2D, size_px: tuple[int, int]) -> Mask:
     """(frames,): the club head is unsure, or at the picture's edge, where one that lies outside is put."""
-    margin_px = _EDGE * golfer_height(observed.points)[:, None]
-    hosel = observed.points[:, HOSEL]
+    margin_px = _EDGE * golfer_height(track.points)[:, None]
+    hosel = track.points[:, HOSEL]
     inside = in_image(size_px, hosel - margin_px) & in_image(size_px, hosel + margin_px)
-    return np.asarray(~inside | (observed.confidence[:, CLUB_HEAD].mean(axis=1) < _SURE_HEAD))
+    return np.asarray(~inside | (track.confidence[:, CLUB_HEAD].mean(axis=1) < _SURE_HEAD))
 
 
 def contradicted_heads(points: Floats, fitted: Floats) -> Mask:

@@ -9,12 +9,12 @@ from typing import Self
 import golfswing_baselines
 from golfswing.posefiles import point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.models.mobile_pose.crops import Picture
+from golfswing_baselines.video.frame_cache import open_cached
 from golfswing_baselines.video.models import Models, load_models
-from golfswing_baselines.video.pipeline import estimate_with, lift_observed
-from golfswing_baselines.video.pose2d.pose_file import golfer_in_file, observed_of
+from golfswing_baselines.video.pipeline import estimate_with, lift_track
+from golfswing_baselines.video.pose2d.pose_file import golfer_in_file, track_of
 from golfswing_baselines.video.shots import find_shots
-from golfswing_baselines.video.small_copies import open_copied
 from golfswing_builders.from_poses.poses import OWN_MIN_CONFIDENCE, PoseFiles, VideoPoses
 from golfswing_builders.jobs.cache import source_sha256
 from golfswing_builders.video.reader import Video
@@ -56,8 +56,8 @@ class ModelPoses:
             raise GolfSwingError("a worker has other weights under the model's name. Start the workers anew.")
         if self.files and pose_path:
             return _from_file(models, self.files, pose_path, video)
-        with open_copied(video) as copied:
-            own = estimate_with(models, copied, progress=False, closely=for_3d)
+        with open_cached(video) as copied:
+            own = estimate_with(models, copied, progress=False, multi_scale=for_3d)
         # The lifter makes no point's label, so it may be scored on the release.
         makers = [LabelModel(name=name, sha256=sha256) for name, sha256 in self.weights[:-1]]
         return VideoPoses(
@@ -78,8 +78,8 @@ def _from_file(models: Models, files: PoseFiles, path: Path, video: Video) -> Vi
     given = files.of_person(path, poses, rows, video, tested=tested)
     if given.swings or point_mapping(poses.names, LIMB_JOINTS).named("absent"):
         return given
-    shots, observed = find_shots(video, models.find_people), observed_of(poses, rows, video)
-    return replace(given, swings=lift_observed(models, video, shots, observed, from_file=True).swings)
+    shots, observed = find_shots(video, models.find_people), track_of(poses, rows, video)
+    return replace(given, swings=lift_track(models, video, shots, observed, from_file=True).swings)
 
 
 @lru_cache(1)

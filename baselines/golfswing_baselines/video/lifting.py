@@ -13,7 +13,7 @@ from golfswing_baselines.data.view import View, frame_rate
 from golfswing_baselines.models.ray_lifter.smoothing import jitter
 from golfswing_baselines.video.club import contradicted_heads, doubtful_heads, holds_club
 from golfswing_baselines.video.models import Lifting
-from golfswing_baselines.video.pose2d.temporal_smoothing import Observed
+from golfswing_baselines.video.pose2d.temporal_smoothing import Track2D
 
 #: The poses are lifted across a loss of the golfer that lasts up to this long. A longer one may hide a cut.
 _BRIDGED_S = 0.5
@@ -36,7 +36,7 @@ class Lifted:
 
 def lift_shot(
     lifter: Lifting,
-    observed: Observed,
+    track: Track2D,
     times_s: Floats,
     size_px: tuple[int, int],
     *,
@@ -47,36 +47,36 @@ def lift_shot(
 
     `check_club` is for mobile-pose's points, whose confidences the tests in `club` were set for.
     """
-    points, found = observed.points.copy(), observed.seen.copy()
-    poses = _lift(lifter, observed, times_s, size_px)
+    points, found = track.points.copy(), track.seen.copy()
+    poses = _lift(lifter, track, times_s, size_px)
     poses, root_m = poses - poses[:, :1], poses[:, 0] * (1 if lifter.infers else np.nan)
     if check_club:
         if lifter.infers:
             points[contradicted_heads(points, projected(poses, points, size_px)), CLUB_HEAD] = np.nan
-        found[doubtful_heads(replace(observed, points=points), size_px) | ~found[:, HOSEL], CLUB_HEAD] = False
+        found[doubtful_heads(replace(track, points=points), size_px) | ~found[:, HOSEL], CLUB_HEAD] = False
     swings = find_video_swings(poses, times_s, found & np.isfinite(poses[..., 0]))
     if lifter.infers:
         guessed = inferable(points, times_s, club_known=club_known)
         points = np.where(guessed[..., None], projected(poses, points, size_px), points)
-    if check_club and not holds_club(observed.confidence, swings=bool(swings)):
+    if check_club and not holds_club(track.confidence, swings=bool(swings)):
         points[:, CLUB] = np.nan
     return Lifted(points, found, poses, root_m, swings)
 
 
-def _lift(lifter: Lifting, observed: Observed, times_s: Floats, size_px: tuple[int, int]) -> Floats:
+def _lift(lifter: Lifting, track: Track2D, times_s: Floats, size_px: tuple[int, int]) -> Floats:
     """(frames, 22, 3) metres, as `Lifting.lift` gives them.
 
     The lifter's guess stands for each of its points, even across short losses of the golfer. The rest is NaN.
     """
-    points = observed.points
+    points = track.points
     poses, count = np.full((*points.shape[:2], 3), np.nan), lifter.point_count
     spans = np.asarray(np.isfinite(points[:, GOLFER, 0]).any(axis=1))
     for start, stop in runs(~spans):
         if start and stop < len(spans) and times_s[stop] - times_s[start] <= _BRIDGED_S:
             spans[start:stop] = True
     view = View(size_px, frame_rate(times_s), from_model=True)
-    if observed.skipped.any():
-        view = replace(view, jitter=jitter(view.rays(points[~observed.skipped])))
+    if track.skipped.any():
+        view = replace(view, jitter=jitter(view.rays(points[~track.skipped])))
     for start, stop in runs(spans):
         poses[start:stop, :count] = lifter.lift(points[start:stop, :count], view)
     return poses

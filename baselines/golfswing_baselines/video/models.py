@@ -22,8 +22,8 @@ from golfswing_baselines.data.parts import COCO, JOINT, Target
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine
 from golfswing_baselines.inference.extras import require_extra
-from golfswing_baselines.models.mobile_pose.framing import Picture
-from golfswing_baselines.models.ray_lifter.clips import lift_pixels
+from golfswing_baselines.models.mobile_pose.crops import Picture
+from golfswing_baselines.models.ray_lifter.inference import lift_clip
 from golfswing_baselines.models.registry import MODELS, known_name, shipped_weights
 from golfswing_baselines.video.pose2d.people import PeopleFinder, Person, find_people, find_with_mobile_pose
 from golfswing_builders.jobs.threads import core_count
@@ -54,7 +54,7 @@ class Weights:
 
     @property
     def name(self) -> str:
-        return known_name(str(self.header.config.get("model")))
+        return known_name(self.header.model)
 
     @cached_property
     def sha256(self) -> str:
@@ -94,11 +94,12 @@ def load_models(
 ) -> Models:
     """The shipped models, but for those that are named. A top-down `pose` model takes yolox by default."""
     names = [pose] if isinstance(pose, str | Path) else [*(pose or ())]
-    names = names or ["hrnet" if detector else _shipped("mobile-pose")]
+    # A shipped model is given by its path, as its name would mean a run of that name in the working folder.
+    names = names or ["hrnet" if detector else shipped_weights("mobile-pose")]
     poses = [_load(name, "--pose", "keypoints", device) for name in names]
     needs_boxes = any(one.needs_boxes for one in poses)
     boxes = _load(detector or "yolox", "--detector", "boxes", device) if needs_boxes else None
-    lifted = _load(lifter or _shipped("ray-lifter"), "--lifter", "pose3d", device)
+    lifted = _load(lifter or shipped_weights("ray-lifter"), "--lifter", "pose3d", device)
     _check_parts(boxes, poses, lifted, unused_detector=bool(detector) and not needs_boxes)
     engine = (poses[0].engine or poses[0].model.engine) if poses[0].name == "mobile-pose" else None
 
@@ -112,11 +113,6 @@ def load_models(
         _lifting(lifted),
         tuple(one for one in (boxes, *poses, lifted) if one),
     )
-
-
-def _shipped(model: str) -> Path:
-    """By its path, as the model's name would mean a run of that name in the working folder."""
-    return shipped_weights(model) or Path(model)
 
 
 def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
@@ -140,14 +136,11 @@ def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
 
 
 def _lifting(lifter: _Loaded) -> Lifting:
-    def with_torch(pixels: Floats, view: View) -> Floats:
-        return np.array([*lifter.model.lift(pixels, view)])
-
     count = Target(GOLFPOSE, lifter.header.part).point_count
     if lifter.name != "ray-lifter":
-        return Lifting(with_torch, count, infers=False)
+        return Lifting(lifter.model.lift, count, infers=False)
     engine = partial(_on_all_cores, lifter.engine) if lifter.engine else lifter.model.engine
-    return Lifting(partial(lift_pixels, engine, lifter.header.config["network"]), count, infers=True)
+    return Lifting(partial(lift_clip, engine, lifter.header.config["network"]), count, infers=True)
 
 
 def _on_all_cores(engine: Engine, windows: NDArray[Any], *facts: NDArray[Any]) -> list[NDArray[Any]]:

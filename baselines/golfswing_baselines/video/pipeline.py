@@ -15,10 +15,10 @@ from threadpoolctl import ThreadpoolController
 from golfswing.arrays import Floats, Mask
 from golfswing.swing import Swing
 from golfswing_baselines.data.parts import CLUB, GOLFER
-from golfswing_baselines.video.lifting import lift_shot
+from golfswing_baselines.video.lifting import Lifted, lift_shot
 from golfswing_baselines.video.models import Models, Name, load_models
-from golfswing_baselines.video.pose2d.observing import NotUpright, look_ahead, observe, observe_file
-from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, without_leaps
+from golfswing_baselines.video.pose2d.inference import NotUpright, estimate_2d, load_2d, warm_cache
+from golfswing_baselines.video.pose2d.temporal_smoothing import Track2D, without_outliers
 from golfswing_baselines.video.shots import find_shots
 from golfswing_baselines.video.source import Source, open_source
 from golfswing_schemas.errors import GolfSwingError
@@ -105,8 +105,8 @@ def estimate(
     check_options(keypoints, layout, pose, detector)
     models = load_models(pose, detector, lifter, device)
     name = f"{video}: " if isinstance(video, str | Path) else ""
-    meanwhile = None if keypoints else partial(look_ahead, models)
-    with open_source(video, capture_fps if fps is None else fps, meanwhile) as source, naming_video(name):
+    prefetch = None if keypoints else partial(warm_cache, models)
+    with open_source(video, capture_fps if fps is None else fps, prefetch) as source, naming_video(name):
         result = estimate_with(models, source, None if keypoints is None else Path(keypoints), layout, track)
     if result.golfer_lost.all():
         warnings.warn(f"{name}no golfer was found.", stacklevel=2)
@@ -139,46 +139,48 @@ def estimate_with(
     layout: str | None = None,
     track: str = "iou",
     *,
-    threads: int | None = None,
     progress: bool = True,
-    closely: bool = False,
+    multi_scale: bool = False,
 ) -> Estimate:
-    """`estimate`, with the models loaded and the source open. `threads` is by default one for each core.
+    """`estimate`, with the models loaded and the source open.
 
-    With `closely`, mobile-pose takes three looks for each one, which makes its points an eighth more exact.
+    With `multi_scale`, mobile-pose runs on three crops of a frame, which lowers its error by an eighth.
     """
     shots = find_shots(source, models.find_people)
     if keypoints is None:
-        observed = observe(models, source, shots, track, threads=threads, progress=progress, closely=closely)
+        track_2d = estimate_2d(models, source, shots, track, progress=progress, multi_scale=multi_scale)
     else:
-        observed = observe_file(models, source, keypoints, layout)
-        if not models.lifter.infers and _never_given(observed)[: models.lifter.point_count].any():
+        track_2d = load_2d(models, source, keypoints, layout)
+        if not models.lifter.infers and _never_given(track_2d)[: models.lifter.point_count].any():
             raise GolfSwingError(f"{keypoints} lacks points that this lifter needs. Leave out --lifter.")
-    return lift_observed(models, source, shots, observed, from_file=keypoints is not None)
+    return lift_track(models, source, shots, track_2d, from_file=keypoints is not None)
 
 
-def lift_observed(
-    models: Models, source: Source, shots: Sequence[range], observed: Observed, *, from_file: bool = False
+def lift_track(
+    models: Models, source: Source, shots: Sequence[range], track_2d: Track2D, *, from_file: bool = False
 ) -> Estimate:
     """The second half of `estimate_with`. `from_file` says that another tool made the 2D points."""
-    club_known = not _never_given(observed)[CLUB].all() or (models.finds_club and not from_file)
+    club_known = not _never_given(track_2d)[CLUB].all() or (models.finds_club and not from_file)
     check_club = models.engine is not None and not from_file
-    lift = partial(lift_shot, size_px=source.size_px, club_known=club_known, check_club=check_club)
+
+    def lift(shot: range) -> Lifted:
+        times_s = source.times_s[shot]
+        own = without_outliers(track_2d.in_shot(shot), times_s)
+        return lift_shot(
+            models.lifter, own, times_s, source.size_px, club_known=club_known, check_club=check_club
+        )
+
     # The lifter solves many small systems. BLAS is slower at those with threads, most on busy cores.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        parts = [
-            lift(models.lifter, without_leaps(observed.in_shot(shot), times_s), times_s)
-            for shot in shots
-            for times_s in [source.times_s[shot]]
-        ]
+        parts = [lift(shot) for shot in shots]
     found = np.concatenate([part.found for part in parts])
     points = np.concatenate([part.keypoints_2d for part in parts])
-    lost, used = np.isnan(points[..., 0]), models.weights[-1 if from_file else 0 :]
+    lost, used = np.isnan(points[..., 0]), models.weights[-1:] if from_file else models.weights
     return Estimate(
         times_s=source.times_s,
         size_px=source.size_px,
         keypoints_2d=points,
-        confidence=observed.confidence,
+        confidence=track_2d.confidence,
         state=np.select([lost, found], [LOST, FOUND], INFERRED).astype(np.int8),
         keypoints_3d=np.where(lost[..., None], np.nan, np.concatenate([part.keypoints_3d for part in parts])),
         root_m=np.where(lost[:, :1], np.nan, np.concatenate([part.root_m for part in parts])),
@@ -198,5 +200,5 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _never_given(observed: Observed) -> Mask:
-    return np.asarray(np.isnan(observed.points[..., 0]).all(axis=0))
+def _never_given(track_2d: Track2D) -> Mask:
+    return np.asarray(np.isnan(track_2d.points[..., 0]).all(axis=0))

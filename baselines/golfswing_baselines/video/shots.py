@@ -9,7 +9,7 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import GOLFER
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.models.mobile_pose.crops import Picture
 from golfswing_baselines.video.pose2d.people import PeopleFinder, Person
 from golfswing_baselines.video.pose2d.tracking import golfer_score
 from golfswing_baselines.video.source import Source, pictures_of, thumbnails

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,14 +13,14 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_baselines.models.mobile_pose.framing import Picture
-from golfswing_baselines.video.small_copies import (
+from golfswing_baselines.models.mobile_pose.crops import Picture
+from golfswing_baselines.video.frame_cache import (
     THUMBNAIL_PX,
-    CopiedVideo,
-    Meanwhile,
-    copy_factor,
+    CachedVideo,
+    Prefetch,
     decoded_pictures,
-    open_copied,
+    open_cached,
+    shrink_factor,
     shrunk,
 )
 from golfswing_builders.video.frames import shrink
@@ -29,7 +30,13 @@ from golfswing_builders.video.scratch import scratch_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
-_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGR}
+#: By an array's shape after its height and width.
+_TO_BGR = {
+    (): cv2.COLOR_GRAY2BGR,
+    (1,): cv2.COLOR_GRAY2BGR,
+    (3,): cv2.COLOR_RGB2BGR,
+    (4,): cv2.COLOR_RGBA2BGR,
+}
 
 
 class Source(Protocol):
@@ -68,16 +75,16 @@ def is_picture(path: Path) -> bool:
 
 
 @contextmanager
-def open_source(video: Any, fps: float | None = None, meanwhile: Meanwhile | None = None) -> Iterator[Source]:
+def open_source(video: Any, fps: float | None = None, prefetch: Prefetch | None = None) -> Iterator[Source]:
     """`video` is what `estimate` takes. `fps` is the camera's rate, for slow motion, a folder or arrays."""
     if fps is not None and not 0 < fps < np.inf:
         raise GolfSwingError(f"The frame rate must be above 0, and is {fps}.")
-    if hasattr(video, "__fspath__") or isinstance(video, str):
+    if isinstance(video, str | PathLike):
         if is_picture(path := Path(video)):
             yield _still(read_picture(path))
         else:
-            with open_copied(path, fps, meanwhile) as copied:
-                yield copied
+            with open_cached(path, fps, prefetch) as cached:
+                yield cached
     elif isinstance(video, Image.Image) or getattr(video, "ndim", 4) != 4 or not isinstance(video, Iterable):
         yield _still(_as_bgr(video, "The picture"))
     else:
@@ -119,29 +126,29 @@ def _as_bgr(picture: Any, name: str) -> Bytes:
         # Pillow would clip deeper pictures to bytes.
         picture = picture if picture.mode.startswith(("I", "F")) else picture.convert("RGB")
     array = np.asarray(picture)
-    channels = {2: 1, 3: array.ndim and array.shape[-1]}.get(array.ndim)
-    if array.dtype != np.uint8 or channels not in _TO_BGR or not array.size:
+    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in _TO_BGR or not array.size:
         given = f"{array.dtype} of shape {array.shape}" if array.ndim else f"a {type(picture).__name__}"
         raise GolfSwingError(
             f"{name} is {given}. Give a PIL image, or an RGB array (height, width, 3) of uint8."
         )
     limits.PICTURE_PIXELS.check(array.shape[0] * array.shape[1])
-    return np.asarray(cv2.cvtColor(np.ascontiguousarray(array), _TO_BGR[channels]), np.uint8)
+    return np.asarray(cv2.cvtColor(np.ascontiguousarray(array), _TO_BGR[array.shape[2:]]), np.uint8)
 
 
 def pictures_of(source: Source, indices: Iterable[int], *, whole: bool = False) -> Iterator[Picture]:
     """As `source.frames`. Unless they are wanted `whole`, large ones come as small copies."""
-    factor = 1 if whole else copy_factor(source.size_px)
-    if isinstance(source, CopiedVideo) and factor == copy_factor(source.size_px):
+    factor = 1 if whole else shrink_factor(source.size_px)
+    if isinstance(source, CachedVideo) and factor == shrink_factor(source.size_px):
         return source.small_pictures(indices)
-    if isinstance(video := source.video if isinstance(source, CopiedVideo) else source, Video):
+    video = source.video if isinstance(source, CachedVideo) else source
+    if isinstance(video, Video):
         return decoded_pictures(video, indices, factor)
     return (Picture(shrunk(bgr, factor), factor) for bgr in source.frames(indices))
 
 
 def thumbnails(source: Source) -> Iterator[Bytes]:
     """The brightness of every frame, at `THUMBNAIL_PX`."""
-    if isinstance(source, CopiedVideo):
+    if isinstance(source, CachedVideo):
         return source.thumbnails()
     indices = range(len(source.times_s))
     if isinstance(source, Video):

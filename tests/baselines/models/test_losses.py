@@ -6,6 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from golfswing_baselines.data.view import View
 from golfswing_baselines.models.config import build_model, load_preset
 from golfswing_baselines.models.faster_rcnn.anchors import BACKGROUND, IGNORED, match
 from golfswing_baselines.models.mixste.model import lifting_losses
@@ -117,14 +118,14 @@ def test_vitposes_lower_layers_learn_slower_and_its_embeddings_do_not_decay():
 
 
 @given(st.integers(1, 11))
-def test_lifting_a_stream_uses_the_authors_windows(count):
+def test_lifting_a_clip_uses_the_authors_windows(count):
     model = untrained("mixste", "golfer")
     points = np.random.default_rng(count).normal(size=(count, 17, 2))
     expected = np.empty((count, 17, 3))
     for start in reversed(range(0, count, 3)):
         rows = np.minimum(max(min(start, count - 3), 0) + np.arange(3), count - 1)
-        expected[rows[:count]] = model.lift_window(points[rows])[:count]
-    assert np.array(list(model.lift_stream(iter(points)))) == pytest.approx(expected)
+        expected[rows[:count]] = model.lift_window(points[rows] - 1)[:count]
+    assert model.lift(points, View((2, 2))) == pytest.approx(expected)
 
 
 def test_a_point_that_is_lost_for_a_whole_window_stays_where_it_was_last_seen():
@@ -132,7 +133,7 @@ def test_a_point_that_is_lost_for_a_whole_window_stays_where_it_was_last_seen():
     held[2:, 20] = held[1, 20]
     lost = held.copy()
     lost[2:, 20] = np.nan
-    assert np.array(list(model.lift_stream(lost))) == pytest.approx(np.array(list(model.lift_stream(held))))
+    assert model.lift(lost, View((2, 2))) == pytest.approx(model.lift(held, View((2, 2))))
 
 
 def test_with_the_flip_test_a_mirrored_golfer_gives_a_mirrored_pose():

@@ -11,9 +11,9 @@ from torchvision.models import mobilenet_v3_large
 import golfswing_baselines
 from golfswing.geometry.projection import project
 from golfswing_baselines.checkpoints.checkpoint import read_tensors, write_tensors
+from golfswing_baselines.models.mobile_pose.crops import cut_crop, to_picture
 from golfswing_baselines.models.mobile_pose.decoding import peaks
-from golfswing_baselines.models.mobile_pose.framing import cut, to_picture
-from golfswing_baselines.models.mobile_pose.maps import Targets, losses
+from golfswing_baselines.models.mobile_pose.loss import Targets, losses
 from golfswing_baselines.models.mobile_pose.network import Maps, MobileNet, fold_norms
 from golfswing_baselines.models.registry import shipped_weights
 from golfswing_builders.simulator import (
@@ -52,7 +52,7 @@ def test_the_backbone_computes_what_torchvisions_does_with_its_norms_folded_too(
 def test_a_spot_in_a_square_maps_back_to_where_it_was(square):
     picture, square = np.full((401, 603, 3), 118, np.uint8), np.array(square, float)
     picture[190:213, 290:313] = 255
-    spot = cut(picture, square)[..., 0] - 118.0
+    spot = cut_crop(picture, square)[..., 0] - 118.0
     assert to_picture(centre_of(spot), square) == pytest.approx((301, 201), abs=0.1 * max(square[2] / 256, 1))
 
 

@@ -15,12 +15,12 @@ from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.models.base import Model
 from golfswing_baselines.models.config import load_preset
 from golfswing_baselines.models.mobile_pose.depthwise import QuickGradients
-from golfswing_baselines.models.mobile_pose.finding import Detection
+from golfswing_baselines.models.mobile_pose.inference import Detection
 from golfswing_baselines.models.mobile_pose.training import fine_tuning, pretraining, teacher
-from golfswing_baselines.models.mobile_pose.training.echoes import echo
+from golfswing_baselines.models.mobile_pose.training.data_echoing import echo
 from golfswing_baselines.models.mobile_pose.training.photos import Photo
-from golfswing_baselines.models.mobile_pose.training.relabelling import relabelled
-from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
+from golfswing_baselines.models.mobile_pose.training.pseudo_labels import relabelled
+from golfswing_baselines.models.mobile_pose.training.samples import Golfer, MobileAugmentation, picture_sample
 from golfswing_baselines.training.epochs import with_echoes
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -77,7 +77,7 @@ def test_a_picture_with_no_visibility_labels_does_not_teach_that_points_are_hidd
     assert (spotted_samples(flip=0.5, degrade=1)["visible"] == -1).all()
 
 
-def test_a_photograph_takes_the_points_that_most_readings_share_but_no_head_outside_its_box():
+def test_a_photograph_takes_the_points_that_most_predictions_share_but_no_head_outside_its_box():
     points, regions = STANDING * (110, -110) + (224, 320), np.full((22, 2), 5.0)
     photo = Photo(np.zeros((448, 448, 3), np.uint8), Golfer(points, np.ones(22), points[0], 190, regions), 1)
     views = np.tile(np.column_stack([points + 2, np.full(22, 0.9), np.full(22, 0.7)]), (8, 1, 1))
@@ -107,7 +107,7 @@ def test_pretraining_goes_from_photographs_through_a_teacher_to_weights_that_loa
     brief = ["training.epochs=1", "training.epoch_samples=2", "training.batch_size=2"]
     pretraining.main(Path("photos"), Path("bodies.json"), Path("made"), changes=brief)
     assert "stage 2, after 4 samples" in str(golfswing_baselines.load_checkpoint("made/weights.safetensors"))
-    assert np.load("made/readings.npy").shape == (2, 8, 22, 4)
+    assert np.load("made/pseudo_labels.npy").shape == (2, 8, 22, 4)
 
 
 @pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2)])

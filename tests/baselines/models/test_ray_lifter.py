@@ -16,7 +16,7 @@ from golfswing_baselines.data.frames import Frames
 from golfswing_baselines.data.view import calibrated_view
 from golfswing_baselines.inference.prediction import predict
 from golfswing_baselines.inference.scoring import measure
-from golfswing_baselines.models.ray_lifter import clips
+from golfswing_baselines.models.ray_lifter import inference
 from golfswing_baselines.models.ray_lifter.training import pretraining
 from golfswing_baselines.models.registry import shipped_weights
 from golfswing_baselines.training.loop import train
@@ -38,7 +38,7 @@ def model():
 
 def lifted(model, world, camera=SIDE, fps=100, use="full", up=UP, spoil=lambda pixels: pixels):
     pixels = spoil(project(camera, world)[0])
-    return np.array([*model.lift(iter(pixels), calibrated_view(camera, up, fps, use))])
+    return model.lift(pixels, calibrated_view(camera, up, fps, use))
 
 
 def error_mm(model, world, camera=SIDE, **options):
@@ -138,7 +138,7 @@ def test_pictures_of_every_other_frame_give_poses_for_all(model):
 
 def test_a_checkpoint_of_the_first_release_predicts_what_it_did(monkeypatch):
     """That release wrote this file, with random weights, and gave these hosels before its fit."""
-    monkeypatch.setattr(clips, "fit_body", lambda poses, *_, **__: poses)
+    monkeypatch.setattr(inference, "fit_body", lambda poses, *_, **__: poses)
     earlier = load_checkpoint(Path(__file__).parent / "data" / "ray-lifter-0.1.safetensors").model
     expected = [
         [-0.9942, 1.0392, 0.127],

@@ -11,16 +11,15 @@ from scipy.spatial.transform import Rotation
 from golfswing.geometry.lengths import link_vectors
 from golfswing.geometry.track import bridged
 from golfswing.geometry.transform import camera_from_world
-from golfswing_baselines.data.gaps import bridged_within
 from golfswing_baselines.data.view import View, frame_rate
-from golfswing_baselines.models.ray_lifter.clips import floor_gain, interleaved_windows
-from golfswing_baselines.models.ray_lifter.facing import RADIUS_M, face
-from golfswing_baselines.models.ray_lifter.lengths import FEET, fit_body
-from golfswing_baselines.models.ray_lifter.sides import unswapped
+from golfswing_baselines.models.ray_lifter.body_fit import FEET, fit_body
+from golfswing_baselines.models.ray_lifter.canonical_view import RADIUS_M, canonical_view
+from golfswing_baselines.models.ray_lifter.inference import bridged_within, floor_gain, interleaved_windows
+from golfswing_baselines.models.ray_lifter.left_right_swaps import unswapped
 from golfswing_baselines.models.ray_lifter.slow_motion import motion_fps
 from golfswing_baselines.models.ray_lifter.smoothing import jitter, low_pass
-from golfswing_baselines.models.ray_lifter.training.bodies import varied
-from golfswing_baselines.models.ray_lifter.training.noise import observed
+from golfswing_baselines.models.ray_lifter.training.augmentation import varied
+from golfswing_baselines.models.ray_lifter.training.noise_2d import noisy_view
 from golfswing_baselines.models.ray_lifter.training.windows import Clip, Swings, draw_windows
 from golfswing_schemas.skeleton import GOLFPOSE
 from tests.baselines.swings import mean_error_mm, swing_points
@@ -33,9 +32,9 @@ def in_camera():
     return camera_from_world(CAMERAS["side"]).apply(swing_points())
 
 
-def facing_of(points, up=(0, -1, 0)):
+def canonical_of(points, up=(0, -1, 0)):
     rays, up = torch.tensor(points)[None].float(), torch.tensor(np.array([up])).float()
-    return face(rays, up, torch.ones(1), torch.zeros(1), torch.zeros(1))
+    return canonical_view(rays, up, torch.ones(1), torch.zeros(1), torch.zeros(1))
 
 
 def test_with_no_lens_the_longer_side_spans_53_degrees():
@@ -50,30 +49,30 @@ def test_a_rate_needs_two_known_times():
 
 def test_true_depths_give_the_poses_back():
     truth = in_camera()[::8]
-    facing = facing_of(truth)
-    depths = (torch.tensor(truth).float() @ facing.rotation[0].T)[None, ..., 2:]
-    third = (depths * facing.radius / RADIUS_M).log() / facing.radius
+    canonical = canonical_of(truth)
+    depths = (torch.tensor(truth).float() @ canonical.rotation[0].T)[None, ..., 2:]
+    third = (depths * canonical.radius / RADIUS_M).log() / canonical.radius
     # Whatever the network says of the other four, clean points stay on their rays.
-    steps = torch.randn_like(facing.points)
-    found = facing.positions(torch.cat([steps, third, steps], dim=-1), torch.zeros(1))
+    steps = torch.randn_like(canonical.points)
+    found = canonical.positions(torch.cat([steps, third, steps], dim=-1), torch.zeros(1))
     assert found[0].numpy() == pytest.approx(truth, abs=1e-4)
 
 
 @given(st.tuples(*[st.floats(-3, 3)] * 3))
 def test_the_network_sees_the_same_however_the_camera_is_turned(vector):
     turn, truth = Rotation.from_rotvec(vector), in_camera()[::20]
-    turned = facing_of(truth @ turn.as_matrix().T, turn.apply((0, -1, 0)))
-    assert torch.allclose(turned.features(), facing_of(truth).features(), atol=1e-3)
+    turned = canonical_of(truth @ turn.as_matrix().T, turn.apply((0, -1, 0)))
+    assert torch.allclose(turned.features(), canonical_of(truth).features(), atol=1e-3)
 
 
 def test_a_windows_gaps_are_bridged_as_numpy_would():
     truth = in_camera()[::8]
     truth[:2, 3] = truth[5:12, 18] = truth[-3:, 20] = truth[:, 21] = NAN
-    facing = facing_of(truth)
-    points = facing.points[0].numpy()
+    canonical = canonical_of(truth)
+    points = canonical.points[0].numpy()
     assert points == pytest.approx(bridged(np.where(np.isnan(truth[..., :2]), NAN, points)), abs=1e-5)
-    assert facing.gaps[0, 4:13, 18, 0].tolist() == [0, 0.25, 0.5, 0.75, 1, 0.75, 0.5, 0.25, 0]
-    assert (facing.gaps[0, :, 21] == 1).all()
+    assert canonical.gaps[0, 4:13, 18, 0].tolist() == [0, 0.25, 0.5, 0.75, 1, 0.75, 0.5, 0.25, 0]
+    assert (canonical.gaps[0, :, 21] == 1).all()
 
 
 def test_only_short_gaps_are_closed():
@@ -126,8 +125,8 @@ def test_a_training_window_shows_its_own_clip_and_gives_finite_features(seed):
     drawn = draw_windows(swings, torch.tensor([0, 1, 1, 0]), 16, 1 / 8, own_camera=0.5)
     assert (drawn["poses"][:, :, 0, 2].nanmean(dim=1) > 10).tolist() == [False, True, True, False]
     truth = drawn["poses"] - drawn["camera"][:, None, None]
-    facing, zoom = observed(truth, drawn["times_s"], 0.04, drawn["errors"], drawn["has_errors"])
-    assert facing.features(zoom).isfinite().all()
+    canonical, zoom = noisy_view(truth, drawn["times_s"], 0.04, drawn["errors"], drawn["has_errors"])
+    assert canonical.features(zoom).isfinite().all()
 
 
 def test_the_smoother_keeps_a_parabola_and_halves_its_period():

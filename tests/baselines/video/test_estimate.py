@@ -18,13 +18,13 @@ from PIL import Image
 
 from golfswing.geometry.projection import project
 from golfswing_baselines import estimate
-from golfswing_baselines.models.mobile_pose.finding import detect, detect_closely
-from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height, square_about
-from golfswing_baselines.video import small_copies
+from golfswing_baselines.models.mobile_pose.crops import Picture, golfer_height, square_about
+from golfswing_baselines.models.mobile_pose.inference import detect, detect_multi_scale
+from golfswing_baselines.video import frame_cache
 from golfswing_baselines.video.models import load_models
 from golfswing_baselines.video.pipeline import estimate_with
-from golfswing_baselines.video.pose2d import observing
-from golfswing_baselines.video.pose2d.observing import look_ahead
+from golfswing_baselines.video.pose2d import inference
+from golfswing_baselines.video.pose2d.inference import warm_cache
 from golfswing_baselines.video.shots import find_shots, sudden_changes
 from golfswing_baselines.video.source import open_source, pictures_of
 from golfswing_builders.simulator import (
@@ -64,9 +64,9 @@ def rgb_frames(path, frames):
     return [picture[..., ::-1] for picture in open_video(path).frames(frames)]
 
 
-def estimated(models, frames, fps=30, **options):
+def estimated(models, frames, fps=30):
     with open_source(frames, fps) as source:
-        return estimate_with(models, source, **options)
+        return estimate_with(models, source)
 
 
 @pytest.mark.slow
@@ -142,7 +142,7 @@ def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer, monkeypa
     """With no room, the second frame has no small copy."""
     frames = [cv2.resize(frame, (1280, 960)) for frame in golfer]
     if kind == "no room":
-        monkeypatch.setattr(small_copies, "_MOST_BYTES", 1)
+        monkeypatch.setattr(frame_cache, "_MOST_BYTES", 1)
     if kind == "folder":
         Path("large").mkdir()
         for number, frame in enumerate(frames):
@@ -162,12 +162,10 @@ def test_a_large_frame_is_cropped_as_its_whole_picture_would_be(golfer, monkeypa
             assert np.abs(small.crop(square).astype(int) - Picture(whole).crop(square)).mean() < 1.5
 
 
-def test_looks_taken_while_a_video_is_decoded_are_not_taken_again_and_change_nothing(
-    models, golfer, monkeypatch
-):
+def test_crops_run_while_a_video_is_decoded_are_not_run_again_and_change_nothing(models, golfer, monkeypatch):
     """The decoder is held at its last frame until the network has had its first key frames."""
     write_video("large.mp4", [cv2.resize(golfer[0], (1280, 960))] * 24, options={"preset": "ultrafast"})
-    looks, enough, add = [], threading.Event(), small_copies._Copies.add
+    looks, enough, add = [], threading.Event(), frame_cache._FrameCache.add
 
     def engine(pictures):
         looks.append(pictures)
@@ -176,21 +174,21 @@ def test_looks_taken_while_a_video_is_decoded_are_not_taken_again_and_change_not
     counted = replace(models, engine=engine)
     wanted, usual = estimated(counted, "large.mp4", None), len(looks)
 
-    def meanwhile(times_s, picture_at):
+    def prefetch(times_s, picture_at):
         def until_frame_17(index):
             if index == 17:
                 enough.set()
             return picture_at(index)
 
-        look_ahead(counted, times_s, until_frame_17)
+        warm_cache(counted, times_s, until_frame_17)
 
     def held(copies, *frame):
         assert len(copies) < 23 or enough.wait(60)
         add(copies, *frame)
 
-    monkeypatch.setattr(small_copies._Copies, "add", held)
-    monkeypatch.setattr(observing, "core_count", lambda: 2)
-    with open_source("large.mp4", None, meanwhile) as source:
+    monkeypatch.setattr(frame_cache._FrameCache, "add", held)
+    monkeypatch.setattr(inference, "core_count", lambda: 2)
+    with open_source("large.mp4", None, prefetch) as source:
         early, result = len(looks) - usual, estimate_with(counted, source)
     assert early >= 2 and len(looks) == 2 * usual
     assert np.array_equal(result.keypoints_3d, wanted.keypoints_3d, equal_nan=True)
@@ -204,7 +202,7 @@ def test_a_large_video_that_is_cut_short_is_refused_while_the_network_waits_for_
         estimate(path)
 
 
-def test_closer_looks_bring_the_points_nearer_to_the_truth(models):
+def test_the_multi_scale_test_brings_the_points_nearer_to_the_truth(models):
     camera, errors_px = studio_cameras(width_px=640)["front"], []
     for seed in range(3):
         swing = draw_swing(draw_golfer(seed, "right"), seed)
@@ -215,12 +213,12 @@ def test_closer_looks_bring_the_points_nearer_to_the_truth(models):
             strict=True,
         ):
             square = square_about(truth[0], golfer_height(truth))
-            looks = [look(models.engine, Picture(frame), square) for look in (detect, detect_closely)]
+            looks = [look(models.engine, Picture(frame), square) for look in (detect, detect_multi_scale)]
             errors_px.append(
                 [np.linalg.norm(look.points[:17, 0] - truth[:17], axis=-1).mean() for look in looks]
             )
-    plain, closely = np.mean(errors_px, axis=0)
-    assert closely < 0.95 * plain
+    plain, multi_scale = np.mean(errors_px, axis=0)
+    assert multi_scale < 0.95 * plain
 
 
 def test_a_distant_golfer_in_a_large_video_is_followed_in_the_whole_frames(models, golfer):
@@ -232,15 +230,17 @@ def test_a_distant_golfer_in_a_large_video_is_followed_in_the_whole_frames(model
 
 
 @pytest.mark.slow
-def test_each_shot_gives_what_it_gives_alone_on_any_number_of_threads(models, samples):
+def test_each_shot_gives_what_it_gives_alone_on_any_number_of_threads(models, samples, monkeypatch):
     """The second starts in the backswing, so it has no address."""
     clip = samples / "footage" / "events" / "889.mp4"
     events = json.loads(clip.with_name("events.json").read_text())[clip.name]
     first = rgb_frames(clip, range(events[0], events[-1], 2))
     second = rgb_frames(samples / "footage" / "unlabelled" / "face_on.mp4", range(54, 90, 2))
     second = [cv2.resize(picture, (160, 160), interpolation=cv2.INTER_AREA) for picture in second]
-    alone = [estimated(models, shot, 15, threads=1) for shot in (first, second)]
-    joined = estimated(models, first + second, 15, threads=3)
+    monkeypatch.setattr(inference, "core_count", lambda: 1)
+    alone = [estimated(models, shot, 15) for shot in (first, second)]
+    monkeypatch.setattr(inference, "core_count", lambda: 3)
+    joined = estimated(models, first + second, 15)
     assert joined.cuts == (len(first),) and len(joined.swings) == 2
     assert joined.keypoints_3d == pytest.approx(
         np.vstack([s.keypoints_3d for s in alone]), abs=1e-5, nan_ok=True

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from golfswing_baselines.data.parts import HOSEL
-from golfswing_baselines.models.mobile_pose.finding import Detection
-from golfswing_baselines.models.mobile_pose.framing import Picture, golfer_height
+from golfswing_baselines.models.mobile_pose.crops import Picture, golfer_height
+from golfswing_baselines.models.mobile_pose.inference import Detection
 from golfswing_baselines.video.pose2d import following
 from golfswing_baselines.video.pose2d.people import Person
 from golfswing_baselines.video.pose2d.temporal_smoothing import smooth_in_time

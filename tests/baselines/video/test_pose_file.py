@@ -9,7 +9,7 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing.posefiles.table_files import read_run_file
 from golfswing_baselines.video.pose2d.people import Person
-from golfswing_baselines.video.pose2d.pose_file import observed_in_file
+from golfswing_baselines.video.pose2d.pose_file import track_in_file
 from golfswing_builders.video.reader import open_video
 from tests.commands import command
 from tests.golfswing.pose_files.swing import (
@@ -46,7 +46,7 @@ def observe(poses, model=noisy_model, layout=None, name="poses.npy"):
         np.save(name, poses)
     else:
         Path(name).write_text(json.dumps(poses))
-    return observed_in_file(Path(name), Numbered(), model, layout)
+    return track_in_file(Path(name), Numbered(), model, layout)
 
 
 @pytest.mark.parametrize("layout", ["coco-17", "h36m-17", "openpose-25", "openpose-25b", "golfpose"])

@@ -15,7 +15,7 @@ from golfswing_baselines.models.base import Boxes, Poses
 from golfswing_baselines.video import models
 from golfswing_baselines.video.output import render
 from golfswing_baselines.video.pose2d.people import Person, find_people, with_club
-from golfswing_baselines.video.pose2d.tracking import LIKENESS, choose_golfer
+from golfswing_baselines.video.pose2d.tracking import SIMILARITIES, choose_golfer
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -34,11 +34,11 @@ def person(x, scale=100, club=True):
 
 def followed(crowds, by="iou"):
     """The x of the golfer's root in each frame."""
-    golfers = choose_golfer(iter(crowds), LIKENESS[by])
+    golfers = choose_golfer(iter(crowds), SIMILARITIES[by])
     return [golfer and golfer.points[0, 0] for golfer in golfers]
 
 
-@pytest.mark.parametrize("by", LIKENESS)
+@pytest.mark.parametrize("by", SIMILARITIES)
 def test_the_golfer_is_kept_when_someone_larger_comes_first_and_walks_across(by):
     crowds = [[person(10 * frame, 130, club=False)] for frame in range(40)]
     for frame in [*range(5, 18), *range(23, 40)]:  # Hidden while the other passes.

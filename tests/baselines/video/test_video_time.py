@@ -11,11 +11,11 @@ from golfswing.posefiles import LAYOUTS
 from golfswing.swing import find_swings as mocap_swings
 from golfswing.swing import find_video_swings
 from golfswing_baselines.data.parts import HOSEL
-from golfswing_baselines.models.mobile_pose.finding import Detection
+from golfswing_baselines.models.mobile_pose.inference import Detection
 from golfswing_baselines.video.lifting import inferable, lift_shot, projected
 from golfswing_baselines.video.models import Lifting, load_models
-from golfswing_baselines.video.pipeline import lift_observed
-from golfswing_baselines.video.pose2d.temporal_smoothing import Observed, smooth_in_time
+from golfswing_baselines.video.pipeline import lift_track
+from golfswing_baselines.video.pose2d.temporal_smoothing import Track2D, smooth_in_time
 from golfswing_baselines.video.source import Pictures
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.simulator import true_keypoints
@@ -106,8 +106,8 @@ def test_a_club_head_is_not_found_where_it_is_unsure_at_the_edge_or_beyond_the_c
     points[3:7, HOSEL:] += pixels[3:7, [HOSEL]] - pixels[3:7, [HOSEL - 1]]  # A shaft of twice the length.
     sure[10:12, HOSEL:] = 0.8
     size_px = round(pixels[:, HOSEL, 0].max()) + 2, 2 * CAMERA.size_px[1]
-    source, observed = Pictures(None, size_px, times), Observed.of(points, sure, sure > 0.5)
-    result = lift_observed(models, source, [range(len(times))], observed)
+    source, observed = Pictures(None, size_px, times), Track2D.of(points, sure, sure > 0.5)
+    result = lift_track(models, source, [range(len(times))], observed)
     assert result.inferred[[3, 4, 5, 6, 10, 11, pixels[:, HOSEL, 0].argmax()], HOSEL:].all()
     assert result.found[:, HOSEL].mean() > 0.75
     given, mended = (np.abs(own - pixels)[3:7, HOSEL].mean() for own in (points, result.keypoints_2d))
@@ -121,8 +121,8 @@ def test_a_club_head_is_not_found_where_it_is_unsure_at_the_edge_or_beyond_the_c
 def test_a_club_must_be_clear_and_clearer_still_with_no_swing(frames, confidence, has_club):
     times, pixels = (values[:frames] for values in filmed(30)[:2])
     sure = np.where(np.arange(22) < HOSEL - 1, 0.99, confidence) * np.ones((len(times), 1))
-    source, observed = Pictures(None, CAMERA.size_px, times), Observed.of(pixels, sure, sure > 0.5)
-    result = lift_observed(load_models(), source, [range(len(times))], observed)
+    source, observed = Pictures(None, CAMERA.size_px, times), Track2D.of(pixels, sure, sure > 0.5)
+    result = lift_track(load_models(), source, [range(len(times))], observed)
     assert np.isfinite(result.keypoints_3d[:, HOSEL - 1 :]).any() == has_club and not result.golfer_lost.any()
 
 
@@ -157,7 +157,7 @@ def test_poses_from_another_program_are_lifted_and_their_club_is_inferred(clip, 
 def test_a_lifter_of_the_golfer_alone_still_gives_the_swing():
     times, pixels, poses = filmed(30)
     lifter = Lifting(lambda given, view: poses[:, : given.shape[1]], point_count=17, infers=False)
-    observed = Observed.of(pixels, np.ones(pixels.shape[:2]), np.ones(pixels.shape[:2], bool))
+    observed = Track2D.of(pixels, np.ones(pixels.shape[:2]), np.ones(pixels.shape[:2], bool))
     (swing,) = lift_shot(lifter, observed, times, CAMERA.size_px, club_known=True).swings
     assert swing.events_s["impact"] == pytest.approx(swing_of().impact_s, abs=0.04)
     assert swing.impact_speed_mps is None and np.isfinite(swing.tempo)
@@ -171,8 +171,8 @@ def test_three_frames_of_unsure_wrists_at_the_belly_leave_the_events_where_they_
     def events(first):
         points, sure = pixels.copy(), np.full(pixels.shape[:2], 0.9)
         points[first : first + 3, wrists], sure[first : first + 3, wrists] = pixels[0, 7], confidence
-        observed = Observed.of(points, sure, sure > 0.5)
-        (swing,) = lift_observed(models, source, [range(len(times))], observed).swings
+        observed = Track2D.of(points, sure, sure > 0.5)
+        (swing,) = lift_track(models, source, [range(len(times))], observed).swings
         return swing.events_frame
 
     sound = events(len(times))

@@ -29,7 +29,7 @@ from golfswing_schemas.base import Frozen
 _LEAST_SCORE, _MOST_POSES = 0.01, 30
 #: A pose whose diagonal is shorter than this many cells is given no centre.
 _LEAST_DIAGONAL = 32**0.5
-#: A cell this warm draws a point halfway to itself.
+#: A heatmap cell with this value draws a point halfway to itself.
 _FAINT_HEAT = 0.05
 
 
@@ -136,9 +136,8 @@ class DekrPose(BottomUp[DekrConfig]):
         side = self.config.network.input_px
         padded = np.ceil(size * side / size.min() / 32).astype(int) * 32
         matrix = placing(size / 2, padded / 2, side / size.min())
-        return imagenet_input(
-            self.tensor(warp_like_opencv4(picture, matrix, tuple(padded.tolist()))[None])
-        ), matrix
+        warped = warp_like_opencv4(picture, matrix, tuple(padded.tolist()))
+        return imagenet_input(self.tensor(warped[None])), matrix
 
     @torch.no_grad()
     def find(self, picture: Bytes) -> Poses:
@@ -199,15 +198,15 @@ def distinct_poses(points: Floats, scores: Floats) -> list[int]:
 
 
 def _example(config: DekrConfig, dataset: DetectionDataset, row: int, rng: np.random.Generator) -> Sample:
-    changes, side, frame = config.augmentation, config.network.input_px, dataset.frame(row)
+    augment, side, frame = config.augmentation, config.network.input_px, dataset.frame(row)
     points = np.where(frame.visible[..., None], frame.keypoints, np.nan)[:, config.target.point_indices]
     points = rng.permutation(points[~np.isnan(points).all(axis=(1, 2))])  # The first gets `offset_window`.
     size = np.array(frame.rgb.shape[1::-1])
-    source = size * (0.5 + rng.uniform(-changes.shift, changes.shift, 2))
-    zoom = side / size.min() / rng.uniform(min(changes.scale), max(changes.scale))
+    source = size * (0.5 + rng.uniform(-augment.shift, augment.shift, 2))
+    zoom = side / size.min() / rng.uniform(min(augment.scale), max(augment.scale))
     mirror = rng.random() < dataset.flip
-    matrix = placing(source, np.full(2, side / 2), zoom, changes.rotation_deg * rng.uniform(-1, 1), mirror)
-    picture = recolour(as_bgr(warp(frame.rgb, matrix, (side, side))), changes.colour, rng)
+    matrix = placing(source, np.full(2, side / 2), zoom, augment.rotation_deg * rng.uniform(-1, 1), mirror)
+    picture = recolour(as_bgr(warp(frame.rgb, matrix, (side, side))), augment.colour, rng)
     points = move(matrix, points[:, config.target.flip_order] if mirror else points)
     return square_sample(picture, points, only_labelled=dataset.release.manifest.labelled_by == "model")
 

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from torchvision.ops import batched_nms, clip_boxes_to_image
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.torch import DetectionDataset, collate_lists
+from golfswing.torch import DetectionDataset
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.pictures import imagenet_input, recolour
@@ -78,10 +78,6 @@ class FasterRcnnDetector(Detector[FasterRcnnConfig]):
     def examples(self, frames: Frames, epoch: int) -> Examples:
         dataset = detection_dataset(frames, self.config.target.box_classes)
         return Examples(np.arange(len(dataset)), partial(_example, self.config, dataset))
-
-    @staticmethod
-    def collate(samples: list[Sample]) -> Batch:
-        return dict(collate_lists(samples))
 
     def forward(self, batch: Batch) -> Losses:
         levels, logits, deltas = self.network(_stacked(batch["picture"]))

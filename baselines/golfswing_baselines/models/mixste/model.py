@@ -1,7 +1,5 @@
-"""MixSTE as the paper uses it: its training windows, its losses, and its way through a stream of frames."""
+"""MixSTE as the paper uses it: its training windows, its losses, and its way through a long clip."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Annotated, Literal
 
@@ -66,16 +64,16 @@ class MixSTELifter(Lifter[MixSTEConfig]):
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         frames.release.require("keypoints_3d", "Training a lifter", frames.split)
-        changes, length = self.config.augmentation, self.config.network.frames
+        augment, length = self.config.augmentation, self.config.network.frames
         windows = partial(
             WindowDataset,
-            *(frames.release, frames.split, length, changes.stride),
+            *(frames.release, frames.split, length, augment.stride),
             points=self.config.target.point_count,
-            flip=changes.flip,
+            flip=augment.flip,
             only=frames.labels["id"][np.isfinite(frames.roots_m[:, 0])],
         )
-        sources = [windows(viewpoints=view) for view in _VIEWS[changes.views]]
-        return Examples(np.arange(len(sources[0])), partial(_example, sources, changes.noise))
+        sources = [windows(viewpoints=view) for view in _VIEWS[augment.views]]
+        return Examples(np.arange(len(sources[0])), partial(_example, sources, augment.noise))
 
     def forward(self, batch: Batch) -> Losses:
         return lifting_losses(
@@ -96,33 +94,21 @@ class MixSTELifter(Lifter[MixSTEConfig]):
             poses = (poses + self.network(window[:, :, order] * mirror[:2])[:, :, order] * mirror) / 2
         return to_numpy(poses[0])
 
-    def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
-        return self.lift_stream(on_screen(points, *view.size_px) for points in pixels)
-
-    def lift_stream(self, stream: Iterable[Floats]) -> Iterator[Floats]:
-        """A pose (K, 3) for each frame's points (K, 2), holding no more than one window.
-
-        As in the authors' code, windows follow one another, the last is moved back to end on the last frame,
-        and a stream shorter than a window is padded with its last frame.
-        """
-        length = self.config.network.frames
-        window: deque[Floats] = deque(maxlen=length)
-        waiting, latest = 0, np.full((self.config.target.point_count, 2), np.nan)
-
-        def lifted(frames: list[Floats]) -> Floats:
+    def lift(self, pixels: Floats, view: View) -> Floats:
+        """As in the authors' code, windows follow one another, the last is moved back to end on the last
+        frame, and a clip shorter than a window is padded with its last frame."""
+        points, length = on_screen(pixels, *view.size_px), self.config.network.frames
+        known_at = np.where(np.isnan(points), 0, np.arange(len(points))[:, None, None])
+        last_seen = np.take_along_axis(points, np.maximum.accumulate(known_at), axis=0)
+        poses = np.empty((*points.shape[:2], 3))
+        for start in range(0, len(points), length):
+            stop = min(start + length, len(points))
+            first = max(stop - length, 0)
+            window = points[np.arange(first, first + length).clip(max=stop - 1)]
             # A point that the whole window lacks stays where it was last seen.
-            return self.lift_window(np.where(np.isnan(frames).all(axis=0), latest, frames))
-
-        for points in stream:
-            window.append(points)
-            np.copyto(latest, points, where=~np.isnan(points))
-            waiting += 1
-            if waiting == length:
-                yield from lifted([*window])
-                waiting = 0
-        if waiting:
-            padded = [*window, *[window[-1]] * (length - len(window))]
-            yield from lifted(padded)[len(window) - waiting : len(window)]
+            window = np.where(np.isnan(window).all(axis=0), last_seen[stop - 1], window)
+            poses[start:stop] = self.lift_window(window)[start - first : stop - first]
+        return poses
 
 
 def on_screen(pixels: Floats, width: int, height: int) -> Floats:

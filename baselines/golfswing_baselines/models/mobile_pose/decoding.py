@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from golfswing_baselines.models.mobile_pose.finding import CHOICES, GOLFERS_PER_VIEW
+from golfswing_baselines.models.mobile_pose.inference import CANDIDATES, GOLFERS_PER_VIEW
 from golfswing_baselines.models.mobile_pose.network import COARSE_STRIDE, SIDE_PX, STRIDE, Maps
 
-#: A peak owns the cells up to this far from it: about 17 cm, when the golfer is framed as usual.
+#: A peak includes the cells up to this far from it: about 17 cm, when the golfer is framed as usual.
 _REACH = 3
 
 
@@ -23,8 +23,8 @@ class Peaks(NamedTuple):
     visible: Tensor
 
 
-class PointReader(nn.Module):
-    """From RGB bytes (B, 256, 256, 3) to the fields of `finding.Reading`."""
+class PoseWithDecoding(nn.Module):
+    """From RGB bytes (B, 256, 256, 3) to the fields of `inference.NetworkOutput`."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -32,11 +32,11 @@ class PointReader(nn.Module):
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
         maps = self.network(pictures.permute(0, 3, 1, 2).float() / 255)
-        return *peaks(maps, CHOICES), golfers(maps, GOLFERS_PER_VIEW)
+        return *peaks(maps, CANDIDATES), golfers(maps, GOLFERS_PER_VIEW)
 
 
 def peaks(maps: Maps, count: int = 1) -> Peaks:
-    """The `count` highest peaks of each keypoint's map. Each lies at the mean of the cells that it owns."""
+    """The `count` highest peaks of each keypoint's map. Each lies at the mean of the cells near it."""
     side, device = maps.points.shape[-1], maps.points.device
     left = torch.cat([maps.points.flatten(2), maps.absent[..., None]], -1).softmax(-1)
     steps = torch.arange(-_REACH, _REACH + 1, device=device)

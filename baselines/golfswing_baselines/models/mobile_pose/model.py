@@ -14,14 +14,14 @@ from golfswing_baselines.checkpoints.migrations import renamed
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.inference.engines import Engine, torch_engine
 from golfswing_baselines.models.base import Batch, BottomUp, Losses, Poses
-from golfswing_baselines.models.mobile_pose.decoding import PointReader
-from golfswing_baselines.models.mobile_pose.finding import find_golfers
-from golfswing_baselines.models.mobile_pose.framing import Picture
-from golfswing_baselines.models.mobile_pose.maps import Targets, losses
+from golfswing_baselines.models.mobile_pose.crops import Picture
+from golfswing_baselines.models.mobile_pose.decoding import PoseWithDecoding
+from golfswing_baselines.models.mobile_pose.inference import find_golfers
+from golfswing_baselines.models.mobile_pose.loss import Targets, losses
 from golfswing_baselines.models.mobile_pose.network import POINTS, PoseNetwork, fold_norms
-from golfswing_baselines.models.mobile_pose.training.echoes import echo
+from golfswing_baselines.models.mobile_pose.training.data_echoing import echo
 from golfswing_baselines.models.mobile_pose.training.fine_tuning import release_examples
-from golfswing_baselines.models.mobile_pose.training.scenes import MobileAugmentation
+from golfswing_baselines.models.mobile_pose.training.samples import MobileAugmentation
 from golfswing_baselines.models.settings import Config
 from golfswing_schemas.base import Frozen
 
@@ -29,9 +29,9 @@ _LATER_STAGES = tuple(f"backbone.blocks.{stage}." for stage in (3, 4, 5))
 
 
 class MobileNetwork(Frozen):
-    #: So many of the backbone's first stages are not trained. They cost most, and know real pictures best.
+    #: So many of the backbone's first stages are not trained. They are slowest, and general enough.
     frozen_stages: Annotated[int, Field(ge=0, le=6)] = 0
-    #: The batch norms keep their statistics, which a few alike pictures would else take over.
+    #: The batch norms keep their statistics, which a few similar pictures would distort.
     frozen_norms: bool = False
 
 
@@ -62,8 +62,8 @@ class MobilePose(BottomUp[MobileConfig]):
 
     def examples(self, frames: Frames, epoch: int) -> Examples:
         training = self.config.training
-        changes = self.config.augmentation.in_epoch(epoch, training.epochs)
-        return release_examples(frames, changes, training.epoch_samples, epoch)
+        augment = self.config.augmentation.in_epoch(epoch, training.epochs)
+        return release_examples(frames, augment, training.epoch_samples, epoch)
 
     def forward(self, batch: Batch) -> Losses:
         targets = Targets(*(batch[name].float() for name in Targets._fields))
@@ -88,7 +88,7 @@ class MobilePose(BottomUp[MobileConfig]):
         """A quicker copy of the network, with its decoding. It lasts until `train` or `eval` is called."""
         network = deepcopy(self.network).eval()
         fold_norms(network)
-        return torch_engine(PointReader(network))
+        return torch_engine(PoseWithDecoding(network))
 
     def find(self, picture: Bytes) -> Poses:
         golfers = find_golfers(self.engine, Picture(picture))

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from golfswing_baselines.models.mobile_pose.crops import SIDE_PX as SIDE_PX
 from golfswing_baselines.models.mobile_pose.depthwise import DepthwiseConv
-from golfswing_baselines.models.mobile_pose.framing import SIDE_PX as SIDE_PX
 from golfswing_baselines.models.shared.layers import TransformerBlock
 
 #: Pixels of the input for each cell of the keypoints' maps, and of the coarser maps.

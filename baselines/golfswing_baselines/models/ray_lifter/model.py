@@ -1,9 +1,7 @@
 """The ray lifter: each 2D point gives a direction from the camera, and a small network the depth along it."""
 
-from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
-import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
@@ -13,13 +11,13 @@ from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine, torch_engine
 from golfswing_baselines.models.base import Batch, Lifter, Losses
-from golfswing_baselines.models.ray_lifter.clips import STEP_S, lift_pixels
-from golfswing_baselines.models.ray_lifter.facing import FEATURES
-from golfswing_baselines.models.ray_lifter.lengths import FEET
+from golfswing_baselines.models.ray_lifter.body_fit import FEET
+from golfswing_baselines.models.ray_lifter.canonical_view import FEATURES
+from golfswing_baselines.models.ray_lifter.decoding import LifterWithDecoding
+from golfswing_baselines.models.ray_lifter.inference import STEP_S, lift_clip
 from golfswing_baselines.models.ray_lifter.network import DepthNetwork
-from golfswing_baselines.models.ray_lifter.placing import RayPlacer
-from golfswing_baselines.models.ray_lifter.training.bodies import varied
-from golfswing_baselines.models.ray_lifter.training.noise import observed
+from golfswing_baselines.models.ray_lifter.training.augmentation import varied
+from golfswing_baselines.models.ray_lifter.training.noise_2d import noisy_view
 from golfswing_baselines.models.ray_lifter.training.windows import Windows, read_swings
 from golfswing_baselines.models.settings import Chance, Config
 from golfswing_baselines.models.shared.layers import TransformerSize
@@ -37,7 +35,7 @@ class RayNetwork(Frozen):
     transformer: TransformerSize
 
 
-class RayChanges(Frozen):
+class RayAugmentation(Frozen):
     #: The share of windows that are seen from the release's own camera. The others get a random one.
     own_camera: Chance
     #: The share of windows that get another body, style and marker set.
@@ -48,7 +46,7 @@ class RayChanges(Frozen):
 
 class RayConfig(Config):
     network: RayNetwork
-    augmentation: RayChanges
+    augmentation: RayAugmentation
 
 
 class RayLifter(Lifter[RayConfig]):
@@ -78,17 +76,17 @@ class RayLifter(Lifter[RayConfig]):
         with exactly:
             truth = self._other_bodies(batch) - batch["camera"][:, None, None]
             noise_m = self.config.augmentation.noise_m
-            facing, true_zoom = observed(
+            canonical, true_zoom = noisy_view(
                 truth, batch["times_s"], noise_m, batch["errors"], batch["has_errors"]
             )
-            features = facing.features(true_zoom)
+            features = canonical.features(true_zoom)
         moves, log_size, zoom = self.network(features)
         with exactly:
             if self.training:
                 mean_m, foot_m = self.network.foot_height_m, batch["poses"][:, :, FEET, 2].amin(dim=-1)
                 mean_m += 0.05 * (foot_m.nanmedian() - mean_m).nan_to_num()
-            losses = ray_losses(facing.positions(moves, log_size), truth, batch["real"])
-            return losses | {"lens": 0.02 * ((zoom - true_zoom).abs() * facing.no_lens).mean()}
+            losses = ray_losses(canonical.positions(moves, log_size), truth, batch["real"])
+            return losses | {"lens": 0.02 * ((zoom - true_zoom).abs() * canonical.no_lens).mean()}
 
     def _other_bodies(self, batch: Batch) -> Tensor:
         """A 2D model's errors belong to the swing that it saw and to our keypoints, which change little."""
@@ -100,12 +98,12 @@ class RayLifter(Lifter[RayConfig]):
 
     @property
     def engine(self) -> Engine:
-        return torch_engine(RayPlacer(self.network))
+        return torch_engine(LifterWithDecoding(self.network))
 
-    def lift(self, pixels: Iterable[Floats], view: View) -> Iterator[Floats]:
-        clip, network = np.array([*pixels]).reshape(-1, _POINTS, 2), self.config.network.model_dump()
-        poses = lift_pixels(self.engine, network, clip, view, self.network.foot_height_m.item())
-        return iter(poses - poses[:, :1])
+    def lift(self, pixels: Floats, view: View) -> Floats:
+        network, foot_height_m = self.config.network.model_dump(), self.network.foot_height_m.item()
+        poses = lift_clip(self.engine, network, pixels, view, foot_height_m)
+        return poses - poses[:, :1]
 
 
 def ray_losses(found: Tensor, truth: Tensor, real: Tensor) -> Losses:

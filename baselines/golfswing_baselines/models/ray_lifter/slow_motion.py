@@ -1,4 +1,4 @@
-"""How many of a clip's frames make one step of a window, when its frame rate may be unknown or untrue."""
+"""A clip's true frame rate, from the hands' speed, as the stated one may be missing or slowed down."""
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -6,14 +6,14 @@ from scipy.ndimage import median_filter
 from golfswing.arrays import Floats
 from golfswing.geometry.track import bridged
 from golfswing_baselines.data.parts import GOLFER
-from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M, body_radius
+from golfswing_baselines.models.ray_lifter.body_fit import RADIUS_M, body_radius
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: For a clip with no times and no swing. The authors' loader says 50, and their paper 100.
 ASSUMED_FPS = 50.0
 _HANDS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
 #: In a typical downswing, the hands take this long to cross this much of the picture.
-_DASH_S, _DASH_M = 0.13, 0.5
+_DOWNSWING_S, _DOWNSWING_M = 0.13, 0.5
 #: A stated rate stands unless the swing would be this many times slower than a typical one.
 _SLOWEST = 2
 _FASTEST_FPS, _SHORTEST_CLIP_S = 4000, 1.2
@@ -21,16 +21,16 @@ _FASTEST_FPS, _SHORTEST_CLIP_S = 4000, 1.2
 
 def motion_fps(rays: Floats, stated_fps: float | None) -> float:
     """The rate at which rays (frames, 22, 3) show a swing at its true speed: higher for slow motion."""
-    dash = _quickest_dash(rays[..., :2])
-    if dash is None:
+    frames = _downswing_frames(rays[..., :2])
+    if frames is None:
         return stated_fps or ASSUMED_FPS
     # A chip is as slow as a slowed drive, but its clip is no longer for that.
-    seeming_fps = min(dash / _DASH_S, len(rays) / _SHORTEST_CLIP_S)
+    seeming_fps = min(frames / _DOWNSWING_S, len(rays) / _SHORTEST_CLIP_S)
     return stated_fps if stated_fps and seeming_fps < _SLOWEST * stated_fps else seeming_fps
 
 
-def _quickest_dash(points: Floats) -> float | None:
-    """The fewest frames in which the hands move `_DASH_M` against the body. None if they never do."""
+def _downswing_frames(points: Floats) -> float | None:
+    """The fewest frames in which the hands move `_DOWNSWING_M` against the body. None if they never do."""
     shown = np.isfinite(points[:, GOLFER, 0]).sum(axis=1) >= 8
     usable = shown & np.isfinite(points[:, _HANDS, 0]).any(axis=1)
     if not usable.any():
@@ -41,7 +41,7 @@ def _quickest_dash(points: Floats) -> float | None:
     hands = np.full((len(points), 1, 2), np.nan)
     hands[usable] = np.nanmean(body[:, _HANDS] - middle, axis=1, keepdims=True) * RADIUS_M / max(radius, 1e-9)
     path = median_filter(bridged(hands)[:, 0], (5, 1), mode="nearest")
-    for lag in range(1, min(len(path), round(_DASH_S * _FASTEST_FPS))):
-        if (moved := np.linalg.norm(path[lag:] - path[:-lag], axis=-1).max()) >= _DASH_M:
-            return float(lag * _DASH_M / moved)
+    for lag in range(1, min(len(path), round(_DOWNSWING_S * _FASTEST_FPS))):
+        if (moved := np.linalg.norm(path[lag:] - path[:-lag], axis=-1).max()) >= _DOWNSWING_M:
+            return float(lag * _DOWNSWING_M / moved)
     return None

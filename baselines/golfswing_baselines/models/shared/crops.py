@@ -1,4 +1,4 @@
-"""Where a top-down model looks: a box as a crop, and the random changes to it in training."""
+"""A top-down model's crops: from a box to the network's input, and their augmentation."""
 
 from functools import partial
 from typing import Annotated, Literal
@@ -26,7 +26,7 @@ class CropCoding(Frozen):
     #: The box is grown by this factor, and then to the input's shape.
     padding: PositiveFloat
     coding: Annotated[Literal["msra", "udp"], AnyCase]
-    #: Of a heatmap's bump, in cells.
+    #: Of a heatmap's Gaussian, in cells.
     sigma: PositiveFloat
     flip_test: bool
     #: Weigh each point's loss as the companion paper lists. The authors' configurations leave that off.
@@ -55,7 +55,7 @@ class CropAugmentation(Frozen):
     colour: Recolouring = "none"
 
 
-def crop_examples(coding: CropCoding, changes: CropAugmentation, part: str, frames: Frames) -> Examples:
+def crop_examples(coding: CropCoding, augment: CropAugmentation, part: str, frames: Frames) -> Examples:
     """`picture` (H, W, 3), `points` (K, 2) in cells of the heatmaps, and which of them are `known` (K,)."""
     names = [name.lower() for name in frames.release.skeleton.names(part)]
     lower_body = np.array([any(word in name for word in _LOWER_BODY) for name in names])
@@ -64,11 +64,11 @@ def crop_examples(coding: CropCoding, changes: CropAugmentation, part: str, fram
         frames.split,
         part,
         coding.input_px,
-        flip=changes.flip,
-        placement=partial(_random_placement, coding, changes, lower_body),
+        flip=augment.flip,
+        placement=partial(_random_placement, coding, augment, lower_body),
         only=frames.labels["id"],
     )
-    return Examples(np.arange(len(crops)), partial(_example, coding, changes.colour, crops))
+    return Examples(np.arange(len(crops)), partial(_example, coding, augment.colour, crops))
 
 
 def _example(
@@ -80,24 +80,24 @@ def _example(
 
 def _random_placement(
     coding: CropCoding,
-    changes: CropAugmentation,
+    augment: CropAugmentation,
     lower_body: Mask,
     rng: np.random.Generator,
     box: Floats,
     points: Floats,
     mirror: bool,
 ) -> Floats:
-    """MMPose's changes: now and then to half of the body, and a shift, a scale and a turn."""
+    """MMPose's augmentation: now and then to half of the body, and a shift, a scale and a turn."""
     centre, size = box[:2] + box[2:] / 2, box[2:] * coding.padding
     seen = ~np.isnan(points[:, 0])
-    if seen.sum() >= 9 and rng.random() < changes.half_body:
+    if seen.sum() >= 9 and rng.random() < augment.half_body:
         half = points[seen & (lower_body == (rng.random() < 0.3))]
         if len(half) >= 3:
             centre, size = half.mean(axis=0), 1.5 * np.ptp(half, axis=0)
-    shift_x, shift_y, scale, turn = (_bell(rng) for _ in range(4))
-    centre = centre + (rng.random() < 0.3) * changes.shift * size * (shift_x, shift_y)
-    extent = coding.extent(size * (1 + changes.scale * scale))
-    return coding.placement(centre, extent, (rng.random() < 0.6) * changes.rotation_deg * turn, mirror)
+    shift_x, shift_y, scale, turn = (_truncated_normal(rng) for _ in range(4))
+    centre = centre + (rng.random() < 0.3) * augment.shift * size * (shift_x, shift_y)
+    extent = coding.extent(size * (1 + augment.scale * scale))
+    return coding.placement(centre, extent, (rng.random() < 0.6) * augment.rotation_deg * turn, mirror)
 
 
 def crop_sample(coding: CropCoding, picture: Bytes, pixels: Floats) -> Sample:
@@ -108,7 +108,7 @@ def crop_sample(coding: CropCoding, picture: Bytes, pixels: Floats) -> Sample:
     return as_sample(picture=picture, points=np.nan_to_num(cells), known=known)
 
 
-def _bell(rng: np.random.Generator) -> float:
+def _truncated_normal(rng: np.random.Generator) -> float:
     """A standard normal number within ±1."""
     while abs(value := rng.standard_normal()) > 1:
         pass

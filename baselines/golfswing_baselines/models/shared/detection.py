@@ -81,7 +81,7 @@ def random_scene(
     dataset: DetectionDataset,
     row: int,
     limit_px: Callable[[int, int], tuple[int, int]],
-    changes: SceneAugmentation,
+    augment: SceneAugmentation,
     rng: np.random.Generator,
 ) -> Scene:
     """A frame fitted in `limit_px(width, height)`, mirrored, magnified and shifted, but not recoloured."""
@@ -91,9 +91,9 @@ def random_scene(
     picture = as_bgr(picture)
     height, width, _ = picture.shape
     centre = np.array([width - 1, height - 1]) / 2
-    target = centre + rng.uniform(-changes.shift, changes.shift, 2) * (width, height)
-    matrix = placing(centre, target, changes.zoom ** rng.uniform(-1, 1), mirror=rng.random() < changes.flip)
-    if not changes.redraw_boxes or dataset.release.manifest.labelled_by != "markers":
+    target = centre + rng.uniform(-augment.shift, augment.shift, 2) * (width, height)
+    matrix = placing(centre, target, augment.zoom ** rng.uniform(-1, 1), mirror=rng.random() < augment.flip)
+    if not augment.redraw_boxes or dataset.release.manifest.labelled_by != "markers":
         return Scene(picture, frame.boxes * factors, frame.classes).moved(matrix, (width, height))
     points = move(matrix, frame.keypoints * factors[:2]) / factors[:2]
     drawn = box_columns(points, frame_px, dataset.release.skeleton)

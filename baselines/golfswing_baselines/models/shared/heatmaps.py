@@ -9,7 +9,7 @@ from golfswing.arrays import Floats
 
 
 def gaussians(points: Tensor, shape: tuple[int, int], sigma: float, *, exact: bool) -> Tensor:
-    """(..., height, width) bumps of height 1, cut off beyond three sigmas.
+    """(..., height, width) Gaussian heatmaps of height 1, cut off beyond three sigmas.
 
     Each is centred on its point if `exact` (UDP), and else on the nearest cell (MSRA).
     """

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from torchvision.ops import box_area, box_convert, box_iou
 
 from golfswing.arrays import Bytes, Floats
-from golfswing.torch import DetectionDataset, collate_lists
+from golfswing.torch import DetectionDataset
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples, Frames
 from golfswing_baselines.data.pictures import channels_first, recolour
@@ -61,10 +61,6 @@ class YoloxDetector(Detector[YoloxConfig]):
         mixed = epoch < self.config.augmentation.mosaic_epochs
         return Examples(np.arange(len(dataset)), partial(_example, self.config, dataset, mixed))
 
-    @staticmethod
-    def collate(samples: list[Sample]) -> Batch:
-        return dict(collate_lists(samples))
-
     def forward(self, batch: Batch) -> Losses:
         raw, cells, strides = _flattened(self.network(channels_first(torch.stack(batch["picture"]))))
         boxes = _decoded(raw, cells, strides)
@@ -108,12 +104,12 @@ def _example(
     config: YoloxConfig, dataset: DetectionDataset, mixed: bool, row: int, rng: np.random.Generator
 ) -> Sample:
     """If `mixed`, four other frames are mixed into the picture."""
-    size, changes = config.network.input_px, config.augmentation
-    rows = [row, *rng.integers(len(dataset), size=4 * mixed).tolist()]
-    scene, *more = (random_scene(dataset, r, lambda *_: size, changes, rng) for r in rows)
+    size, augment = config.network.input_px, config.augmentation
+    rows = [row, *rng.integers(len(dataset), size=4 if mixed else 0).tolist()]
+    scene, *more = (random_scene(dataset, r, lambda *_: size, augment, rng) for r in rows)
     if more:
         scene = mixup(mosaic(more, size, rng), scene, rng)
-    picture = _padded(recolour(scene.picture, changes.colour, rng), size)
+    picture = _padded(recolour(scene.picture, augment.colour, rng), size)
     return replace(scene, picture=picture).sample(mixed=bool(more))
 
 

@@ -15,7 +15,7 @@ from golfswing.view.drawing import draw_pose, square_view
 from golfswing.view.swings import swing_html, swings_page
 from golfswing_baselines.data.parts import HOSEL
 from golfswing_baselines.data.view import frame_rate
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.models.mobile_pose.crops import Picture
 from golfswing_baselines.video.pipeline import FOUND, LOST, Estimate
 from golfswing_baselines.video.source import Source, pictures_of
 from golfswing_builders.jobs.threads import core_count, in_order

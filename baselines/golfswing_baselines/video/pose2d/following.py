@@ -1,6 +1,6 @@
-"""Following one golfer with mobile-pose: a search now and then, and a close look where the pose changes.
+"""Following one golfer with mobile-pose: the whole picture is searched now and then, and a crop between.
 
-Every few frames there is a key frame, which always gets a look. The frames between two key frames are
+Every few frames there is a key frame, on which the network always runs. The frames between two key frames are
 bisected, and skipped where the pose stays still or moves in a straight line.
 """
 
@@ -17,15 +17,15 @@ from golfswing.arrays import Floats, Ints
 from golfswing_baselines.data.parts import HOSEL
 from golfswing_baselines.data.view import frame_rate
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.mobile_pose.finding import (
+from golfswing_baselines.models.mobile_pose.crops import SIDE_PX, Picture, golfer_height, square_about
+from golfswing_baselines.models.mobile_pose.inference import (
     LEAST_BODY,
     Detection,
     detect,
-    detect_closely,
+    detect_multi_scale,
     detect_with_flip,
     same_place,
 )
-from golfswing_baselines.models.mobile_pose.framing import SIDE_PX, Picture, golfer_height, square_about
 from golfswing_baselines.video.pose2d.people import Person
 from golfswing_baselines.video.pose2d.temporal_smoothing import SKIPPED, SURE, FrameResult
 from golfswing_builders.jobs.threads import in_order
@@ -37,7 +37,7 @@ _KEY_STEP_S, _KEY_STEP_FRAMES = 0.14, 8
 #: The frames between key frames wait in memory. Pictures of more pixels than this are all key frames.
 _MOST_WAITING_PX = 1_500_000
 #: A key frame's square comes from the pose at least this many frames, and two key frames, before it. Those
-#: between are looked at side by side, and the result does not depend on the number of cores.
+#: between run in parallel, and the result does not depend on the number of cores.
 _LAG_FRAMES = 4
 #: How far the square's middle and side move towards the pose's in each frame. A bent body only seems smaller.
 _GAINS = np.array([0.2, 0.2, 0.07])
@@ -51,9 +51,10 @@ _CONFIDENCE_CHANGE = 0.3
 _COMPARED = slice(HOSEL + 1)
 
 Detect = Callable[[Picture, Floats], Detection]
+_Found = tuple[Detection | None, list[Floats]]
 
 
-class _Key(NamedTuple):
+class _KeyFrame(NamedTuple):
     golfer: Detection | None
     #: The squares in which to look for the golfer near this frame, the likeliest first.
     squares: list[Floats]
@@ -68,7 +69,7 @@ def search_frames(times_s: Floats) -> Ints:
 
 
 def square_of(person: Person) -> Floats:
-    """The square that frames someone for the network."""
+    """The network's crop of someone."""
     return square_about(person.points[0], float(golfer_height(person.points)))
 
 
@@ -76,81 +77,77 @@ def follow(
     engine: Engine,
     pictures: Iterator[Picture],
     times_s: Floats,
-    searched: Sequence[Person | None],
+    golfers: Sequence[Person | None],
     pool: Executor,
     *,
-    closely: bool = False,
+    multi_scale: bool = False,
 ) -> Iterator[FrameResult]:
-    """The golfer in each of a shot's pictures. `searched` is the golfer in each of the `search_frames`."""
-    # A single picture has no neighbours to check it against, but there is time for its mirror image.
-    look = partial(detect_with_flip if len(times_s) == 1 else detect_closely if closely else detect, engine)
-    keys = _key_frames(look, pictures, times_s, searched, pool)
+    """The golfer in each of a shot's pictures. `golfers` has one for each of the `search_frames`."""
+    run = partial(detect_multi_scale if multi_scale else detect, engine)
+    if len(times_s) == 1:  # It has no neighbours to check it against, but there is time for the flip test.
+        run = partial(detect_with_flip, engine)
+    keys = _key_frames(run, pictures, times_s, golfers, pool)
 
-    def up_to_key(pair: tuple[_Key, _Key]) -> list[FrameResult]:
+    def up_to_key(pair: tuple[_KeyFrame, _KeyFrame]) -> list[FrameResult]:
         last, key = pair
         squares = (key if key.golfer else last).squares
-        between = _bisect(
-            lambda one: _first_found(look, one, squares)[0], key.before, last.golfer, key.golfer
-        )
+        between = _bisect(lambda one: _first_found(run, one, squares)[0], key.before, last.golfer, key.golfer)
         return [*between, key.golfer]
 
-    yield (first := next(keys)).golfer
+    first = next(keys)
+    yield first.golfer
     yield from chain.from_iterable(in_order(pool, up_to_key, pairwise(chain([first], keys))))
 
 
 def _key_frames(
-    look: Detect,
+    run: Detect,
     pictures: Iterator[Picture],
     times_s: Floats,
-    searched: Sequence[Person | None],
+    golfers: Sequence[Person | None],
     pool: Executor,
-) -> Iterator[_Key]:
+) -> Iterator[_KeyFrame]:
     """The square goes with the golfer from one key frame to the next. A search puts it right if it strays."""
-    rows, anchors = search_frames(times_s), [square_of(one) if one else None for one in searched]
+    rows, searched = search_frames(times_s), [square_of(one) if one else None for one in golfers]
     first = next(pictures)
     step = int(np.clip(_KEY_STEP_S * (frame_rate(times_s) or 0), 1, _KEY_STEP_FRAMES))
     step = step if np.prod(first.size_px) <= _MOST_WAITING_PX * first.factor**2 else 1
     pictures, gains = chain([first], pictures), 1 - (1 - _GAINS) ** step
     square: Floats | None = None
-    pending: deque[tuple[Future[tuple[Detection | None, list[Floats]]], Floats | None, list[Picture]]] = (
-        deque()
-    )
+    pending: deque[tuple[Future[_Found], Floats | None, list[Picture]]] = deque()
 
-    def oldest() -> _Key:
+    def oldest() -> _KeyFrame:
         nonlocal square
-        future, own, before = pending.popleft()
+        future, first_tried, before = pending.popleft()
         golfer, squares = future.result()
         if golfer is None:
             square = None
-        elif square is None or (squares[0] is not own and not same_place(square, golfer.square)):
+        elif square is None or (squares[0] is not first_tried and not same_place(square, golfer.square)):
             square = golfer.square
         elif same_place(square, golfer.square, within=0.3):  # If not, a search has moved the square since.
             square = square + gains * (golfer.square - square)
-        return _Key(golfer, squares, before)
+        return _KeyFrame(golfer, squares, before)
 
     for last, frame in pairwise([-1, *range(0, len(times_s) - 1, step), len(times_s) - 1]):
         *before, picture = islice(pictures, frame - last)
         if len(pending) == max(2, _LAG_FRAMES // step):
             yield oldest()
         for row in np.flatnonzero((last < rows) & (rows <= frame)):
-            if (anchor := anchors[row]) is not None and (square is None or not same_place(square, anchor)):
-                square = anchor
-        nearest = (anchors[row] for row in np.abs(rows - frame).argsort(kind="stable")[:2])
+            if (found := searched[row]) is not None and (square is None or not same_place(square, found)):
+                square = found
+        nearest = (searched[row] for row in np.abs(rows - frame).argsort(kind="stable")[:2])
         squares = [one for one in (square, *nearest) if one is not None]
-        pending.append((pool.submit(_first_found, look, picture, squares), square, before))
+        pending.append((pool.submit(_first_found, run, picture, squares), square, before))
     while pending:
         yield oldest()
 
 
-def _first_found(
-    look: Detect, picture: Picture, squares: list[Floats]
-) -> tuple[Detection | None, list[Floats]]:
+def _first_found(run: Detect, picture: Picture, squares: list[Floats]) -> _Found:
     """The golfer in the first of the squares that shows one, and the squares with that one first."""
     tried: list[Floats] = []
     for square in squares:
         if not any(same_place(square, other, within=0.06) for other in tried):
             tried.append(square)
-            if (golfer := look(picture, square)).body >= LEAST_BODY:
+            if (golfer := run(picture, square)).body >= LEAST_BODY:
                 return golfer, [square, *(other for other in squares if other is not square)]
     return None, squares
 
@@ -161,7 +158,7 @@ def _bisect(
     first: Detection | None,
     last: Detection | None,
 ) -> list[FrameResult]:
-    """The golfer in the pictures that lie between two looks."""
+    """The golfer in the pictures that lie between two detections."""
     results: list[FrameResult] = [SKIPPED] * len(pictures)
     if not pictures or _off_line_px(first, first, last, 0) < _STILL_PX:
         return results

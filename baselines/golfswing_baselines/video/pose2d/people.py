@@ -10,8 +10,8 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import CLUB, GOLFER, JOINT, WRISTS
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.mobile_pose.finding import find_golfers
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.models.mobile_pose.crops import Picture
+from golfswing_baselines.models.mobile_pose.inference import find_golfers
 from golfswing_schemas.skeleton import GOLFPOSE
 
 if TYPE_CHECKING:
@@ -60,18 +60,14 @@ def find_people(
     classes = detector.config.target.box_classes if detector else ()
     found = {model.config.part: _poses(picture, model, boxes, classes) for model in models}
     bodies = found[JOINT] if JOINT in found else found["golfer"]
-    people = []
+    people, clubs = [], []
+    if "club" in found:
+        clubs = list(zip(found["club"].points, found["club"].confidence, strict=True))
     for points, confidence in zip(bodies.points, bodies.confidence, strict=True):
         if confidence[GOLFER].mean() < LEAST_CONFIDENCE:
             continue
         if JOINT in found:
             clubs = [(points[CLUB], confidence[CLUB])]
-        else:
-            clubs = (
-                list(zip(found["club"].points, found["club"].confidence, strict=True))
-                if "club" in found
-                else []
-            )
         people.append(with_club(points[GOLFER], confidence[GOLFER], clubs))
     return people
 

@@ -17,9 +17,9 @@ from golfswing.posefiles import Poses, point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing.posefiles.reading import only_reading, possible_readings
 from golfswing_baselines.data.parts import HOSEL, SHAFT
-from golfswing_baselines.models.mobile_pose.framing import golfer_height
+from golfswing_baselines.models.mobile_pose.crops import golfer_height
 from golfswing_baselines.video.pose2d.people import Person
-from golfswing_baselines.video.pose2d.temporal_smoothing import SURE, USABLE, Observed
+from golfswing_baselines.video.pose2d.temporal_smoothing import SURE, USABLE, Track2D
 from golfswing_baselines.video.source import Source
 from golfswing_schemas.errors import GolfSwingError, naming
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -64,12 +64,15 @@ class _Reference:
 
     def frame_errors(self, limbs: Floats) -> Floats:
         """For each frame compared, the error to the nearest person. `limbs` is (N, 12, 2)."""
-        return np.fmin.reduceat(self.errors(limbs), np.unique(self.frame, return_index=True)[1])
+        errors = self.errors(limbs)
+        return errors[self.lowest_rows(errors)]
+
+    def lowest_rows(self, values: Floats) -> Ints:
+        """For each frame compared, the row of the person with the lowest of `values` (N,). NaN is highest."""
+        return np.lexsort((values, self.frame))[np.unique(self.frame, return_index=True)[1]]
 
 
-def observed_in_file(
-    path: Path, source: Source, find_people: FindPeople, layout: str | None = None
-) -> Observed:
+def track_in_file(path: Path, source: Source, find_people: FindPeople, layout: str | None = None) -> Track2D:
     """The golfer's 22 points. One that the layout lacks is a mean of others, or is left to the lifter."""
     poses, rows, tested = golfer_in_file(path, source, find_people, layout)
     with naming(path):
@@ -80,15 +83,15 @@ def observed_in_file(
             "Check the overlay.",
             stacklevel=2,
         )
-    return observed_of(poses, rows, source)
+    return track_of(poses, rows, source)
 
 
-def observed_of(poses: Poses, rows: Ints, source: Source) -> Observed:
+def track_of(poses: Poses, rows: Ints, source: Source) -> Track2D:
     """One person's `rows` of a pose file, in the 22 points."""
     direct = np.array(point_mapping(poses.names, GOLFPOSE.keypoints).kinds) == "direct"
     points, confidence = poses.by_frame(rows, GOLFPOSE.keypoints, len(source.times_s))
     points[confidence < USABLE] = np.nan
-    return Observed.of(points, confidence, direct & in_image(source.size_px, points) & (confidence >= SURE))
+    return Track2D.of(points, confidence, direct & in_image(source.size_px, points) & (confidence >= SURE))
 
 
 def golfer_in_file(
@@ -197,8 +200,7 @@ def _shift(limbs: Floats, reference: _Reference, times_s: Floats) -> int:
     apart = np.linalg.norm(limbs[reference.frame] - reference.limbs, axis=-1) / reference.height_px[:, None]
     travel = np.fmax.reduce(limbs) - np.fmin.reduce(limbs)
     moving = np.argsort(-np.nan_to_num(np.linalg.norm(travel, axis=-1)))[:_FEWEST_JOINTS]
-    errors = reference.errors(limbs[reference.frame])
-    rows = np.lexsort((errors, reference.frame))[np.unique(reference.frame, return_index=True)[1]]
+    rows = reference.lowest_rows(reference.errors(limbs[reference.frame]))
     if len(limbs) < 2 or np.isnan(apart[rows][:, moving]).all():
         return 0
     longest = min(len(limbs) // 2, _LONGEST_SHIFT)
@@ -224,14 +226,12 @@ def _corrections(
         yield mirrored * (-1, 1) + (size[0] - 1, 0), f"its poses are of a mirrored picture. {_SAME_VIDEO}."
     yield limbs * (1, -1) + (0, size[1] - 1), "its y points up. Count pixels down from the picture's top."
     # In each frame, the person who most plainly holds a club.
-    order = np.lexsort((-reference.club_confidence, reference.frame))
-    rows = order[np.unique(reference.frame, return_index=True)[1]]
+    rows = reference.lowest_rows(-reference.club_confidence)
     shared = (limbs[rows] > 0).all(axis=-1) & np.isfinite(reference.limbs[rows, :, 0])
     if shared.any():
         scale = np.median(reference.limbs[rows][shared] / limbs[rows][shared], axis=0).clip(1e-3)
-        fault = "its poses are of a picture of another size or crop, about {:.0f} × {:.0f}".format(
-            *size / scale
-        )
+        width, height = size / scale
+        fault = f"its poses are of a picture of another size or crop, about {width:.0f} × {height:.0f}"
         yield limbs * scale, f"{fault}, and the video is {size[0]} × {size[1]}. {_SAME_VIDEO}, or scale them."
 
 

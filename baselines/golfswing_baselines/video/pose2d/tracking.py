@@ -9,10 +9,10 @@ from golfswing.tracking import join, link
 from golfswing_baselines.data.parts import CLUB, GOLFER
 from golfswing_baselines.video.pose2d.people import Person
 
-Likeness = Callable[[Person, Person], float]
+Similarity = Callable[[Person, Person], float]
 
-_LEAST_LIKENESS = 0.3
-#: Added to a likeness, so that someone who walks over a lost golfer's place keeps their own track.
+_LEAST_SIMILARITY = 0.3
+#: Added to a similarity, so that someone who walks over a lost golfer's place keeps their own track.
 _JUST_SEEN = 0.3
 #: Two poses in one frame with a higher OKS than this are one person, found twice.
 _DUPLICATE = 0.7
@@ -30,10 +30,10 @@ def oks(a: Person, b: Person) -> float:
     return float(np.exp(-(distances**2) / 2).mean())
 
 
-LIKENESS: dict[str, Likeness] = {"iou": iou, "oks": oks}
+SIMILARITIES: dict[str, Similarity] = {"iou": iou, "oks": oks}
 
 
-def choose_golfer(crowds: Iterable[Sequence[Person]], likeness: Likeness) -> list[Person | None]:
+def choose_golfer(crowds: Iterable[Sequence[Person]], similarity: Similarity) -> list[Person | None]:
     """The golfer in each frame, given everyone in it; None where the golfer is lost.
 
     The golfer is chosen once the whole shot is seen, as someone else may be in view first. Tracks at other
@@ -46,9 +46,9 @@ def choose_golfer(crowds: Iterable[Sequence[Person]], likeness: Likeness) -> lis
     frame = np.repeat(np.arange(len(distinct)), [len(crowd) for crowd in distinct])
 
     def alike(rows: Ints, earlier: Ints) -> Floats:
-        table = np.array([[likeness(people[before], people[row]) for before in earlier] for row in rows])
+        table = np.array([[similarity(people[before], people[row]) for before in earlier] for row in rows])
         just_seen = frame[earlier] == frame[rows[0]] - 1
-        return np.where(table >= _LEAST_LIKENESS, table + _JUST_SEEN * just_seen, 0)
+        return np.where(table >= _LEAST_SIMILARITY, table + _JUST_SEEN * just_seen, 0)
 
     track, evidence = link(frame, alike), np.array([golfer_score(person) for person in people])
     tracks = [np.flatnonzero(track == number) for number in np.argsort(-np.bincount(track, evidence))]

@@ -1,11 +1,11 @@
-"""What light, lenses, codecs and editors do to a picture. Pictures are (256, 256, 3) BGR."""
+"""Augmentation that imitates light, lenses, codecs and editing. Pictures are (256, 256, 3) BGR."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from golfswing.arrays import Bytes, Floats, Mask
-from golfswing_baselines.models.mobile_pose.framing import FILL, SIDE_PX
+from golfswing_baselines.models.mobile_pose.crops import FILL, SIDE_PX
 
 _SIZE = (SIDE_PX, SIDE_PX)
 
@@ -32,10 +32,10 @@ def bent(picture: Bytes, points: Floats, rng: Generator) -> tuple[Bytes, Floats]
     """The picture and its points (N, 2), moved a few pixels by long waves."""
     # A wave for each axis that is moved, along each axis.
     size, phase = rng.normal(0, 1.8, (2, 2)), rng.uniform(0, 2 * np.pi, (2, 2))
-    pace = 2 * np.pi / rng.uniform(110, 300, (2, 2))
+    frequency = 2 * np.pi / rng.uniform(110, 300, (2, 2))
 
     def waves(places: Floats) -> Floats:
-        return np.asarray(size * np.sin(pace * places[:, None] + phase))
+        return np.asarray(size * np.sin(frequency * places[:, None] + phase))
 
     steps = np.arange(SIDE_PX, dtype=np.float64)[:, None]
     shifts = (waves(steps) + steps[..., None] * np.eye(2)).astype(np.float32)

@@ -12,9 +12,9 @@ from golfswing.posefiles import point_mapping
 from golfswing.torch.common import Sample
 from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
 from golfswing_baselines.data.frames import Examples, Frames
-from golfswing_baselines.models.mobile_pose.finding import Detection, detect
-from golfswing_baselines.models.mobile_pose.framing import TRUNK, Picture, golfer_height, square_about
-from golfswing_baselines.models.mobile_pose.training.scenes import Golfer, MobileAugmentation, picture_sample
+from golfswing_baselines.models.mobile_pose.crops import TRUNK, Picture, golfer_height, square_about
+from golfswing_baselines.models.mobile_pose.inference import Detection, detect
+from golfswing_baselines.models.mobile_pose.training.samples import Golfer, MobileAugmentation, picture_sample
 from golfswing_baselines.models.mobile_pose.training.simulated import draw_cutouts, with_simulated
 from golfswing_baselines.models.registry import shipped_weights
 from golfswing_schemas.errors import GolfSwingError, some
@@ -31,18 +31,18 @@ _MOST_SIMULATED_SAMPLES = 4000
 
 
 def release_examples(
-    frames: Frames, changes: MobileAugmentation, samples: int | None, epoch: int
+    frames: Frames, augment: MobileAugmentation, samples: int | None, epoch: int
 ) -> Examples:
     """An epoch of `samples` samples, or of one pass over the frames."""
     frames, points, roots, heights_px = _labels(frames)
     rows = np.flatnonzero(heights_px > 0)
-    lacking = (np.isfinite(points[rows, :, 0]).mean(axis=0) < _RARE) & bool(changes.simulated)
-    examples = Examples(rows, partial(_sample, frames, points, roots, heights_px, lacking, changes))
+    lacking = (np.isfinite(points[rows, :, 0]).mean(axis=0) < _RARE) & bool(augment.simulated)
+    examples = Examples(rows, partial(_sample, frames, points, roots, heights_px, lacking, augment))
     if not lacking.any():
         return examples
-    simulated = min(round(changes.simulated * (samples or len(examples))), _MOST_SIMULATED_SAMPLES)
+    simulated = min(round(augment.simulated * (samples or len(examples))), _MOST_SIMULATED_SAMPLES)
     cutouts = draw_cutouts(max(simulated, 1), epoch, first_golfer=_FIRST_GOLFER)
-    return with_simulated(examples, cutouts, (), 1.0 * lacking, changes)
+    return with_simulated(examples, cutouts, (), 1.0 * lacking, augment)
 
 
 @lru_cache(1)
@@ -77,7 +77,7 @@ def _sample(
     roots: Floats,
     heights_px: Floats,
     lacking: Mask,
-    changes: MobileAugmentation,
+    augment: MobileAugmentation,
     row: int,
     rng: Generator,
 ) -> Sample:
@@ -87,7 +87,7 @@ def _sample(
         taken = lacking & np.isnan(own[:, 0]) & (seen.confidence[:, 0] > _SURE)
         own = np.where(taken[:, None], seen.points[:, 0], own)
     golfer = Golfer(own, 1.0 * np.isfinite(own[:, 0]), roots[row], heights_px[row])
-    return picture_sample(frames.picture(row), golfer, changes, rng)
+    return picture_sample(frames.picture(row), golfer, augment, rng)
 
 
 @lru_cache(20_000)
@@ -99,4 +99,4 @@ def _shipped_detection(frames: Frames, row: int, square: tuple[float, ...]) -> D
 @cache
 def _shipped() -> Any:
     with torch.random.fork_rng(devices=[]):  # Making a model draws random numbers.
-        return load_checkpoint(str(shipped_weights("mobile-pose"))).model
+        return load_checkpoint(shipped_weights("mobile-pose")).model

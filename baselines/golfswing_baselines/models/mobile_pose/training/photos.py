@@ -16,9 +16,9 @@ import numpy as np
 
 from golfswing.arrays import Bytes, Floats
 from golfswing_baselines.data.parts import CLUB_HEAD, HOSEL, WRISTS
-from golfswing_baselines.models.mobile_pose.framing import golfer_height
+from golfswing_baselines.models.mobile_pose.crops import golfer_height
 from golfswing_baselines.models.mobile_pose.training import simulated
-from golfswing_baselines.models.mobile_pose.training.scenes import POINTS, Golfer
+from golfswing_baselines.models.mobile_pose.training.samples import POINTS, Golfer
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE
 

@@ -21,21 +21,21 @@ import typer
 from numpy.random import Generator
 
 from golfswing.arrays import Bytes
+from golfswing.cli.progress import with_bar
 from golfswing.files.atomic import replacing
 from golfswing.torch.common import Sample
-from golfswing_baselines.checkpoints.checkpoint import load_checkpoint, read_tensors
+from golfswing_baselines.checkpoints.checkpoint import load_checkpoint, read_tensors, save_compact
 from golfswing_baselines.checkpoints.header import MODEL_FILE, Origin
 from golfswing_baselines.data.frames import Examples
 from golfswing_baselines.inference.devices import choose_device
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.inference.prediction import with_progress
 from golfswing_baselines.models.base import Batch, Model
 from golfswing_baselines.models.config import load_preset
-from golfswing_baselines.models.mobile_pose.maps import Targets, correct
+from golfswing_baselines.models.mobile_pose.loss import Targets, correct
 from golfswing_baselines.models.mobile_pose.model import MobilePose, as_input
 from golfswing_baselines.models.mobile_pose.training.photos import Photo, backdrops, read_photos
-from golfswing_baselines.models.mobile_pose.training.relabelling import readings, relabelled
-from golfswing_baselines.models.mobile_pose.training.scenes import POINTS, MobileAugmentation, picture_sample
+from golfswing_baselines.models.mobile_pose.training.pseudo_labels import predictions, relabelled
+from golfswing_baselines.models.mobile_pose.training.samples import POINTS, MobileAugmentation, picture_sample
 from golfswing_baselines.models.mobile_pose.training.simulated import (
     USES,
     draw_cutouts,
@@ -47,7 +47,6 @@ from golfswing_baselines.training.data import TrainingData
 from golfswing_baselines.training.epochs import epoch_size
 from golfswing_baselines.training.history import Epoch, kept_epoch
 from golfswing_baselines.training.loop import fit
-from golfswing_baselines.training.shipping import save_compact
 
 _DATA = "simulated pictures, and Jonathan Tidbury's photographs (CC BY 4.0) with model-labelled points"
 #: Each stage has its own range of the simulator's training golfers, and validation has another.
@@ -57,19 +56,19 @@ _VALIDATION = ("other photographs and simulated golfers",)
 _PLAIN = MobileAugmentation(flip=0, wide=0, shift=0.02, scale=0.1, rotation_deg=0)
 
 
-def photo_sample(photos: Sequence[Photo], changes: MobileAugmentation, row: int, rng: Generator) -> Sample:
-    return picture_sample(photos[row].picture, photos[row].golfer, changes, rng, photos[row].widen)
+def photo_sample(photos: Sequence[Photo], augment: MobileAugmentation, row: int, rng: Generator) -> Sample:
+    return picture_sample(photos[row].picture, photos[row].golfer, augment, rng, photos[row].widen)
 
 
 def examples(
     photos: Sequence[Photo], scenery: Sequence[Bytes], stage: int, workers: int, model: Model[Any], epoch: int
 ) -> Examples:
     """An epoch of photographs and of new simulated golfers."""
-    changes = model.config.augmentation.in_epoch(epoch, model.config.training.epochs)
-    real = Examples(np.arange(len(photos)), partial(photo_sample, photos, changes))
-    samples = round(changes.simulated * model.config.training.epoch_samples)
+    augment = model.config.augmentation.in_epoch(epoch, model.config.training.epochs)
+    real = Examples(np.arange(len(photos)), partial(photo_sample, photos, augment))
+    samples = round(augment.simulated * model.config.training.epoch_samples)
     cutouts = draw_cutouts(samples, epoch, workers, stage * _GOLFERS_A_STAGE)
-    return with_simulated(real, cutouts, scenery, np.ones(POINTS), changes)
+    return with_simulated(real, cutouts, scenery, np.ones(POINTS), augment)
 
 
 def validation_batch(photos: Sequence[Photo], workers: int) -> Batch:
@@ -119,15 +118,14 @@ class Pretraining:
         return model.placed_on(choose_device("auto")).engine
 
     def relabelled(self, labeller: Path | None) -> Self:
-        """With the labels of the teacher, or of the mobile-pose `labeller`. Its readings are kept."""
-        path, photos = self.out / "readings.npy", [*self.photos, *self.held_out]
+        """With the labels of the teacher, or of the mobile-pose `labeller`. Its predictions are kept."""
+        path, photos = self.out / "pseudo_labels.npy", [*self.photos, *self.held_out]
         if not path.exists():
             model: Any = load_checkpoint(labeller).model if labeller else None
             engine = model.engine if model else self.teacher()
             with ThreadPoolExecutor(max(self.workers // 4, 1)) as pool:
-                found = [
-                    *with_progress(pool.map(partial(readings, engine), photos), "Labelling", len(photos))
-                ]
+                results = pool.map(partial(predictions, engine), photos)
+                found = list(with_bar(results, "Labelling", len(photos), transient=True))
             with replacing(path) as staged, staged.open("wb") as file:
                 np.save(file, found)
         photos = [relabelled(*pair) for pair in zip(photos, np.load(path), strict=True)]
@@ -140,12 +138,9 @@ class Pretraining:
         plans = [self.config(one).training for one in (*earlier, step)]
         epochs = [*(plan.epochs for plan in plans[:-1]), kept_epoch(history)]
         samples = np.dot(epochs, [epoch_size(len(self.photos), plan) for plan in plans])
-        choice, backbone = (
-            f"stage {len(plans)}, after {samples:,} samples",
-            self.config(_STAGES[0]).pretrained,
-        )
-        origin = Origin(dataset=_DATA, source=backbone, choice=choice)
-        save_compact(self.out / step, self.out / f"{step}.safetensors", origin)
+        choice = f"stage {len(plans)}, after {samples:,} samples"
+        origin = Origin(dataset=_DATA, source=self.config(_STAGES[0]).pretrained, choice=choice)
+        save_compact(self.out / step / MODEL_FILE, self.out / f"{step}.safetensors", origin)
 
 
 def main(

@@ -13,15 +13,15 @@ from golfswing.arrays import Bytes, Floats
 from golfswing.crops import move, placing, warp
 from golfswing.torch.common import Sample
 from golfswing_baselines.data.frames import Examples
-from golfswing_baselines.models.mobile_pose.framing import golfer_height
+from golfswing_baselines.models.mobile_pose.crops import golfer_height
 from golfswing_baselines.models.mobile_pose.training.augmentation import colour_matrix, shaded
-from golfswing_baselines.models.mobile_pose.training.scenes import (
+from golfswing_baselines.models.mobile_pose.training.samples import (
     POINTS,
     SIZE_PX,
     Golfer,
     MobileAugmentation,
-    finished,
-    random_view,
+    augmented_sample,
+    random_placement,
 )
 from golfswing_builders.simulator.training import training_pictures
 
@@ -71,10 +71,10 @@ def with_simulated(
     cutouts: Sequence[Cutout],
     backdrops: Sequence[Bytes],
     weights: Floats,
-    changes: MobileAugmentation,
+    augment: MobileAugmentation,
 ) -> Examples:
-    """With the share `changes.simulated` of the samples replaced by those of `simulated_sample`."""
-    return Examples(real.rows, partial(_either, real, cutouts, backdrops, weights, changes))
+    """With the share `augment.simulated` of the samples replaced by those of `simulated_sample`."""
+    return Examples(real.rows, partial(_either, real, cutouts, backdrops, weights, augment))
 
 
 def _either(
@@ -82,13 +82,13 @@ def _either(
     cutouts: Sequence[Cutout],
     backdrops: Sequence[Bytes],
     weights: Floats,
-    changes: MobileAugmentation,
+    augment: MobileAugmentation,
     row: int,
     rng: Generator,
 ) -> Sample:
-    if rng.random() >= changes.simulated:
+    if rng.random() >= augment.simulated:
         return real.make(row, rng)
-    return simulated_sample(cutouts[rng.choice(len(cutouts))], cutouts, backdrops, weights, changes, rng)
+    return simulated_sample(cutouts[rng.choice(len(cutouts))], cutouts, backdrops, weights, augment, rng)
 
 
 def simulated_sample(
@@ -96,19 +96,19 @@ def simulated_sample(
     others: Sequence[Cutout],
     backdrops: Sequence[Bytes],
     weights: Floats,
-    changes: MobileAugmentation,
+    augment: MobileAugmentation,
     rng: Generator,
 ) -> Sample:
     """Mostly before one of `backdrops`, and at times beside one of `others`. `weights` are the points'."""
-    golfer, view = replace(cutout.golfer, weights=weights), random_view(cutout.golfer, changes, rng)
+    golfer, view = replace(cutout.golfer, weights=weights), random_placement(cutout.golfer, augment, rng)
     real = backdrops and rng.random() < _BACKDROP
     behind = backdrops[rng.choice(len(backdrops))] if real else cutout.background
     # A far golfer's own scenery would be a small patch, repeated.
-    scenery = random_view(golfer, changes.model_copy(update={"wide": 0}), rng) if view.wide else view
+    scenery = random_placement(golfer, augment.model_copy(update={"wide": 0}), rng) if view.wide else view
     picture, other = warp(behind, scenery.matrix, SIZE_PX, None), None
     if rng.random() < _NOBODY:
         nobody = replace(golfer, points=golfer.points * np.nan, root=golfer.root * np.nan)
-        return finished(picture, nobody, view, changes, rng)
+        return augmented_sample(picture, nobody, view, augment, rng)
     if rng.random() < _SECOND_GOLFER:
         second, height_px = others[rng.choice(len(others))], view.height_px * rng.uniform(0.45, 1.15)
         aside = np.array([rng.uniform(0.5, 1.1) * rng.choice((-1, 1)), rng.uniform(-0.25, 0.08)])
@@ -118,7 +118,7 @@ def simulated_sample(
         # Of two golfers anywhere in a wide view, neither is the one that is meant.
         golfer = replace(golfer, weights=weights * (not view.wide))
     _lay_over(picture, warp(cutout.layer, view.matrix, SIZE_PX, smooth=True), rng)
-    return finished(picture, golfer, view, changes, rng, other)
+    return augmented_sample(picture, golfer, view, augment, rng, other)
 
 
 def _lay_over(picture: Bytes, layer: Bytes, rng: Generator) -> None:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from golfswing_baselines.inference.engines import Engine, torch_engine
-from golfswing_baselines.models.mobile_pose.decoding import PointReader
+from golfswing_baselines.models.mobile_pose.decoding import PoseWithDecoding
 from golfswing_baselines.models.mobile_pose.model import MobilePose
 from golfswing_baselines.models.mobile_pose.network import COARSE_STRIDE, POINTS, Maps, as_maps, normalised
 from golfswing_baselines.models.shared.layers import TransformerBlock, named, start_small
@@ -98,4 +98,4 @@ class Teacher(MobilePose):
 
     @property
     def engine(self) -> Engine:
-        return torch_engine(PointReader(self.network.eval()))
+        return torch_engine(PoseWithDecoding(self.network.eval()))

@@ -14,24 +14,24 @@ import numpy as np
 import torch
 import typer
 
+from golfswing.cli.progress import with_bar
 from golfswing.files.atomic import replacing
-from golfswing_baselines.checkpoints.header import Origin
-from golfswing_baselines.inference.prediction import with_progress
+from golfswing_baselines.checkpoints.checkpoint import save_compact
+from golfswing_baselines.checkpoints.header import MODEL_FILE, Origin
 from golfswing_baselines.models.base import Batch, Model
 from golfswing_baselines.models.config import load_preset
-from golfswing_baselines.models.ray_lifter.training.mistakes import filmed_clip
+from golfswing_baselines.models.ray_lifter.training.model_errors import clip_with_model_errors
 from golfswing_baselines.models.ray_lifter.training.windows import Clip, Swings, Windows
 from golfswing_baselines.training.data import TrainingData
 from golfswing_baselines.training.epochs import epoch_size
 from golfswing_baselines.training.history import kept_epoch
 from golfswing_baselines.training.loop import fit
-from golfswing_baselines.training.shipping import save_compact
 from golfswing_baselines.video.models import load_models
 from golfswing_builders.simulator import training_swing, true_keypoints
 
 _DATA = "training golfers of the simulator (simulated data)"
 _VALIDATION, _FPS = ("other simulated golfers",), 120
-#: The share of windows that have mobile-pose's mistakes, and of the golfers that validate.
+#: The share of windows that have mobile-pose's errors, and of the golfers that validate.
 _FILMED_SHARE, _VALIDATION_SHARE = 0.22, 0.05
 #: mobile-pose was trained on none of these golfers.
 _FIRST_FILMED = 4_000_000
@@ -47,7 +47,7 @@ def kept_clip(folder: Path, pose: Path | None, number: int) -> Clip:
     """A filmed clip. It is kept in the folder, as filming is slow."""
     if not (path := folder / f"{number}.npz").exists():
         with replacing(path) as staged, staged.open("wb") as file:
-            np.savez(file, **filmed_clip(number, _engine(pose))._asdict())
+            np.savez(file, **clip_with_model_errors(number, _engine(pose))._asdict())
     with np.load(path) as stored:
         return Clip(**stored)
 
@@ -61,7 +61,7 @@ def clips(make: Callable[[int], Clip], first: int, count: int, workers: int) -> 
     with ProcessPoolExecutor(max(workers, 1)) as pool:
         numbers = range(first, first + count)
         made = pool.map(make, numbers, chunksize=8) if workers else map(make, numbers)
-        return list(with_progress(made, "Golfers", count))
+        return list(with_bar(made, "Golfers", count, transient=True))
 
 
 def windows(exact: Sequence[Clip], filmed: Sequence[Clip], config: Any) -> Windows:
@@ -99,7 +99,7 @@ def main(
     history = fit(config, data, out / "run", workers=workers) or []
     samples = kept_epoch(history) * epoch_size(0, config.training)
     origin = Origin(dataset=_DATA, choice=f"after {samples:,} windows")
-    save_compact(out / "run", out / "weights.safetensors", origin)
+    save_compact(out / "run" / MODEL_FILE, out / "weights.safetensors", origin)
 
 
 if __name__ == "__main__":

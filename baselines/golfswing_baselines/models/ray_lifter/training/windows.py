@@ -115,8 +115,8 @@ def draw_windows(
     chance = partial(torch.rand, len(clips), 1, device=device)
 
     # Mostly near the step that prediction takes; sometimes as in slow motion, or in a single picture.
-    pace = torch.where(chance() < 0.88, 1.1 * chance() - 0.55, -0.55 - 1.3 * chance()).exp()
-    stride = (pace * fps * step_s).round().clamp(min=1) * (chance() > 0.02)
+    step_scale = torch.where(chance() < 0.88, 1.1 * chance() - 0.55, -0.55 - 1.3 * chance()).exp()
+    stride = (step_scale * fps * step_s).round().clamp(min=1) * (chance() > 0.02)
     span = stride * (length - 1)
     first = ((last - span) * chance() + 0.3 * span * (chance() - 0.5)).round()
     slots = (first + stride * torch.arange(length, device=device)).long()

@@ -1,4 +1,4 @@
-"""Keypoints as maps: the training loss. Places are input pixels."""
+"""The training loss on the heatmaps. Coordinates are pixels of the input."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from golfswing_baselines.models.mobile_pose.network import COARSE_STRIDE, SIDE_PX, STRIDE, Maps
 
-#: Of the bump that an exact label asks for.
+#: Of the Gaussian target of an exact label.
 _SIGMA_PX = 4.0
 #: A label that gives only a region is taken to be wrong this often, and then costs little.
 _WRONG_REGIONS = 0.002
@@ -35,7 +35,7 @@ def _from_cells(places: Tensor, stride: int, side_px: int) -> Tensor:
     return centres - places[..., None]
 
 
-def _bumps(places: Tensor, stride: int, side_px: int) -> Tensor:
+def _gaussians(places: Tensor, stride: int, side_px: int) -> Tensor:
     """(..., 2, cells): a Gaussian along each axis, which sums to 1."""
     return (-0.5 * (_from_cells(places, stride, side_px) / _SIGMA_PX) ** 2).softmax(-1)
 
@@ -63,13 +63,13 @@ def losses(maps: Maps, targets: Targets) -> dict[str, Tensor]:
     """The weighted terms of the loss, by name."""
     total, side_px = _log_total(maps), STRIDE * maps.points.shape[-1]
     inside = in_input(targets.points, side_px)
-    exact = total - _weighed(maps.points, _bumps(targets.points, STRIDE, side_px))
+    exact = total - _weighed(maps.points, _gaussians(targets.points, STRIDE, side_px))
     chances = (maps.points - total[..., None, None]).exp()
     within = _weighed(chances, _region_profiles(targets.points, targets.regions, side_px))
     placed = torch.where(targets.regions[..., 0] > 0, -(within + _WRONG_REGIONS).log(), exact)
     points = torch.where(inside, placed, total - maps.absent) * targets.weights
 
-    seen = _weighed(maps.visible, _bumps(targets.points, COARSE_STRIDE, side_px))
+    seen = _weighed(maps.visible, _gaussians(targets.points, COARSE_STRIDE, side_px))
     visible = functional.binary_cross_entropy_with_logits(
         seen, targets.visible.clamp(min=0), reduction="none"
     )

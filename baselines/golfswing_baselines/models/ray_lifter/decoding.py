@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from golfswing_baselines.models.ray_lifter.facing import face
+from golfswing_baselines.models.ray_lifter.canonical_view import canonical_view
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _FLIP_ORDER = GOLFPOSE.flip_order()
 
 
-class RayPlacer(nn.Module):
+class LifterWithDecoding(nn.Module):
     """The network with its geometry. Each window gives the mean of itself and of its mirror image."""
 
     def __init__(self, network: nn.Module) -> None:
@@ -22,11 +22,13 @@ class RayPlacer(nn.Module):
         Returns metres from the camera (B, T, 22, 3), and the logarithm (B,) of how much longer the focal
         length seems than `rays` take it to be.
         """
-        mirror, plumb = rays.new_tensor([-1, 1, 1]), up.abs().sum() > 0
-        up = torch.where(plumb, up, rays.new_tensor([0, -1, 0]))
+        mirror, up_known = rays.new_tensor([-1, 1, 1]), up.abs().sum() > 0
+        up = torch.where(up_known, up, rays.new_tensor([0, -1, 0]))
         both = torch.stack([rays, rays[:, :, _FLIP_ORDER] * mirror], dim=1).flatten(0, 1)
         ups = torch.stack([up, up * mirror]).repeat(rays.shape[0], 1)
-        facing = face(both, ups, *(x.expand(both.shape[0]) for x in (plumb.float(), jitter, 1 - lens_known)))
-        moves, log_size, zoom = self.network(facing.features())
-        plain, mirrored = facing.positions(moves, log_size).unflatten(0, (-1, 2)).unbind(1)  # type: ignore[no-untyped-call]
+        canonical = canonical_view(
+            both, ups, *(x.expand(both.shape[0]) for x in (up_known.float(), jitter, 1 - lens_known))
+        )
+        moves, log_size, zoom = self.network(canonical.features())
+        plain, mirrored = canonical.positions(moves, log_size).unflatten(0, (-1, 2)).unbind(1)  # type: ignore[no-untyped-call]
         return (plain + mirrored[:, :, _FLIP_ORDER] * mirror) / 2, zoom.unflatten(0, (-1, 2)).mean(dim=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
-from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M, body_radius
+from golfswing_baselines.models.ray_lifter.body_fit import RADIUS_M, body_radius
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _LIMBS = (("hip", "knee", "foot"), ("shoulder", "elbow", "wrist"))
@@ -14,7 +14,7 @@ _SWITCH, _STAY = 3.0, 3.0
 
 
 def unswapped(rays: Floats, fps: float) -> Floats:
-    """Rays (frames, 22, 3), with the sides exchanged in runs of frames that begin and end with a leap."""
+    """Rays (frames, 22, 3), with the sides exchanged in runs of frames that begin and end with a jump."""
     rays, radius = rays.copy(), body_radius(rays[..., :2])
     if len(rays) < 3 or not radius > 0:
         return rays

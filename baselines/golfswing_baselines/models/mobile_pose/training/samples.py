@@ -11,7 +11,7 @@ from golfswing.arrays import Bytes, Floats, Ints
 from golfswing.crops import move, placing, warp
 from golfswing.torch.common import Sample, as_sample
 from golfswing_baselines.data.pictures import Recolouring, recolour
-from golfswing_baselines.models.mobile_pose.framing import FILL, RISE, SIDE_PX, SPAN
+from golfswing_baselines.models.mobile_pose.crops import FILL, RISE, SIDE_PX, SPAN
 from golfswing_baselines.models.mobile_pose.training.augmentation import bent, degraded
 from golfswing_baselines.models.settings import Chance
 from golfswing_schemas.base import Frozen
@@ -68,7 +68,7 @@ class Golfer:
     visible: Floats = field(default_factory=lambda: np.full(POINTS, -1.0))
 
 
-class View(NamedTuple):
+class Placement(NamedTuple):
     """The map from a picture to the input, and the golfer's height there."""
 
     matrix: Floats
@@ -76,53 +76,57 @@ class View(NamedTuple):
     wide: bool
 
 
-def random_view(golfer: Golfer, changes: MobileAugmentation, rng: Generator, widen: float = 1) -> View:
+def random_placement(
+    golfer: Golfer, augment: MobileAugmentation, rng: Generator, widen: float = 1
+) -> Placement:
     """`widen` is the factor by which the picture must be widened to have its true shape."""
     middle, usual_px = np.full(2, (SIDE_PX - 1) / 2), SIDE_PX / SPAN
-    if wide := rng.random() < changes.wide:
+    if wide := rng.random() < augment.wide:
         height_px = np.exp(rng.uniform(*np.log(_WIDE_HEIGHTS_PX)))
         place = middle + np.interp(height_px, _WIDE_HEIGHTS_PX, (100, 35)) * rng.uniform(-1, 1, 2)
     else:
-        height_px = usual_px * (1 + changes.scale) ** rng.uniform(-1, 1)
-        place = middle + (0, RISE * usual_px) + changes.shift * SIDE_PX * rng.uniform(-1, 1, 2)
+        height_px = usual_px * (1 + augment.scale) ** rng.uniform(-1, 1)
+        place = middle + (0, RISE * usual_px) + augment.shift * SIDE_PX * rng.uniform(-1, 1, 2)
     turn, stretch = rng.uniform(-1, 1, 2) * rng.random(2)
-    zoom = height_px / golfer.height_px * np.array([widen * np.exp(changes.stretch * stretch), 1])
-    upright = placing(golfer.root, place, zoom, mirror=rng.random() < changes.flip)
-    return View(placing(place, place, 1, changes.rotation_deg * turn) @ upright, float(height_px), wide)
+    zoom = height_px / golfer.height_px * np.array([widen * np.exp(augment.stretch * stretch), 1])
+    upright = placing(golfer.root, place, zoom, mirror=rng.random() < augment.flip)
+    return Placement(placing(place, place, 1, augment.rotation_deg * turn) @ upright, float(height_px), wide)
 
 
 def picture_sample(
-    picture: Bytes, golfer: Golfer, changes: MobileAugmentation, rng: Generator, widen: float = 1
+    picture: Bytes, golfer: Golfer, augment: MobileAugmentation, rng: Generator, widen: float = 1
 ) -> Sample:
     """From a BGR picture with one labelled golfer."""
-    view = random_view(golfer, changes, rng, widen)
-    return finished(warp(picture, view.matrix, SIZE_PX, FILL, smooth=True), golfer, view, changes, rng)
+    view = random_placement(golfer, augment, rng, widen)
+    return augmented_sample(
+        warp(picture, view.matrix, SIZE_PX, FILL, smooth=True), golfer, view, augment, rng
+    )
 
 
-def finished(
+def augmented_sample(
     crop: Bytes,
     golfer: Golfer,
-    view: View,
-    changes: MobileAugmentation,
+    view: Placement,
+    augment: MobileAugmentation,
     rng: Generator,
     other: tuple[Floats, float] | None = None,
 ) -> Sample:
     """The sample of a crop that `view` gave. `other` is a second golfer's root and height in the crop."""
     order = _FLIP_ORDER if np.linalg.det(view.matrix) < 0 else list(range(POINTS))
     points, visible = move(view.matrix, golfer.points[order]), golfer.visible[order]
-    if rng.random() < changes.bend:
+    if rng.random() < augment.bend:
         crop, points = bent(crop, points, rng)
-    crop = recolour(crop, changes.colour, rng)
-    if rng.random() < changes.degrade:
+    crop = recolour(crop, augment.colour, rng)
+    if rng.random() < augment.degrade:
         crop, hidden = degraded(crop, points, view.height_px, rng)
         # If an unlabelled picture could say only "hidden", all pictures of its kind would seem to be so.
         visible = np.where(hidden, visible.clip(max=0), visible)
     roots, heights = zip(
         (move(view.matrix, golfer.root), view.height_px), other or (np.zeros(2), 0), strict=True
     )
-    left, top = corner = _window_corner(points, changes.window_px, rng)
+    left, top = corner = _window_corner(points, augment.window_px, rng)
     return as_sample(
-        picture=crop[top : top + changes.window_px, left : left + changes.window_px],
+        picture=crop[top : top + augment.window_px, left : left + augment.window_px],
         points=np.nan_to_num(points - corner, nan=-SIDE_PX),
         weights=golfer.weights[order].astype(float),
         regions=golfer.regions[order] * np.linalg.norm(view.matrix[:2, :2], axis=1),

@@ -13,7 +13,7 @@ from golfswing.store.release import Release
 from golfswing.view.drawing import decode_image
 from golfswing_baselines.video.models import Models
 from golfswing_baselines.video.pipeline import Estimate, estimate_with
-from golfswing_baselines.video.pose2d.observing import NotUpright
+from golfswing_baselines.video.pose2d.inference import NotUpright
 from golfswing_baselines.video.source import Pictures
 from golfswing_eval.truth.events import USUAL_FPS
 from golfswing_eval.truth.frames import CLIP_KEYS, KEYS
@@ -53,7 +53,8 @@ def _estimates(models: Models, release: Release, split: str) -> Iterator[tuple[L
         rows = span.start + np.flatnonzero(labels["has_image"][span])
         if np.isnan(labels["time_s"][span]).any():
             labels["time_s"][span] = labels["frame"][span] / (clip.facts.get("fps") or USUAL_FPS)
-        videos += list(rows[:, None]) if clip.stills else [rows] * bool(len(rows))
+        if len(rows):
+            videos += list(rows[:, None]) if clip.stills else [rows]
     release.prepare(clip.shard for clip in release.clips(split) if clip.shard)
     for rows in with_bar(videos, "Following the golfer", len(videos), transient=True):
         own = take(labels, rows)

@@ -1,4 +1,4 @@
-"""Fine-tuning's first step: take what fits from other weights, and start the rest anew."""
+"""`train --init`: load the pretrained weights that fit, and leave the other layers random."""
 
 import math
 import re
@@ -10,11 +10,10 @@ from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from golfswing_baselines.checkpoints.checkpoint import Tensors, read_tensors
+from golfswing_baselines.checkpoints.checkpoint import Tensors
 from golfswing_baselines.checkpoints.foreign import read_foreign
-from golfswing_baselines.checkpoints.header import MODEL_FILE, SUFFIX, Origin, find_checkpoint
+from golfswing_baselines.checkpoints.header import MODEL_FILE, Origin, find_checkpoint, header_if_ours
 from golfswing_baselines.models.base import Model
-from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some
 
 HUB = "hf:"
@@ -30,7 +29,7 @@ _FROM_TIMM = {
 
 
 @dataclass(frozen=True)
-class Start:
+class Initialisation:
     source: str
     taken: int
     #: Layers that start anew, because their size changes or because the source has no such layer.
@@ -47,7 +46,7 @@ class Start:
         return "\n".join(lines)
 
 
-def start_from(model: Model[Any], init: str) -> Start:
+def init_weights(model: Model[Any], init: str) -> Initialisation:
     """`init` is a checkpoint of ours or another program's, or `hf:org/name` for a backbone on the Hub."""
     path = _from_hub(init.removeprefix(HUB)) if init.startswith(HUB) else find_checkpoint(init)
     network, foreign = model.network, read_foreign(path)
@@ -67,11 +66,14 @@ def start_from(model: Model[Any], init: str) -> Start:
         )
     network.load_state_dict(taken, strict=False)
     absent = {_layer(name) for name in parameters if name not in given}
-    origin = _origin_of(path)
+    header = header_if_ours(path)
+    origin = header.origin if header else Origin()
     # So that weights which began on simulated data still say so.
     history = f", which was trained on {origin.dataset}" if origin.dataset else ""
     source = init if init.startswith(HUB) else foreign.source + history
-    return Start(source, len(taken), tuple(sorted(resized)), tuple(sorted(absent)), origin.all_subjects)
+    return Initialisation(
+        source, len(taken), tuple(sorted(resized)), tuple(sorted(absent)), origin.all_subjects
+    )
 
 
 def _layer(name: str) -> str:
@@ -87,22 +89,17 @@ def _as_backbone(tensors: Tensors, backbone: nn.Module | None) -> Tensors:
     grid = getattr(backbone, "grid", None)  # A vision transformer's.
     if grid and {"cls_token", "pos_embed"} <= tensors.keys():
         # A classifier's first position is its class token's.
-        renamed["backbone.pos_embed"] = _stretched(tensors["pos_embed"][:, 1:], grid)
+        renamed["backbone.pos_embed"] = _resized_positions(tensors["pos_embed"][:, 1:], grid)
     return renamed
 
 
-def _stretched(positions: Tensor, grid: tuple[int, int]) -> Tensor:
+def _resized_positions(positions: Tensor, grid: tuple[int, int]) -> Tensor:
     """The position embedding (1, patches, width) of a square picture, for these rows and columns."""
     side = math.isqrt(positions.shape[1])
     if side**2 != positions.shape[1]:
         return positions
     square = positions.float().mT.reshape(1, -1, side, side)
     return F.interpolate(square, grid, mode="bicubic", antialias=True).flatten(2).mT
-
-
-def _origin_of(path: Path) -> Origin:
-    header = read_tensors(path)[1] if path.suffix.lower() == SUFFIX else None
-    return validate(Origin, header.get("origin", {}), path) if isinstance(header, dict) else Origin()
 
 
 def _from_hub(repository: str) -> Path:

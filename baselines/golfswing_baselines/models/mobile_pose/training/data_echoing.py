@@ -1,11 +1,11 @@
-"""A batch of samples once more: framed a little otherwise, at times mirrored, and in other colours."""
+"""Data echoing: a batch is used again, with a new zoom, turn, shift, flip and tint."""
 
 import torch
 from torch.nn import functional
 
 from golfswing_baselines.models.base import Batch
-from golfswing_baselines.models.mobile_pose.framing import FILL
-from golfswing_baselines.models.mobile_pose.maps import in_input
+from golfswing_baselines.models.mobile_pose.crops import FILL
+from golfswing_baselines.models.mobile_pose.loss import in_input
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: Bounds of the changes: the logarithm of the zoom, the turn in radians, and the shift in half sides.
@@ -14,7 +14,7 @@ _TINT, _GAIN = 0.06, 0.1
 
 
 def echo(batch: Batch, flip: float) -> Batch:
-    """`batch` has the fields of `scenes.finished`, and `flip` is the chance of a mirror image."""
+    """`batch` has the fields of `samples.augmented_sample`, and `flip` is the chance of a mirror image."""
     pictures, device = batch["picture"].permute(0, 3, 1, 2).float(), batch["picture"].device
     count, half = len(pictures), pictures.shape[-1] / 2
     zoom, turn, *shift = 2 * torch.rand(4, count, device=device) - 1

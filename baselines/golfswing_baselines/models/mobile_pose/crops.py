@@ -1,4 +1,7 @@
-"""How a golfer is framed for the network: a square about the trunk, wide enough for the whole swing."""
+"""The network's crop of a golfer: a square about the trunk, wide enough for the whole swing.
+
+A `square` is an array of its middle's x and y and its side, in pixels of the picture.
+"""
 
 from typing import Any
 
@@ -33,11 +36,11 @@ def golfer_height(points: Floats) -> Floats:
 
 
 def square_about(root: Floats, height_px: float) -> Floats:
-    """The middle's x and y and the side of the square that frames a golfer."""
+    """The square for a golfer with this root and height."""
     return np.array([root[0], root[1] - RISE * height_px, SPAN * height_px])
 
 
-def cut(picture: Bytes, square: Floats) -> Bytes:
+def cut_crop(picture: Bytes, square: Floats) -> Bytes:
     """The network's input (256, 256, 3) for a square of a picture, which may reach beyond it."""
     matrix = placing(square[:2], np.full(2, (SIDE_PX - 1) / 2), SIDE_PX / square[2])
     return warp(picture, matrix, (SIDE_PX, SIDE_PX), FILL, smooth=True)
@@ -55,13 +58,13 @@ class Picture:
         self._bgr, self.factor = bgr, factor
         #: Of the original, in whose pixels all places are given.
         self.size_px = bgr.shape[1] * factor, bgr.shape[0] * factor
-        #: What a network has read in its squares, so that none is read twice.
-        self.readings: dict[Any, Any] = {}
+        #: A cache of the network's output for each crop, so that none is run twice.
+        self.outputs: dict[Any, Any] = {}
 
     def bgr(self) -> Bytes:
         return self._bgr
 
     def crop(self, square: Floats) -> Bytes:
-        """As `cut`."""
+        """As `cut_crop`."""
         half_pixel = np.array([0.5, 0.5, 0])
-        return cut(self.bgr(), (square + half_pixel) / self.factor - half_pixel)
+        return cut_crop(self.bgr(), (square + half_pixel) / self.factor - half_pixel)

@@ -1,6 +1,6 @@
 """Small copies of a video's frames, kept in a scratch file so that the video is decoded only once.
 
-The network reads 256 pixels across a golfer's whole swing, so it seldom needs a large frame whole.
+The network's crop of a golfer is 256 pixels wide, so it seldom needs a large frame at full size.
 """
 
 import shutil
@@ -16,7 +16,7 @@ from typing import Any
 from av.video.reformatter import VideoReformatter
 
 from golfswing.arrays import Bytes, Floats
-from golfswing_baselines.models.mobile_pose.framing import Picture
+from golfswing_baselines.models.mobile_pose.crops import Picture
 from golfswing_builders.jobs.threads import core_count, return_memory
 from golfswing_builders.video.frames import Frame, shrink
 from golfswing_builders.video.reader import Video
@@ -24,9 +24,8 @@ from golfswing_builders.video.scratch import ScratchFile, scratch_file
 from golfswing_builders.video.timeline import expected_times, read_timeline
 from golfswing_schemas.errors import GolfSwingError
 
-#: Work to do while a video is decoded. It gets the frames' likely times, and a function from a frame's number
-#: to its small copy. That waits for the frame, and raises `CancelledError` once the decoding is over.
-Meanwhile = Callable[[Floats, Callable[[int], Picture]], None]
+#: Work for another thread while a video is decoded. It gets the frames' likely times, and `wait_for`.
+Prefetch = Callable[[Floats, Callable[[int], Picture]], None]
 
 #: Cuts are found in gray thumbnails of this size.
 THUMBNAIL_PX = (64, 64)
@@ -37,7 +36,7 @@ _MOST_BYTES = 10**9
 _this_thread = threading.local()
 
 
-def copy_factor(size_px: Sequence[int]) -> int:
+def shrink_factor(size_px: Sequence[int]) -> int:
     """By what power of two frames of this size are shrunk. The sides stay even, as colour planes need."""
     factor = 1
     while min(size_px) >= 2 * factor * _SHORTER_SIDE_PX and not any(side % (4 * factor) for side in size_px):
@@ -63,7 +62,7 @@ class DecodedPicture(Picture):
     """A video's frame, whose colours are converted only if it is used, and by the thread that uses it."""
 
     def __init__(self, frame: Frame, size_px: tuple[int, int], factor: int) -> None:
-        self._frame, self.size_px, self.factor, self.readings = frame, size_px, factor, {}
+        self._frame, self.size_px, self.factor, self.outputs = frame, size_px, factor, {}
 
     def bgr(self) -> Bytes:
         if not hasattr(self, "_bgr"):
@@ -79,12 +78,12 @@ def decoded_pictures(video: Video, indices: Iterable[int], factor: int) -> Itera
     )
 
 
-class _Copies:
+class _FrameCache:
     """A thumbnail of each frame that it is given, and a small copy of as many as there is room for."""
 
     def __init__(self, planes: ScratchFile, thumbnails: ScratchFile) -> None:
         self._planes, self.thumbnails = planes, thumbnails
-        #: Of each copy: the frame without its planes, its displayed size, and its `Picture.readings`.
+        #: Of each copy: the frame without its planes, its displayed size, and its `Picture.outputs`.
         self._facts: list[tuple[Frame, tuple[int, int], dict[Any, Any]]] = []
         self._room_bytes = min(_MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free // 4)
         self._changed, self._decoding = threading.Condition(), True
@@ -93,7 +92,7 @@ class _Copies:
         return len(self._facts)
 
     def add(self, frame: Frame, size_px: tuple[int, int]) -> None:
-        factor = copy_factor(size_px)
+        factor = shrink_factor(size_px)
         small = shrunk_frame(frame, factor)
         self.thumbnails.append(shrink(small.gray((size_px[0] // factor, size_px[1] // factor)), THUMBNAIL_PX))
         if self._planes.size_bytes < self._room_bytes:
@@ -103,12 +102,13 @@ class _Copies:
                 self._changed.notify()
 
     def picture(self, index: int) -> Picture:
-        frame, size_px, readings = self._facts[index]
-        picture = DecodedPicture(replace(frame, planes=self._planes[index]), size_px, copy_factor(size_px))
-        picture.readings = readings
+        frame, size_px, outputs = self._facts[index]
+        picture = DecodedPicture(replace(frame, planes=self._planes[index]), size_px, shrink_factor(size_px))
+        picture.outputs = outputs
         return picture
 
-    def awaited(self, index: int) -> Picture:
+    def wait_for(self, index: int) -> Picture:
+        """As `picture`, once the frame is decoded. Raises `CancelledError` once the decoding is over."""
         with self._changed:
             self._changed.wait_for(lambda: index < len(self) or not self._decoding)
         if not self._decoding:
@@ -122,11 +122,11 @@ class _Copies:
 
 
 @dataclass(frozen=True, eq=False)
-class CopiedVideo:
+class CachedVideo:
     """A `Source`: a video with its small copies."""
 
     video: Video
-    _copies: _Copies
+    _cache: _FrameCache
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -140,49 +140,48 @@ class CopiedVideo:
         return self.video.frames(indices)
 
     def small_pictures(self, indices: Iterable[int]) -> Iterator[Picture]:
-        """The frames at rising `indices`, shrunk by `copy_factor`. Those with no copy are decoded."""
-        copies, wanted = self._copies, list(indices)
-        later = [index for index in wanted if index >= len(copies)]
-        yield from map(copies.picture, wanted[: len(wanted) - len(later)])
-        yield from decoded_pictures(self.video, later, copy_factor(self.size_px))
+        """The frames at rising `indices`, shrunk by `shrink_factor`. Those with no copy are decoded."""
+        cache, wanted = self._cache, list(indices)
+        later = [index for index in wanted if index >= len(cache)]
+        yield from map(cache.picture, wanted[: len(wanted) - len(later)])
+        yield from decoded_pictures(self.video, later, shrink_factor(self.size_px))
 
     def thumbnails(self) -> Iterator[Bytes]:
-        return (self._copies.thumbnails[index][0] for index in range(len(self.times_s)))
+        return (self._cache.thumbnails[index][0] for index in range(len(self.times_s)))
 
 
 @contextmanager
-def open_copied(
-    video: Path | Video, capture_fps: float | None = None, meanwhile: Meanwhile | None = None
-) -> Iterator[CopiedVideo]:
+def open_cached(
+    video: Path | Video, capture_fps: float | None = None, prefetch: Prefetch | None = None
+) -> Iterator[CachedVideo]:
     """Decode a video, or a folder of pictures, and keep its copies until the block ends."""
     with scratch_file() as planes, scratch_file() as thumbnails:
-        copies = _Copies(planes, thumbnails)
+        cache = _FrameCache(planes, thumbnails)
         if isinstance(video, Path):
-            with _beside(meanwhile if video.is_file() else None, video, capture_fps, copies):
-                # One of the decoder's threads waits while its frame is copied.
-                timeline = read_timeline(video, capture_fps, threads=core_count() + 1, each_frame=copies.add)
-            video = Video(video, timeline, threads=core_count())
+            video = _decode_into(cache, video, capture_fps, prefetch)
         if not len(thumbnails):  # The times were known, or came from the pictures' names.
             for frame in video.decoded(range(len(video.times_s))):
-                copies.add(frame, video.size_px)
+                cache.add(frame, video.size_px)
         return_memory()  # The decoder's, which is most of the peak at 4K.
-        yield CopiedVideo(video, copies)
+        yield CachedVideo(video, cache)
 
 
-@contextmanager
-def _beside(work: Meanwhile | None, path: Path, capture_fps: float | None, copies: _Copies) -> Iterator[None]:
-    """Run `work` on another thread while the block fills `copies`."""
+def _decode_into(
+    cache: _FrameCache, path: Path, capture_fps: float | None, prefetch: Prefetch | None
+) -> Video:
+    """`prefetch` runs on a second thread, which has ended when this returns or raises."""
 
-    def run() -> None:
-        # It is for the decoding to say what is wrong with a video.
-        with suppress(CancelledError, GolfSwingError):
-            if work:
-                work(expected_times(path, capture_fps), copies.awaited)
+    def run_prefetch() -> None:
+        if prefetch and path.is_file():
+            with suppress(CancelledError, GolfSwingError):  # The decoder says what is wrong with a video.
+                prefetch(expected_times(path, capture_fps), cache.wait_for)
 
     with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(run)
-        try:
-            yield
+        try:  # The thread starts in here, or a Ctrl-C could leave it waiting for a frame for ever.
+            prefetching = thread.submit(run_prefetch)
+            # One of the decoder's threads waits while its frame is copied.
+            timeline = read_timeline(path, capture_fps, threads=core_count() + 1, each_frame=cache.add)
         finally:
-            copies.finish()
-        running.result()
+            cache.finish()
+        prefetching.result()
+    return Video(path, timeline, threads=core_count())

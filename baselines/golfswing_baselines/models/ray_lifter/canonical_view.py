@@ -1,4 +1,4 @@
-"""A window of rays as a level camera that faces the golfer sees it, whatever the lens and the aim were."""
+"""Input normalisation: rays as a level camera that faces the golfer sees them, whatever the lens and aim."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from torch.linalg import cross
 from torch.nn.functional import normalize
 
 from golfswing_baselines.data.parts import CLUB, GOLFER
-from golfswing_baselines.models.ray_lifter.lengths import RADIUS_M
+from golfswing_baselines.models.ray_lifter.body_fit import RADIUS_M
 from golfswing_baselines.models.ray_lifter.network import CAMERA_FEATURES
 from golfswing_schemas.skeleton import GOLFPOSE
 
@@ -18,11 +18,11 @@ FEATURES = 5 * len(GOLFPOSE.keypoints) + 3 * len(_STARTS) + 4 + CAMERA_FEATURES
 _LINK_GAINS = torch.tensor([[6.0 if start > CLUB.start else 2.0] for start in _STARTS])
 _LONGEST_GAP = 4
 #: Jitter, over the radius, from which on points are taken for a 2D model's and not for exact ones.
-_TELLING_NOISE = 0.004
+_MODEL_NOISE = 0.004
 
 
 @dataclass(frozen=True, eq=False)
-class Facing:
+class CanonicalView:
     """B windows of T frames."""
 
     #: (B, 3, 3), from the frame of the rays to the facing camera's.
@@ -56,7 +56,7 @@ class Facing:
         coarse = [(10 * radius - 1).clamp(-0.4, 0.5), (30 * noise).clamp(max=2.5)]
         fine = [
             (10 * radius).log().clamp(-1.5, 1.2),
-            torch.tanh(noise / _TELLING_NOISE),
+            torch.tanh(noise / _MODEL_NOISE),
             self.no_lens.float(),
         ]
         whole = torch.stack([*coarse, *self.tilt.T, *fine], dim=-1)
@@ -70,17 +70,19 @@ class Facing:
         was put in a wrong place. Steps need noise or a gap as their reason, so exact rays stay exact.
         """
         flat = self.points + moves[..., :2] * (3 * self.noise + self.gaps)
-        flat = flat + moves[..., 3:] * torch.tanh(self.noise / _TELLING_NOISE)
+        flat = flat + moves[..., 3:] * torch.tanh(self.noise / _MODEL_NOISE)
         log_depth = self.radius * moves[..., 2:3] + log_size[:, None, None, None]
         depth = RADIUS_M / self.radius * log_depth.exp()
         rays = torch.cat([flat * self.radius, torch.ones_like(depth)], dim=-1)
         return ((rays * depth).flatten(1, 2) @ self.rotation).view_as(rays)
 
 
-def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor, no_lens: Tensor) -> Facing:
+def canonical_view(
+    rays: Tensor, up: Tensor, up_known: Tensor, noise: Tensor, no_lens: Tensor
+) -> CanonicalView:
     """`rays` (B, T, 22, 3) point from the camera, and are NaN where nothing was seen.
 
-    `up` (B, 3) is gravity's where `plumb` (B,) says so, and else the picture's. `noise` (B,) is in radians.
+    `up` (B, 3) is gravity's where `up_known` (B,), and else the picture's. `noise` (B,) is in radians.
     """
     rays = normalize(rays, dim=-1)
     ahead = normalize(rays[:, :, GOLFER].nanmean(dim=(1, 2)), dim=-1)
@@ -91,9 +93,9 @@ def face(rays: Tensor, up: Tensor, plumb: Tensor, noise: Tensor, no_lens: Tensor
     body = points[:, :, GOLFER]
     spread = (body - body.nanmean(dim=2, keepdim=True)).square().sum(dim=-1).nanmean(dim=(1, 2))
     radius = spread.sqrt().clamp(min=1e-3)[:, None, None, None]
-    tilt = plumb[:, None] * torch.stack([torch.ones_like(noise), -3 * (ahead * up).sum(dim=-1)], dim=-1)
+    tilt = up_known[:, None] * torch.stack([torch.ones_like(noise), -3 * (ahead * up).sum(dim=-1)], dim=-1)
     noise = noise[:, None, None, None] / radius
-    return Facing(rotation, points.nan_to_num() / radius, radius, gaps, noise, tilt, no_lens)
+    return CanonicalView(rotation, points.nan_to_num() / radius, radius, gaps, noise, tilt, no_lens)
 
 
 def _bridged(points: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""mobile-pose's own mistakes, on videos of the simulator's training golfers."""
+"""Real 2D errors to train on: mobile-pose's, on videos of the simulator's training golfers."""
 
 import numpy as np
 
@@ -6,15 +6,15 @@ from golfswing.geometry.projection import project
 from golfswing.geometry.transform import camera_from_world
 from golfswing_baselines.data.view import View
 from golfswing_baselines.inference.engines import Engine
-from golfswing_baselines.models.mobile_pose.finding import detect
-from golfswing_baselines.models.mobile_pose.framing import (
+from golfswing_baselines.models.mobile_pose.crops import (
     SIDE_PX,
     Picture,
-    cut,
+    cut_crop,
     golfer_height,
     square_about,
     to_picture,
 )
+from golfswing_baselines.models.mobile_pose.inference import detect
 from golfswing_baselines.models.mobile_pose.training.augmentation import degraded
 from golfswing_baselines.models.mobile_pose.training.simulated import HEIGHT_SHARE, PICTURE_PX
 from golfswing_baselines.models.ray_lifter.training.windows import Clip
@@ -29,7 +29,7 @@ _EXPOSURE_MS = (0.5, 20)
 _WHOLE_INPUT = np.array([(SIDE_PX - 1) / 2, (SIDE_PX - 1) / 2, SIDE_PX])
 
 
-def filmed_clip(number: int, engine: Engine) -> Clip:
+def clip_with_model_errors(number: int, engine: Engine) -> Clip:
     """Training golfer `number`, in poor video, with the errors of the mobile-pose that `engine` runs."""
     swing, rng = training_swing(number), np.random.default_rng(number)
     camera = training_camera(rng, swing, (PICTURE_PX, PICTURE_PX), rng.uniform(*HEIGHT_SHARE))
@@ -44,7 +44,8 @@ def filmed_clip(number: int, engine: Engine) -> Clip:
     at_first = (pixels[0] - square[:2]) * SIDE_PX / square[2] + _WHOLE_INPUT[:2]
     # The same random numbers for each frame, as a video keeps its colours and its edges.
     crops = (
-        degraded(cut(one, square), at_first, SIDE_PX / 2, np.random.default_rng(number)) for one in pictures
+        degraded(cut_crop(one, square), at_first, SIDE_PX / 2, np.random.default_rng(number))
+        for one in pictures
     )
     detections = (detect(engine, Picture(crop), _WHOLE_INPUT) for crop, _ in crops)
     found = to_picture(smooth_in_time(detections, times_s, (SIDE_PX, SIDE_PX)).points, square)

@@ -75,8 +75,8 @@ def varied(poses: Tensor, times_s: Tensor, strength: Tensor, markers: Tensor) ->
     def drift(points: int = 1) -> Tensor:
         """(batch, frames, points, 3), about as large as `strength`: a lasting part and a slow wave."""
         size = (len(poses), 1, points, 3)
-        lasting, wave, pace, phase = torch.randn(4, *size, device=poses.device)
-        swell = torch.sin(4 * pace * times_s[..., None, None] + 7 * phase)
+        lasting, wave, frequency, phase = torch.randn(4, *size, device=poses.device)
+        swell = torch.sin(4 * frequency * times_s[..., None, None] + 7 * phase)
         return torch.mul(amount, 0.7 * lasting + wave * swell)
 
     def moved(change: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Training windows as a 2D model would see them: with its errors and losses, and with little calibration."""
+"""Synthetic 2D noise: training windows with a 2D model's errors and gaps, and with little calibration."""
 
 from functools import partial
 
@@ -7,12 +7,12 @@ from torch import Tensor
 from torch.nn.functional import interpolate, normalize
 
 from golfswing_baselines.data.parts import GOLFER
-from golfswing_baselines.models.ray_lifter.facing import Facing, face
-from golfswing_baselines.models.ray_lifter.training.bodies import shares
+from golfswing_baselines.models.ray_lifter.canonical_view import CanonicalView, canonical_view
+from golfswing_baselines.models.ray_lifter.training.augmentation import shares
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: The shares of windows with errors, with gaps in otherwise exact points, with gravity, and with no lens.
-_NOISY, _GAPPY, _PLUMB, _NO_LENS = 0.6, 0.25, 0.4, 0.45
+_NOISY, _GAPPY, _UP_KNOWN, _NO_LENS = 0.6, 0.25, 0.4, 0.45
 #: The share of windows with gaps that come from a model of the body alone.
 _OTHER_LAYOUT = 0.2
 _ROLL_RAD = 0.06
@@ -26,9 +26,9 @@ _CLUB_HEAD = _CLUB - shares("shaft")
 _SWAPPED = (_ARMS + _LEGS, _ARMS, _LEGS, shares("knee", "foot"), shares("elbow", "wrist"), shares("wrist"))
 
 
-def observed(
+def noisy_view(
     truth: Tensor, times_s: Tensor, noise_m: float, errors: Tensor, has_errors: Tensor
-) -> tuple[Facing, Tensor]:
+) -> tuple[CanonicalView, Tensor]:
     """What the network is given of points (B, T, 22, 3) in metres from the camera, with z up.
 
     `noise_m` is the largest spread of the made-up errors. A window that `has_errors` (B,) of a real 2D model
@@ -46,7 +46,7 @@ def observed(
     gappy = noisy & (chance() < 0.7) | (chance() < _GAPPY)
     other_layout = gappy & ~has_errors & (chance() < _OTHER_LAYOUT)
     outline = torch.where(other_layout & noisy, 0.9, 0.4 * (noisy | has_errors) * (chance() < 0.5)) * chance()
-    seen = _confused(_outline_shoulders(truth, outline), noisy & (chance() < 0.5))
+    seen = _swapped_sides(_outline_shoulders(truth, outline), noisy & (chance() < 0.5))
     # The model errs more on real video than on the simulator's. Its gross mistakes stay as they are.
     gain = 1 + (1.2 * chance() - 0.2)[:, None, None, None] * (errors.norm(dim=-1, keepdim=True) < 0.08)
     seen = seen + _errors(truth, spread_m, jitter_m) + (gain * errors).nan_to_num()
@@ -59,14 +59,14 @@ def observed(
     rays = seen.masked_fill(lost & shows[:, None, None, None], torch.nan)
 
     kind = chance()
-    plumb, no_lens = kind < _PLUMB, kind > 1 - _NO_LENS
-    up = truth.new_tensor([0, 0, 1]) + _ROLL_RAD * ~plumb[:, None] * torch.randn(count, 3, device=device)
+    up_known, no_lens = kind < _UP_KNOWN, kind > 1 - _NO_LENS
+    up = truth.new_tensor([0, 0, 1]) + _ROLL_RAD * ~up_known[:, None] * torch.randn(count, 3, device=device)
     # At a low frame rate, a little of the motion itself is measured as jitter.
     measured_m = (
         jitter_m * (0.7 + 0.7 * chance()) + 0.002 * chance() ** 4 + 0.008 * has_errors * chance() ** 2
     )
     zoom = no_lens * _focal_errors(distance_m)
-    return face(rays, normalize(up, dim=-1), plumb, measured_m / distance_m, no_lens), zoom
+    return canonical_view(rays, normalize(up, dim=-1), up_known, measured_m / distance_m, no_lens), zoom
 
 
 def _focal_errors(distance_m: Tensor) -> Tensor:
@@ -124,7 +124,7 @@ def _outline_shoulders(truth: Tensor, share: Tensor) -> Tensor:
     return moved
 
 
-def _confused(truth: Tensor, chosen: Tensor) -> Tensor:
+def _swapped_sides(truth: Tensor, chosen: Tensor) -> Tensor:
     """In the `chosen` (B,) windows: runs with left and right swapped, or a limb drawn on its twin."""
     twins = truth[:, :, GOLFPOSE.flip_order()]
     swapped = (_runs(truth, len(_SWAPPED), 0.25, 0.25) * torch.cat(_SWAPPED, 1).T.to(truth)).amax(dim=2)
