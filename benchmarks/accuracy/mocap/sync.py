@@ -64,6 +64,8 @@ def faults(clip, free, stated, rng):
         given = replace(stated, video=long_video, track=long_track, span_s=(0, 18), offset_s=0.0)
         return Case(given, true_s=long_video.times_s * (1 + sign * 200e-6))
 
+    shaftless = replace(stated, track=without(track, "shaft"))  # The club's head still has labels.
+    early = spoiling.edited(video, np.delete(np.arange(count), 2))
     knocked = bumped(clip.camera, 15 * np.array([np.cos(angle), np.sin(angle)]))
     far = bumped(clip.camera, 0.08 * clip.px_per_m * np.array([np.cos(angle), np.sin(angle)]))
     return {
@@ -100,6 +102,10 @@ def faults(clip, free, stated, rng):
         ),
         "four frames dropped near the finish": edit(
             "dropped", spoiling.edited(video, np.delete(np.arange(count), range(slowing, slowing + 4)))
+        ),
+        "no shaft: sound": lambda: Case(shaftless),
+        "no shaft: one frame dropped before the swing": lambda: Case(
+            replace(shaftless, video=early), "starts", video.times_s[early.shown] + clip.offset_s
         ),
     }
 
@@ -161,7 +167,7 @@ def run_clip(seed, cache, every, only, with_faults):
                 if row["verdict"] == "failed":
                     expected = row["named"] and "sound" not in name and "drift" not in name
                 elif row["verdict"] == "unchecked":
-                    expected = "no club" in name
+                    expected = name.startswith("no ")
                 else:
                     expected = row["worst_px"] <= WRONG_PX and (
                         "sound" not in name or row["kept"] == row["frames"]

@@ -5,23 +5,8 @@
 """
 
 from golfswing_builders.sync.check.alignment import align, windows_needed
-from golfswing_builders.sync.measure.body import BodyFit, fit_body
-from golfswing_builders.sync.measure.motion_search import search
-from golfswing_builders.sync.measure.shaft import Footage, ShaftDetections, detect_shaft, load_footage
+from golfswing_builders.sync.check.search import search
 from golfswing_builders.sync.result import Alignment, SyncInput
 from golfswing_builders.sync.scene import Scene
 
-__all__ = [
-    "Alignment",
-    "BodyFit",
-    "Footage",
-    "Scene",
-    "ShaftDetections",
-    "SyncInput",
-    "align",
-    "detect_shaft",
-    "fit_body",
-    "load_footage",
-    "search",
-    "windows_needed",
-]
+__all__ = ["Alignment", "Scene", "SyncInput", "align", "search", "windows_needed"]

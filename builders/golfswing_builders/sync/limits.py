@@ -1,4 +1,4 @@
-"""Every threshold that decides a verdict, with its reason.
+"""The thresholds that decide a verdict, with their reasons.
 
 Settings of a measurement, such as the scale that it works at, stand beside the code that measures.
 """
@@ -19,6 +19,8 @@ LEAST_FLOW_MATCH = 0.4
 FAINTEST_FLOW_MATCH = 0.15
 #: A second peak at this share of the best is a rival. A similar swing reaches 0.7, from any stance.
 RIVAL_PEAK = 0.6
+#: So is another turn of the calibration board that matches this well, as a share of the best.
+RIVAL_POSE = 0.8
 #: Another camera must match better by this. Cameras that stand close match almost alike.
 CAMERA_LEAD = 0.02
 #: Another frame rate must match better by this. The slow part of a ramp alone gains less.
@@ -30,12 +32,14 @@ STILL_M = 0.1
 
 # --- With the shaft of a club or bat seen -------------------------------------------------------------------
 
-#: A detection's expected error has three parts: the shaft's bend and the like, the pixel grid, and blur.
-DETECTION_ERROR_M, DETECTION_ERROR_PX, DETECTION_ERROR_S = 0.003, 0.3, 0.00025
 #: Fewer detections cannot tell the shaft from other lines.
 LEAST_DETECTIONS = 12
 #: A fault must be this many standard errors large. The errors are generous, as they allow for a real shaft.
 SIGMAS = 3.0
+#: A clip whose fault is only this many standard errors large does not fail, but gets no pictures.
+SUSPECT_SIGMAS = 2.0
+#: Two causes together, such as a shift and a zoom, may move a label by this multiple of `tolerance_px`.
+TWO_CAUSES = 1.25
 #: A stated offset may be this far off. A shutter that opens at the trigger sees the club half an exposure
 #: later, which is no fault, and is corrected where it matters.
 SHAFT_OFFSET_S = 0.002
@@ -51,8 +55,7 @@ LONGEST_UNSEEN_S = 0.25
 
 
 def tolerance_px(px_per_m: float, size_px: tuple[int, int]) -> float:
-    """How far a label may be off: 20 mm at the subject, but neither too few pixels to measure nor so many
-    that a viewer sees it. Two causes together may move it a quarter more, so at most 10 px below 3K."""
+    """How far a label may be off: 20 mm, but enough pixels to measure, and too few for a viewer to see."""
     return float(np.clip(0.02 * px_per_m, 3, 8 * max(1, max(size_px) / 3000)))
 
 
@@ -69,6 +72,9 @@ BODY_SHIFT_M = 0.055
 BODY_ZOOM, BODY_ROLL_DEG = 0.15, 3.0
 #: The body's clock is good to this, or to three quarters of a frame if that is more.
 BODY_OFFSET_S = 0.012
+#: A stated offset that is this many standard errors from the body's clock is suspect, if that matters to the
+#: fastest label. Sound clips read up to 0.8, and a frame that was dropped at 120 Hz reads 1.4 or more.
+BODY_SUSPECT_SIGMAS = 1.2
 #: Sound clips gain up to 1.5% in match if each sixth of the motion takes its own offset.
 MOST_RETIMING = 0.03
 #: Nor may any sixth match less than this share of the best one. In sound clips it is 0.7 or more.
@@ -81,8 +87,6 @@ WEAKEST_PART = 0.58
 SHORTEST_STEP, LONGEST_STEP = 0.65, 1.5
 #: This many breaks within a second show a converted frame rate or a camera that cannot keep up.
 MOST_BREAKS = 5
-#: The probability that the video's clock jumps at a break, and at any other frame.
-JUMP_AT_BREAK, JUMP_ELSEWHERE = 0.3, 1e-6
 #: A frame is left out if its labels are beyond the tolerance with more than this probability.
 MOST_ERROR_PROBABILITY = 0.1
 #: A clip fails if more than this share of its frames is left out.

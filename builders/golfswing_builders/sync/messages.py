@@ -6,7 +6,6 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing_builders.sync.result import SyncInput
-from golfswing_builders.sync.scene import frame_period
 
 _RECALIBRATE = (
     "Give the camera `solve = true` to find it again from the motion, or calibrate it again; either in a new "
@@ -30,6 +29,13 @@ UNDECIDED_TURN = (
 ONLY_VIDEO_MOVES = (
     "the labels hardly move, but the pictures show much motion where they lie. The video is probably of "
     "another trial: check the trial's `videos`. If someone only walked past, `accept` the camera."
+)
+UNEVEN_FRAMES = (
+    "the frames were not taken at the times that the video gives them: the motion advances in uneven steps, "
+    f"as when a video is converted to another frame rate. {_ORIGINAL}"
+)
+OTHER_TEMPO = (
+    f"no one offset fits the whole trial: parts of it match early, late or not at all. {_OTHER_SWING}"
 )
 
 
@@ -61,16 +67,16 @@ def no_match(clip: SyncInput, match: float, needed: float) -> str:
 
 def ambiguous(offsets_s: Sequence[float]) -> str:
     listed = ", ".join(f"{offset:.2f}" for offset in sorted(offsets_s[:12]))
+    more = " and more" if len(offsets_s) > 12 else ""
     return (
-        f"the offset is ambiguous: the motion matches about equally at {listed} s"
-        f"{' and more' * (len(offsets_s) > 12)}, as when there are several like swings. Give the trial a "
-        "`near_s` close to the right one, or its `offset_s`. One swing with a slow-motion ramp also matches "
-        "twice: then use the camera's original file."
+        f"the offset is ambiguous: the motion matches about equally at {listed} s{more}, as when there are "
+        "several like swings. Give the trial a `near_s` close to the right one, or its `offset_s`. One swing "
+        "with a slow-motion ramp also matches twice: then use the camera's original file."
     )
 
 
 def wrong_offset(clip: SyncInput, stated_s: float, measured_s: float) -> str:
-    late_s, period_s = measured_s - stated_s, frame_period(clip.video)
+    late_s, period_s = measured_s - stated_s, clip.video.period_s
     way = "late" if late_s > 0 else "early"
     size = f"{abs(late_s) * 1000:.1f} ms ({abs(late_s) / period_s:.1f} frames) {way}"
     if clip.sync == "hardware":
@@ -111,13 +117,6 @@ def camera_moves(worst_px: float, left_out: int, frames: int) -> str:
         f"the background moves by up to {worst_px:.0f} px during the clip, so that no one calibration fits "
         f"{left_out} of its {frames} frames. Record from a tripod, with stabilisation and autofocus off. If "
         "the camera was bumped once, give the trial a `range_s` that ends before that."
-    )
-
-
-def uneven_frames() -> str:
-    return (
-        "the frames were not taken at the times that the video gives them: the motion advances in uneven "
-        f"steps, as when a video is converted to another frame rate. {_ORIGINAL}"
     )
 
 
@@ -189,8 +188,18 @@ def perhaps_moved(shift_px: float, px_per_m: float) -> str:
     )
 
 
-def other_tempo() -> str:
-    return f"no one offset fits the whole trial: parts of it match early, late or not at all. {_OTHER_SWING}"
+def perhaps_zoomed(warp: Floats, worst_px: float) -> str:
+    return (
+        f"the picture seems zoomed by {100 * warp[2]:+.1f}% and rolled by {np.degrees(warp[3]):+.1f}°, which "
+        f"would put some labels {worst_px:.0f} px off, but the shaft does not show it for certain."
+    )
+
+
+def perhaps_late(late_s: float, error_px: float) -> str:
+    return (
+        f"the body's motion is about {late_s * 1000:.0f} ms from the stated offset, as after a dropped "
+        f"frame, which would put the fastest labels {error_px:.0f} px off. No shaft is seen to settle it."
+    )
 
 
 def fast_body(speed_m_s: float, error_s: float) -> str:

@@ -63,5 +63,6 @@ class Alignment:
     sync_curve: Curve = field(default_factory=Curve)
     #: What was measured, for the report. None if the pictures could not be compared with the labels.
     measured: ClipMeasurements | None = None
-    #: It is unchecked, and the camera may have moved, or the measured offset may be another swing's.
+    #: It is unchecked, and either seems to have a fault, or has a measured offset, which may be another
+    #: swing's. It gets no pictures unless the recipe accepts it.
     doubtful: bool = False

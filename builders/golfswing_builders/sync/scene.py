@@ -15,7 +15,6 @@ from golfswing_builders.motion.body.joints import body_indices, implement_indice
 from golfswing_builders.motion.shutter import observe
 from golfswing_builders.sync import limits
 from golfswing_builders.video.grays import Window
-from golfswing_builders.video.reader import Video
 from golfswing_schemas.camera import Camera
 
 
@@ -65,8 +64,13 @@ class Scene:
         ends = points[:, [near, far]]
         for link in skeleton.link_indices():
             if far in link and near not in link:
-                ends[:, 1] = np.where(np.isnan(ends[:, 1]), points[:, sum(link) - far], ends[:, 1])
+                (other,) = set(link) - {far}
+                ends[:, 1] = np.where(np.isnan(ends[:, 1]), points[:, other], ends[:, 1])
         return ends
+
+    def only_visible(self, pixels: Floats) -> Floats:
+        """The `pixels` (..., 2), with NaN for those outside the picture."""
+        return np.where(in_image(self.camera.size_px, pixels)[..., None], pixels, np.nan)
 
     @property
     def sampled_px(self) -> Floats:
@@ -75,13 +79,11 @@ class Scene:
 
     @cached_property
     def visible_px(self) -> Floats:
-        """As `sampled_px`, but NaN outside the picture."""
-        pixels = self.sampled_px
-        return np.where(in_image(self.camera.size_px, pixels)[..., None], pixels, np.nan)
+        return self.only_visible(self.sampled_px)
 
     @cached_property
     def in_view(self) -> bool:
-        """Whether any keypoint of the body lands in the picture. What follows needs that."""
+        """Whether any keypoint of the body lands in the picture. The scale and the centre need that."""
         return bool(np.isfinite(self.visible_px[:, self.body]).any())
 
     @cached_property
@@ -155,11 +157,6 @@ def window_around(scene: Scene, pixels: Floats, margin_m: float, px_per_m: float
     high = np.ceil(np.maximum(np.nanmax(points, axis=0) + margin, low + least) / step) * step
     left, top, right, bottom = map(int, (*low, *np.minimum(high, full // factor * factor)))
     return Window((left, top, right, bottom), factor)
-
-
-def frame_period(video: Video) -> float:
-    """The usual seconds from one frame to the next."""
-    return float(np.median(np.diff(video.times_s))) if len(video.times_s) > 1 else 1 / 60
 
 
 def evenly_spaced(weights: Floats, most: int) -> Ints:

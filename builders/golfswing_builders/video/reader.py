@@ -41,6 +41,11 @@ class Video:
         """Each frame's time, from the first frame."""
         return self.timeline.times_s
 
+    @property
+    def period_s(self) -> float:
+        """The usual time from one frame to the next."""
+        return float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else 1 / 60
+
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
         """(height, width, 3) full-range BGR of the frames at rising `indices`."""
         converter = VideoReformatter()  # One for all frames, as each new one works out its filters again.
@@ -48,7 +53,7 @@ class Video:
 
     def decoded(self, indices: Iterable[int]) -> Iterator[Frame]:
         """The frames at rising `indices`, as the decoder gives them."""
-        return (self._read_pictures if self.path.is_dir() else self._decode)(list(indices))
+        return self._read_pictures(indices) if self.path.is_dir() else self._decode(list(indices))
 
     def grays(
         self,
@@ -60,14 +65,12 @@ class Video:
 
         The `box` (left, top, right, bottom) is cut first, and then shrunk by area to `size_px`.
         """
-        left, top, right, bottom = box = box or (0, 0, *self.size_px)
-        size, wanted = size_px or (right - left, bottom - top), list(indices)
-        factor = small_factor(self.size_px)
-        while factor > 1 and (
-            factor * size[0] > right - left
-            or factor * size[1] > bottom - top
-            or any(edge % factor for edge in box)
-        ):
+        box, wanted = box or (0, 0, *self.size_px), list(indices)
+        width, height = box[2] - box[0], box[3] - box[1]
+        size = size_px or (width, height)
+        # The coarsest copies that have the detail asked for, and whole pixels at the box's edges.
+        factor, coarsest = small_factor(self.size_px), min(width / size[0], height / size[1])
+        while factor > 1 and (factor > coarsest or any(edge % factor for edge in box)):
             factor //= 2
         grays: Iterator[Bytes]
         if self.store is None:
@@ -96,7 +99,8 @@ class Video:
             fitting = next((span for span in spans if len(span) * copies.frame_bytes <= store.free_bytes), [])
             for index, frame in zip(fitting, self.decoded(fitting), strict=True):
                 store.put(copies, index, frame.gray(self.size_px))
-        fresh, to_decode = self.decoded(missing := absent(indices)), set(missing)
+        missing = absent(indices)
+        fresh, to_decode = self.decoded(missing), set(missing)
         for index in indices:
             tick(0)
             if index not in to_decode:
@@ -111,7 +115,7 @@ class Video:
     def _pictures(self) -> list[Path]:
         return list_pictures(self.path)
 
-    def _read_pictures(self, indices: list[int]) -> Iterator[Frame]:
+    def _read_pictures(self, indices: Iterable[int]) -> Iterator[Frame]:
         for index in indices:
             tick(0)
             picture = read_picture(self._pictures[index])
@@ -182,7 +186,8 @@ def open_video(
 
     def keep(frame: Frame, size_px: tuple[int, int]) -> None:
         assert store
-        if not (index := next(numbers)):
+        index = next(numbers)
+        if index == 0:
             small = small_window(size_px)
             window = detail(Video(path, Timeline(size_px, frame.size_px(), np.zeros(1), frame.turn[1])))
             windows = [small, window] if window and not small.holds(window) else [small]

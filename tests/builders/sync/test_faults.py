@@ -120,6 +120,13 @@ def test_a_club_whose_shaft_has_no_labels_is_unchecked(clip):
     assert not answer.doubtful
 
 
+def test_with_no_shaft_an_offset_that_the_body_speaks_against_is_doubtful(clip):
+    """8 ms, as after a frame dropped at 120 Hz, is too little for the body to refuse."""
+    answer = align(ask(clip.video, without(clip.track, "shaft"), clip.camera, clip.offset_s - 0.008))
+    assert (answer.verdict, answer.doubtful) == ("unchecked", True)
+    assert "dropped frame" in answer.reason
+
+
 def test_the_video_settles_the_turn_of_a_board_on_the_floor(clip):
     wrong = half_turned(clip.camera, clip.track.positions_m[0, 0] * (1, 1, 0), np.array([0, 0, 1]))
     answer = align(ask(clip.video, clip.track, wrong, cameras=(wrong, clip.camera)))
@@ -141,6 +148,22 @@ def test_a_zoomed_or_rolled_camera(clip, zoom, degrees):
     assert "zoomed by" in answer.reason
     assert answer.measured.zoom_percent.value == pytest.approx(100 * (zoom - 1), abs=2)
     assert answer.measured.roll_deg.value == pytest.approx(degrees, abs=0.3)
+
+
+def test_a_zoom_that_is_likely_but_not_certain_is_doubtful(clip, monkeypatch):
+    def loose(*arguments, real=verdicts.fit_shaft):
+        """As in a view in which the shaft always points at the body's middle."""
+        fit = real(*arguments)
+        fit.warp_covariance[2, 2] = (fit.warp[2] / 2.6) ** 2
+        return fit
+
+    monkeypatch.setattr(verdicts, "fit_shaft", loose)
+    lens = clip.camera.lens.model_copy(
+        update={"focal_px": tuple(0.96 * f for f in clip.camera.lens.focal_px)}
+    )
+    answer = align(ask(clip.video, clip.track, clip.camera.model_copy(update={"lens": lens}), clip.offset_s))
+    assert (answer.verdict, answer.doubtful) == ("unchecked", True)
+    assert "seems zoomed by +4" in answer.reason
 
 
 def test_a_skeleton_with_names_of_its_own_and_a_bare_shaft(clip):

@@ -15,7 +15,8 @@ from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.mocap.select import reorient
 from golfswing_builders.motion.trial import build_motion
 from golfswing_builders.recipe.read import read_recipe
-from golfswing_builders.sync import Scene, align, fit_body
+from golfswing_builders.sync import Scene, align
+from golfswing_builders.sync.measure.body import fit_body
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.camera import Camera, OpenCVLens
 from golfswing_schemas.skeleton import GOLFPOSE

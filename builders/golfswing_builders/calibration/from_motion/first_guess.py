@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import unproject
@@ -35,8 +36,8 @@ class Guess:
     cost: float
 
 
-def guess_cameras(clip: SyncInput, hints: Hints, lens: Lens | None, count: int = 3) -> list[Guess]:
-    """Up to `count` cameras that fit a clip's hints at different clock offsets, the best first.
+def guess_cameras(clip: SyncInput, hints: Hints, lens: Lens | None) -> list[Guess]:
+    """Up to three cameras that fit a clip's hints at different clock offsets, the best first.
 
     With no `lens`, the focal length is guessed too. Empty if too few hints can fall within the mocap.
     """
@@ -50,7 +51,7 @@ def guess_cameras(clip: SyncInput, hints: Hints, lens: Lens | None, count: int =
     tried = [_place(clip, hints, usual, rays, offset_s) for offset_s in _offsets(clip, hints)]
     best: list[Guess] = []
     for guess in sorted(filter(None, tried), key=lambda guess: guess.cost):
-        if len(best) < count and all(abs(guess.offset_s - other.offset_s) > _APART_S for other in best):
+        if len(best) < 3 and all(abs(guess.offset_s - other.offset_s) > _APART_S for other in best):
             again = [_place(clip, hints, own, unproject(own, hints.pixels), guess.offset_s) for own in lenses]
             best.append(min(filter(None, [guess, *again]), key=lambda guess: guess.cost))
     return sorted(best, key=lambda guess: guess.cost)
@@ -90,12 +91,9 @@ def _place(clip: SyncInput, hints: Hints, lens: Lens, rays: Floats, offset_s: fl
             return None
         if not solved:
             return None
-        pose = Transform(
-            np.asarray(cv2.Rodrigues(turn)[0], np.float64), np.asarray(shift, np.float64).ravel()
-        )
+        pose = Transform(Rotation.from_rotvec(turn.ravel()).as_matrix(), np.asarray(shift, float).ravel())
         seen = pose.apply(world)
         misses = np.linalg.norm(seen[:, :2] / np.maximum(seen[:, 2:], 1e-3) - rays, axis=1) / spread
         trusted = np.argsort(misses)[: max(LEAST_HINTS, int(0.85 * len(world)))]
-    return Guess(
-        place_camera(clip.video.size_px, lens, pose), offset_s, float(np.minimum(misses, _WRONG).mean())
-    )
+    cost = float(np.minimum(misses, _WRONG).mean())
+    return Guess(place_camera(clip.video.size_px, lens, pose), offset_s, cost)

@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from golfswing.arrays import Floats
 from golfswing_builders.calibration.from_motion.model import CameraModel
-from golfswing_builders.calibration.from_motion.residuals import Evidence, Misses
+from golfswing_builders.calibration.from_motion.residuals import Evidence, Residuals
 
 # The factors by which an error's standard deviation may exceed its least value.
 _FACTORS = (1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0)
@@ -23,11 +23,11 @@ _RUN = 8
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """The factors on a piece of evidence's scatter and shared error, and the trust (N,) in each row."""
+    """The factors on a piece of evidence's scatter and shared error, and each row's robust weight (N,)."""
 
     scatter: float
     shared: float
-    trust: Floats
+    robust: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,26 +51,22 @@ class _Terms:
 def fit_camera(model: CameraModel, evidence: Sequence[Evidence], slack_px: float) -> Fit:
     """The most probable camera, from a `model` that misses the evidence by about `slack_px`.
 
-    Wrong measurements are discounted by degrees, while the slack shrinks to the evidence's own error.
+    Outliers are down-weighted by degrees, while the slack shrinks to the evidence's own error.
     """
     weights = [Weights(1, 1, np.ones(len(own.times_s))) for own in evidence]
     while True:
-        rows = [own.against(model) for own in evidence]
-        weights = [_reweighted(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
-        model, _ = _step(
-            model, [_terms(own, weight, slack_px) for own, weight in zip(rows, weights, strict=True)]
-        )
+        rows = [own.residuals(model) for own in evidence]
+        weights = [_reweighted(*pair, slack_px) for pair in zip(rows, weights, strict=True)]
+        model, _ = _step(model, _all_terms(rows, weights, slack_px))
         slack_px *= 0.6
         if slack_px < 0.3:
             break
-    for turn in range(6):
-        rows = [own.against(model) for own in evidence]
-        weights = [_reweighted(own, weight, 0) for own, weight in zip(rows, weights, strict=True)]
-        if turn in (0, 3):
+    for iteration in range(6):
+        rows = [own.residuals(model) for own in evidence]
+        weights = [_reweighted(*pair, 0) for pair in zip(rows, weights, strict=True)]
+        if iteration in (0, 3):
             weights = _with_noise_scales(model, rows, weights)
-        model, covariance = _step(
-            model, [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]
-        )
+        model, covariance = _step(model, _all_terms(rows, weights))
     return Fit(model, covariance, evidence, weights)
 
 
@@ -92,14 +88,14 @@ def held_in_place(fit: Fit) -> Fit:
 
 def held_out_misses(fit: Fit) -> list[Floats]:
     """For each piece of evidence, the misses (N,) of its rows by cameras that were fitted without them."""
-    rows = [own.against(fit.model) for own in fit.evidence]
+    rows = [own.residuals(fit.model) for own in fit.evidence]
     folds = [_folds(own) for own in fit.evidence]
     result = [np.full(len(own.misses), np.nan) for own in rows]
     for fold in range(_FOLDS):
         weights = [
-            replace(w, trust=w.trust * (own != fold)) for w, own in zip(fit.weights, folds, strict=True)
+            replace(w, robust=w.robust * (own != fold)) for w, own in zip(fit.weights, folds, strict=True)
         ]
-        refitted, _ = _step(fit.model, [_terms(own, w) for own, w in zip(rows, weights, strict=True)])
+        refitted, _ = _step(fit.model, _all_terms(rows, weights))
         for own, weight, own_folds, misses in zip(rows, weights, folds, result, strict=True):
             moved = own.misses + own.slopes @ (refitted.unknowns - fit.model.unknowns)
             # The markers' places on the shaft are fitted too, on the same frames as the camera.
@@ -114,27 +110,31 @@ def _folds(evidence: Evidence) -> np.ndarray:
     return np.asarray(np.unique(evidence.times_s, return_inverse=True)[1] // _RUN % _FOLDS)
 
 
-def _own_variance(rows: Misses, weights: Weights, slack_px: float) -> Floats:
-    return (rows.scatter * weights.scatter**2 + slack_px**2) / np.maximum(weights.trust * rows.known, 1e-9)
+def _own_variance(rows: Residuals, weights: Weights, slack_px: float) -> Floats:
+    return (rows.scatter * weights.scatter**2 + slack_px**2) / np.maximum(weights.robust * rows.known, 1e-9)
 
 
-def _covariance(rows: Misses, weights: Weights, slack_px: float = 0) -> Floats:
+def _covariance(rows: Residuals, weights: Weights, slack_px: float = 0) -> Floats:
     return np.diag(_own_variance(rows, weights, slack_px)) + weights.shared**2 * rows.shared + rows.mounting
 
 
-def _terms(rows: Misses, weights: Weights, slack_px: float = 0) -> _Terms:
+def _terms(rows: Residuals, weights: Weights, slack_px: float = 0) -> _Terms:
     factor = cho_factor(_covariance(rows, weights, slack_px), check_finite=False)
     solved = cho_solve(factor, np.column_stack([rows.slopes, rows.misses]), check_finite=False)
     cost = rows.misses @ solved[:, -1] + 2 * np.log(np.diag(factor[0])).sum()
     return _Terms(rows.slopes.T @ solved[:, :-1], rows.slopes.T @ solved[:, -1], float(cost))
 
 
-def _reweighted(rows: Misses, weights: Weights, slack_px: float) -> Weights:
-    """New trust in each pair of rows, by what is left of its miss when the shared errors are taken out."""
+def _all_terms(rows: Sequence[Residuals], weights: Sequence[Weights], slack_px: float = 0) -> list[_Terms]:
+    return [_terms(*pair, slack_px) for pair in zip(rows, weights, strict=True)]
+
+
+def _reweighted(rows: Residuals, weights: Weights, slack_px: float) -> Weights:
+    """New robust weights for each pair of rows, by the miss that the shared errors do not explain."""
     factor = cho_factor(_covariance(rows, weights, slack_px), check_finite=False)
     left = _own_variance(rows, weights, slack_px) * cho_solve(factor, rows.misses, check_finite=False)
     squares = (left**2 / (rows.scatter * weights.scatter**2 + slack_px**2)).reshape(-1, 2).mean(axis=1)
-    return replace(weights, trust=np.repeat(1 / (1 + squares / _OUTLIER_SD**2) ** 2, 2) * rows.known)
+    return replace(weights, robust=np.repeat(1 / (1 + squares / _OUTLIER_SD**2) ** 2, 2) * rows.known)
 
 
 def _normal_equations(model: CameraModel, terms: Sequence[_Terms]) -> tuple[Floats, Floats]:
@@ -154,11 +154,11 @@ def _step(model: CameraModel, terms: Sequence[_Terms]) -> tuple[CameraModel, Flo
 
 
 def _with_noise_scales(
-    model: CameraModel, rows: Sequence[Misses], weights: Sequence[Weights]
+    model: CameraModel, rows: Sequence[Residuals], weights: Sequence[Weights]
 ) -> list[Weights]:
     """The sizes of error under which each piece of evidence is likeliest, whatever the camera."""
     chosen = list(weights)
-    terms = [_terms(own, weight) for own, weight in zip(rows, weights, strict=True)]
+    terms = _all_terms(rows, weights)
 
     def cost(index: int, own: _Terms) -> float:
         covariance, gradient = _normal_equations(model, [*terms[:index], own, *terms[index + 1 :]])

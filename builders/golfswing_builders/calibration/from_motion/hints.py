@@ -1,7 +1,7 @@
 """Hints: rough places of keypoints in a video, from a file of clicks or of 2D poses."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from golfswing.posefiles.layouts import plain_name
 from golfswing.posefiles.table_files import read_run_file
 from golfswing.posefiles.tables import CSV_SUFFIXES, numbers, read_csv
 from golfswing_builders.sync import SyncInput
-from golfswing_schemas.errors import GolfSwingError, Problems, some, suggest
+from golfswing_schemas.errors import GolfSwingError, Problems, naming, some, suggest
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: Subject and trial.
@@ -34,13 +34,11 @@ class Hints:
     times_s: Floats
     keypoints: Ints
     pixels: Floats
-    #: Clicks err each in their own way. A pose model errs alike from frame to frame.
+    #: The errors of clicks are independent. Those of a pose model are correlated from frame to frame.
     clicked: bool
 
     def pick(self, rows: Ints | Mask) -> "Hints":
-        return replace(
-            self, times_s=self.times_s[rows], keypoints=self.keypoints[rows], pixels=self.pixels[rows]
-        )
+        return Hints(self.times_s[rows], self.keypoints[rows], self.pixels[rows], self.clicked)
 
 
 def read_hints(path: Path, clips: Mapping[TrialKey, SyncInput]) -> list[dict[TrialKey, Hints]]:
@@ -77,19 +75,17 @@ def _clicks(
         )
     problems = Problems()
     rows: dict[TrialKey, list[tuple[float, int, float, float]]] = {}
-    with problems.catching():
+    with naming(path):
         values = np.column_stack([numbers(name, table[name]) for name in ("frame", "x", "y")])
-        for row, (frame, x, y) in enumerate(values):
-            with problems.catching(f"click {row + 1}"):
-                key = _trial(
-                    [table[name][row] if name in table else "" for name in ("subject", "trial")], clips
-                )
-                time_s, keypoint = _locate(clips[key], frame, table["keypoint"][row], np.array([x, y]))
-                rows.setdefault(key, []).append((time_s, keypoint, x, y))
+    for row, (frame, x, y) in enumerate(values):
+        with problems.catching(f"click {row + 1}"):
+            key = _trial([table[name][row] if name in table else "" for name in ("subject", "trial")], clips)
+            time_s, keypoint = _locate(clips[key], frame, table["keypoint"][row], np.array([x, y]))
+            rows.setdefault(key, []).append((time_s, keypoint, x, y))
     problems.raise_if_any(path)
-    arrays = {key: np.array(own) for key, own in rows.items()}
+    arrays = {key: np.array(clicks) for key, clicks in rows.items()}
     return {
-        key: Hints(own[:, 0], own[:, 1].astype(np.int64), own[:, 2:], True) for key, own in arrays.items()
+        key: Hints(a[:, 0], a[:, 1].astype(np.int64), a[:, 2:], clicked=True) for key, a in arrays.items()
     }
 
 
@@ -140,7 +136,7 @@ def _poses(path: Path, clip: SyncInput) -> Hints:
     # A point that is only the mean of others adds nothing, and may lie far from the keypoint of its name.
     usable = (np.array(mapping.kinds) == "direct") & np.isfinite(clip.track.positions_m).any(axis=(0, 2))
     frames, keypoints = np.nonzero(in_image(video.size_px, pixels) & usable)
-    return Hints(video.times_s[frames], keypoints, pixels[frames, keypoints], False)
+    return Hints(video.times_s[frames], keypoints, pixels[frames, keypoints], clicked=False)
 
 
 def _found_by_run(path: Path, clip: SyncInput) -> Floats:

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import rays_to_pixels
 from golfswing.geometry.transform import Transform, camera_centre, camera_from_world, place_camera
+from golfswing_builders.calibration.framing import changed_lens
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens, ViconLens
 
 # The unknowns, all as changes to the starting camera: a turn about the subject in radians, the subject's
@@ -150,4 +151,4 @@ class CameraModel:
         else:
             terms = 4 if isinstance(lens, OpenCVLens) else 2
             distortion[:terms] += unknowns[_DISTORTION][:terms]
-        return lens.model_copy(update={name: tuple(value.tolist()) for name, value in changed.items()})
+        return changed_lens(lens, changed)

@@ -10,6 +10,7 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
 from golfswing.geometry.track import Track
+from golfswing.geometry.vectors import line_normals
 from golfswing_builders.calibration.from_motion.hints import Hints
 from golfswing_builders.calibration.from_motion.model import READOUT, CameraModel
 from golfswing_builders.calibration.from_motion.shaft_lines import ShaftLines
@@ -17,7 +18,7 @@ from golfswing_builders.motion.body.joints import implement_indices
 
 # The least errors, as standard deviations. The fit raises them where the evidence scatters more.
 _MOCAP_M, _SHAFT_BLUR_S = 0.0004, 0.0001
-# The shaft's bend, and the pull of its background on the line found, last for this much of the head's path.
+# The shaft's bend, and the bias that its background gives the line, last for this much of the head's path.
 _BEND_M, _BEND_PATH_M, _BACKGROUND_PATH_M = 0.0003, 1.0, 0.4
 # How far the markers at the grip and the head stand off the shaft's axis.
 _MOUNT_M = 0.015
@@ -30,7 +31,7 @@ _STEP_M = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Misses:
+class Residuals:
     """N measurements against one camera, in pixels. Rows that the mocap does not cover are not `known`."""
 
     misses: Floats
@@ -64,7 +65,7 @@ class Evidence:
     on_shaft: bool
     clicked: bool = False
 
-    def against(self, model: CameraModel) -> Misses:
+    def residuals(self, model: CameraModel) -> Residuals:
         times = self.times_s + model.offset_s(self.clip)
         times = times + model.unknowns[READOUT] * model.shutter_place(self.pixels)
         poses = self.track.at(times)[0]
@@ -78,46 +79,43 @@ class Evidence:
         known &= np.isfinite(misses + slopes.sum(axis=1))
         # (N, 3): pixels of miss for each metre that the point moves along the world's axes.
         moved = model.project(world[:, None] + _STEP_M * np.eye(3)) - pixels[:, None]
-        pull = np.nan_to_num(np.einsum("nac,nc->na", moved, self.normals)) / _STEP_M
-        errors = (
-            self._shaft_errors(model, poses, pull, velocity)
-            if self.on_shaft
-            else self._hint_errors(model, pull)
-        )
-        return Misses(np.where(known, misses, 0), np.where(known[:, None], slopes, 0), known, *errors)
+        jacobian = np.nan_to_num(np.einsum("nac,nc->na", moved, self.normals)) / _STEP_M
+        if self.on_shaft:
+            errors = self._shaft_errors(model, poses, jacobian, velocity)
+        else:
+            errors = self._hint_errors(model, jacobian)
+        return Residuals(np.where(known, misses, 0), np.where(known[:, None], slopes, 0), known, *errors)
 
     def _points(self, poses: Floats) -> Floats:
         ends = poses[np.arange(len(poses))[:, None], self.keypoints]
         return np.asarray(ends[:, 0] + self.along[:, None] * (ends[:, 1] - ends[:, 0]))
 
     def _shaft_errors(
-        self, model: CameraModel, poses: Floats, pull: Floats, velocity: Floats
+        self, model: CameraModel, poses: Floats, jacobian: Floats, velocity: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        blur_px = _SHAFT_BLUR_S * (pull * velocity).sum(axis=1)
+        blur_px = _SHAFT_BLUR_S * (jacobian * velocity).sum(axis=1)
         scatter = (self.errors_px / 3) ** 2 + (_MOCAP_M * model.px_per_m) ** 2 + blur_px**2
         grip, head = (np.nan_to_num(poses[:, end]) for end in self.keypoints[0])
         path_m = np.cumsum(np.linalg.norm(np.diff(head, axis=0, prepend=head[:1]), axis=1))
         ends = np.column_stack([1 - self.along, self.along])
-        shared = (_BEND_M * model.px_per_m) ** 2 * (ends @ ends.T) * _correlation(path_m, _BEND_PATH_M)
+        same_end = ends @ ends.T
+        shared = (_BEND_M * model.px_per_m) ** 2 * same_end * _correlation(path_m, _BEND_PATH_M)
         stretch = _correlation(self.along, 0.4) * _correlation(path_m, _BACKGROUND_PATH_M)
         shared += np.outer(self.errors_px, self.errors_px) / 4 * stretch
 
         sides = _shaft_sides(self.track, poses, grip, head)
         if sides is None:  # It is not known how the implement is rolled, so the markers' offsets wander.
-            mounting = (
-                (_MOUNT_M * model.px_per_m) ** 2 * (ends @ ends.T) * _correlation(path_m, 2 * _BEND_PATH_M)
-            )
+            mounting = (_MOUNT_M * model.px_per_m) ** 2 * same_end * _correlation(path_m, 2 * _BEND_PATH_M)
         else:
-            mounts = _MOUNT_M * (ends[:, :, None] * np.einsum("nsa,na->ns", sides, pull)[:, None]).reshape(
-                -1, 4
-            )
+            sideways = np.einsum("nsa,na->ns", sides, jacobian)
+            mounts = _MOUNT_M * (ends[:, :, None] * sideways[:, None]).reshape(-1, 4)
             mounting = mounts @ mounts.T
         return scatter, shared, mounting
 
-    def _hint_errors(self, model: CameraModel, pull: Floats) -> tuple[Floats, Floats, Floats]:
+    def _hint_errors(self, model: CameraModel, jacobian: Floats) -> tuple[Floats, Floats, Floats]:
         same_keypoint = self.keypoints[:, :1] == self.keypoints[:, 0]
         # Each keypoint is off in its own way, and all of them a little in one way.
-        bias = (same_keypoint + 0.5) * (pull @ pull.T)
+        bias = (same_keypoint + 0.5) * (jacobian @ jacobian.T)
         if self.clicked:
             return self.errors_px**2, _CLICK_BIAS_M**2 * bias, np.zeros_like(bias)
         scatter = self.errors_px**2 + (_POSE_M * model.px_per_m) ** 2
@@ -127,8 +125,6 @@ class Evidence:
 
 def shaft_evidence(clip: int, track: Track, seen: ShaftLines) -> Evidence:
     """The measurements that a clip's detections of the shaft give."""
-    direction = seen.points_px[:, 1] - seen.points_px[:, 0]
-    normals = direction[:, ::-1] * (1, -1) / np.linalg.norm(direction, axis=1, keepdims=True)
     ends = [track.skeleton.index(name) for name in track.skeleton.implement or ()]
     return Evidence(
         clip,
@@ -137,7 +133,7 @@ def shaft_evidence(clip: int, track: Track, seen: ShaftLines) -> Evidence:
         keypoints=np.tile(ends, (seen.along.size, 1)),
         along=seen.along.ravel(),
         pixels=seen.points_px.reshape(-1, 2),
-        normals=np.repeat(normals, 2, axis=0),
+        normals=np.repeat(line_normals(seen.points_px), 2, axis=0),
         errors_px=np.repeat(seen.errors_px, 2),
         on_shaft=True,
     )

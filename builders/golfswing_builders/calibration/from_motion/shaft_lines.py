@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Floats, spaced_indices
-from golfswing_builders.sync import ShaftDetections
+from golfswing.geometry.vectors import line_normals
+from golfswing_builders.sync.measure.shaft import ShaftDetections
 from golfswing_builders.video.reader import Video
 
 _STATIONS, _ROWS, _COLUMNS = 12, 6, 29
@@ -38,15 +39,14 @@ class ShaftLines:
 
 def rough_lines(seen: ShaftDetections, px_per_m: float) -> ShaftLines:
     """The detections as they are."""
-    return ShaftLines(
-        seen.times_s, seen.ends_px, seen.along, np.full(len(seen.times_s), _RADIUS_M * px_per_m / 2)
-    )
+    errors_px = np.full(len(seen.times_s), _RADIUS_M * px_per_m / 2)
+    return ShaftLines(seen.times_s, seen.ends_px, seen.along, errors_px)
 
 
 def measure_lines(video: Video, seen: ShaftDetections, px_per_m: float) -> ShaftLines:
     """The detections made finer. One that is smeared too wide for that stays as it is."""
     start, step = seen.ends_px[:, 0], seen.ends_px[:, 1] - seen.ends_px[:, 0]
-    normals = step[:, ::-1] * (1, -1) / np.linalg.norm(step, axis=1, keepdims=True)
+    normals = line_normals(seen.ends_px)
     rows = np.linspace(0, 1, _STATIONS * _ROWS)
     across = np.linspace(-1, 1, _COLUMNS) * (_REACH_M * px_per_m + _REACH_PX)
     middles = start[:, None] + rows[:, None] * step[:, None]

@@ -8,19 +8,16 @@ import numpy as np
 
 from golfswing.arrays import spaced_indices
 from golfswing.geometry.projection import project
+from golfswing_builders.calibration.from_motion import uncertainty
 from golfswing_builders.calibration.from_motion.first_guess import LEAST_HINTS, guess_cameras
 from golfswing_builders.calibration.from_motion.fit import Fit, fit_camera, held_in_place, held_out_misses
 from golfswing_builders.calibration.from_motion.hints import Hints, TrialKey, read_hints
 from golfswing_builders.calibration.from_motion.model import FIRST_OFFSET, CameraModel
 from golfswing_builders.calibration.from_motion.residuals import Evidence, hint_evidence, shaft_evidence
 from golfswing_builders.calibration.from_motion.shaft_lines import measure_lines, rough_lines
-from golfswing_builders.calibration.from_motion.uncertainty import (
-    SHAFT_MISS_MM,
-    Solution,
-    checked_solution,
-    typical_miss_px,
-)
-from golfswing_builders.sync import Scene, SyncInput, detect_shaft, load_footage, search
+from golfswing_builders.calibration.from_motion.uncertainty import Solution, checked_solution, typical_miss_px
+from golfswing_builders.sync import Scene, SyncInput, search
+from golfswing_builders.sync.measure.shaft import detect_shaft, load_footage
 from golfswing_schemas.camera import Camera, Lens
 from golfswing_schemas.errors import GolfSwingError
 
@@ -64,11 +61,9 @@ def solve_camera(
     for start in _starts(inputs, by_index, lens):
         start = _timed_by_body(inputs, start)
         if fit := _fit_to_shaft(inputs, start):
-            return (
-                checked_solution(inputs, fit, "hints")
-                if start.hints
-                else checked_solution(inputs, held_in_place(fit), "calibration")
-            )
+            if start.hints:
+                return checked_solution(inputs, fit, "hints")
+            return checked_solution(inputs, held_in_place(fit), "calibration")
         if start.hints:
             from_hints.append(fit_camera(start.model, start.hints, 0.03 * start.model.px_per_m))
     if from_hints:
@@ -92,11 +87,11 @@ def _starts(
     lens = given[0].lens if given else lens
     guesses = []
     for reading in filter(None, readings):
-        most = max(reading, key=lambda index: len(reading[index].times_s))
-        guesses += [(guess, most, reading) for guess in guess_cameras(clips[most], reading[most], lens)]
-    for guess, most, reading in sorted(guesses, key=lambda row: row[0].cost)[:3]:
-        offsets = {most: guess.offset_s}
-        for index in reading.keys() - {most}:
+        main = max(reading, key=lambda index: len(reading[index].times_s))
+        guesses += [(guess, main, reading) for guess in guess_cameras(clips[main], reading[main], lens)]
+    for guess, main, reading in sorted(guesses, key=lambda row: row[0].cost)[:3]:
+        offsets = {main: guess.offset_s}
+        for index in reading.keys() - {main}:
             if (offset_s := _offset_by_hints(clips[index], reading[index], guess.camera)) is not None:
                 offsets[index] = offset_s
         model, hints = _model(clips, guess.camera, known_lens=lens is not None), []
@@ -156,12 +151,14 @@ def _fit_to_shaft(clips: Sequence[SyncInput], start: _Start) -> Fit | None:
 
     footage = {i: load_footage(clips[i].video, scene(i), model.offset_s(i)) for i in start.timed}
     for slack_m in _SLACKS_M:
-        seen = {
-            index: detect_shaft(frames, scene(index), model.offset_s(index), np.zeros(2))
-            for index, frames in footage.items()
-            if frames
-        }
-        seen = {index: own for index, own in seen.items() if len(own.times_s) >= _LEAST_DETECTIONS}
+        seen = {}
+        for index, frames in footage.items():
+            if frames:
+                found = detect_shaft(
+                    frames, scene(index), frames.times_s + model.offset_s(index), np.zeros(4)
+                )
+                if len(found.times_s) >= _LEAST_DETECTIONS:
+                    seen[index] = found
         if not seen:
             return None
         scale, last = model.px_per_m, slack_m == _SLACKS_M[-1]
@@ -173,12 +170,10 @@ def _fit_to_shaft(clips: Sequence[SyncInput], start: _Start) -> Fit | None:
         fit = fit_camera(model, [*shafts, *start.hints], slack_m * model.px_per_m)
         model = fit.model
 
-    # Chance lines in a clip that does not show the shaft must not count as evidence.
-    shown = []
+    # False detections in a clip that does not show the shaft must not count as evidence.
+    shown, limit_px = [], 2 * uncertainty.SHAFT_MISS_MM / 1000 * model.px_per_m
     for own, misses in zip(shafts, held_out_misses(fit), strict=False):
-        agreeing = (
-            np.abs(misses).reshape(-1, 2).max(axis=1) < 2 * SHAFT_MISS_MM / 1000 * model.px_per_m
-        ).sum()
+        agreeing = (np.abs(misses).reshape(-1, 2).max(axis=1) < limit_px).sum()
         if agreeing >= max(_LEAST_DETECTIONS, _LEAST_SHARE * seen[own.clip].tried):
             shown.append(own)
     if len(shown) == len(shafts):

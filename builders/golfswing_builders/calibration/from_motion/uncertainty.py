@@ -23,6 +23,16 @@ _SHAFT_LIMIT_PX, _SHAFT_LIMIT_MM, _HINTS_LIMIT_MM = 3.0, 8.0, 40.0
 SHAFT_MISS_MM, _HINTS_MISS_MM = 10.0, 70.0
 # On simulated rigs, errors ran about this much above what the covariance alone allows.
 _UNMODELLED = 1.3
+_CAUSES = {
+    "shaft": "Did the camera move or zoom while it filmed, or was the video stabilised?",
+    "hints": "Check their frame numbers, that left and right are the subject's own, and the trial.",
+}
+_REMEDIES = {
+    "shaft": "Record another trial with this camera in which the club is waved slowly all round the golfer, "
+    "high and low, near and far. Or calibrate the lens with a board.",
+    "hints": "No shaft was found in the pictures. Give more hints, from head to feet, in frames where the "
+    "subject is near and far, or record a trial in which a club with markers is waved about.",
+}
 
 
 class Solution(Frozen):
@@ -100,34 +110,21 @@ def checked_solution(
 ) -> Solution:
     """Raises `GolfSwingError` if the fit misses its evidence, or leaves the labels too uncertain."""
     model, on_shaft = fit.model, fit.evidence[0].on_shaft
+    evidence: Literal["shaft", "hints"] = "shaft" if on_shaft else "hints"
     used = sorted({own.clip for own in fit.evidence if own.on_shaft == on_shaft})
     mm_per_px = 1000 / model.px_per_m
     held_out_px, uncertainty_px = typical_miss_px(fit), _uncertainty_px(clips, fit, used)
     if held_out_px * mm_per_px > (SHAFT_MISS_MM if on_shaft else _HINTS_MISS_MM):
-        what, cause = (
-            ("shaft", "Did the camera move or zoom while it filmed, or was the video stabilised?")
-            if on_shaft
-            else (
-                "hints",
-                "Check their frame numbers, that left and right are the subject's own, and the trial.",
-            )
-        )
         raise GolfSwingError(
-            f"no camera fits the {what}: the best misses by {held_out_px:.1f} px "
-            f"({held_out_px * mm_per_px:.0f} mm) in frames that it was not fitted to. {cause}"
+            f"no camera fits the {evidence}: the best misses by {held_out_px:.1f} px "
+            f"({held_out_px * mm_per_px:.0f} mm) in frames that it was not fitted to. {_CAUSES[evidence]}"
         )
     limit_px = max(_SHAFT_LIMIT_PX, _SHAFT_LIMIT_MM / mm_per_px) if on_shaft else _HINTS_LIMIT_MM / mm_per_px
     if uncertainty_px > limit_px:
-        remedy = (
-            "Record another trial with this camera in which the club is waved slowly all round the golfer, "
-            "high and low, near and far. Or calibrate the lens with a board."
-            if on_shaft
-            else "No shaft was found in the pictures. Give more hints, from head to feet, in frames where "
-            "the subject is near and far, or record a trial in which a club with markers is waved about."
-        )
         raise GolfSwingError(
             f"the solved camera leaves labels on the body uncertain by {uncertainty_px:.1f} px "
-            f"({uncertainty_px * mm_per_px:.0f} mm), and the limit is {limit_px:.1f} px. {remedy}"
+            f"({uncertainty_px * mm_per_px:.0f} mm), and the limit is {limit_px:.1f} px. "
+            + _REMEDIES[evidence]
         )
     place_mm, pose_mm = _uncertainty_3d_mm(clips[used[0]], fit)
     return Solution(
@@ -139,6 +136,6 @@ def checked_solution(
         place_uncertainty_mm=place_mm,
         pose_uncertainty_mm=pose_mm,
         held_out_px=held_out_px,
-        evidence="shaft" if on_shaft else "hints",
+        evidence=evidence,
         start=start,
     )

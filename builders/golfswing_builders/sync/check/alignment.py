@@ -6,15 +6,16 @@ import numpy as np
 
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits, messages
+from golfswing_builders.sync.check.search import Search, scene_of, search
 from golfswing_builders.sync.check.summary import thinned
 from golfswing_builders.sync.check.verdict import Finding, check_at_offset
 from golfswing_builders.sync.measure.body import body_window
 from golfswing_builders.sync.measure.camera_motion import camera_moves_px
+from golfswing_builders.sync.measure.flow import MatchCurve
 from golfswing_builders.sync.measure.frame_steps import step_window
-from golfswing_builders.sync.measure.motion_search import MatchCurve, Search, scene_of, search
 from golfswing_builders.sync.measure.shaft import shaft_window
 from golfswing_builders.sync.result import Alignment, SyncInput
-from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.sync.scene import Scene
 from golfswing_builders.video.grays import Window
 from golfswing_schemas.quality import Curve
 
@@ -28,20 +29,20 @@ def align(clip: SyncInput) -> Alignment:
 
     A mismatch is a verdict, never an exception. This is thread-safe.
     """
-    index, finding, curve = _identify(clip)
-    offset_s = clip.offset_s if finding.offset_s is None else finding.offset_s
-    measured, video_s = finding.measured, clip.video.times_s
-    if finding.verdict == "failed" and clip.offset_s is not None:
-        offset_s, drift = clip.offset_s, 0.0  # If the recipe accepts the clip, its offset is used.
-    else:
+    index, finding, curve = _check_cameras(clip)
+    offset_s, drift, measured = clip.offset_s, 0.0, finding.measured
+    # A clip that failed keeps its stated offset, in case the recipe accepts it.
+    if finding.offset_s is not None and (finding.verdict != "failed" or clip.offset_s is None):
+        offset_s = finding.offset_s
         drift = measured.drift_ppm.value / 1e6 if measured and measured.drift_ppm else 0.0
-    times_s = np.empty(0) if offset_s is None else offset_s + (1 + drift) * video_s
+    times_s = np.empty(0) if offset_s is None else offset_s + (1 + drift) * clip.video.times_s
     overlaps = len(times_s) and times_s[0] <= clip.span_s[1] and times_s[-1] >= clip.span_s[0]
     if offset_s is not None and finding.verdict != "failed" and not overlaps:
         finding = Finding("failed", messages.no_overlap(clip, offset_s))
     keep = np.ones(len(times_s), bool)
-    for stretch in measured.left_out if measured and finding.verdict != "failed" else ():
-        keep[stretch.first : stretch.last + 1] = False
+    if measured and finding.verdict != "failed":
+        for stretch in measured.left_out:
+            keep[stretch.first : stretch.last + 1] = False
     return Alignment(
         verdict=finding.verdict,
         reason=finding.reason,
@@ -52,7 +53,7 @@ def align(clip: SyncInput) -> Alignment:
         keep=keep,
         sync_curve=thinned(curve.offsets_s, curve.scores, _MOST_CURVE_POINTS) if curve else Curve(),
         measured=measured,
-        doubtful=finding.verdict == "unchecked" and (finding.camera_in_doubt or clip.offset_s is None),
+        doubtful=finding.verdict == "unchecked" and (finding.suspect or clip.offset_s is None),
     )
 
 
@@ -62,27 +63,25 @@ def windows_needed(clip: SyncInput) -> list[Window]:
     Keeping them while the video is first decoded saves decoding it again. They never change the verdict.
     """
     windows, span_s = [], (clip.span_s[0] - limits.MARGIN_S, clip.span_s[1] + limits.MARGIN_S)
-    for scene in (Scene(clip.track, camera, clip.readout_s, span_s) for camera in clip.cameras):
+    for camera in clip.cameras:
+        scene = Scene(clip.track, camera, clip.readout_s, span_s)
         if scene.in_view:
             windows += [body_window(scene), step_window(scene)]
             ends_px = scene.shaft_ends(scene.sampled_px)
-            if (usable := in_image(scene.camera.size_px, ends_px.mean(axis=1))).any():
+            if (usable := in_image(camera.size_px, ends_px.mean(axis=1))).any():
                 # Between two mocap samples, the shaft may reach a little further.
                 windows.append(shaft_window(scene, ends_px[usable], slack_m=0.03))
     return windows
 
 
-def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
+def _check_cameras(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
     """The index of the camera that the video supports, the finding on it, and its search, if any."""
     if clip.offset_s is not None and len(clip.cameras) == 1:
         # Most clips are as the recipe says, and then there is nothing to search for.
         scene = scene_of(clip, clip.cameras[0])
         finding = check_at_offset(clip, scene, clip.offset_s) if scene.in_view else None
-        if (
-            finding
-            and finding.verdict != "failed"
-            and (finding.by_shaft or not _may_hold_other_swing(clip, scene))
-        ):
+        fits = finding is not None and finding.verdict != "failed"
+        if finding and fits and (finding.by_shaft or not _may_hold_other_swing(clip, scene)):
             return 0, finding, None
 
     searches = [search(clip, camera) for camera in clip.cameras]
@@ -95,11 +94,9 @@ def _identify(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:
                 index, finding = other, finding_there
     own = searches[index]
     if finding.verdict == "failed" or not finding.recognised:
-        causes = (
-            cause(clip, own, finding)
-            for cause in (_moving_camera, _swapped_camera, _other_offset, _other_rate)
-        )
-        finding = next(filter(None, causes), finding)
+        for find_cause in (_moving_camera, _swapped_camera, _other_offset, _other_rate):
+            if cause := find_cause(clip, own, finding):
+                return index, cause, own.curve
     elif finding.verdict == "unchecked":
         finding = _other_offset(clip, own, finding) or finding
     return index, finding, own.curve
@@ -114,7 +111,7 @@ def _best_pose(clip: SyncInput, searches: list[Search]) -> tuple[int, Finding]:
         return best, finding
     # Without the shaft, a close second cannot be ruled out by its place in the order.
     for rival in order[1:]:
-        if searches[rival].match < max(limits.LEAST_FLOW_MATCH, 0.8 * searches[best].match):
+        if searches[rival].match < max(limits.LEAST_FLOW_MATCH, limits.RIVAL_POSE * searches[best].match):
             break
         other = _check_search(clip, searches[rival])
         if other.verdict == "failed":
@@ -149,12 +146,12 @@ def _check_search(clip: SyncInput, found: Search) -> Finding:
     if start_s is None:
         best = float(found.curve.scores.max())
         return Finding("failed", messages.no_match(clip, best, limits.LEAST_FLOW_MATCH))
-    rivals = len(peaks) > 1 and stated_s is None
-    if not (rivals and matches):
-        finding = check_at_offset(clip, scene, start_s) or _cannot_tell(clip, messages.STILL)
-        if not (rivals and finding.recognised):
-            return finding
-    return Finding("failed", messages.ambiguous([peak.offset_s for peak in peaks]), recognised=True)
+    ambiguous = Finding("failed", messages.ambiguous([peak.offset_s for peak in peaks]), recognised=True)
+    has_rivals = len(peaks) > 1 and stated_s is None
+    if has_rivals and matches:
+        return ambiguous
+    finding = check_at_offset(clip, scene, start_s) or _cannot_tell(clip, messages.STILL)
+    return ambiguous if has_rivals and finding.recognised else finding
 
 
 def _check_still_body(clip: SyncInput, scene: Scene, curve: MatchCurve) -> Finding:
@@ -231,7 +228,7 @@ def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | Non
         return None
     if finding.recognised and finding.measured:
         return None  # The tempo fits, and the fault is another.
-    stated_hz, tries = 1 / frame_period(clip.video), []
+    stated_hz, tries = 1 / clip.video.period_s, []
     # Cameras that run at 29.97 Hz slow down from 119.88, so whole multiples come before round figures.
     rates_hz = [stated_hz * times for times in (1, 2, 4, 8, 0.5) if stated_hz * times <= _USUAL_RATES_HZ[-1]]
     rates_hz += [rate for rate in _USUAL_RATES_HZ if all(abs(rate / other - 1) > 0.02 for other in rates_hz)]
@@ -240,17 +237,13 @@ def _other_rate(clip: SyncInput, own: Search, finding: Finding) -> Finding | Non
             timeline = replace(clip.video.timeline, times_s=clip.video.times_s * stated_hz / rate_hz)
             retimed = replace(_with_free_offset(clip), video=replace(clip.video, timeline=timeline))
             tries.append((search(retimed, own.scene.camera), rate_hz, retimed))
-    for found, rate_hz, retimed in sorted(tries, key=lambda each: -_score(each[0]))[:2]:
-        if found.match > limits.LEAST_FLOW_MATCH and _score(found) > _score(own) + limits.RATE_LEAD:
+    for found, rate_hz, retimed in sorted(tries, key=lambda each: -each[0].score)[:2]:
+        if found.match > limits.LEAST_FLOW_MATCH and found.score > own.score + limits.RATE_LEAD:
             there = _check_search(retimed, replace(found, peaks=found.peaks[:1]))
             # Another swing at another tempo can match as well, but it then fails the check.
             if there.verdict != "failed":
                 return Finding("failed", messages.other_rate(rate_hz, stated_hz, found.match, own.match))
     return None
-
-
-def _score(found: Search) -> float:
-    return found.peaks[0].score if found.peaks else 0.0
 
 
 def _may_hold_other_swing(clip: SyncInput, scene: Scene) -> bool:

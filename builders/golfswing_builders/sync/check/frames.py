@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.geometry.projection import in_image
 from golfswing.geometry.track import runs
 from golfswing_builders.sync import limits
 from golfswing_builders.sync.measure.camera_motion import camera_moves_px
 from golfswing_builders.sync.measure.frame_clock import DELAYS_S, delay_evidence, delay_probabilities
 from golfswing_builders.sync.measure.frame_steps import measure_steps
 from golfswing_builders.sync.measure.shaft_fit import ShaftFit
-from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.sync.scene import Scene
 from golfswing_builders.video.reader import Video
+
+# A log likelihood.
+_RULED_OUT = -50
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,9 @@ class FrameChecks:
 
     frames: Ints
     times_s: Floats
-    #: From `FrameSteps` and `camera_moves_px`.
+    #: Whether the step from the frame before is too long or too short, as at a dropped or repeated frame.
     breaks: Mask
+    #: How far the camera has moved the subject.
     camera_px: Floats
     #: How far the fastest label moves in a second, in pixels.
     speeds_px_s: Floats
@@ -54,44 +57,34 @@ def check_frames(
     """
     frames = scene.frames_within(times_s)
     own_s, pixels = times_s[frames], scene.pixels(times_s[frames])
-    steps, camera_px = measure_steps(video, scene, frames, pixels), camera_moves_px(video, scene, frames)
-    visible = np.where(in_image(scene.camera.size_px, pixels)[..., None], pixels, np.nan)
-    path_px, tolerance_px = scene.path_px, scene.tolerance_px
+    ratios, repeated = measure_steps(video, scene, frames, pixels, limits.BODY_LOOSENESS_M * scene.px_per_m)
+    uneven = (ratios < limits.SHORTEST_STEP) | (ratios > limits.LONGEST_STEP)
+    breaks = uneven | repeated | np.append(False, repeated[:-1])
+    camera_px, path_px = camera_moves_px(video, scene, frames), scene.path_px
     speeds_px_s = (path_px(own_s + 0.002) - path_px(own_s - 0.002)) / 0.004
 
-    evidence, allowed_px = np.zeros((len(frames), len(DELAYS_S))), np.full(len(frames), tolerance_px)
+    evidence, allowed_px = np.zeros((len(frames), len(DELAYS_S))), np.full(len(frames), scene.tolerance_px)
     wrong, confirmed = np.zeros((2, len(frames)), bool)
     contradicting = np.zeros(0, bool)
     if fit is None:
         middle = np.searchsorted(np.cumsum(speeds_px_s), speeds_px_s.sum() / 2)
-        evidence[0 if stated else min(middle, len(frames) - 1), 1:] = -50
+        evidence[0 if stated else min(middle, len(frames) - 1), 1:] = _RULED_OUT
     else:
-        # The error of the clip as a whole uses up part of each frame's tolerance.
-        warped_px = np.nan_to_num(np.linalg.norm(scene.warp_slopes(visible) @ fit.warp, axis=-1)).max(axis=1)
         late_s = np.abs(fit.offset_s + (1 + fit.drift) * video.times_s[frames] - own_s)
-        allowed_px = (1.25 * tolerance_px - warped_px - late_s * speeds_px_s).clip(
-            tolerance_px / 2, tolerance_px
-        )
+        allowed_px = _allowed_px(scene, pixels, fit.warp, late_s * speeds_px_s)
         rows = np.searchsorted(frames, fit.seen.frames).clip(0, len(frames) - 1)
-        evidence[rows] = delay_evidence(fit, frame_period(video))
+        evidence[rows] = delay_evidence(fit, video.period_s)
         contradicting = _contradicting(fit, allowed_px[rows])
         confirmed[rows] = fit.misfits < limits.SIGMAS
         # Frames between two detections that contradict the labels count as wrong too.
-        after = np.searchsorted(rows, np.arange(len(frames))).clip(1, len(rows) - 1)
-        wrong = contradicting[after - 1] & contradicting[after]
-        wrong &= (rows[after - 1] < np.arange(len(frames))) & (np.arange(len(frames)) < rows[after])
+        for index in np.flatnonzero(contradicting[:-1] & contradicting[1:]):
+            wrong[rows[index] : rows[index + 1]] = True
         wrong[rows] = contradicting
 
-    delays = delay_probabilities(evidence, steps.breaks)
-    errors_px = np.abs(path_px(own_s[:, None] + DELAYS_S) - path_px(own_s)[:, None])
-    mistimed = (delays * (errors_px > allowed_px[:, None])).sum(axis=1) > limits.MOST_ERROR_PROBABILITY
-    # Repeats may have been put in between other frames, and then all later frames are that much out of date.
-    repeats_s = np.cumsum(np.diff(own_s, prepend=own_s[0]) * steps.repeated)
-    outdated = path_px(own_s) - path_px(own_s - repeats_s) > allowed_px
-    mistimed |= outdated & (1 - delays[:, 0] > limits.MOST_ERROR_PROBABILITY)
+    mistimed = _mistimed(scene, own_s, delay_probabilities(evidence, breaks), repeated, allowed_px)
     if fit is not None:
         contradicting |= mistimed[rows] & ~confirmed[rows]
-    last_new = np.maximum.accumulate(np.arange(len(frames)) * ~steps.repeated)
+    last_new = np.maximum.accumulate(np.where(repeated, 0, np.arange(len(frames))))
     causes = {
         "camera moved": camera_px > allowed_px,
         "repeated": path_px(own_s) - path_px(own_s[last_new]) > allowed_px,
@@ -100,9 +93,25 @@ def check_frames(
     }
     first = np.argmax(list(causes.values()), axis=0)
     left_out = {cause: mask & (first == index) for index, (cause, mask) in enumerate(causes.items())}
-    return FrameChecks(
-        frames, own_s, steps.breaks, camera_px, speeds_px_s, confirmed, left_out, contradicting
-    )
+    return FrameChecks(frames, own_s, breaks, camera_px, speeds_px_s, confirmed, left_out, contradicting)
+
+
+def _allowed_px(scene: Scene, pixels: Floats, warp: Floats, late_px: Floats) -> Floats:
+    """(N,): what is left of each frame's tolerance, after the clip's own errors of place and time."""
+    warp_px = np.linalg.norm(scene.warp_slopes(scene.only_visible(pixels)) @ warp, axis=-1)
+    left_px = limits.TWO_CAUSES * scene.tolerance_px - np.nan_to_num(warp_px).max(axis=1) - late_px
+    return np.asarray(left_px.clip(scene.tolerance_px / 2, scene.tolerance_px))
+
+
+def _mistimed(scene: Scene, times_s: Floats, delays: Floats, repeated: Mask, allowed_px: Floats) -> Mask:
+    """(N,): the frames whose time may put labels too far off. `delays` are from `delay_probabilities`."""
+    path_px = scene.path_px(times_s)
+    too_far = np.abs(scene.path_px(times_s[:, None] + DELAYS_S) - path_px[:, None]) > allowed_px[:, None]
+    # Repeats may have been put in between other frames, and then all later frames are that much out of date.
+    repeats_s = np.where(repeated, np.diff(times_s, prepend=times_s[0]), 0).cumsum()
+    outdated = path_px - scene.path_px(times_s - repeats_s) > allowed_px
+    probability = np.where(outdated, 1 - delays[:, 0], (delays * too_far).sum(axis=1))
+    return probability > limits.MOST_ERROR_PROBABILITY
 
 
 def _contradicting(fit: ShaftFit, allowed_px: Floats) -> Mask:

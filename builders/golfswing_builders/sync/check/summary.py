@@ -20,7 +20,7 @@ def summarise(
     labelled, drift = checks.within(clip.span_s), None
     if isinstance(fit, ShaftFit):
         times_s = fit.offset_s + (1 + fit.drift) * fit.seen.times_s
-        # A chance line says nothing of the labels.
+        # A false detection says nothing of the labels.
         shown = (fit.misfits < limits.SIGMAS) | checks.contradicting
         times_s, misfit_px = times_s[shown], np.abs(fit.misses_px[shown]).max(axis=1, initial=0)
         drift = _estimate(1e6 * fit.drift, 1e6 * fit.drift_error) if fit.drift else None
@@ -28,6 +28,12 @@ def summarise(
         times_s, misfit_px = fit.offset_s + fit.times_s, np.linalg.norm(fit.shifts_px, axis=1)
     units = np.array([1, 1, 100, np.degrees(1)])
     x, y, zoom, roll = map(_estimate, fit.warp * units, np.sqrt(np.diag(fit.warp_covariance)) * units)
+    left_out = []
+    for cause, mask in checks.left_out.items():
+        for start, stop in runs(mask & labelled):
+            first, last = checks.frames[[start, stop - 1]].tolist()
+            span_s = checks.times_s[[start, stop - 1]].round(5).tolist()
+            left_out.append(LeftOut(first=first, last=last, span_s=span_s, cause=cause))
     return ClipMeasurements(
         evidence="shaft" if isinstance(fit, ShaftFit) else "body",
         offset_s=_estimate(fit.offset_s, fit.offset_error_s),
@@ -40,19 +46,7 @@ def summarise(
         misfit_px=thinned(times_s, misfit_px, _MOST_CURVE_POINTS),
         frames=int(labelled.sum()),
         frames_with_shaft=int((checks.confirmed & labelled).sum()),
-        left_out=sorted(
-            (
-                LeftOut(
-                    first=int(checks.frames[start]),
-                    last=int(checks.frames[stop - 1]),
-                    span_s=checks.times_s[[start, stop - 1]].round(5).tolist(),
-                    cause=cause,
-                )
-                for cause, mask in checks.left_out.items()
-                for start, stop in runs(mask & labelled)
-            ),
-            key=lambda stretch: stretch.first,
-        ),
+        left_out=sorted(left_out, key=lambda stretch: stretch.first),
     )
 
 

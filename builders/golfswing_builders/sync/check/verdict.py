@@ -1,6 +1,7 @@
 """The verdict on one clip near one offset: its measurements against the limits."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from golfswing_builders.sync.measure.frame_clock import timing_scatter_s
 from golfswing_builders.sync.measure.shaft import REACH_M
 from golfswing_builders.sync.measure.shaft_fit import ShaftFit, fit_shaft
 from golfswing_builders.sync.result import SyncInput, Verdict
-from golfswing_builders.sync.scene import Scene, frame_period
+from golfswing_builders.sync.scene import Scene
 from golfswing_schemas.quality import ClipMeasurements
 
 
@@ -29,7 +30,8 @@ class Finding:
     measured: ClipMeasurements | None = None
     #: The offset to label with, if the pictures gave or confirmed one.
     offset_s: float | None = None
-    camera_in_doubt: bool = False
+    #: The measurements point to a fault, but too weakly to fail the clip.
+    suspect: bool = False
 
     @property
     def by_shaft(self) -> bool:
@@ -70,63 +72,73 @@ def check_at_offset(clip: SyncInput, scene: Scene, offset_s: float) -> Finding |
 
 def _judge_shaft(clip: SyncInput, scene: Scene, fit: ShaftFit) -> Finding | None:
     """None if the lines seen seem to be false detections."""
-    period_s, stated_s = frame_period(clip.video), clip.offset_s
-    tolerance_px = scene.tolerance_px
-    offset_s, late_s = fit.offset_s, 0.0 if stated_s is None else abs(fit.offset_s - stated_s)
-    harmless = late_s * np.abs(fit.speeds_px_s).max() < tolerance_px / 3 or late_s < 2 * fit.offset_error_s
-    if stated_s is not None and harmless and not fit.drift:
-        offset_s = stated_s
+    tolerance_px, offset_s = scene.tolerance_px, _offset_to_use(clip, fit, scene.tolerance_px)
     times_s = offset_s + (1 + fit.drift) * clip.video.times_s
     checks = check_frames(clip.video, scene, times_s, fit, stated=False)
     measured = summarise(clip, fit, checks, tolerance_px)
-    failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
+    finding = partial(Finding, recognised=True, measured=measured, offset_s=offset_s)
 
     off, breaks = checks.contradicting, checks.frames[checks.breaks]
     frames_fault = _frames_fault(clip, checks)
     if frames_fault and (_camera_moves(checks) or _breaks_often(checks)):
-        return replace(failed, reason=frames_fault)
+        return finding("failed", frames_fault)
     scatter_s = timing_scatter_s(fit)
     if scatter_s > limits.UNEVEN_S and scatter_s * checks.speeds_px_s.max() > tolerance_px:
-        return replace(failed, reason=messages.uneven_frames())
-    if reason := _shutter_fault(clip, fit, period_s):
-        return replace(failed, reason=reason)
+        return finding("failed", messages.UNEVEN_FRAMES)
+    if reason := _shutter_fault(clip, fit):
+        return finding("failed", reason)
     if off.mean() > limits.MOST_CONTRADICTED and off.sum() >= 0.1 * fit.seen.tried:
-        reason = messages.joined([messages.other_swing(off, np.abs(fit.misses_px).max(axis=1))], breaks)
-        broken = frames_fault and checks.breaks.any()
-        return replace(failed, reason=frames_fault if broken else reason, recognised=bool(broken))
+        if frames_fault and len(breaks):
+            return finding("failed", frames_fault)
+        reason = messages.other_swing(off, np.abs(fit.misses_px).max(axis=1))
+        return finding("failed", messages.joined([reason], breaks), recognised=False)
     if checks.confirmed.sum() < max(limits.LEAST_DETECTIONS, len(off) / 2):
         return None
-
-    faults = []
-    worst_px, worst_error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)
-    shift, shift_covariance = fit.warp[:2], fit.warp_covariance[:2, :2]
-    if np.linalg.norm(shift) > tolerance_px and shift @ np.linalg.solve(shift_covariance, shift) > 4**2:
-        faults.append(messages.moved(fit.warp, scene.px_per_m))
-    elif worst_px > max(1.25 * tolerance_px, limits.SIGMAS * worst_error_px):
-        shifted = np.linalg.norm(shift) > worst_px / 2
-        faults.append(
-            messages.moved(fit.warp, scene.px_per_m) if shifted else messages.zoomed(fit.warp, worst_px)
-        )
-    limit_s = max(min(limits.SHAFT_OFFSET_S, 1.25 * period_s), 4 * fit.offset_error_s)
-    if frames_fault:
-        faults.append(frames_fault)
-    elif stated_s is not None and late_s > limit_s:
-        faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
-    if faults:
-        return replace(failed, reason=messages.joined(faults, None if frames_fault else breaks))
+    if faults := list(filter(None, [_camera_fault(scene, fit), frames_fault or _offset_fault(clip, fit)])):
+        return finding("failed", messages.joined(faults, None if frames_fault else breaks))
 
     # A slow-motion ramp takes the shaft out of the search's reach, as if it were too faint to see.
     if (unseen := _long_unseen(checks, tolerance_px)).any():
         body = fit_body(clip.video, scene, fit.offset_s)
         if body and _other_tempo(body, checks.times_s[unseen]):
-            return replace(failed, reason=messages.other_tempo(), recognised=False)
-    error_px = float(np.sqrt(np.linalg.eigvalsh(shift_covariance).max()))
+            return finding("failed", messages.OTHER_TEMPO, recognised=False)
+    worst_px, worst_error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)
+    if worst_px > max(limits.TWO_CAUSES * tolerance_px, limits.SUSPECT_SIGMAS * worst_error_px):
+        return finding("unchecked", messages.perhaps_zoomed(fit.warp, worst_px), suspect=True)
+    error_px = float(np.sqrt(np.linalg.eigvalsh(fit.warp_covariance[:2, :2]).max()))
     if error_px > tolerance_px / 2 or fit.offset_error_s > limits.SHAFT_OFFSET_S / 2:
         reason = messages.few_detections(2 * max(error_px, worst_error_px), 2 * fit.offset_error_s)
-        return replace(failed, verdict="unchecked", reason=reason)
-    return replace(
-        failed, verdict="passed", confidence=0.5 + 0.5 * int(checks.confirmed.sum()) / fit.seen.tried
-    )
+        return finding("unchecked", reason)
+    return finding("passed", confidence=0.5 + 0.5 * int(checks.confirmed.sum()) / fit.seen.tried)
+
+
+def _offset_to_use(clip: SyncInput, fit: ShaftFit, tolerance_px: float) -> float:
+    """The stated offset, unless the measured one differs enough to matter."""
+    if clip.offset_s is None or fit.drift:
+        return fit.offset_s
+    late_s = abs(fit.offset_s - clip.offset_s)
+    harmless = late_s * np.abs(fit.speeds_px_s).max() < tolerance_px / 3 or late_s < 2 * fit.offset_error_s
+    return clip.offset_s if harmless else fit.offset_s
+
+
+def _camera_fault(scene: Scene, fit: ShaftFit) -> str:
+    """How the shaft shows that the camera was moved, zoomed or rolled, or nothing."""
+    shift, covariance = fit.warp[:2], fit.warp_covariance[:2, :2]
+    if np.linalg.norm(shift) > scene.tolerance_px and shift @ np.linalg.solve(covariance, shift) > 4**2:
+        return messages.moved(fit.warp, scene.px_per_m)
+    worst_px, error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)
+    if worst_px <= max(limits.TWO_CAUSES * scene.tolerance_px, limits.SIGMAS * error_px):
+        return ""
+    mostly_shifted = np.linalg.norm(shift) > worst_px / 2
+    return messages.moved(fit.warp, scene.px_per_m) if mostly_shifted else messages.zoomed(fit.warp, worst_px)
+
+
+def _offset_fault(clip: SyncInput, fit: ShaftFit) -> str:
+    """How the shaft shows that a stated offset is wrong, or nothing."""
+    limit_s = max(min(limits.SHAFT_OFFSET_S, 1.25 * clip.video.period_s), 4 * fit.offset_error_s)
+    if clip.offset_s is None or abs(fit.offset_s - clip.offset_s) <= limit_s:
+        return ""
+    return messages.wrong_offset(clip, clip.offset_s, fit.offset_s)
 
 
 def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
@@ -134,42 +146,40 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
         return Finding("failed", messages.no_match(clip, fit.match, limits.LEAST_BODY_MATCH))
     stated_s, tolerance_px = clip.offset_s, limits.BODY_SHIFT_M * scene.px_per_m
     offset_s = fit.offset_s if stated_s is None else stated_s
+    late_s = abs(fit.offset_s - offset_s)
     # A stated offset may be so wrong that the video misses the trial.
-    times_s = clip.video.times_s + (offset_s if abs(offset_s - fit.offset_s) < 0.05 else fit.offset_s)
+    times_s = clip.video.times_s + (offset_s if late_s < 0.05 else fit.offset_s)
     checks = check_frames(clip.video, scene, times_s, None, stated_s is not None)
     measured = summarise(clip, fit, checks, tolerance_px)
-    failed = Finding("failed", recognised=True, measured=measured, offset_s=offset_s)
+    finding = partial(Finding, recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):
-        return replace(failed, reason=reason)
+        return finding("failed", reason)
     if _other_tempo(fit, fit.offset_s + fit.times_s):
-        return replace(failed, reason=messages.other_tempo(), recognised=False)
+        return finding("failed", messages.OTHER_TEMPO, recognised=False)
 
     faults, zoom, roll_deg = [], abs(fit.warp[2]), abs(np.degrees(fit.warp[3]))
+    worst_px, _ = scene.worst_move_px(fit.warp, fit.warp_covariance)
     if np.linalg.norm(fit.warp[:2]) > tolerance_px:
         faults.append(messages.moved(fit.warp, scene.px_per_m))
     elif zoom > limits.BODY_ZOOM or roll_deg > limits.BODY_ROLL_DEG:
-        faults.append(messages.zoomed(fit.warp, scene.worst_move_px(fit.warp, fit.warp_covariance)[0]))
-    late_s = abs(fit.offset_s - offset_s)
-    limit_s = max(limits.BODY_OFFSET_S, 0.75 * frame_period(clip.video))
-    if stated_s is not None and late_s > max(limit_s, limits.SIGMAS * fit.offset_error_s):
-        faults.append(messages.wrong_offset(clip, stated_s, fit.offset_s))
+        faults.append(messages.zoomed(fit.warp, worst_px))
+    limit_s = max(limits.BODY_OFFSET_S, 0.75 * clip.video.period_s)
+    if late_s > max(limit_s, limits.SIGMAS * fit.offset_error_s):
+        faults.append(messages.wrong_offset(clip, offset_s, fit.offset_s))
     if faults:
-        return replace(failed, reason=messages.joined(faults, checks.frames[checks.breaks]))
+        return finding("failed", messages.joined(faults, checks.frames[checks.breaks]))
 
-    unchecked = replace(failed, verdict="unchecked")
-    if (doubt_px := _largest_shift_px(fit, checks)) > tolerance_px:
-        return replace(
-            unchecked, reason=messages.perhaps_moved(doubt_px, scene.px_per_m), camera_in_doubt=True
-        )
+    if (shift_px := _largest_shift_px(fit, checks)) > tolerance_px:
+        return finding("unchecked", messages.perhaps_moved(shift_px, scene.px_per_m), suspect=True)
+    late_px = late_s * float(checks.speeds_px_s.max())
+    if late_s > limits.BODY_SUSPECT_SIGMAS * fit.offset_error_s and late_px > tolerance_px:
+        return finding("unchecked", messages.perhaps_late(late_s, late_px), suspect=True)
     if (speed_m_s := scene.top_speed_m_s()) * limits.BODY_OFFSET_S > limits.BODY_SHIFT_M:
-        return replace(unchecked, reason=messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
+        return finding("unchecked", messages.fast_body(speed_m_s, limits.BODY_OFFSET_S))
     harmless_s = max(limit_s, limits.BODY_LOOSENESS_M / fit.speed_m_s)
     if max(late_s, fit.offset_error_s) > harmless_s or zoom > limits.BODY_ZOOM / 3:
-        error_px = scene.worst_move_px(fit.warp, fit.warp_covariance)[0]
-        return replace(
-            unchecked, reason=messages.little_motion(error_px, max(late_s, 2 * fit.offset_error_s))
-        )
-    return replace(failed, verdict="passed", confidence=0.5 * min(fit.match, 1.0))
+        return finding("unchecked", messages.little_motion(worst_px, max(late_s, 2 * fit.offset_error_s)))
+    return finding("passed", confidence=0.5 * min(fit.match, 1.0))
 
 
 def _other_tempo(fit: BodyFit, unconfirmed_s: Floats) -> bool:
@@ -186,7 +196,7 @@ def _largest_shift_px(fit: BodyFit, checks: FrameChecks) -> float:
     """How far the body may be from its labels: the shift that was measured, and two standard errors."""
     shift_px = float(np.linalg.norm(fit.warp[:2]))
     along = fit.warp[:2] / max(shift_px, 1e-9)
-    shift_px += 2 * float(np.sqrt(along @ fit.warp_covariance[:2, :2] @ along))
+    shift_px += limits.SUSPECT_SIGMAS * float(np.sqrt(along @ fit.warp_covariance[:2, :2] @ along))
     if np.isnan(checks.camera_px).all():  # Against a blank wall, only the body shows that the camera moves.
         return max(shift_px, float(np.linalg.norm(fit.shifts_px, axis=1).max()))
     return shift_px
@@ -208,7 +218,7 @@ def _frames_fault(clip: SyncInput, checks: FrameChecks) -> str:
     labelled = checks.within(clip.span_s)
     lost, count = int((labelled & ~checks.keep).sum()), int(labelled.sum())
     if _breaks_often(checks) and lost and not _camera_moves(checks):
-        return messages.uneven_frames()
+        return messages.UNEVEN_FRAMES
     if lost <= limits.MOST_LEFT_OUT * count:
         return ""
     if _camera_moves(checks):
@@ -218,14 +228,14 @@ def _frames_fault(clip: SyncInput, checks: FrameChecks) -> str:
     return messages.clock_departs(lost, count)
 
 
-def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:
+def _shutter_fault(clip: SyncInput, fit: ShaftFit) -> str:
     """Why an unstated rolling shutter is the fault, or nothing. It must fit closely, and be possible."""
     shutter, axis = fit.shutter, int(fit.shutter.effect_s.argmax())
     readout_s = shutter.readout_s + clip.readout_s
     explains = (
         np.quantile(shutter.misfits, 0.75) < limits.SIGMAS / 2
         and np.quantile(shutter.misfits, 0.85) < 0.5 * np.quantile(fit.misfits, 0.85)
-        and abs(readout_s[axis]) < 1.25 * period_s
+        and abs(readout_s[axis]) < 1.25 * clip.video.period_s
     )
     matters = shutter.effect_s[axis] > limits.SHUTTER_EFFECT_S
     return messages.rolling_shutter(readout_s, axis) if explains and matters else ""
@@ -233,7 +243,7 @@ def _shutter_fault(clip: SyncInput, fit: ShaftFit, period_s: float) -> str:
 
 def _long_unseen(checks: FrameChecks, tolerance_px: float) -> Mask:
     """The frames of each long stretch of motion in which the shaft was not seen on its labels."""
-    moving_s = np.gradient(checks.times_s) * (checks.speeds_px_s * 0.02 > tolerance_px)
+    moving_s = np.where(checks.speeds_px_s * 0.02 > tolerance_px, np.gradient(checks.times_s), 0)
     unseen = np.zeros(len(moving_s), np.bool_)
     for start, stop in runs(~checks.confirmed):
         unseen[start:stop] = moving_s[start:stop].sum() > limits.LONGEST_UNSEEN_S

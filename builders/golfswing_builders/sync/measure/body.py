@@ -13,6 +13,8 @@ import numpy as np
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import project_camera_points
 from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.vectors import unit
+from golfswing_builders.motion.body.joints import SIDES, joint_index
 from golfswing_builders.sync.measure.images import Singles, brightness_ratio, sample
 from golfswing_builders.sync.scene import Scene, evenly_spaced, window_around
 from golfswing_builders.video.grays import Window
@@ -41,7 +43,7 @@ _POINTS = 128 * 96
 class BodyFit:
     """The clock and the warp (see `Scene.warp_slopes`) at which the labels best fit the body's outline.
 
-    Errors are standard errors, from leaving out each sixth of the motion in turn.
+    Errors are standard errors, by the jackknife: each sixth of the motion is left out in turn.
     """
 
     offset_s: float
@@ -69,9 +71,8 @@ def body_window(scene: Scene) -> Window:
 def fit_body(video: Video, scene: Scene, offset_s: float) -> BodyFit | None:
     """Fit from an offset good to a tenth of a second. None if too few frames show the body moving."""
     frames = scene.frames_within(video.times_s + offset_s)
-    steps = np.linalg.norm(
-        np.diff(scene.pixels(video.times_s[frames] + offset_s)[:, scene.body], axis=0), axis=-1
-    )
+    pixels = scene.pixels(video.times_s[frames] + offset_s)[:, scene.body]
+    steps = np.linalg.norm(np.diff(pixels, axis=0), axis=-1)
     travel = np.nan_to_num(steps).mean(axis=1)
     if travel.sum() < 0.05 * scene.px_per_m:
         return None
@@ -141,31 +142,26 @@ def _band_pass(picture: Singles, px_per_m: float) -> Singles:
 
 def _limbs(scene: Scene, points_m: Floats) -> tuple[Floats, Floats]:
     """The ends (T, L, 2, 3) and radii (L,) of a figure's limbs, from all keypoints (T, K, 3)."""
-    named = {
-        name.replace("_foot", "_ankle"): points_m[:, index]
-        for index, name in sorted(enumerate(scene.track.skeleton.keypoints), key=lambda x: "ankle" in x[1])
-    }
-    sides = [[named.get(f"{side}_{joint}") for joint in _JOINTS] for side in ("left", "right")]
-    if any(joint is None for side in sides for joint in side):
+    skeleton = scene.track.skeleton
+    joints = [joint_index(skeleton, f"{side}_{joint}") for side in SIDES for joint in _JOINTS]
+    if None in joints:
         links = scene.bones or [(index, index) for index in scene.body]
         return points_m[:, links], np.full(len(links), 0.06)
 
-    def towards(start: Floats, end: Floats) -> Floats:
-        return np.asarray((end - start) / (np.linalg.norm(end - start, axis=-1, keepdims=True) + 1e-9))
-
-    neck, _, _, pelvis, _, _ = np.mean(np.array(sides), axis=0)
-    up, limbs = towards(pelvis, neck), []
-    for shoulder, elbow, wrist, hip, knee, ankle in np.array(sides):
+    sides = np.array([points_m[:, index] for index in joints]).reshape(2, len(_JOINTS), -1, 3)
+    neck, _, _, pelvis, _, _ = sides.mean(axis=0)
+    up, limbs = unit(neck - pelvis), []
+    for shoulder, elbow, wrist, hip, knee, ankle in sides:
         limbs += [
             (shoulder, elbow, 0.05),
-            (elbow, wrist + 0.1 * towards(elbow, wrist), 0.04),
+            (elbow, wrist + 0.1 * unit(wrist - elbow), 0.04),
             (hip, knee, 0.075),
-            (knee, ankle + 0.03 * towards(knee, ankle), 0.055),
+            (knee, ankle + 0.03 * unit(ankle - knee), 0.055),
             ((2 * shoulder + neck) / 3 - 0.06 * up, (2 * hip + pelvis) / 3, 0.1),
         ]
     # A head's keypoint may be its centre, its top or its nose, so it gives only the direction.
-    heads = [named[name] for name in ("head", "nose") if name in named]
-    to_head = towards(neck, heads[0]) if heads else up
+    heads = [index for name in ("head", "nose") if (index := joint_index(skeleton, name)) is not None]
+    to_head = unit(points_m[:, heads[0]] - neck) if heads else up
     to_head = np.where(np.isnan(to_head), up, to_head)
     limbs += [(neck, neck + 0.2 * to_head, 0.05), (neck + 0.18 * to_head, neck + 0.22 * to_head, 0.09)]
     ends = np.array([limb[:2] for limb in limbs]).transpose(2, 0, 1, 3)
@@ -180,16 +176,14 @@ def _predict(
     ends_m, radii_m = _limbs(scene, scene.observe(delayed_s)[0])
     ends_m = camera_from_world(scene.camera).apply(ends_m)
     pixels = project_camera_points(scene.camera.lens, ends_m)[0]
-    places = window.place(pixels + scene.warp_slopes(pixels) @ warp).reshape(
-        len(delays_s), len(times_s), -1, 4
-    )
+    places = window.place(pixels + scene.warp_slopes(pixels) @ warp)
+    places = places.reshape(len(delays_s), len(times_s), -1, 4)
     widths = 2 * radii_m * scene.camera.lens.focal_px[0] / ends_m[..., 2].mean(axis=-1) / window.factor
     # Near a gap in the mocap, a delay must not gain or lose by having more limbs than another.
     known = (np.abs(places) < 1e4).all(axis=(0, 3))
     # Antialiasing adds a pixel to a line's width.
-    widths = np.where(
-        known, np.rint(widths.reshape(places.shape[:3])[len(delays_s) // 2] - 1).clip(1, 200), 0
-    )
+    widths = widths.reshape(places.shape[:3])[len(delays_s) // 2] - 1
+    widths = np.where(known, np.rint(widths).clip(1, 200), 0)
     corners = np.rint(np.nan_to_num(places).clip(-1e4, 1e4) * 2**_SUBPIXEL_BITS).astype(int)
     changes = []
     for lines in corners:
@@ -232,12 +226,8 @@ def _fit_warp(
         return np.asarray(by_part @ gradient)
 
     terms = np.array([*shift_px, 0, 0]) / units
-    hessian = np.array(
-        [
-            (gradients_by_part(terms - step) - gradients_by_part(terms + step)).sum(axis=0) / 0.6
-            for step in 0.3 * np.eye(4)
-        ]
-    )
+    changes = [gradients_by_part(terms - step) - gradients_by_part(terms + step) for step in 0.3 * np.eye(4)]
+    hessian = np.sum(changes, axis=1) / 0.6
     values, axes = np.linalg.eigh((hessian + hessian.T) / 2)
     inverse = axes / np.maximum(values, 0.05 * np.abs(values).max() + 1e-12) @ axes.T
     for _ in range(8):

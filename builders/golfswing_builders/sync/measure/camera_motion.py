@@ -6,13 +6,8 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Bytes, Floats, Ints
-from golfswing_builders.sync.measure.images import (
-    Singles,
-    follow_corners,
-    match_brightness,
-    median_picture,
-)
-from golfswing_builders.sync.scene import Scene, evenly_spaced, frame_period, window_around
+from golfswing_builders.sync.measure.images import Singles, follow_corners, match_brightness, median_picture
+from golfswing_builders.sync.scene import Scene, evenly_spaced, window_around
 from golfswing_builders.video.reader import Video
 
 #: The scale, at the subject, to which the pictures are shrunk.
@@ -29,7 +24,7 @@ def camera_moves_px(video: Video, scene: Scene, frames: Ints) -> Floats:
     It is NaN if the background has too few corners to follow.
     """
     whole = window_around(scene, np.array([(0.0, 0.0), scene.camera.size_px]), 0, PX_PER_M)
-    every = max(1, int(1 / (_CAMERA_HZ * frame_period(video))))
+    every = max(1, int(1 / (_CAMERA_HZ * video.period_s)))
     looked = np.unique(np.append(np.arange(0, len(frames), every), len(frames) - 1))
     few = np.array(list(video.grays_in(whole, frames[evenly_spaced(np.ones(len(frames)), 9)])))
     body = whole.place(scene.visible_px[:, scene.body])

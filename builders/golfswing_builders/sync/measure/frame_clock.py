@@ -19,6 +19,8 @@ _DELAY_SPACING = 0.13
 _OUTLIER_LOG_LIKELIHOOD = -7.0
 # Detections that are closer in time than this have correlated errors, and count as one.
 _CORRELATED_S = 0.01
+# The probability that the video's clock jumps at a break, and at any other frame.
+_JUMP_AT_BREAK, _JUMP_ELSEWHERE = 0.3, 1e-6
 # The probability that a delay other than 0 changes at the next frame, as it does in a slow-motion ramp.
 _JUMP_WHILE_OFF = 0.2
 # Each wrong delay is this likely at the first frame, so that one before a break is not ruled out.
@@ -53,7 +55,7 @@ def delay_evidence(fit: ShaftFit, period_s: float) -> Floats:
 def delay_probabilities(evidence: Floats, breaks: Mask) -> Floats:
     """(N, delays): the probability of each delay in each frame, by the forward-backward algorithm."""
     transitions, others = [], len(DELAYS_S) - 1
-    for jump in (limits.JUMP_ELSEWHERE, limits.JUMP_AT_BREAK):
+    for jump in (_JUMP_ELSEWHERE, _JUMP_AT_BREAK):
         matrix = np.full((others + 1, others + 1), max(jump, _JUMP_WHILE_OFF) / others)
         matrix[0, 1:], matrix[1:, 0] = jump / others, jump
         np.fill_diagonal(matrix, 0)

@@ -1,15 +1,12 @@
-"""Frames that were dropped or repeated, from how much each differs from the one before."""
+"""How much each frame differs from the one before, which shows frames that were dropped or repeated."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats, Ints, Mask
-from golfswing.geometry.projection import in_image
+from golfswing.arrays import Bytes, Floats, Ints, Mask, mean_known
 from golfswing.geometry.track import runs
-from golfswing_builders.sync import limits
 from golfswing_builders.sync.measure.camera_motion import CLEAR_OF_BODY_M, LEAST_CORNERS, PX_PER_M
 from golfswing_builders.sync.measure.images import follow_corners, match_brightness
 from golfswing_builders.sync.scene import Scene, window_around
@@ -27,47 +24,39 @@ _LEAST_MOVING_KEYPOINTS = 3
 _LEAP = 2.0
 
 
-@dataclass(frozen=True, eq=False)
-class FrameSteps:
-    """For each of the frames (N,) that were asked for."""
-
-    #: Whether it shows the same picture as the frame before, though the labels have moved.
-    repeated: Mask
-    #: Whether the step from the frame before is too long or too short, as at a dropped or repeated frame.
-    breaks: Mask
-
-
 def step_window(scene: Scene) -> Window:
     """The part of the picture in which corners are followed, to measure the step from frame to frame."""
     return window_around(scene, scene.visible_px[:, scene.body], 0.15, 2 * PX_PER_M)
 
 
-def measure_steps(video: Video, scene: Scene, frames: Ints, pixels: Floats) -> FrameSteps:
-    """Of consecutive `frames` (N,), whose labels are `pixels` (N, K, 2)."""
-    body = window_around(scene, scene.visible_px[:, scene.body], CLEAR_OF_BODY_M, PX_PER_M)
-    changes, pictures = np.zeros(len(frames)), video.grays_in(body, frames)
-    for index, (previous, picture) in enumerate(pairwise(pictures), 1):
-        changes[index] = _change(previous, picture)
-    steps = np.linalg.norm(np.diff(pixels[:, scene.body], axis=0, prepend=np.nan), axis=-1)
-    known = np.isfinite(steps)
-    travel_m = np.where(known, steps, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1) / scene.px_per_m
+def measure_steps(
+    video: Video, scene: Scene, frames: Ints, pixels: Floats, looseness_px: float
+) -> tuple[Floats, Mask]:
+    """Two things (N,) of consecutive `frames` (N,), whose labels are `pixels` (N, K, 2).
+
+    The first is the step from the frame before, as a multiple of the steps beside it; NaN if nothing is
+    unusual. The second is whether the picture is repeated though the labels have moved. A keypoint of the
+    body counts as moved only beyond `looseness_px`.
+    """
+    window = window_around(scene, scene.visible_px[:, scene.body], CLEAR_OF_BODY_M, PX_PER_M)
+    changes = np.array([0.0, *(_change(*pair) for pair in pairwise(video.grays_in(window, frames)))])
+    steps_px = np.linalg.norm(np.diff(pixels[:, scene.body], axis=0, prepend=np.nan), axis=-1)
+    travel_m = np.nan_to_num(mean_known(steps_px, axis=1)) / scene.px_per_m
 
     # A key frame, a flicker or a glint also gives an unusual change. Following corners tells them apart.
     rates = changes / np.diff(video.times_s[frames], prepend=-np.inf).clip(1e-9)
-    around, skipped = (rates[1:-2] + rates[3:]) / 2, np.zeros(len(frames), bool)
+    around = (rates[1:-2] + rates[3:]) / 2
     unusual = (rates[2:-1] > 1.25 * around) | (rates[2:-1] < 0.75 * around)
     moving_enough = (changes[1:-2] + changes[3:] > 2 * _LEAST_CHANGE) & (travel_m[2:-1] > _LEAST_TRAVEL_M)
     leaps = (rates[2:-1] > _LEAP * around) & (changes[2:-1] > _LEAST_CHANGE)
-    finer = step_window(scene)
+    finer, ratios = step_window(scene), np.full(len(frames), np.nan)
     # A key frame can make the body leap a little too. So small a leap matters only for the far end of a club.
     has_club = np.isfinite(pixels[:, scene.implement]).any()
-    least_leap_px = _LEAST_STEP_PX if has_club else limits.BODY_LOOSENESS_M * scene.px_per_m / finer.factor
+    least_leap_px = _LEAST_STEP_PX if has_club else looseness_px / finer.factor
     for index in (np.flatnonzero(unusual & moving_enough | leaps) + 2).tolist():
-        ratio = _step_ratio(video, finer, frames[index - 2 : index + 2], least_leap_px)
-        skipped[index] = ratio < limits.SHORTEST_STEP or ratio > limits.LONGEST_STEP
-    repeated = _repeated(changes, travel_m) | _stalled(video, scene, frames, pixels, changes <= _NO_CHANGE)
-    breaks = skipped | repeated | np.append(False, repeated[:-1])
-    return FrameSteps(repeated, breaks)
+        ratios[index] = _step_ratio(video, finer, frames[index - 2 : index + 2], least_leap_px)
+    stalled = _stalled(video, scene, frames, pixels, changes <= _NO_CHANGE, looseness_px)
+    return ratios, _repeated(changes, travel_m) | stalled
 
 
 def _change(first: Bytes, second: Bytes) -> float:
@@ -76,15 +65,16 @@ def _change(first: Bytes, second: Bytes) -> float:
     return float(cv2.sumElems(cv2.subtract(change, _NOISE))[0])  # type: ignore[call-overload]
 
 
-def _stalled(video: Video, scene: Scene, frames: Ints, pixels: Floats, quiet: Mask) -> Mask:
+def _stalled(
+    video: Video, scene: Scene, frames: Ints, pixels: Floats, quiet: Mask, looseness_px: float
+) -> Mask:
     """Runs of frames that all show one picture, though the labels move well away from where they began.
 
     This finds repeats in motion that is too slow to show from one frame to the next, or that only the club
     makes. It looks at the `quiet` frames, in which nothing changes near the body.
     """
     window = window_around(scene, scene.visible_px, CLEAR_OF_BODY_M, PX_PER_M)
-    pixels = np.where(in_image(scene.camera.size_px, pixels)[..., None], pixels, np.nan)
-    body_limit_px = max(scene.tolerance_px, limits.BODY_LOOSENESS_M * scene.px_per_m)
+    pixels, body_limit_px = scene.only_visible(pixels), max(scene.tolerance_px, looseness_px)
 
     def labels_leave(start: int, stop: int) -> bool:
         moves_px = np.nan_to_num(np.linalg.norm(pixels[start:stop] - pixels[start], axis=-1)).max(axis=0)
@@ -103,13 +93,13 @@ def _stalled(video: Video, scene: Scene, frames: Ints, pixels: Floats, quiet: Ma
     for start, stop in runs(quiet[1:]):
         if not labels_leave(start, stop + 1):
             continue
-        pictures, news = video.grays_in(window, frames[start : stop + 1]), [start]
+        pictures, new_frames = video.grays_in(window, frames[start : stop + 1]), [start]
         shown = next(pictures)
         for index, picture in enumerate(pictures, start + 1):
             if _change(shown, picture) > _LEAST_CHANGE:  # An encoder goes on refining a repeat.
                 shown = picture
-                news.append(index)
-        for first, end in pairwise([*news, stop + 1]):
+                new_frames.append(index)
+        for first, end in pairwise([*new_frames, stop + 1]):
             stalled[first + 1 : end] = labels_leave(first, end) and motion_shows(first, end)
     return stalled
 
@@ -133,9 +123,8 @@ def _step_ratio(video: Video, window: Window, frames: Ints, least_leap_px: float
     """
     pictures = list(video.grays_in(window, frames))
     pictures = [match_brightness(each, pictures[1]) for each in pictures]
-    moving = cv2.dilate(
-        (cv2.absdiff(pictures[0], pictures[3]) > 2 * _NOISE).astype(np.uint8), np.ones((3, 3))
-    )
+    changed = cv2.absdiff(pictures[0], pictures[3]) > 2 * _NOISE
+    moving = cv2.dilate(changed.astype(np.uint8), np.ones((3, 3)))
     if (found := cv2.goodFeaturesToTrack(pictures[1], 60, 0.01, 5, mask=moving)) is None:
         return np.nan
     corners = np.asarray(found, np.float32)

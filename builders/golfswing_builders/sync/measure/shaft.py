@@ -12,7 +12,7 @@ from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits
 from golfswing_builders.sync.measure.images import Singles, median_picture
 from golfswing_builders.sync.measure.ridge import LEAST_STATIONS, find_ridges
-from golfswing_builders.sync.scene import Scene, evenly_spaced, frame_period, window_around
+from golfswing_builders.sync.scene import Scene, evenly_spaced, window_around
 from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
 from golfswing_schemas.skeleton import Provenance
@@ -75,7 +75,7 @@ def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -
     if len(frames) < 3 or np.ptp(ends[:, 1], axis=0).max() < limits.STILL_M * scene.px_per_m:
         return None
     # Slow frames fix the position best, and fast ones the time. Still ones would put it in the background.
-    period_s = frame_period(video)
+    period_s = video.period_s
     speed = np.linalg.norm(np.gradient(ends[:, 1], axis=0), axis=-1) / scene.px_per_m / period_s
     frames = frames[evenly_spaced(np.minimum(speed, np.sqrt(speed)) + 1e-3, most)]
 
@@ -83,16 +83,6 @@ def load_footage(video: Video, scene: Scene, offset_s: float, most: int = 120) -
     pictures = list(video.grays_in(window, frames))
     few = np.array([pictures[index] for index in evenly_spaced(np.ones(len(frames)), _BACKGROUND_FRAMES)])
     return Footage(window, frames, video.times_s[frames], period_s, pictures, median_picture(few))
-
-
-def detect_shaft(
-    footage: Footage, scene: Scene, offset_s: float | Floats, shift_px: Floats
-) -> ShaftDetections:
-    """Look for the shaft around labels that are taken at `offset_s`, one or one for each frame.
-
-    `shift_px` moves the labels first: a shift (2,) or a whole warp (4,).
-    """
-    return _detect(footage, scene, footage.times_s + offset_s, shift_px, (REACH_M,))
 
 
 def detect_every_frame(
@@ -105,21 +95,24 @@ def detect_every_frame(
     frames, batches = scene.frames_within(times_s), []
     pictures = video.grays_in(footage.window, frames)
     for some in np.array_split(frames, len(frames) // _BATCH + 1):
-        batch = replace(footage, frames=some, times_s=video.times_s[some])
-        batch = replace(batch, pictures=list(islice(pictures, len(some))))
-        batches.append(_detect(batch, scene, times_s[some], warp, (_NARROW_M, REACH_M)))
+        shown = list(islice(pictures, len(some)))
+        batch = replace(footage, frames=some, times_s=video.times_s[some], pictures=shown)
+        batches.append(detect_shaft(batch, scene, times_s[some], warp, (_NARROW_M, REACH_M)))
     columns = zip(*((b.frames, b.times_s, b.ends_px, b.along) for b in batches), strict=True)
     seen, seen_s, ends_px, along = map(np.concatenate, columns)
     return ShaftDetections(seen, seen_s, ends_px, along, sum(batch.tried for batch in batches))
 
 
-def _detect(
-    footage: Footage, scene: Scene, times_s: Floats, warp: Floats, reaches_m: tuple[float, ...]
+def detect_shaft(
+    footage: Footage, scene: Scene, times_s: Floats, warp: Floats, reaches_m: tuple[float, ...] = (REACH_M,)
 ) -> ShaftDetections:
-    """Try each of `reaches_m` in turn, on the frames in which the shaft is not yet found."""
+    """Look for the shaft near the labels, taken at the frames' mocap `times_s` and moved by `warp`.
+
+    Each of `reaches_m` is tried in turn, on the frames in which the shaft is not yet found.
+    """
     window, px_per_m = footage.window, scene.px_per_m / footage.window.factor
     _, pixels, provenance = scene.observe(times_s)
-    places = window.place(pixels + scene.warp_slopes(pixels)[..., : len(warp)] @ warp)
+    places = window.place(pixels + scene.warp_slopes(pixels) @ warp)
     grip, head = scene.shaft_ends(places).swapaxes(0, 1)
     length = np.linalg.norm(head - grip, axis=-1)
     normal = (head - grip)[:, ::-1] * (-1, 1) / np.maximum(length, 1e-9)[:, None]
@@ -174,22 +167,19 @@ def _strips(footage: Footage, rows: Ints, grip: Floats, head: Floats, normal: Fl
 
 def _hidden(scene: Scene, window: Window, places: Floats, normal: Floats, reach: int) -> Mask:
     """(N, stations, columns): off the picture, or on the body, whose limbs and seams look like a shaft."""
-    points, coarse = (places @ np.array([1, 1j])).astype(np.complex64), 4
-    grip, head = (scene.shaft_ends(places) @ np.array([1, 1j])).T[..., None, None]
+    coarse = 4
+    grip, head = scene.shaft_ends(places).swapaxes(0, 1)[:, :, None, None]
     columns = np.arange(-reach, reach + 1, coarse) + (coarse - 1) / 2
-    grid = (
-        grip
-        + _ALONG_STATIONS[:, None] * (head - grip)
-        + columns * (normal @ np.array([1, 1j]))[:, None, None]
-    )
-    x, y = grid.real.astype(np.float32), grid.imag.astype(np.float32)
+    grid = grip + _ALONG_STATIONS[:, None, None] * (head - grip) + columns[:, None] * normal[:, None, None]
+    x, y = np.moveaxis(grid, -1, 0).astype(np.float32, order="C")
+    points_x, points_y = places.T[..., None, None].astype(np.float32)
     hidden = (np.minimum(x, y) < coarse) | (x > window.size[0] - coarse) | (y > window.size[1] - coarse)
     names, px_per_m = scene.track.skeleton.keypoints, scene.px_per_m / window.factor
     for a, b in scene.bones:
         limb = any(word in names[a] + names[b] for word in _LIMB_WORDS)
         radius = (_LIMB_RADIUS_M if limb else _TRUNK_RADIUS_M) * px_per_m
-        start, bone = points[:, a, None, None], (points[:, b] - points[:, a])[:, None, None]
-        dx, dy = x - start.real, y - start.imag
-        share = np.clip((dx * bone.real + dy * bone.imag) / (np.abs(bone) ** 2 + 1e-6), 0, 1)
-        hidden |= np.square(dx - share * bone.real) + np.square(dy - share * bone.imag) < radius**2
+        bone_x, bone_y = points_x[b] - points_x[a], points_y[b] - points_y[a]
+        dx, dy = x - points_x[a], y - points_y[a]
+        share = np.clip((dx * bone_x + dy * bone_y) / (bone_x**2 + bone_y**2 + 1e-6), 0, 1)
+        hidden |= np.square(dx - share * bone_x) + np.square(dy - share * bone_y) < radius**2
     return np.asarray(hidden.repeat(coarse, axis=2)[..., : 2 * reach + 1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing.geometry.projection import project
+from golfswing.geometry.vectors import line_normals
 from golfswing_builders.sync import limits
 from golfswing_builders.sync.measure.shaft import (
     ShaftDetections,
@@ -29,6 +30,8 @@ _LIKELY_DRIFT = 0.001
 _INDEPENDENT, _SWING_S = 25, 3.0
 _FIRST_FRAMES, _LEAST_FIRST_DETECTIONS = 48, 6
 _LEAST_SCATTER = 0.4
+# A detection's expected error has three parts: the shaft's bend and the like, the pixel grid, and blur.
+_ERROR_M, _ERROR_PX, _ERROR_S = 0.003, 0.3, 0.00025
 _TICK_S = 0.0005
 
 
@@ -45,7 +48,8 @@ class Shutter:
 class ShaftFit:
     """A frame's mocap time is `offset_s + (1 + drift) × its video time`. For `warp`, see `Scene.warp_slopes`.
 
-    Errors are standard errors. The last three fields are (N, 2), for both ends of each detection.
+    Errors are standard errors. `misses_px`, `errors_px` and `speeds_px_s` are (N, 2), for both ends of each
+    detection.
     """
 
     offset_s: float
@@ -62,11 +66,8 @@ class ShaftFit:
     errors_px: Floats
     #: How quickly the misses grow if the labels are taken later.
     speeds_px_s: Floats
-
-    @property
-    def misfits(self) -> Floats:
-        """(N,): each detection's larger miss, in multiples of its expected error."""
-        return np.asarray(np.abs(self.misses_px / self.errors_px).max(axis=1))
+    #: (N,): each detection's larger miss, in multiples of its expected error.
+    misfits: Floats
 
 
 def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
@@ -82,7 +83,7 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
     # The fastest frames come within reach only once the slower ones have corrected the offset.
     for _ in range(2):
         start = unknowns
-        seen = detect_shaft(footage, scene, start[_OFFSET] + start[_DRIFT] * footage.times_s, start[_WARP])
+        seen = detect_shaft(footage, scene, _mocap_times_s(start, footage.times_s), start[_WARP])
         if len(seen.frames) < _LEAST_FIRST_DETECTIONS:
             return None
         for robust_scales in ((30, 15, 8), (8, 4, 2, 2)):
@@ -91,15 +92,13 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
         if abs(unknowns - start)[_OFFSET] < 0.004 and moved_m < 0.1:
             break
 
-    times_s = unknowns[_OFFSET] + (1 + unknowns[_DRIFT]) * video.times_s
-    seen = detect_every_frame(video, footage, scene, times_s, unknowns[_WARP])
+    seen = detect_every_frame(video, footage, scene, _mocap_times_s(unknowns, video.times_s), unknowns[_WARP])
     if len(seen.frames) < limits.LEAST_DETECTIONS:
         return None
     unknowns, _ = _Problem(scene, seen, unknowns).solve((8, 4, 2, 2))
     problem = _Problem(scene, seen, unknowns)
     # Lines that fit more closely than expected get more weight against the prior.
-    misfits = np.abs(problem.misses(unknowns) / problem.errors).max(axis=1)
-    problem.scatter = float(np.clip(2 * np.median(misfits), _LEAST_SCATTER, 1))
+    problem.scatter = float(np.clip(2 * np.median(problem.misfits(unknowns)), _LEAST_SCATTER, 1))
     unknowns, covariance = problem.solve((2, 2))
     drift_error = float(np.sqrt(covariance[_DRIFT, _DRIFT]))
     if abs(unknowns[_DRIFT]) < limits.SIGMAS * drift_error:
@@ -123,20 +122,25 @@ def fit_shaft(video: Video, scene: Scene, offset_s: float) -> ShaftFit | None:
         shutter=Shutter(
             readout_s=rolling[_READOUT],
             effect_s=np.abs(rolling[_READOUT]) * problem.head_range / 2,
-            misfits=np.abs(problem.misses(rolling) / problem.errors).max(axis=1),
+            misfits=problem.misfits(rolling),
         ),
         seen=seen,
         misses_px=problem.misses(unknowns),
         errors_px=problem.errors,
         speeds_px_s=problem.slopes[..., _OFFSET],
+        misfits=problem.misfits(unknowns),
     )
+
+
+def _mocap_times_s(unknowns: Floats, video_times_s: Floats) -> Floats:
+    return np.asarray(unknowns[_OFFSET] + (1 + unknowns[_DRIFT]) * video_times_s)
 
 
 class _Problem:
     """The labels' distances (N, 2) from the lines seen, as a linear function of the unknowns near `start`."""
 
     def __init__(self, scene: Scene, seen: ShaftDetections, start: Floats) -> None:
-        times_s = start[_OFFSET] + (1 + start[_DRIFT]) * seen.times_s
+        times_s = _mocap_times_s(start, seen.times_s)
         world, pixels, _ = scene.observe(times_s)
         ends = scene.shaft_ends(pixels)
         velocity = (scene.shaft_ends(scene.pixels(times_s + _TICK_S)) - ends)[..., None] / _TICK_S
@@ -149,16 +153,15 @@ class _Problem:
             _marker_offset_slopes(scene, world),
         ]
         blend = np.stack([1 - seen.along, seen.along], axis=-1)
-        direction = seen.ends_px[:, 1] - seen.ends_px[:, 0]
-        normal = direction[:, ::-1] * (1, -1) / np.linalg.norm(direction, axis=-1, keepdims=True)
+        normal = line_normals(seen.ends_px)
         slopes = blend @ np.einsum("nkcu,nc->nku", np.concatenate(moves, axis=-1), normal)
         misses = np.einsum("nec,nc->ne", blend @ ends - seen.ends_px, normal)
         at_zero = misses - slopes[..., _CLOCK] @ start[_CLOCK]
-        still_px = limits.DETECTION_ERROR_M * scene.px_per_m + limits.DETECTION_ERROR_PX
+        still_px = _ERROR_M * scene.px_per_m + _ERROR_PX
         # The offset has moved these frames into a gap of the mocap.
         lost = np.isnan(at_zero)
         self.at_zero, self.slopes = np.where(lost, 0, at_zero), np.where(lost[..., None], 0, slopes)
-        self.errors = np.where(lost, 1e6, np.hypot(still_px, limits.DETECTION_ERROR_S * slopes[..., _OFFSET]))
+        self.errors = np.where(lost, 1e6, np.hypot(still_px, _ERROR_S * slopes[..., _OFFSET]))
         #: The share (2,) of the picture's width and height over which the far end ranges.
         self.head_range = np.nan_to_num(np.fmax.reduce(rows[:, 1]) - np.fmin.reduce(rows[:, 1]))
         self.start, self.px_per_m, self.scatter = start, scene.px_per_m, 1.0
@@ -166,6 +169,9 @@ class _Problem:
 
     def misses(self, unknowns: Floats) -> Floats:
         return np.asarray(self.at_zero + self.slopes @ unknowns)
+
+    def misfits(self, unknowns: Floats) -> Floats:
+        return np.asarray(np.abs(self.misses(unknowns) / self.errors).max(axis=1))
 
     def solve(
         self, robust_scales: tuple[float, ...], drifting: bool = True, rolling: bool = False
@@ -182,11 +188,8 @@ class _Problem:
         for scale in robust_scales:
             squares = np.square(self.misses(unknowns) / errors).mean(axis=1, keepdims=True)
             robust_weights = 1 / (1 + squares / scale**2) ** 2
-            weights = (
-                robust_weights
-                / errors**2
-                * min(1.0, self.independent / max(float(robust_weights.sum()), 1.0))
-            )
+            share_independent = min(1.0, self.independent / max(float(robust_weights.sum()), 1.0))
+            weights = robust_weights / errors**2 * share_independent
             weighted = slopes.T * weights.ravel()
             covariance = np.linalg.inv(weighted @ slopes + np.eye(len(prior_sigmas)))
             unknowns = centre - prior_sigmas * (covariance @ weighted @ self.misses(centre).ravel())

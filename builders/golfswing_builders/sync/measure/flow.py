@@ -1,20 +1,17 @@
-"""The coarse search: how well the optical flow around the subject matches the labels at every offset."""
+"""How well the optical flow around the subject matches the labels at every offset."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from golfswing.arrays import Floats, Ints
 from golfswing.geometry.projection import in_image
-from golfswing_builders.sync import limits
 from golfswing_builders.sync.measure.images import Singles, sample
-from golfswing_builders.sync.result import SyncInput
-from golfswing_builders.sync.scene import Scene, frame_period, window_around
+from golfswing_builders.sync.scene import Scene, window_around
 from golfswing_builders.video.grays import Window
 from golfswing_builders.video.reader import Video
-from golfswing_schemas.camera import Camera
 
 _STEP_S = 0.01
 _PX_PER_M = 45
@@ -28,10 +25,10 @@ _STEPS = (1000, 30_000)
 
 @dataclass(frozen=True)
 class Peak:
-    """`score` counts motion that falls outside the video as unmatched; `match` leaves it out.
+    """How well the motion matches at one offset: 1 for equal motion, and 0 for unrelated motion.
 
-    Both are 1 for equal motion and 0 for unrelated motion. `labelled` and `pictured` are the amounts of
-    motion in the overlap: about the metres that a point of the body travels.
+    `score` counts motion that falls outside the video as unmatched, and `match` leaves it out. `labelled` and
+    `pictured` are the amounts of motion in the overlap: about the metres that a point of the body travels.
     """
 
     offset_s: float
@@ -76,61 +73,10 @@ class MatchCurve:
         return sorted(peaks, key=lambda peak: -peak.score)
 
 
-@dataclass(frozen=True, eq=False)
-class Search:
-    """`curve` is None if no label on the body is in view. `peaks` are the best one and its rivals."""
-
-    scene: Scene
-    curve: MatchCurve | None
-    peaks: list[Peak]
-
-    @property
-    def match(self) -> float:
-        """That of the best peak, or 0."""
-        return self.peaks[0].match if self.peaks else 0.0
-
-
-def scene_of(clip: SyncInput, camera: Camera, within_s: float = limits.NEAR_S) -> Scene:
-    """The part of the trial that is compared with the video: around the labelled span, and within reach."""
-    track, guess_s = clip.track, clip.guess_s
-    whole = Scene(track, camera, clip.readout_s, (track.start_s, track.end_s))
-    scene = _cropped(whole, clip.span_s[0] - limits.MARGIN_S, clip.span_s[1] + limits.MARGIN_S)
-    if not scene.in_view:
-        return scene
-    if clip.offset_s is None and scene.extent_m(scene.body) < 2 * limits.STILL_M:
-        scene = whole
-    if guess_s is None:
-        return scene
-    reachable = _cropped(scene, guess_s - within_s, guess_s + within_s + clip.video.times_s[-1])
-    return reachable if reachable.in_view else scene
-
-
-def search(clip: SyncInput, camera: Camera, within_s: float = limits.NEAR_S) -> Search:
-    """Try the offsets `within_s` of the stated one or `near_s`; with neither, all that give an overlap."""
-    scene, track, guess_s = scene_of(clip, camera, within_s), clip.track, clip.guess_s
-    if not scene.in_view:
-        return Search(scene, None, [])
-    if guess_s is None:
-        # Several swings in both recordings may fix an offset that any one of them leaves open.
-        whole = replace(scene, span_s=(track.start_s, track.end_s))
-        curve = _match_curve(clip.video, whole, (track.start_s - clip.video.times_s[-1], track.end_s))
-    else:
-        curve = _match_curve(clip.video, scene, (guess_s - within_s, guess_s + within_s))
-    # A moment's overlap at either end of the recordings can match anything.
-    needed = max(limits.SOME_MOTION, min(limits.MUCH_MOTION, curve.terms[1].max() / 2))
-    peaks = [p for p in curve.peaks() if p.labelled >= needed and p.match >= limits.FAINTEST_FLOW_MATCH]
-    return Search(scene, curve, [p for p in peaks if p.score >= limits.RIVAL_PEAK * peaks[0].score])
-
-
-def _cropped(scene: Scene, start_s: float, end_s: float) -> Scene:
-    span_s = max(scene.span_s[0], start_s), min(scene.span_s[1], end_s)
-    return scene if span_s == scene.span_s else replace(scene, span_s=span_s)
-
-
-def _match_curve(video: Video, scene: Scene, range_s: tuple[float, float]) -> MatchCurve:
+def match_curve(video: Video, scene: Scene, range_s: tuple[float, float]) -> MatchCurve:
     """Try the offsets in `range_s`, in one pass over the frames that they can reach."""
     window = window_around(scene, _flow_points(scene, scene.visible_px), 0.4, _PX_PER_M)
-    period_s = frame_period(video)
+    period_s = video.period_s
     step = max(1, round(_GAP_S / period_s))
     # Above 40 pairs a second, every other one tells as much.
     stride = step * (2 if step * period_s < 1 / 40 else 1)
@@ -170,9 +116,8 @@ def _predict(scene: Scene, window: Window, gap_s: float, most: int) -> tuple[Int
     The times are those of the whole span, or the `most` that lie in the seconds with the most motion.
     """
     ticks = np.arange(int(np.floor(scene.span_s[0] / _STEP_S)), int(np.ceil(scene.span_s[1] / _STEP_S)) + 1)
-    before, after = (
-        _flow_points(scene, scene.pixels(ticks * _STEP_S + side * gap_s / 2)) for side in (-1, 1)
-    )
+    before = _flow_points(scene, scene.pixels(ticks * _STEP_S - gap_s / 2))
+    after = _flow_points(scene, scene.pixels(ticks * _STEP_S + gap_s / 2))
     seen = (in_image(scene.camera.size_px, before) & in_image(scene.camera.size_px, after))[..., None]
     places = np.where(seen, window.place(before), np.nan).astype(np.float32)
     velocity = np.where(seen, (after - before) / (gap_s * scene.px_per_m), 0).astype(np.float32)
@@ -193,7 +138,8 @@ def _flows(video: Video, scene: Scene, window: Window, pairs: Ints) -> Iterator[
     for first, second in pairs:
         if index != first:
             index, picture = next(pictures)
-        earlier, (index, picture) = picture, next(pictures)
+        earlier = picture
+        index, picture = next(pictures)
         per_m_s = (video.times_s[second] - video.times_s[first]) * scene.px_per_m / window.factor
         yield _compressed(solver.calc(earlier, picture, None) / np.float32(per_m_s))  # type: ignore[call-overload]
 
