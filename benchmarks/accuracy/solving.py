@@ -22,7 +22,7 @@ from benchmarks.cases.rigs import Truth, bumped, draw_camera
 from benchmarks.cases.scenes import track_of
 from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.from_motion import solve_camera
-from golfswing_builders.calibration.rig import starting_calibration
+from golfswing_builders.calibration.rig import calibrate_camera
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
@@ -90,7 +90,7 @@ def real(name, store):
         mocap = MocapSettings(axes=("z", "x", "y"))
         settings = CameraSettings(calibration=files[2], id=name.replace("cam", "cam_"))
     track = read_motion(folder / files[0], mocap, load_marker_set(folder.name, folder), GOLFPOSE).track
-    camera = starting_calibration(settings, mocap, folder).candidates[0]
+    camera = calibrate_camera(settings, mocap, folder).candidates[0]
     truth = Truth(open_video(folder / files[1], None, store), track, camera, 0.0, 0.0)
     return replace(truth, offset_s=search(truth.clip(), camera).peaks[0].offset_s)
 
@@ -102,17 +102,8 @@ def attempt(folder, truth, view, case, seed):
     elif case == "poses":
         hints = folder / f"{view if view in REAL else truth.video.path.stem}.parquet"
         if not hints.exists():
-            command = [
-                sys.executable,
-                "-m",
-                "golfswing_baselines",
-                "run",
-                truth.video.path,
-                "--no-render",
-                "--out",
-                hints,
-            ]
-            subprocess.run(command, check=True, capture_output=True)
+            command = [sys.executable, "-m", "golfswing_baselines", "run", truth.video.path, "--no-render"]
+            subprocess.run([*command, "--out", hints], check=True, capture_output=True)
     elif view in REAL:
         hints = folder / f"{view}.csv"
     else:

@@ -47,6 +47,12 @@ class Calibration:
     origins_px: tuple[Floats, ...] = ()
     #: As in `StoredCamera`.
     unturned: bool = False
+    #: The camera is yet to be solved from the motion, and its pose means nothing.
+    lens_only: bool = False
+
+    @property
+    def all_turns(self) -> tuple[Camera, ...]:
+        return self.candidates + self.rejected
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -86,6 +92,10 @@ class StoredCamera:
     is_video: bool = True
     #: It is for a video's frames as they are stored, before its rotation tag is applied.
     unturned: bool = False
+
+
+#: The cameras of a calibration file, by the `id` that a recipe gives.
+StoredCameras = dict[str, StoredCamera | Unusable]
 
 
 def size_text(size_px: tuple[int, ...]) -> str:

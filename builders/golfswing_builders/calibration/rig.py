@@ -3,52 +3,45 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from golfswing.files.textfiles import require_file
-from golfswing.geometry.transform import place_camera
+from golfswing.geometry.transform import Transform, place_camera
 from golfswing_builders.calibration.board.anchor import anchor_camera
 from golfswing_builders.calibration.board.lens import fit_lens, lens_warnings
 from golfswing_builders.calibration.board.views import gather_views
 from golfswing_builders.calibration.files import stored_camera
-from golfswing_builders.calibration.results import Calibration, Intrinsics, Unusable
+from golfswing_builders.calibration.results import LENS_ONLY, Calibration, Intrinsics, StoredCamera, Unusable
 from golfswing_builders.video.pictures import list_pictures
 from golfswing_schemas.errors import GolfSwingError, Problems, naming
 from golfswing_schemas.recipe import Board, CameraSettings, MocapSettings
 
+SOLVED_BY_A_BUILD = "it is solved from the trials' videos, which only a build does."
+
 
 def calibrate_camera(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> Calibration:
-    """The camera at its calibrated size, in the mocap frame after `axes`. Paths are relative to `folder`."""
+    """The camera at its calibrated size, in the mocap frame after `axes`. Paths are relative to `folder`.
+
+    With `solve = true`, the settings may give only the lens.
+    """
     calibration_inputs(settings, folder)
-    if settings.board and settings.anchor:
-        if settings.calibration:
-            intrinsics = _with_warnings(stored_camera(folder / settings.calibration, settings.id).intrinsics)
-        else:
-            intrinsics = calibrate_lens(settings.board, folder)
-        return anchor_camera(intrinsics, settings.board, settings.anchor, mocap, folder)
-
-    if not settings.calibration:
-        raise GolfSwingError("it is solved from the trials' videos, which only a build does.")
-    path = folder / settings.calibration
-    stored = stored_camera(path, settings.id)
-    if isinstance(stored.camera_from_world, Unusable):
-        raise GolfSwingError(f"{path}: {stored.camera_from_world.reason}")
-    intrinsics = _with_warnings(stored.intrinsics, stored.pose_warnings)
-    camera = place_camera(intrinsics.size_px, intrinsics.lens, stored.camera_from_world)
-    return Calibration((camera,), intrinsics.quality, unturned=stored.unturned)
-
-
-def starting_calibration(
-    settings: CameraSettings, mocap: MocapSettings, folder: Path
-) -> Calibration | Intrinsics | None:
-    """As much as the settings give of a camera with `solve = true`: all of it, its lens alone, or nothing."""
-    calibration_inputs(settings, folder)
-    if settings.anchor:
-        return calibrate_camera(settings, mocap, folder)
     if settings.calibration:
         stored = stored_camera(folder / settings.calibration, settings.id)
-        if isinstance(stored.camera_from_world, Unusable):
-            return _with_warnings(stored.intrinsics)
-        return calibrate_camera(settings, mocap, folder)
-    return calibrate_lens(settings.board, folder) if settings.board else None
+    elif settings.board:
+        stored = StoredCamera(calibrate_lens(settings.board, folder), LENS_ONLY)
+    else:
+        raise GolfSwingError(SOLVED_BY_A_BUILD)
+    intrinsics, pose = _with_warnings(stored.intrinsics), stored.camera_from_world
+    if settings.board and settings.anchor:
+        return anchor_camera(intrinsics, settings.board, settings.anchor, mocap, folder)
+    if not isinstance(pose, Unusable):
+        quality = _with_warnings(intrinsics, stored.pose_warnings).quality
+        camera = place_camera(intrinsics.size_px, intrinsics.lens, pose)
+        return Calibration((camera,), quality, unturned=stored.unturned)
+    if not settings.solve:
+        raise GolfSwingError(f"{folder / str(settings.calibration)}: {pose.reason}")
+    anywhere = place_camera(intrinsics.size_px, intrinsics.lens, Transform(np.eye(3), np.zeros(3)))
+    return Calibration((anywhere,), intrinsics.quality, lens_only=True)
 
 
 def calibrate_lens(board: Board, folder: Path) -> Intrinsics:

@@ -7,7 +7,7 @@ from pathlib import Path
 from golfswing.geometry.transform import camera_from_world
 from golfswing.skeletons import read_skeleton
 from golfswing_builders.calibration.results import LENS_ONLY, Intrinsics, StoredCamera, Unusable, size_text
-from golfswing_builders.calibration.rig import calibrate_camera, calibrate_lens
+from golfswing_builders.calibration.rig import SOLVED_BY_A_BUILD, calibrate_camera, calibrate_lens
 from golfswing_builders.motion.keypoints import load_marker_set
 from golfswing_builders.motion.trial import read_motion
 from golfswing_builders.recipe.read import read_recipe
@@ -22,14 +22,13 @@ def from_recipe(path: Path, session_name: str | None, names: Sequence[str]) -> d
     sessions = list(dict.fromkeys([*(trial.session for trial in recipe.trials), *recipe.sessions]))
     if session_name is None and len(sessions) > 1:
         raise GolfSwingError(f"{path}: it has several sessions. Give --session: {', '.join(sessions)}.")
-    if session_name not in (None, DEFAULT_SESSION, *sessions):
-        raise GolfSwingError(
-            f"{path}: it has no session '{session_name}'. {suggest(str(session_name), sessions)}"
-        )
-    session = recipe.session(session_name or sessions[0])
+    session_name = session_name or sessions[0]
+    if session_name not in (DEFAULT_SESSION, *sessions):
+        raise GolfSwingError(f"{path}: it has no session '{session_name}'. {suggest(session_name, sessions)}")
+    session = recipe.session(session_name)
     mocap = session.mocap
     if mocap.up is None and any(camera.anchor for camera in session.cameras.values()):
-        mocap = mocap.model_copy(update={"up": _body_up(recipe, session_name or sessions[0], path.parent)})
+        mocap = mocap.model_copy(update={"up": _body_up(recipe, session_name, path.parent)})
     cameras = {}
     problems = Problems()
     for name in names or session.cameras:
@@ -82,6 +81,8 @@ def _body_up(recipe: Recipe, session_name: str, folder: Path) -> Axis | None:
 
 def _only_candidate(settings: CameraSettings, mocap: MocapSettings, folder: Path) -> StoredCamera:
     calibration = calibrate_camera(settings, mocap, folder)
+    if calibration.lens_only:
+        raise GolfSwingError(SOLVED_BY_A_BUILD)
     camera, *others = calibration.candidates
     if others:
         places = " or ".join(f"[{x:.0f}, {y:.0f}]" for x, y in calibration.origins_px)

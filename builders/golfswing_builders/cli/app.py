@@ -7,10 +7,8 @@ from golfswing_builders.cli.importing import import_golfpose, import_set
 from golfswing_builders.cli.init import init
 from golfswing_builders.cli.inspect import inspect
 from golfswing_builders.cli.run import run
-from golfswing_builders.cli.sample import sample
-from golfswing_builders.cli.simulate import simulate
+from golfswing_builders.cli.simulate import sample, simulate, training_set
 from golfswing_builders.cli.split import split
-from golfswing_builders.cli.training_set import training_set
 
 app = console.new_app("Turn mocap and video recordings into golfswing releases.")
 app.command()(run)

@@ -59,6 +59,6 @@ def _describe_video(video: Video) -> dict[str, Any]:
         "width": video.size_px[0],
         "height": video.size_px[1],
         "last_frame_s": float(video.times_s[-1]),
-        "rate_hz": round(float(1 / np.median(steps)), 6) if len(steps) else None,
+        "rate_hz": round(1 / video.period_s, 6) if len(steps) else None,
         "evenly_spaced": bool(np.allclose(steps, steps[:1], rtol=0, atol=1e-6)),
     }

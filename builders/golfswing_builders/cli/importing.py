@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from golfswing.cli.console import announce, print_splits
+from golfswing_builders.cli.run import Draft, Out
 from golfswing_schemas.errors import GolfSwingError
 
 if TYPE_CHECKING:
     from golfswing.store.release import Release
 
-_Out = Annotated[Path | None, typer.Option(help="The release folder. Default: in the data home.")]
-_Draft = Annotated[bool, typer.Option("--draft", help="Let a later import replace this one.")]
 _ANOTHER_VERSION = "A version for files that differ from those imported before."
 
 
@@ -27,7 +26,7 @@ def import_set(
     known_set: Annotated[
         str | None, typer.Option("--as", metavar="SET", help="A known set: golfdb or penn-action.")
     ] = None,
-    out: _Out = None,
+    out: Out = None,
     version: Annotated[str, typer.Option(help=_ANOTHER_VERSION)] = "1.0.0",
     skeleton: Annotated[
         str | None,
@@ -44,7 +43,7 @@ def import_set(
         bool, typer.Option("--keep-splits", help="Keep the set's splits, even if one video is in several.")
     ] = False,
     partial: Annotated[bool, typer.Option("--partial", help="Go on if pictures are missing.")] = False,
-    draft: _Draft = False,
+    draft: Draft = False,
 ) -> None:
     """Make a release from a COCO or YOLO set, from GolfDB, or from Penn Action."""
     from golfswing_builders import import_known_set, import_labels
@@ -85,9 +84,9 @@ def import_golfpose(
         Path,
         typer.Argument(help="The authors' folder or its zip, or a `golfswing export --format golfpose`."),
     ],
-    out: _Out = None,
+    out: Out = None,
     version: Annotated[str | None, typer.Option(help=_ANOTHER_VERSION)] = None,
-    draft: _Draft = False,
+    draft: Draft = False,
 ) -> None:
     """Make golfswing-paper from the GolfPose authors' files, or a release from its export."""
     from golfswing_builders import import_release

@@ -6,7 +6,7 @@ import typer
 from golfswing.cli.console import announce
 
 Out = Annotated[Path | None, typer.Option(help="The release folder itself. Default: in the data home.")]
-Draft = Annotated[bool, typer.Option("--draft", help="Let a later build replace this one.")]
+Draft = Annotated[bool, typer.Option("--draft", help="Let a later run replace this release.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Clips at a time. Default: one a core.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the clips over this Dask cluster.")

@@ -37,6 +37,7 @@ from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.manifest import About
 from golfswing_schemas.skeleton import GOLFPOSE
 
+_NO_CLUB = ' With no club, skeleton = "coco-17" or "halpe-26" may suit better.'
 _FACES = (
     '# "blur" masks the subject\'s face, and no one else\'s. `publish --public` needs a flag for "keep".\n'
     'faces = "keep"\n'
@@ -52,72 +53,82 @@ class Draft:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    recording: Recording
+    median_pose: Markers
+    marker_set: Recognised | None
+
+    @property
+    def needed_markers(self) -> list[str]:
+        return needed_markers(self.marker_set.rules) if self.marker_set else []
+
+
 def draft_recipe(folder: Path, recipe_folder: Path, name: str) -> Draft:
     """A recipe for the trials under `folder`, with paths relative to `recipe_folder`."""
-    head = {"name": name, "version": "1.0.0"}
-    validate(About, head, "--name")
+    validate(About, {"name": name, "version": "1.0.0"}, "--name")
     notes: list[str] = []
-    median_poses = _read_trials(folder, notes)
-    sets = dict(zip(median_poses, recognise_each(list(median_poses.values())), strict=True))
-    kinds = {own.name: own for own in sets.values() if own}
-    wanted = {one: needed_markers(own.rules) if own else [] for one, own in sets.items()}
-
-    filmed = any(recording.cameras for recording in median_poses)
-    faults = {
-        one: _fault(one, median_pose, wanted[one], filmed, notes) for one, median_pose in median_poses.items()
-    }
-    for recording in (one for one, own in sets.items() if kinds and not own):
-        labels = ", ".join(usual_labels([median_poses[recording]]))
-        faults[recording] = (
-            f"its markers are of no built-in set. Give it a session with [keypoints] from: {labels}."
-        )
-    sound = [recording for recording in median_poses if not faults[recording]]
-    notes += [f"{one.mocap}: commented out, as {fault}" for one, fault in faults.items() if fault]
-    subjects = _subjects(median_poses, wanted, notes)
-
-    if "keypoints" in kinds and all(recording.mocap.stem.endswith("-pose") for recording in median_poses):
-        head["description"] = "The 3D points are a model's estimates from video. No marker was measured."
-        notes.append("These files are `golfswing-baseline run`'s estimates. `label` builds from the videos.")
-    blocks = [tomli_w.dumps(head) + (_FACES if filmed else "")]
-    if filmed:
-        notes.append('Faces are kept in the pictures. To mask the subject\'s, set faces = "blur".')
-    if not kinds:
-        blocks.append(_unknown_markers(usual_labels(list(median_poses.values())), notes))
-    elif len(kinds) == 1:
-        blocks.append(tomli_w.dumps(_marker_keys(next(iter(kinds.values())), notes)))
+    trials = _read_trials(folder, notes)
+    marker_sets = {trial.marker_set.name: trial.marker_set for trial in trials if trial.marker_set}
+    filmed = any(trial.recording.cameras for trial in trials)
+    faults = {trial: _fault(trial, filmed, bool(marker_sets), notes) for trial in trials}
+    notes += [
+        f"{trial.recording.mocap}: commented out, as {fault}" for trial, fault in faults.items() if fault
+    ]
+    subjects = _subjects(trials, notes)
+    blocks = _head_blocks(name, trials, marker_sets, filmed, notes)
 
     sessions: dict[object, str] = {}
     counts: Counter[str] = Counter()
-    trials = []
-    for recording, own in sets.items():
-        # With several marker sets, each session names its own.
-        keys = _marker_keys(own, notes) if own and len(kinds) > 1 else {}
-        if axes := recording.axes or (POSE2SIM_AXES if own and own.name == "pose2sim" else None):
-            keys["mocap"] = keys.get("mocap", {}) | {"axes": axes}
-        if recording.cameras:
-            keys["cameras"] = recording.cameras
+    trial_blocks = []
+    for trial in trials:
+        recording, subject = trial.recording, subjects[trial]
+        keys = _session_keys(trial, len(marker_sets) > 1, notes)
         setup = recording.rig if recording.cameras else None, repr(keys.get("mocap"))
         if keys and setup not in sessions:
             sessions[setup] = f"session{len(sessions) + 1}"
             blocks.append(_session_block(sessions[setup], keys, recipe_folder, notes))
-        counts[subject := subjects[recording]] += 1
+        counts[subject] += 1
         names = {"subject": subject, "name": f"swing{counts[subject]:02d}"}
         block = _trial_block(recording, names, sessions.get(setup), recipe_folder)
-        trials.append(textwrap.indent(block, "# ") if faults[recording] else block)
+        trial_blocks.append(textwrap.indent(block, "# ") if faults[trial] else block)
 
-    notes += [
-        f"{one.mocap}: it has no video, and will give labels without images."
-        for one in sound
-        if not one.videos
-    ]
+    sound = [trial for trial in trials if not faults[trial]]
+    for recording in (trial.recording for trial in sound if not trial.recording.videos):
+        notes.append(f"{recording.mocap}: it has no video, and will give labels without images.")
     notes.append("Every subject is in train. Add [splits], and for the card `authors` and `license`.")
     notes = ["".join(c if c.isprintable() else " " for c in note) for note in dict.fromkeys(notes)]
-    comments = "".join(f"# - {note}\n" for note in notes)
-    people = {subjects[recording] for recording in sound}
+    comments = "# A draft. To check or finish:\n" + "".join(f"# - {note}\n" for note in notes)
+    people = {subjects[trial] for trial in sound}
     summary = f"{len(sound)} trial(s) of {len(people)} subject(s), {len(sessions)} session(s)"
-    return Draft(
-        "\n".join([f"# A draft. To check or finish:\n{comments}", *blocks, *trials]), summary, tuple(notes)
-    )
+    return Draft("\n".join([comments, *blocks, *trial_blocks]), summary, tuple(notes))
+
+
+def _head_blocks(
+    name: str, trials: list[_Trial], marker_sets: dict[str, Recognised], filmed: bool, notes: list[str]
+) -> list[str]:
+    """The TOML that all sessions share."""
+    head = {"name": name, "version": "1.0.0"}
+    if "keypoints" in marker_sets and all(trial.recording.mocap.stem.endswith("-pose") for trial in trials):
+        head["description"] = "The 3D points are a model's estimates from video. No marker was measured."
+        notes.append("These files are `golfswing-baseline run`'s estimates. `label` builds from the videos.")
+    blocks = [tomli_w.dumps(head)]
+    if filmed:
+        blocks[0] += _FACES
+        notes.append('Faces are kept in the pictures. To mask the subject\'s, set faces = "blur".')
+    if not marker_sets:
+        blocks.append(_unknown_markers(usual_labels([trial.median_pose for trial in trials]), notes))
+    elif len(marker_sets) == 1:
+        blocks.append(tomli_w.dumps(_marker_keys(next(iter(marker_sets.values())), notes)))
+    return blocks
+
+
+def _session_keys(trial: _Trial, names_its_marker_set: bool, notes: list[str]) -> dict[str, Any]:
+    recording, marker_set = trial.recording, trial.marker_set
+    keys = _marker_keys(marker_set, notes) if marker_set and names_its_marker_set else {}
+    if axes := recording.axes or (POSE2SIM_AXES if marker_set and marker_set.name == "pose2sim" else None):
+        keys["mocap"] = keys.get("mocap", {}) | {"axes": axes}
+    return keys | {"cameras": recording.cameras} if recording.cameras else keys
 
 
 def _find_recordings(folder: Path, notes: list[str]) -> list[Recording]:
@@ -150,8 +161,8 @@ def _find_recordings(folder: Path, notes: list[str]) -> list[Recording]:
     return recordings
 
 
-def _read_trials(folder: Path, notes: list[str]) -> dict[Recording, Markers]:
-    """The recordings that can be read and may be swings, each with its markers' median places."""
+def _read_trials(folder: Path, notes: list[str]) -> list[_Trial]:
+    """The recordings that can be read and may be swings."""
     recordings = _find_recordings(folder, notes)
     if not recordings:
         raise GolfSwingError(
@@ -168,54 +179,49 @@ def _read_trials(folder: Path, notes: list[str]) -> dict[Recording, Markers]:
             notes.append(f"Left out {error}")
     if not median_poses:
         raise GolfSwingError(f"{folder}: it holds no trial to build." + "".join(f"\n  - {n}" for n in notes))
-    return median_poses
+    poses = list(median_poses.values())
+    return list(map(_Trial, median_poses, poses, recognise_each(poses)))
 
 
-def _fault(
-    recording: Recording, median_pose: Markers, wanted: list[str], filmed: bool, notes: list[str]
-) -> str:
-    """Why the trial would stop a build; empty if nothing is known to. `filmed` tells if any has cameras."""
-    if not recording.cameras and (filmed or recording.videos):
+def _fault(trial: _Trial, any_filmed: bool, any_marker_set: bool, notes: list[str]) -> str:
+    """Why the trial would stop a build, beside the others; empty if nothing is known to."""
+    if any_marker_set and not trial.marker_set:
+        labels = ", ".join(usual_labels([trial.median_pose]))
+        return f"its markers are of no built-in set. Give it a session with [keypoints] from: {labels}."
+    if not trial.recording.cameras and (any_filmed or trial.recording.videos):
         return "it has no camera. Define its cameras, and name their session."
     try:
-        *_, absent = choose_markers(median_pose, wanted, ())
+        *_, absent = choose_markers(trial.median_pose, trial.needed_markers, ())
     except GolfSwingError as error:
         return f"it does not suit the marker set: {error}"
     if absent:
-        notes.append(
-            f"{recording.mocap}: it has no marker {some(absent)}, so some keypoints will be missing."
-        )
+        path = trial.recording.mocap
+        notes.append(f"{path}: it has no marker {some(absent)}, so some keypoints will be missing.")
     return ""
 
 
-def _subjects(
-    median_poses: dict[Recording, Markers], wanted: dict[Recording, list[str]], notes: list[str]
-) -> dict[Recording, str]:
-    """S01, S02 and so on: as the layout tells, else by the mocap file's subject, else by its folder."""
-    sources = {}
-    for recording, median_pose in median_poses.items():
-        if recording.owner:
-            sources[recording] = recording.owner
-        elif golfer := _golfer(recording.mocap, median_pose, wanted[recording]):
-            sources[recording] = f"the mocap subject '{golfer}'"
-        else:
-            sources[recording] = f"the folder {recording.mocap.parent}"
-    names = {source: f"S{n:02d}" for n, source in enumerate(dict.fromkeys(sources.values()), start=1)}
-    notes += [f"{name} is {source}." for source, name in names.items()]
+def _subjects(trials: list[_Trial], notes: list[str]) -> dict[_Trial, str]:
+    """S01, S02 and so on."""
+    owners = {trial: trial.recording.owner or _owner(trial) for trial in trials}
+    names = {owner: f"S{n:02d}" for n, owner in enumerate(dict.fromkeys(owners.values()), start=1)}
+    notes += [f"{name} is {owner}." for owner, name in names.items()]
     notes.append("Check that each subject is one person, and each person one subject: splits rely on it.")
-    return {recording: names[source] for recording, source in sources.items()}
+    return {trial: names[owner] for trial, owner in owners.items()}
 
 
-def _golfer(path: Path, median_pose: Markers, wanted: list[str]) -> str:
-    """The subject with the most markers of the set: the club is often a subject too."""
-    folded = {name.casefold() for name in wanted}
-    parts = map(split_label, median_pose.labels)
+def _owner(trial: _Trial) -> str:
+    """In words: the mocap file's subject, or else its folder."""
+    path, needed = trial.recording.mocap, {name.casefold() for name in trial.needed_markers}
+    # The club is often a subject too, so take the one with the most markers of the set.
     counts = Counter(
-        subject for subject, name in parts if subject and (not folded or name.casefold() in folded)
+        subject
+        for subject, name in map(split_label, trial.median_pose.labels)
+        if subject and (not needed or name.casefold() in needed)
     )
-    if counts:
-        return counts.most_common(1)[0][0].casefold()
-    return " + ".join(subject_names(path)).casefold() if path.suffix.lower() == ".c3d" else ""
+    subject = counts.most_common(1)[0][0] if counts else ""
+    if not subject and path.suffix.lower() == ".c3d":
+        subject = " + ".join(subject_names(path))
+    return f"the mocap subject '{subject.casefold()}'" if subject else f"the folder {path.parent}"
 
 
 def _unknown_markers(labels: list[str], notes: list[str]) -> str:
@@ -228,7 +234,7 @@ def _unknown_markers(labels: list[str], notes: list[str]) -> str:
 
 def _marker_keys(marker_set: Recognised, notes: list[str]) -> dict[str, Any]:
     if missing := [keypoint for keypoint in GOLFPOSE.keypoints if not marker_set.rules.get(keypoint)]:
-        other = ' With no club, skeleton = "coco-17" or "halpe-26" may suit better.' * ("hosel" in missing)
+        other = _NO_CLUB if "hosel" in missing else ""
         notes.append(
             f"No markers were found for {', '.join(missing)} in the set {marker_set.name}. Define them "
             f"under [keypoints].{other}"
@@ -256,11 +262,8 @@ def _session_block(session: str, keys: dict[str, Any], recipe_folder: Path, note
 
 
 def _trial_block(recording: Recording, keys: dict[str, str], session: str | None, recipe_folder: Path) -> str:
-    fields = (
-        keys
-        | ({"session": session} if session else {})
-        | {"mocap": _relative(recording.mocap, recipe_folder)}
-    )
+    fields = keys | {"session": session} if session else keys
+    fields = fields | {"mocap": _relative(recording.mocap, recipe_folder)}
     shift = [f"shift_m = {json.dumps(recording.shift_m)}\n"] if recording.shift_m else []
     videos = [
         "videos." + tomli_w.dumps({name: _relative(path, recipe_folder)})

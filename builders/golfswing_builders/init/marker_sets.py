@@ -25,16 +25,13 @@ class Recognised:
 def recognise_each(trials: Sequence[Markers]) -> list[Recognised | None]:
     """Each trial's built-in set, or None."""
     labels = [usual_labels([trial]) for trial in trials]
-    own = [_best_set(names) for names in labels]
-    usual = Counter(filter(None, own)).most_common(1)
-    chosen = [
-        _usual_if_subset(usual[0][0], name, names) if usual else None
-        for name, names in zip(own, labels, strict=True)
-    ]
-    adapted = {
-        name: _adapted(name, usual_labels([t for t, its in zip(trials, chosen, strict=True) if its == name]))
-        for name in filter(None, set(chosen))
-    }
+    best = [_best_set(names) for names in labels]
+    usual = max(filter(None, best), key=best.count, default="")
+    chosen = [name and _usual_if_subset(usual, name, names) for name, names in zip(best, labels, strict=True)]
+    adapted = {}
+    for name in filter(None, set(chosen)):
+        users = [trial for trial, choice in zip(trials, chosen, strict=True) if choice == name]
+        adapted[name] = _adapted(name, usual_labels(users))
     return [adapted[name] if name else None for name in chosen]
 
 
@@ -42,11 +39,8 @@ def usual_labels(trials: Sequence[Markers]) -> list[str]:
     """The markers of at least half of the trials, with no subject's prefix."""
     counts: Counter[str] = Counter()
     for trial in trials:
-        prefixes = [
-            x
-            for rules in _built_in().values()
-            for x in underscore_prefixes(trial.labels, needed_markers(rules))
-        ]
+        marker_sets = map(needed_markers, _built_in().values())
+        prefixes = [prefix for names in marker_sets for prefix in underscore_prefixes(trial.labels, names)]
         counts.update(list(dict.fromkeys(split_label(label, prefixes)[1] for label in trial.labels)))
     return [name for name, count in counts.items() if 2 * count >= len(trials)]
 
@@ -61,10 +55,8 @@ def _best_set(labels: Sequence[str]) -> str | None:
     return best if shares[best] <= 0.5 else None
 
 
-def _usual_if_subset(usual: str, own: str | None, labels: Sequence[str]) -> str | None:
+def _usual_if_subset(usual: str, own: str, labels: Sequence[str]) -> str:
     """A trial that only lacks markers of the usual set keeps it, so that all keypoints mean the same."""
-    if own is None:
-        return None
     used = set(needed_markers(_built_in()[own])) - set(_absent(own, labels))
     return usual if used <= set(needed_markers(_built_in()[usual])) else own
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from golfswing.geometry.transform import place_camera
 from golfswing_builders.calibration.results import StoredCamera, Unusable
 from golfswing_builders.init.recording import Recording, cameras_in, videos_among, with_suffix
 
@@ -65,13 +66,7 @@ def _recording(c3d: Path, files: list[Path], videos: dict[str, Path], notes: lis
         videos={f"cam{device}": path for device, path in videos.items() if device in cameras or not cameras},
         # The files' bytes do not tell whether two calibrations are one: each holds its trial's time.
         rig=tuple(
-            (
-                device,
-                camera.intrinsics.size_px,
-                camera.intrinsics.lens,
-                pose.rotation.tobytes(),
-                *pose.translation_m,
-            )
+            (device, place_camera(camera.intrinsics.size_px, camera.intrinsics.lens, pose))
             for device, camera in cameras.items()
             if not isinstance(pose := camera.camera_from_world, Unusable)
         ),

@@ -5,6 +5,7 @@ Each camera has a folder with its pickle and, somewhere below, its videos. The p
 
 import math
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from golfswing_builders.calibration.files.fields import read_yaml
@@ -28,7 +29,7 @@ _AXES: dict[Axis, tuple[Axis, Axis, Axis]] = {
 def opencap_sessions(files: list[Path]) -> list[Path]:
     """The folders that are OpenCap sessions."""
     above = (path.parent.parent for path in files if path.name.lower() == _CAMERA_FILE)
-    return list(dict.fromkeys(x.parent if x.name.lower() == "videos" else x for x in above))
+    return list(dict.fromkeys(place.parent if place.name.lower() == "videos" else place for place in above))
 
 
 def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Recording]:
@@ -51,30 +52,25 @@ def find_opencap(session: Path, files: list[Path], notes: list[str]) -> list[Rec
     videos = videos_among(files)
     # The phones' own files, if all are there. OpenCap's copies are cut to the points' time, at half the size.
     copies = any(
-        _video(f"{t}_sync", p.parent, videos) and not _video(t, p.parent, videos)
-        for t in trials
-        for p in pickles.values()
+        _video(f"{trial}_sync", path.parent, videos) and not _video(trial, path.parent, videos)
+        for trial, path in product(trials, pickles.values())
     )
-    ending = "_sync" if copies else ""
-    return [
-        Recording(
-            trc,
-            cameras={
-                name: {"calibration": path} | ({"scaled": True} if copies else {})
-                for name, path in pickles.items()
-            },
-            videos={
-                name: video
-                for name, path in pickles.items()
-                if (video := _video(trial + ending, path.parent, videos))
-            },
-            rig=session,
-            owner=f"the OpenCap subject '{person}'" if person else f"the folder {session}",
-            axes=axes,
-            shift_m=None if "PreAugmentation" in trc.parts else _floor_shift(trc, trial, files, notes),
+    ending, scaled = ("_sync", {"scaled": True}) if copies else ("", {})
+    recordings = []
+    for trial, trc in trials.items():
+        found = {name: _video(trial + ending, path.parent, videos) for name, path in pickles.items()}
+        recordings.append(
+            Recording(
+                trc,
+                cameras={name: {"calibration": path, **scaled} for name, path in pickles.items()},
+                videos={name: video for name, video in found.items() if video},
+                rig=session,
+                owner=f"the OpenCap subject '{person}'" if person else f"the folder {session}",
+                axes=axes,
+                shift_m=None if "PreAugmentation" in trc.parts else _floor_shift(trc, trial, files, notes),
+            )
         )
-        for trial, trc in trials.items()
-    ]
+    return recordings
 
 
 def _video(stem: str, camera_folder: Path, videos: list[Path]) -> Path | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from golfswing_builders.calibration.files import calibrations_among, camera_id, folded
-from golfswing_builders.calibration.results import StoredCamera, Unusable
+from golfswing_builders.calibration.results import StoredCamera, StoredCameras, Unusable
 from golfswing_builders.init.boards import board_keys
 from golfswing_builders.init.recording import MOCAP_SUFFIXES, Recording, cameras_in, videos_among, with_suffix
 from golfswing_schemas.base import Axis
@@ -47,18 +47,9 @@ def find_pose2sim(points_folder: Path, files: list[Path], notes: list[str]) -> l
 
     # Filtered and augmented copies add to the name of the points as they were triangulated.
     trcs = [path for path in with_suffix(files, ".trc") if path.parent == points_folder]
-    return [
-        Recording(
-            trc,
-            cameras,
-            dict(zip(names, videos, strict=True)),
-            rig=repr(cameras),
-            owner=f"the folder {project if tomls else trial}",
-            axes=POSE2SIM_AXES,
-        )
-        for trc in trcs
-        if not any(trc.stem.startswith(f"{other.stem}_") for other in trcs)
-    ]
+    trcs = [trc for trc in trcs if not any(trc.stem.startswith(f"{other.stem}_") for other in trcs)]
+    by_name, owner = dict(zip(names, videos, strict=True)), f"the folder {project if tomls else trial}"
+    return [Recording(trc, cameras, by_name, repr(cameras), owner, POSE2SIM_AXES) for trc in trcs]
 
 
 def find_plain(files: list[Path], everywhere: list[Path], notes: list[str]) -> list[Recording]:
@@ -104,9 +95,7 @@ def _trial_and_view(video: Path, mocaps: dict[str, Path]) -> tuple[Path | None, 
     return (next(iter(mocaps.values())) if len(mocaps) == 1 else None), stem
 
 
-def _calibration_among(
-    files: list[Path], notes: list[str]
-) -> tuple[Path | None, dict[str, StoredCamera | Unusable]]:
+def _calibration_among(files: list[Path], notes: list[str]) -> tuple[Path | None, StoredCameras]:
     """The folder's calibration file, and its cameras. Files that only look like one are passed over."""
     found = calibrations_among(sorted(files, key=lambda path: path.suffix.lower() != ".toml"))
     first = next(iter(found), None)
@@ -116,11 +105,7 @@ def _calibration_among(
 
 
 def _camera(
-    name: str,
-    calibration: Path | None,
-    key: str | None,
-    stored: dict[str, StoredCamera | Unusable],
-    folder: Path,
+    name: str, calibration: Path | None, key: str | None, stored: StoredCameras, folder: Path
 ) -> dict[str, Any]:
     """A camera's keys. What the calibration does not give is solved from the motion."""
     solved = {"solve": True, "hints": folder / f"{name}.clicks.csv"}

@@ -10,7 +10,7 @@ import numpy as np
 from golfswing.arrays import Floats
 from golfswing.files.sorting import natural_key
 from golfswing_builders.calibration.files import read_calibration
-from golfswing_builders.calibration.results import StoredCamera, Unusable
+from golfswing_builders.calibration.results import StoredCameras
 from golfswing_builders.mocap.markers import Markers
 from golfswing_builders.mocap.read import read_mocap
 from golfswing_builders.video.containers import VIDEO_SUFFIXES
@@ -68,7 +68,7 @@ def written_by_run(files: list[Path]) -> set[Path]:
     return {path for path in files if path.stem in sources}
 
 
-def cameras_in(path: Path, notes: list[str]) -> dict[str, StoredCamera | Unusable]:
+def cameras_in(path: Path, notes: list[str]) -> StoredCameras:
     """A calibration file's cameras; or none, with a note, if it cannot be read."""
     try:
         return read_calibration(path)

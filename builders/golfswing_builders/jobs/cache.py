@@ -58,25 +58,25 @@ def cache_key(step: str, *given: object) -> str:
     `given` may hold plain values, arrays, dataclasses and pydantic models. A path is refused: give its hash.
     """
 
-    def plain(value: object) -> Any:
+    def encode(value: object) -> Any:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()]
-        return _plain(value)
+        return _encode(value)
 
-    packed = msgspec.msgpack.encode([SOFTWARE, step, given], enc_hook=plain, order="deterministic")
+    packed = msgspec.msgpack.encode([SOFTWARE, step, given], enc_hook=encode, order="deterministic")
     return hashlib.sha256(packed).hexdigest()
 
 
 def to_json(result: object) -> str:
     """JSON from which a result comes back exactly. A path is refused: it may hold a person's name."""
-    return msgspec.json.encode(result, enc_hook=_plain).decode()
+    return msgspec.json.encode(result, enc_hook=_encode).decode()
 
 
 def from_json(text: str, kind: type[Result]) -> Result:
-    return msgspec.json.decode(text, type=kind, dec_hook=_rich)
+    return msgspec.json.decode(text, type=kind, dec_hook=_decode)
 
 
-def _plain(value: object) -> Any:
+def _encode(value: object) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump()
     if isinstance(value, np.generic):
@@ -86,7 +86,7 @@ def _plain(value: object) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be part of a key or a result")
 
 
-def _rich(kind: Any, data: Any) -> Any:
+def _decode(kind: Any, data: Any) -> Any:
     if isinstance(data, dict):
         return kind.model_validate(data)
     dtype, shape, packed = data

@@ -93,7 +93,8 @@ def _next(finished: SimpleQueue[Any], client: Any, address: str) -> Any:
         except Empty:
             if client.status != "running":
                 raise CancelledError from None
-            if not told and (told := not client.nthreads()):
+            if not told and not client.nthreads():
+                told = True
                 tell(f"The scheduler at {address} has no workers. Waiting for one; Ctrl-C stops.")
 
 

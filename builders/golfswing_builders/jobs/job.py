@@ -54,7 +54,8 @@ def _sha256(path: Path) -> str:
 
 def _stamp(path: Path) -> str:
     files = list_pictures(path) if path.is_dir() else [path]
-    facts = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+    statuses = {file.name: file.stat() for file in files}
+    facts = [(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 

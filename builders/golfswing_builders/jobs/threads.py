@@ -22,7 +22,7 @@ _CALLS_LENT = 4
 
 
 def tick(steps: int = 1) -> None:
-    """Long work calls this now and then. It advances the bar, and raises once the work is cancelled."""
+    """Advance the bar by `steps`, and raise if the work is cancelled. Long work calls this now and then."""
     if report := getattr(_this_thread, "report", None):
         report(steps)
 
@@ -30,7 +30,7 @@ def tick(steps: int = 1) -> None:
 def each(
     title: str, work: Callable[[Item], Result], items: Sequence[Item], workers: int | None
 ) -> list[Result]:
-    """The results in the order of `items`."""
+    """`work` on each of the items, on `workers` threads with a progress bar. The results keep their order."""
     results: dict[int, Result] = {}
     run_on_threads(title, work, items, [1] * len(items), results.__setitem__, workers)
     return [results[index] for index in range(len(items))]

@@ -14,15 +14,16 @@ from golfswing_schemas.errors import GolfSwingError, Problems
 
 def check_camera_sees_subject(clip: Clip) -> None:
     """Refuse a clip whose camera does not see the subject, whichever way round the anchor's board lay."""
+    if clip.calibration is None:
+        return
     errors = []
-    for camera in (*clip.calibration.candidates, *clip.calibration.rejected) if clip.calibration else ():
+    for camera in clip.calibration.all_turns:
         try:
-            return check_in_view(clip.motion.track, camera, clip.motion.up)
+            check_in_view(clip.motion.track, camera, clip.motion.up)
         except GolfSwingError as error:
             errors.append(error)
-    if errors:
+    if len(errors) == len(clip.calibration.all_turns):
         raise errors[0]
-    return None
 
 
 def _check_clip(clip: Clip) -> None:
@@ -54,7 +55,8 @@ def _choose_camera(clips: Sequence[Clip]) -> list[Clip]:
             f"{odd.path} is {size_text(odd.size_px)}, but {videos[0].path} is "
             f"{size_text(videos[0].size_px)}. Give each window its own session."
         )
-    votes = [(a.camera, a.verdict) for clip in filmed if (a := clip.alignment) and a.camera is not None]
+    alignments = [clip.alignment for clip in filmed if clip.alignment]
+    votes = [(found.camera, found.verdict) for found in alignments if found.camera is not None]
     # A clip that did not pass may still have recognised its trial from one side of the board.
     turns = {turn for turn, verdict in votes if verdict == "passed"} or {turn for turn, _ in votes}
     if len(turns) > 1:
@@ -67,7 +69,7 @@ def _choose_camera(clips: Sequence[Clip]) -> list[Clip]:
             "the board looks the same when turned, and no video settles which way round it lay. Give the "
             "anchor's origin_px."
         )
-    camera = (*calibration.candidates, *calibration.rejected)[min(turns, default=0)]
+    camera = calibration.all_turns[min(turns, default=0)]
     return [replace(clip, calibration=calibration, camera=camera) for clip in clips]
 
 

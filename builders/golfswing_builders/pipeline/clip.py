@@ -37,8 +37,6 @@ class Clip:
     swings: Sequence[Swing]
     #: None if the recipe has no camera, or gives nothing for one to be solved from.
     calibration: Calibration | None
-    #: The camera is yet to be solved, and the pose in its `calibration` means nothing.
-    lens_only: bool
     #: The session's other cameras, each with its `window_px`, to tell whether videos were swapped.
     others: Mapping[str, tuple[Camera, tuple[int, int] | None]]
     #: None if the trial was not filmed.
@@ -48,7 +46,7 @@ class Clip:
     solution: Solution | None = None
     solved_offset_s: float | None = None
 
-    # From `with_video` and `sync_clip`.
+    # From `process_videos`.
     video: Video | None = None
     alignment: Alignment | None = None
     #: (N, 12, 12) of the labelled frames, by which a copy of the video is recognised.

@@ -9,9 +9,9 @@ from golfswing.cli.console import tell
 from golfswing.swing import Swing, find_swings, has_swings
 from golfswing_builders.pipeline.clip import Clip, by_view, describe_view
 from golfswing_builders.pipeline.label import label_clip
+from golfswing_builders.pipeline.quality import camera_quality, clip_quality, trial_quality
 from golfswing_builders.recipe.inputs import Inputs
 from golfswing_builders.recipe.read import describe_trial, recipe_splits
-from golfswing_builders.report.quality import camera_quality, clip_quality, trial_quality
 from golfswing_builders.writing.content import Content, LabelledClip, swing_rows
 from golfswing_schemas.base import axis_vector
 from golfswing_schemas.errors import some
@@ -90,10 +90,11 @@ def _motion_notes(inputs: Inputs, trials: Sequence[Clip]) -> list[str]:
         found = find_swings(replace(track), axis_vector(clip.motion.up)) if stated and clip.swings else []
         if any(swing.handedness != stated for swing in found):
             notes.append(f"{describe_trial(clip.trial)} is labelled {stated}-handed, but its motion is not.")
-    if has_swings(inputs.skeleton) and (
-        none := ["/".join(clip.key[:2]) for clip in trials if not clip.swings]
-    ):
-        notes.append(f"No swing was found in {some(none)}. That needs a full swing, and the club's head.")
+    swingless = ["/".join(clip.key[:2]) for clip in trials if not clip.swings]
+    if swingless and has_swings(inputs.skeleton):
+        notes.append(
+            f"No swing was found in {some(swingless)}. That needs a full swing, and the club's head."
+        )
     for names, where in unseen.items():
         if names:
             notes.append(f"No labels for {names} in {'any trial' if len(unseen) == 1 else ', '.join(where)}.")

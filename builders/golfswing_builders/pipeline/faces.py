@@ -43,6 +43,7 @@ _BONES_M = {
     ("knee", "foot"): 0.42,
 }
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 _CELLS = 4
 
 
@@ -60,10 +61,8 @@ def face_outlines(
     distance = np.linalg.norm(ray, axis=-1)
     placed = (radius <= _LARGEST_M + margin_m) & (distance > 1.5 * radius)
     across = unit(np.cross(ray, camera.rotation[1]))
-    ring = (
-        np.cos(_ANGLES)[:, None] * across[:, None]
-        + np.sin(_ANGLES)[:, None] * unit(np.cross(ray, across))[:, None]
-    )
+    down = unit(np.cross(ray, across))
+    ring = _CIRCLE @ np.stack([across, down], axis=1)
     # A near ball looks larger than its middle section.
     seen_radius = radius / np.sqrt(1 - np.where(placed, radius / distance, np.nan) ** 2)
     outlines = project(camera, centre[:, None] + seen_radius[:, None, None] * ring)[0]
@@ -77,7 +76,7 @@ def face_outlines_2d(keypoints_2d: Floats, times_s: Floats, skeleton: Skeleton) 
     errors_m = np.full(keypoints_2d.shape[:2], _MODEL_ERROR_M)
     centre, radius_m = _face_balls(keypoints_2d, errors_m, times_s, skeleton)
     radius = np.where(radius_m <= _LARGEST_M, radius_m, np.nan) * _pixels_per_metre(keypoints_2d, skeleton)
-    outlines = centre[:, None] + radius[:, None, None] * np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+    outlines = centre[:, None] + radius[:, None, None] * _CIRCLE
     return outlines, np.asarray(np.isfinite(outlines).all(axis=(1, 2)))
 
 
@@ -87,9 +86,8 @@ def hide_masked(labels: Labels, outlines: Floats) -> Bytes:
     offsets = labels["keypoints_2d"][:, :, None] - outlines[:, None]
     sides = edges[..., 0] * offsets[..., 1] - edges[..., 1] * offsets[..., 0]
     under = ((sides >= 0).all(axis=-1) | (sides <= 0).all(axis=-1)) & labels["has_image"][:, None]
-    return np.where(under, np.minimum(labels["visibility"], Visibility.HIDDEN), labels["visibility"]).astype(
-        np.uint8
-    )
+    hidden = np.minimum(labels["visibility"], Visibility.HIDDEN)
+    return np.where(under, hidden, labels["visibility"]).astype(np.uint8)
 
 
 def mask_face(bgr: Bytes, outline: Floats) -> Bytes:
@@ -128,7 +126,7 @@ def _face_balls(
             enough |= np.isfinite(points[:, skeleton.index("nose"), 0])
         count = np.where(enough, known.sum(axis=1), np.nan)
         places[group] = np.nansum(points[:, columns], axis=1) / count[:, None]
-        errors[group] = (errors_m[:, columns] * known).max(axis=1, initial=0)
+        errors[group] = np.where(known, errors_m[:, columns], 0).max(axis=1, initial=0)
 
     centre, radius = np.full_like(points[:, 0], np.nan), np.full(len(points), np.inf)
     for weights, least_m in _BALLS:
@@ -139,11 +137,9 @@ def _face_balls(
 
     placed, lost = np.flatnonzero(np.isfinite(radius)), np.flatnonzero(np.isinf(radius))
     if len(placed):
-        order = np.rint(np.interp(times_s[lost], times_s[placed], np.arange(len(placed)))).astype(int)
-        centre[lost] = centre[placed[order]]
-        radius[lost] = radius[placed[order]] + _HEAD_SPEED_MPS * np.abs(
-            times_s[lost] - times_s[placed[order]]
-        )
+        nearest = placed[np.rint(np.interp(times_s[lost], times_s[placed], range(len(placed)))).astype(int)]
+        centre[lost] = centre[nearest]
+        radius[lost] = radius[nearest] + _HEAD_SPEED_MPS * np.abs(times_s[lost] - times_s[nearest])
     return centre, radius
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.video.reader import Video
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_schemas.camera import Camera
+from golfswing_schemas.skeleton import Visibility
 
 
 def label_clip(clip: Clip) -> LabelledClip:
@@ -44,34 +46,30 @@ def label_clip(clip: Clip) -> LabelledClip:
     if not (alignment and clip.video and clip.file and clip.camera):
         return LabelledClip(labels)
 
-    kept, verdict = alignment.keep[frames], alignment.verdict
-    failed = "accepted" if verdict == "failed" else "unchecked"
-    labels["check"] = np.where(kept & (verdict == "passed"), "confirmed", failed)
-    due = frames % clip.pictures.image_every == 0
-    outlines, placed = None, np.ones(len(frames), bool)
-    if clip.pictures.faces == "blur":
-        outlines, placed = face_outlines(
-            labels["keypoints_world"],
-            labels["provenance"],
-            times_s,
-            track.skeleton,
-            clip.camera,
-            margin_m=_shift_m(labels, alignment, clip.camera),
-        )
-        placed &= verdict == "passed"  # Labels that the pictures did not confirm may be beside the face.
+    kept, passed = alignment.keep[frames], alignment.verdict == "passed"
+    check: Literal["passed", "unchecked", "accepted"]
+    check = "accepted" if alignment.verdict == "failed" else alignment.verdict
+    labels["check"] = np.where(kept, "confirmed", "unchecked") if passed else np.full(len(frames), check)
+    due = kept & (frames % clip.pictures.image_every == 0)
     trusted = not alignment.doubtful or clip.camera_name in clip.trial.accept
-    shown = labels["has_image"] = due & kept & placed & trusted
-    if outlines is not None:
+    labels["has_image"] = due & trusted
+    outlines, unmasked = None, 0
+    if clip.pictures.faces == "blur":
+        world_m, provenance = labels["keypoints_world"], labels["provenance"]
+        margin_m = _shift_m(labels, alignment, clip.camera)
+        outlines, placed = face_outlines(world_m, provenance, times_s, track.skeleton, clip.camera, margin_m)
+        placed &= passed  # Labels that the pictures did not confirm may be beside the face.
+        labels["has_image"] &= placed
         labels["visibility"] = hide_masked(labels, outlines)
-    outlines = None if outlines is None else outlines[shown]
+        outlines, unmasked = outlines[labels["has_image"]], int(np.sum(due & ~placed))
     return LabelledClip(
         labels,
-        partial(jpegs, clip.video, frames[shown], outlines, clip.pictures.jpeg_quality),
+        partial(jpegs, clip.video, frames[labels["has_image"]], outlines, clip.pictures.jpeg_quality),
         alignment.offset_s,
         clip.sync,
-        "accepted" if verdict == "failed" else verdict,
+        check,
         left_out=int(np.sum(~kept)),
-        unmasked=int(np.sum(due & kept & ~placed)),
+        unmasked=unmasked,
         cache_key=cache_key("shard", clip.file.content, labels, outlines, clip.pictures, track.skeleton),
         files=[clip.file],
     )
@@ -111,7 +109,7 @@ def label_frames(
         "keypoints_2d": pixels,
         "keypoints_3d": camera_from_world(camera).apply(world) if camera else np.full_like(world, np.nan),
         "keypoints_world": world,
-        "visibility": 2 * in_image(size_px, pixels).astype(np.uint8),
+        "visibility": np.where(in_image(size_px, pixels), Visibility.IN_VIEW, 0).astype(np.uint8),
         "provenance": provenance,
         **box_columns(pixels, size_px, track.skeleton),
         "phase": np.full(count, ""),

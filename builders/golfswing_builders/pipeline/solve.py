@@ -45,7 +45,7 @@ def _job(clips: Sequence[Clip], inputs: Inputs) -> Job[Solution]:
         "solve",
         [file.content for file in files],
         [(c.key, c.motion.track, c.span_s, c.capture_fps, c.stated_offset_s, c.near_s) for c in filmed],
-        (clips[0].calibration, clips[0].lens_only, settings.window_px, settings.scaled, settings.readout_ms),
+        (clips[0].calibration, settings.window_px, settings.scaled, settings.readout_ms),
     )
     return Job(partial(_solve, filmed, hints.path if hints else None), key, files)
 
@@ -56,7 +56,7 @@ def _solve(clips: Sequence[Clip], hints: Path | None) -> Solution:
     with gray_store() as store:
         videos = {clip: open_video(clip.file.path, clip.capture_fps, store) for clip in clips if clip.file}
         given = {clip.key[:2]: sync_input(with_video(clip, video)) for clip, video in videos.items()}
-        if not clips[0].lens_only:
+        if not (clips[0].calibration and clips[0].calibration.lens_only):
             return solve_camera(given, hints)
         lens = next(iter(given.values())).cameras[0].lens
         return solve_camera({key: replace(one, cameras=()) for key, one in given.items()}, hints, lens)
@@ -68,7 +68,6 @@ def _with_solution(clip: Clip, solution: Solution, offset_s: float | None) -> Cl
         clip,
         settings=clip.settings.model_copy(update={"window_px": None}),
         calibration=Calibration((solution.camera,), CalibrationQuality()),
-        lens_only=False,
         solution=solution,
         solved_offset_s=offset_s,
     )

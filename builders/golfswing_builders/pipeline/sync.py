@@ -1,21 +1,28 @@
 """The second step: a clip's video is opened and synchronised, and its labels are compared with the pixels."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from golfswing.arrays import Bytes, Floats
 from golfswing_builders.calibration.framing import is_scaled, scaled, turned, windowed
 from golfswing_builders.calibration.results import Calibration, size_text
 from golfswing_builders.pipeline.clip import Clip
-from golfswing_builders.sync import SyncInput, align, windows_needed
+from golfswing_builders.recipe.duplicates import THUMBNAIL_PX
+from golfswing_builders.sync import Alignment, SyncInput, align, windows_needed
 from golfswing_builders.video.grays import GrayStore, Window, enclosing
 from golfswing_builders.video.reader import Video, open_video
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.recipe import CameraSettings
 
-_THUMBNAIL_PX = (12, 12)
+
+@dataclass(frozen=True, eq=False)
+class Synced:
+    alignment: Alignment
+    thumbnails: Bytes
 
 
 def decode(clip: Clip, store: GrayStore) -> Video:
@@ -36,15 +43,15 @@ def with_video(clip: Clip, video: Video) -> Clip:
     if clip.calibration is None:
         return replace(clip, video=video)
     calibration, timeline = clip.calibration, video.timeline
-    sideways = (
-        timeline.sensor_down[0] != 0 and calibration.size_px == timeline.size_px[::-1] != timeline.size_px
-    )
+    is_turned = timeline.sensor_down[0] != 0 and timeline.size_px[0] != timeline.size_px[1]
+    sideways = is_turned and calibration.size_px == timeline.size_px[::-1]
     if calibration.unturned or sideways:
-        calibration = _changed(calibration, lambda camera: turned(camera, timeline.sensor_down))
+        turn = partial(turned, down=timeline.sensor_down)
+        calibration = _changed(calibration, turn, calibration.quality.corners_px)
     if calibration.size_px == timeline.stored_px:
         # Its pixels may not be square, but that is how it was calibrated.
         video = replace(video, timeline=replace(timeline, size_px=timeline.stored_px))
-    return replace(clip, video=video, calibration=_fitted(calibration, clip.settings, video))
+    return replace(clip, video=video, calibration=_at_video_size(calibration, clip.settings, video))
 
 
 def sync_input(clip: Clip) -> SyncInput:
@@ -68,34 +75,26 @@ def sync_input(clip: Clip) -> SyncInput:
     )
 
 
-def sync_clip(clip: Clip) -> Clip:
-    """The clip with its alignment and thumbnails. Labels that do not fit are a verdict, not an error."""
+def sync_clip(clip: Clip) -> Synced:
+    """For a clip that has its video. Labels that do not fit are a verdict, not an error."""
     given = sync_input(clip)
-    clip = replace(clip, alignment=align(given))
-    thumbnails = list(given.video.grays(clip.frames.tolist(), _THUMBNAIL_PX))
-    return replace(clip, thumbnails=np.array(thumbnails, np.uint8))
+    alignment = align(given)
+    thumbnails = given.video.grays(replace(clip, alignment=alignment).frames.tolist(), THUMBNAIL_PX)
+    return Synced(alignment, np.array(list(thumbnails), np.uint8))
 
 
-def _fitted(calibration: Calibration, settings: CameraSettings, video: Video) -> Calibration:
+def _at_video_size(calibration: Calibration, settings: CameraSettings, video: Video) -> Calibration:
     full, size, window_px = calibration.size_px, video.size_px, settings.window_px
     sizes = f"{video.path} is {size_text(size)}, but the calibration is for {size_text(full)}"
-    quality = calibration.quality
+    corners_px = calibration.quality.corners_px
     if window_px is not None:
-        if any(
-            start < 0 or start + side > whole
-            for start, side, whole in zip(window_px, size, full, strict=True)
-        ):
+        if min(window_px) < 0 or (np.add(window_px, size) > full).any():
             raise GolfSwingError(f"{sizes}, so it does not fit at window_px = {list(window_px)}.")
-        calibration = replace(
-            calibration, quality=replace(quality, corners_px=quality.corners_px - window_px)
-        )
-        return _changed(calibration, lambda camera: windowed(camera, window_px, size))
+        return _changed(calibration, lambda camera: windowed(camera, window_px, size), corners_px - window_px)
     if size == full:
         return calibration
     if settings.scaled and is_scaled(full, size):
-        corners_px = quality.corners_px * size[0] / full[0]
-        calibration = replace(calibration, quality=replace(quality, corners_px=corners_px))
-        return _changed(calibration, lambda camera: scaled(camera, size))
+        return _changed(calibration, lambda camera: scaled(camera, size), corners_px * size[0] / full[0])
     if size == full[::-1]:
         raise GolfSwingError(
             f"{sizes}. One of them is turned by a quarter: calibrate with the camera held as in the video."
@@ -107,6 +106,7 @@ def _fitted(calibration: Calibration, settings: CameraSettings, video: Video) ->
     )
 
 
-def _changed(calibration: Calibration, change: Callable[[Camera], Camera]) -> Calibration:
+def _changed(calibration: Calibration, change: Callable[[Camera], Camera], corners_px: Floats) -> Calibration:
     candidates, rejected = (tuple(map(change, own)) for own in (calibration.candidates, calibration.rejected))
-    return replace(calibration, candidates=candidates, rejected=rejected, unturned=False)
+    quality = replace(calibration.quality, corners_px=corners_px)
+    return replace(calibration, candidates=candidates, rejected=rejected, quality=quality, unturned=False)

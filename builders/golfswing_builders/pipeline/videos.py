@@ -5,24 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from golfswing.arrays import Bytes
 from golfswing.cli.console import tell
 from golfswing_builders.jobs.cache import ResultCache, cache_key
 from golfswing_builders.jobs.job import HashedFile, Job
 from golfswing_builders.jobs.runner import JobRunner
 from golfswing_builders.pipeline.clip import Clip
-from golfswing_builders.pipeline.sync import decode, sync_clip, sync_input, with_video
-from golfswing_builders.sync import Alignment
+from golfswing_builders.pipeline.sync import Synced, decode, sync_clip, sync_input, with_video
 from golfswing_builders.video.grays import gray_store
 from golfswing_builders.video.reader import Video
 from golfswing_builders.video.timeline import Timeline
 from golfswing_schemas.errors import GolfSwingError, Problems
-
-
-@dataclass(frozen=True, eq=False)
-class Synced:
-    alignment: Alignment
-    thumbnails: Bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +26,15 @@ class VideoResult:
 
 def process_video(clips: Sequence[Clip]) -> VideoResult:
     """Sync the clips that share a video, and compare their labels with its pixels."""
-    synced = []
     with gray_store() as store:
         video = decode(clips[0], store)
-        for unsynced in clips:
-            clip = sync_clip(with_video(unsynced, video))
-            assert clip.alignment and clip.thumbnails is not None
-            synced.append(Synced(clip.alignment, clip.thumbnails))
-    return VideoResult(video.timeline, synced)
+        return VideoResult(video.timeline, [sync_clip(with_video(clip, video)) for clip in clips])
 
 
 def process_videos(clips: Sequence[Clip], jobs: JobRunner, source: object) -> list[Clip]:
     """The clips with their videos and alignments. Only those that are not in the cache are worked on."""
     cache, filmed = jobs.cache, [clip for clip in clips if clip.file]
-    todo = [clip for clip in filmed if not _is_known(clip, cache)]
+    todo = [clip for clip in filmed if not _is_cached(clip, cache)]
     if len(todo) < len(filmed):
         tell(f"Checking videos: {len(filmed) - len(todo)} of {len(filmed)} clips done before.")
     by_video: dict[str, list[Clip]] = {}
@@ -66,7 +53,7 @@ def process_videos(clips: Sequence[Clip], jobs: JobRunner, source: object) -> li
         if isinstance(result, GolfSwingError):
             problems.add(f"{group[0]}: {result}")
     problems.raise_if_any(source)
-    return [_recall(clip, cache) if clip.file else clip for clip in clips]
+    return [_from_cache(clip, cache) if clip.file else clip for clip in clips]
 
 
 def _file(clip: Clip) -> HashedFile:
@@ -74,13 +61,13 @@ def _file(clip: Clip) -> HashedFile:
     return clip.file
 
 
-def _is_known(clip: Clip, cache: ResultCache) -> bool:
+def _is_cached(clip: Clip, cache: ResultCache) -> bool:
     with suppress(GolfSwingError):  # Its job will meet the same problem.
-        return _recall(clip, cache).alignment is not None
+        return _from_cache(clip, cache).alignment is not None
     return False
 
 
-def _recall(clip: Clip, cache: ResultCache) -> Clip:
+def _from_cache(clip: Clip, cache: ResultCache) -> Clip:
     if (timeline := cache.get(_video_key(clip), Timeline)) is None:
         return clip
     clip = _with_timeline(clip, timeline)

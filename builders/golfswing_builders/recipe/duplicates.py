@@ -10,6 +10,8 @@ from scipy.spatial import KDTree
 from golfswing.arrays import Bytes, Floats
 from golfswing_schemas.errors import Problems
 
+#: The size of the grey frames that make a video's signature.
+THUMBNAIL_PX = (12, 12)
 _PROBES = 64
 _LEAST_MATCHES = 5
 _LEAST_KEYPOINTS = 6
@@ -42,16 +44,14 @@ def video_signature(
     """From tiny gray frames (T, H, W), normalised in brightness and contrast, which encoders change."""
     values = thumbnails.reshape(len(thumbnails), -1).astype(np.float64)
     values -= values.mean(axis=1, keepdims=True)
-    return Signature(
-        name, split, values / (0.06 * np.maximum(values.std(axis=1, keepdims=True), 20)), file, frames
-    )
+    values /= 0.06 * np.maximum(values.std(axis=1, keepdims=True), 20)
+    return Signature(name, split, values, file, frames)
 
 
 def refuse_copies(signatures: Sequence[Signature], kind: str, problems: Problems) -> None:
     """Add a problem for each two recordings in different splits that are one. `kind` says what they are."""
-    for first, second in sorted(
-        {tuple(sorted(pair)) for pair in (*_same_file(signatures), *find_copies(signatures))}
-    ):
+    pairs = {tuple(sorted(pair)) for pair in (*_same_file(signatures), *find_copies(signatures))}
+    for first, second in sorted(pairs):
         problems.add(
             f"{first} and {second} are the same {kind}, in different splits. Correct a path, keep them in "
             "one split, or give each its own range_s or prefix."

@@ -46,10 +46,8 @@ def hash_inputs(recipe: Recipe, recipe_path: Path, workers: int | None) -> Input
     for trial in recipe.trials:
         if trial.prefix:
             # Often a person's name. Hashed along with the private recording, it cannot be found by guessing.
-            recording = paths[f"{_role(trial)}/mocap"].read_bytes()
-            inputs[f"{_role(trial)}/prefix"] = hashlib.sha256(
-                repr(trial.prefix).encode() + recording
-            ).hexdigest()
+            salted = repr(trial.prefix).encode() + paths[f"{_role(trial)}/mocap"].read_bytes()
+            inputs[f"{_role(trial)}/prefix"] = hashlib.sha256(salted).hexdigest()
     stored = _without_paths(recipe)
     if skeleton.name not in SKELETONS:
         _withhold(stored, "skeleton")
@@ -80,9 +78,8 @@ def _input_paths(recipe: Recipe, recipe_path: Path) -> dict[str, Path]:
                 paths |= {f"session/{name}/camera/{camera}/{role}": path for role, path in files.items()}
     for trial in recipe.trials:
         files = {"mocap": folder / trial.mocap}
-        files |= {
-            f"video/{c}": folder / trial.videos[c] for c in trial_cameras(recipe, trial) if trial.videos
-        }
+        if trial.videos:
+            files |= {f"video/{name}": folder / trial.videos[name] for name in trial_cameras(recipe, trial)}
         for role, path in files.items():
             with problems.catching(describe_trial(trial)):
                 if role != "mocap" and path.is_dir():

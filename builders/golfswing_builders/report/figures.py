@@ -82,7 +82,8 @@ def sync_plot(curve: Curve, offset_s: float | None) -> Plot | None:
         return None
     plot = Plot((curve.times_s[0], curve.times_s[-1]), (0, 1), "offset (s)", "match", 260, 150)
     plot.lines.extend(plot.points(curve))
-    plot.marks.extend([] if offset_s is None else [(plot.x(offset_s), "used")])
+    if offset_s is not None:
+        plot.marks.append((plot.x(offset_s), "used"))
     return plot
 
 
@@ -120,10 +121,8 @@ def speed_plot(quality: TrialQuality, swings: Sequence[Mapping[str, Any]]) -> Pl
 
 def never_seen(quality: TrialQuality) -> list[int]:
     """The keypoints that are missing throughout a trial, as when no rule defines them."""
-    whole = [
-        s for s in quality.stretches if s.provenance == Provenance.MISSING and s.span_s == quality.span_s
-    ]
-    return [stretch.keypoint for stretch in whole]
+    missing = (stretch for stretch in quality.stretches if stretch.provenance == Provenance.MISSING)
+    return [stretch.keypoint for stretch in missing if stretch.span_s == quality.span_s]
 
 
 def gaps_plot(quality: TrialQuality, skeleton: Skeleton) -> Plot | None:
@@ -138,9 +137,8 @@ def gaps_plot(quality: TrialQuality, skeleton: Skeleton) -> Plot | None:
     for row, keypoint in enumerate(shown):
         plot.rows.append((_ROW * (row + 0.5) + 2, skeleton.keypoints[keypoint]))
         for stretch in by_keypoint[keypoint]:
-            plot.add_bar(
-                stretch.span_s, _ROW * row + 4, _ROW - 4, Provenance(stretch.provenance).name.lower()
-            )
+            style = Provenance(stretch.provenance).name.lower()
+            plot.add_bar(stretch.span_s, _ROW * row + 4, _ROW - 4, style)
     return plot
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from golfswing.arrays import Bytes
+from golfswing.arrays import Bytes, Floats
 from golfswing.labels import Labels, clip_slices, take
 from golfswing.store.release import Release
 from golfswing.swing import Motion, Swing, has_swings, measure_swing
@@ -74,15 +74,11 @@ def mocap_section(release: Release) -> dict[str, Any]:
 def _swing_html(release: Release, views: list[tuple[ClipEntry, Labels]], row: _Row, pictured: bool) -> str:
     """A swing's angles and speeds, from the clip with the most frames. Empty if it cannot be measured."""
     entry, labels = max(views, key=lambda view: view[0].rows)
-    if (
-        not has_swings(release.skeleton)
-        or None in (row["impact_s"], row["handedness"])
-        or not np.isfinite(labels["time_s"]).all()
-    ):
+    measurable = has_swings(release.skeleton) and None not in (row["impact_s"], row["handedness"])
+    if not (measurable and np.isfinite(labels["time_s"]).all()):
         return ""
-    motion = Motion(
-        labels["keypoints_world"], labels["time_s"], axis_vector(release.manifest.up[entry.session])
-    )
+    up = axis_vector(release.manifest.up[entry.session])
+    motion = Motion(labels["keypoints_world"], labels["time_s"], up)
     events_s = {event: row[f"{event}_s"] for event in EVENTS}
     frames, pictures = _event_pictures(release, views, events_s) if pictured else ({}, {})
     swing = Swing(
@@ -166,16 +162,31 @@ def _clip(
         "measured": measured,
         "sync_plot": sync_plot(quality.sync_curve, entry.offset_s) if quality else None,
         "misfit_plot": misfit_plot(measured, (times_s[0], times_s[-1])) if measured else None,
-        "overlays": _overlays(release, entry, take(labels, labels["has_image"]), measured, swings)
-        if pictured
-        else [],
+        "overlays": _overlays(release, entry, labels, measured, swings) if pictured else [],
     }
 
 
 def _overlays(
     release: Release, entry: ClipEntry, labels: Labels, measured: ClipMeasurements | None, swings: list[_Row]
 ) -> list[_Row]:
-    """Four frames at most: those that fit worst, the fastest, and the first swing's address or top."""
+    """Close-ups of the labels on four frames at most."""
+    labels, overlays = take(labels, labels["has_image"]), []
+    focal_px = release.cameras[entry.session][entry.camera].lens.focal_px[0]
+    points = np.where(labels["visibility"][..., None] > 0, labels["keypoints_2d"], np.nan)
+    for row, name in list(_rows_to_show(labels, points, measured, swings).items())[:4]:
+        picture = decode_image(release.image(int(labels["id"][row])))
+        margin_px = _MARGIN_M * focal_px / labels["keypoints_3d"][row, :, 2:]
+        last_px = np.array(picture.shape[1::-1]) - 1
+        around = np.clip([points[row] - margin_px, points[row] + margin_px], 0, last_px)
+        view = close_up(picture, labels["keypoints_2d"][row], around, _OVERLAY_PX, release.skeleton)
+        overlays.append({"name": name, "frame": labels["frame"][row], "picture": picture_uri(view)})
+    return overlays
+
+
+def _rows_to_show(
+    labels: Labels, points: Floats, measured: ClipMeasurements | None, swings: list[_Row]
+) -> dict[int, str]:
+    """Captions by row: the worst fits, the fastest frame, the first swing's address and top, and the ends."""
     times = labels["time_s"]
     rows: dict[int, str] = {}
     if measured:
@@ -188,7 +199,6 @@ def _overlays(
                 rows[row] = f"{'second worst' if rows else 'worst'} fit ({misfit_px:.1f} px)"
             if len(rows) == 2:
                 break
-    points = np.where(labels["visibility"][..., None] > 0, labels["keypoints_2d"], np.nan)
     if len(times) > 1:
         steps = np.nan_to_num(np.linalg.norm(np.diff(points, axis=0), axis=-1)).max(axis=1)
         rows.setdefault(int((steps / np.diff(labels["frame"])).argmax()), "fastest")
@@ -197,14 +207,4 @@ def _overlays(
             rows.setdefault(int(np.abs(times - time_s).argmin()), event)
     rows.setdefault(0, "first")
     rows.setdefault(len(times) - 1, "last")
-
-    focal_px, overlays = release.cameras[entry.session][entry.camera].lens.focal_px[0], []
-    for row, name in list(rows.items())[:4]:
-        picture = decode_image(release.image(int(labels["id"][row])))
-        margin_px = _MARGIN_M * focal_px / labels["keypoints_3d"][row, :, 2:]
-        around = np.clip(
-            [points[row] - margin_px, points[row] + margin_px], 0, np.array(picture.shape[1::-1]) - 1
-        )
-        view = close_up(picture, labels["keypoints_2d"][row], around, _OVERLAY_PX, release.skeleton)
-        overlays.append({"name": name, "frame": labels["frame"][row], "picture": picture_uri(view)})
-    return overlays
+    return rows

@@ -75,26 +75,21 @@ def _points(release: Release, rig: RigQuality, cameras: list[str]) -> list[_Row]
     """For each keypoint, the share that is missing and each camera's disagreement, the worst first."""
     rows = []
     for index, name in enumerate(release.skeleton.keypoints):
-        errors = [
-            [
-                error
-                for view in rig.views
-                if view.camera == camera and (error := view.error_px[index]) is not None
-            ]
-            for camera in cameras
-        ]
+        errors_px = [_median_error_px(rig, camera, index) for camera in cameras]
         missing = float(np.mean([view.missing[index] for view in rig.views]))
-        rows.append(
-            {"name": name, "missing": missing, "error_px": [np.median(e) if e else None for e in errors]}
-        )
+        rows.append({"name": name, "missing": missing, "error_px": errors_px})
     return sorted(rows, key=lambda row: -row["missing"])
 
 
+def _median_error_px(rig: RigQuality, camera: str, keypoint: int) -> float | None:
+    errors = (view.error_px[keypoint] for view in rig.views if view.camera == camera)
+    known = [error for error in errors if error is not None]
+    return float(np.median(known)) if known else None
+
+
 def _picture(release: Release, labels: Labels, view: ViewQuality, worst: Disagreement) -> _Row:
-    own = (
-        (labels["trial"] == view.trial) & (labels["camera"] == view.camera) & (labels["frame"] == worst.frame)
-    )
-    row = int(own.argmax())
+    in_view = (labels["trial"] == view.trial) & (labels["camera"] == view.camera)
+    row = int((in_view & (labels["frame"] == worst.frame)).argmax())
     picture, points = decode_image(release.image(int(labels["id"][row]))), labels["keypoints_2d"][row]
     size = max(6, picture.shape[0] // 40)
     found = tuple(np.clip(worst.found_px, -1e5, 1e5).round().astype(int).tolist())

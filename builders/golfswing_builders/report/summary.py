@@ -1,12 +1,13 @@
 """What every report opens with: its verdict, a few labelled pictures, and how much is labelled."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from golfswing.labels import describe_checks, from_table
+from golfswing.labels import Labels, describe_checks, from_table
 from golfswing.sharing.statements import about_contents, about_faces, who_labelled
 from golfswing.store.release import Release
 from golfswing.view.overlay import representative_rows, tile
@@ -29,10 +30,10 @@ class Verdict:
 
 @dataclass
 class Counts:
-    #: A row for each split, and for each keypoint and class.
-    splits: list[dict[str, Any]] = field(default_factory=list)
+    #: A row for each split, a count for each class, and a row for each keypoint.
+    splits: list[dict[str, Any]]
+    boxes: dict[str, int]
     keypoints: list[dict[str, Any]] = field(default_factory=list)
-    boxes: dict[str, int] = field(default_factory=dict)
     #: Of a model's labels: the clips with the smallest share of labelled points.
     sparsest: list[dict[str, Any]] = field(default_factory=list)
     #: The share of all points that have a label, and of those that were filled.
@@ -86,47 +87,61 @@ def example_pictures(release: Release) -> list[dict[str, str]]:
 
 def count_labels(release: Release) -> Counts:
     """Reads a few thousand rows at a time, so that its memory does not grow with the release."""
-    skeleton, counts = release.skeleton, Counts(boxes=dict.fromkeys(release.skeleton.classes, 0))
-    columns = [
-        *(f"area_{part}" for part in skeleton.classes),
-        *["provenance", "visibility"] * bool(skeleton.keypoints),
+    skeleton = release.skeleton
+    counts = Counts(_split_rows(release), dict.fromkeys(skeleton.classes, 0))
+    known, hidden = np.zeros((2, len(skeleton.keypoints)))
+    filled, total, shares = 0, 0, []
+    for config, rows in _row_groups(release):
+        for part in skeleton.classes:
+            counts.boxes[part] += int(np.isfinite(rows[f"area_{part}"]).sum())
+        if skeleton.keypoints:
+            provenance = rows["provenance"]
+            total += len(provenance)
+            known += (provenance > 0).sum(axis=0)
+            hidden += (rows["visibility"] == Visibility.HIDDEN).sum(axis=0)
+            filled += int(np.isin(provenance, (Provenance.RIGID, Provenance.INTERPOLATED)).sum())
+            if config == "poses":
+                shares.append((provenance > 0).mean(axis=1))
+    if not total:
+        return counts
+    counts.labelled, counts.filled = known.mean() / total, filled / (total * len(known))
+    counts.keypoints = [
+        {"name": name, "labelled": known[k] / total, "hidden": hidden[k] / total}
+        for k, name in enumerate(skeleton.keypoints)
     ]
-    known, hidden, filled, total = np.zeros(len(skeleton.keypoints)), np.zeros(len(skeleton.keypoints)), 0, 0
-    swings, by_row = Counter(release.table("swings", columns=["subject"])["subject"].to_pylist()), []
-    for split, subjects in release.manifest.splits.items():
-        clips = release.clips(split)
-        counts.splits.append(
-            {
-                "name": split,
-                "Subjects": len(subjects),
-                "Clips": len(clips),
-                "Frames": sum(clip.rows for clip in clips),
-                "Pictures": sum(clip.images for clip in clips),
-                "Swings": sum(swings[subject] for subject in subjects),
-            }
-        )
-        for config in ("poses", "others") if columns else ():
-            for name in release.table_files(config, split):
-                for rows in map(from_table, release.row_groups(name, columns)):
-                    for part in skeleton.classes:
-                        counts.boxes[part] += int(np.isfinite(rows[f"area_{part}"]).sum())
-                    if skeleton.keypoints:
-                        made, total = rows["provenance"], total + len(rows["provenance"])
-                        known += (made > 0).sum(axis=0)
-                        hidden += (rows["visibility"] == Visibility.HIDDEN).sum(axis=0)
-                        filled += int(np.isin(made, (Provenance.RIGID, Provenance.INTERPOLATED)).sum())
-                        by_row += [(made > 0).mean(axis=1)] * (config == "poses")
-    if total:
-        counts.labelled, counts.filled = known.mean() / total, filled / (total * len(known))
-        counts.keypoints = [
-            {"name": name, "labelled": known[k] / total, "hidden": hidden[k] / total}
-            for k, name in enumerate(skeleton.keypoints)
-        ]
-    if total and release.manifest.labelled_by == "model":
+    if release.manifest.labelled_by == "model":
         entries = release.clips()
-        shares = np.split(np.concatenate(by_row), np.cumsum([clip.rows for clip in entries])[:-1])
-        rows_of_clips = [
-            {"entry": entry, "labelled": share.mean()} for entry, share in zip(entries, shares, strict=True)
+        by_clip = np.split(np.concatenate(shares), np.cumsum([clip.rows for clip in entries])[:-1])
+        clips = [
+            {"entry": entry, "labelled": own.mean()} for entry, own in zip(entries, by_clip, strict=True)
         ]
-        counts.sparsest = sorted(rows_of_clips, key=lambda row: row["labelled"])[:_TRIALS_SHOWN]
+        counts.sparsest = sorted(clips, key=lambda row: row["labelled"])[:_TRIALS_SHOWN]
     return counts
+
+
+def _split_rows(release: Release) -> list[dict[str, Any]]:
+    swings = Counter(release.table("swings", columns=["subject"])["subject"].to_pylist())
+    return [
+        {
+            "name": split,
+            "Subjects": len(subjects),
+            "Clips": len(release.clips(split)),
+            "Frames": sum(clip.rows for clip in release.clips(split)),
+            "Pictures": sum(clip.images for clip in release.clips(split)),
+            "Swings": sum(swings[subject] for subject in subjects),
+        }
+        for split, subjects in release.manifest.splits.items()
+    ]
+
+
+def _row_groups(release: Release) -> Iterator[tuple[str, Labels]]:
+    """The columns that are counted, each time with the name of their table."""
+    columns = [f"area_{part}" for part in release.skeleton.classes]
+    if release.skeleton.keypoints:
+        columns += ["provenance", "visibility"]
+    if not columns:
+        return
+    for config in ("poses", "others"):
+        for split in release.manifest.splits:
+            for name in release.table_files(config, split):
+                yield from ((config, from_table(rows)) for rows in release.row_groups(name, columns))

@@ -30,7 +30,7 @@ def times_from_stamps(
     ticks -= ticks[0]
     stated_step = 1 / (stated_fps * tick_s)
     rates = (stated_fps, capture_fps or stated_fps) if tick_s <= 1e-3 else ()
-    slots = _slots(ticks, [1 / (fps * tick_s) for fps in rates])
+    slots = _frame_numbers(ticks, [1 / (fps * tick_s) for fps in rates])
     even = (np.diff(slots) >= 1).all()
     if capture_fps is not None:
         if not even:
@@ -46,14 +46,13 @@ def times_from_stamps(
         # A phone's clock runs a little off its stated rate, and then the stamps drift from that rate.
         if abs(step - stated_step) * slots[-1] < 0.25:
             step = stated_step
-        if (step >= 2 or abs(step / stated_step - 1) < _CLOCK_ERROR) and np.ptp(
-            ticks - step * slots
-        ) <= _ROUNDING:
+        plausible = step >= 2 or abs(step / stated_step - 1) < _CLOCK_ERROR
+        if plausible and np.ptp(ticks - step * slots) <= _ROUNDING:
             return np.asarray(slots * step * tick_s, dtype=np.float64)
     return ticks.astype(np.float64) * tick_s
 
 
-def _slots(ticks: Ints, known_steps: list[float]) -> Ints:
+def _frame_numbers(ticks: Ints, known_steps: list[float]) -> Ints:
     """Each frame's number at the camera's constant rate, with skips where frames were dropped."""
     counted = np.arange(len(ticks))
     # Rounded steps of 1 and 2 ticks look like dropped frames, so only a known rate can tell.

@@ -48,7 +48,8 @@ class Frame:
             return _resized(self._turned(self.planes[0]), size_px)
         # Planes are turned several times more quickly than BGR, if their colour is as fine across as down.
         width, height = self.stored_px
-        alike = self.format.endswith("444p") or (self.format.endswith("420p") and not (width | height) % 2)
+        even = width % 2 == 0 and height % 2 == 0
+        alike = self.format.endswith("444p") or (self.format.endswith("420p") and even)
         frame = av.VideoFrame(*(self.size_px() if alike else self.stored_px), self.format)
         frame.colorspace, frame.color_range = self.colorspace, self.color_range
         for source, target in zip(self.planes, _planes(frame), strict=True):

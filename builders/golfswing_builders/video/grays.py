@@ -102,10 +102,9 @@ class GrayStore:
         shown = shrink(gray[top:bottom, left:right], copies.window.size)
         if size <= self.free_bytes and not (copies.may_use_disk and len(copies.frames) * size > SMALL_BYTES):
             # Arrow's pool hands the same pages to the next video. New pages cost as much as decoding does.
-            copies.frames[index] = kept = np.frombuffer(pa.allocate_buffer(size), np.uint8).reshape(
-                shown.shape
-            )
+            kept = np.frombuffer(pa.allocate_buffer(size), np.uint8).reshape(shown.shape)
             np.copyto(kept, shown)
+            copies.frames[index] = kept
             self.free_bytes -= size
         elif copies.may_use_disk and self._disk_has_room(size):
             with suppress(OSError):  # A quota does not show in the free room.
@@ -115,7 +114,8 @@ class GrayStore:
 
     def get(self, copies: GrayCopies, index: int) -> Bytes:
         """A picture that was kept. It must not be changed."""
-        return self._scratch[kept][0] if isinstance(kept := copies.frames[index], int) else kept
+        kept = copies.frames[index]
+        return self._scratch[kept][0] if isinstance(kept, int) else kept
 
     def empty(self, copies: GrayCopies) -> None:
         """Free the memory of copies that are not on disk."""

@@ -52,10 +52,8 @@ def _refuse_huge(path: Path) -> None:
         with suppress(OSError, ValueError, SyntaxError), Image.open(path) as header:
             limits.PICTURE_PIXELS.check(header.width * header.height, path)
     except Image.DecompressionBombError:
-        limit = limits.PICTURE_PIXELS
-        raise GolfSwingError(
-            f"{path}: it is past the limit of {limit.most:,} pixels. {limit.remedy}"
-        ) from None
+        most, remedy = limits.PICTURE_PIXELS.most, limits.PICTURE_PIXELS.remedy
+        raise GolfSwingError(f"{path}: it is past the limit of {most:,} pixels. {remedy}") from None
 
 
 def encode_jpeg(bgr: Bytes, quality: int) -> bytes:

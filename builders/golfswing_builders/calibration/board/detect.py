@@ -56,17 +56,14 @@ def why_not_found(grays: list[Bytes], board: Board) -> str:
         guesses = [(x - 1, y - 1), (y, x), (y - 1, x - 1)]
     else:
         counts = filter(None, map(count_corners, grays))
-        guesses = [
-            (x - 1, y - 1),
-            *(count if (count[0] < count[1]) == (x < y) else count[::-1] for count in counts),
-        ]
+        in_order = [count if (count[0] < count[1]) == (x < y) else count[::-1] for count in counts]
+        guesses = [(x - 1, y - 1), *in_order]
     for guess, gray in product(guesses, grays):
         other = board.model_copy(update={"corners": guess})
         if min(guess) >= (2 if board.charuco else 3) and find_board(gray, other, thorough=False):
             return f"A board with corners = {list(guess)} is there: `corners` counts inner corners."
-    return "`corners` counts inner corners, one fewer than the squares each way. " + (
-        "Check `dictionary` too." if board.charuco else "All of them must be in view, and sharp."
-    )
+    advice = "Check `dictionary` too." if board.charuco else "All of them must be in view, and sharp."
+    return f"`corners` counts inner corners, one fewer than the squares each way. {advice}"
 
 
 def _shrunk(gray: Bytes, longest_px: int) -> Bytes:

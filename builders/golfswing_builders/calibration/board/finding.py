@@ -1,6 +1,5 @@
 """Finding folders of chessboard photographs, when no recipe says where they are."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,15 +35,19 @@ def find_board_folders(files: list[Path]) -> Iterator[BoardFolder]:
         if path.suffix.lower() in SUFFIXES:
             by_folder.setdefault(path.parent, []).append(path)
     for folder, pictures in by_folder.items():
-        if not MIN_VIEWS <= len(pictures) <= _MOST_PICTURES:
-            continue
-        counts: Counter[tuple[int, int]] = Counter()
-        for path in pictures[:: len(pictures) // _MOST_LOOKED_AT][:_MOST_LOOKED_AT]:
-            with suppress(GolfSwingError):
-                gray = read_gray(path)
-                if corners := count_corners(gray):
-                    counts[corners := (max(corners), min(corners))] += 1
-                    if counts[corners] == 2:
-                        board = Board(images=".", corners=corners, square_mm=_ANY_SQUARE_MM)
-                        yield BoardFolder(folder, board, (gray.shape[1], gray.shape[0]))
-                        break
+        if MIN_VIEWS <= len(pictures) <= _MOST_PICTURES and (found := _board_in(folder, pictures)):
+            yield found
+
+
+def _board_in(folder: Path, pictures: list[Path]) -> BoardFolder | None:
+    seen = set()
+    for path in pictures[:: len(pictures) // _MOST_LOOKED_AT][:_MOST_LOOKED_AT]:
+        with suppress(GolfSwingError):
+            gray = read_gray(path)
+            if counts := count_corners(gray):
+                corners = max(counts), min(counts)
+                if corners in seen:
+                    board = Board(images=".", corners=corners, square_mm=_ANY_SQUARE_MM)
+                    return BoardFolder(folder, board, (gray.shape[1], gray.shape[0]))
+                seen.add(corners)
+    return None

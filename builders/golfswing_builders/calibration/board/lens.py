@@ -109,9 +109,8 @@ def _with_measured_board(
     points_m = [measured[(view.grid @ (1, board.corners[0])).astype(int)] for view in views]
     refits = fit_models(points_m, views, size_px, start=best)
     # Seven of the board's numbers are its place, turn and size, which stay as they were.
-    return (
-        refits if _score(closest(refits), views, more_unknowns=3 * count - 7) < _score(best, views) else fits
-    )
+    is_better = _score(closest(refits), views, more_unknowns=3 * count - 7) < _score(best, views)
+    return refits if is_better else fits
 
 
 def _simplest(fits: list[Fit], views: list[BoardView], size_px: tuple[int, int]) -> Fit:
@@ -124,7 +123,7 @@ def _simplest(fits: list[Fit], views: list[BoardView], size_px: tuple[int, int])
 
 
 def _score(fit: Fit, views: list[BoardView], more_unknowns: int = 0) -> float:
-    """Schwarz's information criterion, on the scale of log(RMS error). Lower is better."""
+    """The Bayesian information criterion (BIC), on the scale of log(RMS error). Lower is better."""
     numbers = sum(view.pixels.size for view in views)
     unknowns = fit.coefficients + more_unknowns
     return float(np.log(fit.rms_px + 1e-3) + unknowns * np.log(numbers) / (2 * numbers))

@@ -95,9 +95,8 @@ def _fit(
         rms_px, matrix, distortion, turns, shifts, deviations, _, _ = cv2.calibrateCameraExtended(
             points, pixels, size_px, guess, np.zeros(5), flags=flags, criteria=_STOP
         )
-        focal_error = float(
-            np.nan_to_num(deviations.ravel()[0] / matrix[0, 0] / max(rms_px, 1e-9), nan=np.inf)
-        )
+        focal_share = deviations.ravel()[0] / matrix[0, 0]
+        focal_error = float(np.nan_to_num(focal_share / max(rms_px, 1e-9), nan=np.inf))
     lens = (FisheyeLens if fisheye else OpenCVLens)(
         focal_px=matrix.diagonal()[:2].tolist(),
         centre_px=matrix[:2, 2].tolist(),

@@ -28,19 +28,12 @@ def solve_pose(view: BoardView, board: Board, intrinsics: Intrinsics) -> tuple[T
         raise GolfSwingError("the board lies beyond where the lens model holds. Put it nearer the middle.")
     # A flat target has two poses, mirrored about the line of sight, that give nearly the same picture.
     _, turns, shifts, _ = cv2.solvePnPGeneric(points, rays, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_IPPE)
-    starts = [np.append(turn, shift).astype(np.float64) for turn, shift in zip(turns, shifts, strict=True)]
     # IPPE fails on a board that faces the camera exactly.
-    starts.append(
-        np.append(*cv2.solvePnP(points, rays, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_SQPNP)[1:])
-    )
-    (pose, rms_px), *others = sorted(
-        (
-            _refine(start, points, view.pixels, intrinsics.lens)
-            for start in starts
-            if np.isfinite(start).all()
-        ),
-        key=lambda solution: solution[1],
-    )
+    _, turn, shift = cv2.solvePnP(points, rays, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_SQPNP)
+    starts = np.column_stack([np.reshape([*turns, turn], (-1, 3)), np.reshape([*shifts, shift], (-1, 3))])
+    starts = starts[np.isfinite(starts).all(axis=1)]
+    solutions = [_refine(start, points, view.pixels, intrinsics.lens) for start in starts]
+    (pose, rms_px), *others = sorted(solutions, key=lambda solution: solution[1])
     if rms_px > max_rms_px(intrinsics.size_px):
         raise GolfSwingError(
             f"the board's corners are {rms_px:.1f} px from where the lens puts them. Is the picture from "
@@ -75,10 +68,8 @@ def turn_at(origin_px: tuple[float, float], turns: list[Transform], board: Board
     turn = turns[int(distances.argmin())]
     sides_m = np.diag(np.append(np.array(board.corners) - 1, 0))[:2] * board.square_mm / 1000
     neighbours, _ = project_camera_points(lens, turn.apply(sides_m))
-    if (
-        np.isinf(distances.min())
-        or (np.linalg.norm(neighbours - origin_px, axis=1) < 2 * distances.min()).any()
-    ):
+    nearer_another = (np.linalg.norm(neighbours - origin_px, axis=1) < 2 * distances.min()).any()
+    if np.isinf(distances.min()) or nearer_another:
         raise GolfSwingError(
             f"origin_px = {list(origin_px)} is not at a corner that can be the origin: those are at "
             + " and ".join(f"[{x:.0f}, {y:.0f}]" for x, y in origins)

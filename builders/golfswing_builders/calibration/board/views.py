@@ -1,7 +1,7 @@
 """Gathering distinct views of a board from photographs or a video."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,41 +32,18 @@ class BoardViews:
 
 def gather_views(board: Board, folder: Path) -> BoardViews:
     """The distinct views in the board's `images` or `video`, whose paths are relative to `folder`."""
-    if board.video:
-        return _gather(_frames(folder / board.video), board, folder / board.video, thorough=False)
     pattern = board.images or "."
-    photographs = ((str(path), read_gray(path)) for path in list_pictures(folder, pattern))
-    return _gather(photographs, board, folder / pattern, thorough=True)
-
-
-def read_gray(path: Path) -> Bytes:
-    """(height, width) brightness of a picture, or of a video's middle frame."""
-    if path.suffix.lower() in SUFFIXES:
-        return _gray(read_picture(path))
-    video = open_video(path)
-    return _gray(next(video.frames([len(video.times_s) // 2])))
-
-
-def _gray(bgr: Bytes) -> Bytes:
-    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8)
-
-
-def _frames(path: Path) -> Iterator[tuple[str, Bytes]]:
-    video = open_video(path)
-    indices = spaced_indices(len(video.times_s), MAX_FRAMES_SEARCHED)
-    for index, frame in zip(indices, video.frames(indices), strict=True):
-        yield f"{path}, frame {index}", _gray(frame)
-
-
-def _gather(
-    pictures: Iterable[tuple[str, Bytes]], board: Board, source: Path, *, thorough: bool
-) -> BoardViews:
+    source = folder / (board.video or pattern)
+    if board.video:
+        pictures = _frames(source)
+    else:
+        pictures = ((str(path), read_gray(path)) for path in list_pictures(folder, pattern))
     sizes: dict[str, tuple[int, int]] = {}
     found: dict[str, BoardView | None] = {}
     examples: list[Bytes] = []
     for index, (name, gray) in enumerate(pictures):
         sizes[name] = (gray.shape[1], gray.shape[0])
-        found[name] = find_board(gray, board, thorough=thorough)
+        found[name] = find_board(gray, board, thorough=not board.video)
         if index in (0, 3, 10, 40, 80):
             examples.append(gray)
     if sum(view is not None for view in found.values()) < max(1, len(found) // 20):
@@ -88,6 +65,25 @@ def _gather(
         else:
             kept[name] = view
     return BoardViews(size, kept, tuple(left_out))
+
+
+def read_gray(path: Path) -> Bytes:
+    """(height, width) brightness of a picture, or of a video's middle frame."""
+    if path.suffix.lower() in SUFFIXES:
+        return _gray(read_picture(path))
+    video = open_video(path)
+    return _gray(next(video.frames([len(video.times_s) // 2])))
+
+
+def _gray(bgr: Bytes) -> Bytes:
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8)
+
+
+def _frames(path: Path) -> Iterator[tuple[str, Bytes]]:
+    video = open_video(path)
+    indices = spaced_indices(len(video.times_s), MAX_FRAMES_SEARCHED)
+    for index, frame in zip(indices, video.frames(indices), strict=True):
+        yield f"{path}, frame {index}", _gray(frame)
 
 
 def _alike(view: BoardView, other: BoardView, size_px: tuple[int, int]) -> bool:

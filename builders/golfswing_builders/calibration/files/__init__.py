@@ -15,7 +15,7 @@ from golfswing_builders.calibration.files.opencv import read_camera_xml, read_ca
 from golfswing_builders.calibration.files.qualisys import read_qca
 from golfswing_builders.calibration.files.saved import read_saved
 from golfswing_builders.calibration.files.vicon import read_xcp
-from golfswing_builders.calibration.results import StoredCamera, Unusable
+from golfswing_builders.calibration.results import StoredCamera, StoredCameras, Unusable
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, suggest
 
@@ -46,8 +46,8 @@ def is_calibration(path: Path) -> bool:
     return path.name.lower().endswith((*_READERS, *_NOT_READ))
 
 
-def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
-    """A file's cameras by the `id` that a recipe gives."""
+def read_calibration(path: Path) -> StoredCameras:
+    """All cameras of a file, of any kind that is read."""
     if reason := _NOT_READ.get(path.suffix.lower()):
         raise GolfSwingError(f"{path}: {reason}")
     require_file(path, limits.SETTINGS_BYTES)
@@ -63,7 +63,7 @@ def read_calibration(path: Path) -> dict[str, StoredCamera | Unusable]:
     return cameras
 
 
-def calibrations_among(files: Iterable[Path]) -> dict[Path, dict[str, StoredCamera | Unusable]]:
+def calibrations_among(files: Iterable[Path]) -> dict[Path, StoredCameras]:
     """The cameras of each calibration file. Files that only look like one are passed over."""
     found = {}
     for path in filter(is_calibration, files):

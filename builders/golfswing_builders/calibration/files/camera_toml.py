@@ -9,7 +9,13 @@ from scipy.spatial.transform import Rotation
 from golfswing.files.textfiles import read_toml
 from golfswing.geometry.transform import Transform
 from golfswing_builders.calibration.files.fields import make_intrinsics, make_pose, numbers
-from golfswing_builders.calibration.results import LENS_ONLY, Intrinsics, StoredCamera, Unusable
+from golfswing_builders.calibration.results import (
+    LENS_ONLY,
+    Intrinsics,
+    StoredCamera,
+    StoredCameras,
+    Unusable,
+)
 from golfswing_schemas.errors import GolfSwingError, naming, suggest
 
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
@@ -17,7 +23,7 @@ _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _SURELY_METRES, _SURELY_MM = 40, 1500
 
 
-def read_camera_toml(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_camera_toml(path: Path) -> StoredCameras:
     """Cameras by `name`, or by their table's name where those are missing or repeated."""
     document = read_toml(path)
     # Caliscope puts its cameras under [cameras].
@@ -34,7 +40,7 @@ def read_camera_toml(path: Path) -> dict[str, StoredCamera | Unusable]:
         if pose:
             poses[name] = pose
 
-    cameras: dict[str, StoredCamera | Unusable] = {
+    cameras: StoredCameras = {
         name: StoredCamera(intrinsics, LENS_ONLY) for name, intrinsics in lenses.items()
     }
     at_origin = [
@@ -85,7 +91,5 @@ def _translation_unit(document: dict[str, Any], farthest: float) -> tuple[float 
         return 1.0, ()
     if farthest >= _SURELY_MM:
         return 0.001, ("The calibration file states no unit. By their size, its translations are in mm.",)
-    return Unusable(
-        f"the farthest camera is {farthest:.0f} from the origin, which could be in cm or mm. Add "
-        'units = "cm" or "mm" under [metadata].'
-    ), ()
+    doubt = f"the farthest camera is {farthest:.0f} from the origin, which could be in cm or mm."
+    return Unusable(f'{doubt} Add units = "cm" or "mm" under [metadata].'), ()

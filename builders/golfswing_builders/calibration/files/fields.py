@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,10 +12,12 @@ import yaml
 from golfswing.arrays import Floats
 from golfswing.files.textfiles import read_text
 from golfswing.geometry.transform import Transform
-from golfswing_builders.calibration.results import ABSURD, Intrinsics, StoredCamera, Unusable
+from golfswing_builders.calibration.results import ABSURD, Intrinsics, StoredCamera, StoredCameras, Unusable
 from golfswing_schemas.base import validate
 from golfswing_schemas.camera import FisheyeLens, OpenCVLens, check_rotation
 from golfswing_schemas.errors import GolfSwingError
+
+Entry = TypeVar("Entry")
 
 
 class _WithoutEntities(ElementTree.TreeBuilder):
@@ -38,17 +40,12 @@ def read_xml(path: Path, kind: str) -> ElementTree.Element:
         raise GolfSwingError(f"{path}: not {kind}, or a cut one ({error}). Copy it again.") from None
 
 
-def cameras_by_id(
-    elements: Iterable[ElementTree.Element],
-    attribute: str,
-    read: Callable[[ElementTree.Element], StoredCamera],
-) -> dict[str, StoredCamera | Unusable]:
-    """Each element's camera by its `attribute`. One that `read` refuses, or a repeat, is unusable."""
-    cameras: dict[str, StoredCamera | Unusable] = {}
-    for element in elements:
-        name = element.get(attribute, "")
+def read_each(entries: Iterable[tuple[str, Entry]], read: Callable[[Entry], StoredCamera]) -> StoredCameras:
+    """A camera from each named entry of a file. One that `read` refuses, or a repeat, is unusable."""
+    cameras: StoredCameras = {}
+    for name, entry in entries:
         try:
-            camera: StoredCamera | Unusable = read(element)
+            camera: StoredCamera | Unusable = read(entry)
         except GolfSwingError as error:
             camera = Unusable(str(error))
         cameras[name] = Unusable("it is listed twice. Remove one entry.") if name in cameras else camera
@@ -112,7 +109,6 @@ def numbers(table: dict[str, Any], *spellings: str, count: int | None = None) ->
     except (ValueError, TypeError, OverflowError):
         values = np.array([np.nan])
     if not (np.abs(values) < ABSURD).all() or count not in (None, len(values)):
-        raise GolfSwingError(
-            f"`{spellings[0]}` must be {count or 'a list of'} number(s), with decimal points."
-        )
+        amount = count or "a list of"
+        raise GolfSwingError(f"`{spellings[0]}` must be {amount} number(s), with decimal points.")
     return values

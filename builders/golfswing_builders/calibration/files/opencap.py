@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from golfswing_builders.calibration.files.fields import make_intrinsics, make_pose, numbers
-from golfswing_builders.calibration.results import LENS_ONLY, StoredCamera, Unusable
+from golfswing_builders.calibration.results import LENS_ONLY, StoredCamera, StoredCameras
 from golfswing_builders.importing.unpickle import load_pickle, plain
 from golfswing_schemas.errors import GolfSwingError, naming
 
 
-def read_opencap(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_opencap(path: Path) -> StoredCameras:
     """One camera, named "camera". Its world is that of the session's chessboard."""
     try:
         table = {key: plain(value) for key, value in load_pickle(path.read_bytes()).items()}

@@ -6,13 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from golfswing_builders.calibration.files.fields import find, make_intrinsics, numbers, read_xml, read_yaml
+from golfswing_builders.calibration.files.fields import (
+    find,
+    make_intrinsics,
+    numbers,
+    read_each,
+    read_xml,
+    read_yaml,
+)
 from golfswing_builders.calibration.results import (
     LENS_ONLY,
     CalibrationQuality,
     Intrinsics,
     StoredCamera,
-    Unusable,
+    StoredCameras,
 )
 from golfswing_schemas.errors import GolfSwingError, naming, suggest
 
@@ -26,7 +33,7 @@ _IS_FISHEYE = {
 }
 
 
-def read_camera_yaml(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_camera_yaml(path: Path) -> StoredCameras:
     """One lens, named "camera"; or Kalibr's, named "cam0" and so on.
 
     Poses are left out: OpenCV's are those of the board, and Kalibr's are from camera to camera.
@@ -35,16 +42,10 @@ def read_camera_yaml(path: Path) -> dict[str, StoredCamera | Unusable]:
     chain = {name: one for name, one in document.items() if isinstance(one, dict) and "intrinsics" in one}
     if not chain:
         return _one_lens(document, path) if document else {}
-    cameras: dict[str, StoredCamera | Unusable] = {}
-    for name, table in chain.items():
-        try:
-            cameras[name] = StoredCamera(_kalibr_lens(table), LENS_ONLY)
-        except GolfSwingError as error:
-            cameras[name] = Unusable(str(error))
-    return cameras
+    return read_each(chain.items(), lambda table: StoredCamera(_kalibr_lens(table), LENS_ONLY))
 
 
-def read_camera_xml(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_camera_xml(path: Path) -> StoredCameras:
     """One lens, named "camera", as OpenCV's FileStorage writes it."""
     root = read_xml(path, "an XML file")
     if root.tag != "opencv_storage":
@@ -52,19 +53,16 @@ def read_camera_xml(path: Path) -> dict[str, StoredCamera | Unusable]:
             f"{path}: it starts with <{root.tag}>, and the only .xml calibration that is read is OpenCV's, "
             "which starts with <opencv_storage>."
         )
-    return _one_lens(
-        {element.tag: element.findtext("data", element.text or "").strip() for element in root}, path
-    )
+    document = {element.tag: element.findtext("data", element.text or "").strip() for element in root}
+    return _one_lens(document, path)
 
 
-def _one_lens(document: dict[str, Any], path: Path) -> dict[str, StoredCamera | Unusable]:
+def _one_lens(document: dict[str, Any], path: Path) -> StoredCameras:
     with naming(path):
         matrix = numbers(document, "camera_matrix", "K", "mtx", count=9)
         distortion = numbers(document, "distortion_coefficients", "dist_coeffs", "dist_coeff", "dist", "D")
         if find(document, "image_size", "camera_resolution") is None:
-            size = np.ravel(
-                [numbers(document, f"image_{side}", side, count=1) for side in ("width", "height")]
-            )
+            size = np.ravel([numbers(document, f"image_{key}", key, count=1) for key in ("width", "height")])
         else:
             size = numbers(document, "image_size", "camera_resolution", count=2)
         _require_whole_sensor(document)

@@ -7,13 +7,13 @@ import numpy as np
 
 from golfswing.arrays import Floats
 from golfswing_builders.calibration.files.fields import (
-    cameras_by_id,
     make_intrinsics,
     make_pose,
     numbers,
+    read_each,
     read_xml,
 )
-from golfswing_builders.calibration.results import StoredCamera, Unusable
+from golfswing_builders.calibration.results import StoredCamera, StoredCameras
 from golfswing_schemas.errors import GolfSwingError
 
 # Lengths on the sensor are in 64ths of a pixel. The distortion has no unit, and is OpenCV's as it stands.
@@ -26,9 +26,10 @@ _TURNED = (
 )
 
 
-def read_qca(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_qca(path: Path) -> StoredCameras:
     """Cameras by serial number."""
-    return cameras_by_id(read_xml(path, "a .qca.txt file").findall("cameras/camera"), "serial", _camera)
+    elements = read_xml(path, "a .qca.txt file").findall("cameras/camera")
+    return read_each([(element.get("serial", ""), element) for element in elements], _camera)
 
 
 def _camera(element: ElementTree.Element) -> StoredCamera:
@@ -39,9 +40,8 @@ def _camera(element: ElementTree.Element) -> StoredCamera:
 
     if element.get("active") == "0" or element.get("calibrated") == "false":
         raise GolfSwingError("it was not calibrated. Calibrate it in QTM, or set solve = true.")
-    fx, skew, cx, fy, cy = (
-        values("intrinsic", "focalLengthU skew centerPointU focalLengthV centerPointV") / _PER_PIXEL
-    )
+    lens = values("intrinsic", "focalLengthU skew centerPointU focalLengthV centerPointV")
+    fx, skew, cx, fy, cy = lens / _PER_PIXEL
     left, top, right, bottom = values("fov_video", "left top right bottom")
     distortion = values(
         "intrinsic",
@@ -49,9 +49,8 @@ def _camera(element: ElementTree.Element) -> StoredCamera:
     )
     size = np.array([right - left + 1, bottom - top + 1])
     matrix = np.array([fx, skew, cx - left, 0, fy, cy - top, 0, 0, 1])
-    rotation = _OPENCV_FROM_QUALISYS @ values("transform", "r11 r12 r13 r21 r22 r23 r31 r32 r33").reshape(
-        3, 3
-    )
+    rows = values("transform", "r11 r12 r13 r21 r22 r23 r31 r32 r33").reshape(3, 3)
+    rotation = _OPENCV_FROM_QUALISYS @ rows
     model = element.get("model", "")
     return StoredCamera(
         make_intrinsics(size, matrix, distortion, fisheye=False),

@@ -15,6 +15,7 @@ from golfswing_builders.calibration.results import (
     CalibrationQuality,
     Intrinsics,
     StoredCamera,
+    StoredCameras,
     Unusable,
 )
 from golfswing_schemas.base import Frozen, Vector2, validate
@@ -52,14 +53,11 @@ def calibration_text(cameras: dict[str, StoredCamera]) -> str:
     return f'{{"format": "{_FORMAT}", "cameras": {{\n{lines}\n}}}}\n'
 
 
-def read_saved(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_saved(path: Path) -> StoredCameras:
     """Cameras by the names that they were saved under."""
     document = read_json(path)
-    if not (
-        isinstance(document, dict)
-        and document.get("format") == _FORMAT
-        and isinstance(document.get("cameras"), dict)
-    ):
+    is_ours = isinstance(document, dict) and document.get("format") == _FORMAT
+    if not (is_ours and isinstance(document.get("cameras"), dict)):
         raise GolfSwingError(
             f"{path}: not in the format {_FORMAT}. The only JSON calibration that can be read is the one "
             "that `golfswing-build calibrate` writes."

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from golfswing.geometry.transform import Transform
-from golfswing_builders.calibration.files.fields import cameras_by_id, read_xml
+from golfswing_builders.calibration.files.fields import read_each, read_xml
 from golfswing_builders.calibration.results import (
     ABSURD,
     CalibrationQuality,
     Intrinsics,
     StoredCamera,
-    Unusable,
+    StoredCameras,
 )
 from golfswing_schemas.camera import ViconLens
 from golfswing_schemas.errors import GolfSwingError
@@ -21,9 +21,10 @@ from golfswing_schemas.errors import GolfSwingError
 _AGAIN = "Calibrate the camera in Nexus, or give it a `board` and an `anchor`."
 
 
-def read_xcp(path: Path) -> dict[str, StoredCamera | Unusable]:
+def read_xcp(path: Path) -> StoredCameras:
     """Cameras by DEVICEID."""
-    return cameras_by_id(read_xml(path, "an .xcp file").findall("Camera"), "DEVICEID", _camera)
+    elements = read_xml(path, "an .xcp file").findall("Camera")
+    return read_each([(element.get("DEVICEID", ""), element) for element in elements], _camera)
 
 
 def _camera(element: ElementTree.Element) -> StoredCamera:
@@ -45,10 +46,8 @@ def _camera(element: ElementTree.Element) -> StoredCamera:
     quaternion, position_mm = _numbers(fields, "ORIENTATION", 4), _numbers(fields, "POSITION", 3)
     if min(focal, width, height) < 1 or abs(np.linalg.norm(quaternion) - 1) > 0.01 or not any(position_mm):
         raise GolfSwingError(f"it was not calibrated. {_AGAIN}")
-    (x, y), (centre_x, centre_y, k1, k2, k3) = (
-        _numbers(fields, "PRINCIPAL_POINT", 2),
-        _numbers(fields, "VICON_RADIAL2", 5),
-    )
+    x, y = _numbers(fields, "PRINCIPAL_POINT", 2)
+    centre_x, centre_y, k1, k2, k3 = _numbers(fields, "VICON_RADIAL2", 5)
     lens = ViconLens(
         focal_px=(focal, focal),
         centre_px=(x, y),

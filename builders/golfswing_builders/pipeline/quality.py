@@ -11,8 +11,6 @@ from golfswing_builders.sync.check.summary import thinned
 from golfswing_schemas.quality import Bone, CameraQuality, ClipQuality, Curve, Stretch, TrialQuality
 from golfswing_schemas.skeleton import Provenance
 
-_CURVE_POINTS = 1000
-
 
 def clip_quality(subject: str, trial: str, camera: str, alignment: Alignment) -> ClipQuality:
     """What `align` measured of one clip."""
@@ -47,6 +45,7 @@ def trial_quality(subject: str, trial: str, motion: Motion) -> TrialQuality:
     """What was measured, filled and repaired in one trial's mocap."""
     track = motion.track
     edges = (track.start_s + (np.arange(len(track.provenance) + 1) - 0.5) / track.rate_hz).round(4)
+    speeds = thinned(track.times_s, head_speed_mps(track), 1000) if has_swings(track.skeleton) else Curve()
     return TrialQuality(
         subject=subject,
         trial=trial,
@@ -71,7 +70,5 @@ def trial_quality(subject: str, trial: str, motion: Motion) -> TrialQuality:
             )
             for bone in motion.bones
         ],
-        head_speed_mps=thinned(track.times_s, head_speed_mps(track), _CURVE_POINTS)
-        if has_swings(track.skeleton)
-        else Curve(),
+        head_speed_mps=speeds,
     )
