@@ -114,11 +114,9 @@ def _impact(path: HeadPath, address: float | None, fast: range, forward: Floats,
             return passing
     height = path.positions_m @ up
     bottom = fast[0] + int(height[fast].argmin())
-    return (
-        rising_crossing(np.gradient(height), bottom - 1, bottom + 1)
-        if path.seen[bottom - 1 : bottom + 2].all()
-        else None
-    )
+    if not path.seen[bottom - 1 : bottom + 2].all():
+        return None
+    return rising_crossing(np.gradient(height), bottom - 1, bottom + 1)
 
 
 def _finish(path: HeadPath, bottom: int, peak_mps: float) -> tuple[int, float | None]:

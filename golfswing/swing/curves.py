@@ -20,9 +20,8 @@ def horizontal_line(poses_m: Floats, joint: str, up: ArrayLike, skeleton: Skelet
     """(F, 3) The line from the right to the left `joint`, such as "hip", as seen from above."""
     if not {f"left_{joint}", f"right_{joint}"} <= set(skeleton.keypoints):
         raise GolfSwingError(f"the skeleton {skeleton.name} has no left_{joint} and right_{joint}.")
-    line = (
-        poses_m[..., skeleton.index(f"left_{joint}"), :] - poses_m[..., skeleton.index(f"right_{joint}"), :]
-    )
+    left, right = skeleton.index(f"left_{joint}"), skeleton.index(f"right_{joint}")
+    line = poses_m[..., left, :] - poses_m[..., right, :]
     vertical = unit(up)
     return np.asarray(line - (line * vertical).sum(axis=-1, keepdims=True) * vertical)
 

@@ -9,11 +9,11 @@ from golfswing.arrays import Floats, mean_known
 from golfswing.geometry.track import Track
 from golfswing.swing.arc import Arc, trace_arc
 from golfswing.swing.curves import club_head_speed_mps
-from golfswing.swing.head import HEAD, club_head
+from golfswing.swing.head import HEAD, HOSEL, WRISTS, club_head
 from golfswing.swing.head_path import bridge_gaps, head_path
 from golfswing.swing.measures import Motion, measure_swing
 from golfswing.swing.signals import rising_crossing
-from golfswing.swing.swing import Handedness, Swing
+from golfswing.swing.swing import LEAD_SIDE, Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
 #: A swing is at least this fast. Waggles, putts and the lowering of the club are slower.
@@ -44,7 +44,7 @@ def find_swings(track: Track, up: Floats, handedness: Handedness | None = None) 
         arc = trace_arc(path.cut(window), peak - first, up, floor_m)
         if arc is None or (arc.top is None and arc.impact is None):
             continue
-        reach = arc.start if arc.start else arc.reversal
+        reach = arc.start or arc.reversal
         if not any(reach <= bottom - first <= arc.bottom for bottom in found):
             part = Track(
                 track.positions_m[window], track.provenance[window], rate, track.start_s + first / rate
@@ -83,14 +83,10 @@ def _measured_swing(track: Track, arc: Arc, up: Floats, handedness: Handedness) 
         between, seen = bridge_gaps(upper - lower, track.rate_hz)
         return rising_crossing(between @ up, start, stop, seen=seen)
 
-    lead = "left" if handedness == "right" else "right"
-    shoulder, wrist = (
-        track.positions_m[:, GOLFPOSE.index(f"{lead}_{joint}")] for joint in ("shoulder", "wrist")
-    )
-    hands = _first_defined(
-        track, [GOLFPOSE.index("shaft")], [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
-    )
-    tip = _first_defined(track, [GOLFPOSE.index("hosel")], HEAD)
+    shoulder = track.positions_m[:, GOLFPOSE.index(f"{LEAD_SIDE[handedness]}_shoulder")]
+    wrist = track.positions_m[:, GOLFPOSE.index(f"{LEAD_SIDE[handedness]}_wrist")]
+    hands = _first_defined(track, [GOLFPOSE.index("shaft")], WRISTS)
+    tip = _first_defined(track, [HOSEL], HEAD)
     events = {
         "address": arc.address,
         "toe_up": level(tip, hands, arc.start, arc.reversal),
@@ -121,6 +117,5 @@ def _speeds(track: Track, arc: Arc) -> tuple[float | None, float | None]:
     last = max(math.floor(arc.impact) - 1, 0)
     if np.isnan(steps[last]):
         return None, None
-    return float(np.nanmax(steps[min(arc.reversal, last) : arc.stop + 1])), float(
-        np.nanmax(steps[last : last + 2])
-    )
+    peak = np.nanmax(steps[min(arc.reversal, last) : arc.stop + 1])
+    return float(peak), float(np.nanmax(steps[last : last + 2]))

@@ -13,19 +13,19 @@ from scipy.signal import find_peaks, peak_widths
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
+from golfswing.swing.head import FEET, HOSEL, WRISTS
 from golfswing.swing.measures import Motion, measure_swing
 from golfswing.swing.signals import rising_crossing
-from golfswing.swing.swing import Handedness, Swing
+from golfswing.swing.swing import LEAD_SIDE, Handedness, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 
-_WRISTS, _HOSEL = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")], GOLFPOSE.index("hosel")
-_FEET = [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]
 #: The hands of a swing fall and rise at least this far, travel as far sideways, and stay this close together.
 _MIN_DROP_M, _TOGETHER_M = 0.25, 0.3
 # The next six were set on half of GolfDB's 43 face-on clips that we measure on: every second one, by name.
 #: The share of their way up that the hands have gone when the shaft is level, going back and going through.
 _TOE_UP, _FOLLOW_THROUGH = 0.15, 0.27
-#: In widths of the hands' dip: the top before they have fallen a tenth; impact and finish after its middle.
+#: In widths of the hands' dip: how long the top comes before they have fallen a tenth of the way, and how
+#: long impact and the finish come after the dip's middle.
 _TOP_LEAD, _IMPACT_LAG, _FINISH_LAG = 0.27, 0.06, 2.9
 #: Address comes before the hands plainly move, by this share of the backswing.
 _ADDRESS_LEAD = 0.07
@@ -67,14 +67,14 @@ def _smooth(values: Floats, sigma: float) -> Floats:
 
 def _toward_left(poses: Floats, dip: _Dip) -> Floats:
     """The level unit vector from the golfer's right foot to the left."""
-    left, right = poses[dip.high : dip.low + 1, _FEET].swapaxes(0, 1)
+    left, right = poses[dip.high : dip.low + 1, FEET].swapaxes(0, 1)
     level = np.median(left - right, axis=0) * (1, 0, 1)
     return np.asarray(level / (np.linalg.norm(level) + 1e-9))
 
 
 def _dips(poses: Floats) -> list[_Dip]:
     """The dips that are swings, in order of time."""
-    hands = poses[:, _WRISTS].mean(axis=1)
+    hands = poses[:, WRISTS].mean(axis=1)
     depth = _smooth(hands[:, 1], 0.7)
     lows, _ = find_peaks(depth, prominence=_MIN_DROP_M)
     widths, levels, falls, climbs = peak_widths(depth, lows)
@@ -85,19 +85,15 @@ def _dips(poses: Floats) -> list[_Dip]:
         below = np.flatnonzero(depth > level)
         lifted, lowered = below[below < fall].max(initial=0), below[below > climb].min(initial=len(depth))
         high = lifted + int(depth[lifted : fall + 1].argmin())
-        dip = _Dip(
-            high, int(low), climb + int(depth[climb : min(lowered, climb + round(3 * width))].argmin()), width
-        )
+        next_high = climb + int(depth[climb : min(lowered, climb + round(3 * width))].argmin())
+        dip = _Dip(high, int(low), next_high, width)
         path = _smooth(hands[fall : climb + 1], width / 8)
         speed = np.linalg.norm(np.diff(path, axis=0), axis=-1)
-        apart = np.linalg.norm(np.diff(poses[fall : climb + 1, _WRISTS], axis=1), axis=-1)
+        apart = np.linalg.norm(np.diff(poses[fall : climb + 1, WRISTS], axis=1), axis=-1)
         # Between one swing's finish and the next one's top the hands dip too, but slowly, and they rest.
         sweeps = speed.min() > 0.15 * speed.max() and (lifted == 0 or width < 1.3 * (fall - lifted + 1))
-        if (
-            sweeps
-            and np.median(apart) < _TOGETHER_M
-            and abs((path[-1] - path[0]) @ _toward_left(poses, dip)) > _MIN_DROP_M
-        ):
+        sideways_m = abs((path[-1] - path[0]) @ _toward_left(poses, dip))
+        if sweeps and np.median(apart) < _TOGETHER_M and sideways_m > _MIN_DROP_M:
             found.append(dip)
     # Bringing the club back from the finish retraces the swing. Of two such dips, the slower is dropped.
     return [
@@ -114,12 +110,13 @@ def _dips(poses: Floats) -> list[_Dip]:
 
 def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
     """The swing about a dip of the hands. No event lies before the frame `earliest`."""
-    poses, club_seen = motion.poses_m, found[:, _HOSEL]
-    hands, left = poses[:, _WRISTS].mean(axis=1), _toward_left(poses, dip)
+    poses, club_seen = motion.poses_m, found[:, HOSEL]
+    hands, left = poses[:, WRISTS].mean(axis=1), _toward_left(poses, dip)
     reach = round(dip.width / 2)
     leftward = (hands[min(dip.low + reach, len(hands) - 1)] - hands[max(dip.low - reach, 0)]) @ left > 0
-    lead, target = ("left", left) if leftward else ("right", -left)
-    shaft, height = poses[:, _HOSEL] - hands, -hands[:, 1]
+    handedness: Handedness = "right" if leftward else "left"
+    lead, target = LEAD_SIDE[handedness], left if leftward else -left
+    shaft, height = poses[:, HOSEL] - hands, -hands[:, 1]
     arm_up = height + poses[:, GOLFPOSE.index(f"{lead}_shoulder"), 1]
     highest = _smooth(height, dip.width / 8)[dip.high]
     # The hands' height as a share of their fall in the downswing.
@@ -143,16 +140,14 @@ def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
         toe_up = by_club(hip_high, -shaft[:, 1])
     if dip.high > 0 and (leaving := rising_crossing(0.9 - raised, dip.high, dip.low, last=True)) is not None:
         top = max(leaving - _TOP_LEAD * dip.width, 0)
-    down, up = (
-        rising_crossing(0.4 - raised, dip.high, dip.low, last=True),
-        rising_crossing(raised - 0.4, dip.low, dip.next_high),
-    )
+    down = rising_crossing(0.4 - raised, dip.high, dip.low, last=True)
+    up = rising_crossing(raised - 0.4, dip.low, dip.next_high)
     bottom = dip.low if down is None or up is None else (down + up) / 2
     ball = shaft[int(address)] @ target if address is not None and club_seen[int(address)] else 0
     impact = by_club(bottom + _IMPACT_LAG * dip.width, shaft @ target - ball)
     if bottom + _FINISH_LAG * dip.width <= len(poses) - 1:
         finish = bottom + _FINISH_LAG * dip.width
-    handedness: Handedness = "right" if leftward else "left"
+    through = rising_crossing(raised - _FOLLOW_THROUGH, dip.low, dip.next_high)
     events = {
         "address": address,
         "toe_up": toe_up,
@@ -160,9 +155,7 @@ def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
         "top": top,
         "mid_downswing": rising_crossing(-arm_up, dip.high, dip.low, last=True),
         "impact": impact,
-        "mid_follow_through": by_club(
-            rising_crossing(raised - _FOLLOW_THROUGH, dip.low, dip.next_high), -shaft[:, 1]
-        ),
+        "mid_follow_through": by_club(through, -shaft[:, 1]),
         "finish": finish,
     }
     kept = _away_from_losses(events | {"takeaway": takeaway}, found.sum(axis=1) == 0, dip)
@@ -171,7 +164,7 @@ def _swing(motion: Motion, found: Mask, dip: _Dip, earliest: int) -> Swing:
 
 def _at_the_ball(pose: Floats, target: Floats) -> bool:
     """Whether the club head is on the ground, and not yet drawn back past the middle of the stance."""
-    from_feet = pose[_HOSEL] - pose[_FEET].mean(axis=0)
+    from_feet = pose[HOSEL] - pose[FEET].mean(axis=0)
     return bool(from_feet[1] > -_AT_BALL_M and from_feet @ target > -_AT_BALL_M)
 
 

@@ -1,10 +1,13 @@
-"""The club head's place, in poses of the skeleton golfpose."""
+"""The club head, and the other points of the skeleton golfpose by which swings are found."""
 
 from golfswing.arrays import Floats, mean_known
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.skeleton import GOLFPOSE, Skeleton
 
 HEAD = [GOLFPOSE.index(name) for name in ("hosel", "heel", "toe_down", "toe_up")]
+HOSEL = GOLFPOSE.index("hosel")
+WRISTS = [GOLFPOSE.index("left_wrist"), GOLFPOSE.index("right_wrist")]
+FEET = [GOLFPOSE.index("left_foot"), GOLFPOSE.index("right_foot")]
 
 
 def has_swings(skeleton: Skeleton) -> bool:

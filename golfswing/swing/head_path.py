@@ -29,14 +29,13 @@ class HeadPath:
     positions_m: Floats
     velocity_mps: Floats
     seen: Mask
-    rate_hz: float
 
     @property
     def speed_mps(self) -> Floats:
         return np.asarray(np.linalg.norm(self.velocity_mps, axis=-1))
 
     def cut(self, window: slice) -> "HeadPath":
-        return HeadPath(self.positions_m[window], self.velocity_mps[window], self.seen[window], self.rate_hz)
+        return HeadPath(self.positions_m[window], self.velocity_mps[window], self.seen[window])
 
 
 def head_path(track: Track) -> HeadPath | None:
@@ -52,7 +51,7 @@ def head_path(track: Track) -> HeadPath | None:
         [velocity * weight, weight.repeat(3, axis=1)], _SMOOTHING_S * track.rate_hz, axis=1
     )
     np.divide(total, share, out=velocity, where=seen[:, None] & (share > 0))
-    return HeadPath(head, velocity, seen, track.rate_hz)
+    return HeadPath(head, velocity, seen)
 
 
 def bridge_gaps(path: Floats, rate_hz: float) -> tuple[Floats, Mask]:

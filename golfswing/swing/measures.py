@@ -4,7 +4,6 @@ A measure that the recording cannot give is left out of `Swing.measures`, and `S
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -15,9 +14,9 @@ from scipy.ndimage import gaussian_filter1d
 from golfswing.arrays import Floats, Mask, mean_known
 from golfswing.geometry.vectors import unit
 from golfswing.swing.curves import chest_turn_deg, horizontal_line, pelvis_turn_deg, x_factor_deg
-from golfswing.swing.head import HEAD, club_head
+from golfswing.swing.head import HEAD, HOSEL, club_head
 from golfswing.swing.head_path import bridge_gaps
-from golfswing.swing.swing import Swing
+from golfswing.swing.swing import LEAD_SIDE, Swing
 from golfswing_schemas.skeleton import GOLFPOSE
 from golfswing_schemas.tables import EVENTS
 
@@ -55,8 +54,6 @@ _TURNS = ("pelvis_turn", "chest_turn", "x_factor")
 #: The pelvis starts through a little before the top, and recoils a little at the finish.
 _WRONG_WAY_DEG = 12
 _WRONG_WAY = "The estimated body turns against the swing, so its depths are wrong. Film from two sides."
-
-_HOSEL = GOLFPOSE.index("hosel")
 
 
 class _Unmeasured(Exception):
@@ -138,7 +135,7 @@ class _Measurer:
 
     @property
     def lead(self) -> str:
-        return "left" if self.swing.handedness == "right" else "right"
+        return LEAD_SIDE[self.swing.handedness]
 
     @property
     def rate_hz(self) -> float:
@@ -225,7 +222,7 @@ class _Measurer:
             raise _Unmeasured("A point that it needs is missing.")
         return value
 
-    def tempo(self) -> Iterator[float]:
+    def tempo(self) -> list[float]:
         """The ratio, and twice its standard error."""
         takeaway, top, impact = map(self.time_of, ("takeaway", "top", "impact"))
         back, down = top - takeaway, impact - top
@@ -234,17 +231,18 @@ class _Measurer:
         errors_s = np.full(3, 1 / self.rate_hz / math.sqrt(12))
         if self.motion.found is not None:
             errors_s = np.hypot(errors_s, _VIDEO_EVENT_ERRORS * down)
-        yield self.swing.tempo
-        yield 2 * float(np.linalg.norm(errors_s * (down, back + down, back))) / down**2
+        return [self.swing.tempo, 2 * float(np.linalg.norm(errors_s * (down, back + down, back))) / down**2]
 
-    def head_speed(self) -> Iterator[float]:
+    def head_speed(self) -> list[float]:
         """Just before impact."""
-        if (found := self.motion.found) is None:
-            self.time_of("impact")
-            if self.swing.impact_speed_mps is None:
-                raise _Unmeasured("The club head is missing just before impact.")
-            yield self.swing.impact_speed_mps
-            return
+        if self.motion.found is not None:
+            return [self._video_head_speed(self.motion.found)]
+        self.time_of("impact")
+        if self.swing.impact_speed_mps is None:
+            raise _Unmeasured("The club head is missing just before impact.")
+        return [self.swing.impact_speed_mps]
+
+    def _video_head_speed(self, found: Mask) -> float:
         if reason := self.why_absent("head_speed"):
             raise _Unmeasured(reason)
         top, impact, times = self.time_of("top"), self.time_of("impact"), self.motion.times_s
@@ -259,7 +257,7 @@ class _Measurer:
                 "slow motion, give the camera's true rate, with --capture-fps."
             )
         near = (times <= impact) & (times >= impact - _BEFORE_IMPACT * (impact - top))
-        rows = np.flatnonzero(near & found[:, _HOSEL] & np.isfinite(self.motion.poses_m[:, HEAD]).all((1, 2)))
+        rows = np.flatnonzero(near & found[:, HOSEL] & np.isfinite(self.motion.poses_m[:, HEAD]).all((1, 2)))
         if len(rows) < 2:
             raise _Unmeasured(
                 "The club head was not found in two frames just before impact. It may be hidden, out of the "
@@ -276,9 +274,9 @@ class _Measurer:
         speed = float(np.linalg.norm(np.diff(head[rows], axis=0), axis=1).sum() / np.ptp(times[rows]))
         if speed > _FASTEST_HEAD_MPS or speeds.max() > _MAX_SPEED_RATIO * speeds.min():
             raise _Unmeasured("The club head jumps about near impact, so it was found in a wrong place.")
-        yield speed
+        return speed
 
-    def sequence(self) -> Iterator[float | str]:
+    def sequence(self) -> list[float | str]:
         """The segments in the order of their peak speeds, then each peak as a share of the downswing."""
         if self.motion.found is not None:
             raise _Unmeasured("One camera cannot time the peaks: the body turns in depth. It needs mocap.")
@@ -302,5 +300,4 @@ class _Measurer:
                 raise _Unmeasured(f"A point of the {segment} is missing in the downswing.")
             speed = np.linalg.norm(np.gradient(direction, times, axis=0), axis=-1)
             peaks[segment] = float(share[rows][gaussian_filter1d(speed, rows.sum() / 20)[rows].argmax()])
-        yield ", ".join(sorted(SEGMENTS, key=peaks.__getitem__))
-        yield from peaks.values()
+        return [", ".join(sorted(SEGMENTS, key=peaks.__getitem__)), *peaks.values()]

@@ -10,6 +10,8 @@ from golfswing.arrays import Floats
 from golfswing_schemas.tables import EVENTS
 
 Handedness = Literal["right", "left"]
+#: By handedness, the side of the body that is nearer to the target.
+LEAD_SIDE = {"right": "left", "left": "right"}
 
 # Two events may fall within one frame, and are then not out of order.
 _SAME_FRAME = 0.5
@@ -79,7 +81,7 @@ class Swing:
 
 
 def _in_order(frames: dict[str, float]) -> dict[str, float]:
-    """Drop events that contradict impact, then the top, which are surest; then any two that disagree."""
+    """Drop the events that are out of order with impact, then with the top, and then with any other."""
     for trusted in (["impact"], ["top"], list(frames)):
         order = list(frames)
         frames = {

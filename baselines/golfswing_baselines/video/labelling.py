@@ -6,18 +6,27 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 import golfswing_baselines
 from golfswing.posefiles import point_mapping
 from golfswing.posefiles.layouts import LIMB_JOINTS
 from golfswing_baselines.models.mobile_pose.crops import Picture
-from golfswing_baselines.video.frame_cache import open_cached
+from golfswing_baselines.video.frame_cache import CachedVideo, open_cached
 from golfswing_baselines.video.models import Models, load_models
 from golfswing_baselines.video.pipeline import estimate_with, lift_track
 from golfswing_baselines.video.pose2d.pose_file import golfer_in_file, track_of
 from golfswing_baselines.video.shots import find_shots
-from golfswing_builders.from_poses.poses import OWN_MIN_CONFIDENCE, PoseFiles, VideoPoses
+from golfswing_builders.from_poses.folder import Recording
+from golfswing_builders.from_poses.poses import (
+    OWN_MIN_CONFIDENCE,
+    THUMBNAIL_PX,
+    DecodedVideo,
+    PoseFiles,
+    VideoPoses,
+)
 from golfswing_builders.jobs.cache import source_sha256
-from golfswing_builders.video.reader import Video
+from golfswing_builders.video.frames import shrink
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import LabelModel
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -51,35 +60,35 @@ class ModelPoses:
         hashes = {f"model/{number}/{name}": sha256 for number, (name, sha256) in enumerate(self.weights, 1)}
         return hashes | dict(self.files.inputs if self.files else {})
 
-    def __call__(self, video: Video, pose_path: Path | None, for_3d: bool = False) -> VideoPoses:
+    def __call__(self, recording: Recording, capture_fps: float | None, for_3d: bool) -> DecodedVideo:
         if _weights(models := _loaded(self.pose, self.device)) != self.weights:
             raise GolfSwingError("a worker has other weights under the model's name. Start the workers anew.")
-        if self.files and pose_path:
-            return _from_file(models, self.files, pose_path, video)
-        with open_cached(video) as copied:
-            own = estimate_with(models, copied, progress=False, multi_scale=for_3d)
-        # The lifter makes no point's label, so it may be scored on the release.
-        makers = [LabelModel(name=name, sha256=sha256) for name, sha256 in self.weights[:-1]]
-        return VideoPoses(
-            GOLFPOSE.keypoints,
-            own.keypoints_2d,
-            own.confidence,
-            own.found,
-            makers,
-            OWN_MIN_CONFIDENCE,
-            own.swings,
-        )
+        with open_cached(recording.video.path, capture_fps) as cached:
+            if self.files and recording.pose_path:
+                poses = _from_file(models, self.files, recording.pose_path, cached)
+            else:
+                poses = _from_models(models, cached, for_3d)
+            thumbnails = np.array([shrink(one, THUMBNAIL_PX) for one in cached.thumbnails()])
+        return DecodedVideo(cached.video.timeline, thumbnails, poses)
 
 
-def _from_file(models: Models, files: PoseFiles, path: Path, video: Video) -> VideoPoses:
+def _from_models(models: Models, video: CachedVideo, for_3d: bool) -> VideoPoses:
+    own = estimate_with(models, video, progress=False, multi_scale=for_3d)
+    # The lifter makes no point's label, so it may be scored on the release.
+    makers = [LabelModel(name=name, sha256=sha256) for name, sha256 in _weights(models)[:-1]]
+    points = own.keypoints_2d, own.confidence, own.found
+    return VideoPoses(GOLFPOSE.keypoints, *points, makers, OWN_MIN_CONFIDENCE, own.swings)
+
+
+def _from_file(models: Models, files: PoseFiles, path: Path, video: CachedVideo) -> VideoPoses:
     poses, rows, tested = golfer_in_file(
         path, video, lambda bgr: models.find_people(Picture(bgr)), files.layout
     )
-    given = files.of_person(path, poses, rows, video, tested=tested)
+    given = files.of_person(path, poses, rows, video.video.timeline, tested=tested)
     if given.swings or point_mapping(poses.names, LIMB_JOINTS).named("absent"):
         return given
-    shots, observed = find_shots(video, models.find_people), track_of(poses, rows, video)
-    return replace(given, swings=lift_track(models, video, shots, observed, from_file=True).swings)
+    shots, track = find_shots(video, models.find_people), track_of(poses, rows, video)
+    return replace(given, swings=lift_track(models, video, shots, track, from_file=True).swings)
 
 
 @lru_cache(1)

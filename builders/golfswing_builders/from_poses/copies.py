@@ -11,17 +11,17 @@ from golfswing_builders.recipe.duplicates import find_copies, video_signature
 
 #: The frames in which two videos' poses are compared.
 _PROBES = 128
-#: In a copy, this share of the moving points lies this near, in lengths of the longest point's travel.
+#: In a copy, this share of the moving points lies this near, as a share of the longest travel.
 _SAME_SHARE, _SAME_PLACE = 0.97, 0.02
 
 
 def copies(
     posed: Mapping[Recording, PosedVideo], thumbnails: Mapping[Recording, Bytes]
 ) -> Iterator[tuple[Recording, Recording]]:
-    """Pairs of recordings that are one, though saved differently, each in order of key.
+    """Pairs of recordings of which the second is a copy of the first, though saved differently.
 
-    Between subjects the pictures tell, even of a cut copy. One subject's swings on a tripod look too alike
-    for that, so there the frames must be as many, and the poses the same.
+    Videos of two subjects are compared by their pictures, which finds even a trimmed copy. One subject's
+    swings look too alike for that, so there a copy must have as many frames, and the same poses.
     """
     by_name = {recording.name: recording for recording in posed}
     signatures = [video_signature(name, one.key[0], thumbnails[one]) for name, one in by_name.items()]

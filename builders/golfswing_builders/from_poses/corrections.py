@@ -171,9 +171,9 @@ def _corrections(
 
 
 def _is_shuffled(given: Floats, points: Floats, moved: Mask, skeleton: Skeleton) -> bool:
-    """Whether points lie exactly where others were, and not just their twins of the other side.
+    """Whether several points lie exactly where others were, other than by a swap of left and right.
 
-    COCO's format gives a point's name only by its place in a list, and no hand is so exact.
+    COCO's format names a point only by its place in a list, and no person places points so exactly.
     """
     on_other = np.abs(given[:, None] - points).max(axis=-1) <= _ROUNDING_PX
     on_twin = on_other[np.arange(len(points)), skeleton.flip_order()]
@@ -187,7 +187,8 @@ def _correct_row(labels: Labels, row: int, correction: Correction, skeleton: Ske
     changed = removed | (placed & (correction.points != points).any(axis=1))
     points[placed | removed] = correction.points[placed | removed]
     labelled = (had | placed) & ~removed
-    labels["visibility"][row] = labelled * np.where(correction.hidden, Visibility.HIDDEN, Visibility.IN_VIEW)
+    flags = np.where(correction.hidden, Visibility.HIDDEN, Visibility.IN_VIEW)
+    labels["visibility"][row] = np.where(labelled, flags, Visibility.ABSENT)
     labels["provenance"][row, placed], labels["provenance"][row, removed] = Provenance.PERSON, 0
     labels["check"][row] = "confirmed"
     if "confidence" in labels:
@@ -205,11 +206,10 @@ def _correct_row(labels: Labels, row: int, correction: Correction, skeleton: Ske
 
 
 def _withdraw_3d(labels: Labels, time_s: float, points: Mask) -> None:
-    """In a view's frame at this time: the 3D of these points goes, with the hidden labels that it gave."""
+    """Remove the 3D of these points from a view's frame at this time, and the hidden labels made from it."""
     row = int(np.abs(labels["time_s"] - time_s).argmin())
-    guessed = (labels["visibility"][row] < Visibility.IN_VIEW) & (
-        labels["provenance"][row] == Provenance.MODEL
-    )
+    by_model = labels["provenance"][row] == Provenance.MODEL
+    guessed = points & by_model & (labels["visibility"][row] < Visibility.IN_VIEW)
     labels["keypoints_3d"][row, points] = labels["keypoints_world"][row, points] = np.nan
-    labels["keypoints_2d"][row, points & guessed] = np.nan
-    labels["visibility"][row, points & guessed] = labels["provenance"][row, points & guessed] = 0
+    labels["keypoints_2d"][row, guessed] = np.nan
+    labels["visibility"][row, guessed] = labels["provenance"][row, guessed] = 0

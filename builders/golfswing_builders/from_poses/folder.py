@@ -3,7 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,7 +60,14 @@ class Skipped:
 def clip_name(key: Key) -> str:
     """As `anna/swing1.front`, without the parts that the folder did not name."""
     subject, trial, camera = key
-    return f"{subject}/" * (subject != NO_SUBJECT) + trial + f".{camera}" * (camera != ONLY_CAMERA)
+    name = trial if camera == ONLY_CAMERA else f"{trial}.{camera}"
+    return name if subject == NO_SUBJECT else f"{subject}/{name}"
+
+
+def with_other_views(recordings: Sequence[Recording]) -> list[Recording]:
+    """The recordings whose trial has several views."""
+    views = Counter(recording.key[:2] for recording in recordings)
+    return [recording for recording in recordings if views[recording.key[:2]] > 1]
 
 
 def find_recordings(
@@ -71,11 +79,11 @@ def find_recordings(
     """
     for given in filter(None, (folder, keypoints)):
         if not given.is_dir():
-            raise GolfSwingError(
-                f"{given}: {'a file. Give a folder' if given.exists() else 'no such folder'}."
-            )
-    files = list_files(folder)
-    videos = [video for video in videos_among(files) if not _shows_board(video.relative_to(folder))]
+            fault = "a file. Give a folder" if given.exists() else "no such folder"
+            raise GolfSwingError(f"{given}: {fault}.")
+    videos = [
+        video for video in videos_among(list_files(folder)) if not _shows_board(video.relative_to(folder))
+    ]
     if not videos:
         raise GolfSwingError(f"{folder} holds no videos. Give a folder of .mp4 or .mov files.")
     stems = {path.with_suffix("") for path in videos}
@@ -116,7 +124,7 @@ def joint_sha256(files: Iterable[HashedFile]) -> str:
 
 def describe_copy(first: Recording, copy: Recording) -> str:
     """The cause for which a second copy of a video is skipped."""
-    doubt = " If the two subjects are one person, join their folders." * (first.key[0] != copy.key[0])
+    doubt = "" if first.key[0] == copy.key[0] else " If the two subjects are one person, join their folders."
     return f"it is a copy of {first.name}.{doubt}"
 
 

@@ -1,18 +1,16 @@
 """From a video's poses to a clip of a release: the points that are sure, their boxes, phases and pictures."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from golfswing.arrays import Floats, Mask
+from golfswing.arrays import Floats, Mask, mean_known
 from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image
 from golfswing.labels import Labels
-from golfswing.swing import Swing
+from golfswing.swing.phase import phases_between
 from golfswing_builders.from_poses.folder import Recording
 from golfswing_builders.from_poses.poses import VideoPoses
 from golfswing_builders.from_poses.settings import LabelSettings
@@ -28,11 +26,6 @@ from golfswing_schemas.skeleton import Skeleton
 _WINDOW = 5
 #: A mask needs less exact points than a label, and is grown by their error.
 _MASK_CONFIDENCE = 0.5
-_PHASES = (
-    ("backswing", "address", "top"),
-    ("downswing", "top", "impact"),
-    ("follow_through", "impact", "finish"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +42,7 @@ def sure_points(poses: VideoPoses, size_px: tuple[int, int], min_confidence: flo
     """(frames, K): the points that become labels."""
     least = poses.min_confidence if min_confidence is None else min_confidence
     around = uniform_filter1d(poses.confidence, _WINDOW, axis=0, mode="nearest")
-    # Less a rounding error, as some tools give every point the same confidence.
+    # Some tools give every point the same confidence, so allow for rounding in the average.
     sure = np.minimum(poses.confidence, around) >= least - 1e-6
     return np.asarray(sure & poses.found & in_image(size_px, poses.points))
 
@@ -69,17 +62,6 @@ def rows_in_2d(posed: PosedVideo, settings: LabelSettings) -> Labels:
         times_s=video.times_s,
     )
     return labels | {"phase": phases_between(poses.swings, video.times_s)}
-
-
-def phases_between(swings: Sequence[Swing], times_s: Floats) -> NDArray[np.str_]:
-    """The phase at each time that lies between two known events, and else ""."""
-    phases = np.full(len(times_s), "", "U14")
-    for swing in swings:
-        for phase, first, last in _PHASES:
-            start_s, end_s = swing.events_s[first], swing.events_s[last]
-            if start_s is not None and end_s is not None:
-                phases[(times_s >= start_s) & (times_s <= end_s)] = phase
-    return phases
 
 
 def labelled_clip(posed: PosedVideo, labels: Labels, settings: LabelSettings) -> LabelledClip:
@@ -118,13 +100,12 @@ def boxes_about(points: Floats, labelled: Mask, size_px: tuple[int, int], skelet
     for part in skeleton.classes:
         members = skeleton.part_indices(part)
         own = points[:, members]
-        known = np.isfinite(own[..., :1])
-        middle = np.nansum(own, axis=1, keepdims=True) / np.where(known.any(1), known.sum(1), np.nan)[:, None]
-        filled[:, members], shown[part] = np.where(known, own, middle), labelled[:, members].any(axis=1)
+        filled[:, members] = np.where(np.isfinite(own[..., :1]), own, mean_known(own, axis=1)[:, None])
+        shown[part] = labelled[:, members].any(axis=1)
     columns = box_columns(filled, size_px, skeleton)
     for part, definition in skeleton.parts.items():
         if definition.union:
-            # The box stands where a member, such as the club, is not known at all.
+            # If a member, such as the club, is not known at all, the box encloses the other members.
             around = enclosing([columns[f"box_{member}"] for member in definition.union])
             lacking = np.isnan(columns[f"area_{part}"])
             columns[f"box_{part}"][lacking] = around[lacking]

@@ -8,11 +8,14 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, Mask
+from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.posefiles import Poses, point_mapping, read_poses
 from golfswing.posefiles.table_files import read_run_file
 from golfswing.swing import Swing
-from golfswing_builders.video.reader import Video
+from golfswing_builders.from_poses.folder import Recording
+from golfswing_builders.jobs.threads import core_count
+from golfswing_builders.video.frames import Frame, shrink
+from golfswing_builders.video.timeline import Timeline, read_timeline
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import LabelModel
@@ -23,6 +26,8 @@ from golfswing_schemas.skeleton import SKELETONS, Skeleton
 OWN_MIN_CONFIDENCE, OTHER_MIN_CONFIDENCE = 0.95, 0.5
 #: A point of a pose file that is less sure than this says nothing of where the person is.
 _USABLE = 0.15
+#: Copies of a video are found by gray thumbnails of this size.
+THUMBNAIL_PX = (12, 12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,7 @@ class VideoPoses:
     tested: bool = True
 
     def in_skeleton(self, skeleton: Skeleton) -> Self:
-        """With a skeleton's points. One that is only a mean of others is not found, unless it is the root."""
+        """Mapped to a skeleton. A point made as a mean of others counts as not found, except the root."""
         mapping = point_mapping(self.names, skeleton.keypoints)
         usable = (np.array(mapping.kinds) == "direct") | np.isin(skeleton.keypoints, skeleton.root)
         return replace(
@@ -54,8 +59,17 @@ class VideoPoses:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class DecodedVideo:
+    """What a `PoseSource` learns as it decodes a video. `thumbnails` has one for each frame."""
+
+    timeline: Timeline
+    thumbnails: Bytes
+    poses: VideoPoses
+
+
 class PoseSource(Protocol):
-    """Gives the poses of a video. It is called from several threads, and is pickled for a cluster."""
+    """Decodes a video and gives its poses. It is called from several threads, and pickled for a cluster."""
 
     @property
     def inputs(self) -> Mapping[str, str]:
@@ -65,7 +79,7 @@ class PoseSource(Protocol):
     def software(self) -> object:
         """What stands for its code. A result is used again only while this stays the same."""
 
-    def __call__(self, video: Video, pose_path: Path | None, for_3d: bool = False) -> VideoPoses:
+    def __call__(self, recording: Recording, capture_fps: float | None, for_3d: bool) -> DecodedVideo:
         """Raises `GolfSwingError` for a video or a pose file that cannot be used.
 
         Poses `for_3d` are worth more time, as triangulation enlarges their errors.
@@ -84,15 +98,21 @@ class PoseFiles:
     def inputs(self) -> Mapping[str, str]:
         return {"pose files": hashlib.sha256(repr((self.layout, self.made_by)).encode()).hexdigest()}
 
-    def __call__(self, video: Video, pose_path: Path | None, for_3d: bool = False) -> VideoPoses:
-        if pose_path is None:
+    def __call__(self, recording: Recording, capture_fps: float | None, for_3d: bool) -> DecodedVideo:
+        if (path := recording.pose_path) is None:
             raise GolfSwingError("it has no pose file. Give the folder of pose files as `keypoints`.")
-        count = len(video.times_s)
-        poses = read_poses(pose_path, video.size_px, self.layout, count)
-        poses = poses.counted_from(poses.first_numbers(count)[0])
-        return self.of_person(pose_path, poses, poses.joined(poses.tracks), video, tested=False)
+        thumbnails = []
 
-    def of_person(self, path: Path, poses: Poses, rows: Ints, video: Video, *, tested: bool) -> VideoPoses:
+        def keep(frame: Frame, size_px: tuple[int, int]) -> None:
+            thumbnails.append(shrink(frame.gray(size_px), THUMBNAIL_PX))
+
+        timeline = read_timeline(recording.video.path, capture_fps, core_count(), keep)
+        poses = read_poses(path, timeline.size_px, self.layout, len(thumbnails))
+        poses = poses.counted_from(poses.first_numbers(len(thumbnails))[0])
+        person = self.of_person(path, poses, poses.joined(poses.tracks), timeline, tested=False)
+        return DecodedVideo(timeline, np.array(thumbnails), person)
+
+    def of_person(self, path: Path, poses: Poses, rows: Ints, video: Timeline, *, tested: bool) -> VideoPoses:
         """The `rows` of the poses that were read from `path`. A file from `run` has swings and models."""
         points, confidence = poses.by_frame(rows, poses.names, len(video.times_s))
         found = confidence >= _USABLE
@@ -109,7 +129,7 @@ class PoseFiles:
 
 
 def best_skeleton(names: Sequence[str]) -> Skeleton:
-    """The built-in skeleton that has the most of these points, less those that would stay empty."""
+    """The built-in skeleton that has the most of these points, and the fewest that would stay empty."""
 
     def fit(skeleton: Skeleton) -> float:
         direct = len(point_mapping(names, skeleton.keypoints).named("direct"))

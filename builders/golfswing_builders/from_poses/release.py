@@ -73,9 +73,8 @@ def release_from_poses(
     """
     source, settings, skipped = source or PoseFiles(), settings or LabelSettings(), Skipped()
     place = None if out is None else Path(out)
-    stated = validate(
-        About, {**(about or {}), "name": name, "version": version or FIRST_VERSION}, "the release"
-    )
+    described = {**(about or {}), "name": name, "version": version or FIRST_VERSION}
+    stated = validate(About, described, "the release")
     root, pose_root = Path(folder), None if keypoints is None else Path(keypoints)
     if scheduler:  # A cluster's workers run in other folders.
         root, pose_root = root.absolute(), pose_root and pose_root.absolute()
@@ -141,10 +140,9 @@ def _role(recording: Recording) -> str:
 
 
 def _hashes(recordings: Sequence[Recording]) -> dict[str, str]:
-    hashes = {_role(one): one.video.sha256 for one in recordings}
-    return hashes | {
-        f"{_role(one)}/poses": joint_sha256(one.pose_files) for one in recordings if one.pose_files
-    }
+    videos = {_role(one): one.video.sha256 for one in recordings}
+    poses = {f"{_role(one)}/poses": joint_sha256(one.pose_files) for one in recordings if one.pose_files}
+    return videos | poses
 
 
 def _has_video(release: Release, recording: Recording) -> bool:
@@ -235,17 +233,17 @@ def _notes(
     labelled = np.concatenate([clip.labels["visibility"] > 0 for clip in clips])
     yield f"The model labelled {labelled.mean():.0%} of the points. One that it is unsure of has no label."
     for rig in rigs:
-        yield from rig.notes()
+        yield from (f"{rig.session}: {note}" for note in rig.solved.notes)
     used = {posed.recording for posed in videos}
     if left_out := [recording.name for recording in recordings if recording not in used]:
         yield f"These videos could not be used, or are copies: {some(left_out)}."
     if untested := [posed.recording.name for posed in videos if not posed.poses.tested]:
         yield f"The pose files of these videos were not compared with the pictures: {some(untested)}."
     swung = {(swing["subject"], swing["trial"]) for swing in swings}
-    if swung and (still := [clip_name(clip.key) for clip in clips if clip.key[:2] not in swung]):
-        yield f"No swing was found in {some(still)}."
-    elif not swung:
+    if not swung:
         yield "No swing was found."
+    elif still := [clip_name(clip.key) for clip in clips if clip.key[:2] not in swung]:
+        yield f"No swing was found in {some(still)}."
     if left := sorted({swing["subject"] for swing in swings if swing["handedness"] == "left"}):
         yield (
             f"These subjects swing left-handed: {some(left)}. If one of them is right-handed, the videos are "

@@ -1,7 +1,6 @@
 """A rig's 3D as labels: projected back into each view, with its swings and its measured quality."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +9,8 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing.labels import Labels
 from golfswing.swing import Swing, find_swings, has_swings
-from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, phases_between, sure_points
+from golfswing.swing.phase import phases_between
+from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, sure_points
 from golfswing_builders.from_poses.settings import LabelSettings
 from golfswing_builders.multiview import Reconstruction, Trial3D, ViewFit
 from golfswing_builders.pipeline.label import label_frames
@@ -45,9 +45,12 @@ class Rig:
         videos: Sequence[PosedVideo],
         settings: LabelSettings,
     ) -> Self:
-        """From what the solver made of these videos."""
-        trials = {name: _undisputed(name, trial, videos, settings) for name, trial in solved.trials.items()}
-        swings = {name: _swings(name, trial, videos) for name, trial in trials.items()}
+        """`solved` is the reconstruction of these videos."""
+        trials, swings = {}, {}
+        for name, trial in solved.trials.items():
+            views = [posed for posed in videos if posed.recording.key[1] == name]
+            trials[name] = _undisputed(trial, views, settings)
+            swings[name] = _swings(trials[name], views)
         return cls(videos[0].recording.key[0], session, height_m, replace(solved, trials=trials), swings)
 
     @property
@@ -62,17 +65,15 @@ class Rig:
         labels = label_frames(
             key, self.session, track, self.solved.cameras[camera], in_2d["frame"], fit.times_s, has_image=True
         )
-        found = _put_back(posed.poses.found, fit, posed)
+        found = _unswapped(posed.poses.found, fit, posed)
         hidden = np.minimum(labels["visibility"], Visibility.HIDDEN).astype(np.uint8)
         labels["visibility"] = np.where(fit.used & found, labels["visibility"], hidden)
-        shown_elsewhere = np.any(
-            [
-                _at_times(np.isfinite(other.keypoints_2d[..., 0]), other.times_s, fit.times_s)
-                for other in trial.views.values()
-                if other is not fit
-            ],
-            axis=0,
-        )
+        shown_elsewhere = np.zeros_like(found)
+        for other in trial.views.values():
+            if other is not fit:
+                shown_elsewhere |= _at_times(
+                    np.isfinite(other.keypoints_2d[..., 0]), other.times_s, fit.times_s
+                )
         alone = np.isnan(labels["keypoints_world"][..., 0]) & ~shown_elsewhere & ~fit.swapped
         for column in ("keypoints_2d", "visibility", "provenance"):
             labels[column][alone] = in_2d[column][alone]
@@ -91,31 +92,29 @@ class Rig:
             views=[_view_quality(clip, solved.trials[clip.key[1]].views[clip.key[2]]) for clip in own],
         )
 
-    def notes(self) -> Iterator[str]:
-        return (f"{self.session}: {note}" for note in self.solved.notes)
 
+def _undisputed(trial: Trial3D, videos: Sequence[PosedVideo], settings: LabelSettings) -> Trial3D:
+    """The trial without its disputed 3D points, whose errors are twice as large.
 
-def _undisputed(name: str, trial: Trial3D, videos: Sequence[PosedVideo], settings: LabelSettings) -> Trial3D:
-    """Without the 3D points that one view is sure are elsewhere, unless two others agree on them.
-
-    The solver has placed those by one view and the bones, and their errors are twice as large. In such a
-    frame, the other points of the body or the club that one view alone has placed go too.
+    The body or the club is disputed in a frame if a view is sure of one of its points, and the 3D is
+    elsewhere. Only those of its points on which two views agree are then kept.
     """
     track = trial.track
     disputed, support = np.zeros(track.provenance.shape, bool), np.zeros(track.provenance.shape, int)
-    for posed in (posed for posed in videos if posed.recording.key[1] == name):
+    for posed in videos:
         fit = trial.views[posed.recording.key[2]]
-        sure = _put_back(sure_points(posed.poses, posed.video.size_px, settings.min_confidence), fit, posed)
+        sure = _unswapped(sure_points(posed.poses, posed.video.size_px, settings.min_confidence), fit, posed)
         disputed |= _at_times(sure & ~fit.used, fit.times_s, track.times_s)
         support += _at_times(fit.used, fit.times_s, track.times_s)
     for members in map(track.skeleton.part_indices, track.skeleton.classes):
         disputed[:, members] = disputed[:, members].any(axis=1, keepdims=True)
     wrong = disputed & (support < 2)
     positions_m = np.where(wrong[..., None], np.nan, track.positions_m)
-    return replace(trial, track=replace(track, positions_m=positions_m, provenance=track.provenance * ~wrong))
+    provenance = np.where(wrong, 0, track.provenance)
+    return replace(trial, track=replace(track, positions_m=positions_m, provenance=provenance))
 
 
-def _put_back(marks: Mask, fit: ViewFit, posed: PosedVideo) -> Mask:
+def _unswapped(marks: Mask, fit: ViewFit, posed: PosedVideo) -> Mask:
     """`marks` (F, K) of the 2D model's points, with left and right exchanged where the solver did so."""
     return np.where(fit.swapped, marks[:, posed.skeleton.flip_order()], marks)
 
@@ -126,20 +125,24 @@ def _at_times(marks: Mask, times_s: Floats, wanted_s: Floats) -> Mask:
     return np.asarray(marks[rows] & (rows >= 0)[:, None])
 
 
-def _swings(name: str, trial: Trial3D, videos: Sequence[PosedVideo]) -> list[Swing]:
+def _swings(trial: Trial3D, videos: Sequence[PosedVideo]) -> list[Swing]:
     """A trial's swings by the club in 3D or, where that shows fewer events, as one of its views has them."""
     found = find_swings(replace(trial.track), _UP) if has_swings(trial.track.skeleton) else []
     period_s = max(np.median(np.diff(view.times_s)) for view in trial.views.values())
     choices = [[_with_sure_speeds(swing, period_s) for swing in found]]
-    for posed in (posed for posed in videos if posed.recording.key[1] == name):
+    for posed in videos:
         clocks = posed.video.times_s, trial.views[posed.recording.key[2]].times_s
         choices.append([_on_clock(swing, *clocks) for swing in posed.poses.swings])
-    known = [Counter(e for one in own for e, at in one.events_s.items() if at is not None) for own in choices]
-    return max(zip(choices, known, strict=True), key=lambda pair: (pair[1]["impact"], pair[1].total()))[0]
+
+    def events_found(swings: list[Swing]) -> tuple[int, int]:
+        known = [event for swing in swings for event, at in swing.events_s.items() if at is not None]
+        return known.count("impact"), len(known)
+
+    return max(choices, key=events_found)
 
 
 def _with_sure_speeds(swing: Swing, period_s: float) -> Swing:
-    """A slow camera rounds off the peak of the head's speed, and slow motion in every view scales it."""
+    """Without speeds if a low frame rate would miss their peak, or slow motion would scale them."""
     top_s, impact_s = swing.events_s["top"], swing.events_s["impact"]
     in_real_time = top_s is not None and impact_s is not None and impact_s - top_s <= _LONGEST_DOWNSWING_S
     if in_real_time and period_s <= 1 / _SPEED_FPS:

@@ -1,6 +1,5 @@
 """Solving the cameras and the 3D of the trials that have several views, with one job for each folder."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,13 @@ import numpy as np
 
 from golfswing.arrays import spaced_indices
 from golfswing_builders.calibration.nearby import calibration_files, known_cameras
-from golfswing_builders.from_poses.folder import NO_SUBJECT, Recording, Skipped, joint_sha256
+from golfswing_builders.from_poses.folder import (
+    NO_SUBJECT,
+    Recording,
+    Skipped,
+    joint_sha256,
+    with_other_views,
+)
 from golfswing_builders.from_poses.labels import PosedVideo
 from golfswing_builders.from_poses.rig_labels import Rig
 from golfswing_builders.from_poses.settings import LabelSettings
@@ -39,7 +44,7 @@ class Calibration:
 
 def require_heights(recordings: Sequence[Recording], settings: LabelSettings, folder: Path) -> None:
     """Refuse a height that no subject with several views has, or that several would share."""
-    subjects = sorted({recording.key[0] for recording in _with_other_views(recordings)})
+    subjects = sorted({recording.key[0] for recording in with_other_views(recordings)})
     problems = Problems()
     if not subjects and (settings.height_m or settings.heights_m):
         problems.add(
@@ -61,7 +66,7 @@ def find_calibrations(
 ) -> dict[Path, Calibration]:
     """For each folder with several views, where its cameras may be calibrated: there, or in one above."""
     found, hashed = {}, dict[Path, list[HashedFile]]()
-    for folder in sorted({recording.video.path.parent for recording in _with_other_views(recordings)}):
+    for folder in sorted({recording.video.path.parent for recording in with_other_views(recordings)}):
         places = [place for place in (folder, *folder.parents) if place.is_relative_to(root)]
         for place in (place for place in places if place not in hashed):
             own = calibration_files(place)
@@ -83,36 +88,28 @@ def solve_rigs(
     jobs: JobRunner,
     skipped: Skipped,
 ) -> tuple[list[PosedVideo], list[Rig]]:
-    """A rig for each folder with several views, and the videos that are left without the refused trials."""
-    several = set(_with_other_views([posed.recording for posed in videos]))
+    """The videos without those of refused trials, and a rig for each folder with several views."""
+    several = set(with_other_views([posed.recording for posed in videos]))
     groups: dict[Path, list[PosedVideo]] = {}
     for posed in (posed for posed in videos if posed.recording in several):
         groups.setdefault(posed.recording.video.path.parent, []).append(posed)
-    heights = {
-        f: settings.heights_m.get(own[0].recording.key[0], settings.height_m) for f, own in groups.items()
-    }
+    subjects = {folder: own[0].recording.key[0] for folder, own in groups.items()}
+    heights = {folder: settings.heights_m.get(one, settings.height_m) for folder, one in subjects.items()}
     solving = [_job(own, heights[folder], calibrations.get(folder)) for folder, own in groups.items()]
     outcomes = jobs.run("Solving cameras", solving, Reconstruction) if solving else []
 
     rigs: list[Rig] = []
     for (folder, own), solved in zip(groups.items(), outcomes, strict=True):
         for posed in own:
-            cause = (
-                solved if isinstance(solved, GolfSwingError) else solved.refused.get(posed.recording.key[1])
-            )
-            if cause:
+            trial = posed.recording.key[1]
+            if cause := solved if isinstance(solved, GolfSwingError) else solved.refused.get(trial):
                 skipped.add(posed.recording.video.path, f"{cause} For labels in 2D alone, give --no-3d.")
         if not isinstance(solved, GolfSwingError):
-            subject = own[0].recording.key[0]
+            subject = subjects[folder]
             number = 1 + sum(rig.subject == subject for rig in rigs)
-            session = f"{'' if subject == NO_SUBJECT else subject[:90] + '-'}rig{number}"
+            session = f"rig{number}" if subject == NO_SUBJECT else f"{subject[:90]}-rig{number}"
             rigs.append(Rig.of(session, heights[folder], solved, own, settings))
     return [posed for posed in videos if posed.recording.video.path not in skipped.causes], rigs
-
-
-def _with_other_views(recordings: Sequence[Recording]) -> list[Recording]:
-    views = Counter(recording.key[:2] for recording in recordings)
-    return [recording for recording in recordings if views[recording.key[:2]] > 1]
 
 
 def _job(
@@ -121,9 +118,8 @@ def _job(
     given = [(one.recording.key, one.recording.video.content, one.video.times_s, one.poses) for one in videos]
     boards = known.files if known else ()
     key = cache_key("rig", given, videos[0].skeleton, height_m, joint_sha256(boards))
-    return Job(
-        partial(_solve, videos, height_m, known), key, [*(one.recording.video for one in videos), *boards]
-    )
+    files = [*(one.recording.video for one in videos), *boards]
+    return Job(partial(_solve, videos, height_m, known), key, files)
 
 
 def _solve(videos: Sequence[PosedVideo], height_m: float | None, known: Calibration | None) -> Reconstruction:
@@ -133,14 +129,9 @@ def _solve(videos: Sequence[PosedVideo], height_m: float | None, known: Calibrat
         frames = spaced_indices(len(video.times_s), _STILLS)
         width, height = (round(side * min(_STILL_PX / max(video.size_px), 1)) for side in video.size_px)
         stills = list(video.grays(frames, (width, height)))
-        trials.setdefault(trial, {})[camera] = View(
-            video.size_px,
-            video.times_s,
-            posed.poses.points,
-            posed.poses.confidence,
-            stills,
-            _recorded_s(video),
-        )
+        poses = posed.poses.points, posed.poses.confidence
+        view = View(video.size_px, video.times_s, *poses, stills, _recorded_s(video))
+        trials.setdefault(trial, {})[camera] = view
     sizes = {posed.recording.key[2]: posed.video.size_px for posed in videos}
     stored = (known_cameras(folder, sizes) for folder in (known.folders if known else ()))
     return reconstruct(trials, videos[0].skeleton, height_m, next(filter(None, stored), {}))

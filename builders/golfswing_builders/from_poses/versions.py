@@ -22,7 +22,7 @@ def versions_of(name: str, out: Path | None) -> list[Release]:
 
 
 def next_version(versions: Sequence[Release], out: Path | None) -> str:
-    """That of the release in `out`, or of a draft that is to be replaced, or else one above all others."""
+    """The version of the release in `out`, or of a draft that is to be replaced, or else a new highest."""
     for release in versions:
         if out and release.folder == out.resolve():
             return release.manifest.version

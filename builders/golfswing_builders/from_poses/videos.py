@@ -8,31 +8,30 @@ from pathlib import Path
 
 import numpy as np
 
-from golfswing.arrays import Bytes
 from golfswing_builders.from_poses.copies import copies
-from golfswing_builders.from_poses.folder import NO_SUBJECT, Recording, Skipped, describe_copy, joint_sha256
+from golfswing_builders.from_poses.folder import (
+    NO_SUBJECT,
+    Recording,
+    Skipped,
+    describe_copy,
+    joint_sha256,
+    with_other_views,
+)
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d, sure_points
-from golfswing_builders.from_poses.poses import PoseSource, VideoPoses, best_skeleton
+from golfswing_builders.from_poses.poses import DecodedVideo, PoseSource, VideoPoses, best_skeleton
 from golfswing_builders.from_poses.settings import LabelSettings
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.job import Job
 from golfswing_builders.jobs.threads import core_count
-from golfswing_builders.video.grays import gray_store
-from golfswing_builders.video.reader import Video, open_video
-from golfswing_builders.video.timeline import Timeline
+from golfswing_builders.video.reader import Video
 from golfswing_builders.writing.release import ReleaseWriter
 from golfswing_builders.writing.shards import add_shard
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import StoredFile
 
-_THUMBNAIL_PX = (12, 12)
-
 
 @dataclass(frozen=True, eq=False)
-class VideoResult:
-    timeline: Timeline
-    poses: VideoPoses
-    thumbnails: Bytes
+class VideoResult(DecodedVideo):
     #: By cache key.
     shards: dict[str, StoredFile]
 
@@ -41,26 +40,26 @@ def process_video(
     recording: Recording,
     source: PoseSource,
     settings: LabelSettings,
-    folder: Path | None,
+    folder: Path,
     threads: int,
+    for_3d: bool,
 ) -> VideoResult:
-    """Find a video's poses and write its shard in `folder`. One view of several has no folder."""
-    with gray_store() as store:
-        video = open_video(recording.video.path, settings.capture_fps, store, threads=threads)
-        poses = source(video, recording.pose_path, for_3d=folder is None)
-        # As they are remembered, so that a later build makes the same labels of them.
-        poses = replace(
-            poses, points=poses.points.astype(np.float32), confidence=poses.confidence.astype(np.float32)
-        )
-        thumbnails = np.array(list(video.grays(range(len(video.times_s)), _THUMBNAIL_PX)), np.uint8)
-        shards = {}
-        if folder:
-            skeleton = settings.skeleton or best_skeleton(poses.names)
-            posed = PosedVideo(recording, video, poses.in_skeleton(skeleton), skeleton)
-            clip = labelled_clip(posed, rows_in_2d(posed, settings), settings)
-            if clip.cache_key and clip.image_count:
-                shards[clip.cache_key] = add_shard(folder, clip, skeleton)
-    return VideoResult(video.timeline, poses, thumbnails, shards)
+    """Find a video's poses, and write its shard in `folder` unless its labels must wait for other views."""
+    decoded = source(recording, settings.capture_fps, for_3d)
+    # The cache keeps float32. Rounding now makes a later build give the same labels as this one.
+    poses = decoded.poses
+    poses = replace(
+        poses, points=poses.points.astype(np.float32), confidence=poses.confidence.astype(np.float32)
+    )
+    shards = {}
+    if not for_3d:
+        video = Video(recording.video.path, decoded.timeline, threads=threads)
+        skeleton = settings.skeleton or best_skeleton(poses.names)
+        posed = PosedVideo(recording, video, poses.in_skeleton(skeleton), skeleton)
+        clip = labelled_clip(posed, rows_in_2d(posed, settings), settings)
+        if clip.cache_key and clip.image_count:
+            shards[clip.cache_key] = add_shard(folder, clip, skeleton)
+    return VideoResult(decoded.timeline, decoded.thumbnails, poses, shards)
 
 
 def process_videos(
@@ -71,18 +70,16 @@ def process_videos(
     skipped: Skipped,
 ) -> list[PosedVideo]:
     """The recordings that can be labelled. Only those that are not in the cache are worked on."""
-    views = Counter(recording.key[:2] for recording in recordings)
-    # Cores that no other video needs help to decode.
+    in_3d = set(with_other_views(recordings))
+    # With fewer videos than cores, the spare cores help to decode.
     threads = 1 if writer.jobs.cluster else max(1, core_count() // len(recordings))
     jobs = [
         Job(
-            partial(process_video, one, source, settings, folder, threads),
-            _cache_key(one, source, settings, for_3d=folder is None),
+            partial(process_video, one, source, settings, writer.shards.folder, threads, one in in_3d),
+            _cache_key(one, source, settings, one in in_3d),
             [one.video, *one.pose_files],
         )
         for one in recordings
-        # The labels of a trial with several views are known only once all of them are done.
-        for folder in [writer.shards.folder if views[one.key[:2]] == 1 else None]
     ]
 
     def remember_shards(_: int, result: VideoResult) -> None:
@@ -105,9 +102,8 @@ def process_videos(
     for recording, result in results.items():
         poses = result.poses.in_skeleton(skeleton)
         if sure_points(poses, result.timeline.size_px, settings.min_confidence).any():
-            posed[recording] = PosedVideo(
-                recording, Video(recording.video.path, result.timeline), poses, skeleton
-            )
+            video = Video(recording.video.path, result.timeline)
+            posed[recording] = PosedVideo(recording, video, poses, skeleton)
         else:
             skipped.add(recording.video.path, _why_no_label(result.poses, poses, skeleton.name))
     thumbnails = {recording: results[recording].thumbnails for recording in posed}
@@ -124,7 +120,7 @@ def process_videos(
 def _mirrored(videos: Sequence[PosedVideo]) -> Iterator[tuple[Recording, str]]:
     """The videos in which a subject swings from the other side than in most trials, each with the cause.
 
-    A mirrored video of a right-hander is in every way that of a left-hander, so only other trials can tell.
+    A mirrored video of a right-hander looks just like one of a left-hander, so only other trials can tell.
     With as many of each, the subject is taken to be right-handed, as most golfers are.
     """
     hands: dict[tuple[str, ...], set[str]] = {}
@@ -143,7 +139,7 @@ def _mirrored(videos: Sequence[PosedVideo]) -> Iterator[tuple[Recording, str]]:
             yield recording, cause
 
 
-def _cache_key(recording: Recording, source: PoseSource, settings: LabelSettings, *, for_3d: bool) -> str:
+def _cache_key(recording: Recording, source: PoseSource, settings: LabelSettings, for_3d: bool) -> str:
     files = recording.video.content, joint_sha256(recording.pose_files)
     return cache_key("poses", files, settings.capture_fps, for_3d, dict(source.inputs), source.software)
 

@@ -26,9 +26,9 @@ READ = []
 
 @dataclass(frozen=True)
 class Counted(PoseFiles):
-    def __call__(self, video, pose_path, for_3d):
-        READ.append(video.path.name)
-        return super().__call__(video, pose_path)
+    def __call__(self, recording, capture_fps, for_3d):
+        READ.append(recording.video.path.name + (" for 3D" if for_3d else ""))
+        return super().__call__(recording, capture_fps, for_3d)
 
 
 @pytest.mark.slow
@@ -110,9 +110,10 @@ def test_bad_videos_and_copies_are_listed_and_skipped(tmp_path, capsys):
 
 @dataclass(frozen=True)
 class HandedByName(PoseFiles):
-    def __call__(self, video, pose_path, for_3d):
-        swing = Swing("left" if "left" in video.path.name else "right", dict.fromkeys(EVENTS))
-        return replace(super().__call__(video, pose_path), swings=[swing])
+    def __call__(self, recording, capture_fps, for_3d):
+        swing = Swing("left" if "left" in recording.name else "right", dict.fromkeys(EVENTS))
+        decoded = super().__call__(recording, capture_fps, for_3d)
+        return replace(decoded, poses=replace(decoded.poses, swings=[swing]))
 
 
 def test_trials_from_the_other_side_than_a_subjects_others_are_taken_for_mirrored(tmp_path, capsys):
@@ -167,6 +168,17 @@ def test_a_rerun_does_only_what_is_new_and_keeps_the_splits(tmp_path):
     np.save(tmp_path / "anna/a.npy", poses_of(3))
     third = build(tmp_path, Counted(), image_every=4)
     assert READ[3:] == ["a.mp4"] and [clip.images for clip in third.clips()] == [3, 3, 3]
+
+
+def test_a_single_view_gets_no_closer_look_until_its_trial_gains_another(tmp_path):
+    READ.clear()
+    add_video(tmp_path, "a.front.mp4", 0)
+    add_video(tmp_path, "b.front.mp4", 1)
+    build(tmp_path, Counted())
+    assert sorted(READ) == ["a.front.mp4", "b.front.mp4"]
+    add_video(tmp_path, "a.side.mp4", 2)
+    build(tmp_path, Counted())
+    assert sorted(READ[2:]) == ["a.front.mp4 for 3D", "a.side.mp4 for 3D"]
 
 
 def test_a_cluster_gives_the_same_labels(tmp_path):
