@@ -3,8 +3,7 @@
 See docs/reference/two-phones.md.
 """
 
-from golfswing_builders.multiview.rays import intersect_rays
 from golfswing_builders.multiview.reconstruct import Reconstruction, Trial3D, ViewFit, reconstruct
 from golfswing_builders.multiview.views import View
 
-__all__ = ["Reconstruction", "Trial3D", "View", "ViewFit", "intersect_rays", "reconstruct"]
+__all__ = ["Reconstruction", "Trial3D", "View", "ViewFit", "reconstruct"]

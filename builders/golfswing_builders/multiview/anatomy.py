@@ -37,11 +37,11 @@ _PLANTED_M, _ANKLE_ERROR_M = 0.04, 0.02
 
 @dataclass(frozen=True, eq=False)
 class Bones:
-    """L `links` (L, 2) among so many `keypoints`, whose lengths vary by about `give_m` (L,)."""
+    """The `links` (L, 2) of a skeleton with `keypoints` points, and their lengths' deviations `sd_m` (L,)."""
 
     keypoints: int
     links: Ints
-    give_m: Floats
+    sd_m: Floats
     #: (L,): the same number for a link and its mirror image.
     twin: Ints
     on_implement: Mask
@@ -49,19 +49,19 @@ class Bones:
 
 def bones_of(skeleton: Skeleton) -> Bones:
     """The skeleton's links, the limbs' bones, and every pair of points on the implement."""
-    give_m = dict.fromkeys(map(frozenset, skeleton.link_indices()), _TRUNK_M)
+    sd_m = dict.fromkeys(map(frozenset, skeleton.link_indices()), _TRUNK_M)
     for names in [*limb_bones(), ("left_shoulder", "right_shoulder")]:
         ends = [index for name in names if (index := joint_index(skeleton, name)) is not None]
         if len(ends) == 2:
-            give_m[frozenset(ends)] = _TRUNK_M if names[1] == "right_shoulder" else _LIMB_M
+            sd_m[frozenset(ends)] = _TRUNK_M if names[1] == "right_shoulder" else _LIMB_M
     implement = set(implement_indices(skeleton))
-    give_m |= dict.fromkeys(map(frozenset, combinations(implement, 2)), _IMPLEMENT_M)
-    links, mirror = [link for link in give_m if len(link) == 2], skeleton.flip_order()
+    sd_m |= dict.fromkeys(map(frozenset, combinations(implement, 2)), _IMPLEMENT_M)
+    links, mirror = [link for link in sd_m if len(link) == 2], skeleton.flip_order()
     numbers = {link: number for number, link in enumerate(links)}
     return Bones(
         len(skeleton.keypoints),
         np.array([sorted(link) for link in links], np.int64).reshape(-1, 2),
-        np.array([give_m[link] for link in links]),
+        np.array([sd_m[link] for link in links]),
         np.array([min(n, numbers.get(frozenset(mirror[i] for i in link), n)) for link, n in numbers.items()]),
         np.array([link <= implement for link in links], bool),
     )
@@ -95,7 +95,7 @@ def floor_from_world(track: Track, cameras: list[Camera], height_m: float) -> Tr
     rising = rising[np.isfinite(rising[:, 0])]
     rough = up = unit(np.median(rising, axis=0) if len(rising) else -axes[:, 1].mean(axis=0))
     for _ in range(4):
-        # Each term is the cost of a tilt. A camera that is clearly not level loses its say.
+        # Each term is the cost of a tilt. A camera that is clearly not level gets little weight.
         cost = (np.eye(3) - np.outer(rough, rough)) / _LEAN**2
         for right in axes[:, 0]:
             cost += np.outer(right, right) / (_ROLL**2 + (right @ up) ** 4 / _LEAN**2)

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golfswing.arrays import Floats, Ints, Mask
-from golfswing.geometry.transform import camera_centre, camera_from_world
+from golfswing.geometry.lengths import link_vectors
+from golfswing.geometry.transform import camera_from_world
 from golfswing_builders.calibration.from_motion.model import FIXED, READOUT, CameraModel
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.multiview.anatomy import Bones
-from golfswing_builders.multiview.rays import intersect_rays, world_rays
-from golfswing_builders.multiview.views import NOISE_M, View, Views, shared_span_s, slowest
+from golfswing_builders.multiview.rays import triangulate
+from golfswing_builders.multiview.views import NOISE_M, View, Views, slowest, times_along_motion
 from golfswing_schemas.errors import GolfSwingError
 
 # A measurement this many standard deviations off has half its weight.
@@ -56,9 +57,9 @@ def adjust(
 
 
 class _Problem:
-    """Gauss-Newton steps. Each frame's points are eliminated first, which leaves the shared unknowns.
+    """Gauss-Newton steps. Each frame's points are eliminated first, by the Schur complement.
 
-    Those are each camera's own, each view's offset, and the logarithms of the bones' lengths.
+    That leaves the shared unknowns: each camera's, each view's offset, and the logs of the bones' lengths.
     """
 
     def __init__(self, trials: Sequence[Views], models: dict[str, CameraModel], bones: Bones, frames: int):
@@ -70,13 +71,10 @@ class _Problem:
                 "the poses have too few bones to solve cameras by. Give the skeleton `links`."
             )
         self.keypoints, links = np.unique(bones.links[long], return_inverse=True)
-        self.links, self.give = links.reshape(-1, 2), bones.give_m[long] / seen_m[long]
+        self.links, self.length_sd = links.reshape(-1, 2), bones.sd_m[long] / seen_m[long]
 
         fixed = [slowest(trial.values()) for trial in trials]
-        self.times_s = [
-            view.times_along_motion(shared_span_s(trial.values()), frames)
-            for trial, view in zip(trials, fixed, strict=True)
-        ]
+        self.times_s = [times_along_motion(trial.values(), frames) for trial in trials]
         self.trial = np.repeat(np.arange(len(trials)), [len(times) for times in self.times_s])
 
         # Left and right share a length. The club may be another in each trial.
@@ -98,12 +96,8 @@ class _Problem:
         self.unknowns = self.prior.copy()
         self.unknowns[self.of_camera] = [model.unknowns[:READOUT] for model in models.values()]
 
-        cameras = {name: model.camera for name, model in models.items()}
-        rays = [
-            world_rays(camera, self._seen(n, name)[0]) for n, (name, camera) in enumerate(cameras.items())
-        ]
-        origins_m = np.array([camera_centre(camera) for camera in cameras.values()])
-        points = intersect_rays(origins_m, np.array(rays), 5 * NOISE_M)[0]
+        pixels = [self._seen(number, name)[0] for number, name in enumerate(models)]
+        points = triangulate([model.camera for model in models.values()], pixels, 5 * NOISE_M)
         self.known = np.isfinite(points[..., 0])
         self.points = np.where(self.known[..., None], points, next(iter(models.values())).subject_m)
 
@@ -111,25 +105,26 @@ class _Problem:
         """Take one step, and return the longest change of a camera's unknown."""
         parts = [self._view_rows(n, name, slack_m) for n, name in enumerate(self.models)]
         parts.append(self._bone_rows(slack_m))
-        misses, by_points, by_shared = (np.concatenate([part[n] for part in parts], axis=1) for n in range(3))
+        residuals, by_points, by_shared = (
+            np.concatenate([part[n] for part in parts], axis=1) for n in range(3)
+        )
         self.cost = float(np.concatenate([part[3] for part in parts]).mean())
 
         own = by_points.mT @ by_points + np.eye(by_points.shape[2])
-        coupling, pull = by_points.mT @ by_shared, by_points.mT @ misses[..., None]
+        coupling, point_gradient = by_points.mT @ by_shared, by_points.mT @ residuals[..., None]
         inverse = np.linalg.inv(own)
         self.point_slopes = inverse @ coupling
         flat, size, sd = by_shared.reshape(-1, len(self.prior)), len(self.prior), self.prior_sd
         hessian = flat.T @ flat - coupling.reshape(-1, size).T @ self.point_slopes.reshape(-1, size)
-        gradient = flat.T @ misses.ravel() - self.point_slopes.reshape(-1, size).T @ pull.ravel()
+        gradient = flat.T @ residuals.ravel() - self.point_slopes.reshape(-1, size).T @ point_gradient.ravel()
         # In units of the prior, or seconds and radians side by side would make it ill-conditioned.
         self.covariance = np.linalg.inv(np.eye(size) + hessian * np.outer(sd, sd))
         change = sd * (self.covariance @ (sd * gradient + (self.unknowns - self.prior) / sd))
         longest = float(np.abs(change[self.of_camera]).max())
         change /= max(1, longest / 0.3)
         self.unknowns = self.unknowns - change
-        self.points -= (
-            ((inverse @ pull)[..., 0] - self.point_slopes @ change).reshape(self.points.shape).clip(-1, 1)
-        )
+        steps = (inverse @ point_gradient)[..., 0] - self.point_slopes @ change
+        self.points -= steps.reshape(self.points.shape).clip(-1, 1)
         return longest
 
     def result(self) -> Bundle:
@@ -162,14 +157,14 @@ class _Problem:
         return pixels[..., :2], pixels[..., 2]
 
     def _view_rows(self, number: int, name: str, slack_m: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """One camera's weighted misses (N, R), their slopes by points and shared unknowns, and costs."""
+        """One camera's weighted residuals (N, R), Jacobians by points and by shared unknowns, and costs."""
         model, (count, size) = self._model(number, name, self.unknowns), self.known.shape
         scale = next(trial[name].px_per_m for trial in self.trials if name in trial)
         seen, errors_m = self._seen(number, name)
         pixels, by_camera, by_place = model.project_with_slopes(self.points)
-        misses_m = (pixels - seen) / scale
-        usable = self.known & np.isfinite(misses_m[..., 0])
-        weights, costs = _robust(np.linalg.norm(misses_m, axis=-1), np.hypot(errors_m, slack_m), usable)
+        residuals_m = (pixels - seen) / scale
+        usable = self.known & np.isfinite(residuals_m[..., 0])
+        weights, costs = _robust(np.linalg.norm(residuals_m, axis=-1), np.hypot(errors_m, slack_m), usable)
         before, after = (self._seen(number, name, side * _TICK_S)[0] for side in (-1, 1))
 
         by_points = np.einsum("nkca,kl->nkcla", by_place / scale, np.eye(size))
@@ -179,20 +174,20 @@ class _Problem:
         by_shared[np.arange(count), :, :, self.of_clock[self.trial, number]] = speeds
         rows = weights.repeat(2, axis=1)
         return (
-            rows * np.nan_to_num(misses_m).reshape(count, -1),
+            rows * np.nan_to_num(residuals_m).reshape(count, -1),
             rows[..., None] * np.nan_to_num(by_points).reshape(count, 2 * size, -1),
             rows[..., None] * np.nan_to_num(by_shared).reshape(count, 2 * size, -1),
             costs,
         )
 
     def _bone_rows(self, slack_m: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """As `_view_rows`. A bone's miss is a share of its length, so a smaller scene gains nothing."""
+        """As `_view_rows`. A bone's residual is a share of its length, so a smaller scene gains nothing."""
         (count, size), (starts, ends) = self.known.shape, self.links.T
         vectors = self.points[:, ends] - self.points[:, starts]
         lengths, place = np.linalg.norm(vectors, axis=-1) + 1e-9, self.of_length[self.trial]
         shares = lengths / np.exp(self.unknowns[place])
-        give = np.broadcast_to(np.hypot(self.give, 2 * slack_m), shares.shape)
-        weights, costs = _robust(np.abs(shares - 1), give, self.known[:, starts] & self.known[:, ends])
+        errors = np.broadcast_to(np.hypot(self.length_sd, 2 * slack_m), shares.shape)
+        weights, costs = _robust(np.abs(shares - 1), errors, self.known[:, starts] & self.known[:, ends])
         incidence = np.eye(size)[ends] - np.eye(size)[starts]
         by_points = np.einsum("nba,bk->nbka", vectors * (weights * shares / lengths**2)[..., None], incidence)
         by_shared = np.zeros((*shares.shape, len(self.prior)))
@@ -200,18 +195,15 @@ class _Problem:
         return weights * (shares - 1), by_points.reshape(count, len(starts), -1), by_shared, costs
 
 
-def _robust(misses: Floats, errors: Floats, usable: Mask) -> tuple[Floats, Floats]:
+def _robust(residuals: Floats, errors: Floats, usable: Mask) -> tuple[Floats, Floats]:
     """The rows' weights under Cauchy's loss, 0 for those that are not `usable`, and the others' costs."""
-    squares = np.square(misses / (_CAUCHY_SCALE * errors))
+    squares = np.square(residuals / (_CAUCHY_SCALE * errors))
     return np.where(usable, 1 / (errors * np.sqrt(1 + squares)), 0), np.log1p(squares[usable])
 
 
 def _seen_lengths_m(views: Sequence[View], links: Ints) -> Floats:
     """(L,): how long each link looks when it lies across a view. NaN for one that is never seen."""
     lengths = np.concatenate(
-        [
-            np.linalg.norm(np.diff(view.pixels[:, links], axis=2)[:, :, 0], axis=-1) / view.px_per_m
-            for view in views
-        ]
+        [np.linalg.norm(link_vectors(view.pixels, links.tolist()), axis=-1) / view.px_per_m for view in views]
     )
     return np.array([percentile(column, 85) for column in lengths.T])

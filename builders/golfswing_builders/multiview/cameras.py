@@ -18,7 +18,7 @@ from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.motion.body.sides import faces_backward
 from golfswing_builders.multiview.anatomy import SIZE_ERROR, bones_of, floor_from_world, stature_m
 from golfswing_builders.multiview.bundle import Bundle, adjust
-from golfswing_builders.multiview.rays import intersect_rays, world_rays
+from golfswing_builders.multiview.rays import triangulate
 from golfswing_builders.multiview.swaps import undo_swaps
 from golfswing_builders.multiview.views import NOISE_M, View, Views
 from golfswing_schemas.camera import Camera, Lens, OpenCVLens
@@ -41,7 +41,8 @@ _SHAPE_BIAS, _CALIBRATED_SHAPE_BIAS, _DISTANCE_BIAS = 0.065, 0.035, 0.07
 # The second camera starts this far round from the first, and is fitted to a few frames, loosely at first.
 _START_DEG = (70, -70)
 _START_FRAMES, _START_SLACK_M = 16, 0.3
-# A scene and its mirror image look almost alike through long lenses. Within this, the body decides.
+# A scene and its mirror image look almost alike through long lenses. If their costs are within this factor,
+# the one in which the body faces forward is kept.
 _ALIKE = 1.15
 # Adults' heights differ by this share, as a standard deviation.
 _HEIGHT_SPREAD = 0.055
@@ -113,9 +114,8 @@ def _first_models(trials: Sequence[Views], skeleton: Skeleton, known: Known) -> 
         return _calibrated_models(trials, {name: c for name in names if isinstance(c := known[name], Camera)})
     models: dict[str, CameraModel] = {}
     for name in names[1:]:
-        pairs = [
-            {n: trial[n] for n in (names[0], name)} for trial in trials if {names[0], name} <= set(trial)
-        ]
+        both = names[0], name
+        pairs = [{n: trial[n] for n in both} for trial in trials if set(both) <= set(trial)]
         if not pairs:
             raise GolfSwingError(
                 f"the cameras {names[0]} and {name} film no trial together, so they cannot be placed in one "
@@ -141,23 +141,24 @@ def _finish_rig(bundle: Bundle, skeleton: Skeleton, height_m: float | None, cali
     scale = 1.0 if calibrated else (height_m or ADULT_M) / found_m
     cameras = {}
     for name, model in bundle.models.items():
-        camera = model.camera
-        cameras[name] = camera.model_copy(
-            update={"translation_m": tuple(np.multiply(camera.translation_m, scale))}
-        )
+        translation_m = tuple(np.multiply(model.camera.translation_m, scale))
+        cameras[name] = model.camera.model_copy(update={"translation_m": translation_m})
     points_m = scale * bundle.points_m
     to_floor = floor_from_world(as_track(points_m, skeleton), [*cameras.values()], scale * found_m)
 
     subject_m = np.nanmedian(points_m, axis=(0, 1))
-    size_error = 0.0 if calibrated else SIZE_ERROR if height_m else _HEIGHT_SPREAD
-    shape_bias, distance_bias = (_CALIBRATED_SHAPE_BIAS, 0.0) if calibrated else (_SHAPE_BIAS, _DISTANCE_BIAS)
+    size_error, shape_bias, distance_bias = 0.0, _CALIBRATED_SHAPE_BIAS, 0.0
+    if not calibrated:
+        size_error = SIZE_ERROR if height_m else _HEIGHT_SPREAD
+        shape_bias, distance_bias = _SHAPE_BIAS, _DISTANCE_BIAS
     shape_error, place_error = _variation(bundle.draws_m)
     distance_m = float(np.linalg.norm(camera_centre(next(iter(cameras.values()))) - subject_m))
+    for name, camera in cameras.items():
+        cameras[name] = place_camera(
+            camera.size_px, camera.lens, camera_from_world(camera) @ to_floor.inverse()
+        )
     return Rig(
-        {
-            n: place_camera(c.size_px, c.lens, camera_from_world(c) @ to_floor.inverse())
-            for n, c in cameras.items()
-        },
+        cameras,
         to_floor.apply(subject_m),
         float(np.hypot(shape_error, size_error)),
         float(np.hypot(np.linalg.norm([place_error, distance_bias, size_error]) * distance_m, NOISE_M)),
@@ -182,13 +183,11 @@ def _place_pair(views: Views, skeleton: Skeleton, known: Known) -> dict[str, Cam
     """Start with the second camera to the left of the first, and to its right, and keep what fits better."""
     (first, first_view), (second, second_view) = views.items()
     fixed, bones = _level_camera(first_view, known.get(first), 0).frozen(POSE), bones_of(skeleton)
-    starts = [
-        {first: fixed, second: _level_camera(second_view, known.get(second), turn)} for turn in _START_DEG
-    ]
-    fits = sorted(
-        (adjust([views], start, bones, _START_FRAMES, _START_SLACK_M) for start in starts),
-        key=lambda fit: fit.cost,
-    )
+    fits = []
+    for turn_deg in _START_DEG:
+        start = {first: fixed, second: _level_camera(second_view, known.get(second), turn_deg)}
+        fits.append(adjust([views], start, bones, _START_FRAMES, _START_SLACK_M))
+    fits.sort(key=lambda fit: fit.cost)
     fits = [fit for fit in fits if fit.cost <= _ALIKE * fits[0].cost]
     return min(fits, key=lambda fit: bool(faces_backward(as_track(fit.points_m, skeleton)))).models
 
@@ -208,12 +207,10 @@ def _level_camera(view: View, known: Camera | Lens | None, azimuth_deg: float) -
 
 def _calibrated_models(trials: Sequence[Views], cameras: Mapping[str, Camera]) -> dict[str, CameraModel]:
     views = trials[0]
-    rays = [world_rays(cameras[name], np.nanmedian(view.pixels, axis=(0, 1))) for name, view in views.items()]
-    origins_m = np.array([camera_centre(cameras[name]) for name in views])
-    subject_m = intersect_rays(origins_m, np.array(rays)[:, None], 1.0)[0][0]
-    if np.isnan(subject_m).any() or any(
-        camera_from_world(cameras[n]).apply(subject_m)[2] < 0.3 for n in views
-    ):
+    own = [cameras[name] for name in views]
+    middles_px = [np.nanmedian(view.pixels, axis=(0, 1))[None] for view in views.values()]
+    subject_m = triangulate(own, middles_px, 1.0)[0]
+    if np.isnan(subject_m).any() or any(camera_from_world(one).apply(subject_m)[2] < 0.3 for one in own):
         raise GolfSwingError(
             "the calibrated cameras do not both look at the subject. Check that the calibration is of these "
             "videos, or take it out of the folder."

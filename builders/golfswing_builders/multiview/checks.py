@@ -15,8 +15,8 @@ from golfswing_builders.motion.body.bones import limb_bones
 from golfswing_builders.motion.body.joints import body_indices, joint, percentile
 from golfswing_builders.multiview.cameras import Solved, as_track
 from golfswing_builders.multiview.clocks import SyncedTrial
-from golfswing_builders.multiview.rays import intersect_rays, ray_gap_m, world_rays
-from golfswing_builders.multiview.views import NOISE_M, View, Views, shared_span_s, slowest
+from golfswing_builders.multiview.rays import ray_gap_m, triangulate, world_rays
+from golfswing_builders.multiview.views import NOISE_M, View, Views, shared_span_s, times_along_motion
 from golfswing_builders.sync.measure.camera_motion import PX_PER_M, background_moves_px
 from golfswing_builders.video.frames import shrink
 from golfswing_schemas.camera import Camera
@@ -24,9 +24,10 @@ from golfswing_schemas.skeleton import Skeleton
 
 # A camera may move the subject in its picture by this much.
 _MOST_MOVE_M = 0.025
-# Two phones' clocks agree to the first. A trimmed file may keep its original's date, and so be off by the
-# time between starting the two phones, which is taken to be under the second.
-_CLOCK_ERROR_S, _MOST_APART_S = 3.0, 20.0
+# Two phones' clocks agree to this.
+_CLOCK_ERROR_S = 3.0
+# A trimmed file may keep its original's date. It is then off by the time between starting the two phones.
+_MOST_APART_S = 20.0
 # So many trials show what is usual for a rig.
 _LEAST_TRIALS = 3
 _FRAMES = 72
@@ -46,6 +47,11 @@ _MOST_LIMB_RANGE = 0.35
 _TRIPOD = "Put each phone on a tripod, switch its stabilisation off, and do not touch it between trials."
 _TWO_SWINGS = "so they seem to show two different swings. Check which videos belong together."
 _ORIGINALS = " If they do, give the phones' original files, whose dates prove it."
+_FAST_POINTS = "disagree on the points that move most, by more than their 2D errors explain"
+_LIMBS = (
+    "its limbs change their length by {:.0%} in 3D, so the 2D poses are wrong. Give the poses of a model "
+    "that follows this movement."
+)
 
 
 def moved_cameras(trials: Mapping[str, Views]) -> dict[str, str]:
@@ -127,13 +133,12 @@ def misfitting_trials(
 ) -> dict[str, str]:
     """The trials that fit the solved cameras worst, if they fit too badly, each with the cause.
 
-    They have bent the cameras, which may fit the rest without them. So solve again, and ask again. In a trial
-    that was `filmed_at_once`, a point that the views disagree on is a 2D error, and only that point is lost.
+    Such trials bias the cameras, so solve again without them, and check again. In a trial that was
+    `filmed_at_once`, a point that the views disagree on is a 2D error, and only that point is lost.
     """
     pairs = [
-        _Pair(name, (first, camera), solved.views[name], solved.rig.cameras)
+        _Pair(name, (next(iter(trial.views)), camera), solved.views[name], solved.rig.cameras)
         for name, trial in trials.items()
-        for first in [next(iter(trial.views))]
         for camera in trial.epipolar_m
     ]
     fast = [pair.fast_and_slow_gaps() for pair in pairs]
@@ -149,35 +154,20 @@ def misfitting_trials(
         fast_share = fast_gap / max(min(_FAST_TO_SLOW * slow_gap, _FAST_TO_USUAL * usual), _HARMLESS)
         pose_share, at_s = pair.other_pose(body_indices(skeleton))
         if rig_share > 1:
-            fault = rig_share, _misfit_cause(solved.calibrated, alone=len(trials) == 1)
+            share, cause = rig_share, _misfit_cause(solved.calibrated, alone=len(trials) == 1)
         elif (limb_range := limb_ranges[pair.trial]) > _MOST_LIMB_RANGE:
-            fault = (
-                limb_range / _MOST_LIMB_RANGE,
-                (
-                    f"its limbs change their length by {limb_range:.0%} in 3D, so the 2D poses are wrong. "
-                    "Give the poses of a model that follows this movement."
-                ),
-            )
+            share, cause = limb_range / _MOST_LIMB_RANGE, _LIMBS.format(limb_range)
         elif pair.trial in filmed_at_once:
             continue
         elif pose_share > 1:
             at_s *= trial.slowness * trial.slowed[pair.names[0]]
-            fault = (
-                pose_share,
-                f"{names} show different poses {at_s:.1f} s into the first, {_TWO_SWINGS}{_ORIGINALS}",
-            )
+            share = pose_share
+            cause = f"{names} show different poses {at_s:.1f} s into the first, {_TWO_SWINGS}{_ORIGINALS}"
         elif fast_share > 1:
-            fault = (
-                fast_share,
-                (
-                    f"{names} disagree on the points that move most, by more than their 2D errors explain, "
-                    + _TWO_SWINGS
-                    + _ORIGINALS
-                ),
-            )
+            share, cause = fast_share, f"{names} {_FAST_POINTS}, {_TWO_SWINGS}{_ORIGINALS}"
         else:
             continue
-        faults[pair.trial] = max(fault, faults.get(pair.trial, fault))
+        faults[pair.trial] = max((share, cause), faults.get(pair.trial, (0, "")))
     failed = sorted(faults, key=faults.__getitem__, reverse=True)
     if not solved.calibrated:
         failed = [name for name in failed if faults[name][0] >= 0.8 * faults[failed[0]][0]]
@@ -200,7 +190,7 @@ class _Pair:
 
     @property
     def moving_s(self) -> Floats:
-        return slowest(self.both).times_along_motion(shared_span_s(self.both), _FRAMES)
+        return times_along_motion(self.both, _FRAMES)
 
     def gaps(self, times_s: Floats) -> tuple[Floats, Floats]:
         """(T, K): by how much the two rays to a point miss each other, and the standard deviation of that."""
@@ -239,12 +229,9 @@ def _limb_range(views: Views, cameras: Mapping[str, Camera], skeleton: Skeleton)
 
     It shows errors along the epipolar lines, and those that all views share, which no gap between rays does.
     """
-    times_s = slowest(views.values()).times_along_motion(shared_span_s(views.values()), _FRAMES)
-    rays = np.array([world_rays(cameras[name], view.at(times_s)[0]) for name, view in views.items()])
-    points_m = intersect_rays(np.array([camera_centre(cameras[name]) for name in views]), rays, 4 * NOISE_M)[
-        0
-    ]
-    track = as_track(points_m, skeleton)
+    times_s = times_along_motion(views.values(), _FRAMES)
+    pixels = [view.at(times_s)[0] for view in views.values()]
+    track = as_track(triangulate([cameras[name] for name in views], pixels, 4 * NOISE_M), skeleton)
     limbs_m = [lengths(joint(track, a) - joint(track, b)) for a, b in limb_bones() if b != "right_hip"]
     ranges = [(percentile(own, 90) - percentile(own, 10)) / percentile(own) for own in limbs_m]
     return float(mean_known(np.array(ranges), axis=0))

@@ -44,15 +44,15 @@ _SLOWED = (2, 4, 8, 1 / 2, 1 / 4, 1 / 8)
 class SyncedTrial:
     """Views on one clock, on which the motion is about as quick as a golf swing in real time.
 
-    The times that the solver works with are chosen for that. The trial's own clock is that of its first
-    video, or of a quicker one if that is in slow motion. It runs `slowness` times as long.
+    The solver's constants assume that speed. The trial's own clock is that of its first video, or of a
+    quicker one if that is in slow motion. Times on it are `slowness` times as long.
     """
 
     views: dict[str, View]
     slowness: float
     #: By camera: how many times slower than the trial's clock its video plays.
     slowed: dict[str, float]
-    #: For each camera but the first: the median distance of the two's points from their epipolar lines.
+    #: For each camera but the first: the median epipolar distance between its points and the first's.
     epipolar_m: dict[str, float]
 
 

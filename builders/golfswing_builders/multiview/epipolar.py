@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from golfswing.arrays import Floats
-from golfswing_builders.multiview.views import NOISE_M, View, shared_span_s, slowest
+from golfswing_builders.multiview.views import NOISE_M, View, slowest, times_along_motion
 
 _FRAMES, _LEAST_PAIRS = 72, 100
 # A point this far from its epipolar line is a wrong one, and counts no more than that.
@@ -76,10 +76,7 @@ class Pairing:
 
     def sidedness(self, mirror: list[int]) -> float:
         """From 1 if the views agree on which of each pair of keypoints is the left, to −1 if they differ."""
-        view = self.second
-        exchanged = replace(
-            view, keypoints_2d=view.keypoints_2d[:, mirror], confidence=view.confidence[:, mirror]
-        )
+        exchanged = self.second.with_swapped(mirror, np.ones(self.second.confidence.shape, bool))
         distances = [own.distances_m(np.zeros(1))[0] for own in (self, replace(self, second=exchanged))]
         # Within a pair, whatever the epipolar geometry is off by cancels.
         squares = np.minimum([np.abs(own - own[:, mirror]) for own in distances], 2 * _WRONG_M) ** 2
@@ -100,8 +97,7 @@ def pair_near(first: View, second: View, offset_s: float) -> Pairing | None:
 
 def _paired(first: View, second: View, start: Floats | None = None) -> Pairing | None:
     """Fit the epipolar geometry of two views that are on one clock."""
-    slower = slowest([first, second])
-    times_s = slower.times_along_motion(shared_span_s([first, second]), _FRAMES)
+    times_s = times_along_motion([first, second], _FRAMES)
     points = np.array([_in_metres(view, times_s)[..., :2] for view in (first, second)])
     both = np.isfinite(points).all(axis=(0, -1))
     if both.sum() < _LEAST_PAIRS or len(times_s) < 2 * _PARTS:
@@ -115,14 +111,13 @@ def _paired(first: View, second: View, start: Floats | None = None) -> Pairing |
         start = found[:3] * np.outer(scale, scale)
     # A wrong point jumps, and so looks fast. Its low confidence takes that weight back.
     errors_m = np.hypot(first.at(times_s)[1], second.at(times_s)[1])
-    weights = (np.linalg.norm(slower.motion(times_s), axis=-1) + 0.05) * np.nan_to_num(
-        NOISE_M / errors_m
-    ) ** 2
+    speeds = np.linalg.norm(slowest([first, second]).motion(times_s), axis=-1)
+    weights = (speeds + 0.05) * np.nan_to_num(NOISE_M / errors_m) ** 2
     return Pairing(first, second, _refined(start, points[:, both], weights[both]), times_s, weights)
 
 
 def _refined(fundamental: Floats, points: Floats, weights: Floats) -> Floats:
-    """Reweighted least squares on pairs of `points` (2, N, 2), so that chance decides no comparison."""
+    """Reweighted least squares on pairs of `points` (2, N, 2), which removes RANSAC's randomness."""
     first, second = np.pad(points, ((0, 0), (0, 0), (0, 1)), constant_values=1)
     rows = (second[:, :, None] * first[:, None]).reshape(-1, 9)
     for _ in range(6):

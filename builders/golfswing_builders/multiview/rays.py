@@ -1,12 +1,13 @@
 """Where the rays of several cameras meet, when some of them may be wrong."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import unproject
-from golfswing.geometry.transform import camera_from_world
+from golfswing.geometry.transform import camera_centre, camera_from_world
 from golfswing.geometry.vectors import unit
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_schemas.camera import Camera
@@ -53,6 +54,12 @@ def intersect_rays(origins_m: Floats, directions: Floats, tolerance_m: Floats | 
             least, chosen = np.where(better, cost, least), np.where(better, agreeing, chosen)
     points = _nearest_points(origins_m, np.where(chosen[..., None], directions, np.nan))
     return points, ray_distance_m(origins_m, directions, points) < tolerance_m
+
+
+def triangulate(cameras: Sequence[Camera], pixels: Sequence[Floats], tolerance_m: float) -> Floats:
+    """The points (..., 3) of `intersect_rays`, from each camera's pixels (..., 2)."""
+    rays = np.array([world_rays(camera, own) for camera, own in zip(cameras, pixels, strict=True)])
+    return intersect_rays(np.array([camera_centre(camera) for camera in cameras]), rays, tolerance_m)[0]
 
 
 def across_rays(directions: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NoReturn
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from golfswing_schemas.camera import Camera
 from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.skeleton import Skeleton
 
+Size = Literal["height", "assumed", "calibration"]
 #: The heights that a person may have.
 SHORTEST_M, TALLEST_M = 0.8, 2.5
 # Between two cameras. Nearer to one line, depth is over three times as uncertain as the 2D points.
@@ -66,7 +67,7 @@ class Reconstruction:
     #: For each trial that has no 3D, the cause and the remedy.
     refused: dict[str, str]
     #: What the size comes from.
-    size: Literal["height", "assumed", "calibration"]
+    size: Size
     #: Between the two cameras that are nearest to a right angle, as seen from the subject.
     angle_deg: float
     #: The mean of the trials' `uncertainty_mm`, and the like bound on the root's place in a camera's frame.
@@ -99,41 +100,45 @@ def reconstruct(
     filmed_apart, filmed_at_once = compare_dates(synced)
     refused |= filmed_apart
 
-    solved, results = None, {}
-    while not solved and (synced := {name: trial for name, trial in synced.items() if name not in refused}):
+    solved = None
+    while solved is None:
+        synced = {name: trial for name, trial in synced.items() if name not in refused}
+        if not synced:
+            _refuse_all(refused)
         solved = solve_rig({name: one.views for name, one in synced.items()}, skeleton, height_m, known or {})
         if misfitting := misfitting_trials(synced, solved, skeleton, filmed_at_once):
             refused, solved = refused | misfitting, None
-    if solved:
-        for name, trial in synced.items():
-            views = {
-                camera: view.retimed(0, 1 / trial.slowness) for camera, view in solved.views[name].items()
-            }
-            try:
-                results[name] = _triangulated(views, solved.swapped[name], solved.rig, skeleton)
-            except GolfSwingError as error:
-                refused[name] = str(error)
-    if solved is None or not results:
-        problems = Problems()
-        for name, cause in refused.items():
-            problems.add(f"trial {name}: {cause}")
-        problems.raise_if_any("No 3D")
-        raise GolfSwingError("No 3D: there is no trial.")
+    results = {}
+    for name, trial in synced.items():
+        views = {camera: view.retimed(0, 1 / trial.slowness) for camera, view in solved.views[name].items()}
+        try:
+            results[name] = _triangulated(views, solved.swapped[name], solved.rig, skeleton)
+        except GolfSwingError as error:
+            refused[name] = str(error)
+    if not results:
+        _refuse_all(refused)
 
-    rig = solved.rig
+    rig, uncertainties_mm = solved.rig, np.concatenate([one.uncertainty_mm for one in results.values()])
+    uncalibrated_size: Size = "height" if height_m else "assumed"
     found = Reconstruction(
         cameras=rig.cameras,
         trials=results,
         refused={name: refused[name] for name in trials if name in refused},
-        size="calibration" if solved.calibrated else "height" if height_m else "assumed",
+        size="calibration" if solved.calibrated else uncalibrated_size,
         angle_deg=rig.angle_deg([*rig.cameras]),
-        uncertainty_mm=float(
-            np.nanmean(np.concatenate([trial.uncertainty_mm for trial in results.values()]))
-        ),
+        uncertainty_mm=float(np.nanmean(uncertainties_mm)),
         place_uncertainty_mm=1000 * _PLACE_BOUND * rig.place_error_m,
         notes=[],
     )
     return replace(found, notes=_notes(found, {name: synced[name] for name in results}, filmed_at_once))
+
+
+def _refuse_all(refused: Mapping[str, str]) -> NoReturn:
+    problems = Problems()
+    for name, cause in refused.items():
+        problems.add(f"trial {name}: {cause}")
+    problems.raise_if_any("No 3D")
+    raise GolfSwingError("No 3D: there is no trial.")
 
 
 def _triangulated(views: Views, swapped: Mapping[str, Mask], rig: Rig, skeleton: Skeleton) -> Trial3D:
@@ -169,9 +174,8 @@ def _from_root_m2(motion: Motion3D, rig: Rig) -> Floats:
     track = motion.track
     root = [track.skeleton.index(name) for name in track.skeleton.root]
     # Where the root is missing, a point is taken to be a metre from one that is no surer than itself.
-    reach_m2 = np.square(track.positions_m - track.positions_m[:, root].mean(axis=1, keepdims=True)).sum(
-        axis=-1
-    )
+    from_root_m = track.positions_m - track.positions_m[:, root].mean(axis=1, keepdims=True)
+    reach_m2 = np.square(from_root_m).sum(axis=-1)
     root_m2 = motion.variance_m2[:, root].mean(axis=1, keepdims=True) / len(root)
     root_m2 = np.where(np.isnan(root_m2), motion.variance_m2, root_m2)
     shape = np.hypot(rig.shape_error, rig.shape_bias * motion.noise)

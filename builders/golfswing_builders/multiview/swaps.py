@@ -1,7 +1,6 @@
 """Undoing the stretches in which a 2D model took left for right in one view."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -38,22 +37,16 @@ def undo_swaps(
     groups = np.array([paired, *(paired & limb for limb in limbs)])
     for _ in range(_MOST_ROUNDS):
         # Two views agree again whichever of them is swapped. The one whose points jumped gains more.
-        options = [
-            (*_best_path(*(cost @ group for cost in costs)), name, group)
-            for name in views
-            for costs in [_costs(name, views, cameras, mirror)]
-            for group in groups
-        ]
+        options = []
+        for name in views:
+            swapping, switching = _costs(name, views, cameras, mirror)
+            options += [(*_best_path(swapping @ group, switching @ group), name, group) for group in groups]
         gain, frames, name, group = max(options, key=lambda option: option[0])
         if gain <= 0:
             break
-        mask, view = frames[:, None] & group, views[name]
+        mask = frames[:, None] & group
         swapped[name] ^= mask
-        views[name] = replace(
-            view,
-            keypoints_2d=np.where(mask[..., None], view.keypoints_2d[:, mirror], view.keypoints_2d),
-            confidence=np.where(mask, view.confidence[:, mirror], view.confidence),
-        )
+        views[name] = views[name].with_swapped(mirror, mask)
     return views, swapped
 
 
@@ -67,16 +60,17 @@ def _costs(name: str, views: Views, cameras: Mapping[str, Camera], mirror: Ints)
         pixels, errors_m = views[other].at(view.times_s)
         theirs = world_rays(cameras[other], pixels)
         baseline_m = camera_centre(cameras[other]) - camera_centre(camera)
-        kept, changed = (
-            ray_gap_m(baseline_m, own, theirs) / (3 * errors_m) for own in (rays, rays[:, mirror])
-        )
-        swapping += np.nan_to_num(np.log1p(changed**2) - np.log1p(kept**2))
+        gaps = [ray_gap_m(baseline_m, own, theirs) / (3 * errors_m) for own in (rays, rays[:, mirror])]
+        swapping += _extra_cost(*gaps)
     before = np.concatenate([places_m[:1], places_m[:-1]])
     usual_m = _JITTER_M + _SPEED_MPS * view.period_s
-    kept, changed = (np.linalg.norm(places_m - own, axis=-1) / usual_m for own in (before, before[:, mirror]))
-    return swapping * min(1, view.period_s / _ALIKE_S), np.nan_to_num(
-        np.log1p(changed**2) - np.log1p(kept**2)
-    )
+    steps = [np.linalg.norm(places_m - own, axis=-1) / usual_m for own in (before, before[:, mirror])]
+    return swapping * min(1, view.period_s / _ALIKE_S), _extra_cost(*steps)
+
+
+def _extra_cost(kept: Floats, swapped: Floats) -> Floats:
+    """Under Cauchy's loss, of the residuals after a swap over those before it."""
+    return np.asarray(np.nan_to_num(np.log1p(swapped**2) - np.log1p(kept**2)))
 
 
 def _best_path(swapping: Floats, switching: Floats) -> tuple[float, Mask]:

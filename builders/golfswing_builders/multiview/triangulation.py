@@ -65,9 +65,8 @@ class _Rays:
 
     def misses(self, points_m: Floats) -> Floats:
         """(F, K): in standard deviations."""
-        return np.asarray(
-            ray_distance_m(self.origin_m[None], self.directions[None], points_m)[0] / self.errors_m
-        )
+        distances_m = ray_distance_m(self.origin_m[None], self.directions[None], points_m)[0]
+        return np.asarray(distances_m / self.errors_m)
 
 
 def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Skeleton) -> Motion3D:
@@ -91,16 +90,10 @@ def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Ske
     def agreeing(points_m: Floats) -> Mask:
         return ray_distance_m(origins_m, directions, points_m) < _AGREEMENT * errors_m
 
-    rays = {
-        name: _Rays(
-            origin_m,
-            view.times_s,
-            world_rays(cameras[name], view.pixels),
-            noise * view.errors_m,
-            min(1, 60 * view.period_s),
-        )
-        for (name, view), origin_m in zip(views.items(), origins_m, strict=True)
-    }
+    rays = {}
+    for (name, view), origin_m in zip(views.items(), origins_m, strict=True):
+        own_rays, share = world_rays(cameras[name], view.pixels), min(1, 60 * view.period_s)
+        rays[name] = _Rays(origin_m, view.times_s, own_rays, noise * view.errors_m, share)
     plain = track_of(met_m, agreeing(met_m).sum(axis=0) >= 2)
     points_m = _smooth(times_s, bridged(plain.positions_m), [*rays.values()])
     agree = agreeing(points_m)
@@ -133,13 +126,8 @@ def triangulate_trial(views: Views, cameras: Mapping[str, Camera], skeleton: Ske
     misses_m2 = np.square(np.where(agree, ray_distance_m(origins_m, directions, points_m), 0)).sum(axis=0)
     track = track_of(points_m, known)
     used = {name: own.misses(track.at(own.times_s)[0]) < 1.5 * _AGREEMENT for name, own in rays.items()}
-    return Motion3D(
-        track,
-        np.where(known, variance_m2 + misses_m2, np.nan),
-        used,
-        float(known[offered].mean()) if offered.any() else 0.0,
-        noise,
-    )
+    kept = float(known[offered].mean()) if offered.any() else 0.0
+    return Motion3D(track, np.where(known, variance_m2 + misses_m2, np.nan), used, kept, noise)
 
 
 def _smooth(times_s: Floats, start_m: Floats, views: list[_Rays]) -> Floats:
@@ -186,7 +174,7 @@ def _solve(blocks: Floats, pull: Floats, stiffness: Floats) -> Floats:
 
 
 def _short_gaps(agreed: Mask, points_m: Floats) -> Mask:
-    """(T, K): the gaps between `agreed` samples across which a point's path is plain."""
+    """(T, K): the gaps between `agreed` samples that are short enough to fill."""
     short = np.zeros_like(agreed)
     for point, own in enumerate(agreed.T):
         for start, stop in runs(~own):
@@ -203,14 +191,14 @@ def _with_steady_bones(points_m: Floats, information: Floats, agreed: Mask, bone
     kept = np.isfinite(usual_m)
     drift_m = np.full(points_m.shape[1], 0.005)
     return steady_lengths(
-        points_m, information, bones.links[kept].tolist(), usual_m[kept], bones.give_m[kept] / 2, drift_m
+        points_m, information, bones.links[kept].tolist(), usual_m[kept], bones.sd_m[kept] / 2, drift_m
     )
 
 
 def _bone_information(points_m: Floats, agreed: Mask, bones: Bones) -> Floats:
     """(T, K, 3, 3): what a point's bones tell of it, if two or more of them end at agreed points."""
     along = np.nan_to_num(unit(link_vectors(points_m, bones.links.tolist())))
-    terms = along[..., None] * along[..., None, :] / (NOISE_M**2 + bones.give_m**2)[:, None, None]
+    terms = along[..., None] * along[..., None, :] / (NOISE_M**2 + bones.sd_m**2)[:, None, None]
     information, count = np.zeros((*agreed.shape, 3, 3)), np.zeros(agreed.shape)
     for link, ends in enumerate(bones.links):
         for own, other in (ends, ends[::-1]):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from golfswing.arrays import Bytes, Floats
+from golfswing.arrays import Bytes, Floats, Ints, Mask
 from golfswing.geometry.track import Track
 from golfswing_builders.motion.body.joints import percentile
 from golfswing_builders.sync.scene import evenly_spaced
@@ -83,7 +83,7 @@ class View:
         for factor in 2 ** np.arange(np.log2(most)):
             frames = max(round(factor * _QUICK_S / self.period_s), 1)
             moves_px = np.nan_to_num(np.linalg.norm(self.pixels[frames:] - self.pixels[:-frames], axis=-1))
-            # A quarter of the points must move so, for longer than a jump to a wrong place and back shows.
+            # A quarter of the points must move this far, and for longer than a glitch would last.
             if (np.percentile(moves_px, 75, axis=1) > _QUICK_M * self.px_per_m).sum() > 2 * frames:
                 return float(factor)
         return float(most)
@@ -103,21 +103,27 @@ class View:
         velocity = np.nan_to_num(after - before) / (_VELOCITY_S * self.px_per_m)
         return np.asarray(velocity / np.sqrt(np.linalg.norm(velocity, axis=-1, keepdims=True) + 0.5))
 
-    def times_along_motion(self, span_s: tuple[float, float], most: int) -> Floats:
-        """The times of at most `most` frames within `span_s`, spaced evenly along the motion."""
-        frames = np.flatnonzero((self.times_s >= span_s[0]) & (self.times_s <= span_s[1]))
-        return self.times_s[frames[evenly_spaced(self._speeds[frames], most)] if len(frames) else frames]
-
     def retimed(self, offset_s: float, slowed: float = 1.0) -> "View":
         """The view on another clock, for a video that is `slowed` by that factor."""
         view = replace(self, times_s=offset_s + self.times_s / slowed)
         # What does not depend on the clock is not worked out again.
-        for name in ("pixels", "px_per_m", "errors_m", "_by_frame", *["_speeds"] * (slowed == 1)):
+        for name in ("pixels", "px_per_m", "errors_m", "_by_frame"):
             view.__dict__[name] = getattr(self, name)
+        if slowed == 1:
+            view.__dict__["speeds"] = self.speeds
         return view
 
+    def with_swapped(self, mirror: Ints | list[int], where: Mask) -> "View":
+        """With left and right exchanged for the points `where` (F, K). `mirror` is the `flip_order`."""
+        return replace(
+            self,
+            keypoints_2d=np.where(where[..., None], self.keypoints_2d[:, mirror], self.keypoints_2d),
+            confidence=np.where(where, self.confidence[:, mirror], self.confidence),
+        )
+
     @cached_property
-    def _speeds(self) -> Floats:
+    def speeds(self) -> Floats:
+        """(F,): how much the pose moves in each frame, in no unit."""
         return np.asarray(np.square(self.motion(self.times_s)).sum(axis=(1, 2)) + 1e-3)
 
     @cached_property
@@ -141,3 +147,10 @@ def slowest(views: Collection[View]) -> View:
     """The first of the views with the lowest frame rate. Others are interpolated to its frames."""
     longest_s = max(view.period_s for view in views)
     return next(view for view in views if view.period_s > 0.99 * longest_s)
+
+
+def times_along_motion(views: Collection[View], most: int) -> Floats:
+    """The times of at most `most` frames of the slowest view in the shared span, evenly along the motion."""
+    view, (start_s, end_s) = slowest(views), shared_span_s(views)
+    frames = np.flatnonzero((view.times_s >= start_s) & (view.times_s <= end_s))
+    return view.times_s[frames[evenly_spaced(view.speeds[frames], most)] if len(frames) else frames]

@@ -11,7 +11,7 @@ from golfswing_builders.simulator.motion.swing import Swing, draw_swing
 #: Of every simulated release.
 VERSION = BUILT_IN[SIMULATED]
 
-# Golfers are dealt in rounds of eight. A golfer's split then does not depend on how many there are, so a
+# A golfer's split is that of their number modulo 8. It does not depend on how many there are, so a
 # large studio never trains on the test golfers of a small one.
 SPLITS = ("train", "test", "validation", "train", "train", "train", "test", "train")
 _LEFT_HANDED = (3, 6)

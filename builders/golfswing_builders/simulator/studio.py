@@ -13,6 +13,7 @@ from golfswing.geometry.projection import project
 from golfswing_builders.jobs.threads import each
 from golfswing_builders.mocap.write import write_c3d
 from golfswing_builders.simulator.boards import write_boards
+from golfswing_builders.simulator.body.golfer import Golfer
 from golfswing_builders.simulator.motion.markers import record_markers, true_keypoints
 from golfswing_builders.simulator.plan import THREADS, VERSION, Plan, Take, draw_take
 from golfswing_builders.simulator.render.filming import frame_times, write_video
@@ -39,7 +40,7 @@ def write_studio(folder: Path, plan: Plan) -> Path:
     """Fill a new or empty folder, and return the path of its recipe."""
     cameras = studio_cameras(plan.width_px)
     with new_folder(folder) as staged:
-        for subfolder in ("mocap", "truth", *["video"] * plan.video):
+        for subfolder in ("mocap", "truth", "video") if plan.video else ("mocap", "truth"):
             (staged / subfolder).mkdir()
         truth = Cameras({DEFAULT_SESSION: cameras})
         write_text(staged / "truth" / "cameras.json", truth.model_dump_json(indent=2))
@@ -70,6 +71,11 @@ def about_simulated(name: str) -> dict[str, Any]:
     }
 
 
+def about_golfer(golfer: Golfer) -> dict[str, Any]:
+    """Return what a recipe says of a subject."""
+    return {"handedness": golfer.handedness, "height_m": round(golfer.body.height_m, 2)}
+
+
 def _record(folder: Path, take: Take, cameras: dict[str, Camera], video: bool) -> _Recorded:
     swing, mocap = take.swing, f"mocap/{take.stem}.c3d"
     markers = record_markers(swing, take.mocap_seed)
@@ -98,11 +104,8 @@ def _record(folder: Path, take: Take, cameras: dict[str, Camera], video: bool) -
             events_s=list(swing.phase_times_s),
             club=swing.club.name,
         )
-    return _Recorded(
-        take.split,
-        {"handedness": swing.golfer.handedness, "height_m": round(swing.golfer.body.height_m, 2)},
-        {"subject": take.subject, "name": take.name, "mocap": mocap} | ({"videos": videos} if video else {}),
-    )
+    trial = {"subject": take.subject, "name": take.name, "mocap": mocap}
+    return _Recorded(take.split, about_golfer(swing.golfer), {**trial, "videos": videos} if video else trial)
 
 
 def _recipe(plan: Plan, cameras: dict[str, Any], recorded: list[_Recorded]) -> dict[str, Any]:

@@ -56,7 +56,8 @@ def write_training_set(
     With `swings`, each golfer also has a clip with no pictures, for lifters: their swing, through one camera.
     """
     name = f"{TRAINING_SET}-{len(golfers)}x{pictures}-{size_px}px"
-    name += f"-from{golfers.start}" * bool(golfers.start) + "-no-swings" * (not swings)
+    name += f"-from{golfers.start}" if golfers.start else ""
+    name += "" if swings else "-no-swings"
     about, source = About(**about_simulated(name)), Source(recipe={"name": name}, inputs={})
     with open_writer(about, source, out) as writer:
         if isinstance(writer, Release):
@@ -102,9 +103,10 @@ def _pictures(writer: ReleaseWriter, count: int, size_px: int, golfer: int) -> L
 
 def _swing(golfer: int, swing: Swing, camera: Camera) -> LabelledClip:
     times_s = frame_times(swing, _FPS)
-    moments_s = list(swing.phase_times_s)
     labels = _rows(golfer, "swing", true_keypoints(swing, times_s), camera)
-    labels["phase"] = _phase_names(np.interp(times_s, moments_s, range(4), left=np.nan, right=np.nan))
+    labels["phase"] = _phase_names(
+        np.interp(times_s, swing.phase_times_s, range(4), left=np.nan, right=np.nan)
+    )
     return LabelledClip(labels, offset_s=0.0, sync="hardware", check="passed")
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golfswing.geometry.vectors import unit
-from golfswing_builders.multiview import intersect_rays
+from golfswing_builders.multiview.rays import intersect_rays
 
 
 def test_skew_rays_meet_halfway_and_parallel_ones_nowhere():

@@ -80,11 +80,10 @@ class FrozenLabels:
         split_of = {subject: split for split, subjects in header.splits.items() for subject in subjects}
         for subject, count in header.frames.items():
             session, split = header.subjects[subject]["handedness"], split_of[subject]
+            rows = slice(start, start + count)
             for name, camera in header.cameras[session].items():
                 if name != HELD_OUT_CAMERA or split == "test":
-                    labels = self._labels(
-                        (subject, TRIAL, name), session, camera, slice(start, start + count)
-                    )
+                    labels = self._labels((subject, TRIAL, name), session, camera, rows)
                     labels["has_image"] = labels["frame"] % _IMAGE_EVERY[split] == 0
                     clips.append(LabelledClip(labels, offset_s=0.0, sync="hardware", check="passed"))
             start += count
@@ -107,10 +106,7 @@ class FrozenLabels:
         count, (width, height) = len(world), camera.size_px
         return {
             "id": frame_ids(*key, frames),
-            **{
-                column: np.full(count, name)
-                for column, name in zip(("subject", "trial", "camera"), key, strict=True)
-            },
+            **dict(zip(("subject", "trial", "camera"), (np.full(count, name) for name in key), strict=True)),
             "frame": frames,
             "session": np.full(count, session),
             "time_s": frames / FPS,

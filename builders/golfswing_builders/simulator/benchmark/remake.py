@@ -37,7 +37,7 @@ from golfswing_builders.simulator.benchmark.subjects import (
 )
 from golfswing_builders.simulator.body.golfer import Handedness
 from golfswing_builders.simulator.motion.markers import record_markers
-from golfswing_builders.simulator.studio import about_simulated
+from golfswing_builders.simulator.studio import about_golfer, about_simulated
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import About
 
@@ -74,14 +74,8 @@ def _write_recordings(folder: Path, takes: dict[str, Take]) -> Path:
         markers = record_markers(one.swing, one.mocap_seed, rate_hz=_MOCAP_FRAMES_PER_ROW * FPS)
         write_c3d(folder / f"{subject}.c3d", markers)
         splits[one.split].append(subject)
-        golfer = one.swing.golfer
-        subjects[subject] = {
-            "handedness": golfer.handedness,
-            "height_m": round(golfer.body.height_m, 2),
-            "club": one.swing.club.name,
-            "place": one.place,
-            "bystander": one.bystander,
-        }
+        facts = {"club": one.swing.club.name, "place": one.place, "bystander": one.bystander}
+        subjects[subject] = about_golfer(one.swing.golfer) | facts
     trials = [
         {"subject": subject, "name": TRIAL, "session": facts["handedness"], "mocap": f"{subject}.c3d"}
         for subject, facts in subjects.items()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,8 +28,8 @@ _REST_S = 0.1
 _SLOWEST_DOWNSWING_S = 0.38
 # The phase at which the hands are down at the hips.
 _RELEASE = 1.73
-# How much of a longer turn of the chest, and of a longer swing of the arms, each channel takes. So the others
-# hint at the chest's turn, and do not give it away.
+# How much of a longer turn of the chest, and of a longer swing of the arms, each channel takes. Mixing the
+# two keeps a model from reading the chest's turn off any other channel.
 _LONGER = {
     "chest_turn": (1, 0), "hip_turn": (0.4, 0), "head_turn": (0.3, 0),
     "arm": (0.45, 1), "arm_lift": (0, -0.15), "shaft": (0.4, 0.7),
@@ -56,9 +57,8 @@ class Swing:
     @cached_property
     def ball_flight(self) -> tuple[Floats, Floats]:
         """Where the ball lies (3,) in metres, and its velocity (3,) after impact in metres a second."""
-        before, at = self.pose([self.impact_s - 0.001, self.impact_s]).place(
-            "club", self.club.ball_at_impact_m
-        )
+        pose = self.pose([self.impact_s - 0.001, self.impact_s])
+        before, at = pose.place("club", self.club.ball_at_impact_m)
         climb = np.radians(0.6 * self.club.loft_deg + 5)
         target = turn("z", self.heading_deg) @ (0, self.club.face * np.cos(climb), np.sin(climb))
         return at, target * 1.35 * np.linalg.norm(at - before) / 0.001
@@ -113,22 +113,21 @@ def draw_swing(
         path_deg=4 * path + technique.path_deg,
         lead_heel_deg=technique.lead_heel_deg,
     )
-    keys = _varied_keys(golfer, setup, vary(4, len(_table()[0])))
-    turning_back = _named(_table()[2])["chest_turn"].clip(max=0) / 90
+    keys = _varied_keys(golfer, setup, vary(4, len(_table().channels)))
+    turning_back = _named(_table().values)["chest_turn"].clip(max=0) / 90
     for name, (of_chest, of_arms) in _LONGER.items():
-        _named(keys)[name] += (
-            of_chest * longer_deg[0] + of_arms * longer_deg[1] * turning_back**2
-        ) * turning_back
-    technique.apply(_named(keys), _table()[1])
+        extra_deg = of_chest * longer_deg[0] + of_arms * longer_deg[1] * turning_back**2
+        _named(keys)[name] += extra_deg * turning_back
+    technique.apply(_named(keys), _table().phases)
     bend_deg = club.bend_deg + 5 * bend + technique.bend_deg
-    _named(keys)["bend"][:] += bend_deg * np.interp(_table()[1], (2, 3), (1, 0.9))
+    _named(keys)["bend"][:] += bend_deg * np.interp(_table().phases, (2, 3), (1, 0.9))
     setup = _address(setup, keys)
 
     downswing_s = _DOWNSWING_S * (1 + (_RELEASE - 1) * (technique.transition - 1))
     backswing_s = downswing_s * (golfer.tempo + rng.uniform(-0.1, 0.1))
     events_s = np.array([-backswing_s - downswing_s, -downswing_s, 0, technique.follow_through_s])
     knots_s = np.insert(events_s, 2, (_RELEASE - 2) * _DOWNSWING_S)
-    times, values = _smooth_curves(np.interp(_table()[1], (0, 1, _RELEASE, 2, 3), knots_s), keys)
+    times, values = _smooth_curves(np.interp(_table().phases, (0, 1, _RELEASE, 2, 3), knots_s), keys)
     values = _meet_ball(setup, times, values, downswing_s)
 
     slowest, fastest = club.speed_m_s
@@ -161,18 +160,26 @@ def ball_path_m(swing: Swing, times_s: Floats) -> Floats:
     return np.where(np.linalg.norm(flown, axis=1, keepdims=True) < 3, at + flown, np.nan)
 
 
+class _KeyPositions(NamedTuple):
+    """`positions.csv`: C channels, their `values` (K, C) at K phases, and their `spread` (4, C) at events."""
+
+    channels: list[str]
+    phases: Floats
+    values: Floats
+    spread: Floats
+
+
 @cache
-def _table() -> tuple[tuple[str, ...], Floats, Floats, Floats]:
-    """Channel names (C,), phases (K,), key values (K, C), and the spread at each event (4, C)."""
+def _table() -> _KeyPositions:
     lines = files(__package__).joinpath("positions.csv").read_text(encoding="utf-8").splitlines()
     rows = np.array([line.split(",") for line in lines if not line.startswith("#")])
     numbers = rows[:, 1:].astype(np.float64).T
-    return tuple(rows[1:, 0].tolist()), numbers[:-4, 0], numbers[:-4, 1:], numbers[-4:, 1:]
+    return _KeyPositions(rows[1:, 0].tolist(), numbers[:-4, 0], numbers[:-4, 1:], numbers[-4:, 1:])
 
 
 def _named(values: Floats) -> Channels:
     """Views of the columns of (T, C)."""
-    return dict(zip(_table()[0], values.T, strict=True))
+    return dict(zip(_table().channels, values.T, strict=True))
 
 
 def _varied_keys(golfer: Golfer, setup: Setup, amounts: Floats) -> Floats:
@@ -191,7 +198,7 @@ def _varied_keys(golfer: Golfer, setup: Setup, amounts: Floats) -> Floats:
 def _address(setup: Setup, keys: Floats) -> Setup:
     """Rest the club's sole behind the ball: this gives its lie, and changes the first `keys` in place."""
     club, shaft = setup.club, _named(keys)["shaft"]
-    fading = np.interp(_table()[1], (0, 0.75), (1, 0))
+    fading = np.interp(_table().phases, (0, 0.75), (1, 0))
     for _ in range(5):
         _, ahead, height = pose_from(setup, _named(keys[:1])).place("club", setup.club.on_head((0, 0, 0)))[0]
         steeper = np.degrees((height - club.tee_m - 0.003) / club.length_m) / np.cos(np.radians(club.lie_deg))
@@ -216,7 +223,9 @@ def _meet_ball(setup: Setup, times_s: Floats, values: Floats, downswing_s: float
     face = setup.club.ball_at_impact_m
     ball = pose_from(setup, _named(values[:1])).place("club", face)[0] + (0, 0.012, 0)
     ball[2] = BALL_RADIUS_M + setup.club.tee_m
-    steered = np.array([[name == one for name in _table()[0]] for one in ("bend", "shaft", "shaft_lift")])
+    steered = np.array(
+        [[name == one for name in _table().channels] for one in ("bend", "shaft", "shaft_lift")]
+    )
     at_impact, amounts, nudge = values[np.abs(times_s).argmin()], np.zeros(3), 0.01
     for _ in range(4):  # Newton's method, with the three nudged poses made in the same call
         tried = at_impact + (amounts + nudge * np.eye(4, 3, k=-1)) @ steered

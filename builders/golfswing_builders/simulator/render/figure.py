@@ -48,13 +48,11 @@ def club_mesh(club: Club, golfer: Golfer) -> Mesh:
     if golfer.varied:
         rng = np.random.default_rng((golfer.clothes_seed, *club.name.encode()))
         bright = draw_colour(rng, (0.5, 0.9), (0.3, 0.9))
-        shaft = (STEEL, DARK, WHITE, bright)[
-            rng.choice(4, p=(0.28, 0.42, 0.18, 0.12) if is_wood else (0.75, 0.25, 0, 0))
-        ] * rng.uniform(0.6, 1.1)
+        chances = (0.28, 0.42, 0.18, 0.12) if is_wood else (0.75, 0.25, 0, 0)
+        shaft = (STEEL, DARK, WHITE, bright)[rng.choice(4, p=chances)] * rng.uniform(0.6, 1.1)
         grip = (DARK, WHITE, bright)[rng.choice(3, p=(0.75, 0.12, 0.13))]
-        crown = (STEEL, DARK, WHITE, 0.6 * bright)[
-            rng.choice(4, p=(0.12, 0.66, 0.12, 0.1) if is_wood else (0.88, 0.12, 0, 0))
-        ] * rng.uniform(0.55, 1.1)
+        chances = (0.12, 0.66, 0.12, 0.1) if is_wood else (0.88, 0.12, 0, 0)
+        crown = (STEEL, DARK, WHITE, 0.6 * bright)[rng.choice(4, p=chances)] * rng.uniform(0.55, 1.1)
         band, band_m = (WHITE, bright, DARK)[rng.integers(3)], is_wood * rng.uniform(-0.3, 0.5)
         gloss, radius = rng.uniform(0.2, 1), rng.uniform(0.0045, 0.008)
 
@@ -169,6 +167,7 @@ def _head(body: Body, outfit: Outfit) -> list[Mesh]:
     hairline = np.interp(
         _ASIDE_DEG, (40, 85, 125), (0.065, -0.04, -0.11) if outfit.long_hair else (0.07, 0.01, -0.06)
     )
+    hat_top = {"none": -1, "visor": 0.07}.get(outfit.hat, 1)
     eyes = (np.abs(z - 0.005) < 0.016) & (_ASIDE_DEG < 55)
     tile = _paint(
         outfit.skin,
@@ -176,12 +175,7 @@ def _head(body: Body, outfit: Outfit) -> list[Mesh]:
         ((np.abs(z - 0.005) < 0.008) & (np.abs(_ASIDE_DEG - 24) < 10), 0.3 * outfit.skin),
         ((np.abs(z + 0.066) < 0.006) & (_ASIDE_DEG < 20), outfit.skin * (0.6, 0.55, 0.75)),
         (z > hairline, outfit.hair),
-        (
-            (z > 0.035 - _ASIDE_DEG / 7000)
-            & (z < {"none": 0, "visor": 0.07}.get(outfit.hat, 1))
-            & (outfit.hat != "none"),
-            outfit.hat_colour,
-        ),
+        ((z > 0.035 - _ASIDE_DEG / 7000) & (z < hat_top), outfit.hat_colour),
     )
     nose = scaled((-0.045, 0, 0, 0.095), (-0.036, 0.022, 0.018, 0.096), (0.01, 0.004, 0.006, 0.092))
     neck = scaled((-0.05, 0.052, 0.052, -0.015))
@@ -216,7 +210,8 @@ def _limb(
     """A limb with a dome at either end. `cloth` hangs from its upper joint over a share that is `covered`."""
     profile = flesh * np.array(_RADII_M[segment.split("_")[1]])
     even = np.linspace(0, 1, len(profile))
-    down = np.sort([*even, *[covered, covered + 0.02] * (0 < covered < 0.97)])[::-1]
+    at_hem = [covered, covered + 0.02] if 0 < covered < 0.97 else []
+    down = np.sort([*even, *at_hem])[::-1]
     clothed = (down <= covered) & (covered > 0)
     radii = np.interp(down, even, profile)
     # Loose cloth hangs straight, and hides how the limb narrows.
@@ -227,11 +222,10 @@ def _limb(
     stations += zip(-length_m * down, radii, strict=True)
     stations += [(0.5 * high, 0.72 * high), (0.75 * high, 0.0)]
     z = _heights(stations[0][0], stations[-1][0])
-    hem = -np.inf if covered >= 1 else np.inf if covered <= 0 else -length_m * covered
-    tile = _paint(bare, (z > hem, cloth if rng.random() < 0.5 else cloth[:, ::-1]))
-    limb = loft(
-        [(segment, z, radius, radius, 0.0) for z, radius in stations], 8, tile, gloss=0.12 * (covered < 0.9)
-    )
+    dressed = (z > -length_m * covered) & (covered > 0) | (covered >= 1)
+    tile = _paint(bare, (dressed, cloth if rng.random() < 0.5 else cloth[:, ::-1]))
+    rings = [(segment, z, radius, radius, 0.0) for z, radius in stations]
+    limb = loft(rings, 8, tile, gloss=0.12 if covered < 0.9 else 0.0)
     return _creased(rng, limb, np.pad(clothed * room_m / 6, 2))
 
 

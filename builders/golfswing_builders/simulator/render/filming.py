@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -88,29 +88,16 @@ def write_video(
     fps: float,
     offset_s: float = 0.0,
     frames: int | None = None,
-    exposure_ms: float = 1.0,
-    readout_ms: float = 0.0,
-    bystander: bool = False,
-    place: Place = "studio",
-    seed: Seed = 0,
+    **filming: Any,
 ) -> Floats:
     """Write H.264 whose frame n is at mocap time `offset_s + n / fps`, and return those times (frames,).
 
-    With no count of `frames`, the video ends with the mocap. The rest is as for `render_frames`.
+    With no count of `frames`, the video ends with the mocap. `filming` is passed to `render_frames`.
     """
     from golfswing.files import video  # Here, so that pictures can be drawn with no video library.
 
     times = frame_times(swing, fps, offset_s) if frames is None else offset_s + np.arange(frames) / fps
-    pictures = render_frames(
-        swing,
-        camera,
-        times,
-        exposure_ms=exposure_ms,
-        readout_ms=readout_ms,
-        bystander=bystander,
-        place=place,
-        seed=seed,
-    )
+    pictures = render_frames(swing, camera, times, **filming)
     # One thread, because x264's output depends on their number.
     video.write_video(path, pictures, fps, x264={"preset": "ultrafast", "threads": "1"})
     return times

@@ -148,12 +148,9 @@ def _smear(
     """BGRA at the picture's resolution: fine pixels, spread along their paths where nothing is nearer."""
     width, height = size
     share = ((np.arange(copies, dtype=np.float32) + 0.5) / copies - 0.5)[:, None]
-    row, column = (
-        np.rint(start.astype(np.float32) + share * (motion[:, axis] + share * motion[:, 2 + axis])).astype(
-            int
-        )
-        for start, axis in zip(np.divmod(places, width), (1, 0), strict=True)
-    )
+    row, column = (part.astype(np.float32) for part in np.divmod(places, width))
+    row = np.rint(row + share * (motion[:, 1] + share * motion[:, 3])).astype(int)
+    column = np.rint(column + share * (motion[:, 0] + share * motion[:, 2])).astype(int)
     seen = (row >= 0) & (row < height) & (column >= 0) & (column < width)
     seen &= keys < nearest.take(row * width + column, mode="clip")
     targets, sources = (row // _FINE * (width // _FINE) + column // _FINE)[seen], np.nonzero(seen)[1]

@@ -185,11 +185,8 @@ def _foliage(rng: np.random.Generator, stage: _Stage, foot: int, away_m: float, 
     up = np.arange(shape[0], 0, -1, dtype=np.float32)[:, None] / tall
     covered = up + up * (0.12 * detail + 0.15 * masses) < crowns
     lit = leaves * rng.uniform(1.2, 2.2) + (0, 0, rng.uniform(0, 30))
-    cv2.copyTo(
-        _coloured(0.7 * detail + 0.6 * masses, 0.25 * leaves, 0.8 * leaves, lit),
-        covered.view(np.uint8),
-        window,
-    )
+    foliage = _coloured(0.7 * detail + 0.6 * masses, 0.25 * leaves, 0.8 * leaves, lit)
+    cv2.copyTo(foliage, covered.view(np.uint8), window)
 
 
 def _crown(rng: np.random.Generator, stage: _Stage, centre_m: Floats, leaves: Floats) -> None:
@@ -222,10 +219,8 @@ def _building(rng: np.random.Generator, stage: _Stage, foot: Floats, size: float
 
 
 def _indoors(rng: np.random.Generator, stage: _Stage) -> None:
-    wall, floor = (
-        draw_colour(rng, (0, 0.35), (0.08, 0.95)),
-        draw_colour(rng, (0, 0.5), (0.2, 0.75), (10, 140)),
-    )
+    wall = draw_colour(rng, (0, 0.35), (0.08, 0.95))
+    floor = draw_colour(rng, (0, 0.5), (0.2, 0.75), (10, 140))
     wall_m = rng.uniform(1.3, 6)
     edge = stage.row(wall_m)
     _ground(rng, stage, edge, [0.8 * floor, 1.15 * floor], rng.uniform(0, 0.6))
@@ -233,9 +228,8 @@ def _indoors(rng: np.random.Generator, stage: _Stage) -> None:
         curtain = rng.random() < 0.4
         folds = draw_field(rng, (edge, stage.picture.shape[1]), (1.5, 60) if curtain else (25, 25))
         stage.picture[:edge] = _coloured(folds, rng.uniform(0.6, 0.9) * wall, 1.1 * wall)
-    for most_m in [2.4] * rng.poisson(3) + [0.6] * int(
-        rng.integers(30) * rng.random()
-    ):  # Doors, screens, shelves.
+    large, small = rng.poisson(3), int(rng.integers(30) * rng.random())
+    for most_m in [2.4] * large + [0.6] * small:  # Doors, screens and shelves.
         foot = stage.anywhere(rng, wall_m - 0.3, wall_m) + np.array([0, 0, max(rng.uniform(-1, 2.4), 0)])
         width, height = rng.uniform(0.1, 1, 2) * most_m
         colour = draw_colour(rng, (0, 0.55), (0.05, 1))
