@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -167,7 +168,27 @@ def table(
 
     Files of one name, or that differ only as seed0, seed1, make one row, and are averaged on each dataset.
     """
-    _tabulate(**locals())
+    from golfswing.files.atomic import new_file
+    from golfswing.files.textfiles import write_text
+    from golfswing_eval.report.files import name_runs
+    from golfswing_eval.report.table import table
+
+    if out and out.exists():
+        raise GolfSwingError(f"{out} exists already. Choose another name, or remove it.")
+    values: dict[str, Any] = {"dataset": dataset, "protocol": protocol, "split": split, "part": part}
+    values |= {"annotations": annotations, "layout": layout}
+    values |= {"counting": counting, "confirmed_only": confirmed_only}
+    models = {
+        name: [_result(path, task, values) for path in paths] for name, paths in name_runs(files).items()
+    }
+    endings: dict[str, TableFormat] = {".tex": "latex", ".csv": "csv"}
+    format = format or endings.get(out.suffix.lower() if out else "", "markdown")
+    columns = [name.strip() for name in metrics.split(",")] if metrics else None
+    text = table(models, format, columns, by=by and by.lower(), intervals=intervals)
+    if out:
+        with new_file(out) as staged:
+            write_text(staged, text)
+    print(f"Wrote {out}." if out else text.rstrip("\n"))
 
 
 @app.command()
@@ -184,7 +205,8 @@ def template(
     from golfswing_eval.scoring import open_truth
 
     release, split = open_truth(task, dataset, protocol), split or "test"
-    columns = blank_submission(task, release, split, part := part and part.lower())
+    part = part and part.lower()
+    columns = blank_submission(task, release, split, part)
     if out.suffix.lower() == ".csv":
         write_csv(out, flatten(columns, release, split, part))
     else:
@@ -235,44 +257,20 @@ def _score(
         files.write_result("--html", html, to_html(scores, comparisons))
 
 
-def _tabulate(
-    files: list[str],
-    task: Task | None,
-    metrics: str | None,
-    by: str | None,
-    intervals: bool,
-    format: TableFormat | None,
-    out: Path | None,
-    **values: Any,
-) -> None:
-    from golfswing.files.atomic import new_file
-    from golfswing.files.textfiles import write_text
+def _result(path: Path, task: Task | None, values: dict[str, Any]) -> Mapping[str, Any]:
+    """What `--json` wrote to a file, or the same for a file of predictions."""
     from golfswing_eval import evaluate
     from golfswing_eval.io.submissions import task_of
-    from golfswing_eval.report.files import Result, name_runs, read_result
-    from golfswing_eval.report.table import table
+    from golfswing_eval.report.files import read_result
 
-    def result_of(path: Path) -> Result:
-        if (result := read_result(path)) is None:
-            scores = evaluate(task or task_of(path), path, **_options(values))
-            for remark in scores.remarks:
-                tell(f"{path}: {remark}")
-            return scores.to_dict()
-        if unused := [key for key, value in values.items() if value and value != "default"]:
-            tell(f"{path} is scored already, so --{unused[0].replace('_', '-')} does not apply to it.")
-        return result
-
-    if out and out.exists():
-        raise GolfSwingError(f"{out} exists already. Choose another name, or remove it.")
-    endings: dict[str, TableFormat] = {".tex": "latex", ".csv": "csv"}
-    format = format or endings.get(out.suffix.lower() if out else "", "markdown")
-    models = {name: [*map(result_of, paths)] for name, paths in name_runs(files).items()}
-    columns = [name.strip() for name in metrics.split(",")] if metrics else None
-    text = table(models, format, columns, by=by and by.lower(), intervals=intervals)
-    if out:
-        with new_file(out) as staged:
-            write_text(staged, text)
-    print(f"Wrote {out}." if out else text.rstrip("\n"))
+    if (result := read_result(path)) is None:
+        scores = evaluate(task or task_of(path), path, **_options(values))
+        for remark in scores.remarks:
+            tell(f"{path}: {remark}")
+        return scores.to_dict()
+    if unused := [key for key, value in values.items() if value and value != "default"]:
+        tell(f"{path} is scored already, so --{unused[0].replace('_', '-')} does not apply to it.")
+    return result
 
 
 def main() -> None:

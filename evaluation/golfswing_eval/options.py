@@ -63,11 +63,8 @@ class Options:
     def check(self, task: Task, with_dataset: bool) -> None:
         """Refuse an option that would do nothing: its user expects another score than they would get."""
         problems = Problems()
-        for key, value, kind in (
-            ("task", task, Task),
-            ("ids", self.ids, Ids),
-            ("counting", self.counting, Counting),
-        ):
+        choices = [("task", task, Task), ("ids", self.ids, Ids), ("counting", self.counting, Counting)]
+        for key, value, kind in choices:
             if value not in get_args(kind):
                 problems.add(f"there is no {key} '{value}'. {suggest(str(value), get_args(kind))}")
         for key, (tasks, on_files) in _APPLIES.items():

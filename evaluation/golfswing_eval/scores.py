@@ -42,10 +42,9 @@ def one_row(values: Mapping[str, Floats], row: int = 0) -> Figures:
 def main_metric(task: Task, manifest: Manifest | None = None) -> str:
     """The figure by which models are ranked: on a public set, the one that is usual there."""
     if task == "keypoints" and manifest:
-        usual = {"pck": "PCK", "in_box": "in_box_share"}.get(
-            manifest.measure.name if manifest.measure else ""
-        )
-        return usual or ("PCK10" if manifest.assumed_sigmas else "AP")
+        measure = manifest.measure.name if manifest.measure else ""
+        otherwise = "PCK10" if manifest.assumed_sigmas else "AP"
+        return {"pck": "PCK", "in_box": "in_box_share"}.get(measure, otherwise)
     return {"pose3d": "mpjpe_mm", "events": "PCE"}.get(task, "AP")
 
 

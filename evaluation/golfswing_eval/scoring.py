@@ -12,7 +12,7 @@ from golfswing.store.release import Release
 from golfswing.store.resolve import open_release
 from golfswing.store.virtual import with_virtual_cameras
 from golfswing_eval import diagnosis
-from golfswing_eval.io.submissions import Predictions, name_of, naming, read_submission, read_table
+from golfswing_eval.io.submissions import Predictions, name_of, read_submission, read_table
 from golfswing_eval.options import Options, Task
 from golfswing_eval.scores import Scores
 from golfswing_eval.tasks import boxes, events, in_box, keypoints, pose3d
@@ -20,7 +20,7 @@ from golfswing_eval.tasks.detection import DetectionCase
 from golfswing_eval.truth.coco_file import read_annotations
 from golfswing_eval.truth.frames import select_frames
 from golfswing_eval.truth.model_labels import ONLY_CORRECTED, needs_corrections
-from golfswing_schemas.errors import GolfSwingError, Problems
+from golfswing_schemas.errors import GolfSwingError, Problems, naming
 from golfswing_schemas.submission import read_facts
 
 Dataset: TypeAlias = str | os.PathLike[str] | Release | None
@@ -91,9 +91,9 @@ def _line_up(
         return in_box.on_release(submission, frames, set_metric, options, problems)
     if task == "pose3d":
         return pose3d.on_release(submission, frames, options, problems)
-    return (boxes.on_release if task == "boxes" else keypoints.on_release)(
-        submission, frames, options, problems
-    )
+    if task == "boxes":
+        return boxes.on_release(submission, frames, options, problems)
+    return keypoints.on_release(submission, frames, options, problems)
 
 
 def _line_up_events(predictions: Predictions, dataset: Dataset, split: str | None, options: Options) -> Case:
@@ -103,7 +103,7 @@ def _line_up_events(predictions: Predictions, dataset: Dataset, split: str | Non
         release.require("events", "A score of events", split or "test")
         # A swing is confirmed or not as a whole, so no single row is left out here.
         frames = select_frames(release, split or "test", Options(), images=False)
-    with naming(predictions):
+    with naming(name_of(predictions)):
         table = read_table(predictions, lambda names: events.COLUMNS)
         facts = read_facts(table, options.given)
         if not frames:

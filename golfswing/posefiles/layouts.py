@@ -22,21 +22,15 @@ def _side(side: str, names: str) -> tuple[str, ...]:
 
 
 _EYE, _ARM, _LEG = "eye_inner eye eye_outer", "shoulder elbow wrist", "hip knee ankle"
-_FOOT = "big_toe small_toe heel"
+_FEET = _side("left", "big_toe small_toe heel") + _side("right", "big_toe small_toe heel")
 _FACE_AND_HANDS = tuple(
     f"{group}_{n}"
     for group, count in (("face", 68), ("left_hand", 21), ("right_hand", 21))
     for n in range(count)
 )
 _OPENPOSE_TOP = ("nose", "neck", *_side("right", _ARM), *_side("left", _ARM))
-_OPENPOSE_REST = (
-    *_side("right", _LEG),
-    *_side("left", _LEG),
-    "right_eye",
-    "left_eye",
-    "right_ear",
-    "left_ear",
-)
+_OPENPOSE_FACE = ("right_eye", "left_eye", "right_ear", "left_ear")
+_OPENPOSE_REST = (*_side("right", _LEG), *_side("left", _LEG), *_OPENPOSE_FACE)
 
 #: The names of each layout's points, in order.
 LAYOUTS: dict[str, tuple[str, ...]] = {
@@ -45,14 +39,14 @@ LAYOUTS: dict[str, tuple[str, ...]] = {
     "h36m-17": tuple(GOLFPOSE.names("golfer")),
     "halpe-26": HALPE_26.keypoints,
     "halpe-136": HALPE_26.keypoints + _FACE_AND_HANDS,
-    "wholebody-133": COCO_17.keypoints + _side("left", _FOOT) + _side("right", _FOOT) + _FACE_AND_HANDS,
+    "wholebody-133": COCO_17.keypoints + _FEET + _FACE_AND_HANDS,
     "mediapipe-33": (
         *("nose", *_side("left", _EYE), *_side("right", _EYE), *_both("ear"), "mouth_left", "mouth_right"),
         *_both(f"{_ARM} pinky index thumb {_LEG} heel foot_index"),
     ),
     "openpose-18": _OPENPOSE_TOP + _OPENPOSE_REST,
-    "openpose-25": (*_OPENPOSE_TOP, "hip", *_OPENPOSE_REST, *_side("left", _FOOT), *_side("right", _FOOT)),
-    "openpose-25b": (*COCO_17.keypoints, "neck", "head", *_side("left", _FOOT), *_side("right", _FOOT)),
+    "openpose-25": (*_OPENPOSE_TOP, "hip", *_OPENPOSE_REST, *_FEET),
+    "openpose-25b": (*COCO_17.keypoints, "neck", "head", *_FEET),
 }
 #: The 12 joints that every layout has.
 LIMB_JOINTS = _both(f"{_ARM} {_LEG}")
@@ -88,7 +82,8 @@ class PointMapping:
     @property
     def kinds(self) -> tuple[Kind, ...]:
         """For each target point: taken as it is, made as a mean of several, or not to be had."""
-        return tuple("derived" if len(s) > 1 else "direct" if s else "absent" for s in self.sources)
+        by_count: dict[int, Kind] = {0: "absent", 1: "direct"}
+        return tuple(by_count.get(len(own), "derived") for own in self.sources)
 
     def named(self, *kinds: Kind) -> tuple[str, ...]:
         """The names of the target points of these kinds."""

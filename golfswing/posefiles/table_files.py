@@ -1,7 +1,7 @@
 """Poses with a row each: CSV, the Parquet file of `golfswing-baseline run`, and Ultralytics' label files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from golfswing.files.textfiles import read_text
 from golfswing.posefiles.json_files import FRAME_KEYS
 from golfswing.posefiles.poses import Poses
 from golfswing.posefiles.shapes import flat_readings, frames_at, split_points
-from golfswing.posefiles.tables import numbers, point_columns, read_csv
+from golfswing.posefiles.tables import numbers, point_columns, read_csv, whole_numbers
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.manifest import LabelModel
@@ -41,7 +41,7 @@ def csv_readings(path: Path, frames: int | None) -> list[Poses]:
     filled = np.array([bool("".join(row).strip()) for row in cells], bool)
     keys = (name for name in (*FRAME_KEYS, *_TIME_COLUMNS, *_INDEX_COLUMNS) if name in columns)
     key = next((name for name in keys if name.startswith("frame") or _has_numbers(columns[name])), None)
-    # Where only its place tells a row's frame, an empty row is a frame with nobody, unless none is lacking.
+    # With no column for the frame, an empty row is a frame with nobody, unless every frame has a filled row.
     if key or filled.sum() == frames or {"x", "y"} <= set(columns):
         columns = {name: column[filled] for name, column in columns.items()}
     frame, numbered = _frame_of_rows(key, columns[key], frames) if key else (None, False)
@@ -76,18 +76,17 @@ def _has_numbers(column: Any) -> bool:
 
 def _frame_of_rows(key: str, column: Any, frames: int | None) -> tuple[Ints, bool]:
     """Each row's frame, from the column `key`, and whether that says more than the order of the rows."""
-    values = numbers(key, column)
     if key in _TIME_COLUMNS:
+        values = numbers(key, column)
         if not np.isfinite(values).all():
             raise GolfSwingError(f"{key} is empty in some rows. Fill it in, or add a column `frame`.")
         distinct, place = np.unique(values, return_inverse=True)
         frame = frames_at(values)
         is_date = frame.min() > limits.VIDEO_FRAMES.most
         return (place, False) if is_date or len(distinct) == frames else (frame, True)
-    if not ((values == np.round(values)) & (np.abs(values) < 2**53)).all():
-        raise GolfSwingError(f"{key} is empty or no whole number in some rows. Count frames from 0.")
-    only_counts_rows = key in _INDEX_COLUMNS and np.array_equal(values, np.arange(len(values)))
-    return values.astype(np.int64), not only_counts_rows
+    frame = whole_numbers(key, column)
+    only_counts_rows = key in _INDEX_COLUMNS and np.array_equal(frame, np.arange(len(frame)))
+    return frame, not only_counts_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +138,7 @@ def label_file_readings(files: Mapping[int, Path]) -> list[Poses]:
 
     A line is a class, a box, the points, and perhaps a confidence and a track's number.
     """
-    lines = [(n, line.split()) for n, file in files.items() for line in read_text(file).splitlines() if line]
+    lines = label_lines(files.items())
     try:
         table: Floats = np.array([cells[5:] for _, cells in lines], np.float64).reshape(len(lines), -1)
     except ValueError:
@@ -152,3 +151,8 @@ def label_file_readings(files: Mapping[int, Path]) -> list[Poses]:
         for rows in split_points(table[:, : table.shape[1] - extra])
         if rows.shape[2] < 4
     ] or flat_readings(table, frame)
+
+
+def label_lines(files: Iterable[tuple[int, Path]]) -> list[tuple[int, list[str]]]:
+    """The values in each filled line of numbered text files, with the number of its file."""
+    return [(n, line.split()) for n, file in files for line in read_text(file).splitlines() if line.strip()]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +17,7 @@ from golfswing.arrays import Floats, Ints
 from golfswing.files.textfiles import read_text
 from golfswing.posefiles.layouts import plain_name
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.errors import GolfSwingError, naming, some
 
 CSV_SUFFIXES = (".csv", ".tsv")
 
@@ -59,8 +59,8 @@ def read_csv(path: Path, *, as_frames: bool = False) -> dict[str, NDArray[np.obj
     if start is None:
         raise GolfSwingError(f"{path}: no table with columns divided by commas, semicolons or tabs.")
     names, height = _header(path, [[cell.strip() for cell in row] for _, row in lines[start : start + 4]])
-    if repeated := [name for name, count in Counter(names).items() if count > 1 and name]:
-        raise GolfSwingError(f"{path}: several columns are named {some(repeated)}. Keep one of each.")
+    with naming(path):
+        refuse_repeats(filter(None, names))
     if as_frames and not names[0] and "index" not in names:
         names[0] = "index"
     above = lines[start + height - 1][0] if start + height else 0
@@ -72,6 +72,12 @@ def read_csv(path: Path, *, as_frames: bool = False) -> dict[str, NDArray[np.obj
             raise GolfSwingError(f"{path}: line {line} has {len(row)} cells, and the header {len(names)}.")
         cells[place, : len(row)] = row[: len(names)]
     return {name: cells[:, place] for place, name in enumerate(names) if name}
+
+
+def refuse_repeats(names: Iterable[str]) -> None:
+    """Raises `GolfSwingError` if two columns have one name."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise GolfSwingError(f"several columns are named {some(repeated)}. Keep one of each.")
 
 
 def _header(path: Path, rows: list[list[str]]) -> tuple[list[str], int]:
@@ -110,6 +116,14 @@ def numbers(name: str, column: Any) -> Floats:
     return values
 
 
+def whole_numbers(name: str, column: Any) -> Ints:
+    """A column as integers. Raises `GolfSwingError` for any other cell."""
+    values = numbers(name, column)
+    if (wrong := ~((values == np.round(values)) & (np.abs(values) <= 2**53))).any():
+        raise GolfSwingError(f"{name} is empty or no whole number in row {some(np.flatnonzero(wrong) + 1)}.")
+    return values.astype(np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class PointColumns:
     #: (N,) For each pose, its row of the table, or the first of its rows.
@@ -143,14 +157,11 @@ def point_columns(columns: Mapping[str, Any], kind: str) -> PointColumns | None:
     found = {point: own for point, own in found.items() if own.keys() & {"x", "y"} and "box" not in point}
     if not found:
         return None
-    fields = [
-        field for field in ("x", "y", "z") if field != "z" or any(field in own for own in found.values())
-    ]
-    if lacking := [
-        f"{point} ({field})" for point, own in found.items() for field in fields if field not in own
-    ]:
+    present = {field for own in found.values() for field in own}
+    fields = ["x", "y", "z"] if "z" in present else ["x", "y"]
+    if lacking := [f"{point} ({axis})" for point, own in found.items() for axis in fields if axis not in own]:
         raise GolfSwingError(f"it has no column for {some(lacking)}. Add it.")
-    fields += ["confidence"] if any("confidence" in own for own in found.values()) else []
+    fields += ["confidence"] if "confidence" in present else []
     points, names = _in_order(list(found))
     count = len(columns[found[points[0]]["x"]])
 

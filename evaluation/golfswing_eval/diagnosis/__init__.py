@@ -22,10 +22,8 @@ def find_mistake(case: DetectionCase | InBoxCase | PoseCase | EventCase, options
     if isinstance(case, EventCase):
         own = np.nansum(case.correct(case.predicted))
         least = own + max(_PCE_GAIN * np.isfinite(case.predicted + case.true).sum(), 3)
-        return next(
-            (message for message, frames in case.alternatives if np.nansum(case.correct(frames)) > least),
-            None,
-        )
+        better = (message for message, frames in case.alternatives if np.nansum(case.correct(frames)) > least)
+        return next(better, None)
     if case.submission.facts.given == ("nothing",):  # One pose for all cameras looks like one in the world.
         return None
     if isinstance(case, PoseCase):
@@ -45,7 +43,10 @@ def find_mistake(case: DetectionCase | InBoxCase | PoseCase | EventCase, options
 
 
 def other_split(case: DetectionCase, others: list[DetectionCase]) -> str | None:
-    """Source ids are small numbers that every split may use, and golfers all stand in one place."""
+    """The mistake of giving another split's predictions, or None.
+
+    It can go unnoticed, as every split may use the same source ids, and all golfers stand in one place.
+    """
 
     def fit(case: DetectionCase) -> float:
         fits = case.detail().per_frame[np.isin(case.frames.ids, case.submission.id)]

@@ -38,10 +38,10 @@ def _other_classes(case: DetectionCase) -> str | None:
     found, objects = case.detections, case.objects
     if isinstance(case.frames, ReleaseFrames):
         for number, part in enumerate(case.classes):
-            fit = overlaps(
-                case.submission, np.flatnonzero(found.category == number), found.frame, case.frames
-            )
-            if fit[best := max(fit, key=fit.__getitem__)] > fit[part] + _BOX_GAIN:
+            rows = np.flatnonzero(found.category == number)
+            fit = overlaps(case.submission, rows, found.frame, case.frames)
+            best = max(fit, key=fit.__getitem__)
+            if fit[best] > fit[part] + _BOX_GAIN:
                 return (
                     f"boxes would be scored as {part} (mean IoU {fit[part]:.2f}), but they cover {best} "
                     f"({fit[best]:.2f}). Check --part, or say what each number stands for with --categories."

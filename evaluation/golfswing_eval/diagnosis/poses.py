@@ -52,9 +52,8 @@ class _Sample:
         """The scored points, if the submitted ones are those that `points` names; in 3D, from the root."""
         poses = points.pick(self.given)
         if points != self.points:  # A made-up point would count against the reading.
-            poses = np.where(
-                np.equal(point_mapping(points.given, points.scored).kinds, "direct")[:, None], poses, np.nan
-            )
+            direct = np.equal(point_mapping(points.given, points.scored).kinds, "direct")
+            poses = np.where(direct[:, None], poses, np.nan)
         if poses.shape[2] == 3:
             poses = poses - points.pick(self.given, points.skeleton.root).mean(axis=1, keepdims=True)
         return poses
@@ -72,10 +71,11 @@ class _Sample:
 
 
 def other_units(case: PoseCase) -> str | None:
-    """Millimetres or centimetres, which no bad model's metres come near."""
+    """The mistake of giving millimetres or centimetres, or None. No bad model in metres is so far off."""
     poses = case.submission.values[case.row[spaced_indices(len(case.row), _SAMPLE_SIZE)]]
     size = np.median(np.linalg.norm(poses - np.median(poses, axis=1, keepdims=True), axis=-1))
-    if size > 30 * max(true_size := np.nanmedian(np.linalg.norm(case.true, axis=-1)), 0.1):
+    true_size = np.nanmedian(np.linalg.norm(case.true, axis=-1))
+    if size > 30 * max(true_size, 0.1):
         return (
             f"a typical joint lies {size:,.0f} from the middle of the body, and {true_size:.2f} m in the "
             "labels, so the poses are in millimetres or centimetres. Give metres."
@@ -86,8 +86,9 @@ def other_units(case: PoseCase) -> str | None:
 def mistake_3d(case: PoseCase) -> str | None:
     """The mistake that 3D poses plainly hold, or None."""
     slots = np.flatnonzero(np.isfinite(case.true).any(axis=(1, 2)))
-    if len(slots := slots[spaced_indices(len(slots), _SAMPLE_SIZE)]) < MIN_OBJECTS:
+    if len(slots) < MIN_OBJECTS:
         return None
+    slots = slots[spaced_indices(len(slots), _SAMPLE_SIZE)]
     true = case.true[slots][:, [*map(case.points.skeleton.index, case.points.scored)]]
     sample = _Sample(case.points, case.submission.values[case.row[slots]], true, np.arange(len(slots)))
     to_camera, ours = case.rotations[slots].transpose(0, 2, 1), "x right, y down and z away from the camera"
@@ -103,7 +104,7 @@ def mistake_3d(case: PoseCase) -> str | None:
         if (order, signs) == ((0, 1, 2), (1, 1, -1)) and one_view:
             continue
         matrix = np.eye(3)[:, order] * signs
-        write = ", ".join("-" * (sign < 0) + "xyz"[axis] for axis, sign in zip(order, signs, strict=True))
+        write = ", ".join(("-" if sign < 0 else "") + "xyz"[n] for n, sign in zip(order, signs, strict=True))
         cause = f"{'xyz'[order[1]]} points up" if signs[1] < 0 else "the axes are not the camera's"
         cameras.append((f"{cause}. Scores need {ours}: write ({write}) for (x, y, z).", times(matrix)))
         if not one_view or np.linalg.det(matrix) > 0:  # A mirrored world may be that reversed depth again.
@@ -112,7 +113,7 @@ def mistake_3d(case: PoseCase) -> str | None:
 
 
 def own_labels(case: DetectionCase) -> str | None:
-    """Poses that a release's labels were taken from: no other model comes within a fraction of a pixel."""
+    """The mistake of scoring the poses that the labels were taken from, or None."""
     by_model = isinstance(case.frames, ReleaseFrames) and case.frames.about["labelled_by"] == "model"
     if not by_model or case.settings["measured_only"]:
         return None
@@ -139,16 +140,15 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
     true = np.where(objects.labelled[index, :, None], objects.points[index], np.nan)
     given = case.submission.values[matches.pair_detection[pairs]]
     sample = _Sample(points, given, true, np.unique(index, return_inverse=True)[1])
-    if sample.error(poses := sample.read(points)) < _CLOSE_FIT:
+    poses = sample.read(points)
+    if sample.error(poses) < _CLOSE_FIT:
         return _misplaced_root(sample)
 
     size = case.frames.size_px[objects.frame[index], None]
+    mirrored = "the poses are mirrored. Count x from the left of the image."
     axes: list[_Axes] = [
         ("y points up. Count it down from the top of the image.", lambda p: p * (1, -1) + size * (0, 1)),
-        (
-            "the poses are mirrored. Count x from the left of the image.",
-            lambda p: p * (-1, 1) + size * (1, 0),
-        ),
+        (mirrored, lambda p: p * (-1, 1) + size * (1, 0)),
         ("x and y are exchanged. Give the column first, then the row.", lambda p: p[..., ::-1]),
     ]
     if found := _misplaced_root(sample) or _best_alternative(sample, axes):
@@ -166,7 +166,8 @@ def mistake_2d(case: DetectionCase, points: Points) -> str | None:
 
 def _best_alternative(sample: _Sample, axes: list[_Axes]) -> str | None:
     """One mistake of order or of axes if that explains the poses, else one of each."""
-    if (own := sample.error(poses := sample.read(sample.points))) < _CLOSE_FIT:
+    poses = sample.read(sample.points)
+    if (own := sample.error(poses)) < _CLOSE_FIT:
         return None
     orders = [
         (message, sample.read(replace(sample.points, given=names)))
@@ -218,9 +219,8 @@ def _orders(points: Points) -> Iterator[tuple[str, tuple[str, ...]]]:
 def _misplaced_root(sample: _Sample) -> str | None:
     """A root that is far from where the other points, which fit, would have it."""
     points = sample.points
-    if len(points.skeleton.root) != 1 or not set(points.skeleton.root) < set(points.scored) & set(
-        points.given
-    ):
+    shared = set(points.scored) & set(points.given)
+    if len(points.skeleton.root) != 1 or not set(points.skeleton.root) < shared:
         return None
     is_root = (np.array(points.scored) == points.skeleton.root[0])[:, None]
     poses = np.where(np.isnan(sample.true), np.nan, points.pick(sample.given))

@@ -1,7 +1,7 @@
 """COCO's two kinds of JSON, results and annotations, read into arrays.
 
-Parsing is most of the time that scoring takes. Each list of keypoints is therefore left as text until it
-can be packed into doubles, so that millions of Python floats are never alive at once.
+Parsing is most of the time that scoring takes. Each list of keypoints is packed into bytes as soon as it is
+parsed, so that millions of Python floats are never alive at once.
 """
 
 import math
@@ -9,9 +9,8 @@ import struct
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import compress, starmap
+from itertools import compress
 from pathlib import Path
-from types import GenericAlias
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
@@ -25,8 +24,12 @@ from golfswing_schemas.submission import FACT_COLUMNS, POINT_COUNTS
 
 Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Box = tuple[float, float, float, float]
-Points = TypeVar("Points")
 Record = TypeVar("Record")
+
+
+def _pack_points(record: Any) -> None:
+    """Replace a new record's `keypoints` with the bytes of their doubles."""
+    record.keypoints = _packer(len(record.keypoints))(*record.keypoints)
 
 
 class _Result(msgspec.Struct, gc=False, kw_only=True):
@@ -45,11 +48,12 @@ class BoxResult(_Result, gc=False):
     category_id: Id | None = None
 
 
-class KeypointResult(_Result, Generic[Points], gc=False):
+class KeypointResult(_Result, gc=False):
     image_id: Id
     score: float
-    keypoints: Points = ()  # type: ignore[assignment]
+    keypoints: tuple[float, ...] = ()
     category_id: Id | None = None
+    __post_init__ = _pack_points
 
 
 class BoxAnnotation(msgspec.Struct, gc=False):
@@ -59,15 +63,16 @@ class BoxAnnotation(msgspec.Struct, gc=False):
     iscrowd: int | bool = 0
 
 
-class KeypointAnnotation(msgspec.Struct, Generic[Points], gc=False):
+class KeypointAnnotation(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id
     bbox: Box
     #: A class without keypoints may lack both.
     area: float = math.nan
-    keypoints: Points = ()  # type: ignore[assignment]
+    keypoints: tuple[float, ...] = ()
     iscrowd: int | bool = 0
     num_keypoints: int = -1
+    __post_init__ = _pack_points
 
 
 class Image(msgspec.Struct, gc=False):
@@ -92,21 +97,15 @@ class AnnotationFile(msgspec.Struct, Generic[Record]):
 
 
 _POINT_BYTES = 3 * 8
-# Longer lists of numbers are not worth a decoder of their own.
-_MAX_ALIKE = 3000
-_NUMBERS = msgspec.json.Decoder(list[float], strict=False)
+_FLAT_LIST = "Write one flat list with x, y and a confidence or visibility for each point"
 
 
 def read_results(source: Path | Sequence[Any], task: str, problems: Problems) -> dict[str, Any]:
     """A results file, or its list in memory, as a submission's columns. Malformed entries become problems."""
     if task == "pose3d":
         raise GolfSwingError("COCO results hold no 3D poses. Give a table with id and keypoints_3d.")
-    fast, plain = (
-        (BoxResult, BoxResult)
-        if task == "boxes"
-        else (KeypointResult[msgspec.Raw], KeypointResult[list[float]])
-    )
-    records: list[Any] | None = _decode(source, list[fast]) if isinstance(source, Path) else None  # type: ignore[valid-type]
+    kind = BoxResult if task == "boxes" else KeypointResult
+    records: list[Any] | None = _decode(source, list[kind]) if isinstance(source, Path) else None  # type: ignore[valid-type]
     if records is None:
         items = read_json(source) if isinstance(source, Path) else source
         if not isinstance(items, list | tuple):
@@ -114,13 +113,13 @@ def read_results(source: Path | Sequence[Any], task: str, problems: Problems) ->
                 'not COCO results, which are a list: [{"image_id": …, "score": …}, …]. '
                 "An annotation file goes after --annotations."
             )
-        records = _convert_each(items, plain, problems)
+        records = _convert_each(items, kind, problems)
 
     columns = {key: fact for key in FACT_COLUMNS if records and (fact := getattr(records[0], key))}
     if task == "boxes":
         columns["box"] = boxes_of(records)
     else:
-        records, columns["keypoints_2d"], counts = pack_keypoints(records, problems)
+        records, columns["keypoints_2d"], counts = keypoints_of(records, problems)
         if len(counts) and not counts.any():
             problems.add("no entry has keypoints. For boxes, run `golfswing-eval boxes`.")
         columns[POINT_COUNTS] = counts
@@ -136,12 +135,8 @@ def read_results(source: Path | Sequence[Any], task: str, problems: Problems) ->
 
 
 def read_annotations(path: Path, task: str) -> AnnotationFile[Any]:
-    fast, plain = (
-        (BoxAnnotation, BoxAnnotation)
-        if task == "boxes"
-        else (KeypointAnnotation[msgspec.Raw], KeypointAnnotation[list[float]])
-    )
-    file: AnnotationFile[Any] | None = _decode(path, AnnotationFile[fast])  # type: ignore[valid-type]
+    kind = BoxAnnotation if task == "boxes" else KeypointAnnotation
+    file: AnnotationFile[Any] | None = _decode(path, AnnotationFile[kind])  # type: ignore[valid-type]
     if file is None:
         try:
             file = msgspec.convert(read_json(path), AnnotationFile[Any], strict=False)
@@ -150,7 +145,7 @@ def read_annotations(path: Path, task: str) -> AnnotationFile[Any]:
                 f"{path}: not COCO annotations, which hold images, categories and annotations: {error}."
             ) from None
         problems = Problems()
-        file.annotations = _convert_each(file.annotations, plain, problems)
+        file.annotations = _convert_each(file.annotations, kind, problems)
         problems.raise_if_any(path)
     return file
 
@@ -159,7 +154,7 @@ def boxes_of(records: Sequence[Any]) -> Floats:
     return np.frombuffer(b"".join([_packer(4)(*record.bbox) for record in records])).reshape(-1, 4)
 
 
-def pack_keypoints(
+def keypoints_of(
     records: list[Any], problems: Problems, blanks: bool = False
 ) -> tuple[list[Any], Floats, Ints]:
     """The records whose keypoints are well formed, those keypoints as (N, K, 3), and each record's number.
@@ -167,44 +162,16 @@ def pack_keypoints(
     Classes may differ in their number of points, and the shorter are padded with 0. With `blanks`, a record
     may have none though its class has.
     """
-    if (triples := _pack_alike(records)) is not None:
-        return records, triples, np.full(len(records), triples.shape[1])
-    packed, ends = bytearray(), []
-    for record in records:
-        numbers = record.keypoints
-        try:
-            if isinstance(numbers, msgspec.Raw):
-                numbers = _NUMBERS.decode(numbers)
-            packed += _packer(len(numbers))(*numbers)
-        except msgspec.DecodeError:
-            packed += b"?"  # One byte, which `_well_formed` knows as no list of numbers.
-        ends.append(len(packed))
-
-    sizes: Ints = np.diff([0, *ends]).astype(np.int64)
+    rows = [record.keypoints for record in records]
+    sizes = np.array([*map(len, rows)], np.int64)
     if len(sizes) and (sizes.min() < sizes.max() or sizes[0] % _POINT_BYTES):
         valid = _well_formed(records, sizes, blanks, problems)
-        rows = [packed[end - size : end] for end, size in compress(zip(ends, sizes, strict=True), valid)]
         records, sizes = [*compress(records, valid)], sizes[valid]
-        limits.TABLE_BYTES.check(len(sizes) * (longest := int(sizes.max(initial=0))))
-        packed = bytearray().join(row.ljust(longest, b"\0") for row in rows)
+        longest = int(sizes.max(initial=0))
+        limits.TABLE_BYTES.check(len(sizes) * longest)
+        rows = [row.ljust(longest, b"\0") for row in compress(rows, valid)]
     counts = sizes // _POINT_BYTES
-    return records, np.frombuffer(packed).reshape(len(records), counts.max(initial=0), 3), counts
-
-
-def _pack_alike(records: list[Any]) -> Floats | None:
-    """(N, K, 3) with no loop in Python, for the usual file: every record has K points. None for any other."""
-    texts = [record.keypoints for record in records]
-    if set(map(type, texts)) != {msgspec.Raw}:
-        return None
-    count = bytes(texts[0]).count(b",") + 1
-    if count % 3 or count > _MAX_ALIKE or 8 * count * len(texts) > limits.TABLE_BYTES.most:
-        return None
-    decoder = msgspec.json.Decoder(GenericAlias(tuple, (float,) * count), strict=False)
-    try:
-        rows = np.fromiter(starmap(_packer(count), map(decoder.decode, texts)), f"V{8 * count}", len(texts))
-    except msgspec.DecodeError:
-        return None
-    return rows.view(np.float64).reshape(len(texts), -1, 3)
+    return records, np.frombuffer(bytearray().join(rows)).reshape(len(rows), counts.max(initial=0), 3), counts
 
 
 def _well_formed(records: list[Any], sizes: Ints, blanks: bool, problems: Problems) -> list[bool]:
@@ -214,19 +181,12 @@ def _well_formed(records: list[Any], sizes: Ints, blanks: bool, problems: Proble
     for (category, size), _ in Counter(kinds).most_common():
         if size and size % _POINT_BYTES == 0:
             usual.setdefault(category, size)
-    odd = [
-        kind for kind in dict.fromkeys(kinds) if kind[1] != usual.get(kind[0], 0) and (kind[1] or not blanks)
-    ]
+    odd = [kind for kind in dict.fromkeys(kinds) if kind[1] != usual.get(kind[0], 0)]
+    odd = [(category, size) for category, size in odd if size or not blanks]
     for category, size in odd[:10]:
-        ids = [
-            record.image_id for record, kind in zip(records, kinds, strict=True) if kind == (category, size)
-        ]
-        found = "is nested, or holds null or text" if size == 1 else f"has {size // 8} numbers"
+        ids = [one.image_id for one, kind in zip(records, kinds, strict=True) if kind == (category, size)]
         others = f" ({usual[category] // 8} numbers, as in the other entries)" if category in usual else ""
-        problems.add(
-            f"keypoints {found} at id {some(ids)}. Write one flat list with x, y and a confidence "
-            f"or visibility for each point{others}."
-        )
+        problems.add(f"keypoints has {size // 8} numbers at id {some(ids)}. {_FLAT_LIST}{others}.")
     faulty = set(odd)
     return [kind not in faulty for kind in kinds]
 
@@ -257,7 +217,10 @@ def _convert_each(items: Sequence[Any], kind: Any, problems: Problems) -> list[A
         try:
             records.append(msgspec.convert(item, kind, strict=False))
         except msgspec.ValidationError as error:
-            faults.setdefault(str(error).replace("`$.", "`"), []).append(number)
+            fault = str(error).replace("`$.", "`")
+            if "`keypoints" in fault:
+                fault = f"keypoints is nested, or holds null or text. {_FLAT_LIST}"
+            faults.setdefault(fault, []).append(number)
     for fault, numbers in list(faults.items())[:20]:
         problems.add(f"entry {some(numbers)}: {fault}.")
     return records

@@ -1,6 +1,7 @@
 """Tables with one number in each cell, and rows keyed by subject, trial, camera and frame."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from golfswing.arrays import Ints, find
 from golfswing.labels import Labels, clip_slices
 from golfswing.posefiles.layouts import plain_name
-from golfswing.posefiles.tables import numbers, point_columns
+from golfswing.posefiles.tables import numbers, point_columns, whole_numbers
 from golfswing_eval.truth.frames import CLIP_KEYS, KEYS, ReleaseFrames
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.submission import POINT_NAMES
@@ -22,22 +23,20 @@ _CORNERS = [("x1", "y1", "x2", "y2"), ("xmin", "ymin", "xmax", "ymax"), ("x_min"
 
 def is_box_column(name: str) -> bool:
     """Whether a column may hold one of a box's four numbers."""
-    return any(
-        plain_name(name).removeprefix("bbox_").removeprefix("box_") in own for own in (*_BOXES, *_CORNERS)
-    )
+    bare = plain_name(name).removeprefix("bbox_").removeprefix("box_")
+    return any(bare in names for names in (*_BOXES, *_CORNERS))
 
 
 def gather_values(columns: Mapping[str, Any], task: str) -> dict[str, Any]:
     """The table with a column `box`, `keypoints_2d` or `keypoints_3d`, if its flat columns make one."""
     table = dict(columns)
     if task == "boxes":
-        for names in (*_BOXES, *_CORNERS):
-            for prefix in ("box_", "bbox_", ""):
-                if all(prefix + name in table for name in names):
-                    box = np.column_stack([numbers(prefix + name, table[prefix + name]) for name in names])
-                    if names in _CORNERS:
-                        box[:, 2:] -= box[:, :2]
-                    return table | {"box": box}
+        for names, prefix in product((*_BOXES, *_CORNERS), ("box_", "bbox_", "")):
+            if all(prefix + name in table for name in names):
+                box = np.column_stack([numbers(prefix + name, table[prefix + name]) for name in names])
+                if names in _CORNERS:
+                    box[:, 2:] -= box[:, :2]
+                return table | {"box": box}
         return table
     kind, axes = ("2d", "xy") if task == "keypoints" else ("3d", "xyz")
     if found := point_columns(table, kind):
@@ -62,14 +61,6 @@ def from_text(columns: Mapping[str, Any]) -> dict[str, Any]:
         except GolfSwingError:
             table["category"] = table["category"].astype(str)
     return table
-
-
-def whole_numbers(name: str, column: Any) -> Ints:
-    """A column as integers. Raises `GolfSwingError` for any other cell."""
-    values = numbers(name, column)
-    if (wrong := ~((values == np.round(values)) & (np.abs(values) <= 2**53))).any():
-        raise GolfSwingError(f"{name} is empty or no whole number in row {some(np.flatnonzero(wrong) + 1)}.")
-    return values.astype(np.int64)
 
 
 def clip_of_rows(columns: Mapping[str, Any], clips: Sequence[tuple[str, ...]], where: str) -> Ints:
@@ -125,10 +116,8 @@ def ids_of_keys(columns: Mapping[str, Any], frames: ReleaseFrames) -> Ints:
 
 def refuse_rounded_ids(ids: Any, frames: ReleaseFrames) -> None:
     """Ids have up to 16 digits, and a spreadsheet keeps 15, so that ten frames would become one."""
-    long, known = (
-        ids[(ids >= 1e15) & (ids < 1e16)],
-        frames.addressable["id"][frames.addressable["id"] >= 1e15],
-    )
+    long, ours = ids[(ids >= 1e15) & (ids < 1e16)], frames.addressable["id"]
+    known = ours[ours >= 1e15]
     unlike_ours = not np.isin(long, known).all() or len(long) > 5 * len(np.unique(long))
     if unlike_ours and not (long % 10).any() and (known % 10).any():
         raise GolfSwingError(

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
@@ -16,11 +15,11 @@ from golfswing.posefiles.layouts import plain_name
 from golfswing.posefiles.tables import CSV_SUFFIXES, is_point_column, read_csv
 from golfswing_eval.io import flat_tables, tools
 from golfswing_eval.io.coco_json import read_results
-from golfswing_eval.io.table_files import Choice, read_npz, read_parquet, refuse_repeats
+from golfswing_eval.io.table_files import Choice, chosen, read_npz, read_parquet
 from golfswing_eval.options import Task
 from golfswing_eval.truth.frames import KEYS, ReleaseFrames
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError, Problems, some
+from golfswing_schemas.errors import GolfSwingError, Problems, naming, some
 from golfswing_schemas.submission import FACT_COLUMNS, VALUES, Submission, make_submission, task_columns
 
 #: A file or folder; arrays by name; an Arrow or pandas table; a list of COCO results; or one of those, read.
@@ -36,17 +35,7 @@ def name_of(predictions: Predictions) -> str:
     """What messages call these predictions."""
     if isinstance(predictions, Submission):
         return predictions.name
-    return os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "predictions"
-
-
-@contextmanager
-def naming(predictions: Predictions) -> Iterator[None]:
-    """Put the predictions' name before the message of a `GolfSwingError` raised in the block."""
-    try:
-        yield
-    except GolfSwingError as error:
-        name = name_of(predictions)
-        raise GolfSwingError(f"{name}: {str(error).removeprefix(f'{Path(name)}: ')}") from None
+    return str(Path(predictions)) if isinstance(predictions, str | os.PathLike) else "predictions"
 
 
 def read_submission(
@@ -62,7 +51,7 @@ def read_submission(
     """
     if isinstance(predictions, Submission):
         return predictions
-    with naming(predictions):
+    with naming(name_of(predictions)):
         columns = _columns(predictions, task, problems, frames)
     if (submission := make_submission(name_of(predictions), task, columns, problems, given)) is None:
         problems.raise_if_any(name_of(predictions))
@@ -74,8 +63,7 @@ def read_table(predictions: Predictions, choose: Choice) -> dict[str, Any]:
     """A table's columns by name. One that is not chosen may be None: it keeps its name, for messages."""
     if isinstance(predictions, pa.Table):
         names = predictions.column_names
-        refuse_repeats(names, wanted := choose(names))
-        return _from_arrow(predictions.select([name for name in names if name in wanted]), names)
+        return _from_arrow(predictions.select(chosen(names, choose)), names)
     if not isinstance(predictions, str | os.PathLike):
         if not hasattr(predictions, "keys"):
             raise GolfSwingError("give a file, a table, or a dict of arrays by name.")
@@ -132,17 +120,14 @@ def _columns(
         return wanted
 
     columns = read_table(predictions, choose)
-    columns |= {
-        ours: columns[other]
-        for other, ours in flat_tables.SYNONYMS.items()
-        if other in columns and ours not in columns
-    }
+    for other, ours in flat_tables.SYNONYMS.items():
+        if other in columns:
+            columns.setdefault(ours, columns[other])
     facts = {name: columns.pop(name) for name in FACT_COLUMNS if name in columns}
     if VALUES[task][0] not in columns:
         named = {plain_name(name): column for name, column in columns.items() if column is not None}
-        columns = (
-            gathered if VALUES[task][0] in (gathered := flat_tables.gather_values(named, task)) else columns
-        )
+        if VALUES[task][0] in (gathered := flat_tables.gather_values(named, task)):
+            columns = gathered
     if is_csv := bool(path and path.suffix.lower() in CSV_SUFFIXES):
         columns = flat_tables.from_text(columns)
     if frames and "id" not in columns and set(KEYS) <= set(columns):

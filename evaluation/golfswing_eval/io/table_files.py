@@ -2,8 +2,7 @@
 
 import math
 import zipfile
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from golfswing.posefiles.reading import NUMPY_DAMAGE
+from golfswing.posefiles.tables import refuse_repeats
 from golfswing_schemas import limits
-from golfswing_schemas.errors import GolfSwingError, some
+from golfswing_schemas.errors import GolfSwingError
 
 #: From the names of a table's columns to those that are wanted.
 Choice = Callable[[list[str]], Collection[str]]
@@ -22,12 +22,18 @@ Choice = Callable[[list[str]], Collection[str]]
 _DAMAGE = (*NUMPY_DAMAGE, pa.ArrowException)
 
 
+def chosen(names: list[str], choose: Choice) -> list[str]:
+    """Those of a table's `names` that are wanted. Raises `GolfSwingError` if one of them is repeated."""
+    wanted = choose(names)
+    refuse_repeats(present := [name for name in names if name in wanted])
+    return present
+
+
 def read_npz(path: Path, choose: Choice) -> dict[str, Any]:
     """Every array's name, with None for those that are not chosen."""
     with _reading("npz"), zipfile.ZipFile(path) as archive:
         names = [info.filename.removesuffix(".npy") for info in archive.infolist()]
-        refuse_repeats(names, wanted := choose(names))
-        members = {name: info for name, info in zip(names, archive.infolist(), strict=True) if name in wanted}
+        members = {name: archive.infolist()[names.index(name)] for name in chosen(names, choose)}
         limits.TABLE_BYTES.check(sum(info.file_size for info in members.values()))
         limits.TABLE_NUMBERS.check(sum(_count(archive, info) for info in members.values()))
         columns: dict[str, Any] = dict.fromkeys(names)
@@ -56,8 +62,7 @@ def read_parquet(path: Path, choose: Choice) -> tuple[pa.Table, list[str]]:
     with _reading("parquet"):
         with pq.ParquetFile(path, pre_buffer=True) as file:
             names, rows = file.schema_arrow.names, file.metadata.num_rows
-            refuse_repeats(names, wanted := choose(names))
-            present = [name for name in names if name in wanted]
+            present = chosen(names, choose)
             chunks = _chunks(file, present)
             texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
         limits.TABLE_BYTES.check(sum(abs(chunk.total_uncompressed_size) for chunk in chunks))
@@ -83,11 +88,6 @@ def _chunks(file: pq.ParquetFile, names: list[str]) -> list[pq.ColumnChunkMetaDa
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     limits.PREDICTIONS.check(sum(abs(group.num_rows) for group in groups))
     return [group.column(leaf) for group in groups for leaf in leaves]
-
-
-def refuse_repeats(names: Sequence[str], wanted: Collection[str]) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1 and name in wanted]:
-        raise GolfSwingError(f"several columns are named {some(repeated)}. Keep one of each.")
 
 
 @contextmanager

@@ -42,11 +42,8 @@ def blank_submission(task: Task, release: Release, split: str, part: str | None)
         count = len(names if set(skeleton.root) <= set(names) else skeleton.keypoints)
         return {"id": ids, "keypoints_3d": np.full((len(ids), count, 3), np.nan)}
     if task == "keypoints":
-        return {
-            "id": ids,
-            "score": np.ones(len(ids)),
-            "keypoints_2d": np.full((len(ids), len(names), 2), np.nan),
-        }
+        blank = np.full((len(ids), len(names), 2), np.nan)
+        return {"id": ids, "score": np.ones(len(ids)), "keypoints_2d": blank}
     classes = np.arange(1 if part else len(skeleton.classes)) + 1
     rows = len(ids) * len(classes)
     keys = {"id": ids.repeat(len(classes)), "category": np.tile(classes, len(ids))}
@@ -63,9 +60,8 @@ def flatten(columns: Labels, release: Release, split: str, part: str | None) -> 
         if name == "box":
             flat |= dict(zip(("x", "y", "width", "height"), values.T, strict=True))
         elif values.ndim == 3:
-            points = release.skeleton.names(
-                part if values.shape[1] < len(release.skeleton.keypoints) else None
-            )
+            is_part = values.shape[1] < len(release.skeleton.keypoints)
+            points = release.skeleton.names(part if is_part else None)
             points = points or list(release.manifest.measure.keypoints if release.manifest.measure else ())
             names = [f"{point}_{axis}" for point in points for axis in "xyz"[: values.shape[2]]]
             flat |= dict(zip(names, values.reshape(len(values), -1).T, strict=True))
@@ -77,10 +73,14 @@ def flatten(columns: Labels, release: Release, split: str, part: str | None) -> 
 def write_csv(path: Path, columns: Labels) -> None:
     """Write flat columns to a new file, with an empty cell for NaN."""
     with new_file(path) as staged, staged.open("w", encoding="utf-8-sig", newline="") as file:
-        for row in (columns, *zip(*(values.tolist() for values in columns.values()), strict=True)):
-            csv.writer(file).writerow(
-                as_cell(c) if isinstance(c, str) else "" if np.isnan(c) else c for c in row
-            )
+        rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+        csv.writer(file).writerows(map(_csv_cell, row) for row in (columns, *rows))
+
+
+def _csv_cell(value: str | float) -> str | float:
+    if isinstance(value, str):
+        return as_cell(value)
+    return "" if np.isnan(value) else value
 
 
 def as_cell(text: str) -> str:
@@ -114,9 +114,8 @@ def write_submission(path: str | Path, columns: Mapping[str, Any]) -> None:
         else:
             table = pa.table({name: _nested(values) for name, values in arrays.items()})
             for key, text in facts.items():
-                table = table.append_column(
-                    key, pa.DictionaryArray.from_arrays(np.zeros(len(table), "i1"), [text])
-                )
+                repeated = pa.DictionaryArray.from_arrays(np.zeros(len(table), "i1"), [text])
+                table = table.append_column(key, repeated)
             pq.write_table(table, staged, write_page_checksum=True)
 
 

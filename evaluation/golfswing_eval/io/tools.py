@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from golfswing.arrays import find
-from golfswing.files.textfiles import read_text
 from golfswing.posefiles import LAYOUTS
 from golfswing.posefiles.json_files import last_number
 from golfswing.posefiles.reading import join_poses, read_json_poses
+from golfswing.posefiles.table_files import label_lines
 from golfswing_eval.io.flat_tables import split_clips
 from golfswing_eval.truth.frames import ReleaseFrames
 from golfswing_schemas import limits
@@ -23,9 +23,8 @@ def is_pose_json(path: Path) -> bool:
     """Whether a JSON file is MMPose's or OpenPose's, not COCO results."""
     with path.open("rb") as file:
         start = file.read(100_000)
-    return b'"image_id"' not in start and bool(
-        re.search(rb'"(meta_info|instances|keypoint_scores|people)"', start)
-    )
+    has_pose_keys = re.search(rb'"(meta_info|instances|keypoint_scores|people)"', start)
+    return bool(has_pose_keys) and b'"image_id"' not in start
 
 
 def read_tool_output(path: Path, task: str, frames: ReleaseFrames | None) -> dict[str, Any]:
@@ -56,10 +55,8 @@ def _from_json(files: list[Path], task: str, frames: ReleaseFrames) -> dict[str,
     clips = {words(*key): clip for key, clip in split_clips(frames).items()}
     known, parts = set(frames.addressable["id"].tolist()), []
     for file in files:
-        poses, name = (
-            read_json_poses(file),
-            words(*file.absolute().parts[-3:-1], file.stem.removeprefix("results_")),
-        )
+        poses = read_json_poses(file)
+        name = words(*file.absolute().parts[-3:-1], file.stem.removeprefix("results_"))
         if clip := clips.get(max((key for key in clips if name.endswith(key)), key=len, default="")):
             rows = find(poses.frame, clip["frame"])  # A video may run longer than its mocap.
             parts.append(replace(poses, frame=np.where(rows >= 0, clip["id"][rows], -1)))
@@ -72,24 +69,15 @@ def _from_json(files: list[Path], task: str, frames: ReleaseFrames) -> dict[str,
             )
     poses = join_poses(parts)
     kept, column = poses.frame >= 0, "keypoints_2d" if task == "keypoints" else "keypoints_3d"
-    return {
-        "id": poses.frame[kept],
-        "score": poses.score[kept],
-        column: poses.points[kept],
-        POINT_NAMES: poses.names,
-    }
+    columns = {"id": poses.frame[kept], "score": poses.score[kept], column: poses.points[kept]}
+    return {**columns, POINT_NAMES: poses.names}
 
 
 def _from_labels(files: list[Path], task: str, frames: ReleaseFrames) -> dict[str, Any]:
     """A line is a class, a box by its centre, any keypoints, and a confidence, in shares of the picture."""
     if task == "pose3d":
         raise GolfSwingError("Ultralytics' labels hold no 3D poses.")
-    lines = [
-        (int(file.stem), line.split())
-        for file in files
-        for line in read_text(file).splitlines()
-        if line.strip()
-    ]
+    lines = label_lines((int(file.stem), file) for file in files)
     limits.PREDICTIONS.check(len(lines))
     try:
         ids = np.array([number for number, _ in lines], np.int64)

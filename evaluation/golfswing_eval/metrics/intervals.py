@@ -54,8 +54,9 @@ def intervals(
 def _within_range(metric: str, estimate: float, reach: float, swings: int, signed: bool) -> Interval | None:
     """The interval, held to what the metric can be. None where the swings are too few for their spread."""
     low, high = estimate - reach, estimate + reach
-    most = 1 if is_share(metric) else 180 if metric.endswith("_deg") else math.inf
+    most = 180 if metric.endswith("_deg") else math.inf
     if signed:
+        most = 1 if is_share(metric) else most
         return (max(low, -most), min(high, most)) if reach < most else None
     if not is_share(metric):
         return (max(low, 0.0), high) if low > -1e-9 and high <= most else None

@@ -39,8 +39,9 @@ def joint_chart(scores: Scores) -> Figure:
 def phase_chart(scores: Scores) -> Figure:
     """Bars of two metrics in each phase of the swing."""
     phases, metrics, digits = scores.groups["phase"], [scores.main_metric], 3
-    metrics += ["AR"] * (metrics == ["AP"])
-    if scores.task == "pose3d":
+    if metrics == ["AP"]:
+        metrics.append("AR")
+    elif scores.task == "pose3d":
         metrics, digits = [metric for metric in scores.metrics if metric.startswith("mpjpe_")][-2:], 1
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     axes = figure.subplots()
@@ -100,16 +101,14 @@ def draw_frame(scores: Scores, frame: int) -> tuple[str, str]:
     if isinstance(frames, ReleaseFrames):
         row = {key: column[frame] for key, column in frames.labels.items()}
         where = f"{row['subject']}, {row['trial']}, {row['camera']}, frame {row['frame']}"
-        where += f", {row['phase']}" * bool(row["phase"])
+        where += f", {row['phase']}" if row["phase"] else ""
         if scores.task != "pose3d":
             image = decode_image(frames.release.image(int(row["id"])))
     if scores.task == "pose3d" and skeleton:
         return figure_uri(_pose_views(true[0], predicted[0], skeleton)), f"MPJPE {value:.1f} mm: {where}"
     result = f"{scores.detail.figure} {value:.2f}" if len(predicted) else "No prediction"
     if scores.task == "boxes":
-        true, predicted = (
-            np.stack([box[:, :2], box[:, :2] + box[:, 2:]], axis=1) for box in (true, predicted)
-        )
+        true, predicted = (box.reshape(-1, 2, 2).cumsum(axis=1) for box in (true, predicted))  # Corners.
     return picture_uri(_overlay(image, true, predicted, skeleton)), f"{result}: {where}"
 
 

@@ -20,8 +20,9 @@ from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.submission import PRIVILEGES
 
 _HEADLINES = re.compile(r"AP(50|_.*)?|PCK(10)?|in_box_share|(p_)?mpjpe_.*|shaft_error_deg|PCE(_inner)?")
-
 _MAX_CELL_LETTERS = 24
+_BOLD = "Bold is the best of the rows that were scored alike, and given the same true labels and views."
+_AGREEMENT = "Scores against a model's labels measure agreement with that model."
 
 #: Tells datasets apart: the fingerprint of the labels, the split and the protocol.
 _Data = tuple[str | None, ...]
@@ -90,9 +91,10 @@ def table(
 
     words, notes = _text_columns(rows, datasets)
     titles = _titles(datasets)
-    headings = [("", heading) for heading in words] + [
-        (titles[c.data] * (len(titles) > 1), c.member[1] if c.member else label(c.metric)) for c in columns
-    ]
+    headings = [("", heading) for heading in words]
+    for column in columns:
+        title = titles[column.data] if len(titles) > 1 else ""
+        headings.append((title, column.member[1] if column.member else label(column.metric)))
     cells = [
         [Cell(texts[n]) for texts in words.values()] + [_cell(row, rows, c, intervals) for c in columns]
         for n, row in enumerate(rows)
@@ -107,9 +109,8 @@ def _rows(models: Mapping[str, Scores | Result | Sequence[Scores | Result]]) -> 
         for run in runs if isinstance(runs, Sequence) else [runs]:
             result = run.to_dict() if isinstance(run, Scores) else run
             row = rows.setdefault((name, result["task"]), _Row(name, result["task"]))
-            same = row.runs.setdefault(
-                (*map(result["dataset"].get, ("fingerprint", "split", "protocol")),), []
-            )
+            data = tuple(result["dataset"].get(key) for key in ("fingerprint", "split", "protocol"))
+            same = row.runs.setdefault(data, [])
             if same and (_settings(same[0]), _given(same)) != (_settings(result), _given([result])):
                 raise GolfSwingError(f"The runs of {name} have different options or inputs. Name them apart.")
             same.append(result)
@@ -164,14 +165,17 @@ def _columns(
         for metric in metrics or known[data]:
             usual = everything or metric in main or (len(datasets) == 1 and _HEADLINES.fullmatch(metric))
             if usual and metric in known[data]:
-                columns += [_Column(data, metric, member) for member in (None, *apart * (metric in main))]
+                columns.append(_Column(data, metric))
+                if metric in main:
+                    columns += [_Column(data, metric, member) for member in apart]
     return columns
 
 
 def _cell(row: _Row, rows: Sequence[_Row], column: _Column, intervals: bool) -> Cell:
     (mean, deviation, interval), digits = row.figure(column), 3 if is_share(column.metric) else 1
     if mean is None:
-        return Cell("n/a" * any(column.metric in run["metrics"] for run in row.runs.get(column.data, ())))
+        applies = any(column.metric in run["metrics"] for run in row.runs.get(column.data, ()))
+        return Cell("n/a" if applies else "")
     rivals = [
         value
         for other in rows
@@ -210,9 +214,10 @@ def _titles(datasets: Mapping[_Data, list[Result]]) -> dict[_Data, str]:
     """Short names for the datasets, or their whole identities if those do not tell them apart."""
 
     def short(about: Mapping[str, Any]) -> str:
-        protocol, split = about.get("protocol"), about["split"]
-        name = about["name"] + f"#{protocol}" * bool(protocol) + f" {split}" * (split not in (None, "test"))
-        return str(name + " (simulated)" * (about["origin"] == "simulated"))
+        name = f"{about['name']}#{about['protocol']}" if about.get("protocol") else str(about["name"])
+        if about["split"] not in (None, "test"):
+            name += f" {about['split']}"
+        return f"{name} (simulated)" if about["origin"] == "simulated" else name
 
     titles = {data: short(runs[0]["dataset"]) for data, runs in datasets.items()}
     distinct = len(set(titles.values())) == len(titles)
@@ -227,7 +232,7 @@ def _describe(row: _Row, datasets: Mapping[_Data, list[Result]]) -> str:
         for key, value in _settings(run).items():
             differs = any(settings.get(key) != value for settings in others)
             if key == "part":
-                parts += [value] * (differs or len(datasets) == 1)
+                parts += [value] if differs or len(datasets) == 1 else []
             elif value is True:
                 words.append(key.replace("_", " "))
             elif value == "paper" or (differs and value != run["settings"].get("part")):
@@ -242,13 +247,9 @@ def _caption(datasets: Mapping[_Data, list[Result]], cells: list[list[Cell]]) ->
         "; ".join(_scored_on(runs[0]) for runs in datasets.values()) + ".": True,
         "In brackets, the 95% interval over swings.": any(cell.spread.startswith("(") for cell in flat),
         "After ±, the standard deviation over runs.": any(cell.spread.startswith("±") for cell in flat),
-        "Bold is the best of the rows that were scored alike, and given the same true labels and views.": any(
-            cell.bold for cell in flat
-        ),
+        _BOLD: any(cell.bold for cell in flat),
         "Simulated data.": all(run["dataset"]["origin"] == "simulated" for run in results),
-        "Scores against a model's labels measure agreement with that model.": any(
-            run["dataset"].get("labelled_by") == "model" for run in results
-        ),
+        _AGREEMENT: any(run["dataset"].get("labelled_by") == "model" for run in results),
         f"Up to {unconfirmed:,} scored rows are not confirmed against the pictures.": unconfirmed,
     }
     return " ".join(sentence for sentence, holds in sentences.items() if holds)

@@ -67,10 +67,8 @@ def facts(scores: Scores) -> dict[str, str]:
     )
     if scores.not_confirmed is not None:
         stated["scored"] += f"; rows not confirmed {scores.not_confirmed:,}"
-    return {
-        key.replace("_", " "): "n/a" if value is None else "yes" if value is True else str(value)
-        for key, value in stated.items()
-    }
+    stated |= {key: "yes" for key, value in stated.items() if value is True}
+    return {key.replace("_", " "): "n/a" if value is None else str(value) for key, value in stated.items()}
 
 
 def summary(scores: Scores, comparisons: Mapping[str, Comparison]) -> list[Table]:
@@ -93,26 +91,22 @@ def summary(scores: Scores, comparisons: Mapping[str, Comparison]) -> list[Table
 
 def breakdowns(scores: Scores) -> list[Table]:
     digits = 1 if scores.task == "pose3d" else 3
+    units = " (mm; shaft and face in degrees)" if scores.task == "pose3d" else ""
+    count = "Clips" if scores.task == "events" else "Frames"
 
-    def table(key: str, members: Mapping[str, Mapping[str, Any]], counted: bool) -> Table:
-        shown = [metric for metric in next(iter(members.values())) if _IN_GROUPS.fullmatch(metric)]
-        shown = [metric for metric in shown if scores.metrics[metric] is not None]
-        header = [
-            key.capitalize(),
-            *["Clips" if scores.task == "events" else "Frames"] * counted,
-            *(label(m, False) for m in shown),
-        ]
-        rows = [
-            [name, *([f"{row['frames']:,}"] if counted else []), *(number(row[m], digits) for m in shown)]
-            for name, row in members.items()
-        ]
-        return Table(
-            f"By {key}" + " (mm; shaft and face in degrees)" * (scores.task == "pose3d"), header, rows
-        )
+    def table(key: str, members: Mapping[str, Mapping[str, Any]]) -> Table:
+        first = next(iter(members.values()))
+        shown = [m for m in first if _IN_GROUPS.fullmatch(m) and scores.metrics[m] is not None]
+        columns = [[key.capitalize(), *members]]
+        if "frames" in first:
+            columns.append([count, *(f"{row['frames']:,}" for row in members.values())])
+        columns += [[label(m, False), *(number(row[m], digits) for row in members.values())] for m in shown]
+        header, *rows = map(list, zip(*columns, strict=True))
+        return Table(f"By {key}{units}", header, rows)
 
-    tables = [table("class", scores.per_class, False)] if len(scores.per_class) > 1 else []
+    tables = [table("class", scores.per_class)] if len(scores.per_class) > 1 else []
     groups = {key: members for key, members in scores.groups.items() if 1 < len(members) <= _MAX_ROWS}
-    return tables + [table(key, members, True) for key, members in groups.items()]
+    return tables + [table(key, members) for key, members in groups.items()]
 
 
 def to_text(scores: Scores, comparisons: Mapping[str, Comparison]) -> str:

@@ -33,7 +33,8 @@ def markdown(sheet: Sheet) -> str:
         return re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(words.split()))
 
     def cell(one: Cell) -> str:
-        return f"{'**' * one.bold}{text(one.text)}{'**' * one.bold} {text(one.spread)}".strip()
+        shown = f"**{text(one.text)}**" if one.bold else text(one.text)
+        return f"{shown} {text(one.spread)}".strip()
 
     # Markdown has no heading across columns, so a shared one stands in the first of them.
     header = [
@@ -53,15 +54,15 @@ def latex(sheet: Sheet) -> str:
         return " ".join(words.split()).translate(str.maketrans(_LATEX))
 
     def cell(one: Cell) -> str:
-        return (
-            (rf"\textbf{{{text(one.text)}}}" if one.bold else text(one.text)) + " " + text(one.spread)
-        ).strip()
+        shown = rf"\textbf{{{text(one.text)}}}" if one.bold else text(one.text)
+        return f"{shown} {text(one.spread)}".strip()
 
     spans, rules, start = [], [], 1
     for shared, columns in groupby(shared for shared, _ in sheet.headings):
         count = len(list(columns))
         spans.append(rf"\multicolumn{{{count}}}{{c}}{{{text(shared)}}}")
-        rules += [rf"\cmidrule(lr){{{start}-{start + count - 1}}}"] * bool(shared)
+        if shared:
+            rules.append(rf"\cmidrule(lr){{{start}-{start + count - 1}}}")
         start += count
     alignment = "l" * sheet.text_columns + "r" * (len(sheet.headings) - sheet.text_columns)
     lines = [

@@ -41,15 +41,10 @@ def on_release(
         meanings = _recognise(submission, frame, frames, problems)
         notes = [f"Category {key} is read as {part}, which it covers." for key, part in meanings.items()]
     else:
-        names = sorted(
-            skeleton.parts, key=lambda part: part not in (parts if len(found) == 1 else skeleton.classes)
-        )
-        meanings = classes.look_up(
-            found,
-            options.categories or dict(enumerate(skeleton.classes, submission.first_class)),
-            names,
-            problems,
-        )
+        likely = parts if len(found) == 1 else skeleton.classes
+        names = sorted(skeleton.parts, key=lambda part: part not in likely)
+        numbered = options.categories or dict(enumerate(skeleton.classes, submission.first_class))
+        meanings = classes.look_up(found, numbered, names, problems)
     if meanings and not set(meanings.values()) & set(parts):
         problems.add(
             f"it has boxes of {some(sorted(set(meanings.values())))}, and none of {' or '.join(parts)}. "
@@ -59,9 +54,8 @@ def on_release(
     category = classes.indices(submission, meanings, parts)
     detections = Detections(frame, category, submission.score, submission.values)
     settings = _settings(parts) | {"ids": options.ids, "confirmed_only": options.confirmed_only}
-    return DetectionCase(
-        submission, frames, release_objects(frames, parts)[0], parts, detections, settings, notes
-    )
+    objects = release_objects(frames, parts)[0]
+    return DetectionCase(submission, frames, objects, parts, detections, settings, notes)
 
 
 def on_file(submission: Submission, file: Annotations, options: Options, problems: Problems) -> DetectionCase:
@@ -90,7 +84,7 @@ def _settings(names: Sequence[str]) -> dict[str, object]:
 def _recognise(
     submission: Submission, frame: Ints, frames: ReleaseFrames, problems: Problems
 ) -> classes.Meanings:
-    """The authors' category numbers are not published, but a golfer's box is not mistaken for a club's."""
+    """Each category's class, by the true boxes that it covers. The authors' numbers are not published."""
     parts, found, meanings = frames.release.skeleton.classes, classes.categories_in(submission), {}
     for category in found:
         fit = overlaps(submission, np.flatnonzero(submission.category == category), frame, frames)

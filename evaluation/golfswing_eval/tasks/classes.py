@@ -16,7 +16,7 @@ Meanings = dict[Any, str]
 def categories_in(submission: Submission) -> list[Any]:
     """The distinct categories; [None] if the submission has rows and gives none."""
     if submission.category is None:
-        return [None] * bool(len(submission.id))
+        return [None] if len(submission.id) else []
     return list(np.unique(submission.category).tolist())
 
 

@@ -83,10 +83,10 @@ class DetectionCase:
 
         def per_class() -> dict[str, dict[str, float | None]]:
             equal = Weights.equal(len(ids))
-            found = (
-                average_precision([one], equal) if len(rankings) > 1 else compute(equal) for one in rankings
-            )
-            return dict(zip(self.classes, map(one_row, found), strict=False))
+            if len(rankings) == 1:
+                return {self.classes[0]: one_row(compute(equal))}
+            found = (one_row(average_precision([one], equal)) for one in rankings)
+            return dict(zip(self.classes, found, strict=False))
 
         unanswered = np.zeros(len(ids), bool)
         unanswered[objects.frame[~objects.ignored]] = True
@@ -114,10 +114,8 @@ class DetectionCase:
         return Scores(task, self.settings, counts, self.frames, compute, facts, self.detail, notes, per_class)
 
     def _rankings(self) -> list[Ranking]:
-        return [
-            rank(self.detections, self.objects, self.matches, self.frames.ids, n)
-            for n in range(len(self.classes))
-        ]
+        given = self.detections, self.objects, self.matches, self.frames.ids
+        return [rank(*given, category) for category in range(len(self.classes))]
 
     def _pose_metrics(self, points: Points) -> MetricFunction:
         """PCK, and the AP of the implement alone: it is 5 of golfpose's 22 points, so AP hardly sees it."""
@@ -126,9 +124,8 @@ class DetectionCase:
         columns = [*map(points.scored.index, names)] if part and set(names) < set(points.scored) else []
 
         shares = self._point_shares(points, part, columns)
-        counts = np.column_stack([mask.sum(axis=1) for pair in shares.values() for mask in pair]).astype(
-            float
-        )
+        masks = [mask for pair in shares.values() for mask in pair]
+        counts = np.column_stack([mask.sum(axis=1) for mask in masks]).astype(float)
         rankings = []
         if columns and self.has_ap:
             cut = replace(self.detections, values=self.detections.values[:, columns])
@@ -146,7 +143,7 @@ class DetectionCase:
     def _point_shares(
         self, points: Points, part: str | None, columns: list[int]
     ) -> dict[str, tuple[Mask, Mask]]:
-        """For each share of points: those (G, K) that it counts, and those that it counts them among."""
+        """For each metric that is a share of points: masks (G, K) of its numerator and its denominator."""
         true, assigned = self.objects, self.matches.assigned(len(self.objects.frame))
         squares = np.full(true.labelled.shape, np.nan)
         if len(self.detections.values):

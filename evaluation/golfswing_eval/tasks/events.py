@@ -9,8 +9,8 @@ import numpy as np
 
 from golfswing.arrays import Floats, Ints, find
 from golfswing.labels import Labels, take
-from golfswing.posefiles.tables import numbers
-from golfswing_eval.io.flat_tables import clip_of_rows, split_clips, whole_numbers
+from golfswing.posefiles.tables import numbers, whole_numbers
+from golfswing_eval.io.flat_tables import clip_of_rows, split_clips
 from golfswing_eval.metrics.averaging import weighted_means
 from golfswing_eval.options import Options
 from golfswing_eval.scores import Detail, Scores
@@ -97,8 +97,10 @@ def on_release(table: Mapping[str, Any], facts: Facts, frames: ReleaseFrames, op
             )
         place[row] = min(own, key=lambda swing: _frames_apart(given[row], true["events"][swing]))
     true["predicted"] = _placed(table, given, place, ["/".join(clips[clip]) for clip in true_clip])
-    if options.confirmed_only and not len((true := take(true, true["check"] == "confirmed"))["id"]):
-        raise GolfSwingError(f"{frames.name} has no confirmed swing. Leave out --confirmed-only.")
+    if options.confirmed_only:
+        true = take(true, true["check"] == "confirmed")
+        if not len(true["id"]):
+            raise GolfSwingError(f"{frames.name} has no confirmed swing. Leave out --confirmed-only.")
 
     predicted, rate_hz, start_s = true["predicted"], true["rate_hz"][:, None], true["start_s"][:, None]
     alternatives = [(_SECONDS, predicted * rate_hz), (_SECONDS, (predicted - start_s) * rate_hz)]
@@ -142,11 +144,10 @@ def _frames(table: Mapping[str, Any], keys: tuple[str, ...]) -> Floats:
             "events its frame, empty where it was not found."
         )
     try:
-        events = (
-            np.array(list(table["events"]), np.float64)
-            if "events" in table
-            else np.column_stack([numbers(n, table[n]) for n in names.values()])
-        )
+        if "events" in table:
+            events = np.array(list(table["events"]), np.float64)
+        else:
+            events = np.column_stack([numbers(name, table[name]) for name in names.values()])
         events = events.reshape(max(len(table[key]) for key in keys), len(EVENTS))
     except (ValueError, TypeError):
         raise GolfSwingError(f"each row needs {', '.join(keys)} and eight frames.") from None

@@ -75,7 +75,7 @@ class InBoxCase:
 def on_release(
     submission: Submission, frames: ReleaseFrames, set_metric: Measure, options: Options, problems: Problems
 ) -> InBoxCase:
-    """By the set's `set_metric` measure. Raises all of `problems`, and its own."""
+    """`set_metric` is the set's own measure. Raises all of `problems`, and its own."""
     frame = frames.locate(submission.id, problems)
     with problems.catching():
         given = submitted_points(submission, {}, set_metric.keypoints, options.layout)[1]
@@ -85,11 +85,8 @@ def on_release(
     problems.raise_if_any(submission.name)
 
     objects = release_objects(frames, frames.release.skeleton.classes)[0]
-    box, box_frame, grown = (
-        objects.box[~objects.ignored],
-        objects.frame[~objects.ignored],
-        set_metric.threshold or 0,
-    )
+    box, box_frame = objects.box[~objects.ignored], objects.frame[~objects.ignored]
+    grown = set_metric.threshold or 0
     corners = np.stack([box[:, :2] - grown, box[:, :2] + box[:, 2:] + grown], axis=1)
     rows = np.lexsort((-submission.score, frame))
     rank = np.arange(len(rows)) - np.searchsorted(frame[rows], frame[rows])

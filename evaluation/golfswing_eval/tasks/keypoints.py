@@ -55,11 +55,9 @@ def on_release(
         frames.release.require("keypoints_2d", "A score of keypoints", frames.split)
     set_metric = manifest.measure if manifest.measure and manifest.measure.name == "pck" else None
     # Labels that were made in the pictures are scored on whatever points the model has of them.
-    wanted = (
-        None
-        if manifest.labelled_by == "markers"
-        else (set_metric and set_metric.keypoints) or skeleton.keypoints
-    )
+    wanted = None
+    if manifest.labelled_by != "markers":
+        wanted = (set_metric and set_metric.keypoints) or skeleton.keypoints
     frame = frames.locate(submission.id, problems)
     if len(several := classes.categories_in(submission)) > 1:
         problems.add(f"it has the categories {some(several)}, and keypoints have one. Split the file.")
@@ -73,7 +71,8 @@ def on_release(
     area = options.area or (
         points.layout if points.layout in skeleton.parts else smallest_part(skeleton, points.scored)
     )
-    objects, labels = release_objects(frames, [area], "visibility", *["provenance"] * options.measured_only)
+    needed = ["visibility", "provenance"] if options.measured_only else ["visibility"]
+    objects, labels = release_objects(frames, [area], *needed)
     labelled = (labels["visibility"] > 0) & ~objects.crowd[:, None]
     objects = replace(objects, points=labels["keypoints_2d"], labelled=labelled)
     sizes, columns = _sizes_px(objects, skeleton, skeleton.keypoints), [*map(skeleton.index, points.scored)]
@@ -90,10 +89,8 @@ def on_release(
         counted = labelled & np.isin(skeleton.keypoints, wanted or ())
         counted &= (labels["visibility"] == Visibility.IN_VIEW) | (not set_metric.visible_only)
         pck = DatasetPck(_limits_px(set_metric, objects), counted[:, columns])
-        settings["PCK"] = (
-            f"within {set_metric.threshold:g} {_UNITS[set_metric.unit]}"
-            + ", in view" * set_metric.visible_only
-        )
+        in_view = ", in view" if set_metric.visible_only else ""
+        settings["PCK"] = f"within {set_metric.threshold:g} {_UNITS[set_metric.unit]}{in_view}"
         if lacking := [name for name in wanted or () if name not in points.scored]:
             notes.append(f"The set's usual PCK also counts {some(lacking)}, which is not scored here.")
     objects = replace(objects, labelled=labelled).narrowed(columns)
@@ -131,9 +128,8 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
             count = max(file.counts) or submission.values.shape[1] or 1
             skeleton, true_names = _file_skeleton(count, file.categories[posed[0] if posed else 0], options)
             _check_counts(submission, category, file)
-        points = choose_points(
-            submission, skeleton, true_names, options, None if skeleton.name in SKELETONS else true_names
-        )
+        set_points = None if skeleton.name in SKELETONS else true_names
+        points = choose_points(submission, skeleton, true_names, options, set_points)
         stated = mixed or skeleton.name in SKELETONS or any(entry.sigmas for entry in file.categories)
         sigmas_name, sigmas = choose_sigmas(points, None if mixed else options.sigmas, not stated)
     problems.raise_if_any(submission.name)
@@ -141,10 +137,8 @@ def on_file(submission: Submission, file: Annotations, options: Options, problem
     if not objects.points.shape[1]:
         shape = (len(objects.frame), len(true_names))
         objects = replace(objects, points=np.zeros((*shape, 2)), labelled=np.zeros(shape, bool))
-    sizes, objects = (
-        _sizes_px(objects, skeleton, true_names),
-        objects.narrowed([*map(true_names.index, points.scored)]),
-    )
+    sizes = _sizes_px(objects, skeleton, true_names)
+    objects = objects.narrowed([*map(true_names.index, points.scored)])
     if posed:  # A class without keypoints is not scored.
         category = np.where(np.isin(category, posed), category, -1)
     found = Detections(frame, category, submission.score, points.pick(submission.values))
@@ -163,7 +157,7 @@ def _sizes_px(objects: Objects, skeleton: Skeleton, true_names: Sequence[str]) -
 
 
 def _check_counts(submission: Submission, category: Ints, file: Annotations, exact: bool = False) -> None:
-    """Each prediction of a class with keypoints needs as many as the others, or `exact`ly its class's."""
+    """Each prediction of a class with keypoints needs as many as the others; if `exact`, as its class."""
     most, wanted = submission.values.shape[1], np.array(file.counts)[category]
     counts = np.full(len(category), most) if submission.counts is None else submission.counts
     if (wrong := (category >= 0) & (wanted > 0) & (counts != (wanted if exact else most))).any():

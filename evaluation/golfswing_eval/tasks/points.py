@@ -107,9 +107,8 @@ def choose_points(
     )
     shared = tuple(name for name in mapping.named("direct") if not set_points or name in set_points)
     part = options.part or max(direct, key=lambda part: len(parts[part]), default=None)
-    if shared and (
-        part is None or (set_points and not options.part) or (part == SHARED and part not in parts)
-    ):
+    asked_for_shared = part == SHARED and part not in parts
+    if shared and (part is None or asked_for_shared or (set_points and not options.part)):
         part = next((name for name in direct if set(parts[name]) == set(shared)), SHARED)
         return Points(skeleton, layout, given, part, shared)
     if part not in covered:
@@ -159,16 +158,15 @@ def choose_sigmas(
 ) -> tuple[str | float | None, Floats]:
     """What outputs say of the sigmas, and one for each scored point: the skeleton's, or COCO's for limbs.
 
-    Where the skeleton's are only `assumed`, COCO's stand in if it has the points. If not, nothing is said.
+    Where the skeleton's are only `assumed`, COCO's are used if it has the points, or else there is no AP.
     """
     mapping = point_mapping(COCO_17.keypoints, points.scored)
     cocos = mapping.points(np.array(COCO_17.sigmas)[:, None])[:, 0]
+    coco_has_all = set(mapping.kinds) == {"direct"}
     if assumed and asked is None:
-        return (
-            ("coco", cocos) if set(mapping.kinds) == {"direct"} else (None, np.full(len(cocos), _ROUGH_SIGMA))
-        )
+        return ("coco", cocos) if coco_has_all else (None, np.full(len(cocos), _ROUGH_SIGMA))
     if asked == "coco" or (asked is None and points.part == "limbs"):
-        if set(mapping.kinds) != {"direct"}:
+        if not coco_has_all:
             raise GolfSwingError(
                 "COCO has sigmas for its own 17 points only. Give --sigmas a number, or score --part limbs."
             )

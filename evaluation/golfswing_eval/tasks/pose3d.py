@@ -48,9 +48,8 @@ class PoseCase:
         labels = take(self.frames.labels, self.frame)
         rotations = np.empty((len(self.frame), 3, 3))
         for clip in clip_slices(labels):
-            rotations[clip] = self.frames.release.camera(
-                labels["session"][clip.start], labels["camera"][clip.start]
-            ).rotation
+            camera = self.frames.release.camera(labels["session"][clip.start], labels["camera"][clip.start])
+            rotations[clip] = camera.rotation
         return rotations
 
     def columns(self) -> Labels:
@@ -72,16 +71,13 @@ class PoseCase:
         distance = 1000 * position_errors(predicted, true)
         steps = [np.diff(poses, axis=0, prepend=np.nan) for poses in (predicted, true)]
         errors = {"mpjpe_mm": distance}
-        if len(skeleton.classes) > 1:
-            errors |= {
-                f"mpjpe_{part}_mm": distance[:, skeleton.part_indices(part)] for part in skeleton.classes
-            }
+        for part in skeleton.classes if len(skeleton.classes) > 1 else ():
+            errors[f"mpjpe_{part}_mm"] = distance[:, skeleton.part_indices(part)]
         errors["p_mpjpe_mm"] = 1000 * aligned_errors(predicted, true)
         errors["n_mpjpe_mm"] = 1000 * scaled_errors(predicted, true)
         # The authors take steps through a clip's windows in a row, across their seams and padding.
-        errors["mpjve_mm"] = np.where(
-            (same_clip if paper else follows)[:, None], 1000 * position_errors(*steps), np.nan
-        )
+        stepped = same_clip if paper else follows
+        errors["mpjve_mm"] = np.where(stepped[:, None], 1000 * position_errors(*steps), np.nan)
         errors |= self._swing_errors(follows)
         compute = weighted_means(errors, self.frame, pool)
 
@@ -98,10 +94,8 @@ class PoseCase:
         known = np.isfinite(distance[np.unique(self.frame, return_index=True)[1]])
         counts = {"frames": int(known.any(axis=1).sum()), "points": int(known.sum())}
         notes = list(self.notes)
-        if counts["frames"] < count:
-            notes.append(
-                f"Frames left out, as they have no truth: {count - counts['frames']:,} of {count:,}."
-            )
+        if left_out := count - counts["frames"]:
+            notes.append(f"Frames left out, as they have no truth: {left_out:,} of {count:,}.")
         settings = {"part": self.points.part, "points": len(self.points.scored), "sigmas": None}
         settings |= {"counting": self.options.counting, "measured_only": self.options.measured_only}
         settings["confirmed_only"] = self.options.confirmed_only
@@ -126,9 +120,8 @@ class PoseCase:
             ups = np.array([axis_vector(self.frames.release.manifest.up[name]) for name in sessions])
             up = np.einsum("sij,sj->si", self.rotations, ups[session])
             for name, joint in (("pelvis", "hip"), ("chest", "shoulder")):
-                errors[f"{name}_turn_error_deg"] = angles_deg(
-                    *curves.horizontal_line(both, joint, up, skeleton)
-                )
+                lines = curves.horizontal_line(both, joint, up, skeleton)
+                errors[f"{name}_turn_error_deg"] = angles_deg(*lines)
             ours, true = curves.x_factor_deg(both, up, skeleton=skeleton)
             errors["x_factor_error_deg"] = np.abs((ours - true + 180) % 360 - 180)
         return errors
@@ -138,9 +131,8 @@ class PoseCase:
         times, last = labels["time_s"], np.zeros(len(self.frame), bool)
         step_s = np.diff(times, prepend=np.nan)
         for clip in clip_slices(labels):
-            for impact in self.frames.impacts_s.get(
-                (labels["subject"][clip.start], labels["trial"][clip.start]), ()
-            ):
+            trial = labels["subject"][clip.start], labels["trial"][clip.start]
+            for impact in self.frames.impacts_s.get(trial, ()):
                 slot = clip.start + np.where(times[clip] <= impact, times[clip], -np.inf).argmax()
                 last[slot] |= 0 <= impact - times[slot] <= 1.5 * step_s[slot]
         return last
@@ -166,9 +158,8 @@ def on_release(
             [rows[0] + paper_windows(rows[-1] + 1 - rows[0]).ravel() for rows in clips if len(rows)]
         )
         frame = frame[has_truth[frame]]
-    row = _rows(
-        frames.locate(submission.id, problems), frame, frames.ids, options.counting == "paper", problems
-    )
+    given = frames.locate(submission.id, problems)
+    row = _rows(given, frame, frames.ids, options.counting == "paper", problems)
     with problems.catching():
         points = choose_points(submission, skeleton, skeleton.keypoints, options)
         if point_mapping(points.given, skeleton.root).named("absent"):

@@ -53,12 +53,8 @@ class FileFrames:
         source = f"from {name}@{version}, {origin} data, labels {str(info.get('fingerprint'))[:12]}"
         identity = f"{self.path.name} ({source if ours else 'origin not stated'}; SHA-256 {digest[:12]})"
         about = {"name": name, "version": version, "fingerprint": digest, "origin": origin}
-        return about | {
-            "identity": identity,
-            "protocol": None,
-            "split": None,
-            "labelled_by": info.get("labelled_by"),
-        }
+        about |= {"identity": identity, "protocol": None, "split": None}
+        return about | {"labelled_by": info.get("labelled_by")}
 
     def locate(self, ids: Ints, problems: Problems) -> Ints:
         frames = find(ids, self.ids)
@@ -88,21 +84,19 @@ def read_annotations(path: Path, task: str) -> Annotations:
     file = coco_json.read_annotations(path, task)
     problems = Problems()
     records = file.annotations
+    triples, counts = np.empty((len(records), 0, 3)), np.zeros(len(records), np.int64)
     if task == "keypoints":
-        records, triples, counts = coco_json.pack_keypoints(records, problems, blanks=True)
-    else:
-        triples, counts = np.empty((len(records), 0, 3)), np.zeros(len(records), np.int64)
+        records, triples, counts = coco_json.keypoints_of(records, problems, blanks=True)
     ids = np.array([record.image_id for record in records], np.int64)
     box = coco_json.boxes_of(records)
     crowd = np.array([record.iscrowd for record in records], bool)
     points, labelled = triples[..., :2], triples[..., 2] > 0
+    area, ignored = box[:, 2] * box[:, 3], crowd
     if task == "keypoints":
-        area = np.array([record.area for record in records], np.float64)
+        stated = np.array([record.area for record in records], np.float64)
         ignored = crowd | np.array([record.num_keypoints == 0 for record in records], bool)
         ignored |= ~labelled.any(axis=1)
-        area = np.where(ignored & np.isnan(area), box[:, 2] * box[:, 3], area)
-    else:
-        area, ignored = box[:, 2] * box[:, 3], crowd
+        area = np.where(ignored & np.isnan(stated), area, stated)
 
     wrong = ~(np.isfinite(box).all(axis=1) & np.isfinite(area) & (area >= 0))
     if not np.isfinite(triples).all():
@@ -124,21 +118,20 @@ def read_annotations(path: Path, task: str) -> Annotations:
     problems.raise_if_any(path)
 
     image_ids, first = np.unique(np.array([image.id for image in file.images], np.int64), return_index=True)
-    size_px = np.array(
-        [[image.width for image in file.images], [image.height for image in file.images]], float
-    )
+    widths, heights = [image.width for image in file.images], [image.height for image in file.images]
     checks = [image.check for image in file.images]
     known = np.array(checks)[first] if all(check in CHECKS for check in checks) else None
-    frames = FileFrames(path, image_ids, file.info, size_px.T[first], known, sha256)
+    frames = FileFrames(
+        path, image_ids, file.info, np.array([widths, heights], float).T[first], known, sha256
+    )
     frame = find(ids, frames.ids)
     # People make a subset by cutting `images` alone, and pycocotools allows that.
-    kept = slice(None) if (listed := frame >= 0).all() else listed
-    notes = (
-        () if listed.all() else (f"Annotations left out, as their images are not listed: {sum(~listed):,}.",)
-    )
+    kept, unlisted = frame >= 0, np.count_nonzero(frame < 0)
+    notes = (f"Annotations left out, as their images are not listed: {unlisted:,}.",) if unlisted else ()
     columns: tuple[Any, ...] = (frame, category, box, area, crowd, ignored, points, labelled)
+    objects = Objects(*(column[kept] if unlisted else column for column in columns))
     entries = list({entry.id: entry for entry in file.categories}.values())
     most = np.zeros(len(entries), np.int64)
     np.maximum.at(most, category, counts)
     sizes = [int(count) or len(entry.keypoints or ()) for count, entry in zip(most, entries, strict=True)]
-    return Annotations(frames, Objects(*(column[kept] for column in columns)), classes, sizes, entries, notes)
+    return Annotations(frames, objects, classes, sizes, entries, notes)

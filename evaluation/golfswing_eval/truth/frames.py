@@ -61,9 +61,8 @@ class ReleaseFrames:
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of any score on these frames must know."""
-        if self.is_virtual:
-            return ("The release is motion alone. Each trial is seen through four virtual cameras.",)
-        return ()
+        note = "The release is motion alone. Each trial is seen through four virtual cameras."
+        return (note,) if self.is_virtual else ()
 
     @property
     def name(self) -> str:
@@ -120,9 +119,8 @@ class ReleaseFrames:
         """Each frame's swing, from 0. All cameras share it; a long trial is divided between its impacts."""
         trials: dict[tuple[str, str], int] = {}
         clips = self.release.clips(self.split)
-        trial = np.array([trials.setdefault((one.subject, one.trial), len(trials)) for one in clips])[
-            self.clip
-        ]
+        trial_of_clip = np.array([trials.setdefault((one.subject, one.trial), len(trials)) for one in clips])
+        trial = trial_of_clip[self.clip]
         nth = np.zeros(len(self.ids), np.int64)
         for key, times in self.impacts_s.items():
             if len(times) > 1 and key in trials:
@@ -146,9 +144,9 @@ class ReleaseFrames:
     def locate(self, ids: Ints, problems: Problems) -> Ints:
         """The frame of each id; −1 for a row that is not scored, or an unknown id."""
         frames = find(ids, self.ids)
-        outside = (
-            np.setdiff1d(ids[frames < 0], self.split_ids[self.split_ids >= 0]) if -1 in frames else ids[:0]
-        )
+        if (frames >= 0).all():
+            return frames
+        outside = np.setdiff1d(ids[frames < 0], self.split_ids[self.split_ids >= 0])
         # Predictions that the protocol leaves out are no mistake, unless it leaves out all of them.
         if len(outside) and not np.isin(ids, outside).all():
             outside = np.setdiff1d(outside, self.addressable["id"][self.addressable["id"] >= 0])
@@ -164,8 +162,8 @@ class ReleaseFrames:
             for column, known in self.release.arrays(split, ["id", "source_id"]).items():
                 if np.isin(unknown, known[known >= 0]).all():
                     ids = "source" if column == "source_id" else "release"
-                    options = [f"--split {split}"] * (split != self.split)
-                    options += [f"--ids {ids}"] * (column != self.id_column)
+                    options = [f"--split {split}"] if split != self.split else []
+                    options += [f"--ids {ids}"] if column != self.id_column else []
                     return f"Such ids exist with {' '.join(options)}."
         return "Check --dataset and --split. `golfswing-eval template` writes the ids to use."
 

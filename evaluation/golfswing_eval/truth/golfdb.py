@@ -10,7 +10,9 @@ from golfswing.labels import Labels
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
 
-_FIELDS = ("id", "youtube_id", "player", "sex", "club", "view", "slow", "events", "bbox", "split")
+# The place of each field in a record. GolfDB's own code reads them by place too.
+_TEXTS, _NUMBERS, _EVENTS = {"club": 4, "view": 5}, {"id": 0, "slow": 6, "split": 9}, 7
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OSError, NotImplementedError, zlib.error)
 
 
 def read_golfdb(path: Path) -> Labels:
@@ -23,27 +25,14 @@ def read_golfdb(path: Path) -> Labels:
     try:
         with path.open("rb") as file:
             records = loadmat(file, variable_names=["golfDB"])["golfDB"].ravel()
-        # By place, as GolfDB's own code reads them.
-        fields = {
-            name: np.array([record[n].ravel() for record in records])
-            for n, name in enumerate(_FIELDS)
-            if n not in (1, 2, 3, 8)
-        }
-        labels = {name: fields[name].reshape(len(records)) for name in ("club", "view")}
-        labels |= {
-            name: fields[name].reshape(len(records)).astype(np.int64) for name in ("id", "slow", "split")
-        }
-        return labels | {"events": fields["events"].reshape(len(records), 10).astype(np.int64)}
-    except (
-        MatReadError,
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        OSError,
-        NotImplementedError,
-        zlib.error,
-    ):
+
+        def field(place: int, *shape: int) -> np.ndarray:
+            return np.array([record[place].ravel() for record in records]).reshape(len(records), *shape)
+
+        labels = {name: field(place) for name, place in _TEXTS.items()}
+        labels |= {name: field(place).astype(np.int64) for name, place in _NUMBERS.items()}
+        return labels | {"events": field(_EVENTS, 10).astype(np.int64)}
+    except (MatReadError, *_DAMAGE):
         raise GolfSwingError(
             f"{path}: not GolfDB's annotations. Give data/golfDB.mat of their repository."
         ) from None

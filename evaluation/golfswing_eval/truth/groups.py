@@ -38,9 +38,8 @@ def clip_groups(manifest: Manifest, clips: Sequence[ClipEntry], clip: Ints) -> d
     views = [SEEN if one.camera in trained else UNSEEN for one in clips]
     columns: dict[str, Sequence[Any]] = {"view": views} if len(set(views)) > 1 else {}
     columns |= {"subject": [one.subject for one in clips], "camera": [one.camera for one in clips]}
-    for fact in dict.fromkeys(
-        fact for one in clips for fact, value in one.facts.items() if not isinstance(value, float)
-    ):
+    facts = [fact for one in clips for fact, value in one.facts.items() if not isinstance(value, float)]
+    for fact in dict.fromkeys(facts):
         values = [_word(one.facts, fact) for one in clips]
         if 1 < len(set(values)) <= min(_MAX_FACT_VALUES, len(clips) - 1):
             columns.setdefault(fact, values)
@@ -54,4 +53,6 @@ def clip_groups(manifest: Manifest, clips: Sequence[ClipEntry], clip: Ints) -> d
 
 def _word(facts: Mapping[str, Any], fact: str) -> str:
     value = facts.get(fact)
-    return "unknown" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "unknown" if value is None else str(value)

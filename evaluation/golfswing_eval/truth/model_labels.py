@@ -21,10 +21,7 @@ def needs_corrections(task: str, release: Release, split: str, weights_sha256: C
     makers = [model.name for model in manifest.label_models if model.sha256 in weights_sha256]
     if not makers or manifest.labelled_by != "model" or task == "pose3d":
         return False
-    if (
-        task == "keypoints"
-        and (release.arrays(split, ["provenance"])["provenance"] == Provenance.PERSON).any()
-    ):
+    if task == "keypoints" and Provenance.PERSON in release.arrays(split, ["provenance"])["provenance"]:
         return True
     raise GolfSwingError(
         f"These weights of {' and '.join(makers)} made the labels of {manifest.identity}, so they would be "
