@@ -53,7 +53,9 @@ class KeypointResult(_Result, gc=False):
     score: float
     keypoints: tuple[float, ...] = ()
     category_id: Id | None = None
-    __post_init__ = _pack_points
+
+    def __post_init__(self) -> None:
+        _pack_points(self)
 
 
 class BoxAnnotation(msgspec.Struct, gc=False):
@@ -72,7 +74,9 @@ class KeypointAnnotation(msgspec.Struct, gc=False):
     keypoints: tuple[float, ...] = ()
     iscrowd: int | bool = 0
     num_keypoints: int = -1
-    __post_init__ = _pack_points
+
+    def __post_init__(self) -> None:
+        _pack_points(self)
 
 
 class Image(msgspec.Struct, gc=False):
