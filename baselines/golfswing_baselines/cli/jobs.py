@@ -46,9 +46,9 @@ def plan_jobs(paths: Sequence[Path], out: Path | None, kind: str | None) -> list
         if kind not in (None, suffix):
             raise GolfSwingError(f"{out} is not of --format {kind}. Leave out --format.")
         jobs = [Job(video, out) for video in videos]
-    elif out.is_file() or (suffix and not is_batch(paths)):
+    elif out.is_file() or suffix[:1].isalpha():  # A folder may be named as in v1.0 or 2026.05.01.
         endings = ", ".join(f".{name}" for name in FORMATS)
-        raise GolfSwingError(f"{out}: --out must be a folder, or end in one of {endings}.")
+        raise GolfSwingError(f"{out}: --out must end in one of {endings}. If it is a folder, make it first.")
     else:
         ending = f"{_ENDING}.{kind or FORMATS[0]}"
         jobs = [Job(video, out / folder / (_stem(video) + ending)) for video, folder in videos.items()]
@@ -76,6 +76,8 @@ def _videos_in(folder: Path) -> list[Path]:
 def _videos_of(path: Path) -> list[tuple[Path, Path]]:
     """A folder with no videos is one video, of numbered pictures."""
     if not path.is_dir() or not (videos := _videos_in(path)):
+        if path.is_dir() and not any(map(is_picture, path.iterdir())):
+            raise GolfSwingError(f"{path} holds no videos ({', '.join(VIDEO_SUFFIXES)}) and no pictures.")
         return [(path, Path())]
     if _holds_frames(path):
         raise GolfSwingError(

@@ -170,6 +170,9 @@ def test_a_bad_out_is_refused_before_any_video_or_model_is_opened():
     Path("file").touch()
     for arguments, reason in [
         (["a.mp4", "--out", "a.json"], "end in one of"),
+        (["a.mp4", "b.mp4", "--out", "a.json"], "end in one of"),
+        (["a.mp4", "--out", "v1.0"], "absent: no such file"),
+        (["."], "holds no videos"),
         (["a.mp4", "--out", "file/a.csv"], "Cannot write in file"),
         (["a.mp4", "--out", "a.csv", "--format", "trc"], "Leave out --format"),
         (["a.mp4", "b.mp4", "--out", "a.csv"], "need a folder"),
