@@ -76,7 +76,8 @@ def test_an_exported_model_takes_pictures_and_gives_points_and_run_takes_it():
     Path("cut.onnx").write_bytes(Path("pose.onnx").read_bytes()[:5000])
     assert "Export it again" in refusal("run", "a.mp4", "--pose", "cut.onnx")
     assert "--pose needs a model for keypoints" in refusal("run", "a.mp4", "--pose", "lifter.onnx")
-    assert "Only mobile-pose and ray-lifter" in refusal("export", checkpoint("mixste"), "--out", "a.onnx")
+    for other in (checkpoint("mixste"), "hrnet"):
+        assert "Only mobile-pose and ray-lifter" in refusal("export", other, "--out", "a.onnx")
 
 
 @pytest.mark.slow

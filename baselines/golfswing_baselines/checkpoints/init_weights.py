@@ -81,9 +81,9 @@ def _layer(name: str) -> str:
 
 
 def _as_backbone(tensors: Tensors, backbone: nn.Module | None) -> Tensors:
-    renamed = {}
+    renamed, patterns = {}, _FROM_TIMM if "pos_embed" in tensors else {}
     for name, tensor in tensors.items():
-        for pattern, replacement in _FROM_TIMM.items() if "pos_embed" in tensors else ():
+        for pattern, replacement in patterns.items():
             name = re.sub(pattern, replacement, name)
         renamed[f"backbone.{name}"] = tensor
     grid = getattr(backbone, "grid", None)  # A vision transformer's.

@@ -22,12 +22,12 @@ _LIFTED = {"golfer": 17, "golfer+1": 18, "golfer+2": 19, "golfer+3": 20, "golfer
 
 def parts_for(task: Task, skeleton: Skeleton) -> tuple[str, ...]:
     """The parts that a model of this task can predict, with the default first."""
+    if task == "pose3d":
+        return (skeleton.whole, *(_LIFTED if skeleton == GOLFPOSE else ()))
     separate = [SEPARATE] if task == "boxes" and len(skeleton.classes) > 1 else []
     if task == "boxes" and skeleton.parts and not skeleton.keypoints:
         return (*separate, *skeleton.parts, COCO)
     others = [n for n in skeleton.parts if n != skeleton.whole and (task == "boxes" or skeleton.names(n))]
-    if task == "pose3d":
-        return (skeleton.whole, *(_LIFTED if skeleton == GOLFPOSE else ()))
     return (skeleton.whole, *separate, *others, COCO)
 
 

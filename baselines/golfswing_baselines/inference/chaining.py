@@ -1,4 +1,4 @@
-"""One model's predictions as the next one's input."""
+"""One model's predictions as the next one's input: detected boxes for 2D, and 2D points for a lifter."""
 
 from collections.abc import Sequence
 from pathlib import Path

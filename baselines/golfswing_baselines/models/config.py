@@ -80,12 +80,9 @@ def load_preset(
     if not isinstance(cases, dict) or not all(isinstance(case, dict) for case in cases.values()):
         raise GolfSwingError(f"{path}: `when` must hold tables, such as [when.golfer.training].")
     known = (*MODELS[model].parts(skeleton), *MODELS[model].parts(GOLFPOSE), _FROM_SCRATCH)
-    for case in cases.keys() - known:
-        raise GolfSwingError(f"{path}: when: unknown key '{case}'. {suggest(case, known)}")
-    layers: list[dict[str, Any]] = [
-        cases.get(data["part"], {}),
-        cases.get(_FROM_SCRATCH, {}) if from_scratch else {},
-    ]
+    if unknown := sorted(cases.keys() - known):
+        raise GolfSwingError(f"{path}: when: unknown key '{unknown[0]}'. {suggest(unknown[0], known)}")
+    layers = [cases.get(data["part"], {}), cases.get(_FROM_SCRATCH, {}) if from_scratch else {}]
     for layer in (*layers, *map(_parse_change, changes)):
         data = _merged(data, layer)
     return parse_config(data, f"{path} with {', '.join(changes)}" if changes else path)

@@ -1,4 +1,4 @@
-"""When not to believe mobile-pose's club. It can take any line near the hands for one."""
+"""Rejecting false detections of the club. mobile-pose can take any line near the hands for one."""
 
 import numpy as np
 

@@ -53,7 +53,8 @@ def shrunk_frame(frame: Frame, factor: int) -> Frame:
     width, height = frame.stored_px
     if factor == 1 or width % (2 * factor) or not frame.format.endswith(("420p", "422p", "444p", "bgr24")):
         return frame  # `Frame.bgr` resizes it.
-    widths = width, *[width if "444" in frame.format else width // 2] * 2
+    colour_width = width if "444" in frame.format else width // 2
+    widths = width, colour_width, colour_width
     planes = tuple(shrunk(plane[:, :own], factor) for plane, own in zip(frame.planes, widths, strict=False))
     return replace(frame, planes=planes, stored_px=(width // factor, height // factor))
 

@@ -49,7 +49,8 @@ def lift_shot(
     """
     points, found = track.points.copy(), track.seen.copy()
     poses = _lift(lifter, track, times_s, size_px)
-    poses, root_m = poses - poses[:, :1], poses[:, 0] * (1 if lifter.infers else np.nan)
+    root_m = poses[:, 0] if lifter.infers else np.full((len(poses), 3), np.nan)
+    poses = poses - poses[:, :1]
     if check_club:
         if lifter.infers:
             points[contradicted_heads(points, projected(poses, points, size_px)), CLUB_HEAD] = np.nan

@@ -118,9 +118,10 @@ def load_models(
 def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
     path = find_checkpoint(name)
     only_torch = not find_spec("onnxruntime") and find_spec("torch")
-    opened = open_onnx(path) if is_exported(path) or not (device == "cuda" or only_torch) else None
-    if opened:
-        loaded = _Loaded(path, opened[1], engine=opened[0])
+    prefers_onnx = is_exported(path) or (device != "cuda" and not only_torch)
+    if prefers_onnx and (opened := open_onnx(path)):
+        engine, header = opened
+        loaded = _Loaded(path, header, engine=engine)
     else:
         header = read_header(path)
         require_extra("--device cuda needs" if device == "cuda" else f"{path} needs")

@@ -1,4 +1,4 @@
-"""The shots of a video: where it cuts, and whether a shot lies on its side."""
+"""Shot boundary detection, and whether a shot lies on its side."""
 
 from collections import deque
 from collections.abc import Iterable, Sequence

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -192,6 +194,29 @@ def test_crops_run_while_a_video_is_decoded_are_not_run_again_and_change_nothing
         early, result = len(looks) - usual, estimate_with(counted, source)
     assert early >= 2 and len(looks) == 2 * usual
     assert np.array_equal(result.keypoints_3d, wanted.keypoints_3d, equal_nan=True)
+
+
+def test_ctrl_c_as_the_prefetch_starts_leaves_nothing_waiting_for_a_frame(monkeypatch):
+    write_video("a.mp4", [np.zeros((16, 16, 3), np.uint8)] * 2)
+    submit, released = ThreadPoolExecutor.submit, threading.Event()
+
+    def interrupted(pool, work):
+        submit(pool, work)
+        raise KeyboardInterrupt
+
+    def wait(picture_at):
+        with suppress(CancelledError):
+            picture_at(0)
+        released.set()
+
+    def prefetch(times_s, picture_at):  # On a thread of its own, so that a failure does not hang the test.
+        threading.Thread(target=wait, args=[picture_at], daemon=True).start()
+        released.wait(10)
+
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", interrupted)
+    with pytest.raises(KeyboardInterrupt), open_source("a.mp4", None, prefetch):
+        pass
+    assert released.is_set()
 
 
 def test_a_large_video_that_is_cut_short_is_refused_while_the_network_waits_for_it(golfer):

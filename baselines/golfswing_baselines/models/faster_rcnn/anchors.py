@@ -1,4 +1,4 @@
-"""Faster R-CNN's box arithmetic. Boxes are (..., 4) as x1, y1, x2, y2 in pixels."""
+"""Faster R-CNN's anchors, box coding and matching. Boxes are (..., 4) as x1, y1, x2, y2 in pixels."""
 
 import math
 

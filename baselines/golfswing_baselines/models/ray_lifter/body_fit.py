@@ -1,4 +1,4 @@
-"""One body and one club for a whole clip. Poses are (..., 22, 3) metres from the camera."""
+"""Fitting constant bone lengths and a rigid club to a clip. Poses are (..., 22, 3) metres from the camera."""
 
 from itertools import combinations
 

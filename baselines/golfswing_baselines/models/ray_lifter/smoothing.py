@@ -1,4 +1,4 @@
-"""Noise along time: measuring it, and taking it out. Tracks are (frames, 22, 3), from the camera."""
+"""Temporal smoothing, and the measure of jitter. Tracks are (frames, 22, 3), from the camera."""
 
 import numpy as np
 from scipy.linalg import solveh_banded

@@ -1,4 +1,4 @@
-"""Following one golfer with mobile-pose: the whole picture is searched now and then, and a crop between.
+"""Following one golfer with mobile-pose: a crop moves with the pose, and a search now and then corrects it.
 
 Every few frames there is a key frame, on which the network always runs. The frames between two key frames are
 bisected, and skipped where the pose stays still or moves in a straight line.

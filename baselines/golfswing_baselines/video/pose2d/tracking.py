@@ -1,4 +1,4 @@
-"""Which of the people in a shot is the golfer."""
+"""Tracking the people in a shot, and choosing the golfer among them."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -75,7 +75,8 @@ def read_photos(folder: Path, split: str, bodies: Path) -> list[Photo]:
 
     def read(image: dict[str, Any]) -> Photo | None:
         box, body = boxes.get(image["id"]), found.get(image["file_name"])
-        if not (golfer := body and _golfer(np.array(body), box)):
+        golfer = _golfer(np.array(body), box) if body else None
+        if golfer is None:
             return None
         marked = box if image["rotated"] else None
         golfer.weights[CLUB_HEAD] *= _RETOUCHED_WEIGHT if marked else 1

@@ -160,7 +160,8 @@ def main(
         if step == "teacher":
             run.relabelled(labeller)
         elif not (out / f"{step}.safetensors").exists():
-            (run if step == _STAGES[0] else run.relabelled(labeller)).stage(step)
+            labelled = run if step == _STAGES[0] else run.relabelled(labeller)
+            labelled.stage(step)
     if step == _STAGES[-1]:
         shutil.copyfile(out / f"{step}.safetensors", out / "weights.safetensors")
 

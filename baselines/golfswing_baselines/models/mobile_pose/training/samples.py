@@ -119,11 +119,10 @@ def augmented_sample(
     crop = recolour(crop, augment.colour, rng)
     if rng.random() < augment.degrade:
         crop, hidden = degraded(crop, points, view.height_px, rng)
-        # If an unlabelled picture could say only "hidden", all pictures of its kind would seem to be so.
+        # Unknown visibility (−1) stays unknown, or the only label of a photograph would be "hidden".
         visible = np.where(hidden, visible.clip(max=0), visible)
-    roots, heights = zip(
-        (move(view.matrix, golfer.root), view.height_px), other or (np.zeros(2), 0), strict=True
-    )
+    other_root, other_height_px = other or (np.zeros(2), 0)
+    roots = np.array([move(view.matrix, golfer.root), other_root])
     left, top = corner = _window_corner(points, augment.window_px, rng)
     return as_sample(
         picture=crop[top : top + augment.window_px, left : left + augment.window_px],
@@ -131,8 +130,8 @@ def augmented_sample(
         weights=golfer.weights[order].astype(float),
         regions=golfer.regions[order] * np.linalg.norm(view.matrix[:2, :2], axis=1),
         visible=visible.astype(float),
-        roots=np.nan_to_num(np.array(roots) - corner, nan=-SIDE_PX),
-        heights=np.array(heights, float),
+        roots=np.nan_to_num(roots - corner, nan=-SIDE_PX),
+        heights=np.array([view.height_px, other_height_px], float),
     )
 
 
