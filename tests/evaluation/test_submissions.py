@@ -44,8 +44,10 @@ def test_all_faults_of_a_json_file_are_told_at_once(release, tmp_path):
     results[3]["keypoints"] = results[3]["keypoints"][:51]
     del results[4]["score"], results[5]["category_id"]
     results[6]["image_id"] = 2**70
+    results[7]["keypoints"] = [[1, 2, 1]] * 22
+    results[8]["keypoints"][4] = None
     message = refusal("keypoints", write_json(tmp_path / "p.json", results), release)
-    assert message.startswith(f"{tmp_path / 'p.json'}: 7 problems")
+    assert message.startswith(f"{tmp_path / 'p.json'}: 8 problems")
     for words in (
         f"keypoints_2d is NaN, empty, infinite or overflowing at id {results[0]['image_id']}",
         f"score is NaN, empty, infinite or overflowing at id {results[1]['image_id']}",
@@ -54,6 +56,7 @@ def test_all_faults_of_a_json_file_are_told_at_once(release, tmp_path):
         "entry 5: Object missing required field `score`",
         f"no category_id at id {results[5]['image_id']}",
         "entry 7: Expected `int`",
+        "entry 8, 9: keypoints is nested, or holds null or text. Write one flat list",
     ):
         assert words in message
 
