@@ -82,7 +82,10 @@ def load_preset(
     known = (*MODELS[model].parts(skeleton), *MODELS[model].parts(GOLFPOSE), _FROM_SCRATCH)
     if unknown := sorted(cases.keys() - known):
         raise GolfSwingError(f"{path}: when: unknown key '{unknown[0]}'. {suggest(unknown[0], known)}")
-    layers = [cases.get(data["part"], {}), cases.get(_FROM_SCRATCH, {}) if from_scratch else {}]
+    layers: list[dict[str, Any]] = [
+        cases.get(data["part"], {}),
+        cases.get(_FROM_SCRATCH, {}) if from_scratch else {},
+    ]
     for layer in (*layers, *map(_parse_change, changes)):
         data = _merged(data, layer)
     return parse_config(data, f"{path} with {', '.join(changes)}" if changes else path)

@@ -14,8 +14,7 @@ from filelock import FileLock, Timeout
 from golfswing.cli.console import tell
 from golfswing.files.atomic import replacing
 from golfswing.files.textfiles import read_json, write_text
-from golfswing_baselines.checkpoints.checkpoint import Tensors, read_tensors, save_checkpoint, write_tensors
-from golfswing_baselines.checkpoints.header import MODEL_FILE, Origin
+from golfswing_baselines.checkpoints.checkpoint import Tensors, read_tensors, write_tensors
 from golfswing_baselines.models.config import parse_config
 from golfswing_baselines.models.settings import Config
 from golfswing_baselines.training.history import Epoch, draw_curves, write_table
@@ -34,9 +33,6 @@ class RunFolder:
             return {}, []
         state, header = read_tensors(self.path / _STATE)
         return state, [Epoch(**epoch) for epoch in header]
-
-    def save_model(self, tensors: Tensors, config: Config, origin: Origin) -> None:
-        save_checkpoint(self.path / MODEL_FILE, tensors, config, origin)
 
     def save_progress(self, state: Tensors, history: Sequence[Epoch], metric: str, title: str) -> None:
         self.save_history(history, metric, title)

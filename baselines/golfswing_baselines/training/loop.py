@@ -12,7 +12,8 @@ from accelerate.utils import broadcast_object_list
 
 from golfswing.cli.console import tell
 from golfswing.store.release import Release
-from golfswing_baselines.checkpoints.header import Origin
+from golfswing_baselines.checkpoints.checkpoint import save_checkpoint
+from golfswing_baselines.checkpoints.header import MODEL_FILE, Origin
 from golfswing_baselines.checkpoints.init_weights import Initialisation, init_weights
 from golfswing_baselines.inference.devices import accelerated
 from golfswing_baselines.models.base import Model
@@ -122,7 +123,7 @@ def fit(
                 samples = number * epoch_samples
                 choice = f"epoch {number} of {training.epochs}, {why}, after {samples:,} samples"
                 chosen = origin.model_copy(update={"choice": choice})
-                folder.save_model(learner.result.network.state_dict(), config, chosen)
+                save_checkpoint(out / MODEL_FILE, learner.result.network.state_dict(), config, chosen)
             folder.save_progress(learner.state() if number < training.epochs else {}, history, metric, title)
             tell(history[-1].line(training.epochs, metric))
         return history if is_main else None

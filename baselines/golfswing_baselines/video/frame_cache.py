@@ -73,12 +73,6 @@ class DecodedPicture(Picture):
         return self._bgr
 
 
-def decoded_pictures(video: Video, indices: Iterable[int], factor: int) -> Iterator[Picture]:
-    return (
-        DecodedPicture(shrunk_frame(one, factor), video.size_px, factor) for one in video.decoded(indices)
-    )
-
-
 class _FrameCache:
     """A thumbnail of each frame that it is given, and a small copy of as many as there is room for."""
 
@@ -140,12 +134,12 @@ class CachedVideo:
     def frames(self, indices: Iterable[int]) -> Iterator[Bytes]:
         return self.video.frames(indices)
 
-    def small_pictures(self, indices: Iterable[int]) -> Iterator[Picture]:
-        """The frames at rising `indices`, shrunk by `shrink_factor`. Those with no copy are decoded."""
-        cache, wanted = self._cache, list(indices)
-        later = [index for index in wanted if index >= len(cache)]
-        yield from map(cache.picture, wanted[: len(wanted) - len(later)])
-        yield from decoded_pictures(self.video, later, shrink_factor(self.size_px))
+    def pictures(self, indices: Iterable[int], factor: int) -> Iterator[Picture]:
+        """The frames at rising `indices`, shrunk by `factor`. Those with no such copy are decoded again."""
+        wanted, kept = list(indices), len(self._cache) if factor == shrink_factor(self.size_px) else 0
+        yield from (self._cache.picture(index) for index in wanted if index < kept)
+        for frame in self.video.decoded([index for index in wanted if index >= kept]):
+            yield DecodedPicture(shrunk_frame(frame, factor), self.size_px, factor)
 
     def thumbnails(self) -> Iterator[Bytes]:
         return (self._cache.thumbnails[index][0] for index in range(len(self.times_s)))
@@ -153,14 +147,13 @@ class CachedVideo:
 
 @contextmanager
 def open_cached(
-    video: Path | Video, capture_fps: float | None = None, prefetch: Prefetch | None = None
+    path: Path, capture_fps: float | None = None, prefetch: Prefetch | None = None
 ) -> Iterator[CachedVideo]:
     """Decode a video, or a folder of pictures, and keep its copies until the block ends."""
     with scratch_file() as planes, scratch_file() as thumbnails:
         cache = _FrameCache(planes, thumbnails)
-        if isinstance(video, Path):
-            video = _decode_into(cache, video, capture_fps, prefetch)
-        if not len(thumbnails):  # The times were known, or came from the pictures' names.
+        video = _decode_into(cache, path, capture_fps, prefetch)
+        if path.is_dir():  # So far its pictures were only listed.
             for frame in video.decoded(range(len(video.times_s))):
                 cache.add(frame, video.size_px)
         return_memory()  # The decoder's, which is most of the peak at 4K.

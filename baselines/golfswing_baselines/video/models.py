@@ -46,11 +46,17 @@ class Lifting:
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
-    """A model's file."""
-
+class LoadedModel:
     path: Path
     header: Header
+    #: One of the two: the model in ONNX Runtime, or as a torch `Model`.
+    engine: Engine | None = None
+    model: Any = None
+
+    @property
+    def needs_boxes(self) -> bool:
+        """Whether it is a `TopDown` model. That class cannot be imported without torch."""
+        return hasattr(self.model, "estimate")
 
     @property
     def name(self) -> str:
@@ -70,20 +76,8 @@ class Models:
     engine: Engine | None
     finds_club: bool
     lifter: Lifting
-    #: Of the detector if there is one, the 2D models, and the lifter.
-    weights: tuple[Weights, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class _Loaded(Weights):
-    #: One of the two: the model in ONNX Runtime, or as a torch `Model`.
-    engine: Engine | None = None
-    model: Any = None
-
-    @property
-    def needs_boxes(self) -> bool:
-        """Whether it is a `TopDown` model. That class cannot be imported without torch."""
-        return hasattr(self.model, "estimate")
+    #: The detector if there is one, the 2D models, and the lifter.
+    weights: tuple[LoadedModel, ...]
 
 
 def load_models(
@@ -115,20 +109,20 @@ def load_models(
     )
 
 
-def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
+def _load(name: Name, option: str, task: str, device: str) -> LoadedModel:
     path = find_checkpoint(name)
     only_torch = not find_spec("onnxruntime") and find_spec("torch")
     prefers_onnx = is_exported(path) or (device != "cuda" and not only_torch)
     if prefers_onnx and (opened := open_onnx(path)):
         engine, header = opened
-        loaded = _Loaded(path, header, engine=engine)
+        loaded = LoadedModel(path, header, engine=engine)
     else:
         header = read_header(path)
         require_extra("--device cuda needs" if device == "cuda" else f"{path} needs")
         from golfswing_baselines.checkpoints.checkpoint import load_checkpoint
         from golfswing_baselines.inference.devices import choose_device
 
-        loaded = _Loaded(path, header, model=load_checkpoint(path, choose_device(device)).model)
+        loaded = LoadedModel(path, header, model=load_checkpoint(path, choose_device(device)).model)
     if MODELS[loaded.name].task != task:
         raise GolfSwingError(f"{option} needs a model for {task}, and {path} is {loaded.name}.")
     if loaded.model and (skeleton := loaded.model.config.skeleton) != GOLFPOSE:
@@ -136,7 +130,7 @@ def _load(name: Name, option: str, task: str, device: str) -> _Loaded:
     return loaded
 
 
-def _lifting(lifter: _Loaded) -> Lifting:
+def _lifting(lifter: LoadedModel) -> Lifting:
     count = Target(GOLFPOSE, lifter.header.part).point_count
     if lifter.name != "ray-lifter":
         return Lifting(lifter.model.lift, count, infers=False)
@@ -153,7 +147,7 @@ def _on_all_cores(engine: Engine, windows: NDArray[Any], *facts: NDArray[Any]) -
 
 
 def _check_parts(
-    detector: _Loaded | None, poses: Sequence[_Loaded], lifter: _Loaded, *, unused_detector: bool
+    detector: LoadedModel | None, poses: Sequence[LoadedModel], lifter: LoadedModel, *, unused_detector: bool
 ) -> None:
     problems, parts = Problems(), sorted(one.header.part for one in poses)
     if unused_detector:

@@ -18,14 +18,12 @@ from golfswing_baselines.video.frame_cache import (
     THUMBNAIL_PX,
     CachedVideo,
     Prefetch,
-    decoded_pictures,
     open_cached,
     shrink_factor,
     shrunk,
 )
 from golfswing_builders.video.frames import shrink
 from golfswing_builders.video.pictures import SUFFIXES, read_picture
-from golfswing_builders.video.reader import Video
 from golfswing_builders.video.scratch import scratch_file
 from golfswing_schemas import limits
 from golfswing_schemas.errors import GolfSwingError
@@ -138,11 +136,8 @@ def _as_bgr(picture: Any, name: str) -> Bytes:
 def pictures_of(source: Source, indices: Iterable[int], *, whole: bool = False) -> Iterator[Picture]:
     """As `source.frames`. Unless they are wanted `whole`, large ones come as small copies."""
     factor = 1 if whole else shrink_factor(source.size_px)
-    if isinstance(source, CachedVideo) and factor == shrink_factor(source.size_px):
-        return source.small_pictures(indices)
-    video = source.video if isinstance(source, CachedVideo) else source
-    if isinstance(video, Video):
-        return decoded_pictures(video, indices, factor)
+    if isinstance(source, CachedVideo):
+        return source.pictures(indices, factor)
     return (Picture(shrunk(bgr, factor), factor) for bgr in source.frames(indices))
 
 
@@ -150,8 +145,6 @@ def thumbnails(source: Source) -> Iterator[Bytes]:
     """The brightness of every frame, at `THUMBNAIL_PX`."""
     if isinstance(source, CachedVideo):
         return source.thumbnails()
-    indices = range(len(source.times_s))
-    if isinstance(source, Video):
-        return source.grays(indices, THUMBNAIL_PX)
-    grays = (np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8) for bgr in source.frames(indices))
+    frames = source.frames(range(len(source.times_s)))
+    grays = (np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8) for bgr in frames)
     return (shrink(gray, THUMBNAIL_PX) for gray in grays)
