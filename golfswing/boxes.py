@@ -20,7 +20,7 @@ def corners(boxes: Floats) -> Floats:
 
 def incomplete(pixels: Floats, skeleton: Skeleton, part: str) -> Mask:
     """Whether each pose of `pixels` (T, K, 2) lacks a point that would move the part's box."""
-    known = np.asarray(np.isfinite(pixels).all(axis=-1))
+    known = np.isfinite(pixels[..., 0] + pixels[..., 1])
     members = [skeleton.parts[name] for name in skeleton.parts[part].union or [part]]
     groups = [group for member in members for group in member.outline or [(k,) for k in member.keypoints]]
     present = [known[:, [*map(skeleton.index, group)]].any(axis=1) for group in groups]

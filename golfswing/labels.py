@@ -184,9 +184,7 @@ def from_tables(tables: Iterable[pa.Table], rows: int) -> Labels:
 
 def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
     if pa.types.is_fixed_size_list(field.type):
-        array = flat_array(values.ravel())
-        for size in values.shape[:0:-1]:
-            array = pa.FixedSizeListArray.from_arrays(array, size)
+        array = nested_array(values)
     elif field.name.startswith("box_"):
         known = ~np.isnan(values[:, 0])
         offsets, boxes = flat_array(np.append(0, 4 * known.cumsum())), flat_array(values[known].ravel())
@@ -196,6 +194,14 @@ def _to_arrow(field: pa.Field, values: NDArray[Any]) -> pa.Array:
     else:
         array = flat_array(values, ~np.isnan(values) if values.dtype.kind == "f" else None)
     return array.cast(field.type)
+
+
+def nested_array(values: NDArray[Any]) -> pa.Array:
+    """An Arrow array with an entry for each row: lists of fixed size, if there are more axes."""
+    array = flat_array(values.ravel())
+    for size in values.shape[:0:-1]:
+        array = pa.FixedSizeListArray.from_arrays(array, size)
+    return array
 
 
 def flat_array(values: NDArray[Any], known: Mask | None = None) -> pa.Array:

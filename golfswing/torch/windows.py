@@ -149,18 +149,22 @@ class WindowDataset(Dataset[Sample]):
         orders = self._orders[mirrored.astype(int), None]
         places = len(self.release.skeleton.keypoints) * rows[..., None] + orders
 
-        points_2d, known_2d = self._points_2d.take(places, axis=0), self._known_2d.take(places)
         # These turn the homogeneous points from the root into each window's camera.
         rotations = np.eye(4, 3, dtype=np.float32)[None].repeat(len(indices), axis=0)
+        numbers = self._camera_numbers[clips]
+        all_virtual = self.viewpoints and numbers.min(initial=0) >= 0  # The usual case needs no masks.
+        if not all_virtual:
+            points_2d, known_2d = self._points_2d.take(places, axis=0), self._known_2d.take(places)
         if self.viewpoints:
-            virtual = np.flatnonzero(self._camera_numbers[clips] >= 0)
-            cameras = self._cameras.take(self._camera_numbers[clips[virtual]])
+            virtual = slice(None) if all_virtual else numbers >= 0
             centres, ups = self._centres_m[indices[virtual]], self._ups[clips[virtual]]
-            drawn = draw_cameras(self.viewpoints, rng, cameras, centres, ups)
+            drawn = draw_cameras(self.viewpoints, rng, self._cameras.take(numbers[virtual]), centres, ups)
             rotations[virtual, :3] = drawn.rotations.mT
-            points_2d[virtual], known_2d[virtual] = _projected(
-                drawn, self._world.take(places[virtual], axis=0)
-            )
+            seen = _projected(drawn, self._world.take(places[virtual], axis=0))
+            if all_virtual:
+                points_2d, known_2d = seen
+            else:
+                points_2d[virtual], known_2d[virtual] = seen
         if self.flip:
             signs = np.where(mirrored, -1, 1).astype(np.float32)[:, None]
             rotations[..., 0] *= signs

@@ -47,7 +47,11 @@ def write_release(
 ) -> Release:
     """Write into `out`, or else the data home. `parent` is a release that has some of the same shards."""
     with open_writer(content.about, content.source, out, parent=parent) as writer:
-        return writer if isinstance(writer, Release) else writer.finish(writer.write(content, draft))
+        if isinstance(writer, Release):
+            return writer
+        manifest = writer.write(content, draft)
+        del content  # The report reads the labels again.
+        return writer.finish(manifest)
 
 
 @dataclass(frozen=True, eq=False)

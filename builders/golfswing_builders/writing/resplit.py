@@ -33,8 +33,20 @@ def resplit(
     The subjects that `splits` names move there, and the others stay where they are. Pictures that are drawn
     on demand stay so, unless `store_pictures` is set.
     """
+    # The content is given no name here, so that the writer can free its labels.
+    return write_release(
+        _content(release, splits, version, name or release.manifest.name, store_pictures),
+        out,
+        draft=release.manifest.draft,
+        parent=release,
+    )
+
+
+def _content(
+    release: Release, splits: Mapping[str, Sequence[str]], version: str, name: str, store_pictures: bool
+) -> Content:
     old = release.manifest
-    about = old.revised("the new release", name=name or old.name, version=version)
+    about = old.revised("the new release", name=name, version=version)
     if (about.name, version) == (old.name, old.version):
         raise GolfSwingError(f"{old.name}@{version} exists, and a version never changes. Give a new one.")
     if is_reserved(about.name):
@@ -73,7 +85,7 @@ def resplit(
     _refuse_copies_across_splits(content, split_of, old.identity)
     if stored:
         release.prepare(clip.shard for clip in old.clips if clip.shard)  # Drawn together, with a bar.
-    return write_release(content, out, draft=old.draft, parent=release)
+    return content
 
 
 def _refuse_copies_across_splits(content: Content, split_of: Mapping[str, str], where: str) -> None:

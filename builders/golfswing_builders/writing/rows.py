@@ -65,7 +65,6 @@ def picture_labels(
     boxes: Mapping[str, Floats] | None = None,
     times_s: ArrayLike = np.nan,
     has_image: ArrayLike = True,
-    session: str = DEFAULT_SESSION,
 ) -> Labels:
     """`blank_labels`, with these labels.
 
@@ -73,7 +72,7 @@ def picture_labels(
     place but cannot be seen. `confidence` (T, K) may be given for points with no label too. `boxes` has x, y,
     width and height (T, 4) by part, NaN where there is none; a union that is not given encloses its members.
     """
-    labels = blank_labels(key, frames, size_px, skeleton, session)
+    labels = blank_labels(key, frames, size_px, skeleton)
     count, boxes = len(labels["id"]), boxes or {}
     labels["time_s"] = np.broadcast_to(np.asarray(times_s, np.float64), count)
     labels["has_image"] = np.broadcast_to(np.asarray(has_image, bool), count)
