@@ -45,6 +45,7 @@ def test_the_studio_is_recovered_from_its_photographs(name, samples):
 )
 def test_real_photographs_give_the_published_focal_length(board, published_px, views, samples):
     found = calibrate_lens(board, samples)
+    print(f"{board.images}: focal length {found.lens.focal_px[0] / published_px - 1:+.2%}")
     assert found.lens.focal_px[0] == pytest.approx(published_px, rel=0.01)
     assert found.quality.rms_px < 0.2
     assert found.quality.views_used == views
@@ -84,6 +85,7 @@ def test_an_xcp_projects_onto_vicons_own_centroids(samples):
         if row["positionX"]
     ]
     np.testing.assert_allclose(pixels["2123114"][2], (833.666, 1061.374), atol=0.002)
+    print(f"Vero: mean {np.mean(errors):.2f} px")
     assert len(errors) == 45
     assert np.mean(errors) < 0.7
 

@@ -277,4 +277,5 @@ def test_joint_centres_are_near_those_of_vicons_own_model(samples):
         for side in ("left", "right"):
             theirs = markers.positions_m[:, markers.labels.index(side[0].upper() + vicons)]
             errors = np.linalg.norm(poses[:, GOLFPOSE.index(f"{side}_{joint}")] - theirs, axis=1)
+            print(f"{side} {joint}: {np.nanmean(errors) * 1000:.1f} mm")
             assert np.nanmean(errors) * 1000 < within_mm
