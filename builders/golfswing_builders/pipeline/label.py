@@ -12,7 +12,7 @@ from golfswing.boxes import box_columns
 from golfswing.geometry.projection import in_image
 from golfswing.geometry.track import Track
 from golfswing.geometry.transform import camera_from_world
-from golfswing.labels import Labels, frame_ids
+from golfswing.labels import Labels
 from golfswing.swing import has_swings, phases
 from golfswing_builders.jobs.cache import cache_key
 from golfswing_builders.jobs.threads import map_with_idle_workers
@@ -23,6 +23,7 @@ from golfswing_builders.sync import Alignment
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.video.reader import Video
 from golfswing_builders.writing.content import LabelledClip
+from golfswing_builders.writing.rows import blank_labels
 from golfswing_schemas.camera import Camera
 from golfswing_schemas.skeleton import Visibility
 
@@ -90,32 +91,20 @@ def label_frames(
 
     They are unchecked and have no phases. With no `camera`, only the world's points are known.
     """
-    if camera:
-        world, pixels, provenance = observe(track, camera, times_s, readout_s)
-    else:
+    blank = blank_labels(key, frames, camera.size_px if camera else (0, 0), track.skeleton, session)
+    labels = {name: column.copy() for name, column in blank.items()}
+    labels |= {"time_s": times_s, "has_image": np.full(len(frames), has_image)}
+    if camera is None:
         world, provenance = track.at(times_s)
-        pixels = np.full_like(world[..., :2], np.nan)
-    count, size_px = len(frames), camera.size_px if camera else (0, 0)
-    return {
-        "id": frame_ids(*key, frames),
-        "subject": np.full(count, key[0]),
-        "trial": np.full(count, key[1]),
-        "camera": np.full(count, key[2]),
-        "frame": frames.astype(np.int64),
-        "session": np.full(count, session),
-        "time_s": times_s,
-        "width": np.full(count, size_px[0], np.int32),
-        "height": np.full(count, size_px[1], np.int32),
+        return labels | {"keypoints_world": world, "provenance": provenance}
+    world, pixels, provenance = observe(track, camera, times_s, readout_s)
+    return labels | {
         "keypoints_2d": pixels,
-        "keypoints_3d": camera_from_world(camera).apply(world) if camera else np.full_like(world, np.nan),
+        "keypoints_3d": camera_from_world(camera).apply(world),
         "keypoints_world": world,
-        "visibility": np.where(in_image(size_px, pixels), Visibility.IN_VIEW, 0).astype(np.uint8),
+        "visibility": np.where(in_image(camera.size_px, pixels), Visibility.IN_VIEW, 0).astype(np.uint8),
         "provenance": provenance,
-        **box_columns(pixels, size_px, track.skeleton),
-        "phase": np.full(count, ""),
-        "has_image": np.full(count, has_image),
-        "source_id": np.full(count, -1, np.int64),
-        "check": np.full(count, "unchecked"),
+        **box_columns(pixels, camera.size_px, track.skeleton),
     }
 
 

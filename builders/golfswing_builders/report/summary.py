@@ -125,9 +125,7 @@ def _split_rows(release: Release) -> list[dict[str, Any]]:
         {
             "name": split,
             "Subjects": len(subjects),
-            "Clips": len(release.clips(split)),
-            "Frames": sum(clip.rows for clip in release.clips(split)),
-            "Pictures": sum(clip.images for clip in release.clips(split)),
+            **dict(zip(("Clips", "Frames", "Pictures"), release.counts(split), strict=True)),
             "Swings": sum(swings[subject] for subject in subjects),
         }
         for split, subjects in release.manifest.splits.items()
