@@ -130,7 +130,7 @@ def run_case(clip, case):
         "named": case.words in answer.reason,
         "cpu_ms": 1000 * (time.process_time() - start_s) / len(given.video.times_s),
     }
-    if answer.verdict == "failed" or answer.doubtful:  # A build gives it no pictures.
+    if answer.verdict == "failed" or answer.doubtful.all():  # A build gives it no pictures.
         return outcome
     true_s = clip.video.times_s + clip.offset_s if case.true_s is None else case.true_s
     labelled = (answer.times_s >= given.track.start_s) & (answer.times_s <= given.track.end_s)
@@ -139,10 +139,11 @@ def run_case(clip, case):
     truth = observe(true_track, clip.camera, true_s, given.readout_s)[1]
     if (maps := getattr(given.video, "maps", None)) is not None:
         truth = truth @ maps[:, :, :2].swapaxes(1, 2) + maps[:, None, :, 2]
-    ships = (provenance == Provenance.MEASURED) & in_image(clip.camera.size_px, labels) & answer.keep[:, None]
+    pictured = answer.keep & ~answer.doubtful
+    ships = (provenance == Provenance.MEASURED) & in_image(clip.camera.size_px, labels) & pictured[:, None]
     return outcome | {
         "frames": int(labelled.sum()),
-        "kept": int((labelled & answer.keep).sum()),
+        "kept": int((labelled & pictured).sum()),
         "worst_px": float(np.nan_to_num(np.linalg.norm(labels - truth, axis=-1))[ships].max(initial=0)),
         "error_ms": 1000 * float(np.abs(answer.times_s - true_s)[labelled].max()),
     }

@@ -114,8 +114,9 @@ def _check_notes(clips: Sequence[Clip], labelled: Sequence[LabelledClip]) -> lis
         if alignment and alignment.verdict == "unchecked":
             if why := clip.trial.accept.get(clip.camera_name):
                 outcome = f'It was accepted, because: "{why}".'
-            elif alignment.doubtful:
-                outcome = "So it has no pictures. To have them, `accept` the camera, and check the overlays."
+            elif alignment.doubtful.any():
+                which = "it has" if alignment.doubtful.all() else "its fastest frames have"
+                outcome = f"So {which} no pictures. To have them, `accept` the camera and check the overlays."
             else:
                 outcome = "Look at the overlays in the report."
             notes.append(f"{name}, is unchecked: {alignment.reason} {outcome}")

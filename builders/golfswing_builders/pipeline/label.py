@@ -52,7 +52,7 @@ def label_clip(clip: Clip) -> LabelledClip:
     check = "accepted" if alignment.verdict == "failed" else alignment.verdict
     labels["check"] = np.where(kept, "confirmed", "unchecked") if passed else np.full(len(frames), check)
     due = kept & (frames % clip.pictures.image_every == 0)
-    trusted = not alignment.doubtful or clip.camera_name in clip.trial.accept
+    trusted = ~alignment.doubtful[frames] | (clip.camera_name in clip.trial.accept)
     labels["has_image"] = due & trusted
     outlines, unmasked = None, 0
     if clip.pictures.faces == "blur":

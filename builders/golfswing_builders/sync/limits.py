@@ -75,6 +75,8 @@ BODY_OFFSET_S = 0.012
 #: A stated offset that is this many standard errors from the body's clock is suspect, if that matters to the
 #: fastest label. Sound clips read up to 0.8, and a frame that was dropped at 120 Hz reads 1.4 or more.
 BODY_SUSPECT_SIGMAS = 1.2
+#: So a stated offset that is neither refused nor suspect may still be this far off: a frame at 240 Hz.
+UNSEEN_OFFSET_S = 0.005
 #: Sound clips gain up to 1.5% in match if each sixth of the motion takes its own offset.
 MOST_RETIMING = 0.03
 #: Nor may any sixth match less than this share of the best one. In sound clips it is 0.7 or more.

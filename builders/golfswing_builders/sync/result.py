@@ -59,10 +59,11 @@ class Alignment:
     times_s: Floats
     #: For each of `times_s`, whether the frame's picture may ship.
     keep: Mask
+    #: For each of `times_s`, whether the picture ships only if the recipe accepts the clip. That is so in an
+    #: unchecked clip: where the labels move too fast for its clock, and throughout if it seems to have a
+    #: fault, or has a measured offset, which may be another swing's.
+    doubtful: Mask
     #: How well the motion matches at each offset. Empty if no search was needed.
     sync_curve: Curve = field(default_factory=Curve)
     #: What was measured, for the report. None if the pictures could not be compared with the labels.
     measured: ClipMeasurements | None = None
-    #: It is unchecked, and either seems to have a fault, or has a measured offset, which may be another
-    #: swing's. It gets no pictures unless the recipe accepts it.
-    doubtful: bool = False

@@ -72,7 +72,7 @@ class Scene:
         """The `pixels` (..., 2), with NaN for those outside the picture."""
         return np.where(in_image(self.camera.size_px, pixels)[..., None], pixels, np.nan)
 
-    @property
+    @cached_property
     def sampled_px(self) -> Floats:
         """(F, K, 2): the labels at the span's mocap samples."""
         return project(self.camera, self._positions_m)[0]
@@ -126,7 +126,10 @@ class Scene:
 
     def path_px(self, times_s: Floats) -> Floats:
         """The distance that the fastest label in view has covered by each time. No label moves further."""
-        steps = np.fmax.reduce(np.linalg.norm(np.diff(self.visible_px, axis=0), axis=-1), axis=1)
+        shown = np.isfinite(self.visible_px[..., 0])
+        steps = np.linalg.norm(np.diff(self.sampled_px, axis=0), axis=-1)
+        # A step into or out of the picture counts, as the label is in view for a part of it.
+        steps = np.fmax.reduce(np.where(shown[:-1] | shown[1:], steps, 0), axis=1)
         sampled_s = self.track.times_s[self.frames_within(self.track.times_s)]
         return np.asarray(np.interp(times_s, sampled_s, np.append(0, np.cumsum(np.nan_to_num(steps)))))
 

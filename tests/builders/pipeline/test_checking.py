@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from golfswing import GolfSwingError
@@ -31,7 +32,7 @@ def recipe(tmp_path):
 def build(recipe, tmp_path, monkeypatch):
     """Builds with a (verdict, camera) for each subject. The other turn puts the camera 1 m aside."""
 
-    def run(first, second, *, upright=True, doubtful=False):
+    def run(first, second, *, upright=True, doubtful_from=np.inf):
         def calibrate(*arguments, real=recordings.calibrate_camera):
             found = real(*arguments)
             turned = found.candidates[0].model_copy(update={"translation_m": (1.0, 1.0, 4.0)})
@@ -44,7 +45,7 @@ def build(recipe, tmp_path, monkeypatch):
         def align(question):
             verdict, camera = first if "1" in question.video.path.stem else second
             found = stated_alignment(question, verdict, f"why it is {verdict}.", camera)
-            return replace(found, doubtful=doubtful)
+            return replace(found, doubtful=np.arange(len(found.keep)) >= doubtful_from)
 
         monkeypatch.setattr(recordings, "calibrate_camera", calibrate)
         monkeypatch.setattr(sync, "align", align)
@@ -89,15 +90,16 @@ def test_the_card_tells_of_an_accepted_clip_and_of_a_weak_pass(build, recipe):
     assert "1 of 2 clips passed the check on the body's motion alone" in card
 
 
-def test_a_doubtful_clip_has_pictures_only_if_it_is_accepted(build, recipe):
+@pytest.mark.parametrize(("first", "words"), [(0, "it has no pictures"), (9, "fastest frames have no")])
+def test_doubtful_frames_have_pictures_only_if_the_clip_is_accepted(build, recipe, first, words):
     recipe["trials"][0]["accept"] = {"front": "the overlays fit"}
-    release = build(("unchecked", 0), ("unchecked", 0), doubtful=True)
+    release = build(("unchecked", 0), ("unchecked", 0), doubtful_from=first)
     assert [(clip.check, clip.rows, clip.images) for clip in release.clips()] == [
         ("unchecked", 15, 15),
-        ("unchecked", 15, 0),
+        ("unchecked", 15, first),
     ]
     accepted, withheld = (note for note in release.manifest.notes if "unchecked" in note)
-    assert "the overlays fit" in accepted and "no pictures" in withheld
+    assert "the overlays fit" in accepted and words in withheld
 
 
 def test_a_stated_handedness_that_the_motion_contradicts_is_noted(recipe, tmp_path):

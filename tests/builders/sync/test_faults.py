@@ -114,16 +114,17 @@ def test_a_faint_outline_counts_only_where_the_shaft_is_unseen(clip, monkeypatch
     assert finding.verdict == verdict
 
 
-def test_a_club_whose_shaft_has_no_labels_is_unchecked(clip):
+def test_a_club_whose_shaft_has_no_labels_is_unchecked_and_its_fast_frames_are_doubtful(clip):
     answer = align(ask(clip.video, without(clip.track, "shaft"), clip.camera, clip.offset_s))
     assert (answer.verdict, answer.camera) == ("unchecked", 0)
-    assert not answer.doubtful
+    moments_s = np.array([0, clip.swing.top_s, clip.swing.impact_s])
+    assert answer.doubtful[np.searchsorted(answer.times_s, moments_s)].tolist() == [False, False, True]
 
 
 def test_with_no_shaft_an_offset_that_the_body_speaks_against_is_doubtful(clip):
     """8 ms, as after a frame dropped at 120 Hz, is too little for the body to refuse."""
     answer = align(ask(clip.video, without(clip.track, "shaft"), clip.camera, clip.offset_s - 0.008))
-    assert (answer.verdict, answer.doubtful) == ("unchecked", True)
+    assert (answer.verdict, answer.doubtful.all()) == ("unchecked", True)
     assert "dropped frame" in answer.reason
 
 
@@ -162,7 +163,7 @@ def test_a_zoom_that_is_likely_but_not_certain_is_doubtful(clip, monkeypatch):
         update={"focal_px": tuple(0.96 * f for f in clip.camera.lens.focal_px)}
     )
     answer = align(ask(clip.video, clip.track, clip.camera.model_copy(update={"lens": lens}), clip.offset_s))
-    assert (answer.verdict, answer.doubtful) == ("unchecked", True)
+    assert (answer.verdict, answer.doubtful.all()) == ("unchecked", True)
     assert "seems zoomed by +4" in answer.reason
 
 

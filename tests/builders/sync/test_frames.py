@@ -17,6 +17,16 @@ from golfswing_builders.sync.measure.frame_clock import DELAYS_S, delay_probabil
 pytestmark = pytest.mark.slow
 
 
+def test_a_label_that_enters_the_picture_counts_as_moving(clip):
+    """The hosel comes from outside in one step, and then stands still with the rest."""
+    positions = clip.track.positions_m[[0, 0, 0]]
+    positions[0, clip.track.skeleton.index("hosel")] -= 5 * np.array(clip.camera.rotation[0])
+    track = replace(clip.track, positions_m=positions, provenance=clip.track.provenance[:3])
+    scene = Scene(track, clip.camera, (0, 0), (track.start_s, track.end_s))
+    first, second = np.diff(scene.path_px(track.times_s))
+    assert first > clip.camera.size_px[0] / 2 and second == 0
+
+
 def frame_at(clip, time_s):
     return round((time_s - clip.offset_s) * 60)
 

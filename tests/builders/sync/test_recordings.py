@@ -99,7 +99,7 @@ def test_a_shift_that_may_be_past_the_limit_is_not_confirmed(samples, store):
     px_per_m = Scene(track, camera, (0, 0), (track.start_s, track.end_s)).px_per_m
     answer = align(ask(video, track, shifted(camera, px_per_m * np.array([-0.008, -0.01])), 0.0))
     assert (answer.verdict, "camera had moved" in answer.reason) == ("unchecked", True)
-    assert answer.doubtful
+    assert answer.doubtful.all()
 
 
 def test_an_absent_shoulder_does_not_fail_a_sound_clip(samples, store):

@@ -57,7 +57,7 @@ def test_a_mocap_clock_that_starts_late_and_a_still_range_to_label(clip):
 def test_without_a_club_the_body_gives_half_a_frame_but_cannot_confirm_a_swing(clip):
     answer = align(ask(clip.video, without(clip.track), clip.camera))
     assert (answer.verdict, answer.measured.evidence) == ("unchecked", "body")
-    assert answer.doubtful
+    assert answer.doubtful.all()
     assert "one swing from the next" in answer.reason
     assert answer.offset_s == pytest.approx(clip.offset_s, abs=0.5 / 60)
 

@@ -43,6 +43,9 @@ def align(clip: SyncInput) -> Alignment:
     if measured and finding.verdict != "failed":
         for stretch in measured.left_out:
             keep[stretch.first : stretch.last + 1] = False
+    doubtful = np.zeros(len(times_s), bool)
+    if finding.verdict == "unchecked":
+        doubtful[slice(None) if finding.suspect or clip.offset_s is None else finding.too_fast] = True
     return Alignment(
         verdict=finding.verdict,
         reason=finding.reason,
@@ -51,9 +54,9 @@ def align(clip: SyncInput) -> Alignment:
         confidence=finding.confidence if finding.verdict == "passed" else 0.0,
         times_s=times_s,
         keep=keep,
+        doubtful=doubtful,
         sync_curve=thinned(curve.offsets_s, curve.scores, _MOST_CURVE_POINTS) if curve else Curve(),
         measured=measured,
-        doubtful=finding.verdict == "unchecked" and (finding.suspect or clip.offset_s is None),
     )
 
 
