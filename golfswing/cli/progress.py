@@ -1,8 +1,7 @@
 """Progress bars, on stderr."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
-from operator import length_hint
 from typing import TypeVar
 
 from rich.console import Console
@@ -32,9 +31,10 @@ def progress_bar(
 def with_bar(
     items: Iterable[Item], title: str, total: int | None = None, *, transient: bool = False
 ) -> Iterator[Item]:
-    """Yield the items, with a bar that counts them."""
-    count = (length_hint(items) or None) if total is None else total
-    with progress_bar(title, count, transient=transient) as advance:
+    """Yield the items, with a bar that counts them. An empty list gets none."""
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    with progress_bar(title, total, transient=transient) as advance:
         for item in items:
             yield item
             advance(1)

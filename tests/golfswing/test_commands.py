@@ -8,6 +8,7 @@ import pytest
 from rerun.chunk import RrdReader
 
 from golfswing import open_release
+from golfswing.cli.progress import with_bar
 from golfswing_builders.video.reader import open_video
 from tests.commands import command
 from tests.releases import make_clip, make_release, two_subjects, wandering_points
@@ -126,3 +127,9 @@ except SystemExit:
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.startswith("Usage:")
     assert printed.endswith("[]\n")
+
+
+@pytest.mark.parametrize(("items", "shown"), [([], []), (["a", "b"], ["2/2"])])
+def test_a_bar_counts_a_list_and_an_empty_one_gets_none(capsys, items, shown):
+    assert list(with_bar(items, "Reading")) == items
+    assert capsys.readouterr().err.split()[-1:] == shown

@@ -1,19 +1,22 @@
 """Releases whose labels were made in the pictures."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 from rerun.chunk import RrdReader
 
 from golfswing import GolfSwingError
 from golfswing.maintenance.comparison import differences
 from golfswing.maintenance.verification import verify
 from golfswing_builders.video.reader import open_video
-from golfswing_builders.writing.content import Content
+from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.release import write_release
+from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.manifest import About
-from golfswing_schemas.skeleton import Provenance
+from golfswing_schemas.skeleton import COCO_17, Provenance
 from tests.commands import command
 from tests.releases import make_footage
 
@@ -109,3 +112,20 @@ def test_show_draws_every_box_in_a_video_and_in_rerun(footage, tmp_path):
         blue, green, red = picture[180, 3 * left + 1]
         assert min(green, red) > blue + 60
     assert any(chunk.entity_path.endswith("/boxes") for chunk in RrdReader(tmp_path / "a.rrd").stream())
+
+
+@pytest.mark.parametrize("comment_bytes", [2, 5000])
+def test_rerun_gets_a_picture_upright_wherever_its_exif_tag_lies(tmp_path, comment_bytes):
+    upright, file, tags = np.zeros((60, 40), np.uint8), io.BytesIO(), Image.Exif()
+    upright[:16, 24:], tags[ExifTags.Base.Orientation] = 255, 6
+    Image.fromarray(np.rot90(upright)).save(file, "JPEG", exif=tags)
+    comment = b"\xff\xfe" + comment_bytes.to_bytes(2, "big").ljust(comment_bytes)
+    jpeg = file.getvalue()[:2] + comment + file.getvalue()[2:]
+    labels = picture_labels(("S1", "t", "c"), [0], (40, 60), COCO_17, "people")
+    clips = [LabelledClip(labels, [jpeg].__iter__, stills=True)]
+    release = make_footage(tmp_path / "r", clips=clips, splits={"train": ["S1"]}, skeleton=COCO_17)
+    assert command("golfswing", "show", release.folder, "--out", tmp_path / "a.rrd").status == 0
+    (chunk,) = (one for one in RrdReader(tmp_path / "a.rrd").stream() if one.entity_path.endswith("/image"))
+    (row,) = chunk.to_record_batch().to_pylist()
+    shown = Image.open(io.BytesIO(bytes(row["EncodedImage:blob"][0])))  # Pillow, like Rerun, does not turn.
+    np.testing.assert_array_equal(np.array(shown.convert("L")) > 127, upright > 127)

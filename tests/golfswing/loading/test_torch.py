@@ -168,6 +168,8 @@ def test_virtual_cameras_stand_where_they_are_told():
         camera_from_world(one).inverse().translation_m for one in quarter_turned(CAMERAS["front"], centre)
     ]
     assert sorted(np.round(places, 6).tolist()) == [[-4, 0, 1], [0, -4, 1], [0, 4, 1], [4, 0, 1]]
+    anticlockwise = virtual_camera(CAMERAS["front"], centre, 90, 0, 4)
+    assert camera_from_world(anticlockwise).inverse().translation_m == pytest.approx([0, 4, 1])
     camera = virtual_camera(CAMERAS["front"], centre, 180, 30, 2)
     assert camera_from_world(camera).inverse().translation_m == pytest.approx([-np.sqrt(3), 0, 2])
     (middle, above), _ = project(camera, [centre, centre + 0.1 * UP])
