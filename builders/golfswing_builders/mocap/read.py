@@ -31,23 +31,26 @@ def is_mocap(path: Path) -> bool:
 
 def read_mocap(path: Path, units: Units | None = None) -> Markers:
     """The markers of a mocap file, in metres. `units` is for a file that states none."""
-    suffix = path.suffix.lower()
     with naming(path):
-        if path.is_dir():
-            raise GolfSwingError("this is a folder. Name a mocap file in it.")
-        if not path.is_file():
-            raise GolfSwingError("no such file. Check the path.")
-        if suffix in _NOT_READ:
-            raise GolfSwingError(f"this is {_NOT_READ[suffix]}.")
-        if not is_mocap(path):
-            raise GolfSwingError(f"this is no mocap file. The kinds that are read are {KINDS}.")
-        if not (size := path.stat().st_size):
-            raise GolfSwingError("the file is empty. Copy or export it again.")
-        limits.MOCAP_BYTES.check(size)
         try:
-            return read_c3d(path, units) if suffix == ".c3d" else _read_text(path, units)
+            _require_mocap(path)
+            return read_c3d(path, units) if path.suffix.lower() == ".c3d" else _read_text(path, units)
         except OSError as error:
             raise GolfSwingError(f"cannot be read: {error.strerror}.") from None
+
+
+def _require_mocap(path: Path) -> None:
+    if path.is_dir():
+        raise GolfSwingError("this is a folder. Name a mocap file in it.")
+    if not path.is_file():
+        raise GolfSwingError("no such file. Check the path.")
+    if kind := _NOT_READ.get(path.suffix.lower()):
+        raise GolfSwingError(f"this is {kind}.")
+    if not is_mocap(path):
+        raise GolfSwingError(f"this is no mocap file. The kinds that are read are {KINDS}.")
+    if not (size := path.stat().st_size):
+        raise GolfSwingError("the file is empty. Copy or export it again.")
+    limits.MOCAP_BYTES.check(size)
 
 
 def _read_text(path: Path, units: Units | None) -> Markers:

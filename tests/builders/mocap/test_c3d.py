@@ -174,6 +174,7 @@ def test_what_is_no_mocap_file(tmp_path):
         "empty.c3d": "is empty",
         "text.c3d": "not a C3D",
         "film.mp4": "no mocap file",
+        "long" * 70 + ".c3d": "cannot be read|no such file",
     }
     for name, cause in causes.items():
         with pytest.raises(GolfSwingError, match=f"{name}: .*{cause}"):
