@@ -133,6 +133,10 @@ class Scene:
         sampled_s = self.track.times_s[self.frames_within(self.track.times_s)]
         return np.asarray(np.interp(times_s, sampled_s, np.append(0, np.cumsum(np.nan_to_num(steps)))))
 
+    def speeds_px_s(self, times_s: Floats) -> Floats:
+        """The speed of the fastest label in view at each time."""
+        return (self.path_px(times_s + 0.002) - self.path_px(times_s - 0.002)) / 0.004
+
     def top_speed_m_s(self) -> float:
         """The body's fastest keypoint over any tenth of a second, which a marker's jitter does not raise."""
         positions, lag = self._positions_m[:, self.body], max(1, round(0.1 * self.track.rate_hz))

@@ -121,6 +121,16 @@ def test_a_club_whose_shaft_has_no_labels_is_unchecked_and_its_fast_frames_are_d
     assert answer.doubtful[np.searchsorted(answer.times_s, moments_s)].tolist() == [False, False, True]
 
 
+@pytest.mark.parametrize("lacking", ["limbs", "body"])
+def test_the_fast_frames_of_a_swing_that_nothing_can_check_are_doubtful(clip, lacking):
+    kept = ("left_wrist", "right_wrist") if lacking == "limbs" else ()
+    body = [name for name in GOLFPOSE.keypoints if name not in (*GOLFPOSE.names("club"), *kept)]
+    answer = align(ask(clip.video, without(clip.track, "shaft", *body), clip.camera, clip.offset_s))
+    assert (answer.verdict, answer.measured) == ("unchecked", None)
+    moments_s = np.array([0, clip.swing.top_s, clip.swing.impact_s])
+    assert answer.doubtful[np.searchsorted(answer.times_s, moments_s)].tolist() == [False, False, True]
+
+
 def test_with_no_shaft_an_offset_that_the_body_speaks_against_is_doubtful(clip):
     """8 ms, as after a frame dropped at 120 Hz, is too little for the body to refuse."""
     answer = align(ask(clip.video, without(clip.track, "shaft"), clip.camera, clip.offset_s - 0.008))

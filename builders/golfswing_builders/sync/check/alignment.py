@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.projection import in_image
 from golfswing_builders.sync import limits, messages
 from golfswing_builders.sync.check.search import Search, scene_of, search
@@ -45,7 +46,8 @@ def align(clip: SyncInput) -> Alignment:
             keep[stretch.first : stretch.last + 1] = False
     doubtful = np.zeros(len(times_s), bool)
     if finding.verdict == "unchecked":
-        doubtful[slice(None) if finding.suspect or clip.offset_s is None else finding.too_fast] = True
+        scene = scene_of(clip, (*clip.cameras, *clip.rejected)[index])
+        doubtful = _too_fast(scene, times_s) | (finding.suspect or clip.offset_s is None)
     return Alignment(
         verdict=finding.verdict,
         reason=finding.reason,
@@ -75,6 +77,13 @@ def windows_needed(clip: SyncInput) -> list[Window]:
                 # Between two mocap samples, the shaft may reach a little further.
                 windows.append(shaft_window(scene, ends_px[usable], slack_m=0.03))
     return windows
+
+
+def _too_fast(scene: Scene, times_s: Floats) -> Mask:
+    """The frames whose labels move too fast for a clock that the shaft has not confirmed."""
+    if np.isnan(scene.visible_px).all():
+        return np.zeros(len(times_s), bool)
+    return scene.speeds_px_s(times_s) * limits.UNSEEN_OFFSET_S > limits.BODY_SHIFT_M * scene.px_per_m
 
 
 def _check_cameras(clip: SyncInput) -> tuple[int, Finding, MatchCurve | None]:

@@ -61,7 +61,7 @@ def check_frames(
     uneven = (ratios < limits.SHORTEST_STEP) | (ratios > limits.LONGEST_STEP)
     breaks = uneven | repeated | np.append(False, repeated[:-1])
     camera_px, path_px = camera_moves_px(video, scene, frames), scene.path_px
-    speeds_px_s = (path_px(own_s + 0.002) - path_px(own_s - 0.002)) / 0.004
+    speeds_px_s = scene.speeds_px_s(own_s)
 
     evidence, allowed_px = np.zeros((len(frames), len(DELAYS_S))), np.full(len(frames), scene.tolerance_px)
     wrong, confirmed = np.zeros((2, len(frames)), bool)

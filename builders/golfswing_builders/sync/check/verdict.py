@@ -1,11 +1,11 @@
 """The verdict on one clip near one offset: its measurements against the limits."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from golfswing.arrays import Floats, Ints, Mask
+from golfswing.arrays import Floats, Mask
 from golfswing.geometry.track import runs
 from golfswing_builders.sync import limits, messages
 from golfswing_builders.sync.check.frames import FrameChecks, check_frames
@@ -32,8 +32,6 @@ class Finding:
     offset_s: float | None = None
     #: The measurements point to a fault, but too weakly to fail the clip.
     suspect: bool = False
-    #: The frames whose labels move too fast for a clock that only the body has checked.
-    too_fast: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def by_shaft(self) -> bool:
@@ -153,8 +151,7 @@ def _judge_body(clip: SyncInput, scene: Scene, fit: BodyFit) -> Finding:
     times_s = clip.video.times_s + (offset_s if late_s < 0.05 else fit.offset_s)
     checks = check_frames(clip.video, scene, times_s, None, stated_s is not None)
     measured = summarise(clip, fit, checks, tolerance_px)
-    too_fast = checks.frames[checks.speeds_px_s * limits.UNSEEN_OFFSET_S > tolerance_px]
-    finding = partial(Finding, recognised=True, measured=measured, offset_s=offset_s, too_fast=too_fast)
+    finding = partial(Finding, recognised=True, measured=measured, offset_s=offset_s)
     if reason := _frames_fault(clip, checks):
         return finding("failed", reason)
     if _other_tempo(fit, fit.offset_s + fit.times_s):
