@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsFloat
 
 import cv2
 import numpy as np
@@ -75,8 +75,7 @@ def is_picture(path: Path) -> bool:
 @contextmanager
 def open_source(video: Any, fps: float | None = None, prefetch: Prefetch | None = None) -> Iterator[Source]:
     """`video` is what `estimate` takes. `fps` is the camera's rate, for slow motion, a folder or arrays."""
-    if fps is not None and not 0 < fps < np.inf:
-        raise GolfSwingError(f"The frame rate must be above 0, and is {fps}.")
+    fps = None if fps is None else _checked_rate(fps)
     if isinstance(video, str | PathLike):
         if is_picture(path := Path(video)):
             yield _still(read_picture(path))
@@ -88,6 +87,13 @@ def open_source(video: Any, fps: float | None = None, prefetch: Prefetch | None 
     else:
         with _open_frames(video, fps) as source:
             yield source
+
+
+def _checked_rate(fps: object) -> float:
+    """As a float: a `Fraction`, which PyAV gives, would make the times an array of objects."""
+    if not isinstance(fps, SupportsFloat) or not 0 < float(fps) < np.inf:
+        raise GolfSwingError(f"The frame rate must be a number above 0, and is {fps!r}.")
+    return float(fps)
 
 
 @contextmanager

@@ -109,6 +109,7 @@ def test_arrays_images_and_iterators_give_what_a_file_gives(models, golfer):
         (np.zeros((3, 8, 8), np.uint8), None, r"\(height, width, 3\)"),
         ([np.zeros((8, 8, 3), np.uint8)] * 2, None, "fps=60"),
         ([np.zeros((8, 8, 3), np.uint8)] * 2, 0, "above 0"),
+        ([np.zeros((8, 8, 3), np.uint8)] * 2, "30", "a number above 0, and is '30'"),
         ([np.zeros((8, side, 3), np.uint8) for side in (8, 9)], 30, "Frame 1 differs in size"),
         (["a.png"], 30, "Frame 0 is a str"),
         ([], 30, "no frames"),
@@ -118,6 +119,11 @@ def test_arrays_images_and_iterators_give_what_a_file_gives(models, golfer):
 def test_what_is_no_picture_is_refused(models, frames, fps, reason):
     with pytest.raises(GolfSwingError, match=reason):
         estimated(models, frames, fps)
+
+
+def test_a_rate_may_be_a_fraction(models, golfer):
+    times_s = estimated(models, golfer, Fraction(30000, 1001)).times_s
+    assert times_s.dtype == np.float64 and times_s == pytest.approx([0, 1001 / 30000])
 
 
 def test_the_default_is_the_shipped_model_whatever_was_trained_in_this_folder(golfer):
