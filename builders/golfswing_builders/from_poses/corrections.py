@@ -76,11 +76,18 @@ def correct(
         recipe=old.source.recipe | {"version": version},
         inputs=old.source.inputs | {"release": manifest_sha256(old), "corrections": digest.hexdigest()},
     )
-    content = Content.child_of(release, about, source, notes=[*old.notes, note])
-    content = replace(content, clips=apply_corrections(content.clips, corrections, release.skeleton))
-    new = write_release(content, out, parent=release)
+    # The content is given no name here, so that the writer can free its labels.
+    new = write_release(
+        _corrected(Content.child_of(release, about, source, notes=[*old.notes, note]), corrections),
+        out,
+        parent=release,
+    )
     tell(note)
     return new
+
+
+def _corrected(content: Content, corrections: Mapping[int, Correction]) -> Content:
+    return replace(content, clips=apply_corrections(content.clips, corrections, content.skeleton))
 
 
 def corrections_in(release: Release, clips: Collection[Key]) -> dict[int, Correction]:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import weakref
 import zipfile
 from collections import Counter
 from xml.etree import ElementTree
@@ -11,6 +12,7 @@ import pytest
 
 from golfswing import GolfSwingError, open_release
 from golfswing_builders import correct
+from golfswing_builders.writing.release import ReleaseWriter
 from golfswing_schemas.skeleton import GOLFPOSE, Provenance
 from tests.builders.from_poses.footage import SIZE, add_video, build, poses_of
 from tests.commands import command
@@ -146,6 +148,22 @@ def test_unmoved_points_are_peoples_only_if_they_say_so(folder, release):
     new = correct(release, folder / "r", "1.1.0", all_checked=True)
     assert new.manifest.corrected_points == 6 * 22 - 10
     np.testing.assert_array_equal(new.arrays()["keypoints_2d"], release.arrays()["keypoints_2d"])
+
+
+def test_the_labels_are_freed_before_the_report_reads_them_again(folder, release, monkeypatch):
+    write, finish, clips = ReleaseWriter.write, ReleaseWriter.finish, weakref.WeakSet()
+
+    def watched_write(writer, content, draft):
+        clips.update(content.clips)
+        return write(writer, content, draft)
+
+    def checked_finish(writer, manifest):
+        assert not clips
+        return finish(writer, manifest)
+
+    monkeypatch.setattr(ReleaseWriter, "write", watched_write)
+    monkeypatch.setattr(ReleaseWriter, "finish", checked_finish)
+    correct(release, folder / "r", "1.1.0", all_checked=True)
 
 
 def test_corrections_outlive_new_labels_and_are_not_reviewed_again(folder, release, task, tmp_path):
