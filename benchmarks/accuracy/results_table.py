@@ -1,10 +1,10 @@
 """The published table: every baseline on the simulated benchmark and on the real sets that we can import.
 
-python benchmarks/accuracy/results_table.py SAMPLES WORK [--rows ROW...] [--sets SET...] [--train-on X]
+python benchmarks/accuracy/results_table.py SAMPLES WORK [--rows ROW...] [--sets SET...]
 
 SAMPLES holds footage/, gears/ and studio/. The paper's six models are trained in WORK with their `small`
-presets, on the benchmark unless another release is named. That takes hours on a CPU. Models and results that
-WORK has are kept, and WORK/table.md has every result that is there.
+presets on the benchmark, and two of them also on the release that `training-set` writes. That takes hours on
+a CPU. Models and results that WORK has are kept, and WORK/table.md has every result that is there.
 """
 
 import argparse
@@ -27,13 +27,16 @@ SETS = {
     "events": ["sim", "events"],
 }
 #: The paper's models, each with its task and its sets. A top-down model needs a person's true boxes.
+#: One that is "all round" is trained on the training set.
 PAPER = {
     "yolox": ("boxes", ["sim"]),
     "faster-rcnn": ("boxes", ["sim"]),
     "hrnet": ("keypoints", ["sim", "body"]),
+    "hrnet all round": ("keypoints", ["sim", "body"]),
     "vitpose": ("keypoints", ["sim", "body"]),
     "dekr": ("keypoints", SETS["keypoints"]),
     "mixste": ("pose3d", SETS["pose3d"]),
+    "mixste all round": ("pose3d", SETS["pose3d"]),
 }
 #: Mocap and people put address and finish in different places, so the other six events are shown too.
 METRICS = {"events": ["PCE", "PCE_inner"]}
@@ -53,6 +56,12 @@ def gears(samples, work):
         )
         command("golfswing_builders.cli.app", "run", work / "gears.toml")
     return "real-gears"
+
+
+def training_set(work):
+    if not (folder := work / "training-set").exists():
+        command("golfswing_builders.cli.app", "training-set", folder, "--golfers", 500)
+    return folder
 
 
 def runs_of(row, work):
@@ -75,7 +84,6 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--rows", nargs="*", choices=ROWS, default=ROWS)
     parser.add_argument("--sets", nargs="*", choices=["sim", "gears", *OPTIONS])
-    parser.add_argument("--train-on", default=SIMULATED, help="such as a release from `training-set`")
     given = parser.parse_args()
     (work := given.work).mkdir(exist_ok=True)
 
@@ -87,10 +95,11 @@ def main():
     results = {task: {} for task in SETS}
     for row in ROWS:
         if row in PAPER and row in given.rows:  # A run that has finished is left as it is.
-            options = ["--dataset", given.train_on, "--out", work / row]
+            model, _, all_round = row.partition(" ")
+            options = ["--dataset", training_set(work) if all_round else SIMULATED, "--out", work / row]
             options += ["--part", "separate"] * (PAPER[row][0] == "boxes")
             options += ["--init", work / "hrnet"] * (row == "dekr")
-            command("golfswing_baselines.cli.app", "train", row, *options)
+            command("golfswing_baselines.cli.app", "train", model, *options)
         for task, name, model, options in runs_of(row, work):
             out = work / f"{row}.{task}.{name}"
             if row in given.rows and name in (given.sets or [name]):

@@ -2,9 +2,9 @@
 
 python benchmarks/accuracy/two_phones.py FOLDER, with any of these:
 
---rigs 30          rendered rigs, from the videos alone
+--rigs 40          rendered rigs, from the videos alone
 --causes 20        the same with true lenses, cameras or 2D points, to show where the error comes from
---two-swings 14    one view of a swing and one of the golfer's next, which should be refused
+--two-swings 20    one view of a swing and one of the golfer's next, which should be refused
 --samples          the sample recordings; needs GOLFSWING_SAMPLES
 --speed            CPU time, on simulated 2D poses
 
@@ -44,7 +44,7 @@ from golfswing_schemas.skeleton import GOLFPOSE
 CLUB = GOLFPOSE.part_indices("club")
 RATES_FPS = ((30, 30), (60, 60), (30, 60), (120, 60), (60, 30), (240, 30), (120, 120), (60, 240))
 # The thresholds and the scale of the uncertainty were set on the rigs below this.
-HELD_OUT = 20
+HELD_OUT = 30
 shipped_models = cache(load_models)
 
 
@@ -185,7 +185,7 @@ def rendered_rigs(folder, count):
         if row := against_rig(f"rig {seed}", rig, filmed(folder, seed, rig)):
             rows[seed] = row
             show(f"rig {seed} at {'/'.join(map(str, rig.fps.values()))} fps", row)
-    show_mean(f"The first {HELD_OUT} rigs", [row for seed, row in rows.items() if seed < HELD_OUT])
+    show_mean("The first 20 rigs", [row for seed, row in rows.items() if seed < 20])
     show_mean("Held-out rigs", [row for seed, row in rows.items() if seed >= HELD_OUT])
 
 

@@ -35,8 +35,8 @@ _FRAMES = 72
 _RIG_MISFIT, _RIG_SLACK_M = 1.5, 0.005
 # The gap between the rays to the points that move most may be so many times that of the other points, and so
 # many times that of the same points in the rig's usual trial. Under `_HARMLESS` deviations it does no harm.
-# Right pairs have up to 1.25 times the other points' gap, and pairs with two clubs 1.5 or more.
-_FAST_TO_SLOW, _FAST_TO_USUAL, _HARMLESS = 1.35, 1.6, 0.55
+# Right pairs have up to 1.4 times the other points' gap, but then a harmless one. Two clubs give 2 or more.
+_FAST_TO_SLOW, _FAST_TO_USUAL, _HARMLESS = 1.35, 1.6, 0.45
 # A fast point counts only if its gap is expected to be under this. The model is often far off on the others.
 _SURE_M = 2.5 * NOISE_M
 # A pose differs between views if this share of the body's points is this many deviations apart for this long.

@@ -227,7 +227,7 @@ def _other_offset(clip: SyncInput, own: Search, finding: Finding) -> Finding | N
         there = _check_search(free, replace(far, peaks=[peak]))
         if there.verdict == "failed" or there.offset_s is None:
             continue
-        if not finding.recognised or (there.by_shaft and there.verdict == "passed"):
+        if not finding.recognised or (there.by_shaft and (there.verdict == "passed" or there.suspect)):
             if clip.offset_s is None:
                 return Finding("failed", messages.wrong_near(guess_s, there.offset_s), recognised=True)
             return Finding("failed", messages.wrong_offset(clip, guess_s, there.offset_s), recognised=True)
