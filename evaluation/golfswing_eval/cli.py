@@ -151,6 +151,7 @@ def table(
     part: Part = None,
     layout: Layout = None,
     counting: CountingOption = "default",
+    measured_only: MeasuredOnly = False,
     confirmed_only: ConfirmedOnly = False,
     task: Annotated[Task | None, _option("Default: told from each file's columns.")] = None,
     metrics: Annotated[str | None, _option("The columns, by their keys in the JSON.", metavar="A,B")] = None,
@@ -177,7 +178,7 @@ def table(
         raise GolfSwingError(f"{out} exists already. Choose another name, or remove it.")
     values: dict[str, Any] = {"dataset": dataset, "protocol": protocol, "split": split, "part": part}
     values |= {"annotations": annotations, "layout": layout}
-    values |= {"counting": counting, "confirmed_only": confirmed_only}
+    values |= {"counting": counting, "measured_only": measured_only, "confirmed_only": confirmed_only}
     models = {
         name: [_result(path, task, values) for path in paths] for name, paths in name_runs(files).items()
     }

@@ -16,6 +16,7 @@ from golfswing_eval.options import Task
 from golfswing_eval.truth import Frames
 from golfswing_eval.truth.events import SwingRows
 from golfswing_eval.truth.frames import ReleaseFrames
+from golfswing_eval.truth.model_labels import was_trained_on
 from golfswing_schemas.errors import Problems
 from golfswing_schemas.manifest import Manifest
 from golfswing_schemas.skeleton import Skeleton
@@ -25,6 +26,10 @@ from golfswing_schemas.submission import Facts
 FORMAT = "golfswing-scores"
 SIMULATED = "Simulated data. These are not scores on recordings, nor on the GolfPose authors' data."
 MODEL_LABELS = "A model made these labels. The scores measure agreement with that model, and not accuracy."
+LEARNT_LABELS = (
+    "A model that was trained on a model's labels has learnt their errors, so it scores higher on them than "
+    "others that are as accurate."
+)
 
 #: None stands for a figure that is undefined.
 Figures = dict[str, float | None]
@@ -111,11 +116,25 @@ class Scores:
         return int((self.frames.checks != "confirmed").sum())
 
     @property
+    def against_model(self) -> bool:
+        """Whether labels that a model made are among those that are scored."""
+        return self.dataset["labelled_by"] == "model" and not self.settings.get("measured_only")
+
+    @property
+    def learnt_labels(self) -> bool:
+        """Whether the score is against a model's labels, in a release that this model was trained on."""
+        if not self.against_model or not isinstance(self.frames, ReleaseFrames):
+            return False
+        return was_trained_on(self.frames.release, self.facts.trained_on)
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these figures must know."""
         notes = [SIMULATED] if self.dataset["origin"] == "simulated" else []
-        if self.dataset["labelled_by"] == "model" and not self.settings.get("measured_only"):
+        if self.against_model:
             notes.append(MODEL_LABELS)
+        if self.learnt_labels:
+            notes.append(LEARNT_LABELS)
         if self.frames.checks is not None and self.not_confirmed:
             remedy = " --confirmed-only leaves them out." if "confirmed_only" in self.settings else ""
             notes.append(describe_checks(self.frames.checks) + remedy)
@@ -160,6 +179,7 @@ class Scores:
             "settings": self.settings,
             "given": self.facts.given,
             "trained_on": self.facts.trained_on,
+            "learnt_labels": self.learnt_labels,
             "notes": self.notes,
             "counts": self.counts | {"swings": self.swings, "not_confirmed": self.not_confirmed},
             "main_metric": self.main_metric,
@@ -185,6 +205,11 @@ class Difference:
 
 #: By metric.
 Comparison = dict[str, Difference]
+_REMEDIES = {
+    "part": " Name the same --part.",
+    "area": " Name the same --area.",
+    "measured_only": " Give --measured-only.",
+}
 
 
 def compare(first: Scores, second: Scores) -> Comparison:
@@ -200,7 +225,7 @@ def compare(first: Scores, second: Scores) -> Comparison:
     for key, value in ours.items():
         # How a file names its frames or orders its points does not change what is measured.
         if key not in ("ids", "layout") and theirs.get(key) != value:
-            remedy = {"part": " Name the same --part.", "area": " Name the same --area."}.get(key, "")
+            remedy = _REMEDIES.get(key, "")
             problems.add(f"{key} is {value} for one and {theirs.get(key)} for the other.{remedy}")
     problems.raise_if_any("The two scores cannot be compared")
 

@@ -122,14 +122,14 @@ class Release(ReleaseFiles):
         parts = self._parts("poses", split, columns) if columns else ()
         return any(np.isfinite(column).any() for part in parts for column in from_table(part).values())
 
-    def require(self, kind: Kind, purpose: str, split: str | None = None) -> None:
+    def require(self, kind: Kind, purpose: str, split: str | None = None, remedy: str = "") -> None:
         """Refuse unless it `has` this kind. `purpose` is what needs it, such as "Training a lifter"."""
         if not self.has(kind, split):
             where = f"the split '{split}' of " if split else ""
             held = ", ".join(words for other, words in KIND_WORDS.items() if self.has(other, split))
             raise GolfSwingError(
                 f"{purpose} needs {KIND_WORDS[kind]}, and {where}{self.manifest.identity} has none. "
-                f"It has {held or 'no labels'}."
+                f"It has {held or 'no labels'}. {remedy}".strip()
             )
 
     @cached_property

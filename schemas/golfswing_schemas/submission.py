@@ -34,7 +34,7 @@ class Facts:
     #: Those of `INPUTS`.
     given: tuple[str, ...] = ()
     trained_on: str = ""
-    #: Of the files of weights, by which a model is known as the maker of a release's labels.
+    #: Of its weights and of those that it started from. By them it is known as the maker of labels.
     weights_sha256: tuple[str, ...] = ()
     keypoint_names: tuple[str, ...] = ()
 

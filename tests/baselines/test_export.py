@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from golfswing.geometry.projection import project
+from golfswing.store.files import file_sha256
 from golfswing_baselines import estimate, load_checkpoint
 from golfswing_baselines.checkpoints.graphs import open_onnx
 from golfswing_baselines.data.view import View
@@ -73,6 +74,8 @@ def test_an_exported_model_takes_pictures_and_gives_points_and_run_takes_it():
     )
     assert exported.keypoints_3d == pytest.approx(shipped.keypoints_3d, abs=1e-4)
     assert exported.models == shipped.models
+    # Labels name one maker, whether it ran from its checkpoint or from an export.
+    assert load_models("pose.onnx").weights[0].sha256 == file_sha256(shipped_weights("mobile-pose"))
     Path("cut.onnx").write_bytes(Path("pose.onnx").read_bytes()[:5000])
     assert "Export it again" in refusal("run", "a.mp4", "--pose", "cut.onnx")
     assert "--pose needs a model for keypoints" in refusal("run", "a.mp4", "--pose", "lifter.onnx")

@@ -10,7 +10,7 @@ import pytest
 
 from golfswing.store.files import file_sha256
 from golfswing_baselines import Frames, predict
-from golfswing_baselines.checkpoints.header import Origin, find_checkpoint
+from golfswing_baselines.checkpoints.header import Origin, find_checkpoint, read_header
 from golfswing_baselines.training.data import release_data
 from golfswing_builders.simulator import draw_golfer, draw_swing, render_frames, studio_cameras
 from golfswing_builders.video.pictures import encode_jpeg
@@ -19,7 +19,7 @@ from golfswing_builders.writing.release import write_release
 from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.manifest import About, LabelModel, Source
 from golfswing_schemas.tables import EVENTS
-from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_config, untrained
+from tests.baselines.tiny import baseline, checkpoint, refusal, tiny_config, tiny_preset, untrained
 from tests.commands import command
 from tests.releases import NOTHING, make_clip, make_footage, make_release, wandering_points
 
@@ -117,6 +117,28 @@ def test_a_model_does_not_predict_for_its_own_labels():
     for options in ([], ["--as-video"]):
         said = refusal("predict", "mobile-pose", "--dataset", release.folder, "--out", "a.npz", *options)
         assert "scored against themselves" in said
+
+
+def test_a_model_that_was_fine_tuned_twice_does_not_predict_for_its_first_weights_labels(studio):
+    first = checkpoint("hrnet")
+    words = "train", "hrnet", "--preset", tiny_preset("hrnet"), "--epochs", 1, "--keep-last"
+    for init, out in ((first, "second"), ("second", "third")):
+        baseline(*words, "--dataset", studio.folder, "--init", init, "--out", out)
+    maker = LabelModel(name="hrnet", sha256=file_sha256(first))
+    release = make_footage(Path("r").resolve(), labelled_by="model", label_models=[maker])
+    said = refusal("predict", "third", "--dataset", release.folder, "--out", "a.npz", "--allow-seen")
+    assert "scored against themselves" in said
+    # Earlier checkpoints name their source in words alone.
+    path = find_checkpoint("second")
+    earlier = read_header(path).origin.model_copy(update={"started_from": ()})
+    assert earlier.lineage(path) == (file_sha256(path), maker.sha256[:12])
+
+
+def test_no_scoring_command_is_printed_that_would_fail():
+    release = make_footage(Path("r").resolve(), "boxes")
+    said = baseline("predict", checkpoint("dekr"), "--dataset", release.folder, "--out", "a.npz").out
+    assert Path("a.npz").exists() and "golfswing-eval" not in said
+    assert "cannot be scored" in said and 'measure = { name = "in_box"' in said
 
 
 def renamed(release, name, **changes):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from golfswing import GolfSwingError
 from golfswing.geometry.track import Track
 from golfswing.posefiles import point_mapping
 from golfswing.store.virtual import with_virtual_cameras
@@ -10,7 +11,7 @@ from golfswing_builders.pipeline.label import label_frames
 from golfswing_builders.video.pictures import encode_jpeg
 from golfswing_builders.writing.content import LabelledClip
 from golfswing_builders.writing.rows import picture_labels
-from golfswing_eval import evaluate, score, table
+from golfswing_eval import evaluate, score, table, write_submission
 from golfswing_eval.report.html import to_html
 from golfswing_schemas.manifest import LabelModel, Measure
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Provenance, Skeleton
@@ -142,6 +143,54 @@ def test_a_model_is_not_scored_against_its_own_labels(tmp_path, corrected):
     else:
         assert "scored against themselves" in refusal("keypoints", own, release)
         assert "the labels themselves" in refusal("keypoints", golfpose(release, [0] * 4, [0] * 4), release)
+
+
+@pytest.fixture(scope="module")
+def corrected(tmp_path_factory):
+    """People corrected the hosel. The model is right on the ankle, which it labelled, and on one hosel."""
+    maker = [LabelModel(name="mobile-pose", sha256="a" * 64)]
+    folder = tmp_path_factory.mktemp("corrected")
+    release = four_pictures(folder, POINTS, "model", True, label_models=maker, assumed_sigmas=True)
+    return release, golfpose(release, [1] * 4, [1, 50, 50, 50])
+
+
+@pytest.mark.parametrize(("start", "expected"), [("A" * 64, 1 / 4), ("a" * 12, 1 / 4), ("a", 5 / 8)])
+def test_a_model_that_started_from_the_maker_counts_as_the_maker(corrected, start, expected):
+    release, columns = corrected
+    scores = evaluate("keypoints", columns | {"weights_sha256": ["c" * 64, "b" * 64, start]}, release)
+    assert scores.metrics["PCK10"] == expected
+
+
+def test_a_table_refuses_rows_that_were_scored_on_different_labels(corrected, command):
+    release, columns = corrected
+    write_submission("maker.npz", columns | {"weights_sha256": "a" * 64})
+    write_submission("other.npz", columns)
+    words = "table", "other.npz", "maker.npz", "--dataset", release.folder
+    assert "maker was scored only on the labels that are measured or corrected" in command(*words)[2]
+    alike = command(*words, "--measured-only")[1]
+    assert "Only people's points" in alike and "agreement" not in alike and "0.625" not in alike
+    whole, half = (evaluate("keypoints", columns, release, only=columns["id"][:n]) for n in (4, 2))
+    with pytest.raises(GolfSwingError, match="different frames"):
+        table({"whole": whole, "half": half})
+
+
+def test_a_model_that_was_trained_on_a_models_labels_is_marked(corrected):
+    release, columns = corrected
+    student = columns | {"trained_on": f"coco; {release.manifest.name}@0.1.0"}
+    models = {"student": student, "other": columns | {"trained_on": "coco"}}
+    scores = {name: evaluate("keypoints", one, release) for name, one in models.items()}
+    assert ["learnt their errors" in " ".join(one.notes) for one in scores.values()] == [True, False]
+    assert "learnt their errors" in table(scores)
+    assert all(table(scores, form).count("trained on model labels") == 1 for form in ("markdown", "csv"))
+    assert not evaluate("keypoints", student, release, measured_only=True).learnt_labels
+
+
+def test_the_maker_of_events_is_not_told_to_have_them_corrected(tmp_path):
+    maker = [LabelModel(name="mobile-pose", sha256="a" * 64)]
+    release = make_footage(tmp_path / "r", "events", "model", label_models=maker)
+    row = {"subject": ["S2"], "trial": ["t1"], "camera": ["phone"], "events": [[0] * 8]}
+    said = refusal("events", row | {"weights_sha256": "a" * 64}, release)
+    assert "can correct only keypoints" in said and "golfswing review" not in said
 
 
 def test_motion_alone_is_scored_through_virtual_cameras(tmp_path):

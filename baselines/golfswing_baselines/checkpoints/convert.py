@@ -7,7 +7,7 @@ import torch
 
 from golfswing_baselines.checkpoints.checkpoint import Tensors, expected_shapes, shapes_of
 from golfswing_baselines.checkpoints.foreign import Foreign, read_foreign
-from golfswing_baselines.checkpoints.header import Origin
+from golfswing_baselines.checkpoints.header import Origin, header_if_ours
 from golfswing_baselines.data.parts import COCO, JOINT, Target
 from golfswing_baselines.models.config import load_preset, preset_model
 from golfswing_baselines.models.registry import MODELS, known_name
@@ -54,7 +54,8 @@ def convert_checkpoint(
     for name, tensor in whole.items():
         if not tensor.isfinite().all():
             raise GolfSwingError(f"{path}: {name} holds NaN or infinity. Its training had diverged.")
-    return whole, configs[chosen], Origin(source=foreign.source)
+    earlier = header.origin if (header := header_if_ours(path)) else Origin()
+    return whole, configs[chosen], Origin(source=foreign.source, started_from=earlier.lineage(path))
 
 
 def _recognise(path: Path, tensors: Tensors) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.files.atomic import new_file
+from golfswing.store.files import file_sha256
 from golfswing_baselines.checkpoints.header import (
     KEY,
     ONNX_SUFFIX,
@@ -75,7 +76,8 @@ def export_onnx(name: str, out: Path) -> Header:
         for tensor in model.graph.initializer:
             if tensor.name in weights:
                 tensor.CopyFrom(onnx.numpy_helper.from_array(weights[tensor.name], tensor.name))
-        stored = {"config": header.config, "origin": header.origin.model_dump()}
+        origin = header.origin.model_dump() | {"exported_from": file_sha256(checkpoint)}
+        stored = {"config": header.config, "origin": origin}
         model.metadata_props.add(key=KEY, value=json.dumps(stored))
         staged.write_bytes(model.SerializeToString())
     return header

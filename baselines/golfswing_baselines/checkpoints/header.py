@@ -1,6 +1,7 @@
 """Finding a checkpoint, and reading what its header says. None of this needs torch."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -39,6 +40,20 @@ class Origin(Frozen):
     source: str | None = None
     #: The subjects that the source was trained on, by the identity of their release.
     inherited: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    #: The SHA-256 of the source's file, of that one's source, and so on.
+    started_from: tuple[str, ...] = ()
+    #: In an ONNX file, the SHA-256 of the checkpoint that was exported.
+    exported_from: str | None = None
+
+    def lineage(self, path: Path) -> tuple[str, ...]:
+        """The SHA-256 of these weights, which are in the file `path`, and of all that they started from.
+
+        An exported model is known by its checkpoint. Earlier checkpoints hold only 12 digits of their source.
+        """
+        from golfswing.store.files import file_sha256
+
+        earlier = self.started_from or re.findall(r"SHA-256 ([0-9a-f]{12})", self.source or "")
+        return (self.exported_from or file_sha256(path), *earlier)
 
     @property
     def all_subjects(self) -> dict[str, tuple[str, ...]]:

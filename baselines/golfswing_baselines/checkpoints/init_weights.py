@@ -37,6 +37,8 @@ class Initialisation:
     absent: tuple[str, ...]
     #: See `Origin.inherited`.
     subjects: dict[str, tuple[str, ...]]
+    #: See `Origin.started_from`.
+    lineage: tuple[str, ...]
 
     def __str__(self) -> str:
         lines = [f"Took {self.taken:,} tensors from {self.source}."]
@@ -71,9 +73,8 @@ def init_weights(model: Model[Any], init: str) -> Initialisation:
     # So that weights which began on simulated data still say so.
     history = f", which was trained on {origin.dataset}" if origin.dataset else ""
     source = init if init.startswith(HUB) else foreign.source + history
-    return Initialisation(
-        source, len(taken), tuple(sorted(resized)), tuple(sorted(absent)), origin.all_subjects
-    )
+    anew = tuple(sorted(resized)), tuple(sorted(absent))
+    return Initialisation(source, len(taken), *anew, origin.all_subjects, origin.lineage(path))
 
 
 def _layer(name: str) -> str:

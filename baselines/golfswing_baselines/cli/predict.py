@@ -93,10 +93,11 @@ def predict(
 
     from golfswing import open_release
     from golfswing.store.virtual import with_virtual_cameras
-    from golfswing_eval import write_submission
+    from golfswing_eval import score, write_submission
 
     _check_out(out, plain_2d=not (followed or keypoints or task == "pose3d"))
-    release = with_virtual_cameras(open_release(dataset))
+    stored = open_release(dataset)
+    release = with_virtual_cameras(stored)
     if blind:
         predictor = _blind(task, release, split)
     elif followed:
@@ -114,6 +115,11 @@ def predict(
     if "category" in columns and out.suffix.lower() == ".json":
         columns = _numbered_classes(columns, release, predictor.options.get("part"))
     write_submission(out, columns | facts)
+    try:
+        score(predictor.task, out, stored, split, **predictor.options)
+    except GolfSwingError as error:
+        print(f"Wrote {count:,} predictions. They cannot be scored on this release. {error}")
+        return
     options = {"dataset": dataset, "split": split} | predictor.options
     words = [predictor.task, str(out), *(word for key in options for word in (f"--{key}", options[key]))]
     print(f"Wrote {count:,} predictions. To score them:\ngolfswing-eval {shlex.join(words)}")
@@ -137,7 +143,6 @@ def _refuse(name: str, **options: object) -> None:
 
 def _checked_facts(predictor: _Predictor, release: "Release", split: str, allow_seen: bool) -> dict[str, Any]:
     """What the submission says of its model. Refuses a model whose score would not be an independent one."""
-    from golfswing.store.files import file_sha256
     from golfswing_eval.truth.model_labels import needs_corrections
 
     subjects = {clip.subject for clip in release.clips(split)}
@@ -148,7 +153,7 @@ def _checked_facts(predictor: _Predictor, release: "Release", split: str, allow_
                 raise GolfSwingError(f"{warning} Choose another --split, or give --allow-seen.")
             tell(warning)
     # Where several models work together, the first is the one that finds the points.
-    hashes = [file_sha256(path) for path, _ in predictor.weights[:1]]
+    hashes = [sha256 for path, origin in predictor.weights[:1] for sha256 in origin.lineage(path)]
     needs_corrections(predictor.task, release, split, hashes)
     trained_on = [one.facts.trained_on for one in predictor.inputs if one.facts.trained_on]
     trained_on += [(origin.dataset or "other data").split(" (")[0] for _, origin in predictor.weights]

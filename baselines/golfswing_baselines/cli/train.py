@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from golfswing.cli.console import tell
 from golfswing_baselines.cli.options import Dataset, Device, PartName
 from golfswing_baselines.inference.extras import require_extra
 
@@ -53,6 +54,7 @@ def train(
     from golfswing_baselines.models.registry import SHIPPED, known_name, shipped_weights
     from golfswing_baselines.training import loop
     from golfswing_baselines.training.history import kept_epoch
+    from golfswing_eval.scores import MODEL_LABELS
 
     backbone = preset_backbone(model, preset)
     if init is None and not backbone and known_name(model) in SHIPPED:
@@ -75,4 +77,6 @@ def train(
         workers=workers,
     )
     if history:
+        if release.manifest.labelled_by == "model" and history[-1].score is not None:
+            tell(MODEL_LABELS)
         print(f"Model: {out / MODEL_FILE} (epoch {kept_epoch(history)})\nCurves: {out / 'curves.png'}")

@@ -82,7 +82,7 @@ def fit(
         start = init_weights(model, init) if init and is_main else None
         origin = _origin(data, start, seed)
         validators = some(data.validated_on) if data.validate else None
-        settings = origin.model_dump(mode="json", exclude={"choice", "inherited"})
+        settings = origin.model_dump(mode="json", include={"dataset", "subjects", "seed", "source"})
         settings["validation"] = ", ".join(data.validated_on) or None
         folder = stack.enter_context(claim_folder(out, settings, config)) if is_main else None
         history: list[Epoch]
@@ -138,5 +138,11 @@ def _origin(data: TrainingData, start: Initialisation | None, seed: int) -> Orig
     inherited = dict(start.subjects) if start else {}
     for identity in data.ancestors:
         inherited[identity] = tuple(sorted({*inherited.get(identity, ()), *data.subjects}))
-    source = start.source if start else None
-    return Origin(dataset=data.name, subjects=data.subjects, seed=seed, source=source, inherited=inherited)
+    return Origin(
+        dataset=data.name,
+        subjects=data.subjects,
+        seed=seed,
+        source=start.source if start else None,
+        inherited=inherited,
+        started_from=start.lineage if start else (),
+    )

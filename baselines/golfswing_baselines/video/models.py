@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golfswing.arrays import Floats
-from golfswing.store.files import file_sha256
 from golfswing_baselines.checkpoints.graphs import open_onnx
 from golfswing_baselines.checkpoints.header import Header, find_checkpoint, is_exported, read_header
 from golfswing_baselines.data.parts import COCO, JOINT, Target
@@ -64,7 +63,8 @@ class LoadedModel:
 
     @cached_property
     def sha256(self) -> str:
-        return file_sha256(self.path)
+        """Of its checkpoint, also if it is exported, so that labels name the same maker either way."""
+        return self.header.origin.lineage(self.path)[0]
 
 
 @dataclass(frozen=True, eq=False)

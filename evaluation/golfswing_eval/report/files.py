@@ -46,6 +46,7 @@ class _Stored(TypedDict):
     groups: dict[str, dict[str, dict[str, float | None]]]
     given: NotRequired[list[str]]
     trained_on: NotRequired[str]
+    learnt_labels: NotRequired[bool]
     main_metric: NotRequired[str]
 
 

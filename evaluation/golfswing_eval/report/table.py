@@ -6,6 +6,7 @@ import re
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, get_args
 
 from golfswing_eval.io.template import as_cell
@@ -14,7 +15,7 @@ from golfswing_eval.options import TableFormat
 from golfswing_eval.report.files import Result
 from golfswing_eval.report.text import label, number
 from golfswing_eval.report.typesetting import Cell, Sheet, latex, markdown
-from golfswing_eval.scores import Scores, main_metric
+from golfswing_eval.scores import LEARNT_LABELS, Scores, main_metric
 from golfswing_eval.truth.groups import UNSEEN
 from golfswing_schemas.errors import GolfSwingError, some
 from golfswing_schemas.submission import PRIVILEGES
@@ -23,6 +24,7 @@ _HEADLINES = re.compile(r"AP(50|_.*)?|PCK(10)?|in_box_share|(p_)?mpjpe_.*|shaft_
 _MAX_CELL_LETTERS = 24
 _BOLD = "Bold is the best of the rows that were scored alike, and given the same true labels and views."
 _AGREEMENT = "Scores against a model's labels measure agreement with that model."
+_CORRECTED = "Only people's points among a model's labels are scored. They may be few, and the hardest."
 
 #: Tells datasets apart: the fingerprint of the labels, the split and the protocol.
 _Data = tuple[str | None, ...]
@@ -85,6 +87,8 @@ def table(
     for row in rows:
         for data, runs in row.runs.items():
             datasets.setdefault(data, []).extend(runs)
+    for data in datasets:
+        _require_same_labels([(row.name, run) for row in rows for run in row.runs.get(data, ())])
     columns = _columns(datasets, metrics, by, everything=format == "csv")
     if format == "csv":
         return _csv(rows, columns)
@@ -117,6 +121,26 @@ def _rows(models: Mapping[str, Scores | Result | Sequence[Scores | Result]]) -> 
     if not rows:
         raise GolfSwingError("A table needs at least one score.")
     return list(rows.values())
+
+
+def _require_same_labels(runs: Sequence[tuple[str, Result]]) -> None:
+    """Refuse the named runs on one dataset if two of a task were scored on different shares of its labels.
+
+    They may be of different parts of the skeleton, as each row names its part.
+    """
+    for (name, run), (other_name, other) in combinations(runs, 2):
+        if run["task"] != other["task"]:
+            continue
+        ours, theirs = _settings(run), _settings(other)
+        start = f"{name} and {other_name} cannot share a table for {_scored_on(run)}:"
+        for key, labels in (("measured_only", "measured or corrected"), ("confirmed_only", "confirmed")):
+            if ours.get(key) != theirs.get(key):
+                raise GolfSwingError(
+                    f"{start} {name if key in ours else other_name} was scored only on the labels that are "
+                    f"{labels}, and the other on all. Score both with --{key.replace('_', '-')}."
+                )
+        if ours == theirs and run["counts"].get("frames") != other["counts"].get("frames"):
+            raise GolfSwingError(f"{start} they were scored on different frames. Score both on the same.")
 
 
 def _text_columns(
@@ -237,19 +261,24 @@ def _describe(row: _Row, datasets: Mapping[_Data, list[Result]]) -> str:
                 words.append(key.replace("_", " "))
             elif value == "paper" or (differs and value != run["settings"].get("part")):
                 words.append(f"{key} {value}")
+        if run.get("learnt_labels"):
+            words.append("trained on model labels")
     return ", ".join(dict.fromkeys([f"{row.task}: {some(parts)}" if parts else row.task, *words]))
 
 
 def _caption(datasets: Mapping[_Data, list[Result]], cells: list[list[Cell]]) -> str:
     results, flat = [run for runs in datasets.values() for run in runs], [c for row in cells for c in row]
     unconfirmed = max(run["counts"].get("not_confirmed") or 0 for run in results)
+    by_model = [run["settings"] for run in results if run["dataset"].get("labelled_by") == "model"]
     sentences = {
         "; ".join(_scored_on(runs[0]) for runs in datasets.values()) + ".": True,
         "In brackets, the 95% interval over swings.": any(cell.spread.startswith("(") for cell in flat),
         "After ±, the standard deviation over runs.": any(cell.spread.startswith("±") for cell in flat),
         _BOLD: any(cell.bold for cell in flat),
         "Simulated data.": all(run["dataset"]["origin"] == "simulated" for run in results),
-        _AGREEMENT: any(run["dataset"].get("labelled_by") == "model" for run in results),
+        _AGREEMENT: any(not settings.get("measured_only") for settings in by_model),
+        LEARNT_LABELS: any(run.get("learnt_labels") for run in results),
+        _CORRECTED: any(settings.get("measured_only") for settings in by_model),
         f"Up to {unconfirmed:,} scored rows are not confirmed against the pictures.": unconfirmed,
     }
     return " ".join(sentence for sentence, holds in sentences.items() if holds)

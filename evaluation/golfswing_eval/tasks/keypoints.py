@@ -39,6 +39,11 @@ from golfswing_schemas.skeleton import (
 from golfswing_schemas.submission import Submission
 
 _COUNTING = "COCO OKS with k = 2 x sigma, 20 predictions an image"
+_IN_BOX = (
+    "To score whether points lie in its boxes, import the set with a new --version and --about FILE.toml. "
+    'For club heads, that file holds: measure = { name = "in_box", threshold = 16, keypoints = ["hosel", '
+    '"heel", "toe_down", "toe_up"] }'
+)
 _UNITS = {
     "box": "of the box's longer side",
     "keypoints": "of the longer side of the points' box",
@@ -52,7 +57,8 @@ def on_release(
     """The points tell the part. Raises all of `problems`, and its own."""
     skeleton, manifest = frames.release.skeleton, frames.release.manifest
     if not skeleton.keypoints:
-        frames.release.require("keypoints_2d", "A score of keypoints", frames.split)
+        remedy = _IN_BOX if frames.release.has("boxes", frames.split) else ""
+        frames.release.require("keypoints_2d", "A score of keypoints", frames.split, remedy)
     set_metric = manifest.measure if manifest.measure and manifest.measure.name == "pck" else None
     # Labels that were made in the pictures are scored on whatever points the model has of them.
     wanted = None
