@@ -5,7 +5,7 @@ import re
 from golfswing import home
 from golfswing.known_sets import KNOWN_SETS
 from golfswing.store.lineage import ancestors
-from golfswing_schemas.manifest import Manifest
+from golfswing_schemas.manifest import Credit, Manifest
 from golfswing_schemas.skeleton import GOLFPOSE
 
 _MAINTAINERS = "The golfswing maintainers"
@@ -19,8 +19,10 @@ _LATEX = {character: "\\" + character for character in "&%$#_"} | {
 
 
 def citation(manifest: Manifest) -> str:
-    """The release's own entry, then what its makers ask to be cited, then the source of its skeleton."""
+    """The release's own entry, what its makers ask to be cited, its source set, and its skeleton's source."""
     entries = [_release_entry(manifest), manifest.citation.strip()]
+    if manifest.credit and manifest.credit.title.casefold() not in manifest.citation.casefold():
+        entries.append(_source_entry(manifest, manifest.credit))
     if manifest.skeleton.keypoints == GOLFPOSE.keypoints and "golfpose" not in manifest.citation.casefold():
         entries.append(f"% The keypoints are those of this paper.\n{KNOWN_SETS[home.PAPER].citation}")
     return "\n\n".join(filter(None, entries))
@@ -36,8 +38,23 @@ def _release_entry(manifest: Manifest) -> str:
         "howpublished": "Dataset, made with golfswing",
         "note": _escaped(f"{manifest.identity}.{made_from}"),
     }
+    return _entry(manifest.key, fields)
+
+
+def _source_entry(manifest: Manifest, credit: Credit) -> str:
+    """The entry of the set that the release was imported from."""
+    fields = {
+        "author": " and ".join(map(_author, manifest.authors)),
+        "title": f"{{{_escaped(credit.title)}}}",
+        "howpublished": _escaped(credit.url),
+        "note": _escaped(f"The source of {manifest.name}. {manifest.license}"),
+    }
+    return _entry(f"{manifest.name} source", fields)
+
+
+def _entry(label: str, fields: dict[str, str]) -> str:
     lines = [f"  {name} = {{{value}}}" for name, value in fields.items() if value]
-    key = re.sub(r"[^A-Za-z0-9]+", "_", manifest.key)
+    key = re.sub(r"[^A-Za-z0-9]+", "_", label)
     return ",\n".join([f"@misc{{{key}", *lines]) + "\n}"
 
 

@@ -39,10 +39,15 @@ def about_measure(manifest: Manifest) -> str:
     return f"{name}@{measure.threshold:g}" if measure.name == "pck" and measure.threshold else name
 
 
+def about_license(manifest: Manifest) -> str:
+    """A set may name a licence in its title or terms, which is not taken for the release's."""
+    return manifest.license or ("not recorded (see its source)" if manifest.credit else "none stated")
+
+
 def about_terms(manifest: Manifest) -> list[str]:
     """Lines for the licence, and for the credit and terms of the public set that it comes from."""
     sharing = "may" if manifest.redistributable else "may not"
-    lines = [f"Licence: {manifest.license or 'none stated'}; {sharing} be redistributed"]
+    lines = [f"Licence: {about_license(manifest)}; {sharing} be redistributed"]
     if credit := manifest.credit:
         authors = f", by {'; '.join(manifest.authors)}" if manifest.authors else ""
         url = f" ({credit.url})" if credit.url else ""

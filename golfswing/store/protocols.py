@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from golfswing.cli.console import tell_once
 from golfswing.labels import clip_keys
-from golfswing_schemas.errors import GolfSwingError, suggest
+from golfswing_schemas.errors import GolfSwingError, some, suggest
 from golfswing_schemas.manifest import NO_CAMERA, ClipEntry, Manifest
 
 PROTOCOLS = ("cross-subject", "cross-view", "one-camera", "leave-one-out", "fold")
@@ -54,6 +54,8 @@ def apply_protocol(manifest: Manifest, protocol: str) -> Manifest:
         name = known[0]
     if name not in known:
         hint = suggest(name, known) if choice else f"Say which, as in '{known[0]}'."
+        if choice and manifest.partial_note:  # The whole set may have it, so this is no slip of the pen.
+            hint = f"{manifest.partial_note} Its clips give only {some(known)}."
         raise GolfSwingError(f"{manifest.identity} has no protocol '{name}'. {hint}")
 
     splits: dict[str, list[ClipEntry]] = {split: [] for split in (*manifest.splits, "train", "test")}
@@ -61,7 +63,8 @@ def apply_protocol(manifest: Manifest, protocol: str) -> Manifest:
         if split := _split_under(kind, name.partition("=")[2], clip):
             splits[split].append(clip.model_copy(update={"split": split}))
     if kind != "one-camera" and (empty := [split for split in ("train", "test") if not splits[split]]):
-        raise GolfSwingError(f"{manifest.identity} has no clips left for '{empty[0]}' under {name}.")
+        lack = f"{manifest.identity} has no clips left for '{empty[0]}' under {name}."
+        raise GolfSwingError(f"{lack} {manifest.partial_note}".strip())
     if kind == "cross-subject":
         return manifest
     members = {split: tuple(sorted({c.subject for c in clips})) for split, clips in splits.items() if clips}

@@ -14,6 +14,8 @@ from golfswing_schemas.tables import Extra
 FORMAT_VERSION = 3
 #: The camera of a clip that is motion alone. It has `keypoints_world`, and no calibration, size or pixels.
 NO_CAMERA = "none"
+#: Starts the note of an import that lacks some of its set.
+PARTIAL_COPY = "This is a partial copy:"
 #: Who or what made a release's labels. "markers" is motion capture of any kind, real or simulated.
 Labeller = Literal["markers", "people", "model"]
 PictureSuffix = Literal[".jpg", ".png", ".webp", ".bmp", ".tif"]
@@ -185,6 +187,11 @@ class Manifest(About):
         marks = "".join(f", {mark}" for mark in self.marks)
         protocol = f"#{self.protocol}" if self.protocol else ""
         return f"{self.key}{protocol} ({self.origin} data{marks}, labels {self.fingerprint[:12]})"
+
+    @property
+    def partial_note(self) -> str:
+        """The note that says how much of its set a partial copy has, or nothing."""
+        return next((note for note in self.notes if note.startswith(PARTIAL_COPY)), "")
 
     @property
     def lineage(self) -> tuple[Parent, ...]:

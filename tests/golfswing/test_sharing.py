@@ -158,6 +158,13 @@ def test_a_public_sets_credit_citation_and_terms_follow_it_into_a_new_split(hub,
     assert not hub.repos
 
 
+def test_a_source_with_only_a_title_is_cited_and_its_licence_can_be_added(tmp_path):
+    folder = make_footage(tmp_path / "r", credit=Credit(title="Heads & Co, by A. Ng, CC BY 4.0")).folder
+    assert "title = {{Heads \\& Co, by A. Ng, CC BY 4.0}}" in command("golfswing", "cite", folder).out
+    done = command("golfswing", "publish", folder, "lab/set", "--dry-run")
+    assert "Licence: not recorded" in done.out and "--about" in done.err
+
+
 def test_the_command_the_card_and_the_dataset_give_one_citation(tmp_path):
     release = make_release(tmp_path / "r", [make_clip()], name="my_lab", authors=["Ö. Ng", "R&D and {Co"])
     cited = command("golfswing", "cite", release.folder).out

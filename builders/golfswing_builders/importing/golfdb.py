@@ -21,7 +21,7 @@ from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.base import Label, validate
 from golfswing_schemas.errors import GolfSwingError, some
-from golfswing_schemas.manifest import Measure
+from golfswing_schemas.manifest import PARTIAL_COPY, Measure
 from golfswing_schemas.recipe import DEFAULT_SESSION
 from golfswing_schemas.skeleton import Skeleton
 from golfswing_schemas.tables import EVENTS, PHASES
@@ -96,7 +96,7 @@ def read_golfdb(files: Files) -> tuple[Content, bool]:
         held = f"{len(filmed):,} of the {CLIPS:,} clips"
         if not filmed:
             held = f"the events of {len(kept):,} clips, and no videos"
-        notes.insert(0, f"This is a partial copy: it has {held}.")
+        notes.insert(0, f"{PARTIAL_COPY} it has {held}.")
     if odd := [clip.id for clip in kept if None in clip.event_frames.values()]:
         notes.append(f"Events that the set has out of order are left out, in these clips: {some(odd)}.")
     content = known_content(

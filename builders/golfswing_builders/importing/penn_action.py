@@ -16,7 +16,7 @@ from golfswing_builders.importing.picture_sets.skeleton import ASSUMED_SIGMA
 from golfswing_builders.writing.content import Content, LabelledClip
 from golfswing_builders.writing.rows import picture_labels
 from golfswing_schemas.errors import GolfSwingError
-from golfswing_schemas.manifest import Measure
+from golfswing_schemas.manifest import PARTIAL_COPY, Measure
 from golfswing_schemas.skeleton import COCO_17, Skeleton
 
 CLIPS = 166
@@ -81,7 +81,7 @@ def read_penn_action(files: Files) -> tuple[Content, bool]:
     if incomplete:
         notes.insert(
             0,
-            f"This is a partial copy: it has the labels of {len(swings)} of the {CLIPS} golf swings, and "
+            f"{PARTIAL_COPY} it has the labels of {len(swings)} of the {CLIPS} golf swings, and "
             f"pictures for {headers.present.sum():,} of their {len(headers.present):,} frames.",
         )
     content = known_content(

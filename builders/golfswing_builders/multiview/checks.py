@@ -49,8 +49,9 @@ _TWO_SWINGS = "so they seem to show two different swings. Check which videos bel
 _ORIGINALS = " If they do, give the phones' original files, whose dates prove it."
 _FAST_POINTS = "disagree on the points that move most, by more than their 2D errors explain"
 _LIMBS = (
-    "its limbs change their length by {:.0%} in 3D, so the 2D poses are wrong. Give the poses of a model "
-    "that follows this movement."
+    "its limbs change their length by {:.0%} in 3D, so its videos show different swings, or their 2D "
+    "poses are wrong. Check which videos belong together. If these do, give the poses of a model that "
+    "follows this movement."
 )
 
 

@@ -13,7 +13,14 @@ from golfswing.labels import describe_checks
 from golfswing.sharing.card_header import terms_header
 from golfswing.sharing.citation import citation
 from golfswing.sharing.croissant import CROISSANT_FILE
-from golfswing.sharing.statements import SIMULATED, about_contents, about_faces, about_measure, who_labelled
+from golfswing.sharing.statements import (
+    SIMULATED,
+    about_contents,
+    about_faces,
+    about_license,
+    about_measure,
+    who_labelled,
+)
 from golfswing.store.layout import config_files
 from golfswing.store.lineage import ancestors
 from golfswing.store.release import Kind, Release
@@ -56,7 +63,7 @@ def render_card(release: Release) -> str:
         "Made from": ", ".join(ancestors(manifest)),
         "Source": f"{credit.title} {credit.url}" if credit else "",
         "Authors": "; ".join(manifest.authors),
-        "Licence": manifest.license or "none stated",
+        "Licence": about_license(manifest),
         "Terms": credit.terms if credit else "",
         "May be redistributed": "yes" if manifest.redistributable else "no",
         "Draft": "yes; it may be replaced, and cannot be published" if manifest.draft else "",

@@ -34,7 +34,11 @@ def test_golfdb_keeps_events_players_views_and_folds_and_a_fuller_copy_replaces_
     assert "".join(phase[0] for phase in labels["phase"][:12]) == "ibbbdddffffi"
     assert decode_image(release.image(labels["id"][4])).mean() == pytest.approx(80, abs=3)
     assert [clip.trial for clip in open_release("golfdb#fold=2").clips("test")] == ["1"]
-    assert "may not be redistributed" in command("golfswing", "publish", "golfdb", "a/b", "--dry-run").err
+    refused = command("golfswing", "publish", "golfdb", "a/b", "--dry-run").err
+    assert "may not be redistributed" in refused and "partial copy" in refused
+    assert "--draft" not in refused and "--about" not in refused
+    with pytest.raises(GolfSwingError, match=r"partial copy: .* give only fold=1"):
+        open_release("golfdb#fold=3")
     assert "McNally" in release.manifest.citation
 
     fuller = import_known_set(golfdb(tmp_path, filmed=[2]), "golfdb")

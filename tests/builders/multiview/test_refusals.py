@@ -81,7 +81,7 @@ MISTAKES = {
     "camera line moved while it filmed": lambda: panned(LINE.film(), [0, 0, 0, 0, 0, 4, 4, 4]),
     "moves too little": lambda: LINE.film(clock=np.zeros_like),
     "do not show the same motion": lambda: edited(LINE.film(), scrambled),
-    "limbs change their length": lambda: edited(LINE.film(), elbows_astray),
+    "limbs change their length .* different swings, or": lambda: edited(LINE.film(), elbows_astray),
     "two views show only": lambda: edited(LINE.film(), mostly_lost),
     "found in under 15 frames": lambda: edited(LINE.film(), lambda points: points[5:].fill(np.nan)),
 }

@@ -25,7 +25,15 @@ from golfswing_builders.writing.content import Content
 from golfswing_schemas import MANIFEST_FILE
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, some, suggest
-from golfswing_schemas.manifest import About, Labeller, Manifest, Measure, Source, check_format_version
+from golfswing_schemas.manifest import (
+    PARTIAL_COPY,
+    About,
+    Labeller,
+    Manifest,
+    Measure,
+    Source,
+    check_format_version,
+)
 from golfswing_schemas.skeleton import Skeleton
 
 _SPLIT_ORDER = ("train", "validation", "test")
@@ -199,11 +207,9 @@ def _require_pictures(files: Files, found: PictureSet, partial: bool, where: obj
     if len(missing) == len(found.pictures):
         if unsized := next((picture for picture in found.pictures if not picture.listed_px), None):
             raise GolfSwingError(f"{where}: {unsized.name} is missing, and its size is not stated.")
-        found.notes.append("This is a partial copy: it has the labels, and no pictures.")
+        found.notes.append(f"{PARTIAL_COPY} it has the labels, and no pictures.")
         return
-    found.notes.append(
-        f"This is a partial copy: {share} pictures were missing, and their labels are left out."
-    )
+    found.notes.append(f"{PARTIAL_COPY} {share} pictures were missing, and their labels are left out.")
     found.keep(np.array([picture.name in files for picture in found.pictures]))
     if not found.labelled().any():
         raise GolfSwingError(f"{where}: none of the pictures that are there has a label.")
