@@ -32,17 +32,18 @@ def label(
     ] = None,
     faces: Annotated[
         Literal["keep", "blur"] | None,
-        typer.Option(
-            case_sensitive=False, help="blur masks the face. Default: as in the last version, or keep."
-        ),
+        typer.Option(case_sensitive=False, help="blur masks the face. Default: keep."),
     ] = None,
-    image_every: Annotated[int, typer.Option(min=1, help="Store the picture of every nth frame.")] = 1,
+    image_every: Annotated[
+        int | None, typer.Option(min=1, help="Store the picture of every nth frame.")
+    ] = None,
     capture_fps: Annotated[
         float | None, typer.Option(min=0.001, max=20_000, help="The cameras' rate, for slow motion.")
     ] = None,
     triangulate: Annotated[
-        bool, typer.Option("--3d/--no-3d", help="With --no-3d, every video is a trial of its own, in 2D.")
-    ] = True,
+        bool | None,
+        typer.Option("--3d/--no-3d", help="With --no-3d, every video is a trial of its own, in 2D."),
+    ] = None,
     min_confidence: Annotated[
         float | None,
         typer.Option(
@@ -73,7 +74,10 @@ def label(
     fresh: Fresh = False,
     device: Device = "auto",
 ) -> None:
-    """Make a model-labelled release from a folder of videos, with 3D where a trial has several views."""
+    """Make a model-labelled release from a folder of videos, with 3D where a trial has several views.
+
+    On a rerun, the options that are not given are as in the last version.
+    """
     from golfswing.files.textfiles import read_toml
     from golfswing.skeletons import read_skeleton
     from golfswing_baselines.video.labelling import ModelPoses

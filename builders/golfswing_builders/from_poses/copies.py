@@ -18,7 +18,7 @@ _SAME_SHARE, _SAME_PLACE = 0.97, 0.02
 def copies(
     posed: Mapping[Recording, PosedVideo], thumbnails: Mapping[Recording, Bytes]
 ) -> Iterator[tuple[Recording, Recording]]:
-    """Pairs of recordings of which the second is a copy of the first, though saved differently.
+    """Pairs of recordings that show the same video, though saved differently.
 
     Videos of two subjects are compared by their pictures, which finds even a trimmed copy. One subject's
     swings look too alike for that, so there a copy must have as many frames, and the same poses.
@@ -26,8 +26,7 @@ def copies(
     by_name = {recording.name: recording for recording in posed}
     signatures = [video_signature(name, one.key[0], thumbnails[one]) for name, one in by_name.items()]
     for names in find_copies(signatures):
-        first, copy = sorted((by_name[name] for name in names), key=lambda recording: recording.key)
-        yield first, copy
+        yield by_name[names[0]], by_name[names[1]]
     alike: dict[tuple[str, int], list[PosedVideo]] = {}
     for one in posed.values():
         alike.setdefault((one.recording.key[0], len(one.video.times_s)), []).append(one)

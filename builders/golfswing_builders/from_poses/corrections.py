@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,13 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing.boxes import incomplete
 from golfswing.cli.console import tell
-from golfswing.labels import Labels, take
+from golfswing.labels import Labels, frame_ids, take
 from golfswing.review.cvat import Annotation, read_annotations
 from golfswing.review.frames import checksum, parse_picture_name, require_correctable, shown_points
 from golfswing.store.release import Release
-from golfswing_builders.from_poses.folder import Key
+from golfswing_builders.from_poses.folder import Key, video_role
 from golfswing_builders.from_poses.labels import boxes_about
+from golfswing_builders.from_poses.versions import versions_between, versions_of
 from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256
 from golfswing_builders.writing.release import write_release
 from golfswing_builders.writing.rows import enclosing
@@ -26,12 +28,13 @@ from golfswing_schemas.skeleton import Provenance, Skeleton, Visibility
 
 #: A point that moves no further than this was only rounded.
 _ROUNDING_PX = 0.1
+_KEYS = ("subject", "trial", "camera")
 _UNKNOWN = (
     "{names}: no picture of {release}. Keep the names that `golfswing review` gave, and name its release."
 )
 _RESIZED = "{names}: the size differs from the picture in {release}. Correct the pictures as they are."
 _SHUFFLED = '{names}: the points are in another order than their names. Export as "CVAT for images 1.1".'
-_RELABELLED = "{names}: {release} has other labels than were reviewed. Name the version that was reviewed."
+_RELABELLED = "{names}: {release} has other labels than were reviewed, as have its earlier versions."
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,11 @@ def correct(
     about = old.revised("--version", version=version)
     if version == old.version:
         raise GolfSwingError(f"{old.key} exists, and a version never changes. Give a new one.")
+    if later := versions_between(versions_of(old.name, out), old.version, version):
+        raise GolfSwingError(
+            f"{version} would lack what is new in {later[-1].manifest.key}. Correct that version: it takes a "
+            "review of an earlier one."
+        )
     corrections = _corrections(release, read_annotations(path, release.skeleton), path, all_checked)
     placed = sum(int(correction.placed.sum()) for correction in corrections.values())
     note = f"People placed {placed:,} points in {len(corrections):,} frames of {old.identity}."
@@ -90,25 +98,42 @@ def _corrected(content: Content, corrections: Mapping[int, Correction]) -> Conte
     return replace(content, clips=apply_corrections(content.clips, corrections, content.skeleton))
 
 
-def corrections_in(release: Release, clips: Collection[Key]) -> dict[int, Correction]:
-    """By id, the frames of these clips that people have corrected in a model-labelled release."""
+def corrected_clips(release: Release) -> list[Key]:
+    """The clips of a model-labelled release in which people have corrected a frame."""
+    labels = release.arrays(columns=[*_KEYS, "check"])
+    return list(dict.fromkeys(_key_of(labels, row) for row in np.flatnonzero(labels["check"] == "confirmed")))
+
+
+def corrections_in(release: Release, new_keys: Mapping[Key, Key]) -> dict[int, Correction]:
+    """The frames of some clips that people have corrected, by their ids under the clips' new keys."""
     labels = release.arrays()
-    points = shown_points(labels)
-    return {
-        int(labels["id"][row]): Correction(
-            points[row],
-            labels["visibility"][row] == Visibility.HIDDEN,
-            labels["provenance"][row] == Provenance.PERSON,
-        )
-        for row in np.flatnonzero(labels["check"] == "confirmed")
-        if (labels["subject"][row], labels["trial"][row], labels["camera"][row]) in clips
-    }
+    points, corrections = shown_points(labels), {}
+    for row in np.flatnonzero(labels["check"] == "confirmed"):
+        if key := new_keys.get(_key_of(labels, row)):
+            corrections[int(frame_ids(*key, labels["frame"][[row]])[0])] = Correction(
+                points[row],
+                labels["visibility"][row] == Visibility.HIDDEN,
+                labels["provenance"][row] == Provenance.PERSON,
+            )
+    return corrections
+
+
+def _key_of(labels: Labels, row: np.intp) -> Key:
+    subject, trial, camera = (str(labels[column][row]) for column in _KEYS)
+    return subject, trial, camera
 
 
 def apply_corrections(
-    clips: Sequence[LabelledClip], corrections: Mapping[int, Correction], skeleton: Skeleton
+    clips: Sequence[LabelledClip],
+    corrections: Mapping[int, Correction],
+    skeleton: Skeleton,
+    *,
+    keep_hidden: bool = False,
 ) -> list[LabelledClip]:
-    """The clips with the corrections, which are by id. A 3D point whose 2D label was changed is withdrawn."""
+    """The clips with the corrections, which are by id. A 3D point whose 2D label was changed is withdrawn.
+
+    With `keep_hidden`, points that the clips mark as hidden stay so, as under a mask that people did not see.
+    """
     edited: dict[LabelledClip, Labels] = {}
 
     def editable(clip: LabelledClip) -> Labels:
@@ -124,7 +149,11 @@ def apply_corrections(
     for clip in clips:
         for row in np.flatnonzero(np.isin(clip.labels["id"], wanted)).tolist():
             labels = editable(clip)
-            changed = _correct_row(labels, row, corrections[labels["id"][row]], skeleton)
+            correction = corrections[labels["id"][row]]
+            if keep_hidden:
+                hidden = correction.hidden | (labels["visibility"][row] == Visibility.HIDDEN)
+                correction = replace(correction, hidden=hidden)
+            changed = _correct_row(labels, row, correction, skeleton)
             if (wrong := changed & np.isfinite(labels["keypoints_world"][row, :, 0])).any():
                 for view in views[clip.key[:2]]:
                     _withdraw_3d(editable(view), labels["time_s"][row], wrong)
@@ -134,37 +163,93 @@ def apply_corrections(
     ]
 
 
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """One frame's labels in one version."""
+
+    points: Floats
+    hidden: Mask
+    size_px: tuple[int, int]
+    corrected: bool
+
+    @property
+    def checksum(self) -> str:
+        return checksum(self.points, self.hidden)
+
+    def moved(self, given: Annotation) -> Mask:
+        """(K,): the points that were given another place, or a first one."""
+        near = (np.abs(given.points - self.points) <= _ROUNDING_PX).all(axis=1)
+        return np.asarray(np.isfinite(given.points[:, 0]) & ~near)
+
+    def differs_from(self, given: Annotation) -> bool:
+        known = np.isfinite(given.points[:, 0])
+        removed = ~known & np.isfinite(self.points[:, 0])
+        return bool((self.moved(given) | removed | (known & (given.hidden != self.hidden))).any())
+
+
+class _Versions:
+    """A release, and its earlier versions, which are read only if they are needed."""
+
+    def __init__(self, release: Release) -> None:
+        manifest, self._read = release.manifest, cache(Release.arrays)
+        earlier = versions_between(versions_of(manifest.name, release.folder), "", manifest.version)
+        self._releases = [release, *(one for one in earlier[::-1] if one.skeleton == release.skeleton)]
+
+    def frames(self, frame_id: int) -> Iterator[_Frame]:
+        """The frame in each version that has it from the same video, newest first. Nothing if it is gone."""
+        for release in self._releases:
+            labels, inputs = self._read(release), release.manifest.source.inputs
+            if not len(rows := np.flatnonzero(labels["id"] == frame_id)):
+                return
+            row, role = rows[0], video_role(_key_of(labels, rows[0]))
+            if inputs.get(role) == self._releases[0].manifest.source.inputs.get(role):
+                yield _Frame(
+                    shown_points(take(labels, rows))[0],
+                    labels["visibility"][row] == Visibility.HIDDEN,
+                    (labels["width"][row], labels["height"][row]),
+                    labels["check"][row] == "confirmed",
+                )
+
+
+def _merged(given: Annotation, reviewed: _Frame, now: _Frame, all_checked: bool) -> Correction:
+    """The frame as it is `now`, with the changes that people made to it as it was `reviewed`."""
+    known, moved = np.isfinite(given.points[:, 0]), reviewed.moved(given)
+    placed = known if all_checked else moved
+    removed = ~known & np.isfinite(reviewed.points[:, 0])
+    points = np.where(placed[:, None], reviewed.points, now.points)
+    points = np.where((moved | removed)[:, None], given.points, points)
+    # Unless people changed it, a point's mark is the present one, which may be due to a new mask.
+    marked = (given.hidden != reviewed.hidden) | np.isnan(now.points[:, 0])
+    return Correction(points, np.where(known & marked, given.hidden, now.hidden), placed)
+
+
 def _corrections(
     release: Release, annotations: Mapping[str, Annotation], path: Path, all_checked: bool
 ) -> dict[int, Correction]:
-    """By id, what differs from the release."""
-    labels = release.arrays()
-    labels = take(labels, labels["has_image"])
-    row_of = {frame_id: row for row, frame_id in enumerate(labels["id"].tolist())}
-    points, hidden = shown_points(labels), labels["visibility"] == Visibility.HIDDEN
+    """By id, the frames of the release with what people changed in them."""
+    versions = _Versions(release)
     corrections, wrong = {}, dict[str, list[str]]()
     for name, given in annotations.items():
         frame_id, written = parse_picture_name(name)
-        if (row := row_of.get(frame_id)) is None:
+        frames = versions.frames(frame_id)
+        if (now := next(frames, None)) is None:
             wrong.setdefault(_UNKNOWN, []).append(name)
             continue
-        if given.size_px not in (None, (labels["width"][row], labels["height"][row])):
+        if given.size_px not in (None, now.size_px):
             wrong.setdefault(_RESIZED, []).append(name)
-        known = np.isfinite(given.points[:, 0])
-        moved = known & ~(np.abs(given.points - points[row]) <= _ROUNDING_PX).all(axis=1)
-        if _is_shuffled(given.points, points[row], moved, release.skeleton):
-            wrong.setdefault(_SHUFFLED, []).append(name)
-        same = not moved.any() and (known == np.isfinite(points[row, :, 0])).all()
-        same = same and (given.hidden == hidden[row])[known].all()
-        if written not in (None, checksum(points[row], hidden[row])) and not same:
+        reviewed: _Frame | None = now
+        if written not in (None, now.checksum) and now.differs_from(given):
             # The labels have changed since the review. What differs from them need not be a person's work.
             if written == checksum(given.points, given.hidden):
                 continue
-            if labels["check"][row] != "confirmed":
-                wrong.setdefault(_RELABELLED, []).append(name)
-        if all_checked or not same:
-            exact = np.where((known & ~moved)[:, None], points[row], given.points)
-            corrections[frame_id] = Correction(exact, given.hidden, known if all_checked else moved)
+            if not now.corrected:
+                reviewed = next((frame for frame in frames if frame.checksum == written), None)
+        if reviewed is None:
+            wrong.setdefault(_RELABELLED, []).append(name)
+        elif _is_shuffled(given.points, reviewed.points, reviewed.moved(given), release.skeleton):
+            wrong.setdefault(_SHUFFLED, []).append(name)
+        elif all_checked or reviewed.differs_from(given):
+            corrections[frame_id] = _merged(given, reviewed, now, all_checked)
     problems = Problems()
     for cause, names in wrong.items():
         problems.add(cause.format(names=some(names, 3), release=release.manifest.key))

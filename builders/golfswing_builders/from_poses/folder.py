@@ -4,8 +4,8 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from golfswing.posefiles.reading import SUFFIXES
@@ -34,6 +34,8 @@ class Recording:
     #: Another tool's poses: a file, or a folder with a file for each frame.
     pose_path: Path | None = None
     pose_files: tuple[HashedFile, ...] = ()
+    #: Of two copies, that with the lower rank is used: 0 if it was released, 1 if under another name, else 2.
+    rank: int = 2
 
     @property
     def name(self) -> str:
@@ -64,6 +66,11 @@ def clip_name(key: Key) -> str:
     return name if subject == NO_SUBJECT else f"{subject}/{name}"
 
 
+def video_role(key: Key) -> str:
+    """What a release's inputs call a clip's video."""
+    return "trial/{}/{}/video/{}".format(*key)
+
+
 def with_other_views(recordings: Sequence[Recording]) -> list[Recording]:
     """The recordings whose trial has several views."""
     views = Counter(recording.key[:2] for recording in recordings)
@@ -71,11 +78,18 @@ def with_other_views(recordings: Sequence[Recording]) -> list[Recording]:
 
 
 def find_recordings(
-    folder: Path, keypoints: Path | None, skipped: Skipped, workers: int | None, *, views: bool
+    folder: Path,
+    keypoints: Path | None,
+    skipped: Skipped,
+    workers: int | None,
+    *,
+    views: bool,
+    released: Mapping[Key, str],
 ) -> list[Recording]:
     """The videos of `folder`, hashed and in order of key. With `views`, a name may give a camera.
 
-    `keypoints` is a folder with the same subfolders, and a pose file for each video.
+    `keypoints` is a folder with the same subfolders, and a pose file for each video. `released` has the
+    hashes of the last version's videos, which no copy displaces.
     """
     for given in filter(None, (folder, keypoints)):
         if not given.is_dir():
@@ -110,11 +124,16 @@ def find_recordings(
             skipped.add(video, error)
             return None
 
+    known = set(released.values())
+    ranked = [
+        replace(one, rank=(released.get(one.key) != one.video.sha256) + (one.video.sha256 not in known))
+        for one in filter(None, each("Hashing inputs", hashed, sorted(by_key), workers))
+    ]
     first_with: dict[str, Recording] = {}
-    for recording in filter(None, each("Hashing inputs", hashed, sorted(by_key), workers)):
+    for recording in sorted(ranked, key=lambda one: one.rank):
         if (first := first_with.setdefault(recording.video.sha256, recording)) is not recording:
             skipped.add(recording.video.path, describe_copy(first, recording))
-    return list(first_with.values())
+    return sorted(first_with.values(), key=lambda one: one.key)
 
 
 def joint_sha256(files: Iterable[HashedFile]) -> str:

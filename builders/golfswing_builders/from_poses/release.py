@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from golfswing.cli.console import tell
-from golfswing.files.sorting import natural_key
 from golfswing.maintenance.verification import verify
 from golfswing.store.release import Release
 from golfswing.swing import Swing
@@ -22,9 +21,11 @@ from golfswing_builders.from_poses.folder import (
     clip_name,
     find_recordings,
     joint_sha256,
+    video_role,
 )
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d
 from golfswing_builders.from_poses.poses import PoseFiles, PoseSource
+from golfswing_builders.from_poses.reruns import Rerun, inherit, released_videos, with_heights
 from golfswing_builders.from_poses.rig_labels import Rig
 from golfswing_builders.from_poses.rigs import (
     calibration_hashes,
@@ -33,7 +34,13 @@ from golfswing_builders.from_poses.rigs import (
     solve_rigs,
 )
 from golfswing_builders.from_poses.settings import LabelSettings
-from golfswing_builders.from_poses.versions import FIRST_VERSION, choose_splits, next_version, versions_of
+from golfswing_builders.from_poses.versions import (
+    FIRST_VERSION,
+    choose_splits,
+    next_version,
+    versions_between,
+    versions_of,
+)
 from golfswing_builders.from_poses.videos import process_videos
 from golfswing_builders.recipe.splits import check_splits
 from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256, swing_rows
@@ -66,42 +73,49 @@ def release_from_poses(
     """Make a model-labelled release of the videos in `folder`, and return it.
 
     `keypoints` is a folder with a pose file for each video. `source` gives the poses; by default it reads
-    those files. `about` may give a `license`, `authors` and the like. With no `version`, it is the next one,
-    which keeps the splits, masks and people's corrections of the last. The rest is as for `build_release`.
+    those files. `about` may give a `license`, `authors` and the like. A new version keeps the settings,
+    splits and people's corrections of the last. With no `version` it is the next one, and is refused if it
+    would lose a video of the last, or have another source. The rest is as for `build_release`.
 
     A video that cannot be used is listed and skipped. With none left, it raises `GolfSwingError`.
     """
     source, settings, skipped = source or PoseFiles(), settings or LabelSettings(), Skipped()
     place = None if out is None else Path(out)
-    described = {**(about or {}), "name": name, "version": version or FIRST_VERSION}
-    stated = validate(About, described, "the release")
+    validate(About, {**(about or {}), "name": name, "version": version or FIRST_VERSION}, "the release")
     root, pose_root = Path(folder), None if keypoints is None else Path(keypoints)
     if scheduler:  # A cluster's workers run in other folders.
         root, pose_root = root.absolute(), pose_root and pose_root.absolute()
     versions = versions_of(name, place)
-    if versions and "faces" not in settings.model_fields_set:
-        settings = settings.model_copy(update={"faces": versions[-1].manifest.faces})
-    recordings = find_recordings(root, pose_root, skipped, workers, views=settings.triangulate)
+    number = version or next_version(versions, place)
+    lower = versions_between(versions, "", number)
+    # A draft, or this very version, may be there already. It gives the settings, but it is no parent.
+    newest = next((one for one in versions if one.manifest.version == number), lower[-1] if lower else None)
+    if newest:
+        settings, about = inherit(newest, settings, about or {})
+    released = released_videos(newest) if newest else {}
+    recordings = find_recordings(
+        root, pose_root, skipped, workers, views=settings.triangulate, released=released
+    )
     _require_videos(recordings, skipped, root)
     _require_known_subjects(recordings, settings, root)
     require_heights(recordings, settings, root)
+    settings = with_heights(settings, recordings, Rerun(newest, recordings) if newest else None)
     calibrations = find_calibrations(recordings, root, workers)
 
     inputs = {**source.inputs, **_hashes(recordings), **calibration_hashes(calibrations)}
-    facts = stated.model_dump(mode="json", exclude={"version"}, exclude_defaults=True)
+    made = validate(About, {**(about or {}), "name": name, "version": number}, "the release")
+    facts = made.model_dump(mode="json", exclude={"version"}, exclude_defaults=True)
     recipe = {"label": settings.model_dump(mode="json", exclude_defaults=True) | facts}
-    if versions and not (version or place) and _is_made_from(versions[-1], recipe, inputs):
+    if versions and not (version or place) and _is_made_from(versions[-1], recipe["label"], inputs):
         tell("This version is built already, from the same inputs.")
         return versions[-1]
-    version = version or next_version(versions, place)
-    lower = [one for one in versions if natural_key(one.manifest.version) < natural_key(version)]
-    last = lower[-1] if lower and "label" in lower[-1].manifest.source.recipe else None
-    same = [one.key for one in recordings if last and _has_video(last, one)]
-    corrections = corrections_in(last, same) if last else {}
+    if lower and not version and newest is lower[-1]:
+        Rerun(newest, recordings).refuse_losses(source.inputs, root)
+    last = Rerun(lower[-1], recordings) if lower and released_videos(lower[-1]) else None
+    corrections = corrections_in(last.earlier, last.keys) if last else {}
     if last and corrections:
-        inputs["release"] = manifest_sha256(last.manifest)
-    made = stated.model_copy(update={"version": version})
-    origin = Source(recipe=recipe | {"name": name, "version": version}, inputs=dict(sorted(inputs.items())))
+        inputs["release"] = manifest_sha256(last.earlier.manifest)
+    origin = Source(recipe=recipe | {"name": name, "version": number}, inputs=dict(sorted(inputs.items())))
 
     with open_writer(made, origin, place, workers=workers, scheduler=scheduler, fresh=fresh) as writer:
         if isinstance(writer, Release):
@@ -111,9 +125,8 @@ def release_from_poses(
             writer.work.journal.unlink(missing_ok=True)  # There is nothing to resume from.
         videos, rigs = solve_rigs(videos, calibrations, settings, writer.jobs, skipped)
         _require_videos(videos, skipped, root)
-        content = _content(made, origin, videos, rigs, recordings, settings, last)
-        if last and corrections:
-            content = _with_corrections(content, corrections, last)
+        content = _content(made, origin, videos, rigs, recordings, settings, last.splits if last else {})
+        content = _with_corrections(content, corrections, last) if last else content
         release = writer.finish(writer.write(content, draft))
     for line in skipped.lines():
         tell(f"Skipped {line}")
@@ -135,26 +148,22 @@ def _require_known_subjects(recordings: Sequence[Recording], settings: LabelSett
     problems.raise_if_any(folder)
 
 
-def _role(recording: Recording) -> str:
-    return "trial/{}/{}/video/{}".format(*recording.key)
-
-
 def _hashes(recordings: Sequence[Recording]) -> dict[str, str]:
-    videos = {_role(one): one.video.sha256 for one in recordings}
-    poses = {f"{_role(one)}/poses": joint_sha256(one.pose_files) for one in recordings if one.pose_files}
+    videos = {video_role(one.key): one.video.sha256 for one in recordings}
+    poses = {
+        f"{video_role(one.key)}/poses": joint_sha256(one.pose_files) for one in recordings if one.pose_files
+    }
     return videos | poses
 
 
-def _has_video(release: Release, recording: Recording) -> bool:
-    return release.manifest.source.inputs.get(_role(recording)) == recording.video.sha256
-
-
-def _is_made_from(release: Release, recipe: Mapping[str, Any], inputs: Mapping[str, str]) -> bool:
+def _is_made_from(release: Release, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> bool:
     """Whether a release is final and whole, and it or one of its parents was labelled from the same."""
     manifest = release.manifest
     own = {role: sha256 for role, sha256 in manifest.source.inputs.items() if role not in _LATER_INPUTS}
-    same = manifest.source.recipe.get("label") == recipe["label"] and own == inputs
-    return same and not manifest.draft and verify(release).whole
+    stored = manifest.source.recipe.get("label", {})
+    # Splits that are not asked for again stay as they are.
+    stored = {key: value for key, value in stored.items() if key != "splits" or key in settings}
+    return stored == settings and own == inputs and not manifest.draft and verify(release).whole
 
 
 def _content(
@@ -164,14 +173,14 @@ def _content(
     rigs: Sequence[Rig],
     recordings: Sequence[Recording],
     settings: LabelSettings,
-    last: Release | None,
+    earlier_splits: Mapping[str, Sequence[str]],
 ) -> Content:
     clips, swings = _label(videos, rigs, settings)
     subjects = {clip.key[0] for clip in clips}
     return Content(
         about=about,
         source=source,
-        splits=choose_splits(subjects, settings.splits, last.manifest.splits if last else {}),
+        splits=choose_splits(subjects, settings.splits, earlier_splits),
         cameras={rig.session: rig.solved.cameras for rig in rigs},
         up={rig.session: "z" for rig in rigs},
         clips=clips,
@@ -188,13 +197,19 @@ def _content(
     )
 
 
-def _with_corrections(content: Content, corrections: Mapping[int, Correction], last: Release) -> Content:
-    if last.skeleton != content.skeleton:
-        note = f"People's corrections in {last.manifest.key} are of another skeleton, and are not used."
-        return replace(content, notes=[*content.notes, note])
-    note = f"People's corrections of {len(corrections):,} frames are from {last.manifest.key}."
-    clips = apply_corrections(content.clips, corrections, content.skeleton)
-    return replace(content, clips=clips, notes=[*content.notes, note], parents=last.manifest.lineage)
+def _with_corrections(content: Content, corrections: Mapping[int, Correction], last: Rerun) -> Content:
+    earlier, notes = last.earlier.manifest, list(content.notes)
+    if lost := last.lost_corrections:
+        notes.append(f"People's corrections of {some(lost)} are only in {earlier.key}: the videos differ.")
+    if not corrections:
+        return replace(content, notes=notes)
+    if last.earlier.skeleton != content.skeleton:
+        notes.append(f"People's corrections in {earlier.key} are of another skeleton, and are not used.")
+        return replace(content, notes=notes)
+    notes.append(f"People's corrections of {len(corrections):,} frames are from {earlier.key}.")
+    newly_masked = content.faces == "blur" and earlier.faces != "blur"
+    clips = apply_corrections(content.clips, corrections, content.skeleton, keep_hidden=newly_masked)
+    return replace(content, clips=clips, notes=notes, parents=earlier.lineage)
 
 
 def _label(

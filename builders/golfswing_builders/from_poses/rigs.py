@@ -94,7 +94,7 @@ def solve_rigs(
     for posed in (posed for posed in videos if posed.recording in several):
         groups.setdefault(posed.recording.video.path.parent, []).append(posed)
     subjects = {folder: own[0].recording.key[0] for folder, own in groups.items()}
-    heights = {folder: settings.heights_m.get(one, settings.height_m) for folder, one in subjects.items()}
+    heights = {folder: settings.heights_m.get(one) for folder, one in subjects.items()}
     solving = [_job(own, heights[folder], calibrations.get(folder)) for folder, own in groups.items()]
     outcomes = jobs.run("Solving cameras", solving, Reconstruction) if solving else []
 

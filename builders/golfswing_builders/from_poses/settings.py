@@ -12,7 +12,10 @@ _Height = Annotated[float, Field(ge=SHORTEST_M, le=TALLEST_M)]
 
 
 class LabelSettings(Frozen):
-    """How `release_from_poses` labels. The fields are those of `golfswing-baseline label`."""
+    """How `release_from_poses` labels. The fields are those of `golfswing-baseline label`.
+
+    One that is not given is as in the last version.
+    """
 
     #: For 3D: the height of the one subject who has several views, or the heights by subject.
     height_m: _Height | None = None
@@ -25,7 +28,6 @@ class LabelSettings(Frozen):
     skeleton: Skeleton | None = None
     #: A less sure point gets no label. By default, `VideoPoses.min_confidence`.
     min_confidence: float | None = Field(None, ge=0, le=1)
-    #: If it is not given, as in the last version.
     faces: Annotated[Literal["keep", "blur"], AnyCase] = "keep"
     image_every: int = Field(1, ge=1)
     jpeg_quality: int = Field(90, ge=1, le=100)

@@ -1,4 +1,4 @@
-"""What a new version takes from the last: its number, and the splits of its subjects."""
+"""The versions of a release, the number of the next, and the splits of its subjects."""
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
@@ -19,6 +19,13 @@ def versions_of(name: str, out: Path | None) -> list[Release]:
     """The releases of this name in the data home, in `out` and beside it, the lowest version first."""
     found = earlier_releases(name, out or home.release_folder(name, FIRST_VERSION))
     return sorted(found, key=lambda release: natural_key(release.manifest.version))
+
+
+def versions_between(versions: Sequence[Release], low: str, high: str) -> list[Release]:
+    """Those above `low` and below `high`."""
+    return [
+        one for one in versions if natural_key(low) < natural_key(one.manifest.version) < natural_key(high)
+    ]
 
 
 def next_version(versions: Sequence[Release], out: Path | None) -> str:

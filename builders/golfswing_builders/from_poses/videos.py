@@ -107,7 +107,9 @@ def process_videos(
         else:
             skipped.add(recording.video.path, _why_no_label(result.poses, poses, skeleton.name))
     thumbnails = {recording: results[recording].thumbnails for recording in posed}
-    for first, copy in sorted(copies(posed, thumbnails), key=lambda pair: (pair[0].key, pair[1].key)):
+    place = {one: (one.rank, one.key) for one in posed}
+    pairs = [sorted(pair, key=place.__getitem__) for pair in copies(posed, thumbnails)]
+    for first, copy in sorted(pairs, key=lambda pair: (place[pair[0]], place[pair[1]])):
         if first in posed and copy in posed:
             del posed[copy]
             skipped.add(copy.video.path, describe_copy(first, copy))

@@ -167,6 +167,15 @@ def test_a_calibration_in_a_folder_above_gives_the_cameras_and_the_size(tmp_path
     assert np.nanmean(np.linalg.norm(view_of(release, "side")["keypoints_3d"] - solid, axis=-1)) < 0.01
 
 
+def test_a_rerun_keeps_the_height_under_the_subjects_new_name(tmp_path):
+    for camera in ("front", "side"):
+        add_view(tmp_path / "anna", "drive", camera)
+    first = build(tmp_path, height_m=1.65, image_every=50)
+    assert build(tmp_path).folder == first.folder
+    (tmp_path / "anna").rename(tmp_path / "anne")
+    assert build(tmp_path).manifest.subjects == {"anne": {"height_m": 1.65}}
+
+
 def test_one_height_is_not_given_to_two_subjects(tmp_path):
     for seed, name in enumerate(["anna/a.x.mp4", "anna/a.y.mp4", "ben/a.x.mp4", "ben/a.Y.mp4"]):
         add_video(tmp_path, name, seed)

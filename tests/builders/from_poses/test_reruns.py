@@ -1,0 +1,123 @@
+"""Labelling a folder again, and correcting a release that has moved on: nothing is lost by default."""
+
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from golfswing import GolfSwingError
+from golfswing_builders import LabelSettings, correct, release_from_poses
+from golfswing_builders.from_poses.poses import PoseFiles
+from golfswing_schemas.skeleton import GOLFPOSE, Provenance
+from tests.builders.from_poses.footage import add_video, build, clips_of, poses_of
+from tests.commands import command
+
+KNEE, HEAD = GOLFPOSE.index("left_knee"), GOLFPOSE.index("head")
+
+
+@pytest.fixture
+def videos(tmp_path):
+    add_video(tmp_path / "videos", "anna/a.mp4", 0)
+    add_video(tmp_path / "videos", "ben/b.mp4", 1)
+    return tmp_path / "videos"
+
+
+@pytest.fixture
+def first(videos):
+    return build(videos, splits={"validation": ["ben"]})
+
+
+@pytest.fixture
+def task(first, tmp_path):
+    """A review of the first version, in which a person has moved a knee in one frame of each video."""
+    command("golfswing", "review", "range", "--out", tmp_path / "review", "--frames", 2)
+    tree = ElementTree.parse(path := tmp_path / "review/annotations.xml")
+    for image in tree.iter("image"):
+        image.findall("skeleton/points")[KNEE].set("points", "120.00,95.00")
+    tree.write(path)
+    return path
+
+
+def corrected_knees(release):
+    labels = release.arrays()
+    rows, points = np.nonzero(labels["provenance"] == Provenance.PERSON)
+    assert (points == KNEE).all() and (labels["keypoints_2d"][rows, KNEE] == (120, 95)).all()
+    return sorted(labels["subject"][rows])
+
+
+def test_a_rerun_keeps_the_settings_and_the_description_that_it_is_not_given(videos):
+    def label(about=None, **settings):
+        return release_from_poses(
+            videos, "range", keypoints=videos, about=about, settings=LabelSettings(**settings)
+        ).manifest
+
+    about = {"authors": ["Example Lab"], "license": "CC BY 4.0"}
+    label(about, image_every=4, faces="blur", splits={"test": ["anna"]})
+    assert label().version == "1.0.0"
+    add_video(videos, "anna/c.mp4", 2)
+    second = label({"license": "MIT"}, faces="keep")
+    assert (second.authors, second.license) == (("Example Lab",), "MIT")
+    assert (second.version, second.image_every, second.faces) == ("1.1.0", 4, "keep")
+
+
+def test_a_renamed_subject_and_video_keep_their_split_and_corrections(videos, first, task):
+    correct(first, task, "1.1.0")
+    for file in (videos / "ben").rename(videos / "benjamin").iterdir():
+        file.rename(file.with_stem("drive"))
+    renamed = build(videos)
+    assert renamed.manifest.splits == {"train": ("anna",), "validation": ("benjamin",)}
+    assert corrected_knees(renamed) == ["anna", "benjamin"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("same.mp4", {}), ("saved-again.avi", {"codec": "mjpeg"})])
+def test_a_copy_with_an_earlier_name_does_not_displace_a_released_video(videos, first, name, encoding):
+    add_video(videos, f"adam/{name}", 1, **encoding)
+    add_video(videos, "adam/own.mp4", 2)
+    assert clips_of(build(videos)) == [("adam", "own", "main"), *clips_of(first)]
+
+
+@pytest.mark.parametrize(
+    ("change", "source", "cause", "kept"),
+    [
+        (lambda videos: shutil.rmtree(videos / "ben"), None, "lacks videos of range@1.1.0: ben/b", ["anna"]),
+        (lambda videos: add_video(videos, "ben/b.mp4", 2), None, "corrected have changed: ben/b", ["anna"]),
+        (lambda videos: None, PoseFiles(made_by="a new tool"), "by another tool", ["anna", "ben"]),
+    ],
+)
+def test_what_would_be_lost_needs_a_version_of_the_users_choosing(
+    videos, first, task, change, source, cause, kept
+):
+    correct(first, task, "1.1.0")
+    change(videos)
+    with pytest.raises(GolfSwingError, match=f"{cause}.*--version"):
+        build(videos, source)
+    meant = build(videos, source, version="2.0.0")
+    assert corrected_knees(meant) == kept
+    assert any("of ben/b are only in range@1.1.0" in note for note in meant.manifest.notes) == (
+        len(kept) == 1
+    )
+
+
+@pytest.mark.parametrize("corrected_first", [False, True])
+def test_corrections_and_a_later_mask_are_both_kept_in_either_order(videos, first, task, corrected_first):
+    if corrected_first:
+        correct(first, task, "1.0.1")
+    add_video(videos, "anna/c.mp4", 2)
+    np.save(videos / "anna/a.npy", np.add(poses_of(0), (3, 0, 0)))
+    last = build(videos, faces="blur")
+    if not corrected_first:
+        with pytest.raises(GolfSwingError, match=r"lack what is new in range@1\.1\.0"):
+            correct(first, task, "1.2.0")
+        last = correct(last, task, "1.2.0")
+    labels = last.arrays()
+    assert (last.manifest.faces, len(last.clips()), corrected_knees(last)) == ("blur", 3, ["anna", "ben"])
+    assert (labels["visibility"][:, HEAD] == 1).all()
+    own = labels["trial"] == "a"
+    assert labels["keypoints_2d"][own, 1] == pytest.approx(poses_of(0)[:, 1, :2] + (3, 0), abs=1e-4)
+
+
+def test_a_review_of_a_video_that_was_replaced_is_refused(videos, first, task):
+    add_video(videos, "ben/b.mp4", 2, np.add(poses_of(2), (3, 0, 0)))
+    with pytest.raises(GolfSwingError, match="other labels than were reviewed"):
+        correct(build(videos), task, "1.2.0")
