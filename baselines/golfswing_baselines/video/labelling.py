@@ -20,13 +20,12 @@ from golfswing_baselines.video.shots import find_shots
 from golfswing_builders.from_poses.folder import Recording
 from golfswing_builders.from_poses.poses import (
     OWN_MIN_CONFIDENCE,
-    THUMBNAIL_PX,
     DecodedVideo,
     PoseFiles,
     VideoPoses,
 )
 from golfswing_builders.jobs.cache import source_sha256
-from golfswing_builders.video.frames import shrink
+from golfswing_builders.recipe.duplicates import thumbnail
 from golfswing_schemas.errors import GolfSwingError
 from golfswing_schemas.manifest import LabelModel
 from golfswing_schemas.skeleton import GOLFPOSE
@@ -68,7 +67,7 @@ class ModelPoses:
                 poses = _from_file(models, self.files, recording.pose_path, cached)
             else:
                 poses = _from_models(models, cached, for_3d)
-            thumbnails = np.array([shrink(one, THUMBNAIL_PX) for one in cached.thumbnails()])
+            thumbnails = np.array([thumbnail(one) for one in cached.thumbnails()])
         return DecodedVideo(cached.video.timeline, thumbnails, poses)
 
 

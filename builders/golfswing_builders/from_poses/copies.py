@@ -7,7 +7,7 @@ import numpy as np
 from golfswing.arrays import Bytes, Floats
 from golfswing_builders.from_poses.folder import Recording
 from golfswing_builders.from_poses.labels import PosedVideo
-from golfswing_builders.recipe.duplicates import find_copies, video_signature
+from golfswing_builders.recipe.duplicates import PHONE_TOLERANCE, find_copies, video_signature
 
 #: The frames in which two videos' poses are compared.
 _PROBES = 128
@@ -24,7 +24,10 @@ def copies(
     swings look too alike for that, so there a copy must have as many frames, and the same poses.
     """
     by_name = {recording.name: recording for recording in posed}
-    signatures = [video_signature(name, one.key[0], thumbnails[one]) for name, one in by_name.items()]
+    signatures = [
+        video_signature(name, one.key[0], thumbnails[one], tolerance=PHONE_TOLERANCE)
+        for name, one in by_name.items()
+    ]
     for names in find_copies(signatures):
         yield by_name[names[0]], by_name[names[1]]
     alike: dict[tuple[str, int], list[PosedVideo]] = {}

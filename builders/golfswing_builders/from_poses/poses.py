@@ -14,7 +14,8 @@ from golfswing.posefiles.table_files import read_run_file
 from golfswing.swing import Swing
 from golfswing_builders.from_poses.folder import Recording
 from golfswing_builders.jobs.threads import core_count
-from golfswing_builders.video.frames import Frame, shrink
+from golfswing_builders.recipe.duplicates import thumbnail
+from golfswing_builders.video.frames import Frame
 from golfswing_builders.video.timeline import Timeline, read_timeline
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError
@@ -26,8 +27,6 @@ from golfswing_schemas.skeleton import SKELETONS, Skeleton
 OWN_MIN_CONFIDENCE, OTHER_MIN_CONFIDENCE = 0.95, 0.5
 #: A point of a pose file that is less sure than this says nothing of where the person is.
 _USABLE = 0.15
-#: Copies of a video are found by gray thumbnails of this size.
-THUMBNAIL_PX = (12, 12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +103,7 @@ class PoseFiles:
         thumbnails = []
 
         def keep(frame: Frame, size_px: tuple[int, int]) -> None:
-            thumbnails.append(shrink(frame.gray(size_px), THUMBNAIL_PX))
+            thumbnails.append(thumbnail(frame.gray(size_px)))
 
         timeline = read_timeline(recording.video.path, capture_fps, core_count(), keep)
         poses = read_poses(path, timeline.size_px, self.layout, len(thumbnails))

@@ -10,7 +10,7 @@ from golfswing.arrays import Bytes, Floats
 from golfswing_builders.calibration.framing import is_scaled, scaled, turned, windowed
 from golfswing_builders.calibration.results import Calibration, size_text
 from golfswing_builders.pipeline.clip import Clip
-from golfswing_builders.recipe.duplicates import THUMBNAIL_PX
+from golfswing_builders.recipe.duplicates import GRAY_PX, thumbnail
 from golfswing_builders.sync import Alignment, SyncInput, align, windows_needed
 from golfswing_builders.video.grays import GrayStore, Window, enclosing
 from golfswing_builders.video.reader import Video, open_video
@@ -79,7 +79,9 @@ def sync_clip(clip: Clip) -> Synced:
     """For a clip that has its video. Labels that do not fit are a verdict, not an error."""
     given = sync_input(clip)
     alignment = align(given)
-    thumbnails = given.video.grays(replace(clip, alignment=alignment).frames.tolist(), THUMBNAIL_PX)
+    thumbnails = map(
+        thumbnail, given.video.grays(replace(clip, alignment=alignment).frames.tolist(), GRAY_PX)
+    )
     return Synced(alignment, np.array(list(thumbnails), np.uint8))
 
 

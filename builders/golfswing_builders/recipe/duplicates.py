@@ -8,10 +8,15 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from golfswing.arrays import Bytes, Floats
+from golfswing_builders.video.frames import shrink
 from golfswing_schemas.errors import Problems
 
-#: The size of the grey frames that make a video's signature.
-THUMBNAIL_PX = (12, 12)
+#: Gray frames are shrunk to this size first. Shrunk in one go, a resized copy would give other thumbnails.
+GRAY_PX = (64, 64)
+_THUMBNAIL_PX = (12, 12)
+#: In a copy, each pixel of a thumbnail is within this share of the picture's contrast. A lab's subjects may
+#: wear like suits before one camera, so there it is strict. Phones' videos are compressed when shared.
+LAB_TOLERANCE, PHONE_TOLERANCE = 0.06, 0.1
 _PROBES = 64
 _LEAST_MATCHES = 5
 _LEAST_KEYPOINTS = 6
@@ -38,13 +43,23 @@ def mocap_signature(
     return Signature(name, split, np.nan_to_num(distances) / 0.002, file, frames)
 
 
+def thumbnail(gray: Bytes) -> Bytes:
+    """What stands for a gray frame in a video's signature."""
+    return shrink(shrink(gray, GRAY_PX), _THUMBNAIL_PX)
+
+
 def video_signature(
-    name: str, split: str, thumbnails: Bytes, file: Hashable = None, frames: Iterable[int] = ()
+    name: str,
+    split: str,
+    thumbnails: Bytes,
+    file: Hashable = None,
+    frames: Iterable[int] = (),
+    tolerance: float = LAB_TOLERANCE,
 ) -> Signature:
-    """From tiny gray frames (T, H, W), normalised in brightness and contrast, which encoders change."""
+    """From each frame's `thumbnail` (T, H, W), without the brightness and contrast, which vary."""
     values = thumbnails.reshape(len(thumbnails), -1).astype(np.float64)
     values -= values.mean(axis=1, keepdims=True)
-    values /= 0.06 * np.maximum(values.std(axis=1, keepdims=True), 20)
+    values /= tolerance * np.maximum(values.std(axis=1, keepdims=True), 20)
     return Signature(name, split, values, file, frames)
 
 

@@ -9,7 +9,13 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing_builders import resplit
 from golfswing_builders.mocap.write import write_c3d
-from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies, video_signature
+from golfswing_builders.recipe.duplicates import (
+    PHONE_TOLERANCE,
+    mocap_signature,
+    refuse_copies,
+    thumbnail,
+    video_signature,
+)
 from golfswing_builders.simulator import draw_golfer, draw_swing, record_markers, true_keypoints
 from golfswing_builders.video.reader import open_video
 from golfswing_schemas.errors import Problems
@@ -86,10 +92,23 @@ def test_one_file_may_be_shared_only_by_its_separate_parts_even_if_nothing_moves
             build()
 
 
-def test_real_video_is_known_again_when_cut_shrunk_and_compressed(samples, tmp_path):
-    def signature(split, video, frames):
-        return video_signature(split, split, np.array(list(video.grays(frames, (12, 12)))))
+def signature_of(split, video, frames, **options):
+    return video_signature(split, split, np.array([*map(thumbnail, video.grays(frames))]), **options)
 
+
+@pytest.mark.parametrize("name", ["indoors", "side"])
+def test_real_video_is_known_again_at_another_size(samples, tmp_path, name):
+    video, frames = open_video(samples / f"footage/unlabelled/{name}.mp4"), range(0, 120, 2)
+    size_px = [int(0.3 * side) * 2 for side in video.size_px]
+    smaller = [cv2.resize(frame, size_px, interpolation=cv2.INTER_AREA) for frame in video.frames(frames)]
+    copy = open_video(
+        write_video(tmp_path / "copy.mp4", smaller, options={"crf": "26", "preset": "veryfast"})
+    )
+    pair = ("train", video, frames), ("test", copy, range(60))
+    assert are_one(*(signature_of(*one, tolerance=PHONE_TOLERANCE) for one in pair))
+
+
+def test_real_video_is_known_again_when_cut_shrunk_and_compressed(samples, tmp_path):
     video = open_video(samples / "video/golf.mp4")
     smaller = [
         cv2.resize(frame, (240, 334), interpolation=cv2.INTER_AREA) for frame in video.frames(range(70, 190))
@@ -97,5 +116,5 @@ def test_real_video_is_known_again_when_cut_shrunk_and_compressed(samples, tmp_p
     copy = open_video(
         write_video(tmp_path / "copy.mkv", smaller, options={"crf": "30", "preset": "veryfast"})
     )
-    assert are_one(signature("train", video, range(264)), signature("test", copy, range(120)))
-    assert not are_one(signature("train", video, range(60)), signature("test", copy, range(120)))
+    assert are_one(signature_of("train", video, range(264)), signature_of("test", copy, range(120)))
+    assert not are_one(signature_of("train", video, range(60)), signature_of("test", copy, range(120)))
