@@ -3,7 +3,7 @@
     python -m benchmarks.parity.compare THEIR_PYTHON             # the paper's sizes; 4 blocks of ViTPose
     python -m benchmarks.parity.compare THEIR_PYTHON --fixture   # narrow ones, whose answers the tests keep
 
-docs/figures/baselines.md says how to make their environment.
+docs/figures/parity.md says how to make their environment.
 """
 
 import argparse
