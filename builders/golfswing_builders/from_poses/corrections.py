@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 from golfswing.arrays import Floats, Mask
 from golfswing.boxes import incomplete
 from golfswing.cli.console import tell
+from golfswing.files.sorting import natural_key
 from golfswing.labels import Labels, frame_ids, take
 from golfswing.review.cvat import Annotation, read_annotations
 from golfswing.review.frames import checksum, parse_picture_name, require_correctable, shown_points
@@ -91,6 +92,9 @@ def correct(
         parent=release,
     )
     tell(note)
+    latest = [new, *versions_of(old.name, out)][-1].manifest
+    if natural_key(latest.version) > natural_key(version) and not latest.draft:
+        tell(f"The latest version, {latest.key}, lacks these corrections, and so will the next from `label`.")
     return new
 
 
@@ -167,10 +171,15 @@ def apply_corrections(
 class _Frame:
     """One frame's labels in one version."""
 
+    id: int
+    #: The SHA-256 of its video, if that is known, and its number there.
+    video: str | None
+    number: int
     points: Floats
     hidden: Mask
     size_px: tuple[int, int]
-    corrected: bool
+    #: (K,): the points that people have placed, or have left with no label.
+    settled: Mask
 
     @property
     def checksum(self) -> str:
@@ -194,33 +203,52 @@ class _Versions:
         manifest, self._read = release.manifest, cache(Release.arrays)
         earlier = versions_between(versions_of(manifest.name, release.folder), "", manifest.version)
         self._releases = [release, *(one for one in earlier[::-1] if one.skeleton == release.skeleton)]
+        self._keys = {manifest.source.inputs.get(video_role(one.key)): one.key for one in manifest.clips}
 
-    def frames(self, frame_id: int) -> Iterator[_Frame]:
-        """The frame in each version that has it from the same video, newest first. Nothing if it is gone."""
-        for release in self._releases:
-            labels, inputs = self._read(release), release.manifest.source.inputs
-            if not len(rows := np.flatnonzero(labels["id"] == frame_id)):
-                return
-            row, role = rows[0], video_role(_key_of(labels, rows[0]))
-            if inputs.get(role) == self._releases[0].manifest.source.inputs.get(role):
-                yield _Frame(
-                    shown_points(take(labels, rows))[0],
-                    labels["visibility"][row] == Visibility.HIDDEN,
-                    (labels["width"][row], labels["height"][row]),
-                    labels["check"][row] == "confirmed",
-                )
+    def present(self, frame_id: int) -> _Frame | None:
+        return self._frame(self._releases[0], frame_id)
+
+    def reviewed(self, frame_id: int, written: str | None) -> _Frame | None:
+        """The frame in the newest version in which it has the checksum that was `written`, if one was."""
+        frames = filter(None, (self._frame(release, frame_id) for release in self._releases))
+        return next((frame for frame in frames if written in (None, frame.checksum)), None)
+
+    def since(self, frame: _Frame) -> _Frame | None:
+        """An earlier version's frame as it is now, under whatever name its video has."""
+        if (same := self.present(frame.id)) and same.video == frame.video:
+            return same
+        if frame.video is None or frame.video not in self._keys:
+            return None
+        return self.present(int(frame_ids(*self._keys[frame.video], np.array([frame.number]))[0]))
+
+    def _frame(self, release: Release, frame_id: int) -> _Frame | None:
+        labels = self._read(release)
+        if not len(rows := np.flatnonzero(labels["id"] == frame_id)):
+            return None
+        row, points = rows[0], shown_points(take(labels, rows))[0]
+        settled = (labels["provenance"][row] == Provenance.PERSON) | np.isnan(points[:, 0])
+        return _Frame(
+            frame_id,
+            release.manifest.source.inputs.get(video_role(_key_of(labels, row))),
+            int(labels["frame"][row]),
+            points,
+            labels["visibility"][row] == Visibility.HIDDEN,
+            (labels["width"][row], labels["height"][row]),
+            settled & (labels["check"][row] == "confirmed"),
+        )
 
 
 def _merged(given: Annotation, reviewed: _Frame, now: _Frame, all_checked: bool) -> Correction:
     """The frame as it is `now`, with the changes that people made to it as it was `reviewed`."""
     known, moved = np.isfinite(given.points[:, 0]), reviewed.moved(given)
-    placed = known if all_checked else moved
+    # A point that was only looked at undoes no correction of another review.
+    confirmed = known & ~now.settled if all_checked else np.zeros_like(known)
     removed = ~known & np.isfinite(reviewed.points[:, 0])
-    points = np.where(placed[:, None], reviewed.points, now.points)
+    points = np.where(confirmed[:, None], reviewed.points, now.points)
     points = np.where((moved | removed)[:, None], given.points, points)
     # Unless people changed it, a point's mark is the present one, which may be due to a new mask.
     marked = (given.hidden != reviewed.hidden) | np.isnan(now.points[:, 0])
-    return Correction(points, np.where(known & marked, given.hidden, now.hidden), placed)
+    return Correction(points, np.where(known & marked, given.hidden, now.hidden), moved | confirmed)
 
 
 def _corrections(
@@ -231,25 +259,22 @@ def _corrections(
     corrections, wrong = {}, dict[str, list[str]]()
     for name, given in annotations.items():
         frame_id, written = parse_picture_name(name)
-        frames = versions.frames(frame_id)
-        if (now := next(frames, None)) is None:
-            wrong.setdefault(_UNKNOWN, []).append(name)
-            continue
-        if given.size_px not in (None, now.size_px):
+        present = versions.present(frame_id)
+        if present and not present.differs_from(given):
+            written = None  # Whatever was reviewed, the release has the result.
+        # If the labels have changed since the review, what differs from them need not be a person's work.
+        reviewed = versions.reviewed(frame_id, written)
+        now = versions.since(reviewed) if reviewed else None
+        if reviewed is None or now is None:
+            untouched = written == checksum(given.points, given.hidden) and not all_checked
+            if not (untouched and (present or reviewed)):
+                wrong.setdefault(_RELABELLED if present else _UNKNOWN, []).append(name)
+        elif given.size_px not in (None, now.size_px):
             wrong.setdefault(_RESIZED, []).append(name)
-        reviewed: _Frame | None = now
-        if written not in (None, now.checksum) and now.differs_from(given):
-            # The labels have changed since the review. What differs from them need not be a person's work.
-            if written == checksum(given.points, given.hidden):
-                continue
-            if not now.corrected:
-                reviewed = next((frame for frame in frames if frame.checksum == written), None)
-        if reviewed is None:
-            wrong.setdefault(_RELABELLED, []).append(name)
         elif _is_shuffled(given.points, reviewed.points, reviewed.moved(given), release.skeleton):
             wrong.setdefault(_SHUFFLED, []).append(name)
-        elif all_checked or reviewed.differs_from(given):
-            corrections[frame_id] = _merged(given, reviewed, now, all_checked)
+        elif all_checked or (reviewed.differs_from(given) and now.differs_from(given)):
+            corrections[now.id] = _merged(given, reviewed, now, all_checked)
     problems = Problems()
     for cause, names in wrong.items():
         problems.add(cause.format(names=some(names, 3), release=release.manifest.key))

@@ -25,7 +25,14 @@ from golfswing_builders.from_poses.folder import (
 )
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d
 from golfswing_builders.from_poses.poses import PoseFiles, PoseSource
-from golfswing_builders.from_poses.reruns import Rerun, inherit, released_videos, with_heights
+from golfswing_builders.from_poses.reruns import (
+    Rerun,
+    earlier_splits,
+    inherit,
+    last_seen,
+    released_videos,
+    with_heights,
+)
 from golfswing_builders.from_poses.rig_labels import Rig
 from golfswing_builders.from_poses.rigs import (
     calibration_hashes,
@@ -88,8 +95,10 @@ def release_from_poses(
     versions = versions_of(name, place)
     number = version or next_version(versions, place)
     lower = versions_between(versions, "", number)
-    # A draft, or this very version, may be there already. It gives the settings, but it is no parent.
-    newest = next((one for one in versions if one.manifest.version == number), lower[-1] if lower else None)
+    # A draft, or this very version, may be there already. It gives settings and splits, but it is no parent.
+    # So do the higher versions, if there is no other.
+    guides = [*lower, *(one for one in versions if one.manifest.version == number)] or versions
+    newest = guides[-1] if guides else None
     if newest:
         settings, about = inherit(newest, settings, about or {})
     released = released_videos(newest) if newest else {}
@@ -99,22 +108,23 @@ def release_from_poses(
     _require_videos(recordings, skipped, root)
     _require_known_subjects(recordings, settings, root)
     require_heights(recordings, settings, root)
-    settings = with_heights(settings, recordings, Rerun(newest, recordings) if newest else None)
+    reruns = [Rerun(one, recordings) for one in reversed(guides) if released_videos(one)]
+    parents = [rerun for rerun in reruns if rerun.earlier in lower]
+    settings = with_heights(settings, recordings, reruns)
     calibrations = find_calibrations(recordings, root, workers)
 
     inputs = {**source.inputs, **_hashes(recordings), **calibration_hashes(calibrations)}
     made = validate(About, {**(about or {}), "name": name, "version": number}, "the release")
     facts = made.model_dump(mode="json", exclude={"version"}, exclude_defaults=True)
     recipe = {"label": settings.model_dump(mode="json", exclude_defaults=True) | facts}
-    if versions and not (version or place) and _is_made_from(versions[-1], recipe["label"], inputs):
+    if newest and _is_asked_for(newest, version, place) and _is_made_from(newest, recipe["label"], inputs):
         tell("This version is built already, from the same inputs.")
-        return versions[-1]
-    if lower and not version and newest is lower[-1]:
-        Rerun(newest, recordings).refuse_losses(source.inputs, root)
-    last = Rerun(lower[-1], recordings) if lower and released_videos(lower[-1]) else None
-    corrections = corrections_in(last.earlier, last.keys) if last else {}
-    if last and corrections:
-        inputs["release"] = manifest_sha256(last.earlier.manifest)
+        return newest
+    if lower and newest and not version and (newest is lower[-1] or newest.manifest.draft):
+        Rerun(lower[-1], recordings).refuse_losses(source.inputs, root, skipped)
+    corrections = {rerun.earlier: corrections_in(rerun.earlier, keys) for rerun, keys in last_seen(parents)}
+    if any(corrections.values()):
+        inputs["release"] = manifest_sha256(parents[0].earlier.manifest)
     origin = Source(recipe=recipe | {"name": name, "version": number}, inputs=dict(sorted(inputs.items())))
 
     with open_writer(made, origin, place, workers=workers, scheduler=scheduler, fresh=fresh) as writer:
@@ -125,8 +135,13 @@ def release_from_poses(
             writer.work.journal.unlink(missing_ok=True)  # There is nothing to resume from.
         videos, rigs = solve_rigs(videos, calibrations, settings, writer.jobs, skipped)
         _require_videos(videos, skipped, root)
-        content = _content(made, origin, videos, rigs, recordings, settings, last.splits if last else {})
-        content = _with_corrections(content, corrections, last) if last else content
+        # Splits that are asked for take the place of a draft's.
+        splits = earlier_splits(parents if settings.splits else reruns)
+        content = _content(made, origin, videos, rigs, recordings, settings, splits)
+        if parents:
+            content = _as_child(content, Rerun(parents[0].earlier, [posed.recording for posed in videos]))
+        for earlier, own in corrections.items():
+            content = _with_corrections(content, own, earlier, may_lose=bool(version))
         release = writer.finish(writer.write(content, draft))
     for line in skipped.lines():
         tell(f"Skipped {line}")
@@ -156,14 +171,27 @@ def _hashes(recordings: Sequence[Recording]) -> dict[str, str]:
     return videos | poses
 
 
+def _is_asked_for(newest: Release, version: str | None, out: Path | None) -> bool:
+    """Whether the newest release has the version and the folder that were given, if any were."""
+    return version in (None, newest.manifest.version) and (out is None or out.resolve() == newest.folder)
+
+
 def _is_made_from(release: Release, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> bool:
     """Whether a release is final and whole, and it or one of its parents was labelled from the same."""
     manifest = release.manifest
     own = {role: sha256 for role, sha256 in manifest.source.inputs.items() if role not in _LATER_INPUTS}
-    stored = manifest.source.recipe.get("label", {})
-    # Splits that are not asked for again stay as they are.
-    stored = {key: value for key, value in stored.items() if key != "splits" or key in settings}
-    return stored == settings and own == inputs and not manifest.draft and verify(release).whole
+    # `split` may have changed the name and the splits since.
+    later = {"name": None, "splits": None}
+    return (
+        manifest.source.recipe.get("label", {}) | later == {**settings, **later}
+        and all(
+            set(asked) <= set(manifest.splits.get(split, ()))
+            for split, asked in settings.get("splits", {}).items()
+        )
+        and own == inputs
+        and not manifest.draft
+        and verify(release).whole
+    )
 
 
 def _content(
@@ -173,14 +201,14 @@ def _content(
     rigs: Sequence[Rig],
     recordings: Sequence[Recording],
     settings: LabelSettings,
-    earlier_splits: Mapping[str, Sequence[str]],
+    old_splits: Mapping[str, Sequence[str]],
 ) -> Content:
     clips, swings = _label(videos, rigs, settings)
     subjects = {clip.key[0] for clip in clips}
     return Content(
         about=about,
         source=source,
-        splits=choose_splits(subjects, settings.splits, earlier_splits),
+        splits=choose_splits(subjects, settings.splits, old_splits),
         cameras={rig.session: rig.solved.cameras for rig in rigs},
         up={rig.session: "z" for rig in rigs},
         clips=clips,
@@ -197,19 +225,44 @@ def _content(
     )
 
 
-def _with_corrections(content: Content, corrections: Mapping[int, Correction], last: Rerun) -> Content:
+def _as_child(content: Content, last: Rerun) -> Content:
+    """With notes of what differs from the last version, and with its parents of other names."""
     earlier, notes = last.earlier.manifest, list(content.notes)
     if lost := last.lost_corrections:
-        notes.append(f"People's corrections of {some(lost)} are only in {earlier.key}: the videos differ.")
-    if not corrections:
-        return replace(content, notes=notes)
-    if last.earlier.skeleton != content.skeleton:
-        notes.append(f"People's corrections in {earlier.key} are of another skeleton, and are not used.")
-        return replace(content, notes=notes)
-    notes.append(f"People's corrections of {len(corrections):,} frames are from {earlier.key}.")
+        notes.append(f"People's corrections of {some(lost)} are only in {earlier.key}: it has other videos.")
+    for split, subjects in content.splits.items():
+        if moved := [one for one in subjects if last.split_of.get(one, split) != split]:
+            notes.append(f"Now in {split}, and in another split in {earlier.key}: {some(moved)}.")
+    trained = content.splits.get("train", ())
+    if len(content.splits) == 1 and len(trained) > 1 and NO_SUBJECT not in trained:
+        notes.append(
+            "There is no test split: a video that was in train stays there under any name. To have one, give "
+            "--split test=SUBJECT, and train anew."
+        )
+    # By these, a model that was trained under the other name is known to have seen the subjects.
+    renamed = any(parent.name != earlier.name for parent in earlier.parents)
+    return replace(content, notes=notes, parents=earlier.lineage if renamed else ())
+
+
+def _with_corrections(
+    content: Content, corrections: Mapping[int, Correction], release: Release, *, may_lose: bool
+) -> Content:
+    """With those of an earlier release's `corrections` whose videos could be labelled."""
+    earlier, ids = release.manifest, np.concatenate([clip.labels["id"] for clip in content.clips])
+    if not (count := int(np.isin(ids, list(corrections)).sum())):
+        return content
+    if release.skeleton != content.skeleton:
+        note = f"People's corrections in {earlier.key} are of another skeleton"
+        if not may_lose:
+            raise GolfSwingError(
+                f"{note}, {release.skeleton.name}. Give that --skeleton, or a --version to do without them."
+            )
+        return replace(content, notes=[*content.notes, f"{note}, and are not used."])
+    notes = [*content.notes, f"People's corrections of {count:,} frames are from {earlier.key}."]
     newly_masked = content.faces == "blur" and earlier.faces != "blur"
     clips = apply_corrections(content.clips, corrections, content.skeleton, keep_hidden=newly_masked)
-    return replace(content, clips=clips, notes=notes, parents=earlier.lineage)
+    parents = list(dict.fromkeys([*content.parents, *earlier.lineage]))
+    return replace(content, clips=clips, notes=notes, parents=parents)
 
 
 def _label(

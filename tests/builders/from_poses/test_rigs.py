@@ -172,8 +172,19 @@ def test_a_rerun_keeps_the_height_under_the_subjects_new_name(tmp_path):
         add_view(tmp_path / "anna", "drive", camera)
     first = build(tmp_path, height_m=1.65, image_every=50)
     assert build(tmp_path).folder == first.folder
+    build(tmp_path, triangulate=False)
     (tmp_path / "anna").rename(tmp_path / "anne")
-    assert build(tmp_path).manifest.subjects == {"anne": {"height_m": 1.65}}
+    assert build(tmp_path, triangulate=True).manifest.subjects == {"anne": {"height_m": 1.65}}
+
+
+def test_a_height_is_asked_for_again_when_two_subjects_folders_are_swapped(tmp_path):
+    for seed, name in enumerate(["anna/a.x", "anna/a.y", "anna/b", "ben/a.x", "ben/a.y", "ben/b"]):
+        add_video(tmp_path, f"{name}.mp4", seed)
+    build(tmp_path, heights_m={"anna": 1.6, "ben": 1.9})
+    for old, new in [("anna", "aside"), ("ben", "anna"), ("aside", "ben")]:
+        (tmp_path / old).rename(tmp_path / new)
+    with pytest.raises(GolfSwingError, match=r"1\.6 or 1\.9 m tall. Give --height anna="):
+        build(tmp_path)
 
 
 def test_one_height_is_not_given_to_two_subjects(tmp_path):
