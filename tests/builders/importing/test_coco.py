@@ -220,6 +220,22 @@ def test_a_turned_picture_that_is_listed_as_stored_is_settled_by_its_labels(tmp_
             imported(tmp_path, labels)
 
 
+def test_a_turn_that_only_some_programs_make_is_refused(tmp_path):
+    save_picture(path := tmp_path / "set/a.jpg")
+    Image.new("RGB", (80, 60)).save(path, xmp=b'<rdf:Description tiff:Orientation="3"/>')
+    with pytest.raises(GolfSwingError, match=r"a\.jpg: a tag outside its EXIF data"):
+        imported(tmp_path, coco(["a.jpg"]))
+
+
+def test_a_turn_counts_if_it_follows_the_pixels_of_a_png(tmp_path):
+    save_picture(path := tmp_path / "set/a.png", orientation=6)
+    data = path.read_bytes()
+    tag, pixels, end = (data.index(chunk) - 4 for chunk in (b"eXIf", b"IDAT", b"IEND"))
+    path.write_bytes(data[:tag] + data[pixels:end] + data[tag:pixels] + data[end:])
+    labels = imported(tmp_path, coco(["a.png"], width=[60], height=[80])).arrays()
+    assert (labels["width"].tolist(), labels["height"].tolist()) == ([60], [80])
+
+
 def test_the_user_adds_terms_and_a_measure_but_cannot_call_simulated_data_recorded(tmp_path):
     write(
         tmp_path / "about.toml",

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 
@@ -55,6 +56,29 @@ def test_frames_that_were_split_at_random_are_found_by_their_look(tmp_path):
     assert [len(subjects) for subjects in release.manifest.splits.values()] == [5, 1]
     moved = resplit(release, {"validation": release.manifest.splits["train"][:1]}, "2.0.0")
     assert len(moved.arrays("validation")["id"]) == 4
+
+
+def padded(picture, level):
+    return cv2.copyMakeBorder(picture, 0, 0, 120, 120, cv2.BORDER_CONSTANT, value=(level,) * 3)
+
+
+@pytest.mark.parametrize("alter", [np.fliplr, lambda picture: padded(picture, 0)], ids=["mirrored", "padded"])
+def test_an_altered_copy_is_found_by_its_look(tmp_path, alter):
+    copy = alter(scene(1))
+    widths = {"train": [80], "test": [copy.shape[1], 80, 80]}
+    split_folders(tmp_path, {"train": {"a.jpg": 1}, "test": {"b.jpg": 1, **OTHERS}}, width=widths)
+    save_picture(tmp_path / "test/b.jpg", bgr=copy)
+    assert sizes(tmp_path)[0] == [2, 2]
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_the_same_bars_do_not_make_pictures_alike(tmp_path, level):
+    split_folders(
+        tmp_path, {"train": {"a.jpg": 1}, "test": OTHERS}, width={"train": [320], "test": [320] * 2}
+    )
+    for seed, path in enumerate(sorted(tmp_path.glob("*/*.jpg"))):
+        save_picture(path, bgr=padded(scene(seed) // 2 + 64, level))
+    assert sizes(tmp_path)[0] == [1, 2]
 
 
 def test_one_leak_is_found_among_thousands_of_pictures(tmp_path):

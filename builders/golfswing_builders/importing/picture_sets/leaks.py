@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from golfswing.arrays import Ints
+from golfswing.arrays import Bytes, Ints
 from golfswing_builders.importing.files import Files
 from golfswing_builders.importing.picture_sets.model import Picture, PictureSet
 from golfswing_builders.importing.picture_sets.pictures import Headers
@@ -18,13 +18,14 @@ from golfswing_schemas.errors import GolfSwingError
 # Roboflow names its copies of `swing.mp4`'s frame 12 `swing_mp4-12_jpg.rf.HASH.jpg`.
 _ROBOFLOW_COPY = re.compile(r"(.+?)\.rf\..+")
 _ROBOFLOW_FRAME = re.compile(r"(.+_(?:mp4|mov|avi|mkv|webm|m4v|mts|wmv))-\d+_\w+", re.IGNORECASE)
-# Correlations of two thumbnails' detail. Among 1,669 frames of 165 golf videos, every pair above 0.6 showed
-# one golfer in one place.
-_SAME_SCENE, _SAME_PICTURE = 0.7, 0.98
+# Correlations of two thumbnails' detail. Among 1,669 real golf pictures, different scenes reached 0.61.
+_SAME_SCENE, _SAME_PICTURE = 0.65, 0.96
 _THUMBNAIL_PX = 18
 #: Below this RMS of detail, in gray levels, a picture is blank, and is similar to no other.
 _LEAST_DETAIL = 2
-_BLOCK = 2048
+#: How far the gray levels of a plain border may vary.
+_BORDER_NOISE = 8
+_BLOCK = 1024
 #: OpenCV's flags for decoding a picture at a fraction of its size.
 _READ_SHRUNK = {
     1: cv2.IMREAD_GRAYSCALE,
@@ -56,7 +57,7 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
     same_scene = np.zeros(len(pictures), bool)
     for a, b, correlation in _similar_pairs(_descriptors(files, pictures, headers, compared)):
         a, b = compared[a], compared[b]
-        # Two videos that the files name apart stay two, even if they show the same scene.
+        # Two videos that the files name apart stay two: a fixed camera shows many golfers in one scene.
         one = (correlation >= _SAME_PICTURE) | ~(stated[a] & stated[b])
         groups = _merged(groups, a[one], b[one])
         across = ~one & (splits[a] != splits[b]) & (groups[a] != groups[b])
@@ -66,7 +67,7 @@ def find_groups(files: Files, found: PictureSet, headers: Headers) -> Ints:
         if split != "train":
             found.notes.append(
                 f"Pictures of {split} that show the same scene as another video in another split, and "
-                f"probably the same person: {count:,}. They stay where they are."
+                f"probably the same person: {count:,}. That alone moves no picture."
             )
     return groups
 
@@ -139,34 +140,60 @@ def _merged(groups: Ints, a: Ints, b: Ints) -> Ints:
 def _descriptors(
     files: Files, pictures: Sequence[Picture], headers: Headers, chosen: Ints
 ) -> NDArray[np.float16]:
-    """For each chosen picture, a thumbnail's Laplacian, of length 1. Light and contrast do not change it."""
-    descriptors = np.zeros((len(chosen), (_THUMBNAIL_PX - 2) ** 2), np.float16)
+    """For each chosen picture, its thumbnail's detail (2, D). See `_in_halves`."""
+    descriptors = np.zeros((len(chosen), 2, (_THUMBNAIL_PX - 2) ** 2 // 2), np.float16)
 
-    def describe(rows: range) -> None:
-        for row in rows:
-            name, side_px = pictures[chosen[row]].name, headers.stored_px[chosen[row]].min()
-            factor = max((n for n in _READ_SHRUNK if side_px >= 1.5 * n * _THUMBNAIL_PX), default=1)
-            gray = cv2.imdecode(np.frombuffer(files.read(name), np.uint8), _READ_SHRUNK[factor])
-            if gray is None:
-                raise GolfSwingError(
-                    f"{files.where / name}: a damaged picture. Copy it again from its source."
-                )
-            small = cv2.resize(gray, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
-            detail = cv2.Laplacian(small, cv2.CV_32F)[1:-1, 1:-1].ravel()
-            if (length := np.linalg.norm(detail)) >= _LEAST_DETAIL * len(detail) ** 0.5:
-                descriptors[row] = detail / length
+    def laplacian(index: int) -> NDArray[np.float32]:
+        name, side_px = pictures[index].name, headers.stored_px[index].min()
+        factor = max((n for n in _READ_SHRUNK if side_px >= 1.5 * n * _THUMBNAIL_PX), default=1)
+        gray = cv2.imdecode(np.frombuffer(files.read(name), np.uint8), _READ_SHRUNK[factor])
+        if gray is None:
+            raise GolfSwingError(f"{files.where / name}: a damaged picture. Copy it again from its source.")
+        inner = _without_border(np.asarray(gray, np.uint8))
+        small = cv2.resize(inner, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
+        return np.asarray(cv2.Laplacian(small, cv2.CV_32F)[1:-1, 1:-1], np.float32)
 
-    rows = range(len(chosen))
-    each("Comparing pictures", describe, [rows[start : start + 50] for start in rows[::50]], None)
+    def describe(rows: slice) -> None:
+        descriptors[rows] = _in_halves(np.array([laplacian(index) for index in chosen[rows]]))
+
+    batches = [slice(start, start + 50) for start in range(0, len(chosen), 50)]
+    each("Comparing pictures", describe, batches, None)
     return descriptors
 
 
+def _without_border(gray: Bytes) -> Bytes:
+    """The edges of plain bars would make any two padded pictures alike, and a padded copy unlike its own."""
+    level = int(gray[0, 0])
+    if abs(level - int(gray[-1, -1])) > _BORDER_NOISE / 2:
+        return gray
+    plain = cv2.inRange(gray, (level - _BORDER_NOISE,), (level + _BORDER_NOISE,))
+    x, y, width, height = cv2.boundingRect(cv2.bitwise_not(plain))
+    return gray[y : y + height, x : x + width] if min(width, height) >= _THUMBNAIL_PX / 2 else gray
+
+
+def _in_halves(laplacians: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each Laplacian as the half that a mirror keeps and the half whose sign it changes (N, 2, D).
+
+    Together they have the length 1, so light and contrast do not count. A blank picture's are zero.
+    """
+    blank = np.square(laplacians).mean(axis=(1, 2)) < _LEAST_DETAIL**2
+    # The root keeps a few strong edges from outweighing the rest of the picture.
+    left, right = np.split(np.copysign(np.sqrt(np.abs(laplacians)), laplacians), 2, axis=2)
+    halves = np.stack([left + right[..., ::-1], left - right[..., ::-1]], axis=1).reshape(len(left), 2, -1)
+    lengths = np.linalg.norm(halves, axis=(1, 2))
+    lengths[blank] = np.inf
+    return np.asarray(halves / lengths[:, None, None], np.float32)
+
+
 def _similar_pairs(descriptors: NDArray[np.float16]) -> Iterator[tuple[Ints, Ints, NDArray[np.float32]]]:
-    """The pairs of rows that show the same scene, with their correlations, a block at a time."""
+    """The pairs of rows that show the same scene, mirrored or not, with their correlations, in blocks."""
     for first in range(0, len(descriptors), _BLOCK):
         block = descriptors[first : first + _BLOCK].astype(np.float32)
         for second in range(first, len(descriptors), _BLOCK):
-            correlation = block @ descriptors[second : second + _BLOCK].astype(np.float32).T
+            other = descriptors[second : second + _BLOCK].astype(np.float32)
+            correlation = block[:, 1] @ other[:, 1].T
+            np.abs(correlation, out=correlation)
+            correlation += block[:, 0] @ other[:, 0].T
             # Many times as quick as `np.nonzero` in two dimensions.
             a, b = np.divmod(np.flatnonzero(correlation >= _SAME_SCENE), correlation.shape[1])
             yield first + a, second + b, correlation[a, b]

@@ -29,6 +29,7 @@ _SUFFIXES: dict[str, PictureSuffix] = {
 _FORMATS = tuple(_SUFFIXES)
 #: A JPEG or PNG file that ends so was not cut short.
 _ENDS = (b"\xff\xd9", b"IEND\xaeB`\x82")
+_PNG_TAG_SIGNS = (b"eXIf", b"Raw profile type exif", b"tiff:Orientation")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +81,7 @@ def _header(data: bytes) -> _Header:
         image = Image.open(file := io.BytesIO(data), formats=_FORMATS)
         start = data[: file.tell()] if image.format == "JPEG" else b""
         limits.PICTURE_PIXELS.check(image.width * image.height)
-        tagged = "exif" in image.info or image.format == "TIFF"
-        turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
-        turn = turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
+        turn = _orientation(image, data)
         # Pillow gives a TIFF's size as shown, and any other's as stored.
         width, height = image.size[::-1] if image.format == "TIFF" and turn > 4 else image.size
         if not data.endswith(_ENDS):
@@ -92,6 +91,24 @@ def _header(data: bytes) -> _Header:
             "not a whole JPEG, PNG, WebP, BMP or TIFF picture. Copy it again from its source, or convert it."
         ) from None
     return _Header((width, height, turn), _SUFFIXES.get(image.format or "", ".jpg"), start)
+
+
+def _orientation(image: Image.Image, data: bytes) -> int:
+    """Refuses a turn that Pillow makes, for `load_dataset`, and OpenCV does not, for everything else."""
+    # Pillow decodes a whole PNG to look for tags, as they may follow the pixels.
+    if image.format == "PNG" and not any(sign in data for sign in _PNG_TAG_SIGNS):
+        return 1
+    turn = image.getexif().get(ExifTags.Base.Orientation)
+    if not isinstance(turn, int) or not 2 <= turn <= 8:
+        return 1
+    exif = Image.Exif()
+    exif.load(image.info.get("exif", b""))
+    if image.format != "TIFF" and ExifTags.Base.Orientation not in exif:
+        raise GolfSwingError(
+            "a tag outside its EXIF data (XMP, or PNG text) turns it in some programs and not in others. "
+            "Save it without that tag, the way up that it was labelled."
+        )
+    return turn
 
 
 def as_shown(points: Floats, orientation: Ints, stored_px: Ints) -> Floats:
