@@ -1,6 +1,7 @@
 """Which releases share their subjects, because one was made from the other or both from a third."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
 from golfswing import home
@@ -28,12 +29,41 @@ def are_related(identity: str, manifest: Manifest) -> bool:
     That is so if the two, or any of their ancestors, have the same name or the same labels. The ancestors
     of `identity` are known only while its release is in the data home.
     """
-    theirs = [identity]
+    stored = _stored(identity)
+    theirs = [identity, *(ancestors(stored) if stored else ())]
+    return bool(_names_and_labels(theirs) & _names_and_labels([manifest.identity, *ancestors(manifest)]))
+
+
+def sharing_videos(identity: str, subjects: Collection[str], manifest: Manifest) -> set[str]:
+    """The subjects of a model-labelled release who have a video of these `subjects` of another release.
+
+    Names do not matter, as folders may be renamed. The other release must be in the data home.
+    """
+    if manifest.labelled_by != "model" or not (stored := _stored(identity)):
+        return set()
+    theirs = {sha256 for subject, sha256 in _videos(stored) if subject in subjects}
+    return {subject for subject, sha256 in _videos(manifest) if sha256 in theirs}
+
+
+def _videos(manifest: Manifest) -> list[tuple[str, str]]:
+    """The subject and the SHA-256 of each clip's video, where the release has one."""
+    inputs = manifest.source.inputs
+    return [
+        (clip.subject, inputs[role]) for clip in manifest.clips if (role := video_role(clip.key)) in inputs
+    ]
+
+
+def video_role(key: tuple[str, str, str]) -> str:
+    """What a release's inputs call the video of a subject, trial and camera."""
+    return "trial/{}/{}/video/{}".format(*key)
+
+
+def _stored(identity: str) -> Manifest | None:
     if found := _IDENTITY.fullmatch(identity):
         with suppress(GolfSwingError, OSError):
             stored = read_manifest(home.release_folder(found["name"], found["version"]))
-            theirs += ancestors(stored) if stored.fingerprint.startswith(found["labels"]) else []
-    return bool(_names_and_labels(theirs) & _names_and_labels([manifest.identity, *ancestors(manifest)]))
+            return stored if stored.fingerprint.startswith(found["labels"]) else None
+    return None
 
 
 def _names_and_labels(identities: list[str]) -> set[tuple[str, str]]:

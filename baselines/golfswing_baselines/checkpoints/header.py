@@ -68,15 +68,14 @@ class Origin(Frozen):
 
         A set's own fold may have a subject on both sides. Training on it leaves its own test fair.
         """
-        from golfswing.store.lineage import are_related
+        from golfswing.store.lineage import are_related, sharing_videos
 
         own_fold = split == "test" and (manifest.protocol or "").startswith("fold=")
-        seen = {
-            subject
-            for identity, trained in self.all_subjects.items()
-            if are_related(identity, manifest) and not (own_fold and f"#{manifest.protocol} " in identity)
-            for subject in trained
-        }
+        seen: set[str] = set()
+        for identity, trained in self.all_subjects.items():
+            if not (own_fold and f"#{manifest.protocol} " in identity):
+                seen.update(trained if are_related(identity, manifest) else ())
+                seen.update(sharing_videos(identity, trained, manifest))
         return sorted(seen & set(subjects))
 
     def __str__(self) -> str:

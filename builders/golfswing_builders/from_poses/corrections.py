@@ -16,11 +16,12 @@ from golfswing.files.sorting import natural_key
 from golfswing.labels import Labels, frame_ids, take
 from golfswing.review.cvat import Annotation, read_annotations
 from golfswing.review.frames import checksum, parse_picture_name, require_correctable, shown_points
+from golfswing.store.lineage import video_role
 from golfswing.store.release import Release
-from golfswing_builders.from_poses.folder import Key, video_role
+from golfswing_builders.from_poses.folder import Key
 from golfswing_builders.from_poses.labels import boxes_about
-from golfswing_builders.from_poses.versions import versions_between, versions_of
 from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256
+from golfswing_builders.writing.destination import versions_between, versions_of
 from golfswing_builders.writing.release import write_release
 from golfswing_builders.writing.rows import enclosing
 from golfswing_schemas.errors import GolfSwingError, Problems, some

@@ -66,11 +66,6 @@ def clip_name(key: Key) -> str:
     return name if subject == NO_SUBJECT else f"{subject}/{name}"
 
 
-def video_role(key: Key) -> str:
-    """What a release's inputs call a clip's video."""
-    return "trial/{}/{}/video/{}".format(*key)
-
-
 def with_other_views(recordings: Sequence[Recording]) -> list[Recording]:
     """The recordings whose trial has several views."""
     views = Counter(recording.key[:2] for recording in recordings)

@@ -11,6 +11,7 @@ import numpy as np
 
 from golfswing.cli.console import tell
 from golfswing.maintenance.verification import verify
+from golfswing.store.lineage import video_role
 from golfswing.store.release import Release
 from golfswing.swing import Swing
 from golfswing_builders.from_poses.corrections import Correction, apply_corrections, corrections_in
@@ -21,7 +22,6 @@ from golfswing_builders.from_poses.folder import (
     clip_name,
     find_recordings,
     joint_sha256,
-    video_role,
 )
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d
 from golfswing_builders.from_poses.poses import PoseFiles, PoseSource
@@ -45,12 +45,11 @@ from golfswing_builders.from_poses.versions import (
     FIRST_VERSION,
     choose_splits,
     next_version,
-    versions_between,
-    versions_of,
 )
 from golfswing_builders.from_poses.videos import process_videos
 from golfswing_builders.recipe.splits import check_splits
 from golfswing_builders.writing.content import Content, LabelledClip, manifest_sha256, swing_rows
+from golfswing_builders.writing.destination import versions_between, versions_of
 from golfswing_builders.writing.release import open_writer
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems, some

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from golfswing.cli.console import tell
+from golfswing.store.lineage import video_role
 from golfswing.store.release import Release
 from golfswing_builders.from_poses.corrections import corrected_clips
 from golfswing_builders.from_poses.folder import (
@@ -17,7 +18,6 @@ from golfswing_builders.from_poses.folder import (
     Recording,
     Skipped,
     clip_name,
-    video_role,
     with_other_views,
 )
 from golfswing_builders.from_poses.settings import LabelSettings

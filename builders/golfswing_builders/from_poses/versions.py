@@ -1,31 +1,15 @@
-"""The versions of a release, the number of the next, and the splits of its subjects."""
+"""The number of a release's next version, and the splits of its subjects."""
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from golfswing import home
-from golfswing.files.sorting import natural_key
 from golfswing.store.release import Release
 from golfswing_builders.from_poses.folder import NO_SUBJECT
-from golfswing_builders.writing.destination import earlier_releases
 
 FIRST_VERSION = "1.0.0"
 #: One subject in this many is tested, if the splits are not given.
 _TESTED = 5
-
-
-def versions_of(name: str, out: Path | None) -> list[Release]:
-    """The releases of this name in the data home, in `out` and beside it, the lowest version first."""
-    found = earlier_releases(name, out or home.release_folder(name, FIRST_VERSION))
-    return sorted(found, key=lambda release: natural_key(release.manifest.version))
-
-
-def versions_between(versions: Sequence[Release], low: str, high: str) -> list[Release]:
-    """Those above `low` and below `high`."""
-    return [
-        one for one in versions if natural_key(low) < natural_key(one.manifest.version) < natural_key(high)
-    ]
 
 
 def next_version(versions: Sequence[Release], out: Path | None) -> str:

@@ -1,10 +1,12 @@
 """Where a release may be written. A version never changes, unless it is a draft."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from golfswing import home
 from golfswing.files.atomic import require_vacant
+from golfswing.files.sorting import natural_key
 from golfswing.maintenance.verification import verify
 from golfswing.store.layout import unlisted_files
 from golfswing.store.release import Release
@@ -38,6 +40,19 @@ def earlier_releases(name: str, place: Path) -> list[Release]:
         with suppress(GolfSwingError, OSError):
             releases.append(open_folder(folder))
     return [release for release in releases if release.manifest.name == name]
+
+
+def versions_of(name: str, out: Path | None) -> list[Release]:
+    """The releases of this name in the data home, in `out` and beside it, the lowest version first."""
+    found = earlier_releases(name, out or home.release_folder(name, "1.0.0"))
+    return sorted(found, key=lambda release: natural_key(release.manifest.version))
+
+
+def versions_between(versions: Sequence[Release], low: str, high: str) -> list[Release]:
+    """Those above `low` and below `high`."""
+    return [
+        one for one in versions if natural_key(low) < natural_key(one.manifest.version) < natural_key(high)
+    ]
 
 
 def finished_release(folder: Path, source: Source) -> Release | None:

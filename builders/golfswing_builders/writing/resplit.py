@@ -12,10 +12,11 @@ from golfswing.store.release import Release
 from golfswing_builders.recipe.duplicates import mocap_signature, refuse_copies
 from golfswing_builders.recipe.splits import check_splits, check_unidentified
 from golfswing_builders.writing.content import Content, manifest_sha256
+from golfswing_builders.writing.destination import versions_between, versions_of
 from golfswing_builders.writing.release import write_release
 from golfswing_schemas.base import validate
 from golfswing_schemas.errors import GolfSwingError, Problems
-from golfswing_schemas.manifest import Source
+from golfswing_schemas.manifest import Manifest, Source
 from golfswing_schemas.recipe import Splits
 
 
@@ -33,6 +34,8 @@ def resplit(
     The subjects that `splits` names move there, and the others stay where they are. Pictures that are drawn
     on demand stay so, unless `store_pictures` is set.
     """
+    if name in (None, release.manifest.name):
+        _refuse_outdated(release.manifest, version, out)
     # The content is given no name here, so that the writer can free its labels.
     return write_release(
         _content(release, splits, version, name or release.manifest.name, store_pictures),
@@ -40,6 +43,21 @@ def resplit(
         draft=release.manifest.draft,
         parent=release,
     )
+
+
+def _refuse_outdated(old: Manifest, version: str, out: Path | None) -> None:
+    """`label` goes on from the highest version, which must keep the videos, masks and corrections."""
+
+    def content_of(manifest: Manifest) -> object:
+        return manifest.source.recipe.get("label"), manifest.source.inputs | {"release": ""}
+
+    if "label" in old.source.recipe:
+        for later in reversed(versions_between(versions_of(old.name, out), old.version, version)):
+            if content_of(later.manifest) != content_of(old):
+                raise GolfSwingError(
+                    f"{version} would lack what is new in {later.manifest.key}. Split that version, or give "
+                    "another --name."
+                )
 
 
 def _content(

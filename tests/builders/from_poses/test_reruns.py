@@ -8,6 +8,7 @@ import pytest
 
 from golfswing import GolfSwingError
 from golfswing.store.lineage import are_related
+from golfswing_baselines.checkpoints.header import Origin
 from golfswing_builders import LabelSettings, correct, release_from_poses, resplit
 from golfswing_builders.from_poses.poses import PoseFiles
 from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Provenance
@@ -116,6 +117,21 @@ def test_corrections_and_a_later_mask_are_both_kept_in_either_order(videos, firs
     assert (labels["visibility"][:, HEAD] == 1).all()
     own = labels["trial"] == "a"
     assert labels["keypoints_2d"][own, 1] == pytest.approx(poses_of(0)[:, 1, :2] + (3, 0), abs=1e-4)
+
+
+def test_a_model_is_known_to_have_seen_a_subject_under_another_name(videos, first):
+    origin = Origin(dataset=first.manifest.identity, subjects=("anna",))
+    (videos / "anna").rename(videos / "anne")
+    moved = build(videos, splits={"test": ["anne", "ben"]})
+    assert origin.saw(moved.manifest, "test", ["anne", "ben"]) == ["anne"]
+
+
+def test_an_older_version_cannot_be_split_into_the_latest_once_faces_are_masked(videos, first):
+    resplit(first, {"test": ["ben"]}, "1.1.0")
+    resplit(first, {"test": ["anna"]}, "1.2.0")
+    build(videos, faces="blur")
+    with pytest.raises(GolfSwingError, match=r"lack what is new in range@1\.3\.0"):
+        resplit(first, {"test": ["ben"]}, "2.0.0")
 
 
 def test_a_review_of_a_video_that_was_replaced_is_refused(videos, first, task):
