@@ -198,6 +198,15 @@ class Manifest(About):
         """This release and all that it was made from: the `parents` of a release that is made from it."""
         return (Parent(name=self.name, version=self.version, fingerprint=self.fingerprint), *self.parents)
 
+    @property
+    def ids_from(self) -> str:
+        """For a COCO or YOLO set, the import that numbered its pictures. Another may number them otherwise.
+
+        It is empty for any other release, whose ids come from the names of its clips.
+        """
+        numbered = self.source.recipe.get("import") in ("coco", "yolo")
+        return f"labels {self.lineage[-1].fingerprint[:12]}" if numbered else ""
+
 
 def check_format_version(data: object, source: object) -> None:
     """Refuse the content of a manifest whose format is newer than ours."""

@@ -22,7 +22,7 @@ POINT_NAMES, POINT_COUNTS, FIRST_CLASS = "point names", "point counts", "first c
 INPUTS = ("nothing", "pictures", "calibration", "true boxes", "true 2D", "several views")
 PRIVILEGES = INPUTS[3:]
 #: Columns that hold one text for the whole submission, or that text in each row. See `Facts`.
-FACT_COLUMNS = ("given", "trained_on", "weights_sha256", "keypoint_names")
+FACT_COLUMNS = ("given", "trained_on", "weights_sha256", "keypoint_names", "ids_from")
 # Far beyond any pixel or distance, and far below what overflows when squared.
 MAX_COORDINATE = 1e15
 
@@ -37,6 +37,8 @@ class Facts:
     #: Of its weights and of those that it started from. By them it is known as the maker of labels.
     weights_sha256: tuple[str, ...] = ()
     keypoint_names: tuple[str, ...] = ()
+    #: `Manifest.ids_from` of the release whose pictures it saw.
+    ids_from: str = ""
 
 
 def read_facts(columns: Mapping[str, Any], given: str | None = None) -> Facts:
@@ -59,6 +61,7 @@ def read_facts(columns: Mapping[str, Any], given: str | None = None) -> Facts:
         "; ".join(texts("trained_on")),
         words(*texts("weights_sha256")),
         words(*texts("keypoint_names")),
+        "".join(texts("ids_from")),
     )
 
 

@@ -5,7 +5,10 @@ import pytest
 from golfswing import GolfSwingError
 from golfswing_baselines import Frames, load_checkpoint, load_preset, train
 from golfswing_baselines.models.config import build_model
+from golfswing_builders import import_labels, resplit
 from tests.baselines.tiny import TINY
+from tests.builders.importing.sets import split_folders
+from tests.commands import command
 from tests.releases import make_footage
 
 BRIEF = ["training.epochs=1", "training.epoch_samples=4", "training.batch_size=4"]
@@ -54,3 +57,23 @@ def test_what_is_lacking_is_named(footage, tmp_path, model, kind, lacking):
     with pytest.raises(GolfSwingError, match=lacking):
         train(configured(model, footage[kind]), footage[kind], tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".json"])
+def test_predictions_are_not_scored_on_an_import_that_numbers_its_pictures_anew(tmp_path, suffix):
+    def imported(version, test):
+        folder = split_folders(tmp_path / version, {"train": {"a.jpg": 0, "b.jpg": 1}, "test": test})
+        return import_labels(folder, "balls", "people", version=version)
+
+    def scored(version):
+        return command("golfswing-eval", "boxes", out, "--dataset", f"balls@{version}")
+
+    first, out = imported("1.0.0", {"d.jpg": 2}), tmp_path / f"out{suffix}"
+    done = command(
+        "golfswing-baseline", "predict", "blind", "--task", "boxes", "--dataset", "balls", "--out", out
+    )
+    assert done.status == 0
+    resplit(first, {"validation": first.manifest.splits["train"][:1]}, "1.1.0")
+    imported("2.0.0", {"c.jpg": 3, "d.jpg": 2})
+    assert scored("1.0.0").status == scored("1.1.0").status == 0
+    assert "predicted on another import" in scored("2.0.0").err

@@ -159,7 +159,8 @@ def _checked_facts(predictor: _Predictor, release: "Release", split: str, allow_
     trained_on += [(origin.dataset or "other data").split(" (")[0] for _, origin in predictor.weights]
     given = [*predictor.given]
     given += [word for one in predictor.inputs for word in one.facts.given or ["pictures"]]
-    return {"given": given, "trained_on": "; ".join(dict.fromkeys(trained_on)), "weights_sha256": hashes}
+    facts = {"given": given, "trained_on": "; ".join(dict.fromkeys(trained_on)), "weights_sha256": hashes}
+    return facts | ({"ids_from": release.manifest.ids_from} if release.manifest.ids_from else {})
 
 
 def _numbered_classes(columns: dict[str, Any], release: "Release", part: str | None) -> dict[str, Any]:

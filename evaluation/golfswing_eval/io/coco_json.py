@@ -39,6 +39,7 @@ class _Result(msgspec.Struct, gc=False, kw_only=True):
     trained_on: Any = None
     weights_sha256: Any = None
     keypoint_names: Any = None
+    ids_from: Any = None
 
 
 class BoxResult(_Result, gc=False):

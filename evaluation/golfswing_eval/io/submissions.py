@@ -56,6 +56,12 @@ def read_submission(
     if (submission := make_submission(name_of(predictions), task, columns, problems, given)) is None:
         problems.raise_if_any(name_of(predictions))
         raise RuntimeError("a submission was refused without a reason")
+    ids_from = frames.release.manifest.ids_from if frames else ""
+    if ids_from and submission.facts.ids_from not in ("", ids_from):
+        raise GolfSwingError(
+            f"{submission.name}: it was predicted on another import ({submission.facts.ids_from}), whose ids "
+            f"may mean other pictures than this one's ({ids_from}). Predict again."
+        )
     return submission
 
 
