@@ -6,6 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from tests.builders.lab import make_lab, save_recipe
@@ -24,6 +25,7 @@ print(golfswing.load_dataset("lab", "poses").num_rows)
 """
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_and_builds_and_loads_without_torch(tmp_path):
     builder = WheelBuilder(str(ROOT))
     with zipfile.ZipFile(next(builder.build(directory=str(tmp_path), versions=["standard"]))) as wheel:

@@ -15,6 +15,8 @@ from golfswing_schemas.skeleton import COCO_17, GOLFPOSE, Provenance
 from tests.builders.from_poses.footage import add_video, build, clips_of, poses_of
 from tests.commands import command
 
+pytestmark = pytest.mark.slow
+
 KNEE, HEAD = GOLFPOSE.index("left_knee"), GOLFPOSE.index("head")
 
 
