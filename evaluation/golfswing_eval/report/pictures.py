@@ -5,6 +5,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from golfswing.arrays import Bytes, Floats
+from golfswing.boxes import corners
 from golfswing.view.drawing import decode_image, draw_pose
 from golfswing.view.pages import figure_uri, picture_uri
 from golfswing_eval.report.text import label, number
@@ -108,7 +109,7 @@ def draw_frame(scores: Scores, frame: int) -> tuple[str, str]:
         return figure_uri(_pose_views(true[0], predicted[0], skeleton)), f"MPJPE {value:.1f} mm: {where}"
     result = f"{scores.detail.figure} {value:.2f}" if len(predicted) else "No prediction"
     if scores.task == "boxes":
-        true, predicted = (box.reshape(-1, 2, 2).cumsum(axis=1) for box in (true, predicted))  # Corners.
+        true, predicted = (corners(box).reshape(-1, 2, 2) for box in (true, predicted))
     return picture_uri(_overlay(image, true, predicted, skeleton)), f"{result}: {where}"
 
 
