@@ -126,12 +126,17 @@ class Scene:
 
     def path_px(self, times_s: Floats) -> Floats:
         """The distance that the fastest label in view has covered by each time. No label moves further."""
+        return np.asarray(np.interp(times_s, *self._sampled_path))
+
+    @cached_property
+    def _sampled_path(self) -> tuple[Floats, Floats]:
+        """The times of the span's mocap samples, and `path_px` at each."""
         shown = np.isfinite(self.visible_px[..., 0])
         steps = np.linalg.norm(np.diff(self.sampled_px, axis=0), axis=-1)
         # A step into or out of the picture counts, as the label is in view for a part of it.
         steps = np.fmax.reduce(np.where(shown[:-1] | shown[1:], steps, 0), axis=1)
         sampled_s = self.track.times_s[self.frames_within(self.track.times_s)]
-        return np.asarray(np.interp(times_s, sampled_s, np.append(0, np.cumsum(np.nan_to_num(steps)))))
+        return sampled_s, np.append(0, np.cumsum(np.nan_to_num(steps)))
 
     def speeds_px_s(self, times_s: Floats) -> Floats:
         """The speed of the fastest label in view at each time."""

@@ -81,9 +81,10 @@ def _sections(rows: list[Row]) -> list[list[Row]]:
 
 
 def _is_title(row: Row, following: Row) -> bool:
-    rate_follows = [cell.lower() for cell in following.filled()[1:]] in ([], ["hz"])
     title = row.cell(0).lower()
-    return title[:1].isalpha() and len(row.filled()) == 1 and (title == "trajectories" or rate_follows)
+    if not title[:1].isalpha() or len(row.filled()) != 1:
+        return False
+    return title == "trajectories" or [cell.lower() for cell in following.filled()[1:]] in ([], ["hz"])
 
 
 def _refuse_early_end(others: list[list[Row]], last_frame: int) -> None:
