@@ -26,6 +26,7 @@ from golfswing_builders.from_poses.folder import (
 from golfswing_builders.from_poses.labels import PosedVideo, labelled_clip, rows_in_2d
 from golfswing_builders.from_poses.poses import PoseFiles, PoseSource
 from golfswing_builders.from_poses.reruns import (
+    LATER_INPUTS,
     Rerun,
     earlier_splits,
     inherit,
@@ -56,9 +57,6 @@ from golfswing_schemas.errors import GolfSwingError, Problems, some
 from golfswing_schemas.manifest import About, Source
 from golfswing_schemas.quality import Quality
 from golfswing_schemas.recipe import DEFAULT_SESSION
-
-#: The inputs that `split` and `correct` add to those of the release that they start from.
-_LATER_INPUTS = ("release", "corrections")
 
 
 def release_from_poses(
@@ -178,7 +176,7 @@ def _is_asked_for(newest: Release, version: str | None, out: Path | None) -> boo
 def _is_made_from(release: Release, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> bool:
     """Whether a release is final and whole, and it or one of its parents was labelled from the same."""
     manifest = release.manifest
-    own = {role: sha256 for role, sha256 in manifest.source.inputs.items() if role not in _LATER_INPUTS}
+    own = {role: sha256 for role, sha256 in manifest.source.inputs.items() if role not in LATER_INPUTS}
     # `split` may have changed the name and the splits since.
     later = {"name": None, "splits": None}
     return (

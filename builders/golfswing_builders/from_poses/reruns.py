@@ -25,8 +25,10 @@ from golfswing_schemas.errors import GolfSwingError, some
 
 #: These settings name subjects, so they are taken over subject by subject.
 _BY_SUBJECT = ("splits", "height_m", "heights_m")
+#: The inputs that `split` and `correct` add to those of the release that they start from.
+LATER_INPUTS = ("release", "corrections")
 #: The inputs that do not tell what made the labels.
-_OTHER_INPUTS = ("trial/", "calibration/", "release", "corrections")
+_OTHER_INPUTS = ("trial/", "calibration/", *LATER_INPUTS)
 
 
 def inherit(
