@@ -136,13 +136,15 @@ def _smooth(times_s: Floats, start_m: Floats, views: list[_Rays]) -> Floats:
     Rays that miss are discounted by reweighting. Each is a pull on the sample that is nearest to it in time.
     """
     points_m, (count, size) = start_m, start_m.shape[:2]
+    wanted_s = np.concatenate([view.times_s for view in views]).clip(times_s[0], times_s[-1])
+    ends = np.cumsum([len(view.times_s) for view in views])
     for _ in range(4):
         blocks = np.tile(np.eye(3) / _GAP_M**2, (count, size, 1, 1))
         pull = start_m / _GAP_M**2
-        for view in views:
+        by_view = np.split(resample(times_s, points_m, wanted_s), ends[:-1])
+        for view, there_m in zip(views, by_view, strict=True):
             inside = np.flatnonzero((view.times_s >= times_s[0]) & (view.times_s <= times_s[-1]))
             nearest = np.rint((view.times_s[inside] - times_s[0]) * _RATE_HZ).astype(int)
-            there_m = resample(times_s, points_m, view.times_s.clip(times_s[0], times_s[-1]))
             trust = view.share / (view.errors_m * (1 + np.square(view.misses(there_m) / _AGREEMENT))) ** 2
             own = np.nan_to_num(trust[inside])[..., None, None] * across_rays(view.directions[inside])
             target_m = view.origin_m - (there_m[inside] - points_m[nearest])
